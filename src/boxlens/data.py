@@ -1,0 +1,134 @@
+"""The loaded data: two columnar tables of boxes, and the images and classes that they index."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from boxlens.arrays import Flags, Floats, Ints, position_in_run
+from boxlens.errors import InputError
+from boxlens.files import File
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    """One side's boxes for a whole data set, sorted by image and in input order within an image."""
+
+    xyxy: Floats
+    image: Ints
+    label: Ints
+    score: Floats
+    crowd: Flags
+    difficult: Flags
+    area: Floats
+    """Width times height as the file gave them. Taken from the corners it can differ in the last bit,
+    which is enough to cross a threshold that pycocotools does not cross."""
+    size_area: Floats
+    """What decides small, medium or large: COCO's stored `area` where there is one."""
+    row: Ints
+    """The position in the input."""
+
+    def __len__(self) -> int:
+        return len(self.image)
+
+    def __getitem__(self, rows: slice | Ints | Flags) -> "Boxes":
+        return Boxes(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    def span(self, image: int) -> slice:
+        start, stop = np.searchsorted(self.image, [image, image + 1])
+        return slice(int(start), int(stop))
+
+    @cached_property
+    def ignored(self) -> Flags:
+        return self.crowd | self.difficult
+
+    @cached_property
+    def number(self) -> Ints:
+        """The 3 of P3 or G3."""
+        return position_in_run(self.image) + 1
+
+
+@dataclass(frozen=True)
+class ImageInfo:
+    name: str
+    size: tuple[float, float] | None = None
+    photo: File | None = None
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A change to how the files are read: `--{side}-{option} {value}` for each side."""
+
+    title: str
+    sides: tuple[str, ...]
+    value: str
+    option: str = "fix"
+
+    @property
+    def flags(self) -> str:
+        return " ".join(f"--{side}-{self.option} {self.value}" for side in self.sides)
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something about the input that may make the result wrong."""
+
+    text: str
+    fix: Fix | None = None
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.fix.title}: {self.fix.flags}" if self.fix else self.text
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Labels and one run's predictions, paired by image and class. Make one with `boxlens.load`."""
+
+    gt: Boxes
+    pred: Boxes
+    images: tuple[ImageInfo, ...]
+    classes: tuple[str, ...]
+    notices: tuple[Notice, ...] = ()
+    _derived: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    def __repr__(self) -> str:
+        return f"<Dataset: {len(self.images)} images, {len(self.gt)} objects, {len(self.pred)} predictions>"
+
+    @property
+    def warnings(self) -> list[str]:
+        return [str(notice) for notice in self.notices]
+
+    def derived(self, build: Callable[..., T], *settings: Hashable) -> T:
+        """`build(self, *settings)`, computed once and dropped with the data. For settings with few values."""
+        key = (build, *settings)
+        if key not in self._derived:
+            self._derived[key] = build(self, *settings)
+        return cast("T", self._derived[key])
+
+    def only(self, image: int) -> "Dataset":
+        """One image as a data set of its own; its boxes keep their numbers."""
+        gt, pred = (boxes[boxes.span(image)] for boxes in (self.gt, self.pred))
+        gt, pred = (replace(boxes, image=np.zeros_like(boxes.image)) for boxes in (gt, pred))
+        return Dataset(gt, pred, (self.images[image],), self.classes)
+
+    def find_image(self, name: str) -> int:
+        """The index of the image with this name, given with or without its extension."""
+        exact, by_stem = self.derived(_name_index)
+        for index, key in ((exact, name), (exact, _stem(name)), (by_stem, name)):
+            if key in index:
+                return index[key]
+        raise InputError(f"There is no image named {name}.")
+
+
+def _stem(name: str) -> str:
+    return name.removesuffix(PurePosixPath(name).suffix)
+
+
+def _name_index(data: Dataset) -> tuple[dict[str, int], dict[str, int]]:
+    exact = {image.name: index for index, image in enumerate(data.images)}
+    return exact, {_stem(name): index for name, index in exact.items()}

@@ -1,0 +1,18 @@
+"""The one exception that bad input raises."""
+
+from collections.abc import Mapping, Sequence
+
+
+class InputError(ValueError):
+    """A file, array or setting cannot be used. The message names it and the cause."""
+
+
+class AmbiguousInputError(InputError):
+    """Input that reads in several ways. Each choice is a title and the reading options that select it."""
+
+    def __init__(self, question: str, flags: str, side: str, choices: Sequence[tuple[str, Mapping[str, str]]]) -> None:
+        super().__init__(f"{question} {flags}")
+        self.question = question
+        """The message without its advice for the command line."""
+        self.side = side
+        self.choices = choices

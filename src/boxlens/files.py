@@ -1,0 +1,164 @@
+"""Files on disk, in a zip or in memory, behind one type. Nothing is ever unpacked to disk."""
+
+import io
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from boxlens.errors import InputError
+
+MAX_FILES = 500_000
+MAX_FILE_BYTES = 2 * 1024**3
+MAX_UNZIPPED_BYTES = 50 * 1024**3
+MAX_ZIP_RATIO = 200
+MAX_DEPTH = 32
+# Small files may compress as well as they like; only large ones can be bombs.
+_HARMLESS_BYTES = 64 * 1024**2
+_ZIP_UTF8_FLAG = 0x800
+_READ_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    name: str
+    """The path inside its folder, zip or upload, with forward slashes."""
+    shown: str
+    """How messages name it."""
+    opener: Callable[[], IO[bytes]]
+
+    @classmethod
+    def in_memory(cls, name: str, content: bytes) -> "File":
+        return cls(name.replace("\\", "/"), name, partial(io.BytesIO, content))
+
+    @classmethod
+    def on_disk(cls, path: Path, name: str | None = None) -> "File":
+        return cls(name or path.name, str(path), lambda: path.open("rb"))
+
+    @property
+    def basename(self) -> str:
+        return self.name.rpartition("/")[2]
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+    @property
+    def stem_path(self) -> str:
+        return self.name[: len(self.name) - len(self.suffix)]
+
+    def read(self) -> bytes:
+        with _reading(self.shown), self.opener() as stream:
+            size = stream.seek(0, os.SEEK_END) if isinstance(stream, io.BufferedReader) else 0
+            if size > MAX_FILE_BYTES:
+                raise InputError(f"{self.shown}: larger than the limit of {MAX_FILE_BYTES >> 30} GB a file.")
+            stream.seek(0)
+            return stream.read()
+
+    def text(self) -> str:
+        content = self.read()
+        try:
+            return content.decode(json.detect_encoding(content))
+        except UnicodeDecodeError as error:
+            line = content.count(b"\n", 0, error.start) + 1
+            raise InputError(
+                f"{self.shown}, line {line}: expected UTF-8 text. "
+                'Save the file with the encoding UTF-8 (in Excel: "CSV UTF-8").'
+            ) from None
+
+
+@contextmanager
+def _reading(shown: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except _READ_ERRORS as error:
+        raise InputError(f"{shown}: cannot be read ({getattr(error, 'strerror', None) or error}).") from None
+
+
+def files_at(path: str | os.PathLike[str]) -> list[File]:
+    """The file at `path`, or all that are in the folder or zip there, in name order."""
+    root = Path(path)
+    with _reading(str(root)):
+        if root.is_dir():
+            return sorted(_walk(root), key=lambda file: file.name)
+        if not root.exists():
+            raise InputError(f"{root}: no such file or folder.")
+    return unzipped([File.on_disk(root)])
+
+
+def unzipped(files: Iterable[File]) -> list[File]:
+    """The same files, with each zip replaced by its entries and system clutter left out."""
+    found: list[File] = []
+    for file in files:
+        if file.suffix == ".zip":
+            found += _entries(file)
+        elif not _is_clutter(file.name):
+            found.append(file)
+    return sorted(found, key=lambda file: file.name)
+
+
+def _is_clutter(name: str) -> bool:
+    return any(part == "__MACOSX" or (part.startswith(".") and part != ".") for part in name.split("/"))
+
+
+def _walk(root: Path) -> Iterator[File]:
+    count, seen = 0, set()
+    # Data sets often link to their photos, so links are followed, but each folder only once.
+    for folder, subfolders, names in os.walk(root, followlinks=True):
+        real, inside = os.path.realpath(folder), Path(folder).relative_to(root)
+        if real in seen:
+            subfolders.clear()
+            continue
+        seen.add(real)
+        subfolders[:] = sorted(name for name in subfolders if not _is_clutter(name))
+        count += len(names)
+        _check_extent(str(root), count, len(inside.parts))
+        for name in names:
+            if not _is_clutter(name):
+                yield File.on_disk(Path(folder, name), (inside / name).as_posix())
+
+
+def _check_extent(shown: str, count: int, depth: int) -> None:
+    if count > MAX_FILES:
+        raise InputError(f"{shown}: holds more than the limit of {MAX_FILES:,} files.")
+    if depth > MAX_DEPTH:
+        raise InputError(f"{shown}: folders are nested deeper than the limit of {MAX_DEPTH}.")
+
+
+def _entries(archive_file: File) -> Iterator[File]:
+    shown = archive_file.shown
+    with _reading(shown):
+        archive = zipfile.ZipFile(archive_file.opener())
+    entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+    total, packed = sum(e.file_size for e in entries), sum(e.compress_size for e in entries)
+    if total > min(MAX_UNZIPPED_BYTES, max(_HARMLESS_BYTES, packed * MAX_ZIP_RATIO)):
+        raise InputError(
+            f"{shown}: would unzip to {total >> 20:,} MB. The limit is {MAX_UNZIPPED_BYTES >> 30} GB, "
+            f"and {MAX_ZIP_RATIO} times the size of the zip."
+        )
+    for entry in entries:
+        name = _entry_name(entry)
+        parts = name.split("/")
+        _check_extent(shown, len(entries), len(parts) - 1)
+        if name.startswith("/") or ".." in parts:
+            raise InputError(f"{shown}: the entry {name} points outside the zip.")
+        if entry.file_size > MAX_FILE_BYTES:
+            raise InputError(f"{shown}: {name} is larger than the limit of {MAX_FILE_BYTES >> 30} GB a file.")
+        if not _is_clutter(name):
+            yield File(name, f"{shown}/{name}", partial(archive.open, entry))
+
+
+def _entry_name(entry: zipfile.ZipInfo) -> str:
+    name = entry.filename
+    if not entry.flag_bits & _ZIP_UTF8_FLAG:
+        # macOS writes UTF-8 names without setting the flag, which zipfile then takes for code page 437.
+        name = name.encode("cp437", "replace").decode("utf-8", "backslashreplace").replace("\\x", "%")
+    return name.replace("\\", "/")

@@ -1,0 +1,121 @@
+"""Box conversions and overlap measures.
+
+Boxes are `(..., 4)` arrays, `xyxy` with continuous edges unless stated. Functions of two boxes broadcast:
+pass `a[:, None]` and `b[None]` for a matrix.
+"""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from boxlens.arrays import Floats
+
+Convention = Literal["xyxy", "ltwh", "cxcywh"]
+CONVENTIONS: dict[Convention, str] = {
+    "xyxy": "corners",
+    "ltwh": "left, top, width, height",
+    "cxcywh": "centre and size",
+}
+
+
+def _halves(boxes: ArrayLike) -> tuple[Floats, Floats]:
+    array = np.asarray(boxes, dtype=np.float64)
+    return array[..., :2], array[..., 2:]
+
+
+def _joined(first: Floats, second: Floats) -> Floats:
+    return np.concatenate([first, second], axis=-1)
+
+
+def ratio(top: ArrayLike, bottom: ArrayLike, empty: float = 0.0) -> Floats:
+    """`top / bottom`, and `empty` where there is nothing to divide by."""
+    top, bottom = np.broadcast_arrays(top, bottom)
+    quotient: Floats = np.divide(top, bottom, out=np.full(top.shape, empty), where=bottom > 0)
+    return quotient
+
+
+def to_xyxy(boxes: ArrayLike, convention: Convention) -> Floats:
+    first, second = _halves(boxes)
+    if convention == "ltwh":
+        return _joined(first, first + second)
+    if convention == "cxcywh":
+        return _joined(first - second / 2, first + second / 2)
+    return _joined(first, second)
+
+
+def from_xyxy(boxes: ArrayLike, convention: Convention) -> Floats:
+    low, high = _halves(boxes)
+    if convention == "ltwh":
+        return _joined(low, high - low)
+    if convention == "cxcywh":
+        return _joined((low + high) / 2, high - low)
+    return _joined(low, high)
+
+
+def sides(boxes: ArrayLike) -> Floats:
+    """Width and height, `(..., 2)`; zero for an inverted side."""
+    low, high = _halves(boxes)
+    return np.maximum(high - low, 0)
+
+
+def area(boxes: ArrayLike) -> Floats:
+    size = sides(boxes)
+    return size[..., 0] * size[..., 1]
+
+
+def intersection(a: ArrayLike, b: ArrayLike) -> Floats:
+    """The common box. It is inverted, and so has no area, where the two are apart."""
+    (a_low, a_high), (b_low, b_high) = _halves(a), _halves(b)
+    return _joined(np.maximum(a_low, b_low), np.minimum(a_high, b_high))
+
+
+def enclosure(a: ArrayLike, b: ArrayLike) -> Floats:
+    (a_low, a_high), (b_low, b_high) = _halves(a), _halves(b)
+    return _joined(np.minimum(a_low, b_low), np.maximum(a_high, b_high))
+
+
+def union_area(a: ArrayLike, b: ArrayLike) -> Floats:
+    return area(a) + area(b) - area(intersection(a, b))
+
+
+def iou(a: ArrayLike, b: ArrayLike) -> Floats:
+    """Intersection over union, from 0 to 1; 0 for two empty boxes."""
+    return ratio(area(intersection(a, b)), union_area(a, b))
+
+
+def ioa(a: ArrayLike, b: ArrayLike) -> Floats:
+    """The share of `a` that lies inside `b`."""
+    return ratio(area(intersection(a, b)), area(a))
+
+
+def giou(a: ArrayLike, b: ArrayLike) -> Floats:
+    """IoU less the share of the enclosing box that neither covers, from -1 to 1."""
+    around = area(enclosure(a, b))
+    return iou(a, b) - ratio(around - union_area(a, b), around)
+
+
+def diou(a: ArrayLike, b: ArrayLike) -> Floats:
+    """IoU less the squared distance of the centres over the squared diagonal of the enclosing box."""
+    apart = from_xyxy(a, "cxcywh")[..., :2] - from_xyxy(b, "cxcywh")[..., :2]
+    return iou(a, b) - ratio((apart**2).sum(axis=-1), (sides(enclosure(a, b)) ** 2).sum(axis=-1))
+
+
+def ciou(a: ArrayLike, b: ArrayLike) -> Floats:
+    """DIoU less a penalty for differing aspect ratios."""
+    a_angle, b_angle = (np.arctan2(size[..., 0], size[..., 1]) for size in (sides(a), sides(b)))
+    shape = 4 / np.pi**2 * (a_angle - b_angle) ** 2
+    penalty: Floats = ratio(shape, 1 - iou(a, b) + shape) * shape
+    return diou(a, b) - penalty
+
+
+def shifted(box: ArrayLike, right: ArrayLike, down: ArrayLike) -> Floats:
+    """`box` moved by each of the offsets."""
+    dx, dy = np.broadcast_arrays(right, down)
+    moved: Floats = np.asarray(box, dtype=np.float64) + np.stack([dx, dy, dx, dy], axis=-1)
+    return moved
+
+
+def allowed_shift(side: float, threshold: float) -> float:
+    """How far a box may move along a side of this length and still reach the IoU `threshold`."""
+    return side * (1 - threshold) / (1 + threshold)

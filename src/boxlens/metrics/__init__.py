@@ -1,0 +1,1 @@
+"""Counts, curves and average precision, all read from the matcher's record."""

@@ -1,0 +1,143 @@
+"""Average precision, and COCO's twelve numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from boxlens.arrays import Flags, Floats, Ints, position_in_run
+from boxlens.data import Dataset
+from boxlens.geometry import ratio
+from boxlens.matching import Matcher, Matches, matcher_for
+from boxlens.protocols import Protocol
+
+# Built as the official evaluators build them: their rounding decides which recalls and overlaps just miss.
+COCO_THRESHOLDS = np.linspace(0.5, 0.95, 10)
+_RECALL_GRIDS = {101: np.linspace(0, 1, 101), 11: np.arange(0, 1.1, 0.1)}
+
+SIZES = {"small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, 1e10)}
+COCO_NAMES = {
+    "ap": "AP",
+    "ap50": "AP50",
+    "ap75": "AP75",
+    **{f"ap_{size}": f"AP {size}" for size in SIZES},
+    "ar1": "AR1",
+    "ar10": "AR10",
+    "ar100": "AR100",
+    **{f"ar_{size}": f"AR {size}" for size in SIZES},
+}
+
+
+def envelope(precision: Floats) -> Floats:
+    """The best precision at any equal or higher recall."""
+    return np.maximum.accumulate(precision[::-1])[::-1]
+
+
+def area_under(precision: Floats, objects: int, recall_points: int | None) -> float:
+    """One class's AP, from the precision at its first, second, ... true positive. NaN without objects."""
+    if not objects:
+        return np.nan
+    best = envelope(precision)
+    if recall_points is None:
+        return float(best.sum() / objects)
+    reached = np.searchsorted(np.arange(1, len(best) + 1) / objects, _RECALL_GRIDS[recall_points])
+    return float(best[reached[reached < len(best)]].sum() / recall_points)
+
+
+def mean_of_known(values: Floats) -> float | None:
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if known.size else None
+
+
+class Ranking:
+    """The predictions of each class from most to least confident."""
+
+    def __init__(self, data: Dataset, protocol: Protocol) -> None:
+        pred = data.pred
+        ties = (pred.row,) if protocol.ties_in_file_order else ()
+        self.order = np.lexsort((*ties, -pred.score, pred.label))
+        self.place = np.empty_like(self.order)
+        self.place[self.order] = np.arange(len(pred))
+        self.class_starts = np.searchsorted(pred.label[self.order], np.arange(len(data.classes) + 1))
+        by_image = self.order[np.argsort(pred.image[self.order], kind="stable")]
+        self.place_in_image = np.empty_like(self.order)
+        self.place_in_image[by_image] = position_in_run(pred.image[by_image], pred.label[by_image])
+        self.within_cap: Flags = self.place_in_image < (protocol.cap or len(pred))
+        self._recall_points = protocol.recall_points
+
+    def count_up(self, preds: Flags) -> Ints:
+        """How many of `preds` stand before each place."""
+        return np.concatenate([[0], np.cumsum(preds[self.order])])
+
+    def class_aps(self, hits: Ints, absorbed: Ints, counted: Ints, objects: Ints) -> Floats:
+        """AP by class. `counted` is `count_up` of the predictions that are false positives unless matched.
+
+        Precision is needed at true positives only, so the work grows with the objects, not the predictions.
+        """
+        places = np.sort(self.place[hits])
+        matched = np.sort(np.concatenate([places, self.place[absorbed]]))
+        matched = matched[counted[matched + 1] > counted[matched]]
+
+        def wrong_before(place: Ints) -> Ints:
+            return counted[place] - np.searchsorted(matched, place)
+
+        bounds = np.searchsorted(places, self.class_starts)
+        hits_by_class = np.diff(bounds)
+        tp = np.arange(1, len(places) + 1) - np.repeat(bounds[:-1], hits_by_class)
+        fp = wrong_before(places) - np.repeat(wrong_before(self.class_starts[:-1]), hits_by_class)
+        precision = tp / (tp + fp)
+        return np.array(
+            [
+                area_under(precision[start:stop], total, self._recall_points)
+                for start, stop, total in zip(bounds, bounds[1:], objects, strict=False)
+            ]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Averages:
+    """AP and the matches behind it, for objects of one size range or all, at each of some thresholds."""
+
+    ap: Floats
+    """`(thresholds, classes)`; NaN for a class without objects."""
+    matches: list[Matches]
+    objects: Ints
+
+
+def averages(matcher: Matcher, thresholds: Floats, size: str | None = None) -> Averages:
+    data = matcher.data
+    ranking = data.derived(Ranking, matcher.protocol)
+    low, high = SIZES[size] if size else (0, np.inf)
+    gt_fits, pred_fits = ((low <= b.size_area) & (b.size_area <= high) for b in (data.gt, data.pred))
+    wanted = gt_fits & ~data.gt.ignored
+    objects = np.bincount(data.gt.label[wanted], minlength=len(data.classes))
+    counted = ranking.count_up(ranking.within_cap & pred_fits)
+    matches = matcher.match_within(thresholds, ranking.within_cap, wanted)
+    ap = [ranking.class_aps(found.hits.pred, found.absorbed.pred, counted, objects) for found in matches]
+    return Averages(np.array(ap), matches, objects)
+
+
+def class_aps(matcher: Matcher, iou: float, size: str | None = None) -> Floats:
+    ap: Floats = averages(matcher, np.array([iou]), size).ap[0]
+    return ap
+
+
+def coco_summary(data: Dataset, protocol: Protocol) -> dict[str, float | None]:
+    """pycocotools' twelve numbers, with None for its -1."""
+    matcher = matcher_for(data, protocol)
+    place_in_image = data.derived(Ranking, protocol).place_in_image
+
+    def recall(found: Averages, cap: float = np.inf) -> float | None:
+        labels = [data.gt.label[m.hits.gt[place_in_image[m.hits.pred] < cap]] for m in found.matches]
+        hits = [np.bincount(label, minlength=len(data.classes)) for label in labels]
+        return mean_of_known(ratio(hits, found.objects, np.nan))
+
+    overall = averages(matcher, COCO_THRESHOLDS)
+    by_size = {size: averages(matcher, COCO_THRESHOLDS, size) for size in SIZES}
+    return {
+        "ap": mean_of_known(overall.ap),
+        "ap50": mean_of_known(overall.ap[0]),
+        "ap75": mean_of_known(overall.ap[5]),
+        **{f"ap_{size}": mean_of_known(found.ap) for size, found in by_size.items()},
+        **{f"ar{cap}": recall(overall, cap) for cap in (1, 10, 100)},
+        **{f"ar_{size}": recall(found) for size, found in by_size.items()},
+    }

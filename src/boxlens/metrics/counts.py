@@ -1,0 +1,62 @@
+"""True positives, false positives and misses."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from boxlens.arrays import Floats, Ints
+from boxlens.data import Dataset
+from boxlens.geometry import ratio
+from boxlens.matching import Matcher, Matches
+
+
+@dataclass(frozen=True)
+class Counts:
+    """`ignored` counts predictions on crowds and difficult objects. A ratio of nothing is None."""
+
+    tp: int
+    fp: int
+    fn: int
+    ignored: int = 0
+
+    @property
+    def precision(self) -> float | None:
+        return self.tp / (self.tp + self.fp) if self.tp + self.fp else None
+
+    @property
+    def recall(self) -> float | None:
+        return self.tp / (self.tp + self.fn) if self.tp + self.fn else None
+
+    @property
+    def f1(self) -> float | None:
+        return 2 * self.tp / total if (total := 2 * self.tp + self.fp + self.fn) else None
+
+
+def rates(tp: Ints, fp: Ints, fn: Ints) -> tuple[Floats, Floats, Floats]:
+    """Precision, recall and F1 for arrays of counts; NaN where there is nothing to divide by."""
+    return ratio(tp, tp + fp, np.nan), ratio(tp, tp + fn, np.nan), ratio(2 * tp, 2 * tp + fp + fn, np.nan)
+
+
+def population(data: Dataset, label: int | None) -> tuple[Floats, int]:
+    """The rising scores and the number of objects, of one class or all."""
+    if label is None:
+        return np.sort(data.pred.score), int((~data.gt.ignored).sum())
+    return np.sort(data.pred.score[data.pred.label == label]), int((data.gt.label[~data.gt.ignored] == label).sum())
+
+
+def count(matcher: Matcher, iou: float, conf: float, label: int | None = None) -> Counts:
+    data, matches = matcher.data, matcher.match(iou, conf)
+    scores, objects = data.derived(population, label)
+    tp, ignored = (
+        len(pairs) if label is None else int((data.gt.label[pairs.gt] == label).sum())
+        for pairs in (matches.hits, matches.absorbed)
+    )
+    kept = len(scores) - int(np.searchsorted(scores, conf))
+    return Counts(tp, kept - tp - ignored, objects - tp, ignored)
+
+
+def count_by(data: Dataset, matches: Matches, conf: float, gt_group: Ints, pred_group: Ints, groups: int) -> Ints:
+    """Rows of tp, fp, fn and ignored for each group. A true positive counts in its object's group."""
+    wrong, missed = matches.errors(data, conf)
+    members = (gt_group[matches.hits.gt], pred_group[wrong], gt_group[missed], pred_group[matches.absorbed.pred])
+    return np.stack([np.bincount(member, minlength=groups) for member in members], axis=1)

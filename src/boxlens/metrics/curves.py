@@ -1,0 +1,109 @@
+"""Precision, recall and F1 at every confidence, and the working points on those curves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from boxlens.arrays import Floats, Ints, run_starts
+from boxlens.data import Dataset
+from boxlens.matching import Matcher
+from boxlens.metrics.counts import Counts, count, population, rates
+
+# Under a rule that is not ordered by score, every point costs a match of its own.
+_REMATCHED_POINTS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """The counts that each confidence gives, from the highest down."""
+
+    conf: Floats
+    tp: Ints
+    fp: Ints
+    objects: int
+
+    def __len__(self) -> int:
+        return len(self.conf)
+
+    @cached_property
+    def rates(self) -> tuple[Floats, Floats, Floats]:
+        """Precision, recall and F1."""
+        return rates(self.tp, self.fp, self.objects - self.tp)
+
+    def counts(self, point: int) -> Counts:
+        return Counts(int(self.tp[point]), int(self.fp[point]), self.objects - int(self.tp[point]))
+
+    def thinned(self, most: int) -> "Curve":
+        """At most about `most` of the points, spread along recall, confidence and rank alike."""
+        if len(self) <= most:
+            return self
+        axes = (self.tp, -self.conf, np.arange(len(self)))
+        picks = [np.searchsorted(axis, np.linspace(axis[0], axis[-1], most // 3)) for axis in axes]
+        keep = np.unique(np.concatenate(picks))
+        return Curve(self.conf[keep], self.tp[keep], self.fp[keep], self.objects)
+
+    def best_point(self, min_precision: float | None = None, min_recall: float | None = None) -> int | None:
+        """The best recall at a required precision, or the reverse, or else the best F1. None if out of reach."""
+        precision, recall, merit = self.rates
+        if min_precision is not None:
+            merit = np.where(precision >= min_precision, recall, np.nan)
+        elif min_recall is not None:
+            merit = np.where(recall >= min_recall, precision, np.nan)
+        if not (merit > 0).any():
+            return None
+        best = np.flatnonzero(merit == np.nanmax(merit))
+        # Equal precision is worth more with more recall; any other tie goes to the fewest boxes.
+        return int(best[-1] if min_recall is not None else best[0])
+
+
+def _by_falling_score(data: Dataset, label: int | None) -> Ints:
+    rows = np.arange(len(data.pred)) if label is None else np.flatnonzero(data.pred.label == label)
+    return rows[np.argsort(-data.pred.score[rows], kind="stable")]
+
+
+def curve(matcher: Matcher, iou: float, label: int | None = None) -> Curve:
+    """Each point is exactly what `count` gives at its confidence, for one class or all together."""
+    return curves(matcher, iou, [label])[0]
+
+
+def curves(matcher: Matcher, iou: float, labels: Sequence[int | None]) -> list[Curve]:
+    if not matcher.protocol.rule.by_score:
+        return [_rematched(matcher, iou, label) for label in labels]
+    data, matches = matcher.data, matcher.match(iou)
+    right, (wrong, _) = np.zeros(len(data.pred), dtype=bool), matches.errors(data, -np.inf)
+    right[matches.hits.pred] = True
+    found = []
+    for label in labels:
+        order = data.derived(_by_falling_score, label)
+        scores = data.pred.score[order]
+        last_of_score = run_starts(scores[::-1])[::-1]
+        tp, fp = (np.cumsum(flags[order], dtype=np.intp)[last_of_score] for flags in (right, wrong))
+        found.append(Curve(scores[last_of_score], tp, fp, data.derived(population, label)[1]))
+    return found
+
+
+def _rematched(matcher: Matcher, iou: float, label: int | None) -> Curve:
+    levels = matcher.data.derived(_spread_levels)
+    counts = [count(matcher, iou, level, label) for level in levels]
+    tp, fp = np.array([(each.tp, each.fp) for each in counts], int).reshape(-1, 2).T
+    return Curve(levels, tp, fp, matcher.data.derived(population, label)[1])
+
+
+def _spread_levels(data: Dataset) -> Floats:
+    scores = np.unique(data.pred.score)[::-1]
+    picks: Ints = np.linspace(0, len(scores) - 1, min(len(scores), _REMATCHED_POINTS), dtype=np.intp)
+    return scores[picks]
+
+
+def simplest_conf(data: Dataset, conf: float) -> float:
+    """The threshold with the fewest decimals, from two up, that keeps the same predictions as `conf`."""
+    scores = data.derived(population, None)[0]
+    below = int(np.searchsorted(scores, conf))
+    for decimals in range(2, 10):
+        nearest = round(float(conf), decimals)
+        simple = nearest if nearest <= conf else round(nearest - 10**-decimals, decimals)
+        if not below or simple > scores[below - 1]:
+            return simple
+    return float(conf)

@@ -1,0 +1,37 @@
+"""Numbers and lists as they are written in sentences."""
+
+from collections.abc import Iterable
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[str], most: int = 3) -> str:
+    names = list(items)
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def quoted(text: str, most: int = 60) -> str:
+    return f'"{text}"' if len(text) <= most else f'"{text[:most]}…"'
+
+
+def score_text(score: float) -> str:
+    """Two decimals, or more where they would pass a score off as 0 or 1."""
+    return f"{score:.2f}" if round(score, 2) not in (0, 1) else precise_text(score, 2)
+
+
+def precise_text(value: float, decimals: int = 3) -> str:
+    """Enough decimals to tell the value from a slider step, so that 0.4996 never reads "0.500, below 0.50"."""
+    while decimals < 8 and round(value, decimals) == round(value, 2) != round(value, 9):
+        decimals += 1
+    return f"{value:.{decimals}f}"
+
+
+def threshold_text(value: float) -> str:
+    return f"{value:.2f}" if round(value, 2) == value else repr(float(value))
+
+
+def ratio_text(value: float | None) -> str:
+    return "–" if value is None or value != value else f"{value:.3f}"
