@@ -1,0 +1,125 @@
+"""One plain sentence for each finding."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from boxlens.diagnosis.reasons import Diagnosis, Findings, Reason
+from boxlens.wording import precise_text, score_text, threshold_text
+
+TITLES = {
+    Reason.MATCHED: "Correct",
+    Reason.DUPLICATE: "Duplicate",
+    Reason.WRONG_CLASS: "Wrong class",
+    Reason.LOOSE: "Too loose",
+    Reason.LOOSE_WRONG_CLASS: "Loose and wrong class",
+    Reason.BACKGROUND: "Background",
+    Reason.IN_CROWD: "Ignored",
+    Reason.ON_DIFFICULT: "Ignored",
+    Reason.BELOW_CONF: "Not counted",
+    Reason.FOUND: "Found",
+    Reason.MISS_BELOW_CONF: "Missed, below the confidence",
+    Reason.MISS_NEIGHBOUR: "Missed, its box went to a neighbour",
+    Reason.MISS_WRONG_CLASS: "Missed, found under another class",
+    Reason.MISS_LOOSE: "Missed, nearest box too loose",
+    Reason.MISS_NOTHING_NEAR: "Missed, nothing near",
+    Reason.CROWD: "Ignored",
+    Reason.DIFFICULT: "Ignored",
+}
+
+# {own} is the box's class. {partner} is the box on the other side, and {other} that one's class.
+_BODIES = {
+    Reason.MATCHED: "this box takes {other} {partner} with IoU {iou}, at or above the threshold {threshold}.",
+    Reason.WRONG_CLASS: "this box says {own}, but it fits {partner} (IoU {iou}), which is labelled {other}.",
+    Reason.LOOSE: "its IoU with {other} {partner} is {iou}, below the threshold {threshold}.",
+    Reason.LOOSE_WRONG_CLASS: (
+        "this box says {own}, but the nearest object, {partner}, is labelled {other}, "
+        "and their IoU of {iou} is below the threshold {threshold}."
+    ),
+    Reason.BACKGROUND: "no labelled object is here; the nearest, {other} {partner}, has IoU {iou}.",
+    Reason.IN_CROWD: "{share} of this box lies in the {other} crowd {partner}, so it is neither right nor wrong.",
+    Reason.ON_DIFFICULT: "it fits {partner} (IoU {iou}), which is marked difficult, so it is neither right nor wrong.",
+    Reason.BELOW_CONF: "its score {score} is below the confidence threshold {conf}.",
+    Reason.FOUND: "{partner} takes this {own} with IoU {iou}, at or above the threshold {threshold}.",
+    Reason.MISS_BELOW_CONF: (
+        "{partner_id} found this {own} (IoU {iou}), but its score {score} is below the confidence threshold {conf}."
+    ),
+    Reason.MISS_NEIGHBOUR: (
+        "{partner} fits this {own} (IoU {iou}) but went to {rival} (IoU {rival_iou}), and a box counts only once."
+    ),
+    Reason.MISS_WRONG_CLASS: "{partner} fits this {own} (IoU {iou}) but calls it {other}.",
+    Reason.MISS_LOOSE: "{partner} reaches IoU {iou} with this {own}, below the threshold {threshold}.",
+    Reason.MISS_NOTHING_NEAR: "no kept {own} box comes near; the closest box, {other} {partner}, has IoU {iou}.",
+    Reason.CROWD: "a {own} crowd is never a miss, and the {own} boxes left over inside it are not counted.",
+    Reason.DIFFICULT: "this {own} is marked difficult, so it is never a miss and boxes on it are not counted.",
+}
+_ALONE = {
+    Reason.BACKGROUND: "this {own} box touches no labelled object (IoU 0).",
+    Reason.MISS_NOTHING_NEAR: "no kept box touches this {own} (IoU 0).",
+}
+
+
+class _Finding(NamedTuple):
+    box: int
+    reason: Reason
+    partner: int
+    iou: float
+    rival: int
+    rival_iou: float
+
+
+class Narrator:
+    """Words findings. The thresholds can be given as placeholders, for a reader that fills them in later."""
+
+    def __init__(self, diagnosis: Diagnosis, threshold: str | None = None, conf: str | None = None) -> None:
+        self._diagnosis = diagnosis
+        self._data = diagnosis.data
+        self._threshold = threshold or threshold_text(diagnosis.iou)
+        self._conf = conf or threshold_text(diagnosis.conf)
+
+    def sentences(self, findings: Findings) -> Iterator[str]:
+        columns = (getattr(findings, name).tolist() for name in _Finding._fields)
+        for box, code, *rest in zip(*columns, strict=True):
+            found = _Finding(box, Reason(code), *rest)
+            body = self._duplicate(found) if found.reason == Reason.DUPLICATE else self._body(found)
+            yield f"{TITLES[found.reason]}: {body}"
+
+    def _prediction(self, row: int) -> str:
+        return f"P{self._data.pred.number[row]} ({score_text(self._data.pred.score[row])})"
+
+    def _object(self, row: int) -> str:
+        return f"G{self._data.gt.number[row]}"
+
+    def _body(self, found: _Finding) -> str:
+        data, of_object = self._data, found.reason.of_object
+        own, other = (data.gt, data.pred) if of_object else (data.pred, data.gt)
+        words = {"own": data.classes[own.label[found.box]], "threshold": self._threshold, "conf": self._conf}
+        pred = found.partner if of_object else found.box
+        if pred >= 0:
+            words |= {"score": precise_text(data.pred.score[pred]), "partner_id": f"P{data.pred.number[pred]}"}
+        if found.partner < 0:
+            return (_ALONE.get(found.reason) or _BODIES[found.reason]).format_map(words)
+        if found.rival >= 0:
+            words |= {"rival": self._object(found.rival), "rival_iou": precise_text(found.rival_iou)}
+        return _BODIES[found.reason].format(
+            partner=self._prediction(found.partner) if of_object else self._object(found.partner),
+            other=data.classes[other.label[found.partner]],
+            iou=precise_text(found.iou),
+            share=f"{found.iou:.0%}",
+            **words,
+        )
+
+    def _duplicate(self, found: _Finding) -> str:
+        pred, rule = self._data.pred, self._diagnosis.matcher.protocol.rule
+        took = f"{self._prediction(found.rival)} took this {self._data.classes[pred.label[found.box]]}"
+        overlaps = f"IoU {precise_text(found.iou)} against {precise_text(found.rival_iou)}"
+        if rule.priority not in ("score", "file"):
+            return f"{took} under the rule {rule.name}. This box fits too ({overlaps}), but an object counts once."
+        tied = rule.by_score and pred.score[found.rival] == pred.score[found.box]
+        took += " first, being earlier in the file." if tied or not rule.by_score else " first."
+        if found.iou <= found.rival_iou:
+            return f"{took} This box fits too ({overlaps}), but an object confirms only one box."
+        # Once the winner drops out, another box may still choose first, so the bar is the best of them all.
+        bar = self._diagnosis.near.earlier_iou[found.box]
+        if bar < found.iou:
+            return f"{took} This box fits better ({overlaps}) and would win at a threshold above {precise_text(bar)}."
+        return f"{took} This box fits better ({overlaps}), but other boxes choose before it."

@@ -1,0 +1,115 @@
+"""A data set judged at one pair of thresholds."""
+
+import math
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+from boxlens.data import Dataset
+from boxlens.diagnosis.reasons import Diagnosis
+from boxlens.diagnosis.trace import COLUMNS, trace_rows
+from boxlens.errors import InputError
+from boxlens.matching import matcher_for
+from boxlens.metrics.average_precision import class_aps, coco_summary, mean_of_known
+from boxlens.metrics.counts import Counts, count
+from boxlens.protocols import DEFAULT, choose
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """What `evaluate` returns. Everything but the counts is computed when first asked for."""
+
+    counts: Counts
+    _diagnosis: Diagnosis
+
+    def __repr__(self) -> str:
+        return f"<Result: {self.protocol}, IoU {self.iou:g}, confidence {self.conf:g}, {self.counts}>"
+
+    @property
+    def protocol(self) -> str:
+        return self._diagnosis.matcher.protocol.name
+
+    @property
+    def iou(self) -> float:
+        return self._diagnosis.iou
+
+    @property
+    def conf(self) -> float:
+        return self._diagnosis.conf
+
+    @property
+    def precision(self) -> float | None:
+        return self.counts.precision
+
+    @property
+    def recall(self) -> float | None:
+        return self.counts.recall
+
+    @property
+    def f1(self) -> float | None:
+        return self.counts.f1
+
+    @cached_property
+    def map(self) -> float | None:
+        """The mean AP over the classes that have objects, at `iou` and over all scores."""
+        return mean_of_known(class_aps(self._diagnosis.matcher, self.iou))
+
+    @property
+    def coco(self) -> dict[str, float | None] | None:
+        """COCO's twelve numbers, or None under another protocol."""
+        protocol = self._diagnosis.matcher.protocol
+        return dict(self._diagnosis.data.derived(coco_summary, protocol)) if protocol.coco_summary else None
+
+    def trace(self) -> "pd.DataFrame":
+        """One row for every prediction and every object, with its verdict, reason and sentence."""
+        import pandas as pd  # Slow to load, and the command line does without it.
+
+        return pd.DataFrame(trace_rows(self._diagnosis), columns=list(COLUMNS))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `boxlens eval --json` prints."""
+        return {
+            "protocol": self.protocol,
+            "rule": self._diagnosis.matcher.protocol.rule.name,
+            "iou": self.iou,
+            "conf": self.conf,
+            "counts": asdict(self.counts),
+            "precision": self.precision,
+            "recall": self.recall,
+            "f1": self.f1,
+            "map": self.map,
+            **({"coco": self.coco} if self.coco else {}),
+            "warnings": self._diagnosis.data.warnings,
+        }
+
+
+def check_thresholds(iou: float, conf: float) -> None:
+    if not isinstance(iou, Real) or not 0 < float(iou) <= 1:
+        raise InputError(f"The IoU threshold must be above 0 and at most 1; found {iou!r}.")
+    if not isinstance(conf, Real) or not math.isfinite(conf):
+        raise InputError(f"The confidence threshold must be a finite number; found {conf!r}.")
+
+
+def diagnose(data: Dataset, iou: float, conf: float, protocol: str, rule: str | None) -> Diagnosis:
+    if not isinstance(data, Dataset):
+        raise InputError(f"Expected what boxlens.load returns; found {type(data).__name__}.")
+    check_thresholds(iou, conf)
+    return Diagnosis(matcher_for(data, choose(protocol, rule)), float(iou), float(conf))
+
+
+def result_of(diagnosis: Diagnosis) -> Result:
+    return Result(count(diagnosis.matcher, diagnosis.iou, diagnosis.conf), diagnosis)
+
+
+def evaluate(
+    data: Dataset, iou: float = 0.5, conf: float = 0.0, *, protocol: str = DEFAULT.name, rule: str | None = None
+) -> Result:
+    """Match the predictions that score `conf` or more to objects that they overlap by `iou` or more.
+
+    Overlaps are kept with `data`, so calling this again with other thresholds is cheap.
+    """
+    return result_of(diagnose(data, iou, conf, protocol, rule))

@@ -1,0 +1,1 @@
+"""Readers, and the pairing of two sides' images and classes into one data set."""
