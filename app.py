@@ -1,0 +1,17 @@
+"""The entry point for `streamlit run app.py` and for `boxlens`."""
+
+import streamlit as st
+
+from boxlens.ui.shell import show_app
+
+
+def main() -> None:
+    show_app()
+
+
+# As an st.App, so that a deep link into a fresh server goes through main() rather than straight to pages/.
+app = st.App(main)
+
+# AppTest runs this file as a plain script.
+if st.runtime.exists():
+    main()

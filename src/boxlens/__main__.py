@@ -1,0 +1,3 @@
+from boxlens.cli import main
+
+main()

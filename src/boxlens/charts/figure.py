@@ -1,0 +1,80 @@
+"""What all figures share."""
+
+import html
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Figure = dict[str, Any]
+Trace = dict[str, Any]
+Numbers = ArrayLike | Sequence[float | None]
+
+# Kept clear of the verdicts' colours, and readable on light and dark.
+SERIES = ("#3B82F6", "#C2780A", "#8B6FE8", "#0E9AA7", "#C8497A", "#7C8B2A", "#8A8F98", "#A0522D")
+GUIDE = "#8A8F98"
+SHARE = {"range": [-0.02, 1.03]}
+
+
+def plain(text: str) -> str:
+    """Users' text, safe from Plotly's HTML, templates and mathematics."""
+    return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
+
+
+def values(array: Numbers) -> list[float | None]:
+    """As a list, which click events carry back and binary arrays do not."""
+    return [None if value != value else value for value in np.asarray(array, float).tolist()]
+
+
+def line(name: str, x: Numbers, y: Numbers, colour: str, dash: str = "solid", **more: Any) -> Trace:
+    style = {"color": colour, "width": 2.5, "dash": dash}
+    return {"type": "scatter", "mode": "lines", "name": name, "x": values(x), "y": values(y), "line": style, **more}
+
+
+def markers_kept(opacity: float) -> dict[str, Any]:
+    """Markers that a click does not fade."""
+    same = {"marker": {"opacity": opacity}}
+    return {"marker": {"size": 6, "opacity": opacity}, "selected": same, "unselected": same}
+
+
+def ring(name: str, x: Numbers, y: Numbers) -> Trace:
+    """Marks the present point."""
+    marker = {"size": 13, "color": "rgba(0,0,0,0)", "line": {"color": "#E5484D", "width": 3}}
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "name": name,
+        "x": values(x),
+        "y": values(y),
+        "marker": marker,
+        "hoverinfo": "skip",
+        "cliponaxis": False,
+    }
+
+
+def guide(axis: str, at: float) -> dict[str, Any]:
+    """A dotted line across the plot, at a value of one axis."""
+    other = "y" if axis == "x" else "x"
+    span = {f"{axis}0": at, f"{axis}1": at, f"{other}0": 0, f"{other}1": 1, f"{other}ref": "paper"}
+    return {"type": "line", "line": {"color": GUIDE, "width": 1.5, "dash": "dot"}, **span}
+
+
+def figure(traces: Sequence[Trace], x_axis: dict[str, Any], y_axis: dict[str, Any], **layout: Any) -> Figure:
+    axes = {
+        name: {
+            "fixedrange": True,
+            "zeroline": False,
+            "automargin": True,
+            **axis,
+            "title": {"text": axis.get("title"), "standoff": 12},
+        }
+        for name, axis in (("xaxis", x_axis), ("yaxis", y_axis))
+    }
+    shared = {
+        "height": 290,
+        "margin": {"l": 0, "r": 12, "t": 8, "b": 0},
+        "legend": {"orientation": "h", "y": 1.01, "yanchor": "bottom", "x": 0},
+        "hoverdistance": 60,
+    }
+    return {"data": list(traces), "layout": {**shared, **axes, **layout}}

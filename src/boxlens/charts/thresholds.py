@@ -1,0 +1,53 @@
+"""Precision and recall as the confidence moves. A point's `customdata` is its confidence."""
+
+from collections.abc import Mapping
+from itertools import cycle
+
+from boxlens.arrays import Floats
+from boxlens.charts.figure import SERIES, SHARE, Figure, Trace, figure, guide, line, markers_kept, plain, ring, values
+from boxlens.metrics.counts import Counts
+from boxlens.metrics.curves import Curve
+
+_MOST_POINTS = 300
+_DASHES = ("solid", "dash", "dot")
+
+
+def _clickable(name: str, x: Floats, y: Floats, curve: Curve, colour: str, dash: str, hover: str) -> Trace:
+    # Plotly reports clicks on markers only, so long curves get invisible ones.
+    return line(
+        plain(name),
+        x,
+        y,
+        colour,
+        dash,
+        mode="lines+markers",
+        **markers_kept(1 if len(curve) <= 40 else 0),
+        customdata=values(curve.conf),
+        hovertemplate=f"{plain(name)}<br>confidence %{{customdata:.3f}}<br>{hover}<extra></extra>",
+    )
+
+
+def precision_recall(curves: Mapping[str, Curve], present: Counts | None) -> Figure:
+    traces = []
+    for index, ((name, full), colour) in enumerate(zip(curves.items(), cycle(SERIES))):
+        curve = full.thinned(_MOST_POINTS)
+        precision, recall, _ = curve.rates
+        dash = _DASHES[index // len(SERIES) % len(_DASHES)]
+        traces.append(_clickable(name, recall, precision, curve, colour, dash, "precision %{y:.3f}, recall %{x:.3f}"))
+    if present and present.precision is not None and present.recall is not None:
+        traces.append(ring("Now", [present.recall], [present.precision]))
+    return figure(traces, {"title": "Recall", **SHARE}, {"title": "Precision", **SHARE}, showlegend=True)
+
+
+def against_confidence(full: Curve, conf: float, present: Counts) -> Figure:
+    curve = full.thinned(_MOST_POINTS)
+    traces = [
+        _clickable(name, curve.conf, rate, curve, colour, dash, "%{y:.3f}")
+        for name, rate, colour, dash in zip(("Precision", "Recall", "F1"), curve.rates, SERIES, _DASHES, strict=False)
+    ]
+    for trace in traces:
+        # Between two scores nothing changes: the counts are those of the higher one.
+        trace["line"]["shape"] = "hv"
+    now = [rate for rate in (present.precision, present.recall, present.f1) if rate is not None]
+    traces.append(ring("Now", [conf] * len(now), now))
+    return figure(traces, {"title": "Confidence threshold"}, SHARE, shapes=[guide("x", conf)])

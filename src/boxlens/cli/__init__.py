@@ -1,0 +1,44 @@
+"""The `boxlens` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from boxlens.cli import draw, evaluate, serve
+from boxlens.cli.options import with_data
+from boxlens.cli.output import say
+from boxlens.errors import InputError
+
+BAD_INPUT = 2
+
+commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+commands.command("app")(with_data(serve.app))
+commands.command("eval")(with_data(evaluate.evaluate))
+commands.command("draw")(with_data(draw.draw))
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"boxlens {version('boxlens')}")
+        raise typer.Exit
+
+
+@commands.callback()
+def _about(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
+) -> None:
+    """See why each box of an object detector is right or wrong. With no command, opens the app."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("--help", "--version")):
+        arguments = ["app", *arguments]
+    try:
+        commands(arguments, prog_name="boxlens")
+    except InputError as error:
+        say(f"error: {error}")
+        sys.exit(BAD_INPUT)

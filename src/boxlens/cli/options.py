@@ -1,0 +1,91 @@
+"""The options that name the data, shared by all commands."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from boxlens.cli.output import progress_bar, say
+from boxlens.diagnosis.reasons import Diagnosis
+from boxlens.errors import InputError
+from boxlens.evaluation import check_thresholds, diagnose
+from boxlens.formats.fixes import FIXES
+from boxlens.formats.side import FORMATS, Side
+from boxlens.geometry import CONVENTIONS
+from boxlens.loading import Run, open_run, photos_for, side_from
+from boxlens.protocols import DEFAULT, PROTOCOLS, RULES, choose
+
+_Format = Annotated[str | None, Option(metavar="NAME", help=f"{', '.join(FORMATS)}. Default: from the content.")]
+_Box = Annotated[str | None, Option(metavar="|".join(CONVENTIONS), help="How a box's four numbers are meant.")]
+_Names = Annotated[Path | None, Option(metavar="FILE", help="Class names: data.yaml, or one a line.")]
+_Columns = Annotated[str | None, Option(metavar="LIST", help="A header for a table, as image,label,x1,y1,x2,y2.")]
+
+
+@dataclass
+class DataOptions:
+    gt: Annotated[Path | None, Option(help="Labels: a file, a folder or a zip.")] = None
+    pred: Annotated[list[Path] | None, Option(help="Predictions: a file, a folder or a zip.")] = None
+    images: Annotated[Path | None, Option(help="Photos: a folder or a zip.")] = None
+    iou: Annotated[float, Option(help="The overlap that a match needs.")] = 0.5
+    conf: Annotated[float | None, Option(help="The lowest score that is kept.  [default: 0]")] = None
+    protocol: Annotated[str, Option(metavar="|".join(PROTOCOLS), help="How to match and average.")] = DEFAULT.name
+    rule: Annotated[str | None, Option(metavar="NAME", help=f"Another matching rule: {', '.join(RULES)}.")] = None
+    gt_format: _Format = None
+    gt_box: _Box = None
+    gt_names: _Names = None
+    gt_columns: _Columns = None
+    gt_fix: Annotated[list[str] | None, Option(metavar="FIX", help="As --pred-fix, for the labels.")] = None
+    pred_format: _Format = None
+    pred_box: _Box = None
+    pred_names: _Names = None
+    pred_columns: _Columns = None
+    pred_fix: Annotated[list[str] | None, Option(metavar="FIX", help=f"A repair: {', '.join(FIXES)}.")] = None
+
+    def __post_init__(self) -> None:
+        check_thresholds(self.iou, self.conf or 0)
+        choose(self.protocol, self.rule)
+
+    def _side(self, name: str, path: Path) -> Side:
+        *options, fixes = (getattr(self, f"{name}_{key}") for key in ("format", "box", "names", "columns", "fix"))
+        return side_from(name, path, *options, fixes=fixes or ())  # type: ignore[misc]
+
+    def open_runs(self) -> list[Run]:
+        if not self.gt or not self.pred:
+            raise InputError("Name the labels with --gt PATH and the predictions with --pred PATH.")
+        with progress_bar() as progress:
+            gt = self._side("gt", self.gt)
+            photos = photos_for(self.gt, gt, self.images)
+            runs = [open_run(gt, self._side("pred", path), photos, progress) for path in self.pred]
+        for warning in dict.fromkeys(warning for run in runs for warning in run.data.warnings):
+            say(f"warning: {warning}")
+        return runs
+
+    def open_one(self) -> tuple[Run, Diagnosis]:
+        if len(self.pred or ()) > 1:
+            raise InputError("This command takes one --pred.")
+        (run,) = self.open_runs()
+        return run, diagnose(run.data, self.iou, self.conf or 0.0, self.protocol, self.rule)
+
+
+def input_paths(run: Run) -> set[Path]:
+    files = [*run.gt.files, *run.pred.files, *(image.photo for image in run.data.images if image.photo)]
+    return {Path(name).resolve() for name in (run.gt.source, run.pred.source, *(file.shown for file in files))}
+
+
+def with_data(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer the fields of `DataOptions` in place of a command's first parameter."""
+    shared = inspect.signature(DataOptions).parameters
+    own = list(inspect.signature(command).parameters.values())[1:]
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        command(DataOptions(**{name: given.pop(name) for name in shared}), **given)
+
+    parameters = [p.replace(kind=inspect.Parameter.KEYWORD_ONLY) for p in (*own, *shared.values())]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

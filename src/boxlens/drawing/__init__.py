@@ -1,0 +1,1 @@
+"""Pictures drawn with Pillow, and the styles that the viewer shares with them."""

@@ -1,0 +1,128 @@
+"""Widgets that show and change the view."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from boxlens.charts.figure import Figure
+from boxlens.metrics.curves import simplest_conf
+from boxlens.protocols import PROTOCOLS, RULES
+from boxlens.ui.text import literal
+from boxlens.ui.view import View
+from boxlens.wording import counted
+
+T = TypeVar("T")
+_ALL_CLASSES = -1
+
+
+def bound(key: str, value: T, apply: Callable[[T], object]) -> dict[str, Any]:
+    """A widget's arguments for showing `value` and calling `apply` with a change. The view owns the state."""
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: apply(st.session_state[key])}
+
+
+def class_filter(view: View, width: int = 170) -> None:
+    classes = view.data.classes
+    st.selectbox(
+        "Class",
+        range(_ALL_CLASSES, len(classes)),
+        format_func=lambda label: "All classes" if label == _ALL_CLASSES else classes[label],
+        label_visibility="collapsed",
+        width=width,
+        **bound(
+            "class",
+            _ALL_CLASSES if view.label is None else view.label,
+            lambda label: view.set_label(None if label == _ALL_CLASSES else classes[label]),
+        ),
+    )
+
+
+def settings(view: View) -> None:
+    """The run, the protocol and the rule: one setting for every page."""
+
+    def set_preset(preset: str) -> None:
+        view.preset, view.rule = preset, None
+
+    def set_rule(rule: str) -> None:
+        view.rule = None if rule == PROTOCOLS[view.preset].rule.name else rule
+
+    title = "Custom rule" if view.protocol.name not in PROTOCOLS else view.protocol.title
+    with st.popover(literal(f"{view.run[-22:]} · {title}"), icon=":material/tune:", key="settings"):
+        st.selectbox("Predictions", list(view.workspace.runs), **bound("run", view.run, view.set_run))
+        st.selectbox(
+            "Protocol",
+            list(PROTOCOLS),
+            format_func=lambda name: PROTOCOLS[name].title,
+            help="Whose way of matching and averaging to follow. VOC counts one more pixel on each side.",
+            **bound("protocol", view.preset, set_preset),
+        )
+        st.selectbox(
+            "Matching rule",
+            list(RULES),
+            format_func=lambda name: f"{name}: {RULES[name].summary}",
+            help="Under another rule than the protocol's own, the numbers are no longer COCO's or VOC's.",
+            width=480,
+            **bound("rule", view.protocol.rule.name, set_rule),
+        )
+
+
+def warnings_link(view: View) -> None:
+    if notices := view.data.notices:
+        label = f":orange[{counted(len(notices), 'warning')}]"
+        st.page_link("pages/data_page.py", label=label, icon=":material/warning:", help=literal(notices[0].text))
+
+
+def _on_fresh_click(key: str, handle: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
+    """A new key after each click clears the widget's own selection, so that the same spot can be clicked again."""
+    current = f"{key}-{st.session_state.setdefault(f'{key}-clicks', 0)}"
+
+    def clicked() -> None:
+        st.session_state[f"{key}-clicks"] += 1
+        handle(st.session_state[current]["selection"])
+
+    return {"key": current, "on_select": clicked}
+
+
+def chart(figure: Figure, key: str, alt: str, on_click: Callable[[dict[str, Any]], object] | None = None) -> None:
+    """`on_click` gets the clicked point."""
+
+    def handle(selection: dict[str, Any]) -> None:
+        if on_click and selection["points"]:
+            on_click(selection["points"][0])
+
+    options = {"selection_mode": "points", **_on_fresh_click(key, handle)} if on_click else {"key": key}
+    st.plotly_chart(go.Figure(figure, _validate=False), config={"displayModeBar": False}, alt=alt, **options)
+
+
+def table(
+    rows: list[dict[str, Any]],
+    key: str,
+    alt: str,
+    on_click: Callable[[int, str], None],
+    columns: Sequence[str] | None = None,
+) -> None:
+    """A sortable table. `on_click` gets the clicked cell's row, as given here, and its column."""
+
+    def handle(selection: dict[str, Any]) -> None:
+        for row, column in selection["cells"][:1]:
+            on_click(row, column)
+
+    if not rows:
+        return
+    formats = {name: st.column_config.NumberColumn(format="%.3f") for name in ("Precision", "Recall", "F1", "AP")}
+    st.dataframe(
+        rows,
+        hide_index=True,
+        column_order=columns,
+        column_config=formats,
+        placeholder="–",
+        selection_mode="single-cell",
+        alt=alt,
+        **_on_fresh_click(key, handle),
+    )
+
+
+def confidence_setter(view: View) -> Callable[[dict[str, Any]], None]:
+    return lambda point: view.set_conf(simplest_conf(view.data, point["customdata"]))

@@ -1,0 +1,40 @@
+// Users' text only ever reaches the page as text nodes and attribute values.
+function element(tag, attributes = {}, ...children) {
+  const node = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else node.setAttribute(name, value);
+  }
+  node.append(...children);
+  return node;
+}
+
+function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+function setSource(image, url) {
+  image.hidden = !url;
+  if (url && image.getAttribute("src") !== url) image.src = url;
+}
+
+function thresholdText(value) {
+  return Number(value.toFixed(2)) === value ? value.toFixed(2) : String(value);
+}
+
+function ratioText(top, bottom) {
+  return bottom ? (top / bottom).toFixed(3) : "–";
+}
+
+// A short piece of a style's line, on a dark ground like the halo that it has on a photo.
+function swatch(style) {
+  const canvas = element("canvas", { class: "swatch", width: 52, height: 24, "aria-hidden": "true" });
+  const pen = canvas.getContext("2d");
+  pen.lineWidth = 2 * style.width;
+  pen.strokeStyle = style.colour;
+  pen.setLineDash(style.dash.map((length) => length * 4));
+  pen.moveTo(6, 12);
+  pen.lineTo(46, 12);
+  pen.stroke();
+  return canvas;
+}

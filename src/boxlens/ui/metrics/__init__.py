@@ -1,0 +1,1 @@
+"""The parts of the Metrics page, one module a tab."""

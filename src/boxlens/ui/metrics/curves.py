@@ -1,0 +1,98 @@
+"""Precision and recall by class and by IoU, AP by IoU, and the scores."""
+
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from boxlens.arrays import Flags, Floats
+from boxlens.charts.scores import ap_against_iou, reliability_diagram, score_histogram
+from boxlens.charts.thresholds import precision_recall
+from boxlens.data import Dataset
+from boxlens.diagnosis.reasons import Diagnosis
+from boxlens.matching import matcher_for
+from boxlens.metrics.average_precision import averages, class_aps
+from boxlens.metrics.breakdown import mean_ap
+from boxlens.metrics.calibration import ScoreBins, score_bins
+from boxlens.metrics.counts import count
+from boxlens.metrics.curves import curve, curves
+from boxlens.protocols import Protocol
+from boxlens.ui import controls
+from boxlens.ui.gallery.dialog import NO_BOXES, Selection, open_gallery
+from boxlens.ui.view import View
+
+_THRESHOLDS = np.arange(5, 100, 5) / 100
+_CLASSES_AT_FIRST = 5
+
+
+def _aps_by_threshold(data: Dataset, protocol: Protocol) -> Floats:
+    return averages(matcher_for(data, protocol), _THRESHOLDS).ap
+
+
+def show_curves(view: View) -> None:
+    data, matcher = view.data, view.matcher
+    commonest = np.argsort(-np.bincount(data.gt.label, minlength=len(data.classes)), kind="stable")
+    set_confidence, present = controls.confidence_setter(view), count(matcher, view.iou, view.conf, view.label)
+    by_class, by_iou, by_threshold = st.columns(3, gap="medium")
+    with by_class:
+        st.markdown("**By class.** Click a point to set its confidence.")
+        place = st.container()
+        default = commonest[:_CLASSES_AT_FIRST].tolist() if view.label is None else [view.label]
+        labels = st.multiselect(
+            "Classes",
+            commonest.tolist(),
+            default,
+            data.classes.__getitem__,
+            max_selections=16,
+            label_visibility="collapsed",
+        )
+        lines = dict(zip((data.classes[label] for label in labels), curves(matcher, view.iou, labels), strict=True))
+        with place:
+            controls.chart(
+                precision_recall(lines, None), "by-class", "Precision against recall by class", set_confidence
+            )
+    with by_iou:
+        st.markdown("**By IoU threshold.**")
+        lines = {f"IoU {iou:.2f}": curve(matcher, iou, view.label) for iou in sorted({view.iou, 0.5, 0.75, 0.9})}
+        controls.chart(precision_recall(lines, present), "by-iou", "Precision against recall by IoU", set_confidence)
+    with by_threshold:
+        st.markdown("**AP against the IoU threshold.** Click to set it.")
+        aps = [mean_ap(row, view.label) for row in data.derived(_aps_by_threshold, view.protocol)]
+        figure = ap_against_iou(_THRESHOLDS, aps, view.iou, mean_ap(class_aps(matcher, view.iou), view.label))
+        controls.chart(figure, "ap", "AP against the IoU threshold", lambda point: view.set_iou(point["x"]))
+
+
+def _open_bin(view: View, bins: ScoreBins, title: str, preds: Flags, point: dict[str, Any]) -> None:
+    index = int(point["customdata"])
+    low, high = bins.edges[index : index + 2].tolist()
+    # The plots are over all scores, so the gallery keeps this bin even where the slider would not.
+    conf = min(view.conf, low) if view.protocol.rule.by_score else float(bins.edges[0])
+    rows = np.flatnonzero(preds & (bins.bin == index))
+    open_gallery(
+        Selection(f"{title} scoring {low:g} to {high:g}", Diagnosis(view.matcher, view.iou, conf), rows, NO_BOXES)
+    )
+
+
+def show_scores(view: View) -> None:
+    bins = score_bins(view.matcher, view.iou, view.label)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.markdown("**Scores of correct and wrong predictions.** The dotted line is the confidence.")
+        sides = (("Correct predictions", bins.right), ("Wrong predictions", bins.wrong))
+        tallest = [bins.histogram(preds).max() for _, preds in sides]
+        figure = score_histogram(bins, view.conf, log=max(tallest) > 20 * max(min(tallest), 5))
+        controls.chart(
+            figure,
+            "scores",
+            "Histogram of scores",
+            lambda point: _open_bin(view, bins, *sides[point["curve_number"]], point),
+        )
+    with right:
+        st.markdown("**Reliability.** Below the diagonal, the scores promise more than they keep.")
+        judged = bins.right | bins.wrong
+        controls.chart(
+            reliability_diagram(bins),
+            "reliability",
+            "Reliability diagram",
+            lambda point: _open_bin(view, bins, "Predictions", judged, point),
+        )

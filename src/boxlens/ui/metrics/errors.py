@@ -1,0 +1,67 @@
+"""Errors by reason and their cost in AP."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import streamlit as st
+
+from boxlens.charts.errors import bars
+from boxlens.diagnosis.error_costs import FIXES, MISSED, error_costs
+from boxlens.diagnosis.reasons import ERRORS, Diagnosis, Reason
+from boxlens.diagnosis.sentences import TITLES
+from boxlens.drawing.marks import STYLES, style_of
+from boxlens.ui import controls
+from boxlens.ui.gallery.dialog import Selection, open_gallery
+from boxlens.ui.metrics.overview import of_class
+from boxlens.ui.view import View, score_range
+
+
+def _selection(view: View, diagnosis: Diagnosis, title: str, reasons: Sequence[Reason]) -> Selection:
+    pred, gt = (
+        np.flatnonzero(np.isin(findings.reason, reasons) & of_class(view.label)(boxes))
+        for findings, boxes in ((diagnosis.pred, view.data.pred), (diagnosis.gt, view.data.gt))
+    )
+    return Selection(title, diagnosis, pred, gt)
+
+
+def show_errors(view: View) -> None:
+    diagnosis = view.diagnosis
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.markdown("**Errors by reason**, at this confidence.")
+        selections = [_selection(view, diagnosis, TITLES[reason], [reason]) for reason in ERRORS]
+        rows = [
+            (selection.title, float(len(selection.pred) + len(selection.gt)), style_of(reason).colour)
+            for selection, reason in zip(selections, ERRORS, strict=True)
+        ]
+        controls.chart(
+            bars(rows, "Boxes", ","),
+            "reasons",
+            "Errors by reason",
+            lambda point: open_gallery(selections[int(point["customdata"])]),
+        )
+    with right:
+        st.markdown(
+            "**What fixing each kind alone would gain**, over all scores.",
+            help="TIDE's method, except that a duplicate is named first. The gains do not add up.",
+        )
+        costs = error_costs(view.matcher, view.iou, view.label)
+        colours = {"duplicate": STYLES["duplicate"].colour, MISSED: STYLES["missed"].colour}
+        rows = [(FIXES[key], gain, colours.get(key, STYLES["fp"].colour)) for key, gain in costs.items()]
+        controls.chart(
+            bars(rows, "AP gained", "+.3f"),
+            "costs",
+            "AP gained by fixing each kind of error",
+            lambda point: _open_cost(view, list(costs)[int(point["customdata"])]),
+        )
+
+
+def _open_cost(view: View, key: str) -> None:
+    all_scores = Diagnosis(view.matcher, view.iou, view.data.derived(score_range)[0])
+    if key == MISSED:
+        selection = _selection(view, all_scores, FIXES[key], [reason for reason in ERRORS if reason.of_object])
+        aimed_at = all_scores.pred.partner[np.isin(all_scores.pred.reason, (Reason.WRONG_CLASS, Reason.LOOSE))]
+        open_gallery(Selection(FIXES[key], all_scores, selection.pred, np.setdiff1d(selection.gt, aimed_at)))
+    else:
+        reason = Reason[key.upper()]
+        open_gallery(_selection(view, all_scores, TITLES[reason], [reason]))

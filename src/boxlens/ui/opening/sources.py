@@ -1,0 +1,148 @@
+"""The ways to bring data in: upload it, pick it on this machine, or type it."""
+
+from collections.abc import Callable, Hashable, Sequence
+
+import pandas as pd
+import streamlit as st
+
+from boxlens import launch
+from boxlens.errors import InputError
+from boxlens.files import File
+from boxlens.formats.side import FORMATS, Side
+from boxlens.formats.sorting import BOTH, LABELS, NEITHER, PREDICTIONS, Heap
+from boxlens.ui.opening import disk
+from boxlens.ui.opening.attempt import Request, ask_to_open, forget_failure
+from boxlens.ui.server import is_local_visitor
+from boxlens.ui.text import literal
+from boxlens.ui.view import open_workspace
+from boxlens.wording import counted
+
+_MOST_PARTS = 40
+_CORNERS = ["left", "top", "right", "bottom"]
+_TYPED_COLUMNS = ["kind", "class", "score", *_CORNERS]
+_TYPED_EXAMPLE = [
+    ("label", "cat", None, 20, 30, 120, 130),
+    ("label", "cat", None, 180, 40, 280, 140),
+    ("prediction", "cat", 0.9, 24, 26, 124, 128),
+    ("prediction", "cat", 0.8, 34, 38, 134, 138),
+]
+
+
+def show_sources() -> None:
+    ways = {"Upload": _upload, **({"On this computer": _pick} if is_local_visitor() else {}), "Type boxes": _type}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        way = st.segmented_control(
+            "Source",
+            list(ways),
+            default="Upload",
+            required=True,
+            label_visibility="collapsed",
+            on_change=forget_failure,
+        )
+        st.space("stretch")
+        if st.button("Open the samples", type="tertiary", icon=":material/photo_library:"):
+            forget_failure()
+            open_workspace(launch.samples())
+    ways[way]()
+
+
+def _upload() -> None:
+    help_text = f"In any mix: {', '.join(FORMATS.values())}. Add classes.txt or data.yaml if you have one."
+    files = st.file_uploader(
+        "Photos, labels and predictions, loose or zipped", accept_multiple_files=True, help=help_text
+    )
+    folders = st.file_uploader("Or whole folders", accept_multiple_files="directory")
+    uploads = [*files, *folders]
+    _sort_and_open(
+        tuple(upload.file_id for upload in uploads),
+        lambda: [File.in_memory(upload.name, upload.getvalue()) for upload in uploads],
+    )
+    if not uploads:
+        st.caption("One photo and two small files are enough. Only this browser sees what you upload.")
+
+
+def _pick() -> None:
+    root = launch.current.folder
+    picks = st.multiselect(
+        literal(f"Folders and files under {root}"),
+        disk.entries(root),
+        placeholder="Choose one folder, or several parts",
+    )
+    _sort_and_open(tuple(picks), lambda: disk.picked_files(root, picks))
+
+
+def _sort_and_open(choice: tuple[Hashable, ...], files: Callable[[], Sequence[File]]) -> None:
+    """Opens the files as soon as there are both labels and predictions, and again when a role is changed."""
+    state = st.session_state
+    if state.get("heap-of") != choice:
+        forget_failure()
+        try:
+            with st.spinner("Looking at the files"):
+                state["heap"] = Heap(files())
+        except InputError as error:
+            state["heap"] = str(error)
+        state["heap-of"], state["heap-roles"] = choice, None
+    heap = state["heap"]
+    if isinstance(heap, str):
+        st.error(literal(heap), icon=":material/error:")
+    elif len(heap.parts) > _MOST_PARTS:
+        st.error(f"These are {len(heap.parts)} separate sets of boxes; the limit is {_MOST_PARTS}. Choose fewer.")
+    elif choice:
+        _open_heap(heap, _roles(heap, hash(choice)))
+
+
+def _roles(heap: Heap, key: int) -> list[str]:
+    roles, options = [], [LABELS, PREDICTIONS, BOTH, NEITHER]
+    for index, part in enumerate(heap.parts):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(part.name + (f" ({len(part.files):,} files)" if part.name == part.folder else ""), width="stretch")
+            label, start = literal(f"Use {part.name} as"), options.index(part.role)
+            roles.append(
+                st.selectbox(label, options, start, key=f"role-{key}-{index}", label_visibility="collapsed", width=200)
+            )
+        if part.problem and roles[-1] == NEITHER:
+            st.warning(literal(part.problem))
+    st.caption(counted(len(heap.photos), "photo"))
+    return roles
+
+
+def _open_heap(heap: Heap, roles: list[str]) -> None:
+    labels, runs = (
+        [part for part, role in zip(heap.parts, roles, strict=True) if role in (wanted, BOTH)]
+        for wanted in (LABELS, PREDICTIONS)
+    )
+    if not labels or not runs:
+        lacking = " and ".join(name for name, parts in (("labels", labels), ("predictions", runs)) if not parts)
+        st.info(f"Add the {lacking}" + (", or say above which files they are." if heap.parts else "."))
+    elif st.session_state["heap-roles"] != roles:
+        preds = [heap.side("pred", [run]) for run in runs]
+        ask_to_open(Request(heap.side("gt", labels), preds, heap.photos_beside(runs)))
+    st.session_state["heap-roles"] = roles
+
+
+def _type() -> None:
+    number = st.column_config.NumberColumn
+    table = st.data_editor(
+        pd.DataFrame(_TYPED_EXAMPLE, columns=_TYPED_COLUMNS).astype(dict.fromkeys(_TYPED_COLUMNS[2:], float)),
+        num_rows="dynamic",
+        hide_index=True,
+        placeholder="",
+        column_config={
+            "kind": st.column_config.SelectboxColumn(
+                options=["label", "prediction"], default="prediction", required=True
+            ),
+            **{corner: number(help="In pixels, from the top left of the image") for corner in _CORNERS},
+        },
+    ).dropna(subset=_TYPED_COLUMNS[1:], how="all")
+    upload = st.file_uploader("A photo to draw them on (optional)")
+    if st.button("Open these boxes", type="primary"):
+        name = upload.name if upload else "typed boxes"
+        gt, pred = (
+            Side(side, f"the typed {kind}s", arrays={name: _typed_entry(table[table["kind"] == kind])})
+            for side, kind in (("gt", "label"), ("pred", "prediction"))
+        )
+        ask_to_open(Request(gt, [pred], [File.in_memory(name, upload.getvalue())] if upload else []))
+
+
+def _typed_entry(rows: pd.DataFrame) -> dict[str, object]:
+    return {"boxes": rows[_CORNERS], "labels": rows["class"].fillna(""), "scores": rows["score"]}

@@ -1,0 +1,173 @@
+"""What one browser is looking at, and its mirror in the address."""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+from boxlens import launch
+from boxlens.data import Dataset
+from boxlens.diagnosis.lookup import IOU_STEPS
+from boxlens.diagnosis.reasons import Diagnosis
+from boxlens.drawing.marks import HIDDEN_AT_FIRST
+from boxlens.errors import InputError
+from boxlens.launch import Workspace
+from boxlens.matching import Matcher, matcher_for
+from boxlens.protocols import DEFAULT, PROTOCOLS, RULES, Protocol, choose, settings_text
+from boxlens.ui.text import literal
+from boxlens.wording import quoted
+
+
+def score_range(data: Dataset) -> tuple[float, float]:
+    """The ends of the confidence slider."""
+    score = data.pred.score
+    return math.floor(score.min(initial=0) * 100) / 100, math.ceil(score.max(initial=1) * 100) / 100
+
+
+@dataclass
+class View:
+    workspace: Workspace
+    run: str
+    preset: str
+    rule: str | None
+    iou: float = 0.5
+    conf: float = 0.0
+    image: int = 0
+    box: str | None = None
+    label: int | None = None
+    worst_first: bool = False
+    as_picture: bool = False
+    hidden: frozenset[str] = HIDDEN_AT_FIRST
+    tab: str | None = None
+    """The tab of Metrics, to come back to."""
+    address: dict[str, str] = field(default_factory=dict)
+    """The query as last written, to tell when the person has changed it."""
+
+    @classmethod
+    def of(cls, workspace: Workspace) -> "View":
+        view = cls(workspace, next(iter(workspace.runs)), workspace.protocol, workspace.rule)
+        view.set_iou(workspace.iou)
+        view.set_conf(view.data.derived(score_range)[0] if workspace.conf is None else workspace.conf)
+        if workspace.image:
+            view.image = view.data.find_image(workspace.image)
+        return view
+
+    @property
+    def data(self) -> Dataset:
+        return self.workspace.runs[self.run].data
+
+    @property
+    def protocol(self) -> Protocol:
+        return choose(self.preset, self.rule)
+
+    @property
+    def matcher(self) -> Matcher:
+        return matcher_for(self.data, self.protocol)
+
+    @property
+    def diagnosis(self) -> Diagnosis:
+        return Diagnosis(self.matcher, self.iou, self.conf)
+
+    @property
+    def settings(self) -> str:
+        return settings_text(self.protocol, self.iou, self.conf)
+
+    def set_iou(self, iou: float) -> None:
+        self.iou = min(max(round(iou * 100), IOU_STEPS[0]), IOU_STEPS[-1]) / 100
+
+    def set_conf(self, conf: float) -> None:
+        self.conf = float(conf)
+
+    def show(self, image: int, box: str | None = None) -> None:
+        self.image, self.box = image, box
+
+    def set_run(self, run: str) -> None:
+        """Stays on the same image and class where the other run has them."""
+        name, label = self.data.images[self.image].name, self.label_name
+        self.run = run
+        self.show(0)
+        self.set_label(label)
+        with suppress(InputError):
+            self.show(self.data.find_image(name))
+
+    @property
+    def label_name(self) -> str | None:
+        return None if self.label is None else self.data.classes[self.label]
+
+    def set_label(self, name: str | None) -> None:
+        self.label = self.data.classes.index(name) if name in self.data.classes else None
+
+    def query(self) -> dict[str, str]:
+        optional = {
+            "box": self.box,
+            "class": self.label_name,
+            "run": self.run if self.run != next(iter(self.workspace.runs)) else None,
+            "protocol": self.preset if self.preset != DEFAULT.name or self.workspace.protocol != DEFAULT.name else None,
+            "rule": self.protocol.rule.name if self.rule or self.workspace.rule else None,
+        }
+        always = {"image": self.data.images[self.image].name, "iou": f"{self.iou:g}", "conf": repr(self.conf)}
+        return always | {key: value for key, value in optional.items() if value}
+
+    def follow(self, query: Mapping[str, str]) -> list[str]:
+        """Take over what a link says. Returns the parts that make no sense here."""
+        start, known = self.workspace, {"run": self.workspace.runs, "protocol": PROTOCOLS, "rule": RULES}
+        refused = [key for key, names in known.items() if key in query and query[key] not in names]
+        given = {key: value for key, value in query.items() if key not in refused}
+        self.set_run(given.get("run", next(iter(start.runs))))
+        self.preset, self.rule = given.get("protocol", start.protocol), given.get("rule", start.rule)
+        self.set_label(given.get("class"))
+        if "class" in given and self.label is None:
+            refused.append("class")
+        setters = {
+            "image": lambda text: self.show(self.data.find_image(text), given.get("box")),
+            "iou": lambda text: self.set_iou(_number(text, 0, 1)),
+            "conf": lambda text: self.set_conf(_number(text, -1e9, 1e9)),
+        }
+        for key in setters.keys() & given.keys():
+            try:
+                setters[key](given[key])
+            except ValueError:
+                refused.append(key)
+        return [f"{key} {quoted(query[key])}" for key in sorted(refused)]
+
+
+def _number(text: str, low: float, high: float) -> float:
+    if not low <= (number := float(text)) <= high:
+        raise ValueError(text)
+    return number
+
+
+def current_view() -> View:
+    if "view" not in st.session_state:
+        st.session_state["view"] = View.of(launch.current.workspace or launch.samples())
+    view: View = st.session_state["view"]
+    return view
+
+
+def open_workspace(workspace: Workspace, keep_view: bool = False) -> None:
+    """`keep_view` is for the same files read again: it stays on the run, the image and the thresholds."""
+    before, view = current_view(), View.of(workspace)
+    if keep_view:
+        query = before.query()
+        # A fix may change what the scores are, and then the old confidence means nothing.
+        if before.data.derived(score_range) != workspace.runs[before.run].data.derived(score_range):
+            query["conf"] = repr(view.conf)
+        view.follow(query)
+    st.session_state["view"] = view
+    _write_address(view)
+
+
+def _write_address(view: View) -> None:
+    view.address = view.query()
+    if st.query_params.to_dict() != view.address:
+        st.query_params.from_dict(view.address)
+
+
+def sync_address(view: View) -> None:
+    """A query that differs from the one last written is a link or the Back button; otherwise the view leads."""
+    query = st.query_params.to_dict()
+    if query and query != view.address and (refused := view.follow(query)):
+        st.toast(literal(f"This link names what the open data does not have: {', '.join(refused)}."), duration="long")
+    _write_address(view)

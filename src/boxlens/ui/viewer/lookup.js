@@ -1,0 +1,47 @@
+// One image's boxes. There is no matcher here: each box carries the states that Python's matcher gave it.
+class Scene {
+  constructor(json, vocabulary) {
+    const { frame, boxes, through } = JSON.parse(json);
+    const styles = new Map(vocabulary.styles.map((style) => [style.key, style]));
+    Object.assign(this, { frame, boxes, through, placeholders: vocabulary.placeholders });
+    this.byId = new Map(boxes.map((box) => [box.id, box]));
+    for (const box of boxes) {
+      box.isObject = box.id.startsWith("G");
+      box.states = box.states.map(([first, last, upTo, code, related, iou, caption, sentence]) => {
+        const reason = vocabulary.reasons[code];
+        const style = styles.get(reason.style);
+        return { first, last, upTo: upTo ?? Infinity, reason, style, related, iou, caption, sentence };
+      });
+    }
+  }
+
+  // Sets each box's `state`. Returns false if the scene does not cover these thresholds.
+  judge(iou, conf) {
+    const covered = !this.through || this.through[0] === iou || this.through[1] === conf;
+    [this.iou, this.conf] = covered ? [iou, conf] : this.through;
+    const step = Math.round(this.iou * 100);
+    for (const box of this.boxes) {
+      box.state = box.states.find((state) => state.first <= step && step <= state.last && this.conf <= state.upTo);
+    }
+    return covered;
+  }
+
+  ofClass(label) {
+    return label === null ? this.boxes : this.boxes.filter((box) => box.label === label);
+  }
+
+  sentence(box) {
+    const [iou, conf] = this.placeholders;
+    return box.state.sentence.replace(iou, thresholdText(this.iou)).replace(conf, thresholdText(this.conf));
+  }
+
+  related(box) {
+    return box.state.related.map((id) => this.byId.get(id));
+  }
+}
+
+function countStyles(boxes) {
+  const counts = {};
+  for (const { state } of boxes) counts[state.style.key] = (counts[state.style.key] ?? 0) + 1;
+  return counts;
+}

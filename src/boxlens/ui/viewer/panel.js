@@ -1,0 +1,110 @@
+// A threshold: a slider that reports every step and, once let go, asks for a commit; and its exact value.
+class Slider {
+  constructor(root, onStep, onCommit) {
+    this.range = root.querySelector("[type=range]");
+    this.number = root.querySelector("[type=number]");
+    this.range.addEventListener("input", () => onStep(Number(this.range.value)));
+    this.range.addEventListener("change", onCommit);
+    this.range.addEventListener("pointerdown", () => (this.held = true));
+    for (const type of ["pointerup", "pointercancel"]) {
+      this.range.addEventListener(type, () => {
+        this.held = false;
+        // The arrow keys go back to changing the image.
+        this.range.blur();
+      });
+    }
+    this.number.addEventListener("change", () => {
+      if (Number.isFinite(this.number.valueAsNumber)) onStep(this.number.valueAsNumber);
+      this.shown = null;
+      onCommit();
+    });
+  }
+
+  show(value, low, high) {
+    Object.assign(this.range, { min: low, max: high });
+    if (Number(this.range.value) !== value) this.range.value = value;
+    if (this.shown !== value) this.number.value = thresholdText((this.shown = value));
+  }
+}
+
+// Counts with their precision, recall and F1, in whichever [data-count] elements `root` has.
+function showCounts(root, tp, fp, fn) {
+  const texts = {
+    tp: tp.toLocaleString("en"),
+    fp: fp.toLocaleString("en"),
+    fn: fn.toLocaleString("en"),
+    precision: ratioText(tp, tp + fp),
+    recall: ratioText(tp, tp + fn),
+    f1: ratioText(2 * tp, 2 * tp + fp + fn),
+  };
+  for (const node of root.querySelectorAll("[data-count]")) setText(node, texts[node.dataset.count]);
+}
+
+class Legend {
+  constructor(root, styles, onToggle) {
+    const order = ["tp", "duplicate", "fp", "missed", "found", "ignored", "below"];
+    this.entries = order.map((key) => {
+      const style = styles.find((candidate) => candidate.key === key);
+      const count = element("b");
+      const attributes = { title: `${style.help}. Click to hide or show.`, onclick: () => onToggle(key) };
+      return { key, count, button: element("button", attributes, swatch(style), `${style.title} `, count) };
+    });
+    root.append(...this.entries.map((entry) => entry.button));
+  }
+
+  show(counts, hidden) {
+    for (const { key, count, button } of this.entries) {
+      setText(count, String(counts[key] ?? 0));
+      button.ariaPressed = !hidden.includes(key);
+    }
+  }
+}
+
+// The sentence of the box in question or, without one, this image's errors by reason.
+class Explanation {
+  constructor(root, onPick) {
+    Object.assign(this, { root, onPick });
+    for (const name of ["subject", "sentence", "links", "crop", "errors", "hint"]) {
+      this[name] = root.querySelector(`.${name}`);
+    }
+  }
+
+  show(scene, boxes, box) {
+    this.root.classList.toggle("has-box", Boolean(box));
+    if (!box) return this.showErrors(boxes);
+    this.root.style.setProperty("--colour", box.state.style.colour);
+    setText(this.subject, `${box.id} · ${box.isObject ? "label" : "prediction"} · ${box.name} ${box.score}`);
+    setText(this.sentence, scene.sentence(box));
+    const roles = ["Partner", box.isObject ? "Went to" : "Taken by"];
+    const links = scene.related(box).map((other, i) => [`${roles[i]} ${other.id}`, other.state.style, other.id]);
+    const alike = boxes.filter((other) => other.state.reason === box.state.reason);
+    const next = alike[(alike.indexOf(box) + 1) % alike.length];
+    if (alike.length > 1) links.push([`Next of ${alike.length} ›`, box.state.style, next.id]);
+    this.setButtons(this.links, links);
+  }
+
+  showErrors(boxes) {
+    const groups = new Map();
+    for (const box of boxes) {
+      const { reason } = box.state;
+      if (reason.verdict !== "fp" && reason.verdict !== "fn") continue;
+      if (!groups.has(reason)) groups.set(reason, []);
+      groups.get(reason).push(box);
+    }
+    const sorted = [...groups].sort(([a], [b]) => b.verdict.localeCompare(a.verdict) || a.order - b.order);
+    const entries = sorted.map(([{ title }, group]) => [`${title}: ${group.length}`, group[0].state.style, group[0].id]);
+    this.setButtons(this.errors, entries);
+    setText(this.hint, `${groups.size ? "" : "No errors here. "}Point at a box to see why it is right or wrong.`);
+  }
+
+  // Buttons are reused, since a click needs its button to outlive the press.
+  setButtons(parent, entries) {
+    while (parent.children.length > entries.length) parent.lastChild.remove();
+    entries.forEach(([text, style, id], index) => {
+      const button = parent.children[index] ?? parent.appendChild(element("button"));
+      button.onclick = () => this.onPick(id);
+      button.style.setProperty("--colour", style.colour);
+      setText(button, text);
+    });
+  }
+}

@@ -1,0 +1,81 @@
+"""One image as the viewer needs it: its boxes, and all that can be said of them at any thresholds."""
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from boxlens.arrays import Floats
+from boxlens.data import Dataset
+from boxlens.diagnosis.lookup import IOU_STEPS, Lookup, cross_lookup, full_lookup
+from boxlens.diagnosis.reasons import Diagnosis, Reason
+from boxlens.diagnosis.sentences import TITLES, Narrator
+from boxlens.drawing.marks import DENSE_ABOVE, HIDDEN_AT_FIRST, STYLES, frame_of, marks, style_of
+from boxlens.matching import matcher_for
+from boxlens.protocols import Protocol
+from boxlens.wording import precise_text, score_text
+
+# Names are cleaned of control characters on load, so these cannot occur in users' text.
+IOU_PLACEHOLDER, CONF_PLACEHOLDER = "\x01", "\x02"
+_MOST_LEVELS = 400
+
+VOCABULARY = {
+    "styles": [asdict(style) for style in STYLES.values()],
+    "reasons": [
+        {
+            "verdict": reason.verdict,
+            "key": reason.key,
+            "title": TITLES[reason],
+            "style": style_of(reason).key,
+            "order": int(reason),
+        }
+        for reason in Reason
+    ],
+    "hiddenAtFirst": sorted(HIDDEN_AT_FIRST),
+    "denseAbove": DENSE_ABOVE,
+    "iouSteps": [IOU_STEPS[0], IOU_STEPS[-1]],
+    "placeholders": [IOU_PLACEHOLDER, CONF_PLACEHOLDER],
+}
+
+
+def confidence_levels(low: float, high: float) -> Floats:
+    """The confidence slider's positions; none where there are too many to send an answer for each."""
+    first, last = round(low * 100), round(high * 100)
+    return np.arange(first, last + 1) / 100 if last - first <= _MOST_LEVELS else np.empty(0)
+
+
+def scene_json(single: Dataset, protocol: Protocol, at: tuple[float, float] | None) -> str:
+    """`single` holds one image. A rule that is not ordered by score is looked up only through the point `at`."""
+    matcher = matcher_for(single, protocol)
+    if at is None:
+        lookups = full_lookup(matcher)
+    else:
+        # Every score is a level, so the answer is exact wherever the slider stops.
+        levels = np.append(np.unique(single.pred.score), np.inf)
+        lookups = cross_lookup(matcher, round(at[0] * 100), at[1], levels)
+    narrator = Narrator(Diagnosis(matcher, 0.5, 0.0), IOU_PLACEHOLDER, CONF_PLACEHOLDER)
+    boxes = [*_boxes(single, lookups[0], narrator, "P"), *_boxes(single, lookups[1], narrator, "G")]
+    return json.dumps({"frame": frame_of(single, 0), "boxes": boxes, "through": at}, separators=(",", ":"))
+
+
+def _boxes(data: Dataset, lookup: Lookup, narrator: Narrator, letter: str) -> Iterator[dict[str, Any]]:
+    found, boxes = lookup.findings, data.pred if letter == "P" else data.gt
+    states: list[list[Any]] = [[] for _ in range(len(boxes))]
+    columns = (found.box, lookup.first_step, lookup.last_step, lookup.up_to, found.reason, found.iou)
+    for box, first, last, up_to, reason, iou, mark, sentence in zip(
+        *(column.tolist() for column in columns), marks(data, found), narrator.sentences(found), strict=True
+    ):
+        limit, overlap = None if math.isinf(up_to) else up_to, precise_text(iou) if mark.related else ""
+        states[box].append([first, last, limit, reason, mark.related, overlap, mark.caption, sentence])
+    for row, own_states in enumerate(states):
+        yield {
+            "id": f"{letter}{row + 1}",
+            "xyxy": boxes.xyxy[row].tolist(),
+            "label": int(boxes.label[row]),
+            "name": data.classes[boxes.label[row]],
+            "score": score_text(boxes.score[row]) if letter == "P" else "",
+            "states": own_states,
+        }

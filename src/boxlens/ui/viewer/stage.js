@@ -1,0 +1,232 @@
+const CAPTION_HEIGHT = 18;
+const MOST_CAPTIONS = 60;
+const MOST_ZOOM = 200;
+const EDGE_REACH = 6;
+
+// The photo and the boxes over it, with zoom, pan and picking.
+class Stage {
+  constructor(root, { styles, denseAbove }, { onHover, onPick, onZoom }) {
+    Object.assign(this, { root, onHover, onPick, onZoom, frame: [1, 1], boxes: [], focus: [], pointers: new Map() });
+    Object.assign(this, { styles, denseAbove });
+    this.sheet = root.querySelector(".sheet");
+    this.canvas = root.querySelector("canvas");
+    this.pen = this.canvas.getContext("2d");
+    this.widths = new Map();
+    this.resizing = new ResizeObserver(() => this.resize());
+    this.resizing.observe(root);
+    this.canvas.addEventListener("pointerdown", (event) => this.press(event));
+    this.canvas.addEventListener("pointermove", (event) => this.move(event));
+    this.canvas.addEventListener("pointerup", (event) => this.release(event));
+    this.canvas.addEventListener("pointercancel", (event) => this.pointers.delete(event.pointerId));
+    this.canvas.addEventListener("pointerleave", () => onHover(null));
+    this.canvas.addEventListener("dblclick", (event) => this.zoomTo(this.boxAt(event.offsetX, event.offsetY)));
+    this.canvas.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
+    this.resize();
+  }
+
+  resize() {
+    [this.width, this.height] = [this.root.clientWidth || 1, this.root.clientHeight || 1];
+    this.canvas.width = Math.round(this.width * devicePixelRatio);
+    this.canvas.height = Math.round(this.height * devicePixelRatio);
+    if (this.zoom > 1) this.place();
+    else this.fit();
+  }
+
+  fit(frame = this.frame) {
+    this.frame = frame;
+    this.zoom = 1;
+    this.centre = [frame[0] / 2, frame[1] / 2];
+    this.place();
+  }
+
+  get fitScale() {
+    return Math.min((this.width - 6) / this.frame[0], (this.height - 6) / this.frame[1]);
+  }
+
+  place() {
+    this.zoom = Math.min(Math.max(this.zoom, 0.25), MOST_ZOOM);
+    this.scale = this.fitScale * this.zoom;
+    this.left = this.width / 2 - this.centre[0] * this.scale;
+    this.top = this.height / 2 - this.centre[1] * this.scale;
+    const [width, height] = this.frame.map((side) => side * this.fitScale);
+    const transform = `translate(${this.left}px, ${this.top}px) scale(${this.zoom})`;
+    Object.assign(this.sheet.style, { width: `${width}px`, height: `${height}px`, transform });
+    this.root.classList.toggle("zoomed", this.zoom !== 1);
+    this.root.dataset.zoom = this.zoom.toFixed(2);
+    this.onZoom(this.zoom);
+    this.paint();
+  }
+
+  zoomBy(factor, x = this.width / 2, y = this.height / 2) {
+    const zoom = Math.min(Math.max(this.zoom * factor, 0.25), MOST_ZOOM);
+    const pull = (1 - this.zoom / zoom) / this.scale;
+    this.centre = [this.centre[0] + (x - this.width / 2) * pull, this.centre[1] + (y - this.height / 2) * pull];
+    this.zoom = zoom;
+    this.place();
+  }
+
+  zoomTo(box) {
+    if (!box) return this.fit();
+    const [x1, y1, x2, y2] = box.xyxy;
+    this.centre = [(x1 + x2) / 2, (y1 + y2) / 2];
+    const scale = Math.min(this.width / Math.abs(x2 - x1), this.height / Math.abs(y2 - y1)) / 2.5;
+    this.zoom = Math.max(1, scale / this.fitScale);
+    this.place();
+  }
+
+  // Brings a box that was chosen elsewhere into sight, large enough to see.
+  reveal(box) {
+    const [x1, y1, x2, y2] = this.onScreen(box.xyxy);
+    if (!this.sees(box) || Math.max(x2 - x1, y2 - y1) < 24) this.zoomTo(box);
+  }
+
+  wheel(event) {
+    // A plain wheel scrolls the page until the person has zoomed in. A pinch arrives with ctrlKey.
+    if (!event.ctrlKey && !event.metaKey && this.zoom <= 1) return;
+    event.preventDefault();
+    const factor = Math.exp(-Math.max(-40, Math.min(40, event.deltaY)) / 150);
+    if (this.zoom * factor <= 1) this.fit();
+    else this.zoomBy(factor, event.offsetX, event.offsetY);
+  }
+
+  press(event) {
+    event.preventDefault();
+    this.canvas.setPointerCapture(event.pointerId);
+    this.pointers.set(event.pointerId, [event.offsetX, event.offsetY]);
+    this.travelled = this.pointers.size > 1 ? Infinity : 0;
+  }
+
+  move(event) {
+    const [now, before] = [[event.offsetX, event.offsetY], this.pointers.get(event.pointerId)];
+    if (!before) return this.onHover(this.boxAt(...now));
+    const other = [...this.pointers].find(([id]) => id !== event.pointerId)?.[1];
+    const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+    this.pointers.set(event.pointerId, now);
+    this.travelled += distance(now, before);
+    if (other) return this.zoomBy(distance(now, other) / (distance(before, other) || 1), ...other);
+    if (this.zoom === 1) return;
+    this.centre = this.centre.map((value, axis) => value - (now[axis] - before[axis]) / this.scale);
+    this.place();
+  }
+
+  release(event) {
+    if (this.pointers.delete(event.pointerId) && this.travelled < 5) {
+      this.onPick(this.boxesAt(event.offsetX, event.offsetY));
+    }
+  }
+
+  onScreen([x1, y1, x2, y2]) {
+    const x = (value) => Math.min(Math.max(this.left + value * this.scale, -50), this.width + 50);
+    const y = (value) => Math.min(Math.max(this.top + value * this.scale, -50), this.height + 50);
+    return [x(Math.min(x1, x2)), y(Math.min(y1, y2)), x(Math.max(x1, x2)), y(Math.max(y1, y2))];
+  }
+
+  // The boxes under a point: the one whose caption is there, then those with an edge near, then the smallest.
+  boxesAt(x, y) {
+    const found = [];
+    for (const box of this.boxes) {
+      const [x1, y1, x2, y2] = this.onScreen(box.xyxy);
+      const depth = Math.min(x - x1, x2 - x, y - y1, y2 - y);
+      const onCaption = this.captions.some((c) => c.box === box && x >= c.x1 && x <= c.x2 && y >= c.y1 && y <= c.y2);
+      // A found label lies almost under its prediction, which has more to say.
+      const shy = box.state.style.prefix === null ? 2 : 1;
+      if (onCaption) found.push([-1, box]);
+      else if (Math.abs(depth) <= EDGE_REACH) found.push([Math.abs(depth) + shy, box]);
+      else if (depth > 0) found.push([2 * EDGE_REACH + shy * (x2 - x1) * (y2 - y1), box]);
+    }
+    return found.sort((a, b) => a[0] - b[0]).map(([, box]) => box);
+  }
+
+  boxAt(x, y) {
+    return this.boxesAt(x, y)[0] ?? null;
+  }
+
+  // `focus` is the box in question, then its partner and its rival. With `bare`, only those are painted.
+  show(boxes, focus, bare) {
+    Object.assign(this, { boxes, focus, bare });
+    this.paint();
+  }
+
+  paint() {
+    const { pen, focus } = this;
+    pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    pen.clearRect(0, 0, this.width, this.height);
+    this.captions = [];
+    const layers = new Map(this.styles.map((style) => [style.key, []]));
+    const inSight = this.bare ? [] : this.boxes.filter((box) => this.sees(box));
+    for (const box of inSight) layers.get(box.state.style.key).push(box);
+    pen.globalAlpha = focus.length ? 0.35 : 1;
+    // Thin lines keep a dense picture readable.
+    const weight = inSight.length > 3 * this.denseAbove ? 0.6 : 1;
+    for (const style of this.styles) this.outline(layers.get(style.key), style, weight);
+    pen.globalAlpha = 1;
+    if (focus.length > 1) this.shade(focus[0], focus[1]);
+    for (const box of focus.toReversed()) this.outline([box], box.state.style, 1 + 1 / box.state.style.width);
+    pen.font = "600 12.5px system-ui, sans-serif";
+    pen.textBaseline = "middle";
+    for (const box of focus) if (this.sees(box)) this.caption(box, box.state.caption, true);
+    if (focus.length) return;
+    const titled = this.styles.toReversed().flatMap((style) => (style.prefix === null ? [] : layers.get(style.key)));
+    for (const box of titled) {
+      this.caption(box, titled.length > this.denseAbove ? box.state.style.prefix + box.id : box.state.caption, false);
+    }
+  }
+
+  sees(box) {
+    const [x1, y1, x2, y2] = this.onScreen(box.xyxy);
+    return x2 >= 0 && y2 >= 0 && x1 <= this.width && y1 <= this.height;
+  }
+
+  // Lines are filled rectangles on whole pixels: without a graphics card, strokes are many times slower.
+  outline(boxes, style, weight) {
+    const { pen } = this;
+    const width = Math.max(1, Math.round(style.width * weight));
+    const places = boxes.map((box) => this.onScreen(box.xyxy).map((value) => Math.round(value - width / 2)));
+    pen.fillStyle = "rgba(0, 0, 0, 0.6)";
+    for (const [x1, y1, x2, y2] of places) this.frameOf(x1 - 1, y1 - 1, x2 - 1, y2 - 1, width + 2, []);
+    pen.fillStyle = style.colour;
+    const dash = style.dash.map((length) => length * Math.max(width, 2));
+    for (const place of places) this.frameOf(...place, width, dash);
+  }
+
+  frameOf(x1, y1, x2, y2, width, dash) {
+    const { pen } = this;
+    const along = (start, stop, draw) => {
+      if (!dash.length) return draw(start, stop - start);
+      for (let at = start, i = 0; at < stop; at += dash[i] + dash[i + 1], i = (i + 2) % dash.length) {
+        draw(at, Math.min(dash[i], stop - at));
+      }
+    };
+    along(x1, x2 + width, (x, length) => (pen.fillRect(x, y1, length, width), pen.fillRect(x, y2, length, width)));
+    along(y1 + width, y2, (y, length) => (pen.fillRect(x1, y, width, length), pen.fillRect(x2, y, width, length)));
+  }
+
+  shade(box, partner) {
+    const [a, b] = [this.onScreen(box.xyxy), this.onScreen(partner.xyxy)];
+    const [x, y] = [Math.max(a[0], b[0]), Math.max(a[1], b[1])];
+    this.pen.fillStyle = `${box.state.style.colour}50`;
+    this.pen.fillRect(x, y, Math.max(0, Math.min(a[2], b[2]) - x), Math.max(0, Math.min(a[3], b[3]) - y));
+  }
+
+  // A caption gives way to those already there and, unless `wanted`, to a box much smaller than itself.
+  caption(box, caption, wanted) {
+    if (this.captions.length >= MOST_CAPTIONS) return;
+    const [x1, y1, x2, y2] = this.onScreen(box.xyxy);
+    if (!wanted && Math.max(x2 - x1, y2 - y1) < 2.5 * CAPTION_HEIGHT) return;
+    if (!this.widths.has(caption)) this.widths.set(caption, this.pen.measureText(caption).width + 8);
+    const width = this.widths.get(caption);
+    const left = Math.max(0, Math.min(x1 - 1, this.width - width));
+    const tops = [y1 - CAPTION_HEIGHT, ...(wanted ? [y2, y1 - 2 * CAPTION_HEIGHT] : []), Math.max(y1, 0), y2];
+    const isFree = (top) =>
+      top >= 0 &&
+      top + CAPTION_HEIGHT <= this.height &&
+      !this.captions.some((c) => left < c.x2 && c.x1 < left + width && top < c.y2 && c.y1 < top + CAPTION_HEIGHT);
+    const top = tops.find(isFree);
+    if (top === undefined) return;
+    this.captions.push({ box, x1: left, y1: top, x2: left + width, y2: top + CAPTION_HEIGHT });
+    this.pen.fillStyle = box.state.style.colour;
+    this.pen.fillRect(left, top, width, CAPTION_HEIGHT);
+    this.pen.fillStyle = "#111";
+    this.pen.fillText(caption, left + 4, top + CAPTION_HEIGHT / 2 + 1);
+  }
+}

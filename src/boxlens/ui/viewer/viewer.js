@@ -1,0 +1,213 @@
+const KEY_REST_MS = 150;
+const STYLES_OF_COUNT = { tp: ["tp", "found"], fp: ["fp", "duplicate"], fn: ["missed"] };
+
+// Holds the state, redraws at once on every change, and tells Python when the person lets go.
+class Viewer {
+  constructor(root, data) {
+    const find = (selector) => root.querySelector(selector);
+    Object.assign(this, { root, find, data, hovered: null, goTo: null, zoomedInto: null, waitingFor: null });
+    const onHover = (box) => this.hover(box);
+    this.stage = new Stage(find(".stage"), data.vocabulary, {
+      onHover,
+      onPick: (boxes) => this.pickAmong(boxes),
+      onZoom: (zoom) => zoom > 2 && this.askForDetail(),
+    });
+    this.table = new TraceTable(find(".trace"), { onHover, onPick: (box) => this.select(box.id) });
+    this.legend = new Legend(find(".legend"), data.vocabulary.styles, (key) => this.toggle(key));
+    this.explanation = new Explanation(find(".explanation"), (id) => this.select(id));
+    const commitSoon = () => this.commit(KEY_REST_MS);
+    this.iou = new Slider(find(".iou"), (value) => this.step({ iou: this.nearestIouStep(value) }), commitSoon);
+    this.conf = new Slider(find(".conf"), (conf) => this.step({ conf }), commitSoon);
+    const actions = {
+      previous: () => this.turn(-1),
+      next: () => this.turn(1),
+      "zoom-in": () => this.stage.zoomBy(1.6),
+      "zoom-out": () => this.stage.zoomBy(1 / 1.6),
+      fit: () => this.stage.fit(),
+      "zoom-to-box": () => this.stage.zoomTo(this.scene.byId.get(this.state.box)),
+      deselect: () => this.select(null),
+    };
+    for (const button of root.querySelectorAll("[data-action]")) button.onclick = actions[button.dataset.action];
+    for (const button of root.querySelectorAll("[data-only]")) {
+      const styles = STYLES_OF_COUNT[button.dataset.only];
+      button.onclick = () => this.isolate(styles);
+      button.style.setProperty("--colour", data.vocabulary.styles.find(({ key }) => key === styles[0]).colour);
+    }
+    const keys = { ArrowLeft: actions.previous, ArrowRight: actions.next, Escape: actions.deselect };
+    this.keys = { ...keys, "+": actions["zoom-in"], "-": actions["zoom-out"], 0: actions.fit };
+    this.onKey = (event) => this.pressKey(event);
+    document.addEventListener("keydown", this.onKey);
+  }
+
+  close() {
+    clearTimeout(this.timer);
+    document.removeEventListener("keydown", this.onKey);
+    this.stage.resizing.disconnect();
+  }
+
+  update(data, send) {
+    const [before, isFirst] = [this.data, !this.scene];
+    const otherImage = isFirst || data.name !== before.name;
+    const boxBefore = this.state?.box;
+    Object.assign(this, { data, send });
+    if (data.acknowledged === this.waitingFor) [this.waitingFor, this.goTo] = [null, null];
+    // Python's state is older than ours while a slider is held or a message is on its way.
+    const ahead = this.waitingFor || this.timer || this.iou.held || this.conf.held;
+    if (isFirst || !ahead) this.state = { ...data.state };
+    else if (otherImage) this.state.box = null;
+    if (isFirst || data.scene !== before.scene) [this.scene, this.hovered] = [new Scene(data.scene, data.vocabulary), null];
+    const photo = this.find(".photo");
+    // The last image's photo must not show under this one's boxes while the new one loads.
+    if (otherImage) photo.removeAttribute("src");
+    setSource(photo, data.picture ?? data.photo);
+    photo.alt = data.name;
+    setText(this.find(".no-photo"), data.noPhoto ?? "");
+    setText(this.find(".position"), `${data.position + 1} / ${data.positions}`);
+    this.showThumbnails();
+    this.render();
+    if (otherImage || String(this.scene.frame) !== String(this.stage.frame)) {
+      this.stage.fit(this.scene.frame);
+      this.table.root.scrollTop = 0;
+    }
+    if (otherImage || boxBefore !== this.state.box) this.revealSelected();
+  }
+
+  render() {
+    const { scene, state, data, find } = this;
+    const covered = scene.judge(state.iou, state.conf);
+    const boxes = scene.ofClass(data.label);
+    const selected = scene.byId.get(state.box) ?? null;
+    const subject = this.hovered ?? selected;
+    const focus = subject ? [subject, ...scene.related(subject)] : [];
+    const counts = countStyles(boxes);
+    const shown = boxes.filter((box) => !state.hidden.includes(box.state.style.key));
+    this.stage.show(shown, focus, Boolean(data.picture));
+    this.table.show(scene, boxes, selected, focus);
+    this.legend.show(counts, state.hidden);
+    this.explanation.show(scene, boxes, subject);
+    this.iou.show(state.iou, ...data.vocabulary.iouSteps.map((step) => step / 100));
+    this.conf.show(state.conf, ...data.confRange);
+    showCounts(find(".counts"), counts.tp ?? 0, (counts.fp ?? 0) + (counts.duplicate ?? 0), counts.missed ?? 0);
+
+    const totals = data.totals.find(([step, conf]) => step === Math.round(state.iou * 100) && conf === state.conf);
+    if (totals) showCounts(find(".totals"), ...totals.slice(2));
+    const only = data.labelName === null ? "" : `, ${data.labelName} only`;
+    setText(find(".counts-title"), `This image${only}`);
+    setText(find(".totals-title"), `All ${data.imageCount.toLocaleString("en")} images${only}`);
+    setText(find(".protocol"), `${data.protocol} protocol`);
+    find(".totals").hidden = data.imageCount === 1;
+
+    // What Python drew is out of date from the first step of a drag until its answer arrives.
+    const moved = state.iou !== data.state.iou || state.conf !== data.state.conf;
+    const redrawn = moved || String(state.hidden.toSorted()) !== String(data.state.hidden);
+    setSource(this.explanation.crop, subject && subject.id === data.state.box ? data.crop : null);
+    this.explanation.crop.classList.toggle("stale", moved);
+    find(".totals").classList.toggle("stale", !totals);
+    find(".counts").classList.toggle("stale", !covered);
+    find(".thumbnails").classList.toggle("stale", moved);
+    find(".stage").classList.toggle("stale", !covered || (Boolean(data.picture) && redrawn));
+    this.root.getRootNode().host?.toggleAttribute("data-moved", moved);
+  }
+
+  showThumbnails() {
+    const strip = this.find(".thumbnails");
+    while (strip.children.length > this.data.thumbnails.length) strip.lastChild.remove();
+    this.data.thumbnails.forEach(({ position, name, url }, index) => {
+      const button = strip.children[index] ?? strip.appendChild(element("button", {}, element("img", { alt: "" })));
+      Object.assign(button, { title: name, ariaLabel: name, ariaCurrent: position === this.data.position });
+      button.onclick = () => this.open(position);
+      setSource(button.firstChild, url);
+    });
+  }
+
+  nearestIouStep(value) {
+    const [low, high] = this.data.vocabulary.iouSteps;
+    return Math.min(Math.max(Math.round(value * 100), low), high) / 100;
+  }
+
+  step(change) {
+    Object.assign(this.state, change);
+    this.render();
+  }
+
+  // A held key sends one message when it rests, not one a step.
+  commit(delay = 0) {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => {
+      this.timer = null;
+      this.waitingFor = Math.random().toString(36);
+      this.send("message", { ...this.state, goTo: this.goTo, zoomedInto: this.zoomedInto, serial: this.waitingFor });
+    }, delay);
+  }
+
+  hover(box) {
+    if (box === this.hovered) return;
+    this.hovered = box;
+    this.stage.canvas.style.cursor = box ? "pointer" : "";
+    this.render();
+  }
+
+  // Clicking again on the same spot goes on to the next box under it.
+  pickAmong(boxes) {
+    document.activeElement?.blur();
+    const next = boxes[(boxes.findIndex((box) => box.id === this.state.box) + 1) % boxes.length];
+    this.select(next?.id ?? null, false);
+  }
+
+  select(id, inPicture = true) {
+    this.hovered = null;
+    this.step({ box: id });
+    this.revealSelected(inPicture);
+    this.commit();
+  }
+
+  revealSelected(inPicture = true) {
+    const box = this.scene.byId.get(this.state.box);
+    if (box) this.table.reveal(box);
+    if (box && inPicture) this.stage.reveal(box);
+  }
+
+  toggle(key) {
+    const { hidden } = this.state;
+    this.step({ hidden: hidden.includes(key) ? hidden.filter((other) => other !== key) : [...hidden, key] });
+    this.commit();
+  }
+
+  isolate(keys) {
+    const others = this.data.vocabulary.styles.map((style) => style.key).filter((key) => !keys.includes(key));
+    const already = String(others.toSorted()) === String(this.state.hidden.toSorted());
+    this.step({ hidden: already ? this.data.vocabulary.hiddenAtFirst : others, box: null });
+    this.commit();
+  }
+
+  turn(by) {
+    const { position, positions } = this.data;
+    this.open(((this.goTo ?? position) + by + positions) % positions);
+  }
+
+  open(position) {
+    this.goTo = position;
+    this.commit();
+  }
+
+  askForDetail() {
+    if (!this.data.sharperPhoto || this.zoomedInto === this.data.name) return;
+    this.zoomedInto = this.data.name;
+    this.commit();
+  }
+
+  pressKey(event) {
+    const typing = event.composedPath()[0].closest?.("input, textarea, select, [role=radio], [role=tab], [role=dialog]");
+    if (typing || event.altKey || event.ctrlKey || event.metaKey || !(event.key in this.keys)) return;
+    event.preventDefault();
+    this.keys[event.key]();
+  }
+}
+
+// Streamlit calls this again whenever the data changes, and the returned function when the page goes.
+export default function ({ parentElement, data, setStateValue }) {
+  const root = parentElement.querySelector(".viewer");
+  root.viewer ??= new Viewer(root, data);
+  root.viewer.update(data, setStateValue);
+  return () => root.viewer.close();
+}
