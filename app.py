@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from boxlens.ui.housekeeping import housekeeping
 from boxlens.ui.shell import show_app
 
 
@@ -10,7 +11,7 @@ def main() -> None:
 
 
 # As an st.App, so that a deep link into a fresh server goes through main() rather than straight to pages/.
-app = st.App(main)
+app = st.App(main, lifespan=housekeeping)
 
 # AppTest runs this file as a plain script.
 if st.runtime.exists():

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from boxlens.arrays import Ints
-from boxlens.charts.figure import Figure, Trace, figure, plain, values
+from boxlens.charts.figure import Figure, Trace, figure, plain
 from boxlens.geometry import ratio
 
-_BLUES = [[0, "rgba(59,130,246,0.22)"], [1, "rgba(37,99,235,1)"]]
-_NUMBERS_UP_TO = 32
+_BLUES = [[0, "rgba(128,128,128,0.09)"], [0.1, "rgba(59,130,246,0.25)"], [1, "rgba(37,99,235,1)"]]
+_NUMBERS_UP_TO = 48
 
 
 def bars(rows: Sequence[tuple[str, float, str]], title: str, number_format: str) -> Figure:
@@ -34,11 +34,11 @@ def confusion_matrix(matrix: Ints, names: Sequence[str]) -> Figure:
     rows, columns = np.nonzero(matrix)
     amounts, size = matrix[rows, columns], len(names)
     share = ratio(matrix, matrix.sum(axis=1, keepdims=True))
-    cell = min(44, max(13, 560 // size))
+    cell = min(44, max(14, 400 // size))
     shown = [plain(name if len(name) <= 22 else f"{name[:21]}…") for name in names]
     heat = {
         "type": "heatmap",
-        "z": [values(row) for row in np.where(matrix > 0, np.sqrt(share), np.nan)],
+        "z": np.where(matrix > 0, 0.1 + 0.9 * np.sqrt(share), 0).tolist(),
         "zmin": 0,
         "zmax": 1,
     }
@@ -50,7 +50,10 @@ def confusion_matrix(matrix: Ints, names: Sequence[str]) -> Figure:
         "x": columns.tolist(),
         "y": rows.tolist(),
         "text": [str(amount) if amount < 10_000 else f"{amount / 1000:.0f}k" for amount in amounts],
-        "textfont": {"size": 12, "color": ["white" if part > 0.45 else None for part in share[rows, columns]]},
+        "textfont": {
+            "size": min(12, cell - 3),
+            "color": ["white" if part > 0.45 else None for part in share[rows, columns]],
+        },
         "marker": {"symbol": "square", "size": cell, "opacity": 0},
         "hovertext": [
             f"Labelled {plain(names[row])}<br>Predicted {plain(names[column])}<br>{amount:,}"
@@ -58,7 +61,13 @@ def confusion_matrix(matrix: Ints, names: Sequence[str]) -> Figure:
         ],
         "hoverinfo": "text",
     }
-    axis = {"tickvals": list(range(size)), "ticktext": shown, "showgrid": True, "tickfont": {"size": min(13, cell - 3)}}
+    axis = {
+        "tickvals": list(range(size)),
+        "ticktext": shown,
+        "tickmode": "array",
+        "showgrid": False,
+        "tickfont": {"size": min(13, cell - 3)},
+    }
     return figure(
         [heat, cells],
         {**axis, "title": "Predicted as", "side": "top", "tickangle": -50, "range": [-0.5, size - 0.5]},

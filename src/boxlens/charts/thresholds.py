@@ -3,16 +3,19 @@
 from collections.abc import Mapping
 from itertools import cycle
 
+import numpy as np
+
 from boxlens.arrays import Floats
 from boxlens.charts.figure import SERIES, SHARE, Figure, Trace, figure, guide, line, markers_kept, plain, ring, values
 from boxlens.metrics.counts import Counts
 from boxlens.metrics.curves import Curve
 
 _MOST_POINTS = 300
+_MOST_DOTS = 40
 _DASHES = ("solid", "dash", "dot")
 
 
-def _clickable(name: str, x: Floats, y: Floats, curve: Curve, colour: str, dash: str, hover: str) -> Trace:
+def _clickable(name: str, x: Floats, y: Floats, curve: Curve, colour: str, dash: str, hover: str, dots: bool) -> Trace:
     # Plotly reports clicks on markers only, so long curves get invisible ones.
     return line(
         plain(name),
@@ -21,19 +24,20 @@ def _clickable(name: str, x: Floats, y: Floats, curve: Curve, colour: str, dash:
         colour,
         dash,
         mode="lines+markers",
-        **markers_kept(1 if len(curve) <= 40 else 0),
+        **markers_kept(1 if dots else 0),
         customdata=values(curve.conf),
         hovertemplate=f"{plain(name)}<br>confidence %{{customdata:.3f}}<br>{hover}<extra></extra>",
     )
 
 
 def precision_recall(curves: Mapping[str, Curve], present: Counts | None) -> Figure:
-    traces = []
+    traces, dots = [], all(len(curve) <= _MOST_DOTS for curve in curves.values())
     for index, ((name, full), colour) in enumerate(zip(curves.items(), cycle(SERIES))):
         curve = full.thinned(_MOST_POINTS)
         precision, recall, _ = curve.rates
         dash = _DASHES[index // len(SERIES) % len(_DASHES)]
-        traces.append(_clickable(name, recall, precision, curve, colour, dash, "precision %{y:.3f}, recall %{x:.3f}"))
+        hover = "precision %{y:.3f}, recall %{x:.3f}"
+        traces.append(_clickable(name, recall, precision, curve, colour, dash, hover, dots))
     if present and present.precision is not None and present.recall is not None:
         traces.append(ring("Now", [present.recall], [present.precision]))
     return figure(traces, {"title": "Recall", **SHARE}, {"title": "Precision", **SHARE}, showlegend=True)
@@ -41,8 +45,12 @@ def precision_recall(curves: Mapping[str, Curve], present: Counts | None) -> Fig
 
 def against_confidence(full: Curve, conf: float, present: Counts) -> Figure:
     curve = full.thinned(_MOST_POINTS)
+    if len(curve) and (floor := min(conf, 0.0)) < curve.conf[-1]:
+        # Below the lowest score the curves run on flat.
+        last = np.append(np.arange(len(curve)), -1)
+        curve = Curve(np.append(curve.conf, floor), curve.tp[last], curve.fp[last], curve.objects)
     traces = [
-        _clickable(name, curve.conf, rate, curve, colour, dash, "%{y:.3f}")
+        _clickable(name, curve.conf, rate, curve, colour, dash, "%{y:.3f}", len(curve) <= _MOST_DOTS)
         for name, rate, colour, dash in zip(("Precision", "Recall", "F1"), curve.rates, SERIES, _DASHES, strict=False)
     ]
     for trace in traces:

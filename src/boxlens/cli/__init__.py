@@ -1,5 +1,6 @@
 """The `boxlens` command."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -37,6 +38,9 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("--help", "--version")):
         arguments = ["app", *arguments]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A redirected console on Windows cannot write every class name.
+        sys.stdout.reconfigure(errors="replace")
     try:
         commands(arguments, prog_name="boxlens")
     except InputError as error:

@@ -34,7 +34,7 @@ class Painter:
     def _lay(self, photo: Image.Image, frame: tuple[float, float]) -> None:
         visible = geometry.intersection(self._region, (0, 0, *frame))
         left, top, right, bottom = (round(value) for value in self._placed(tuple(visible)))
-        if right > left and bottom > top:
+        if geometry.area(visible) and right > left and bottom > top:
             x1, y1, x2, y2 = visible / (*frame, *frame) * (*photo.size, *photo.size)
             part = photo.resize((right - left, bottom - top), Image.Resampling.BICUBIC, (x1, y1, x2, y2))
             self.picture.paste(part, (left, top))

@@ -23,14 +23,14 @@ def bound(key: str, value: T, apply: Callable[[T], object]) -> dict[str, Any]:
     return {"key": key, "on_change": lambda: apply(st.session_state[key])}
 
 
-def class_filter(view: View, width: int = 170) -> None:
+def class_filter(view: View) -> None:
     classes = view.data.classes
     st.selectbox(
         "Class",
         range(_ALL_CLASSES, len(classes)),
         format_func=lambda label: "All classes" if label == _ALL_CLASSES else classes[label],
         label_visibility="collapsed",
-        width=width,
+        width=170,
         **bound(
             "class",
             _ALL_CLASSES if view.label is None else view.label,

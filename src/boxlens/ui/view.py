@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+import numpy as np
 import streamlit as st
 
 from boxlens import launch
@@ -97,7 +98,13 @@ class View:
         return None if self.label is None else self.data.classes[self.label]
 
     def set_label(self, name: str | None) -> None:
-        self.label = self.data.classes.index(name) if name in self.data.classes else None
+        """Goes to an image that has the class, unless the shown one has."""
+        data = self.data
+        self.label = data.classes.index(name) if name in data.classes else None
+        if self.label is not None:
+            images = np.concatenate([boxes.image[boxes.label == self.label] for boxes in (data.gt, data.pred)])
+            if len(images) and self.image not in images:
+                self.show(int(images[0]))
 
     def query(self) -> dict[str, str]:
         optional = {

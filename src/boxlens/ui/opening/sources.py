@@ -94,11 +94,11 @@ def _sort_and_open(choice: tuple[Hashable, ...], files: Callable[[], Sequence[Fi
 def _roles(heap: Heap, key: int) -> list[str]:
     roles, options = [], [LABELS, PREDICTIONS, BOTH, NEITHER]
     for index, part in enumerate(heap.parts):
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.text(part.name + (f" ({len(part.files):,} files)" if part.name == part.folder else ""), width="stretch")
             label, start = literal(f"Use {part.name} as"), options.index(part.role)
             roles.append(
-                st.selectbox(label, options, start, key=f"role-{key}-{index}", label_visibility="collapsed", width=200)
+                st.selectbox(label, options, start, key=f"role-{key}-{index}", label_visibility="collapsed", width=150)
             )
         if part.problem and roles[-1] == NEITHER:
             st.warning(literal(part.problem))

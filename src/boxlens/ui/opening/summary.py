@@ -46,7 +46,7 @@ def show_summary(view: View) -> None:
         if st.button("Inspect the boxes", type="primary", icon=":material/frame_inspect:"):
             st.switch_page("pages/inspect_page.py")
     for index, notice in enumerate(data.notices):
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.warning(literal(notice.text), icon=":material/warning:")
             if notice.fix:
                 st.button(notice.fix.title, key=f"fix-{index}", on_click=_apply, args=(view, notice.fix))
@@ -62,7 +62,7 @@ def show_summary(view: View) -> None:
     }
     st.markdown("  \n".join(f"**{name}:** {literal(fact)}" for name, fact in facts.items()))
     _picture(view)
-    with st.expander("Read the files differently", expanded=bool(run.gt.fixes or run.pred.fixes)):
+    with st.expander("Read the files differently", expanded=any(side.fixes or side.box for side in (run.gt, run.pred))):
         for column, side in zip(st.columns(2), (run.gt, run.pred), strict=True):
             with column:
                 _options(view, side)

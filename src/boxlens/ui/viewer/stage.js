@@ -28,6 +28,7 @@ class Stage {
     [this.width, this.height] = [this.root.clientWidth || 1, this.root.clientHeight || 1];
     this.canvas.width = Math.round(this.width * devicePixelRatio);
     this.canvas.height = Math.round(this.height * devicePixelRatio);
+    this.lines = new PixelSheet(this.canvas.width || 1, this.canvas.height || 1);
     if (this.zoom > 1) this.place();
     else this.fit();
   }
@@ -150,18 +151,18 @@ class Stage {
   paint() {
     const { pen, focus } = this;
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    pen.clearRect(0, 0, this.width, this.height);
     this.captions = [];
     const layers = new Map(this.styles.map((style) => [style.key, []]));
     const inSight = this.bare ? [] : this.boxes.filter((box) => this.sees(box));
     for (const box of inSight) layers.get(box.state.style.key).push(box);
-    pen.globalAlpha = focus.length ? 0.35 : 1;
+    const draw = (boxes, ...look) => outline(this.lines, boxes.map((box) => this.onScreen(box.xyxy)), ...look);
     // Thin lines keep a dense picture readable.
     const weight = inSight.length > 3 * this.denseAbove ? 0.6 : 1;
-    for (const style of this.styles) this.outline(layers.get(style.key), style, weight);
-    pen.globalAlpha = 1;
+    this.lines.clear();
+    for (const style of this.styles) draw(layers.get(style.key), style, weight, focus.length ? 0.4 : 1);
+    for (const box of focus.toReversed()) draw([box], box.state.style, 1 + 1 / box.state.style.width, 1);
+    pen.putImageData(this.lines.image, 0, 0);
     if (focus.length > 1) this.shade(focus[0], focus[1]);
-    for (const box of focus.toReversed()) this.outline([box], box.state.style, 1 + 1 / box.state.style.width);
     pen.font = "600 12.5px system-ui, sans-serif";
     pen.textBaseline = "middle";
     for (const box of focus) if (this.sees(box)) this.caption(box, box.state.caption, true);
@@ -177,35 +178,13 @@ class Stage {
     return x2 >= 0 && y2 >= 0 && x1 <= this.width && y1 <= this.height;
   }
 
-  // Lines are filled rectangles on whole pixels: without a graphics card, strokes are many times slower.
-  outline(boxes, style, weight) {
-    const { pen } = this;
-    const width = Math.max(1, Math.round(style.width * weight));
-    const places = boxes.map((box) => this.onScreen(box.xyxy).map((value) => Math.round(value - width / 2)));
-    pen.fillStyle = "rgba(0, 0, 0, 0.6)";
-    for (const [x1, y1, x2, y2] of places) this.frameOf(x1 - 1, y1 - 1, x2 - 1, y2 - 1, width + 2, []);
-    pen.fillStyle = style.colour;
-    const dash = style.dash.map((length) => length * Math.max(width, 2));
-    for (const place of places) this.frameOf(...place, width, dash);
-  }
-
-  frameOf(x1, y1, x2, y2, width, dash) {
-    const { pen } = this;
-    const along = (start, stop, draw) => {
-      if (!dash.length) return draw(start, stop - start);
-      for (let at = start, i = 0; at < stop; at += dash[i] + dash[i + 1], i = (i + 2) % dash.length) {
-        draw(at, Math.min(dash[i], stop - at));
-      }
-    };
-    along(x1, x2 + width, (x, length) => (pen.fillRect(x, y1, length, width), pen.fillRect(x, y2, length, width)));
-    along(y1 + width, y2, (y, length) => (pen.fillRect(x1, y, width, length), pen.fillRect(x2, y, width, length)));
-  }
-
   shade(box, partner) {
     const [a, b] = [this.onScreen(box.xyxy), this.onScreen(partner.xyxy)];
     const [x, y] = [Math.max(a[0], b[0]), Math.max(a[1], b[1])];
     this.pen.fillStyle = `${box.state.style.colour}50`;
+    this.pen.globalCompositeOperation = "destination-over";
     this.pen.fillRect(x, y, Math.max(0, Math.min(a[2], b[2]) - x), Math.max(0, Math.min(a[3], b[3]) - y));
+    this.pen.globalCompositeOperation = "source-over";
   }
 
   // A caption gives way to those already there and, unless `wanted`, to a box much smaller than itself.

@@ -6,6 +6,7 @@ class Viewer {
   constructor(root, data) {
     const find = (selector) => root.querySelector(selector);
     Object.assign(this, { root, find, data, hovered: null, goTo: null, zoomedInto: null, waitingFor: null });
+    root.hidden = false;
     const onHover = (box) => this.hover(box);
     this.stage = new Stage(find(".stage"), data.vocabulary, {
       onHover,
@@ -36,12 +37,12 @@ class Viewer {
     const keys = { ArrowLeft: actions.previous, ArrowRight: actions.next, Escape: actions.deselect };
     this.keys = { ...keys, "+": actions["zoom-in"], "-": actions["zoom-out"], 0: actions.fit };
     this.onKey = (event) => this.pressKey(event);
-    document.addEventListener("keydown", this.onKey);
+    document.addEventListener("keydown", this.onKey, true);
   }
 
   close() {
     clearTimeout(this.timer);
-    document.removeEventListener("keydown", this.onKey);
+    document.removeEventListener("keydown", this.onKey, true);
     this.stage.resizing.disconnect();
   }
 
@@ -69,6 +70,8 @@ class Viewer {
       this.stage.fit(this.scene.frame);
       this.table.root.scrollTop = 0;
     }
+    // The switch between Live and Picture would keep the arrow keys for itself.
+    if (!data.picture !== !before.picture) document.querySelector("[role=radiogroup] :focus:not(:focus-visible)")?.blur();
     if (otherImage || boxBefore !== this.state.box) this.revealSelected();
   }
 
@@ -197,8 +200,12 @@ class Viewer {
   }
 
   pressKey(event) {
-    const typing = event.composedPath()[0].closest?.("input, textarea, select, [role=radio], [role=tab], [role=dialog]");
-    if (typing || event.altKey || event.ctrlKey || event.metaKey || !(event.key in this.keys)) return;
+    const target = event.composedPath()[0];
+    // A closed select box keeps the focus, but has no use for the arrows.
+    const idle = target.ariaExpanded === "false" && event.key.startsWith("Arrow");
+    const busy = target.matches?.("input, textarea, [role=radio]");
+    if ((busy && !idle) || event.altKey || event.ctrlKey || event.metaKey || !(event.key in this.keys)) return;
+    if (idle) target.blur();
     event.preventDefault();
     this.keys[event.key]();
   }

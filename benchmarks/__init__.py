@@ -1,0 +1,1 @@
+"""Run one with `python -m benchmarks.NAME` from the top of the checkout."""

@@ -1,0 +1,218 @@
+import csv
+import io
+import re
+
+import numpy as np
+import pytest
+from PIL import Image, ImageColor
+from playwright.sync_api import expect
+
+import boxlens
+from boxlens import launch
+from boxlens.drawing.marks import STYLES
+from boxlens.matching import matcher_for
+from boxlens.metrics.curves import curve
+from boxlens.protocols import DEFAULT
+from tests.browser.driver import SCREEN, serving, settle, slider, thumb_at
+from tests.browser.reading import choose, click_in_chart, expect_counts, expect_totals, explanation, visit
+
+DATA = next(iter(launch.samples().runs.values())).data
+HORSES = DATA.only(DATA.find_image("horse"))
+
+
+def painted(page):
+    colours = {
+        colour
+        for _, colour in Image.open(io.BytesIO(page.locator(".stage").screenshot())).convert("RGB").getcolors(1 << 24)
+    }
+    return {key for key, style in STYLES.items() if ImageColor.getrgb(style.colour) in colours}
+
+
+def on_screen(page, x, y):
+    return page.locator(".viewer").evaluate(
+        """({ viewer: { stage } }, [x, y]) => {
+          const place = stage.canvas.getBoundingClientRect();
+          return [place.x + stage.left + x * stage.scale, place.y + stage.top + y * stage.scale];
+        }""",
+        [x, y],
+    )
+
+
+def test_the_first_screen(page, samples):
+    visit(page, samples)
+    expect_counts(page, (4, 2, 1))
+    assert {"tp", "duplicate", "missed"} <= painted(page)
+    assert page.locator(".photo").evaluate("photo => photo.naturalWidth") == 1024
+    stage = page.locator(".stage").bounding_box()
+    assert stage["width"] * stage["height"] > 0.45 * SCREEN["width"] * SCREEN["height"]
+    for part in (slider(page, "IoU"), slider(page, "Confidence"), page.get_by_role("status", name="Counts")):
+        expect(part).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.parametrize(("name", "start", "stops"), [("IoU", 0.5, (0.9, 0.95)), ("Confidence", 0.7, (0.3, 0.99))])
+def test_counts_follow_while_the_thumb_is_held(page, samples, name, start, stops):
+    visit(page, samples)
+    before, seen, key = page.url, set(), {"IoU": "iou", "Confidence": "conf"}[name]
+    page.mouse.move(*thumb_at(page, name, start))
+    page.mouse.down()
+    for stop in stops:
+        page.mouse.move(*thumb_at(page, name, stop), steps=5)
+        settings = {"iou": 0.5, "conf": 0.7, key: float(slider(page, name).input_value())}
+        seen.add(boxlens.evaluate(HORSES, **settings).counts)
+        expect_counts(page, boxlens.evaluate(HORSES, **settings).counts)
+        expect_totals(page, boxlens.evaluate(DATA, **settings).counts)
+    assert len(seen - {boxlens.Counts(4, 2, 1)}) == 2
+    assert page.url == before
+    page.mouse.up()
+    expect(page).to_have_url(re.compile(f"{key}={settings[key]}"))
+    expect(page.locator(".stale")).to_have_count(0)
+
+
+def test_the_legend_hides_and_shows(page, samples):
+    visit(page, samples)
+    entry = page.get_by_role("group", name="Legend").get_by_role("button", name="Duplicate")
+    entry.click()
+    settle(page)
+    assert "duplicate" not in painted(page)
+    expect_counts(page, (4, 2, 1))
+    entry.click()
+    assert "duplicate" in painted(page)
+    page.get_by_role("status", name="Counts").get_by_role("button", name="Missed").click()
+    assert painted(page) == {"missed"}
+
+
+def test_picture_and_table_are_linked_both_ways(page, samples):
+    visit(page, samples + "/?image=cow.jpg&conf=0.5")
+    page.mouse.move(*on_screen(page, 600, 450))
+    expect(explanation(page)).to_contain_text("Correct: this box takes cow")
+    page.mouse.click(*on_screen(page, 600, 450))
+    selected = page.locator("tr[aria-selected=true]")
+    expect(selected).to_contain_text("Correct: this box takes cow")
+    expect(explanation(page).get_by_role("img")).to_be_visible()
+    expect(page.get_by_text(re.compile(r"This box may move \d+ px sideways"))).to_be_attached()
+    page.keyboard.press("Escape")
+    expect(selected).to_have_count(0)
+    page.get_by_role("row").filter(has_text="Not counted").first.click()
+    expect(explanation(page)).to_contain_text("Not counted")
+    assert "below" in painted(page)
+
+
+def test_zoom_and_pan(page, samples):
+    visit(page, samples + "/?image=colosseum.jpg")
+    before = on_screen(page, 512, 600)
+    page.mouse.move(*before)
+    page.keyboard.down("Control")
+    page.mouse.wheel(0, -100)
+    page.keyboard.up("Control")
+    expect(page.locator(".stage")).to_have_attribute("data-zoom", "1.31")
+    assert on_screen(page, 512, 600) == pytest.approx(before, abs=1)
+    page.mouse.down()
+    page.mouse.move(before[0] - 90, before[1] - 200, steps=3)
+    page.mouse.up()
+    assert on_screen(page, 512, 600) == pytest.approx([before[0] - 90, before[1] - 200], abs=1.5)
+    page.get_by_role("button", name="Fit").click()
+    assert on_screen(page, 512, 600) == pytest.approx(before)
+
+
+def test_keys_thumbnails_order_and_class(page, samples):
+    visit(page, samples)
+    page.mouse.click(*thumb_at(page, "IoU", 0.5))
+    for _ in range(3):
+        page.keyboard.press("ArrowLeft")
+    expect(page).to_have_url(re.compile("image=colosseum.jpg&iou=0.5&"))
+    page.get_by_role("button", name="cow.jpg").click()
+    expect(page).to_have_url(re.compile("image=cow.jpg"))
+    choose(page, "Order", "Worst first")
+    errors = [(c := boxlens.evaluate(DATA.only(image), conf=0.7).counts).fp + c.fn for image in range(12)]
+    first, second = (DATA.images[image].name for image in np.argsort(np.negative(errors), kind="stable")[:2])
+    expect(page).to_have_url(re.compile(f"image={first}"))
+    page.keyboard.press("ArrowRight")
+    expect(page).to_have_url(re.compile(f"image={second}"))
+    choose(page, "Class", "bird")
+    expect(page).to_have_url(re.compile("image=chicken.jpg.*class=bird"))
+    expect(page.get_by_role("group", name="Images").get_by_role("button")).to_have_count(2)
+    expect_counts(page, boxlens.evaluate(DATA.only(DATA.find_image("chicken")), conf=0.7).counts)
+
+
+def test_a_link_shows_the_same_and_browsers_stay_apart(new_page, samples):
+    first, second, third = new_page(), new_page(), new_page()
+    visit(first, samples + "/?image=italy&iou=0.6&conf=0.25&box=G3&run=detr-final.csv&protocol=voc")
+    visit(second, first.url)
+    final = launch.samples().runs["detr-final.csv"].data
+    for page in (first, second):
+        expect_counts(page, boxlens.evaluate(final.only(final.find_image("italy")), 0.6, 0.25, protocol="voc").counts)
+        expect(explanation(page)).to_contain_text("G3 · label")
+    visit(third, samples)
+    expect_counts(third, (4, 2, 1))
+
+
+def test_back_returns_to_the_last_image(page, samples):
+    visit(page, samples)
+    page.keyboard.press("ArrowRight")
+    expect(page).to_have_url(re.compile("image=ireland"))
+    settle(page)
+    page.go_back()
+    expect_counts(page, (4, 2, 1))
+
+
+def test_a_broken_link_says_so(page, samples):
+    visit(page, samples + "/?image=nope&iou=much&conf=nan")
+    expect(page.get_by_text("does not have")).to_contain_text('image "nope"')
+    expect_counts(page, (4, 2, 1))
+
+
+def test_a_click_on_a_curve_sets_the_confidence(page, samples):
+    visit(page, samples)
+    points = curve(matcher_for(HORSES, DEFAULT), 0.5)
+    precision, recall, _ = points.rates
+    click_in_chart(page, "Precision against recall", recall[-1], precision[-1])
+    expect_counts(page, points.counts(len(points) - 1))
+
+
+def test_the_picture_view_and_the_downloads(page, samples):
+    visit(page, samples)
+    page.get_by_role("radio", name="Picture").click()
+    expect(page.locator(".photo")).to_have_js_property("naturalWidth", 1100)
+    for key, image in (("ArrowRight", "ireland"), ("ArrowLeft", "horse")):
+        page.keyboard.press(key)
+        expect(page).to_have_url(re.compile(f"image={image}"))
+    settle(page)
+    page.get_by_role("button", name="Download").click()
+    files = {}
+    for label in ("This picture", "Trace of this image", "Trace of all images"):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=label).click()
+        files[label] = download.value.path().read_bytes()
+    assert Image.open(io.BytesIO(files["This picture"])).size == (1024, 664)
+    for label, data in (("Trace of this image", HORSES), ("Trace of all images", DATA)):
+        rows = list(csv.DictReader(files[label].decode("utf-8-sig").splitlines()))
+        assert [row["verdict"] for row in rows] == list(boxlens.evaluate(data, conf=0.7).trace().verdict)
+
+
+def test_the_indoor_counts_and_the_bed(page, indoor):
+    visit(page, indoor + "/?image=2007_000123.jpg")
+    expect_totals(page, (266, 228, 420))
+    explanation(page).get_by_role("button", name="Duplicate").click()
+    expect(explanation(page)).to_contain_text(
+        "P4 (0.71) took this bed first. This box fits better (IoU 0.985 against 0.506)"
+    )
+    slider(page, "IoU").fill("0.75")
+    expect(explanation(page)).to_contain_text("Correct: this box takes bed")
+    expect_totals(page, (124, 370, 562))
+    slider(page, "IoU").fill("0.5")
+    slider(page, "Confidence").fill("0.5")
+    expect_totals(page, (133, 52, 553))
+
+
+def test_scores_outside_zero_to_one_and_no_photo(page, tmp_path):
+    (tmp_path / "gt.txt").write_text("cat 0 0 10 10\ncat 20 0 30 10\n")
+    (tmp_path / "pred.txt").write_text("cat 2.5 0 0 10 10\ncat -1.25 20 0 30 10\n")
+    with serving("--gt", tmp_path / "gt.txt", "--pred", tmp_path / "pred.txt") as address:
+        visit(page, address)
+        expect_counts(page, (2, 0, 0))
+        expect(page.get_by_text("No photo")).to_be_visible()
+        slider(page, "Confidence").fill("-1.24")
+        expect_counts(page, (1, 0, 1))
+        page.mouse.click(*thumb_at(page, "Confidence", 2.5))
+        expect(slider(page, "Confidence")).to_have_value("2.5")
+        expect_counts(page, (1, 0, 1))

@@ -1,0 +1,48 @@
+"""The viewer's own script, on the scenes that Python sends, against the matcher."""
+
+import numpy as np
+import pytest
+
+from boxlens.diagnosis.lookup import IOU_STEPS
+from boxlens.diagnosis.reasons import Diagnosis, Reason
+from boxlens.diagnosis.sentences import Narrator
+from boxlens.matching import matcher_for
+from boxlens.protocols import RULES, choose
+from boxlens.ui.viewer.scene import VOCABULARY, scene_json
+from tests.support import ROOT, random_data
+
+SCRIPT = "".join((ROOT / "src/boxlens/ui" / name).read_text("utf-8") for name in ("dom.js", "viewer/lookup.js"))
+LOOK_UP = """([json, vocabulary, points]) => {
+  SCRIPT
+  const scene = new Scene(json, vocabulary);
+  return points.map(([iou, conf]) => scene.judge(iou, conf) && scene.boxes.map((box) =>
+    `${box.state.reason.verdict} ${scene.sentence(box)}`).join("\\n"));
+}""".replace("SCRIPT", SCRIPT)
+
+
+def from_matcher(matcher, iou, conf):
+    diagnosis = Diagnosis(matcher, iou, conf)
+    return "\n".join(
+        f"{Reason(int(code)).verdict} {sentence}"
+        for findings in (diagnosis.pred, diagnosis.gt)
+        for code, sentence in zip(findings.reason, Narrator(diagnosis).sentences(findings), strict=True)
+    )
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_the_lookup_gives_the_matchers_verdicts_and_sentences(page, rule):
+    confs = np.arange(0, 106, 5) / 100
+    for seed in range(5):
+        single = random_data(seed, images=1, objects=10, predictions=25).only(0)
+        protocol = choose("voc" if seed % 2 else "coco", rule)
+        if protocol.rule.by_score:
+            at, rng = None, np.random.default_rng(seed)
+            points = [(step / 100, conf) for step in IOU_STEPS for conf in rng.choice(confs, 2).tolist()]
+        else:
+            at = (0.4, 0.35)
+            points = [(step / 100, 0.35) for step in IOU_STEPS] + [(0.4, conf) for conf in confs.tolist()]
+        scene = scene_json(single, protocol, at)
+        expected = [from_matcher(matcher_for(single, protocol), *point) for point in points]
+        assert page.evaluate(LOOK_UP, [scene, VOCABULARY, points]) == expected
+        if at:
+            assert page.evaluate(LOOK_UP, [scene, VOCABULARY, [(0.6, 0.9)]]) == [False]

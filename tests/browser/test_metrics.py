@@ -1,0 +1,103 @@
+import re
+
+from playwright.sync_api import expect
+
+import boxlens
+from boxlens import launch
+from tests.browser.driver import settle, slider
+from tests.browser.reading import choose, click_in_chart, expect_totals, explanation, visit
+
+DATA = next(iter(launch.samples().runs.values())).data
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+    settle(page)
+
+
+def click_cell(page, row, x):
+    grid = page.locator("[data-testid=stDataFrame]:visible").first
+    place = grid.bounding_box()
+    page.mouse.click(place["x"] + x, place["y"] + 35 * (row + 1.5))
+
+
+def test_from_a_confusion_cell_to_the_box(page, samples):
+    visit(page, samples + "/metrics")
+    open_tab(page, "Confusion")
+    plot = page.get_by_role("figure", name="Confusion matrix")
+    expect(plot.locator(".ytick").last).to_have_text("(background)")
+    names = plot.locator(".js-plotly-plot").evaluate("plot => plot.layout.yaxis.ticktext")
+    click_in_chart(page, "Confusion matrix", names.index("orange"), names.index("grapefruit"))
+    dialog = page.get_by_role("dialog")
+    expect(dialog).to_contain_text("Labelled grapefruit, predicted orange")
+    card = dialog.locator(".card").first
+    expect(card.locator("img")).to_have_js_property("naturalWidth", 400)
+    box, sentence = re.search(r"P\d+", card.locator("b").inner_text())[0], card.locator("span").inner_text()
+    card.click()
+    expect(explanation(page)).to_contain_text(sentence)
+    expect(page).to_have_url(re.compile(rf":\d+/\?image=citrus.jpg.*box={box}"))
+    page.get_by_role("link", name="Metrics").click()
+    expect(page.get_by_role("tab", name="Confusion")).to_have_attribute("aria-selected", "true")
+    expect(dialog).to_have_count(0)
+
+
+def test_a_gallery_is_paged_most_confident_first(page, samples):
+    visit(page, samples + "/metrics")
+    page.get_by_role("button", name="Wrong (FP)").click()
+    dialog, scores = page.get_by_role("dialog"), []
+    expect(dialog).to_contain_text(f"{boxlens.evaluate(DATA, conf=0.7).counts.fp} boxes")
+    for _ in range(2):
+        settle(page)
+        scores += [float(text.split()[-1]) for text in dialog.locator(".card b").all_text_contents()]
+        dialog.get_by_role("button", name=re.compile("next", re.IGNORECASE)).click()
+    assert len(scores) == 24
+    assert scores == sorted(scores, reverse=True)
+    assert scores[:12] != scores[12:]
+
+
+def test_classes_bars_and_bins_open_their_boxes(page, samples):
+    visit(page, samples + "/metrics")
+    dialog = page.get_by_role("dialog")
+    click_cell(page, 0, 30)
+    expect(dialog).to_contain_text("person, Wrong (FP) and Missed (FN)")
+    page.keyboard.press("Escape")
+    open_tab(page, "Errors")
+    duplicates = (boxlens.evaluate(DATA, conf=0.7).trace().reason == "duplicate").sum()
+    for _ in range(2):
+        click_in_chart(page, "Errors by reason", 1, "Duplicate")
+        expect(dialog).to_contain_text(f"Duplicate: {duplicates} boxes")
+        page.keyboard.press("Escape")
+    click_in_chart(page, "AP gained", 0.01, "Unnoticed objects left out")
+    expect(dialog).to_contain_text("Missed")
+    page.keyboard.press("Escape")
+    open_tab(page, "Scores")
+    click_in_chart(page, "Histogram of scores", 0.087, 10)
+    expect(dialog).to_contain_text("Wrong predictions scoring 0.05 to 0.1")
+
+
+def test_thresholds_and_rule_are_shared_with_inspect(page, samples):
+    visit(page, samples + "/metrics")
+    slider(page, "IoU").press("ArrowRight")
+    expect(page).to_have_url(re.compile("iou=0.51"))
+    open_tab(page, "Working point")
+    page.get_by_role("button", name="Apply").click()
+    expect(page.get_by_role("button", name="Applied")).to_be_visible()
+    conf = float(re.search(r"conf=([\d.]+)", page.url)[1])
+    assert boxlens.evaluate(DATA, 0.51, conf).f1 == max(
+        boxlens.evaluate(DATA, 0.51, score).f1 for score in DATA.pred.score
+    )
+    page.get_by_role("button", name="COCO").first.click()
+    choose(page, "Matching rule", "optimal_count")
+    page.keyboard.press("Escape")
+    page.get_by_role("link", name="Inspect").click()
+    expect_totals(page, boxlens.evaluate(DATA, 0.51, conf, rule="optimal_count").counts)
+    expect(page.locator(".viewer")).to_contain_text("custom (optimal_count")
+    expect(page.get_by_text("COCO")).to_have_count(0)
+
+
+def test_why_numbers_differ_opens_the_boxes_that_change(page, indoor):
+    visit(page, indoor + "/metrics")
+    open_tab(page, "Why do my numbers differ")
+    click_cell(page, 1, 30)
+    expect(page.get_by_role("dialog")).to_contain_text("Another verdict under VOC: 2 boxes")
+    expect(page.locator(".card").first).to_contain_text("Under VOC: Correct")

@@ -1,0 +1,46 @@
+"""pycocotools, run on the same boxes."""
+
+import json
+
+import numpy as np
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+from boxlens.geometry import from_xyxy
+
+
+def write_coco(folder, gt, pred, seed, scale=1.0):
+    """Image ids are shuffled and stored areas differ from the boxes', as in real files."""
+    rng = np.random.default_rng(seed)
+    ids = (rng.permutation(len(gt)) * 7 + 1).tolist()
+
+    def records(entries):
+        for image_id, entry in zip(ids, entries, strict=True):
+            for index, box in enumerate(np.round(from_xyxy(entry["boxes"], "ltwh") * scale, 2).tolist()):
+                yield entry, index, {"image_id": image_id, "category_id": int(entry["labels"][index]), "bbox": box}
+
+    annotations = [
+        record
+        | {"id": number, "iscrowd": int(entry["iscrowd"][index])}
+        | {"area": record["bbox"][2] * record["bbox"][3] * rng.choice([1, 1, 0.6])}
+        for number, (entry, index, record) in enumerate(records(gt), 1)
+    ]
+    content = {
+        "info": {},
+        "images": [{"id": image_id, "file_name": f"photo-{image_id}.jpg"} for image_id in ids],
+        "categories": [{"id": number, "name": f"class {number}"} for number in range(1, 6)],
+        "annotations": annotations,
+    }
+    results = [record | {"score": float(entry["scores"][index])} for entry, index, record in records(pred)]
+    (folder / "gt.json").write_text(json.dumps(content))
+    (folder / "pred.json").write_text(json.dumps([results[index] for index in rng.permutation(len(results))]))
+    return folder / "gt.json", folder / "pred.json"
+
+
+def evaluated(gt_path, pred_path):
+    truth = COCO(str(gt_path))
+    evaluation = COCOeval(truth, truth.loadRes(str(pred_path)), "bbox")
+    evaluation.evaluate()
+    evaluation.accumulate()
+    evaluation.summarize()
+    return evaluation

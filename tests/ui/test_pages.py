@@ -1,0 +1,35 @@
+"""Every page and tab on awkward data, without a browser."""
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from boxlens import launch
+from boxlens.loading import open_run, side_from
+from boxlens.ui.view import View
+from tests.support import ROOT, random_sides
+
+BOX = [0, 0, 10, 10]
+TABS = ("Classes and sizes", "Curves", "Scores", "Working point", "Errors", "Confusion", "Why do my numbers differ?")
+SIDES = {
+    "no predictions": ([BOX], []),
+    "no objects": ([], [[*BOX, 0.5]]),
+    "only a crowd": ({"boxes": [BOX], "iscrowd": [1]}, [[*BOX, 0.5]]),
+    "nothing at all": ({"a": []}, {"a": []}),
+    "wide scores": ([BOX], [[*BOX, -3.5], [*BOX, 9000]]),
+    "eighty classes": random_sides(1, images=40, classes=80),
+}
+
+
+@pytest.mark.parametrize("rule", [None, "optimal_count"])
+@pytest.mark.parametrize("name", SIDES)
+def test_every_page_runs(name, rule):
+    gt, pred = SIDES[name]
+    view = View.of(launch.Workspace({"run": open_run(side_from("gt", gt), side_from("pred", pred), [])}, rule=rule))
+    app = AppTest.from_file(ROOT / "app.py", default_timeout=60)
+    app.session_state["view"] = view
+    app.run()
+    for page, view.tab in [("inspect", None), ("data", None), *(("metrics", tab) for tab in TABS)]:
+        app.switch_page(f"pages/{page}_page.py").run()
+        assert not app.exception, (page, view.tab)
+        assert not app.error
+        assert app.get("tab" if page == "metrics" else "selectbox")

@@ -1,0 +1,71 @@
+import socket
+import tomllib
+from types import SimpleNamespace
+
+import pytest
+
+from boxlens.cli import main
+from boxlens.errors import InputError
+from boxlens.ui import housekeeping, server
+from boxlens.ui.opening import disk
+from tests.support import ROOT
+
+
+def test_by_default_nothing_leaves_this_machine():
+    config = tomllib.loads((ROOT / ".streamlit/config.toml").read_text())
+    assert config["server"]["address"] == "127.0.0.1"
+    assert config["server"]["allowedHosts"] == ["localhost", "127.0.0.1"]
+    assert config["browser"]["gatherUsageStats"] is False
+
+
+def test_a_wildcard_host_is_shown_by_name_so_that_no_outside_address_is_looked_up():
+    assert f"--browser.serverAddress={socket.gethostname()}" in server.flags("0.0.0.0", None, open_browser=False)
+
+
+@pytest.mark.parametrize(
+    ("address", "headers", "local"),
+    [
+        ("127.0.0.1", {"Host": "localhost:8501"}, True),
+        ("::1", {"Host": "[::1]:8501"}, True),
+        ("0.0.0.0", {"Host": "localhost:8501"}, False),
+        (None, {"Host": "localhost:8501"}, False),
+        ("127.0.0.1", {"Host": "class.example"}, False),
+        ("127.0.0.1", {"Host": "127.0.0.1:8501", "X-Forwarded-For": "192.0.2.1"}, False),
+    ],
+)
+def test_only_a_person_at_this_machine_may_pick_its_files(address, headers, local, monkeypatch):
+    monkeypatch.setattr(
+        server, "st", SimpleNamespace(context=SimpleNamespace(headers=headers), get_option=lambda _: address)
+    )
+    assert server.is_local_visitor() == local
+
+
+def test_a_busy_port_is_a_message(capsys):
+    with socket.create_server(("127.0.0.1", 0)) as busy, pytest.raises(SystemExit, match="2"):
+        main(["app", "--no-browser", "--port", str(busy.getsockname()[1])])
+    assert "Cannot listen on 127.0.0.1" in capsys.readouterr().err
+
+
+def test_picks_cannot_leave_the_folder(tmp_path):
+    root = tmp_path / "root"
+    (root / "data").mkdir(parents=True)
+    (root / "data/gt.json").write_text("[]")
+    (tmp_path / "secret.json").write_text("[]")
+    assert [file.name for file in disk.picked_files(root, ["data/", "data/gt.json"])] == ["data/gt.json"]
+    (root / "link").symlink_to(tmp_path)
+    assert disk.entries(root) == ["./", "data/", "data/gt.json"]
+    for pick in ("../secret.json", str(tmp_path), "link/secret.json", "./"):
+        with pytest.raises(InputError, match="leads outside"):
+            disk.picked_files(root, [pick])
+
+
+def test_a_browser_that_stays_away_is_closed(monkeypatch):
+    monkeypatch.setattr(housekeeping, "_rounds_away", {"here": 0, "gone": 0, "back": 0})
+    closed, active = [], {"here"}
+    runtime = SimpleNamespace(is_active_session=active.__contains__, close_session=closed.append)
+    for _ in range(3):
+        housekeeping.sweep(runtime)
+    assert not closed
+    active.add("back")
+    housekeeping.sweep(runtime)
+    assert closed == ["gone"]
