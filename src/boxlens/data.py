@@ -58,6 +58,8 @@ class ImageInfo:
     name: str
     size: tuple[float, float] | None = None
     photo: File | None = None
+    id: str | None = None
+    """COCO's image id, where a file gave one."""
 
 
 @dataclass(frozen=True)

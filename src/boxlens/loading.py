@@ -37,6 +37,8 @@ class Run:
     photos: Sequence[File]
     understood: Mapping[str, str]
     paired_images: int
+    class_ids: Mapping[str, str]
+    """By name, from the labels' class list or else the predictions'."""
 
 
 def load(
@@ -146,7 +148,9 @@ def open_run(gt: Side, pred: Side, photos: Sequence[File], progress: Progress = 
     notices = (*([misreading] if misreading else []), *data.notices, *found)
     understood = {side.name: _describe(sheet, side) for sheet, side in ((gt_sheet, gt), (pred_sheet, pred))}
     both = int((paired.labelled & paired.predicted).sum())
-    return Run(Dataset(data.gt, data.pred, data.images, data.classes, notices), gt, pred, photos, understood, both)
+    class_ids = {name: key for key, name in (gt_sheet.names or pred_sheet.names).items()}
+    checked = Dataset(data.gt, data.pred, data.images, data.classes, notices)
+    return Run(checked, gt, pred, photos, understood, both, class_ids)
 
 
 def _adds(fix: Fix | None, main: Fix | None) -> bool:

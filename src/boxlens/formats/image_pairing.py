@@ -155,7 +155,8 @@ def _describe(
                 if size and size != actual:
                     resized.append(f"{ref.name} is {actual[0]}×{actual[1]}, not {size[0]:g}×{size[1]:g}")
                 size = size or actual
-        infos.append(ImageInfo(clean_name(photo.basename) if photo and use_photo_names else ref.name, size, photo))
+        name = clean_name(photo.basename) if photo and use_photo_names else ref.name
+        infos.append(ImageInfo(name, size, photo, ref.id))
     if damaged:
         notices.append(Notice(f"{counted(len(damaged), 'photo')} cannot be shown. {damaged[0]}"))
     if resized:

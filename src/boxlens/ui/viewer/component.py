@@ -18,7 +18,9 @@ from boxlens.ui.viewer.scene import VOCABULARY, confidence_levels, scene_json
 from boxlens.ui.viewer.totals import totals_along_sliders
 
 _HERE = Path(__file__).parent
-_SCRIPTS = tuple(_HERE / name for name in ("lookup.js", "lines.js", "stage.js", "trace-table.js", "panel.js", "viewer.js"))
+_SCRIPTS = tuple(
+    _HERE / name for name in ("lookup.js", "lines.js", "stage.js", "trace-table.js", "panel.js", "viewer.js")
+)
 _SCREEN_SIDE = 2048
 _PICTURE_SIDE = 1100
 _THUMBNAIL_SIDE = 128
