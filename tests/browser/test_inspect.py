@@ -49,7 +49,7 @@ def test_the_first_screen(page, samples):
         expect(part).to_be_in_viewport(ratio=1)
 
 
-@pytest.mark.parametrize(("name", "start", "stops"), [("IoU", 0.5, (0.9, 0.95)), ("Confidence", 0.7, (0.3, 0.99))])
+@pytest.mark.parametrize(("name", "start", "stops"), [("IoU", 0.5, (0.925, 0.95)), ("Confidence", 0.7, (0.3, 0.99))])
 def test_counts_follow_while_the_thumb_is_held(page, samples, name, start, stops):
     visit(page, samples)
     before, seen, key = page.url, set(), {"IoU": "iou", "Confidence": "conf"}[name]

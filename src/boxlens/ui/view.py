@@ -175,6 +175,8 @@ def _write_address(view: View) -> None:
 def sync_address(view: View) -> None:
     """A query that differs from the one last written is a link or the Back button; otherwise the view leads."""
     query = st.query_params.to_dict()
-    if query and query != view.address and (refused := view.follow(query)):
+    # An action can arrive before the browser has heard of the last one, and then its query is out of date.
+    acted = view.address and view.query() != view.address
+    if query and query != view.address and not acted and (refused := view.follow(query)):
         st.toast(literal(f"This link names what the open data does not have: {', '.join(refused)}."), duration="long")
     _write_address(view)

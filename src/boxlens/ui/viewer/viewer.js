@@ -51,7 +51,8 @@ class Viewer {
     const otherImage = isFirst || data.name !== before.name;
     const boxBefore = this.state?.box;
     Object.assign(this, { data, send });
-    if (data.acknowledged === this.waitingFor) [this.waitingFor, this.goTo] = [null, null];
+    if (data.acknowledged === this.waitingFor) this.waitingFor = null;
+    if (!this.waitingFor && !this.timer) this.goTo = null;
     // Python's state is older than ours while a slider is held or a message is on its way.
     const ahead = this.waitingFor || this.timer || this.iou.held || this.conf.held;
     if (isFirst || !ahead) this.state = { ...data.state };
