@@ -2,6 +2,7 @@
 
 import io
 import json
+import lzma
 import os
 import zipfile
 import zlib
@@ -22,7 +23,8 @@ MAX_DEPTH = 32
 # Small files may compress as well as they like; only large ones can be bombs.
 _HARMLESS_BYTES = 64 * 1024**2
 _ZIP_UTF8_FLAG = 0x800
-_READ_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
+_CLUTTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
+_READ_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +108,7 @@ def unzipped(files: Iterable[File]) -> list[File]:
 
 
 def _is_clutter(name: str) -> bool:
-    return any(part == "__MACOSX" or (part.startswith(".") and part != ".") for part in name.split("/"))
+    return any(part in _CLUTTER or (part.startswith(".") and part != ".") for part in name.split("/"))
 
 
 def _walk(root: Path) -> Iterator[File]:

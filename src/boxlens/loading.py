@@ -168,4 +168,7 @@ def _require_equal_lists(gt: Side, pred: Side, gt_sheet: Sheet, pred_sheet: Shee
 def _describe(sheet: Sheet, side: Side) -> str:
     unit = "fractions of the image" if in_fractions(sheet, parse_fixes(side.fixes)) else "pixels"
     convention = side.box or sheet.convention
-    return f"{FORMATS.get(sheet.format, sheet.format)}; {CONVENTIONS[convention]} ({convention}) in {unit}"
+    text = f"{CONVENTIONS[convention]} ({convention}) in {unit}"
+    # Boxes that were typed or passed from Python have no format to name.
+    text = f"{FORMATS[sheet.format]}; {text}" if sheet.format in FORMATS else text
+    return text[0].upper() + text[1:]

@@ -2,8 +2,10 @@
 
 import io
 import json
+import re
 import zipfile
 
+import pytest
 from PIL import Image
 
 import boxlens
@@ -76,3 +78,15 @@ def open_heap(heap):
     """The runs that the Data page opens when nobody changes a role."""
     labels, runs = ([part for part in heap.parts if part.role in (role, BOTH)] for role in (LABELS, PREDICTIONS))
     return [open_run(heap.side("gt", labels), heap.side("pred", [run]), heap.photos_beside(runs)) for run in runs]
+
+
+def only_warning(data, *words):
+    """The one notice, which must hold all the words."""
+    assert len(data.notices) == 1, data.warnings
+    assert all(word in data.warnings[0] for word in words), data.warnings
+    return data.notices[0]
+
+
+def refused(*words):
+    """Expects an `InputError` with these words, in this order."""
+    return pytest.raises(boxlens.InputError, match=".*".join(map(re.escape, words)))

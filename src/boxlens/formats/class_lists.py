@@ -1,7 +1,6 @@
 """Files that name the classes: data.yaml, classes.txt and Darknet's names files."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -49,9 +48,15 @@ def _read(file: File) -> ClassList | None:
     lines = [name for line in file.text().splitlines() if (name := clean_name(line))]
     if file.suffix == ".csv":
         # Open Images' class descriptions: a code and a name.
-        rows = [row for row in csv.reader(io.StringIO("\n".join(lines))) if len(row) == 2]
+        rows = [row for line in lines for row in csv.reader([line]) if len(row) == 2]
         return ClassList({clean_name(code): clean_name(name) for code, name in rows}) if rows else None
-    return ClassList({str(number): name for number, name in enumerate(lines)}) if lines else None
+    return ClassList({str(number): name for number, name in enumerate(_without_numbers(lines))}) if lines else None
+
+
+def _without_numbers(lines: list[str]) -> list[str]:
+    """People type "0 cat" or "0: cat". Only numbers that count from 0 come off, so "1 euro" keeps its own."""
+    numbered = [re.fullmatch(rf"{number}(?:\s*[:,;=]\s*|\.?\s+)(.+)", line) for number, line in enumerate(lines)]
+    return [match[1] for match in numbered if match] if all(numbered) else lines
 
 
 def _read_yaml(file: File) -> ClassList | None:

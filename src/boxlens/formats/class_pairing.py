@@ -1,6 +1,7 @@
 """One list of classes for both sides: by name where there are names, by id otherwise."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -38,7 +39,9 @@ class PairedClasses:
 
 
 def folded(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", name.casefold().replace("\u0307", "").replace("ı", "i"))
+    return re.sub(
+        r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold().replace("\u0307", "").replace("ı", "i")
+    )
 
 
 def ids_of(keys: Sequence[str]) -> list[int] | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import permutations
+from itertools import islice, permutations
 
 from boxlens.formats.numbers import NUMBER
 from boxlens.geometry import Convention
@@ -22,8 +22,8 @@ _SPELLINGS = {
     "cy": "cy yc ycenter ycentre centery centrey",
     "x": "x",
     "y": "y",
-    "width": "width w",
-    "height": "height h",
+    "width": "w width",
+    "height": "h height",
     "image_width": "imagewidth imgwidth imgw",
     "image_height": "imageheight imgheight imgh",
     "crowd": "iscrowd crowd isgroupof",
@@ -41,6 +41,7 @@ _BOXES: dict[tuple[str, ...], Convention | None] = {
 }
 _MAKESENSE = {"labelname", "bboxx", "bboxy", "bboxwidth", "bboxheight"}
 _MOST_LAYOUTS = 3
+_MOST_COLUMNS = 30
 
 
 def _plain(cell: str) -> str:
@@ -59,7 +60,7 @@ class Header:
         }
         """The columns that could fill each role, likeliest first."""
         for role in ("width", "height"):
-            # Beside box_width, a plain width is the image's.
+            # Beside box_width or w, a plain width is the image's.
             self.candidates[role].sort(key=lambda i: plain[i] == names[i])
         roles = next((roles for roles in _BOXES if all(self.candidates[role] for role in roles)), ())
         self.box = [self.candidates[role][0] for role in roles]
@@ -76,29 +77,45 @@ class Header:
         return next(iter(self.candidates[role]), None)
 
 
+def are_numbers(cells: Sequence[str]) -> bool:
+    return all(NUMBER.fullmatch(text) for cell in set(cells) if (text := cell.strip()))
+
+
+def are_photo_names(cells: Sequence[str]) -> bool:
+    return bool(cells) and all(cell.strip().lower().endswith(SUFFIXES) for cell in cells)
+
+
+def _are_shares(cells: Sequence[str]) -> bool:
+    in_range = all(re.fullmatch(r"0?[.,]\d+|[01]([.,]0+)?", cell) for cell in cells)
+    return in_range and any(re.search("[.,]", cell) for cell in cells)
+
+
+def _are_whole(cells: Sequence[str]) -> bool:
+    return all(re.fullmatch(r"\d+([.,]0+)?", cell) for cell in cells)
+
+
 def guess_layouts(rows: Sequence[Sequence[str]]) -> list[list[str]]:
     """Headers that would fit rows without one. Which convention the box has is left open."""
     columns = [[cell.strip() for cell in column] for column in zip(*rows, strict=False)]
-    numeric = [all(NUMBER.fullmatch(cell) for cell in column if cell) for column in columns]
-    texts = [index for index, is_number in enumerate(numeric) if not is_number]
-    photos = [index for index in texts if all(cell.lower().endswith(SUFFIXES) for cell in columns[index])]
-    shares = [
-        index
-        for index, column in enumerate(columns)
-        if numeric[index] and all(re.fullmatch(r"0?[.,]\d+|[01]([.,]0+)?", cell) for cell in column)
-        if any(re.search("[.,]", cell) for cell in column)
-    ]
+    if len(columns) >= _MOST_COLUMNS:
+        return []
+    numeric, photos, shares, whole = (
+        [index for index, cells in enumerate(columns) if test(cells)]
+        for test in (are_numbers, are_photo_names, _are_shares, _are_whole)
+    )
+    texts = [index for index in range(len(columns)) if index not in numeric]
 
-    def layouts() -> Iterator[list[str]]:
-        windows = [range(start, start + 4) for start in range(len(columns) - 3) if all(numeric[start : start + 4])]
-        # A box is in one unit, so four columns that mix scores with pixels come last.
-        for box in sorted(windows, key=lambda box: 0 < len(set(box) & set(shares)) < 4):
-            spare = [index for index in range(len(columns)) if numeric[index] and index not in box]
-            score = next((index for index in spare if index in shares), None)
-            for image, label in permutations([*texts, *(index for index in spare if index != score)], 2):
+    def layouts(boxes: list[range]) -> Iterator[list[str]]:
+        for box in boxes:
+            score = next((index for index in shares if index not in box), None)
+            ids = [index for index in whole if index not in box and index != score]
+            for image, label in permutations([*texts, *ids], 2):
                 if (image in photos or not photos) and set(texts[:2]) <= {image, label}:
                     roles = {image: "image", label: "label", score: "score"}
-                    roles |= dict(zip(box, ("x", "y", "w", "h"), strict=True))
+                    roles |= dict(zip(box, "xywh", strict=True))
                     yield [roles.get(index, "-") for index in range(len(columns))]
 
-    return [layout for layout, _ in zip(layouts(), range(_MOST_LAYOUTS), strict=False)] if len(columns) < 30 else []
+    boxes = [box for start in numeric if set(box := range(start, start + 4)) <= set(numeric)]
+    # A box is in one unit, so four columns that mix a score with pixels are a last resort.
+    in_one_unit = [box for box in boxes if len(set(box) & set(shares)) in (0, 4)]
+    return list(islice(layouts(in_one_unit), _MOST_LAYOUTS)) or list(islice(layouts(boxes), _MOST_LAYOUTS))

@@ -5,12 +5,13 @@ from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 from boxlens.errors import InputError
-from boxlens.files import MAX_FILES
 from boxlens.formats.document import Document
 from boxlens.formats.numbers import parse_numbers
 from boxlens.formats.shapes import Box, around_ellipse, around_points, around_turned
 from boxlens.formats.sheet import ImageRef, Sheet, SheetBuilder, clean_name, is_set, stated_size
 from boxlens.formats.side import Side
+
+MAX_FRAMES = 500_000
 
 
 def read(document: Document, side: Side) -> Sheet:
@@ -45,7 +46,10 @@ def _add_tracks(builder: SheetBuilder, root: Element, shown: str) -> None:
     first, last = (root.findtext(f"meta//{tag}", "").strip() for tag in ("start_frame", "stop_frame"))
     step = re.search(r"step=([1-9]\d{0,8})", root.findtext("meta//frame_filter", ""))
     if _is_frame(first) and _is_frame(last):
-        for frame in range(int(first), int(last) + 1, int(step[1]) if step else 1)[:MAX_FILES]:
+        frames = range(int(first), int(last) + 1, int(step[1]) if step else 1)
+        if len(frames) > MAX_FRAMES:
+            raise InputError(f"{shown}: the video has more than the limit of {MAX_FRAMES:,} frames.")
+        for frame in frames:
             image_of(frame)
     for number, track in enumerate(root.findall("track"), 1):
         for shape in track:

@@ -57,6 +57,8 @@ class Document:
         except DefusedXmlException:
             raise InputError(f"{self.shown}: declares XML entities, which boxlens does not expand.") from None
         except ParseError as error:
+            # A legacy code page shows as an "invalid token". Decoding the text names the cause.
+            self.file.text()
             problem = str(error).partition(":")[0]
             raise InputError(f"{self.shown}, line {error.position[0]}: expected valid XML ({problem}).") from None
         except (LookupError, ValueError) as error:

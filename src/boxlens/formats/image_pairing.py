@@ -70,7 +70,7 @@ def pair_images(gt: Sheet, pred: Sheet, photos: Sequence[File], gt_side: Side, p
         )
     if not refs:
         raise InputError(f"Neither {gt_side.source} nor {pred_side.source} holds any image or box.")
-    infos = _describe(refs, photo_of, notices, use_photo_names=gt.anonymous)
+    infos = _describe(refs, photo_of, notices, use_photo_names=gt.anonymous if gt.images else pred.anonymous)
 
     order = sorted(range(len(refs)), key=lambda index: _rank(refs[index], index < len(gt.images)))
     position = np.argsort(order)

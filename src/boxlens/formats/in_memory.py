@@ -11,6 +11,8 @@ from boxlens.errors import InputError
 from boxlens.formats.sheet import ImageRef, Sheet, clean_name, joined, new_sheet
 from boxlens.formats.side import Side
 
+_LABEL_LIKE_KEYS = ("label", "class", "classes", "cls", "class_id", "class_ids", "category_id", "categories")
+
 
 def read(side: Side) -> Sheet:
     """One image's entry, a list of entries, or a mapping of image names to entries."""
@@ -43,15 +45,24 @@ def _columns(entry: Any, side: Side) -> dict[str, Any]:
     if isinstance(entry, Mapping):
         if "boxes" not in entry:
             raise ValueError('expected the key "boxes"')
+        if "labels" not in entry and (misnamed := [key for key in _LABEL_LIKE_KEYS if key in entry]):
+            raise ValueError(f'expected the classes under "labels", found "{misnamed[0]}"')
         return dict(entry)
     if hasattr(entry, "xyxy"):
-        labels = (getattr(entry, "data", None) or {}).get("class_name", getattr(entry, "class_id", None))
-        return {"boxes": entry.xyxy, "labels": labels, "scores": getattr(entry, "confidence", None)}
+        named = (getattr(entry, "data", None) or {}).get("class_name") if hasattr(entry, "class_id") else None
+        # The second of each pair is what Ultralytics' Boxes call it.
+        labels = getattr(entry, "class_id", getattr(entry, "cls", None)) if named is None else named
+        scores = getattr(entry, "confidence", getattr(entry, "conf", None))
+        return {"boxes": entry.xyxy, "labels": labels, "scores": scores}
     table = _array(entry)
     if table.ndim != 2 or table.shape[1] not in (5, 6):
         return {"boxes": table}
     extra = ("scores", "labels") if table.shape[1] == 6 else ("scores",) if side.name == "pred" else ("labels",)
     return {"boxes": table[:, :4], **dict(zip(extra, table[:, 4:].T, strict=True))}
+
+
+def _class_or_blank(label: Any) -> Any:
+    return "" if label is None or label != label else label
 
 
 def _read_entry(entry: Any, name: str, side: Side) -> Sheet:
@@ -75,7 +86,7 @@ def _read_entry(entry: Any, name: str, side: Side) -> Sheet:
             "xyxy",
             [ImageRef(name)],
             np.zeros(size, np.intp),
-            labels=["object"] * size if labels is None else labels.tolist(),
+            labels=["object"] * size if labels is None else map(_class_or_blank, labels.tolist()),
             numbers=boxes,
             place=lambda row: f"{place}, box {row + 1}",
             score=column("scores", float),
@@ -85,6 +96,6 @@ def _read_entry(entry: Any, name: str, side: Side) -> Sheet:
         )
     except InputError:
         raise
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{place}: {error}.") from None
     return replace(sheet, class_kind="either")

@@ -95,9 +95,14 @@ def _image_refs(tasks: list[_Task], shown: str) -> list[ImageRef]:
     return [ImageRef(ref.alias, alias=ref.name) if ref.alias and uses[ref.name] > 1 else ref for ref in refs]
 
 
+def _path_in(address: str) -> str:
+    if local := re.search(r"[?&](?:d|fileuri)=(.*?)(&\w+=|$)", address):
+        return unquote(local[1])
+    return unquote(re.sub(r"^\w+://[^/]*/|\?.*$", "", address))
+
+
 def _image_ref(task: _Task, place: str) -> ImageRef:
-    addresses = [value for value in task.data.values() if isinstance(value, str)]
-    paths = [unquote(re.sub(r"^.*?[?&](?:d|fileuri)=|^\w+://[^/]*/|[?&#].*$", "", a)) for a in addresses]
+    paths = [_path_in(address) for address in task.data.values() if isinstance(address, str)]
     photos = [path for path in paths if path.lower().endswith(SUFFIXES)] or paths
     if len(set(photos)) != 1:
         raise InputError(f"{place}: expected one image under data, found {len(photos)}.")

@@ -18,6 +18,7 @@ from boxlens.wording import counted, listed
 MAX_NAME_LENGTH = 1000
 Key = TypeVar("Key", bound=Hashable)
 ClassKind = Literal["ids", "names", "either"]
+_SET = re.compile(r"1([.,]0+)?|true|yes|y", re.IGNORECASE)
 _COLUMNS = ("image", "label", "numbers", "score", "crowd", "difficult", "size_area", "row")
 
 
@@ -73,10 +74,10 @@ def indexed(values: Iterable[Key]) -> tuple[list[Key], Ints]:
 
 
 def clean_name(value: object) -> str:
-    """A name or id as text: trimmed, in one Unicode form, without control characters."""
+    """A name or id as text: trimmed, in one Unicode form, with plain spaces for invisible characters."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    text = re.sub(r"[\x00-\x1f\x7f\ud800-\udfff\ufeff]", " ", str(value)[:MAX_NAME_LENGTH])
+    text = re.sub(r"[\x00-\x1f\x7f\xa0\u200b\u202f\ud800-\udfff\ufeff]", " ", str(value)[:MAX_NAME_LENGTH])
     return unicodedata.normalize("NFC", text).strip()
 
 
@@ -86,7 +87,7 @@ def stated_size(width: float | None, height: float | None) -> tuple[float, float
 
 
 def is_set(flag: object) -> bool:
-    return str(flag).strip().lower() in ("1", "1.0", "true", "yes", "y")
+    return _SET.fullmatch(str(flag).strip()) is not None
 
 
 def new_sheet(

@@ -6,31 +6,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from boxlens.errors import InputError
 from boxlens.files import File, unzipped
 from boxlens.formats.class_lists import may_be_class_list
-from boxlens.formats.document import UnrecognisedError
-from boxlens.formats.recognition import box_files, read_side
-from boxlens.formats.side import FILE_AN_IMAGE, Side
+from boxlens.formats.companions import box_files
+from boxlens.formats.glance import Kind, kinds_of
+from boxlens.formats.side import Side
+from boxlens.formats.sniffing import CLOSED_SUFFIXES
 from boxlens.photos import is_photo
 
 LABELS, PREDICTIONS, BOTH, NEITHER = "Labels", "Predictions", "Labels and predictions", "Leave out"
 _PREDICTION_WORDS = re.compile(r"pred|detect|result|output|(?<![a-z])dets?(?![a-z])", re.IGNORECASE)
-_LABEL_WORDS = re.compile(r"truth|annot|label|(?<![a-z])gt(?![a-z])", re.IGNORECASE)
-_SNIFFED = 5
-
-
-@dataclass(frozen=True)
-class _Kind:
-    format: str | None
-    scored: bool = False
-    problem: str | None = None
-
-    @property
-    def file_an_image(self) -> bool:
-        return self.format in FILE_AN_IMAGE
+_LABEL_WORDS = re.compile(r"truth|annot|label|(?<![a-z])(gt|train|val|valid|test)(?![a-z])", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,40 +34,16 @@ class Heap:
     def __init__(self, dropped: Sequence[File]) -> None:
         self.files = [inner for file in dropped for inner in _under_own_name(file)]
         self.photos = [file for file in self.files if is_photo(file)]
-        boxes = box_files(self.files)
+        boxes = box_files([file for file in self.files if file.suffix not in CLOSED_SUFFIXES])
         self._lists = [file for file in set(self.files) - set(boxes) if may_be_class_list(file)]
-        self._kinds = _kinds(boxes)
-        unscored = [file.basename for file, kind in self._kinds.items() if not kind.scored]
-        self._names_repeat = len(set(unscored)) < len(unscored)
-        self.parts = _with_roles(list(self._split(boxes, _common_folder(boxes), is_top=True)), self._kinds)
-
-    def _split(self, files: Sequence[File], folder: str, is_top: bool = False) -> Iterator[Part]:
-        kinds = {self._kinds[file] for file in files}
-        kind = next(iter(kinds), None)
-        # Names that repeat among predictions but not among labels mean several runs.
-        runs = kind and kind.scored and not self._names_repeat and len({f.basename for f in files}) < len(files)
-        if kind and len(kinds) == 1 and kind.file_an_image and not is_top and not runs:
-            yield Part(folder, folder, tuple(files))
-            return
-        below: dict[str, list[File]] = defaultdict(list)
-        here: dict[_Kind, list[File]] = defaultdict(list)
-        for file in files:
-            child, nested, _ = _inside(file.name, folder).partition("/")
-            if nested:
-                below[posixpath.join(folder, child)].append(file)
-            elif self._kinds[file].file_an_image:
-                here[self._kinds[file]].append(file)
-            else:
-                yield Part(file.name, folder, (file,), problem=self._kinds[file].problem)
-        for group in here.values():
-            names = {file.stem_path for file in group}
-            if len(group) == len(files) == 2 and len(names) == 2 and is_top and not group[0].name.count("/"):
-                # One photo's two small files, neither with scores.
-                yield from (Part(file.name, folder, (file,)) for file in group)
-            else:
-                yield Part(group[0].name + (f" and {len(group) - 1:,} more" if group[1:] else ""), folder, tuple(group))
-        for child, group in below.items():
-            yield from self._split(group, child)
+        self._kinds = kinds_of(boxes)
+        folder = _common_folder(boxes)
+        if self._are_of_one_photo(boxes, folder):
+            self._kinds = kinds_of(boxes, apart=True)
+            parts = [Part(file.name, folder, (file,)) for file in boxes]
+        else:
+            parts = list(self._parts_in(folder, boxes))
+        self.parts = [*_with_roles(parts, self._kinds), *_closed_parts(self.files)]
 
     def side(self, name: str, parts: Sequence[Part]) -> Side:
         """With the class lists that lie among the parts' files, or else the nearest ones above them."""
@@ -95,15 +57,58 @@ class Heap:
         return Side(name, ", ".join(part.name for part in parts), (*named, *lists))
 
     def photos_beside(self, predictions: Sequence[Part]) -> list[File]:
-        """Detectors save copies with boxes drawn on them next to their output, and those are not wanted."""
+        """Detectors save crops, and copies with boxes drawn on them, next to their output. Those are not wanted."""
         outputs = [part.folder.removesuffix("/labels") for part in predictions if part.folder]
-        return [p for p in self.photos if posixpath.dirname(p.name) not in outputs] or self.photos
+        elsewhere = [photo for photo in self.photos if not any(_holds(folder, photo.name) for folder in outputs)]
+        return elsewhere or self.photos
+
+    def _are_of_one_photo(self, files: Sequence[File], folder: str) -> bool:
+        """The shortest way in: one photo's labels and predictions side by side, under any names."""
+        side_by_side = all(self._kinds[file].one_image and posixpath.dirname(file.name) == folder for file in files)
+        if not side_by_side or len(self.photos) > 1:
+            return False
+        if len(files) == 2:
+            return len(self.photos) == 1 or not folder
+        return sum(not self._kinds[file].scored for file in files) == 1
+
+    def _parts_in(self, folder: str, files: Sequence[File]) -> Iterator[Part]:
+        below: dict[str, list[File]] = defaultdict(list)
+        here: dict[Kind, list[File]] = defaultdict(list)
+        for file in files:
+            child, nested, _ = _inside(file.name, folder).partition("/")
+            if nested:
+                below[posixpath.join(folder, child)].append(file)
+            elif self._kinds[file].one_image:
+                here[self._kinds[file]].append(file)
+            else:
+                yield Part(file.name, folder, (file,), problem=self._kinds[file].problem)
+        for group in here.values():
+            yield Part(_first_and_more(group), folder, tuple(group))
+        for child, group in below.items():
+            yield from [Part(child, child, tuple(group))] if self._is_one_set(group) else self._parts_in(child, group)
+
+    def _is_one_set(self, files: Sequence[File]) -> bool:
+        kind, *others = {self._kinds[file] for file in files}
+        if others or not kind.one_image:
+            return False
+        if not kind.scored or not _names_repeat(files):
+            return True
+        # Names that repeat among predictions but not among labels mean several runs.
+        return _names_repeat([file for file, kind in self._kinds.items() if kind.one_image and not kind.scored])
 
 
 def _under_own_name(file: File) -> list[File]:
     """A zip counts as a folder, so that two zips with the same names inside stay apart."""
     prefix = f"{file.name}/" if file.suffix == ".zip" else ""
     return [replace(inner, name=prefix + inner.name) for inner in unzipped([file])]
+
+
+def _names_repeat(files: Sequence[File]) -> bool:
+    return len({file.basename for file in files}) < len(files)
+
+
+def _first_and_more(files: Sequence[File]) -> str:
+    return files[0].name + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
 
 
 def _common_folder(files: Sequence[File]) -> str:
@@ -118,63 +123,33 @@ def _holds(folder: str, inner: str) -> bool:
     return not folder or f"{inner}/".startswith(f"{folder}/")
 
 
-def _kind(file: File) -> _Kind | None:
-    """None for a file without boxes, which could be either side's."""
-    try:
-        sheet = read_side(Side("pred", file.shown, (file,)))
-    except UnrecognisedError as error:
-        return _Kind(None, problem=str(error))
-    except InputError:
-        # Opening it will say what is wrong.
-        return None if file.suffix == ".txt" else _Kind(None)
-    if not len(sheet) and sheet.format in FILE_AN_IMAGE:
-        return None
-    # Open Images gives every label a confidence of 1.
-    return _Kind(sheet.format, bool((np.isfinite(sheet.score) & ~np.isin(sheet.score, (0, 1))).any()))
+def _closed_parts(files: Sequence[File]) -> Iterator[Part]:
+    """Shown with their advice, so that a spreadsheet is not passed over in silence."""
+    for suffix, advice in CLOSED_SUFFIXES.items():
+        if closed := tuple(file for file in files if file.suffix == suffix):
+            yield Part(_first_and_more(closed), "", closed, NEITHER, f"{closed[0].shown}: {advice}")
 
 
-def _kinds(files: Sequence[File]) -> dict[File, _Kind]:
-    """A few files speak for a large folder. Loose files may have been picked from anywhere, so all are read."""
-    folders: dict[tuple[str, str], list[File]] = defaultdict(list)
-    for file in files:
-        folders[posixpath.dirname(file.name), file.suffix].append(file)
-    kinds: dict[File, _Kind] = {}
-    for (folder, suffix), group in folders.items():
-        own: dict[File, _Kind] = {}
-        for file in group:
-            if (
-                folder
-                and len(own) >= _SNIFFED
-                and len(set(own.values())) == 1
-                and next(iter(own.values())).file_an_image
-            ):
-                break
-            if kind := _kind(file):
-                own[file] = kind
-        blank = _Kind({".txt": "txt", ".xml": "voc"}.get(suffix, "labelme"))
-        usual = min((kind for kind in own.values() if kind.file_an_image), key=lambda kind: kind.scored, default=blank)
-        kinds |= {file: own.get(file, usual) for file in group}
-    return kinds
+def _with_roles(parts: list[Part], kinds: dict[File, Kind]) -> list[Part]:
+    usable = {part: kinds[part.files[0]] for part in parts if not part.problem}
+    roles = dict.fromkeys(usable, LABELS) | dict.fromkeys(_predictions(usable), PREDICTIONS)
+    # A Label Studio export with scores holds the labels too.
+    exports = [part for part, kind in usable.items() if kind.format == "label-studio"]
+    if exports and LABELS not in roles.values():
+        roles[exports[0]] = BOTH
+    return [replace(part, role=roles.get(part, NEITHER)) for part in parts]
 
 
-def _with_roles(parts: list[Part], kinds: dict[File, _Kind]) -> list[Part]:
-    """Scores make predictions. Without any, names decide, and then the order."""
-    usable = [part for part in parts if not part.problem]
-    shared = len(_common_folder([file for part in usable for file in part.files]))
-    predictions = [part for part in usable if kinds[part.files[0]].scored]
-    predictions += [
-        part
-        for part in usable
-        if _PREDICTION_WORDS.search(part.name[shared:]) and (not predictions or kinds[part.files[0]].format is None)
-    ]
-    if not predictions and len(usable) == 2:
-        predictions = [part for part in usable if not _LABEL_WORDS.search(part.name[shared:])][-1:]
-
-    def role(part: Part) -> str:
-        if part.problem:
-            return NEITHER
-        if part not in predictions:
-            return LABELS
-        return BOTH if len(usable) == 1 and kinds[part.files[0]].format == "label-studio" else PREDICTIONS
-
-    return [replace(part, role=role(part)) for part in parts]
+def _predictions(parts: dict[Part, Kind]) -> list[Part]:
+    """Scores make predictions. Where there are none, names decide, and then the order."""
+    shared = len(_common_folder([file for part in parts for file in part.files]))
+    scored = [part for part, kind in parts.items() if kind.scored]
+    rest = [part for part in parts if part not in scored]
+    named = [part for part in rest if _PREDICTION_WORDS.search(part.name[shared:])]
+    # Data sets have names such as "Fruit detection" too, so names never take the last of the labels.
+    if len(named) < len(rest) or (len(parts) == 1 and not scored):
+        scored += named
+    if scored or len(parts) != 2:
+        return scored
+    unnamed = [part for part in rest if not _LABEL_WORDS.search(part.name[shared:])]
+    return sorted(unnamed, key=lambda part: parts[part].format is None)[-1:]

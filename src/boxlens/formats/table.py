@@ -1,59 +1,31 @@
 """CSV: Open Images, TensorFlow and Roboflow, or any table with a header that names its columns."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
-from boxlens.arrays import Ints
+from boxlens.arrays import Flags, Floats, Ints
+from boxlens.data import Notice
 from boxlens.errors import AmbiguousInputError, InputError
-from boxlens.formats.columns import Header, guess_layouts
+from boxlens.formats.columns import Header, are_numbers, are_photo_names, guess_layouts
+from boxlens.formats.delimited import Grid, Row, split
 from boxlens.formats.document import Document, UnrecognisedError
-from boxlens.formats.numbers import NUMBER, look_like_fractions, parse_numbers
+from boxlens.formats.numbers import look_like_fractions, parse_numbers
 from boxlens.formats.sheet import ImageRef, Sheet, clean_name, indexed, is_set, new_sheet, stated_size
 from boxlens.formats.side import Side
-from boxlens.geometry import CONVENTIONS
-from boxlens.wording import quoted
+from boxlens.geometry import CONVENTIONS, Convention, to_xyxy
+from boxlens.wording import listed, quoted
 
-_DELIMITERS = ",;\t|"
-_HEADER_WITHIN = 30
 _EXAMPLE = "image,label,score,x1,y1,x2,y2"
-Row = tuple[int, list[str]]
-
-
-def _rows(document: Document, delimiter: str, strict: bool = False) -> Iterator[Row]:
-    """The rows that hold anything, each with its line number."""
-    reader = csv.reader(io.StringIO(document.text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    try:
-        for cells in reader:
-            if any(map(str.strip, cells)):
-                yield reader.line_num, cells
-    except csv.Error as error:
-        if strict:
-            raise InputError(f"{document.shown}, line {reader.line_num}: expected CSV ({error}).") from None
-
-
-def find_header(document: Document) -> tuple[str, Row] | None:
-    """The delimiter and the first row that names a box's columns; a title may stand above it."""
-    for delimiter in _DELIMITERS + " ":
-        for row in islice(_rows(document, delimiter), _HEADER_WITHIN):
-            if len(row[1]) > 1 and not any(map(NUMBER.fullmatch, row[1])) and Header(row[1]).box:
-                return delimiter, row
-    return None
+# Open Images writes -1 for "unknown".
+_UNSET = re.compile(r"|(0|-1)([.,]0+)?|false|no|n|none|null|nan?|n/a|-", re.IGNORECASE)
 
 
 def read(document: Document, side: Side) -> Sheet:
-    found = find_header(document)
-    delimiter, (header_line, names) = found or (_likely_delimiter(document), (0, []))
-    rows = [row for row in _rows(document, delimiter, strict=True) if row[0] > header_line and row[1] != names]
-    if not found and rows and not any(NUMBER.fullmatch(cell.strip()) for cell in rows[0][1]):
-        names = rows.pop(0)[1]
-    if side.columns or not found:
-        names = side.columns.split(",") if side.columns else _only_layout(document, side, names, rows)
+    grid = split(document)
+    names = _column_names(document, side, grid)
     header = Header(names)
     if not header.box or header.has_more_corners:
         raise InputError(f"{document.shown}: expected four box columns, as in {_EXAMPLE}; found {','.join(names)}.")
@@ -67,24 +39,21 @@ def read(document: Document, side: Side) -> Sheet:
             side.name,
             [(CONVENTIONS[name], {"box": name}) for name in ("ltwh", "cxcywh", "xyxy")],
         )
-    return replace(_Table(document, side, header, names, rows).sheet(), convention=convention)
+    return _Table(document, side, header, names, grid.rows).sheet(convention)
 
 
-def _likely_delimiter(document: Document) -> str:
-    def numbers_found(delimiter: str) -> int:
-        rows = islice(_rows(document, delimiter), _HEADER_WITHIN)
-        cells = [cell.strip() for _, row in rows for cell in row]
-        return sum(NUMBER.fullmatch(cell) is not None for cell in cells)
-
-    return max(_DELIMITERS, key=numbers_found)
-
-
-def _only_layout(document: Document, side: Side, names: list[str], rows: list[Row]) -> list[str]:
+def _column_names(document: Document, side: Side, grid: Grid) -> list[str]:
     """Without a header that it knows, the reader takes nothing for granted unless one layout alone fits."""
-    layouts = guess_layouts([cells for _, cells in rows[:200]])
+    if side.columns:
+        return side.columns.split(",")
+    if grid.names_a_box:
+        return grid.names
+    if not grid.names and not grid.rows:
+        raise UnrecognisedError(f"{document.shown}: is empty; expected a header such as {_EXAMPLE}.")
+    layouts = guess_layouts([cells for _, cells in grid.rows[:200]])
     if len(layouts) == 1 and side.box:
         return layouts[0]
-    seen = f"the header {quoted(','.join(names))} names no box" if names else "the table has no header"
+    seen = f"the header {quoted(','.join(grid.names))} names no box" if grid.names else "the table has no header"
     problem = f"{document.shown}: {seen}; expected a header such as {_EXAMPLE}."
     if not layouts:
         raise UnrecognisedError(problem)
@@ -106,14 +75,37 @@ class _Table:
         self._document, self._side, self._header, self._names = document, side, header, names
         self._lines = [line for line, _ in rows]
         self._rows = [cells for _, cells in rows]
-        width = max(index for index, name in enumerate(names) if name.strip()) + 1
-        for index, cells in enumerate(self._rows):
-            if len(cells) != width:
-                if any(map(str.strip, cells[width:])) or len(cells) <= max(header.box):
-                    raise InputError(
-                        f"{self._place(index)}: expected {width} cells as in the header, found {len(cells)}."
-                    )
-                cells += [""] * (width - len(cells))
+        if any(len(cells) != len(names) for cells in self._rows):
+            self._even_out_rows()
+        self._image_column = self._find_image_column()
+        self._label_column = self._find_label_column()
+
+    def sheet(self, convention: Convention) -> Sheet:
+        boxes, score, sizes = self._numbers()
+        images, image = self._images(None if _are_box_sizes(sizes, boxes, convention) else sizes)
+        labels = self._labels()
+        # A row with an image and nothing else says that the image has no boxes.
+        rows = np.flatnonzero(~np.isnan(boxes).all(axis=1) | np.array([*map(str.strip, labels)], bool))
+        shown, lines = self._document.shown, np.array(self._lines)[rows]
+        sheet = new_sheet(
+            "csv",
+            convention,
+            images,
+            image[rows],
+            (labels[row] for row in rows),
+            boxes[rows],
+            place=lambda row: f"{shown}, line {lines[row]}",
+            score=score[rows],
+            crowd=self._flags("crowd")[rows],
+            difficult=self._flags("difficult")[rows],
+        )
+        return replace(
+            sheet,
+            class_kind="either",
+            fractions=self._header.holds_fractions and look_like_fractions(sheet.numbers),
+            anonymous=self._image_column is None,
+            notices=self._one_image_notice(),
+        )
 
     def _place(self, row: int) -> str:
         return f"{self._document.shown}, line {self._lines[row]}"
@@ -121,25 +113,72 @@ class _Table:
     def _cells(self, column: int | None) -> list[str]:
         return [""] * len(self._rows) if column is None else [cells[column] for cells in self._rows]
 
-    def _role(self, role: str) -> list[str]:
-        return self._cells(self._header.column(role))
+    def _even_out_rows(self) -> None:
+        """Empty cells at the end may be left off or added. Any other difference has shifted the columns."""
+        width = max(index for index, name in enumerate(self._names) if name.strip()) + 1
+        for row, cells in enumerate(self._rows):
+            if any(map(str.strip, cells[width:])) or len(cells) <= max(self._header.box):
+                raise InputError(f"{self._place(row)}: expected {width} cells as in the header, found {len(cells)}.")
+            cells += [""] * (len(self._names) - len(cells))
+
+    def _find_image_column(self) -> int | None:
+        """By its name; or else, whatever it is called, the one that holds names of photos."""
+        named = (*self._header.candidates["image"], *self._header.candidates["image_id"])
+        by_content = (column for column in range(len(self._names)) if are_photo_names(self._cells(column)))
+        return named[0] if named else next(by_content, None)
+
+    def _find_label_column(self) -> int | None:
+        columns = [column for column in self._header.candidates["label"] if column != self._image_column]
+        # Tables often hold both a class number and a name; the name pairs with more.
+        worded = (column for column in columns if not are_numbers(self._cells(column)))
+        return next(worded, columns[0]) if columns else None
+
+    def _unused_columns(self) -> list[int]:
+        """Named columns that no role took."""
+        used = {column for role, columns in self._header.candidates.items() if role != "label" for column in columns}
+        used |= {column for column in self._header.candidates["label"] if are_numbers(self._cells(column))}
+        return [
+            column
+            for column, name in enumerate(self._names)
+            if name.strip(" -") and column not in (*used, self._image_column, self._label_column)
+        ]
+
+    def _one_image_notice(self) -> tuple[Notice, ...]:
+        if self._image_column is not None:
+            return ()
+        varying = [self._names[column] for column in self._unused_columns() if len(set(self._cells(column))) > 1]
+        text = (
+            f"{self._document.shown}: no column is called image, so all rows were taken to be of one image. "
+            f"If {listed(map(quoted, varying))} says which image it is, rename that column to image."
+        )
+        return (Notice(text),) if varying else ()
 
     def _labels(self) -> list[str]:
-        columns = [self._cells(column) for column in self._header.candidates["label"]]
-        # Tables often hold both a class number and a name; the name pairs with more.
-        for cells in columns:
-            if not all(NUMBER.fullmatch(cell.strip()) for cell in set(cells) if cell):
-                return cells
-        known = {column for columns in self._header.candidates.values() for column in columns}
-        others = [name for index, name in enumerate(self._names) if index not in known and name.strip(" -")]
-        if not columns and others:
+        if self._label_column is not None:
+            return self._cells(self._label_column)
+        if others := [self._names[column] for column in self._unused_columns()]:
             raise InputError(
                 f"{self._document.shown}: expected a class column called label, class or name; found "
                 f"{', '.join(others)}. Rename it, or name the columns with {self._side.flag('columns')}."
             )
-        return (
-            columns[0] if columns else ["object" if cell.strip() else "" for cell in self._cells(self._header.box[0])]
-        )
+        return ["object" if cell.strip() else "" for cell in self._cells(self._header.box[0])]
+
+    def _flags(self, role: str) -> Flags:
+        column = self._header.column(role)
+        written, index = indexed(self._cells(column))
+        for number, cell in enumerate(written):
+            if column is not None and not is_set(cell) and not _UNSET.fullmatch(cell.strip()):
+                place = self._place(int(np.argmax(index == number)))
+                raise InputError(f"{place}: expected 1 or 0 under {self._names[column]}, found {quoted(cell)}.")
+        return np.array([is_set(cell) for cell in written], bool)[index]
+
+    def _numbers(self) -> tuple[Floats, Floats, Floats]:
+        """The boxes, the scores and the images' sizes. Parsed together, they show which mark is the decimal one."""
+        count = len(self._rows)
+        others = (self._cells(self._header.column(role)) for role in ("score", "image_width", "image_height"))
+        cells = [cell or "nan" for column in (*self._box_cells(), *others) for cell in column]
+        values = parse_numbers(cells, lambda index: self._place(index % count)).reshape(7, count).T
+        return values[:, :4], values[:, 4], values[:, 5:]
 
     def _box_cells(self) -> list[Sequence[str]]:
         if len(self._header.box) == 4:
@@ -150,47 +189,28 @@ class _Table:
                 raise InputError(f"{self._place(row)}: expected four numbers in the box, found {len(box)}.")
         return [[box[corner] for box in boxes] for corner in range(4)]
 
-    def sheet(self) -> Sheet:
-        header, count = self._header, len(self._rows)
-        numeric = [*self._box_cells(), *map(self._role, ("score", "image_width", "image_height"))]
-        cells = [cell or "nan" for column in numeric for cell in column]
-        values = parse_numbers(cells, lambda index: self._place(index % count)).reshape(7, count).T
-        images, image = self._images(values[:, 5:].tolist())
-        labels = self._labels()
-        # A row with an image and nothing else says that the image has no boxes.
-        rows = np.flatnonzero(~np.isnan(values[:, :4]).all(axis=1) | np.array([*map(str.strip, labels)], bool))
-        shown, lines = self._document.shown, np.array(self._lines)[rows]
-        crowd, difficult = (np.array([*map(is_set, self._role(role))], bool)[rows] for role in ("crowd", "difficult"))
-        sheet = new_sheet(
-            "csv",
-            "xyxy",
-            images,
-            image[rows],
-            (labels[row] for row in rows),
-            values[rows, :4],
-            place=lambda row: f"{shown}, line {lines[row]}",
-            score=values[rows, 4],
-            crowd=crowd,
-            difficult=difficult,
-        )
-        return replace(
-            sheet,
-            class_kind="either",
-            fractions=header.holds_fractions and look_like_fractions(sheet.numbers),
-            anonymous=header.column("image") is None and header.column("image_id") is None,
-        )
-
-    def _images(self, sizes: list[list[float]]) -> tuple[list[ImageRef], Ints]:
-        by_id = self._header.column("image") is None
-        column = self._header.column("image_id" if by_id else "image")
+    def _images(self, sizes: Floats | None) -> tuple[list[ImageRef], Ints]:
+        column = self._image_column
         written, index = indexed(self._cells(column))
         names, merged = indexed(clean_name(self._document.file.stem_path if column is None else n) for n in written)
         image = merged[index]
         if "" in names:
             raise InputError(f"{self._place(int(np.argmax(image == names.index(''))))}: expected an image name.")
-        first_rows = np.unique(image, return_index=True)[1]
+        size_of = np.full((len(names), 2), np.nan)
+        if sizes is not None:
+            # Any of an image's rows may state its size.
+            np.fmax.at(size_of, image, sizes)
+        are_ids = column in self._header.candidates["image_id"]
         refs = [
-            ImageRef(name, stated_size(*sizes[row]), name if by_id and column is not None else None)
-            for name, row in zip(names, first_rows, strict=True)
+            ImageRef(name, stated_size(*size), name if are_ids else None)
+            for name, size in zip(names, size_of.tolist(), strict=True)
         ]
         return refs, image
+
+
+def _are_box_sizes(sizes: Floats, boxes: Floats, convention: Convention) -> bool:
+    """Beside the corners, width and height describe the image in some tables and the box in others."""
+    known = (np.abs(np.hstack([sizes, boxes])) < 1e9).all(axis=1)
+    corners = to_xyxy(boxes[known], convention)
+    fills_the_image = (corners[:, :2] <= 1).all()
+    return not fills_the_image and np.allclose(corners[:, 2:] - corners[:, :2], sizes[known], atol=1.01)

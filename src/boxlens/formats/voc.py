@@ -21,7 +21,7 @@ def read(document: Document, side: Side) -> Sheet:
     alias = clean_name(root.findtext("filename", "")) or None
     image = builder.add_image(ImageRef(clean_name(document.file.stem_path), stated_size(width, height), alias=alias))
 
-    objects = root.findall("object")
+    objects = list(root.iter("object"))
     places = [f"{document.shown}, object {number + 1}" for number in range(len(objects))]
     cells = [cell for element, place in zip(objects, places, strict=True) for cell in _cells(element, place)]
     rows = parse_numbers(cells, lambda index: places[index // 5]).reshape(-1, 5).tolist()

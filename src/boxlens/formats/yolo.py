@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from boxlens.arrays import Floats, Ints
-from boxlens.data import Notice
+from boxlens.data import Fix, Notice
 from boxlens.formats.lines import Lines
+from boxlens.formats.numbers import NUMBER
 from boxlens.formats.shapes import around_points
 from boxlens.formats.sheet import Sheet, new_sheet
 from boxlens.formats.side import Side
@@ -29,6 +30,8 @@ def read(lines: Lines, side: Side, keypoints: tuple[int, int] | None) -> Sheet:
     for row, words in enumerate(lines.words):
         if len(words) < 5:
             raise lines.error(row, "a class and four numbers (class cx cy w h)")
+        if not words[0].isdigit() and NUMBER.fullmatch(words[0]) and not _WHOLE.fullmatch(words[0]):
+            raise lines.error(row, "a class number first (class cx cy w h)")
     values = lines.numbers([words[1:] for words in lines.words])
     lengths = np.array([len(words) - 1 for words in lines.words], np.intp)
     starts = np.cumsum(lengths) - lengths
@@ -45,9 +48,13 @@ def read(lines: Lines, side: Side, keypoints: tuple[int, int] | None) -> Sheet:
             raise lines.error(row, "a box or a polygon in fractions (pose rows need kpt_shape in data.yaml)")
         numbers[row] = from_xyxy(around_points(points.tolist(), lines.place(row)), "cxcywh")
     score = np.where(lengths > shape_lengths, values[starts + np.minimum(shape_lengths, lengths - 1)], np.nan)
+    notices = _pose_notice(side, lengths[polygons])
+    if side.name == "pred" and "percent" not in side.fixes and _are_track_ids(score):
+        score = np.full_like(score, np.nan)
+        text = f"{side.source}: the number after each box is whole, so it was taken for a track id and not a score."
+        notices += (Notice(text, Fix("Read it as a score in percent", ("pred",), "percent")),)
     labels = (words[0] for words in lines.words)
     sheet = new_sheet("yolo", "cxcywh", lines.images, lines.image, labels, numbers, lines.place, score)
-    notices = _pose_notice(side, lengths[polygons])
     return replace(sheet, fractions=True, class_kind="ids", notices=notices)
 
 
@@ -58,6 +65,12 @@ def _has_track_ids(lines: Lines, lengths: Ints, last: Floats, side: Side) -> boo
         return False
     all_boxes = (lengths[long] == 6).all()
     return bool((all_boxes and side.name == "pred") or (last[long].max() > 1 and (all_boxes or side.name == "pred")))
+
+
+def _are_track_ids(after_box: Floats) -> bool:
+    """A tracker that saves no confidence puts its ids where the scores would be."""
+    found = after_box[np.isfinite(after_box)]
+    return bool((found > 1).any() and not (found % 1).any())
 
 
 def _pose_lengths(lines: Lines, lengths: Ints, keypoints: tuple[int, int]) -> Ints:
