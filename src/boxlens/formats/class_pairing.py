@@ -24,6 +24,7 @@ RENUMBERINGS = {
     "coco-80-to-91": "as COCO's 80 classes counted from 0",
     "keep-ids": "as they are",
 }
+RENUMBERING_FIXES = (*RENUMBERINGS, "shift")
 _ID = re.compile(r"(-?[0-9]{1,15})([.,]0+(e\+0+)?)?")
 
 
@@ -76,12 +77,16 @@ def _numbered(names: Mapping[str, str]) -> dict[int, str]:
 def _named(sheet: Sheet, other: Sheet, side: Side, notices: list[Notice]) -> list[str]:
     """The name of each of a sheet's classes. Without a class list of its own, it borrows the other side's."""
     names = sheet.names or other.names
-    ids = ids_of(sheet.classes)
-    digits_are_names = sheet.class_kind == "either" and not sheet.names and {*sheet.classes} <= {*names.values()}
-    if ids is None or digits_are_names or (sheet.class_kind == "names" and not side.names):
-        return [names.get(key, key) if sheet.class_kind != "names" else key for key in sheet.classes]
-    table, fixes = _numbered(names), parse_fixes(side.fixes)
-    if fixes.keys() & {*RENUMBERINGS, "shift"}:
+    ids, fixes = ids_of(sheet.classes), parse_fixes(side.fixes)
+    renumber = fixes.keys() & RENUMBERING_FIXES
+    # With classes called 0 to 9, a "7" in a table or a text file is the name and not the seventh id.
+    are_names = sheet.class_kind == "either" and not sheet.names and {*sheet.classes} <= {*names.values()}
+    if (are_names and not renumber) or (sheet.class_kind == "names" and (ids is None or not side.names)):
+        return list(sheet.classes)
+    if ids is None:
+        return [names.get(key, key) for key in sheet.classes]
+    table = _numbered(names)
+    if renumber:
         ids = _renumbered(ids, sorted(table), fixes)
     elif table and not set(ids) <= table.keys() and (side.name == "pred" or not sheet.names):
         ids = _explained(ids, table, side, notices)
