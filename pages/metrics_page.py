@@ -1,7 +1,5 @@
-import streamlit as st
-
-from boxlens.ui.controls import bound
-from boxlens.ui.gallery.dialog import show_gallery
+from boxlens.ui.controls import lazy_tabs
+from boxlens.ui.gallery.cards import show_dialog
 from boxlens.ui.metrics import confusion, curves, errors, overview, protocols, working_point
 from boxlens.ui.view import current_view
 
@@ -18,10 +16,5 @@ TABS = {
 view = current_view()
 overview.toolbar(view)
 overview.headline(view)
-tabs = st.tabs(list(TABS), **bound("tab", view.tab or next(iter(TABS)), lambda title: setattr(view, "tab", title)))
-for tab, show in zip(tabs, TABS.values(), strict=True):
-    # Only the open tab is computed.
-    if tab.open:
-        with tab:
-            show(view)
-show_gallery(view)
+lazy_tabs(view, "metrics_tab", TABS)
+show_dialog()

@@ -1,5 +1,6 @@
 """Array types, and operations on runs of equal keys that stand in for loops over groups."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Flags = NDArray[np.bool_]
+_CHUNK = 100_000
 
 
 def run_starts(*keys: NDArray[Any]) -> Flags:
@@ -31,3 +33,17 @@ def best_before(group: Ints, values: Floats) -> Floats:
     offset = group * len(distinct)
     running = distinct[np.maximum.accumulate(offset + rank) - offset]
     return np.where(run_starts(group), -np.inf, np.roll(running, 1))
+
+
+def expanded(first: Ints, count: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """In bounded chunks, each row paired with `first`, `first + 1`, ... for `count` steps."""
+    count = np.maximum(count, 0)
+    for rows in np.split(np.arange(len(first)), np.flatnonzero(np.diff(np.cumsum(count) // _CHUNK)) + 1):
+        counts = count[rows]
+        start = first[rows] - (np.cumsum(counts) - counts)
+        yield np.repeat(rows, counts), np.repeat(start, counts) + np.arange(counts.sum())
+
+
+def sorted_by(order: Ints, key: Ints) -> Ints:
+    """`order`, stably sorted by a key from 0 up. NumPy sorts narrow integers in linear time."""
+    return order[np.argsort(key.astype(np.min_scalar_type(key.max(initial=0)))[order], kind="stable")]

@@ -11,6 +11,7 @@ import numpy as np
 from boxlens.arrays import Flags, Floats, Ints, position_in_run
 from boxlens.errors import InputError
 from boxlens.files import File
+from boxlens.nms_settings import Suppression
 
 T = TypeVar("T")
 
@@ -32,12 +33,15 @@ class Boxes:
     """What decides small, medium or large: COCO's stored `area` where there is one."""
     row: Ints
     """The position in the input."""
+    numbering: Ints | None = None
+    """Each box's `number`, where others have been taken out from between them."""
 
     def __len__(self) -> int:
         return len(self.image)
 
     def __getitem__(self, rows: slice | Ints | Flags) -> "Boxes":
-        return Boxes(*(getattr(self, column.name)[rows] for column in fields(self)))
+        columns: list[Any] = [getattr(self, column.name) for column in fields(self)]
+        return Boxes(*(column[rows] for column in columns if column is not None))
 
     def span(self, image: int) -> slice:
         start, stop = np.searchsorted(self.image, [image, image + 1])
@@ -50,7 +54,21 @@ class Boxes:
     @cached_property
     def number(self) -> Ints:
         """The 3 of P3 or G3."""
-        return position_in_run(self.image) + 1
+        return position_in_run(self.image) + 1 if self.numbering is None else self.numbering
+
+    def only(self, image: int) -> "Boxes":
+        boxes = self[self.span(image)]
+        return replace(boxes, image=np.zeros_like(boxes.image))
+
+
+@dataclass(frozen=True, eq=False)
+class Suppressed:
+    """The predictions that suppression took out of a data set."""
+
+    setting: Suppression
+    boxes: Boxes
+    by: Ints
+    """Each one's suppressor, as a row of the predictions that are left."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +114,7 @@ class Dataset:
     images: tuple[ImageInfo, ...]
     classes: tuple[str, ...]
     notices: tuple[Notice, ...] = ()
+    suppressed: Suppressed | None = None
     _derived: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     def __repr__(self) -> str:
@@ -104,6 +123,10 @@ class Dataset:
     @property
     def warnings(self) -> list[str]:
         return [str(notice) for notice in self.notices]
+
+    @property
+    def suppression(self) -> str | None:
+        return str(self.suppressed.setting) if self.suppressed else None
 
     def derived(self, build: Callable[..., T], *settings: Hashable) -> T:
         """`build(self, *settings)`, computed once and dropped with the data. For settings with few values."""
@@ -114,9 +137,10 @@ class Dataset:
 
     def only(self, image: int) -> "Dataset":
         """One image as a data set of its own; its boxes keep their numbers."""
-        gt, pred = (boxes[boxes.span(image)] for boxes in (self.gt, self.pred))
-        gt, pred = (replace(boxes, image=np.zeros_like(boxes.image)) for boxes in (gt, pred))
-        return Dataset(gt, pred, (self.images[image],), self.classes)
+        if gone := self.suppressed:
+            by = gone.by[gone.boxes.span(image)] - self.pred.span(image).start
+            gone = Suppressed(gone.setting, gone.boxes.only(image), by)
+        return Dataset(self.gt.only(image), self.pred.only(image), (self.images[image],), self.classes, (), gone)
 
     def find_image(self, name: str) -> int:
         """The index of the image with this name, given with or without its extension."""

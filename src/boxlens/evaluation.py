@@ -75,6 +75,7 @@ class Result:
         return {
             "protocol": self.protocol,
             "rule": self._diagnosis.matcher.protocol.rule.name,
+            **({"suppression": stage} if (stage := self._diagnosis.data.suppression) else {}),
             "iou": self.iou,
             "conf": self.conf,
             "counts": asdict(self.counts),

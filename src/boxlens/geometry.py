@@ -24,6 +24,11 @@ def _halves(boxes: ArrayLike) -> tuple[Floats, Floats]:
     return array[..., :2], array[..., 2:]
 
 
+def _edges(boxes: ArrayLike) -> tuple[Floats, Floats, Floats, Floats]:
+    array = np.asarray(boxes, dtype=np.float64)
+    return array[..., 0], array[..., 1], array[..., 2], array[..., 3]
+
+
 def _joined(first: Floats, second: Floats) -> Floats:
     return np.concatenate([first, second], axis=-1)
 
@@ -60,8 +65,16 @@ def sides(boxes: ArrayLike) -> Floats:
 
 
 def area(boxes: ArrayLike) -> Floats:
-    size = sides(boxes)
-    return size[..., 0] * size[..., 1]
+    left, top, right, bottom = _edges(boxes)
+    return np.maximum(right - left, 0) * np.maximum(bottom - top, 0)
+
+
+def common_area(a: ArrayLike, b: ArrayLike) -> Floats:
+    # Edge by edge: NumPy is several times slower along an axis of length two.
+    (a_left, a_top, a_right, a_bottom), (b_left, b_top, b_right, b_bottom) = _edges(a), _edges(b)
+    width = np.minimum(a_right, b_right) - np.maximum(a_left, b_left)
+    height = np.minimum(a_bottom, b_bottom) - np.maximum(a_top, b_top)
+    return np.maximum(width, 0) * np.maximum(height, 0)
 
 
 def intersection(a: ArrayLike, b: ArrayLike) -> Floats:
@@ -76,17 +89,24 @@ def enclosure(a: ArrayLike, b: ArrayLike) -> Floats:
 
 
 def union_area(a: ArrayLike, b: ArrayLike) -> Floats:
-    return area(a) + area(b) - area(intersection(a, b))
+    union: Floats = area(a) + area(b) - common_area(a, b)
+    return union
 
 
 def iou(a: ArrayLike, b: ArrayLike) -> Floats:
     """Intersection over union, from 0 to 1; 0 for two empty boxes."""
-    return ratio(area(intersection(a, b)), union_area(a, b))
+    common = common_area(a, b)
+    return ratio(common, area(a) + area(b) - common)
 
 
 def ioa(a: ArrayLike, b: ArrayLike) -> Floats:
     """The share of `a` that lies inside `b`."""
-    return ratio(area(intersection(a, b)), area(a))
+    return ratio(common_area(a, b), area(a))
+
+
+def containment(a: ArrayLike, b: ArrayLike) -> Floats:
+    """The share of the smaller box that lies inside the other."""
+    return ratio(common_area(a, b), np.minimum(area(a), area(b)))
 
 
 def giou(a: ArrayLike, b: ArrayLike) -> Floats:

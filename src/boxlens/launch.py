@@ -24,6 +24,8 @@ class Workspace:
     """None keeps every prediction."""
     protocol: str = DEFAULT.name
     rule: str | None = None
+    raw: tuple[str, str] | None = None
+    """A run and an image that show what suppression is for."""
 
 
 @dataclass
@@ -55,4 +57,4 @@ def samples() -> Workspace:
     labels = {"detr-first-layer": gt, "detr-final": gt, "raw-candidates": gt.with_options({"fix": "drop-unpaired"})}
     runs = [open_run(side, side_from("pred", folder / f"{name}.csv"), photos) for name, side in labels.items()]
     # The weaker run on the horses shows a match, a duplicate and a miss in one uncluttered picture.
-    return Workspace(named_runs(runs), image="horse.jpg", conf=0.7)
+    return Workspace(named_runs(runs), image="horse.jpg", conf=0.7, raw=("raw-candidates.csv", "coins.jpg"))

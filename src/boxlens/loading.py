@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from boxlens.data import Dataset, Fix
+from boxlens.data import Dataset
 from boxlens.diagnosis.checks import check
-from boxlens.diagnosis.rereading import Rereader
+from boxlens.diagnosis.rereading import Rereader, follows_from
 from boxlens.errors import InputError
 from boxlens.files import File, files_at
 from boxlens.formats.assembly import assemble
@@ -143,19 +143,18 @@ def open_run(gt: Side, pred: Side, photos: Sequence[File], progress: Progress = 
     def paired_by_name() -> PairedImages:
         return pair_images(gt_sheet, pred_sheet, photos, gt, pred.with_options({"fix": "images-by-name"}))
 
-    misreading = Rereader(data, paired, gt, pred).better_reading(paired_by_name)
-    found = [notice for notice in check(data, paired, gt, pred) if not misreading or _adds(notice.fix, misreading.fix)]
+    rereader = Rereader(data, paired, gt, pred)
+    misreading, found = rereader.better_reading(paired_by_name), list(check(data, paired, gt, pred))
+    if misreading:
+        found = [notice for notice in found if not follows_from(notice, misreading)]
+    elif not any(notice.fix for notice in found):
+        misreading = rereader.nothing_matches()
     notices = (*([misreading] if misreading else []), *data.notices, *found)
     understood = {side.name: _describe(sheet, side) for sheet, side in ((gt_sheet, gt), (pred_sheet, pred))}
     both = int((paired.labelled & paired.predicted).sum())
     class_ids = {name: key for key, name in (gt_sheet.names or pred_sheet.names).items()}
     checked = Dataset(data.gt, data.pred, data.images, data.classes, notices)
     return Run(checked, gt, pred, photos, understood, both, class_ids)
-
-
-def _adds(fix: Fix | None, main: Fix | None) -> bool:
-    """Boxes that are misread also look inverted or misplaced, and repairing that would hide the cause."""
-    return fix is None or main is None or fix.value not in (main.value, "sort-corners", "clip", "drop-empty")
 
 
 def _require_equal_lists(gt: Side, pred: Side, gt_sheet: Sheet, pred_sheet: Sheet) -> None:

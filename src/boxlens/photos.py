@@ -60,9 +60,12 @@ def decode(file: File, longest_side: int) -> Image.Image:
 def _as_rgb(photo: Image.Image) -> Image.Image:
     if photo.mode.startswith(("I", "F")):
         # Pillow would clip deep greys at 255, and thermal or medical images use a small part of their range.
-        values = np.nan_to_num(np.asarray(photo, dtype=np.float32))
-        stretched = (values - values.min()) / (np.ptp(values) or 1)
-        photo = Image.fromarray((32 + stretched * 192).astype(np.uint8))
+        values = np.asarray(photo, dtype=np.float32)
+        finite = values[np.isfinite(values)]
+        low, high = (float(finite.min()), float(finite.max())) if finite.size else (0, 0)
+        # Depth maps mark gaps with NaN or infinity.
+        values = np.nan_to_num(values, nan=low, posinf=high, neginf=low)
+        photo = Image.fromarray((32 + (values - low) / (high - low or 1) * 192).astype(np.uint8))
     if photo.has_transparency_data:
         photo = Image.alpha_composite(Image.new("RGBA", photo.size, "white"), photo.convert("RGBA"))
     return photo.convert("RGB")

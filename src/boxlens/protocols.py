@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from boxlens.errors import InputError
-from boxlens.wording import threshold_text
 
 
 @dataclass(frozen=True)
@@ -83,8 +82,3 @@ def choose(protocol: str = DEFAULT.name, rule: str | None = None) -> Protocol:
         raise InputError(f"Unknown rule {rule!r}; expected one of {', '.join(RULES)}.")
     name = f"custom ({rule}, {preset.averaging})"
     return replace(preset, name=name, title=name, rule=RULES[rule], coco_summary=False)
-
-
-def settings_text(protocol: Protocol, iou: float, conf: float) -> str:
-    """What every page and export states."""
-    return f"Protocol: {protocol.title} · IoU ≥ {threshold_text(iou)} · confidence ≥ {threshold_text(conf)}"

@@ -5,14 +5,9 @@ from playwright.sync_api import expect
 import boxlens
 from boxlens import launch
 from tests.browser.driver import settle, slider
-from tests.browser.reading import choose, click_in_chart, expect_totals, explanation, visit
+from tests.browser.reading import choose, click_in_chart, expect_totals, explanation, open_tab, visit
 
 DATA = next(iter(launch.samples().runs.values())).data
-
-
-def open_tab(page, name):
-    page.get_by_role("tab", name=name).click()
-    settle(page)
 
 
 def click_cell(page, row, x):

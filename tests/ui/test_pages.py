@@ -5,6 +5,8 @@ from streamlit.testing.v1 import AppTest
 
 from boxlens import launch
 from boxlens.loading import open_run, side_from
+from boxlens.nms_settings import Suppression
+from boxlens.ui import duplicates
 from boxlens.ui.view import View
 from tests.support import ROOT, random_sides
 
@@ -20,16 +22,19 @@ SIDES = {
 }
 
 
-@pytest.mark.parametrize("rule", [None, "optimal_count"])
+@pytest.mark.parametrize(("rule", "applied"), [(None, None), ("optimal_count", Suppression(agnostic=True))])
 @pytest.mark.parametrize("name", SIDES)
-def test_every_page_runs(name, rule):
+def test_every_page_runs(name, rule, applied):
     gt, pred = SIDES[name]
     view = View.of(launch.Workspace({"run": open_run(side_from("gt", gt), side_from("pred", pred), [])}, rule=rule))
+    view.apply(applied)
     app = AppTest.from_file(ROOT / "app.py", default_timeout=60)
     app.session_state["view"] = view
     app.run()
-    for page, view.tab in [("inspect", None), ("data", None), *(("metrics", tab) for tab in TABS)]:
+    screens = [("inspect", None), ("data", None), *(("metrics", tab) for tab in TABS)]
+    for page, tab in screens + [("duplicates", tab) for tab in duplicates.TABS]:
+        setattr(view, f"{page}_tab", tab)
         app.switch_page(f"pages/{page}_page.py").run()
-        assert not app.exception, (page, view.tab)
+        assert not app.exception, (page, tab)
         assert not app.error
         assert app.get("tab" if page == "metrics" else "selectbox")

@@ -13,7 +13,6 @@ from boxlens.data import ImageInfo
 from boxlens.drawing.marks import marks_on
 from boxlens.drawing.pictures import LARGEST_SIDE, Pictures, visible
 from boxlens.formats.image_names import split_suffix
-from boxlens.protocols import settings_text
 from boxlens.wording import counted
 
 
@@ -27,7 +26,7 @@ def draw(
     """Draw each image with its correct, wrong, duplicate and missed boxes, as a PNG."""
     run, diagnosis = options.open_one()
     pictures, inputs = Pictures(run.data), input_paths(run)
-    settings = settings_text(diagnosis.matcher.protocol, diagnosis.iou, diagnosis.conf)
+    settings = diagnosis.settings
     with progress_bar() as progress:
         for image, name in enumerate(picture_names(run.data.images)):
             progress(image / len(run.data.images), "Drawing")

@@ -53,22 +53,29 @@ class DataOptions:
         *options, fixes = (getattr(self, f"{name}_{key}") for key in ("format", "box", "names", "columns", "fix"))
         return side_from(name, path, *options, fixes=fixes or ())  # type: ignore[misc]
 
-    def open_runs(self) -> list[Run]:
-        if not self.gt or not self.pred:
+    def open_runs(self, needs_labels: bool = True) -> list[Run]:
+        if not self.pred or (needs_labels and not self.gt):
             raise InputError("Name the labels with --gt PATH and the predictions with --pred PATH.")
         with progress_bar() as progress:
-            gt = self._side("gt", self.gt)
+            gt = self._side("gt", self.gt) if self.gt else Side("gt", "no labels", arrays=[])
             photos = photos_for(self.gt, gt, self.images)
-            runs = [open_run(gt, self._side("pred", path), photos, progress) for path in self.pred]
-        for warning in dict.fromkeys(warning for run in runs for warning in run.data.warnings):
-            say(f"warning: {warning}")
-        return runs
+            return _warned([open_run(gt, self._side("pred", path), photos, progress) for path in self.pred])
 
-    def open_one(self) -> tuple[Run, Diagnosis]:
+    def open_one(self, needs_labels: bool = True) -> tuple[Run, Diagnosis]:
         if len(self.pred or ()) > 1:
             raise InputError("This command takes one --pred.")
-        (run,) = self.open_runs()
+        (run,) = self.open_runs(needs_labels)
         return run, diagnose(run.data, self.iou, self.conf or 0.0, self.protocol, self.rule)
+
+    def open_beside(self, run: Run, path: Path) -> Run:
+        """More predictions against the same labels, read with the same options."""
+        return _warned([open_run(run.gt, self._side("pred", path), run.photos)])[0]
+
+
+def _warned(runs: list[Run]) -> list[Run]:
+    for warning in dict.fromkeys(warning for run in runs for warning in run.data.warnings):
+        say(f"warning: {warning}")
+    return runs
 
 
 def input_paths(run: Run) -> set[Path]:

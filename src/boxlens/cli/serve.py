@@ -1,6 +1,7 @@
 """`boxlens app`."""
 
 import socket
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -27,12 +28,12 @@ def app(
     if folder and not folder.is_dir():
         raise InputError(f"{folder}: no such folder.")
     if options.gt or options.pred or options.images:
-        workspace = launch.Workspace(launch.named_runs(options.open_runs()))
+        workspace = launch.Workspace(launch.named_runs(options.open_runs(needs_labels=False)))
     else:
         workspace = launch.samples()
     conf = workspace.conf if options.conf is None else options.conf
-    launch.current.workspace = launch.Workspace(
-        workspace.runs, workspace.image, options.iou, conf, options.protocol, options.rule
+    launch.current.workspace = replace(
+        workspace, iou=options.iou, conf=conf, protocol=options.protocol, rule=options.rule
     )
     launch.current.folder = folder or Path.cwd()
     _require_free(host, port)

@@ -16,44 +16,48 @@ from boxlens.evaluation import Result
 from boxlens.metrics.average_precision import COCO_NAMES
 from boxlens.metrics.breakdown import Group, by_class, by_size
 from boxlens.metrics.curves import curve, simplest_conf
-from boxlens.protocols import settings_text
 from boxlens.wording import counted, ratio_text, threshold_text
 
 _MIX_UPS = 10
 
 
+def print_line(text: str | Table) -> None:
+    Console(markup=False, highlight=False, emoji=False).print(text, soft_wrap=isinstance(text, str))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
+    for column, title in enumerate(header):
+        table.add_column(title, justify="right" if column else "left", overflow="fold", no_wrap=column > 0)
+    for row in rows:
+        table.add_row(*map(Text, row))
+    if table.rows:
+        print_line(table)
+
+
 def print_tables(result: Result, diagnosis: Diagnosis) -> None:
     data, matcher, iou, conf = diagnosis.data, diagnosis.matcher, diagnosis.iou, diagnosis.conf
-    console = Console(markup=False, highlight=False, emoji=False)
-
-    def show(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
-        for column, title in enumerate(header):
-            table.add_column(title, justify="right" if column else "left", overflow="fold", no_wrap=column > 0)
-        for row in rows:
-            table.add_row(*map(Text, row))
-        if table.rows:
-            console.print(table)
-
-    console.print(settings_text(matcher.protocol, iou, conf))
+    print_line(diagnosis.settings)
     sizes = ((len(data.images), "image"), (len(data.gt), "object"), (len(data.pred), "prediction"))
-    console.print(", ".join(counted(*size) for size in sizes) + ". AP is over all scores.")
+    print_line(", ".join(counted(*size) for size in sizes) + ". AP is over all scores.")
     columns = ("TP", "FP", "FN", "Ignored", "Precision", "Recall", "F1", "AP")
-    show(("Overall", *columns), [_row(Group(0, "All", result.counts, result.map))])
+    print_table(("Overall", *columns), [_row(Group(0, "All", result.counts, result.map))])
     if coco := result.coco:
         names = list(COCO_NAMES)
         for part in (names[:6], names[6:]):
-            show(("COCO", *(COCO_NAMES[name] for name in part)), [("", *(ratio_text(coco[name]) for name in part))])
-    show(("Class", *columns), map(_row, by_class(matcher, iou, conf)))
-    show(("Size", *columns), map(_row, by_size(matcher, iou, conf)))
+            print_table(
+                ("COCO", *(COCO_NAMES[name] for name in part)), [("", *(ratio_text(coco[name]) for name in part))]
+            )
+    print_table(("Class", *columns), map(_row, by_class(matcher, iou, conf)))
+    print_table(("Size", *columns), map(_row, by_size(matcher, iou, conf)))
 
     reasons = np.concatenate([diagnosis.pred.reason, diagnosis.gt.reason])
-    show(("Error", "Boxes"), ((TITLES[reason], f"{(reasons == reason).sum():,}") for reason in ERRORS))
-    show(
+    print_table(("Error", "Boxes"), ((TITLES[reason], f"{(reasons == reason).sum():,}") for reason in ERRORS))
+    print_table(
         ("Fixed alone", "AP gained"), ((FIXES[key], f"{gain:+.3f}") for key, gain in error_costs(matcher, iou).items())
     )
     mix_ups = commonest_mix_ups(confusion(diagnosis).matrix(), _MIX_UPS)
-    show(
+    print_table(
         ("Labelled → predicted", "Boxes"), ((f"{data.classes[a]} → {data.classes[b]}", f"{n:,}") for a, b, n in mix_ups)
     )
 
@@ -61,7 +65,7 @@ def print_tables(result: Result, diagnosis: Diagnosis) -> None:
     if (best := points.best_point()) is not None:
         counts, at = points.counts(best), threshold_text(simplest_conf(data, points.conf[best]))
         rates = f"precision {ratio_text(counts.precision)}, recall {ratio_text(counts.recall)}"
-        console.print(f"Best F1 is {ratio_text(counts.f1)}, with --conf {at} ({rates}).")
+        print_line(f"Best F1 is {ratio_text(counts.f1)}, with --conf {at} ({rates}).")
 
 
 def _row(group: Group) -> list[str]:

@@ -10,6 +10,7 @@ from boxlens.arrays import Flags, Floats, Ints, best_before, run_starts
 from boxlens.data import Dataset
 from boxlens.matching import Matcher, Matches, Pairs, matcher_for, overlaps, reaches
 from boxlens.protocols import Protocol
+from boxlens.wording import threshold_text
 
 NEAR = 0.1
 """Below this IoU, two boxes have nothing to do with each other."""
@@ -35,15 +36,16 @@ class Reason(IntEnum):
     IN_CROWD = 6, "ignored", "crowd"
     ON_DIFFICULT = 7, "ignored", "difficult"
     BELOW_CONF = 8, "below_conf", "below_conf"
+    SUPPRESSED = 9, "suppressed", "suppressed"
 
-    FOUND = 9, "tp", "matched"
-    MISS_BELOW_CONF = 10, "fn", "below_conf"
-    MISS_NEIGHBOUR = 11, "fn", "neighbour"
-    MISS_WRONG_CLASS = 12, "fn", "wrong_class"
-    MISS_LOOSE = 13, "fn", "loose"
-    MISS_NOTHING_NEAR = 14, "fn", "nothing_near"
-    CROWD = 15, "ignored", "crowd"
-    DIFFICULT = 16, "ignored", "difficult"
+    FOUND = 10, "tp", "matched"
+    MISS_BELOW_CONF = 11, "fn", "below_conf"
+    MISS_NEIGHBOUR = 12, "fn", "neighbour"
+    MISS_WRONG_CLASS = 13, "fn", "wrong_class"
+    MISS_LOOSE = 14, "fn", "loose"
+    MISS_NOTHING_NEAR = 15, "fn", "nothing_near"
+    CROWD = 16, "ignored", "crowd"
+    DIFFICULT = 17, "ignored", "difficult"
 
     @property
     def of_object(self) -> bool:
@@ -137,6 +139,13 @@ class Diagnosis:
     @property
     def data(self) -> Dataset:
         return self.matcher.data
+
+    @property
+    def settings(self) -> str:
+        """What every page and export states."""
+        thresholds = f"IoU ≥ {threshold_text(self.iou)} · confidence ≥ {threshold_text(self.conf)}"
+        stage = f" · after {self.data.suppression}" if self.data.suppression else ""
+        return f"Protocol: {self.matcher.protocol.title} · {thresholds}{stage}"
 
     @property
     def near(self) -> Surroundings:

@@ -9,7 +9,7 @@ from boxlens.data import Dataset, Fix, Notice
 from boxlens.diagnosis.checks import inverted_and_outside
 from boxlens.errors import InputError
 from boxlens.formats.assembly import assemble
-from boxlens.formats.class_pairing import RENUMBERINGS, ids_of
+from boxlens.formats.class_pairing import RENUMBERING_FIXES, RENUMBERINGS, ids_of
 from boxlens.formats.image_pairing import PairedImages
 from boxlens.formats.sheet import Sheet
 from boxlens.formats.side import SIDE_NOUNS, Side
@@ -48,7 +48,7 @@ class Rereader:
         self._sampled = data if self._sample is paired else assemble(self._sample, *self._sides)
 
     def better_reading(self, paired_by_name: Callable[[], PairedImages]) -> Notice | None:
-        return self._by_matches(paired_by_name) or self._by_shape() or self._nothing_matches()
+        return self._by_matches(paired_by_name) or self._by_shape()
 
     def _reread(self, fix: Fix, paired: Callable[[], PairedImages]) -> Dataset | None:
         change = {fix.option: fix.value}
@@ -106,10 +106,19 @@ class Rereader:
             f"{before:,} boxes are inverted or outside the image. {best.how}, {faults[best] or 'none'} are.", best.fix
         )
 
-    def _nothing_matches(self) -> Notice | None:
+    def nothing_matches(self) -> Notice | None:
         if len(_hits(self._sampled)) or min(len(self._data.gt), len(self._data.pred)) < 10 or len(_hits(self._data)):
             return None
         return Notice(f"No prediction matches any label at IoU {_IOU}. Check that both are of the same photos.")
+
+
+def follows_from(notice: Notice, misreading: Notice) -> bool:
+    """Misread boxes also look inverted or misplaced, and misread ids unlabelled. Mending that would hide the cause."""
+    if not notice.fix or not misreading.fix:
+        return False
+    of_classes = misreading.fix.value.partition("=")[0] in RENUMBERING_FIXES
+    symptoms = ("drop-unlabelled",) if of_classes else ("sort-corners", "clip", "drop-empty")
+    return notice.fix.value in (misreading.fix.value, *symptoms)
 
 
 def _convention(names: tuple[str, ...], convention: Convention) -> _Guess:

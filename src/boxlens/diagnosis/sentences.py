@@ -3,7 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from boxlens.diagnosis.reasons import Diagnosis, Findings, Reason
+from boxlens import geometry
+from boxlens.arrays import Ints
+from boxlens.data import Boxes, Dataset
+from boxlens.diagnosis.reasons import NEAR, Diagnosis, Findings, Reason
+from boxlens.nms_settings import LOWEST_SCORE
 from boxlens.wording import precise_text, score_text, threshold_text
 
 TITLES = {
@@ -16,6 +20,7 @@ TITLES = {
     Reason.IN_CROWD: "Ignored",
     Reason.ON_DIFFICULT: "Ignored",
     Reason.BELOW_CONF: "Not counted",
+    Reason.SUPPRESSED: "Suppressed",
     Reason.FOUND: "Found",
     Reason.MISS_BELOW_CONF: "Missed, below the confidence",
     Reason.MISS_NEIGHBOUR: "Missed, its box went to a neighbour",
@@ -58,6 +63,25 @@ _ALONE = {
 }
 
 
+def prediction_text(pred: Boxes, row: int) -> str:
+    return f"P{pred.number[row]} ({score_text(pred.score[row])})"
+
+
+def suppression_sentences(data: Dataset, rows: slice | Ints) -> Iterator[str]:
+    """For some of the boxes that suppression took out."""
+    if not (gone := data.suppressed):
+        return
+    setting, by = gone.setting, gone.by[rows]
+    outcome = (
+        f"which lowered its score below {LOWEST_SCORE:g}"
+        if setting.method.decay
+        else f"above the NMS threshold {threshold_text(setting.threshold)}"
+    )
+    overlaps = setting.overlap(gone.boxes.xyxy[rows], data.pred.xyxy[by])
+    for winner, overlap in zip(by.tolist(), overlaps.tolist(), strict=True):
+        yield f"Suppressed: it overlaps {prediction_text(data.pred, winner)} by {precise_text(overlap)}, {outcome}."
+
+
 class _Finding(NamedTuple):
     box: int
     reason: Reason
@@ -81,10 +105,25 @@ class Narrator:
         for box, code, *rest in zip(*columns, strict=True):
             found = _Finding(box, Reason(code), *rest)
             body = self._duplicate(found) if found.reason == Reason.DUPLICATE else self._body(found)
-            yield f"{TITLES[found.reason]}: {body}"
+            yield f"{TITLES[found.reason]}: {body}{self._suppressed_box(found) if found.reason.verdict == 'fn' else ''}"
+
+    def _suppressed_box(self, found: _Finding) -> str:
+        """A missed object's best box may be one that never reached the matcher."""
+        if not (gone := self._data.suppressed):
+            return ""
+        gt, span = self._data.gt, gone.boxes.span(int(self._data.gt.image[found.box]))
+        own_class = gone.boxes.label[span] == gt.label[found.box]
+        fits = geometry.iou(gone.boxes.xyxy[span], gt.xyxy[found.box]) * own_class
+        if fits.max(initial=0) < NEAR or (found.reason == Reason.MISS_LOOSE and fits.max() <= found.iou):
+            return ""
+        row = span.start + int(fits.argmax())
+        return (
+            f" {prediction_text(gone.boxes, row)} has IoU {precise_text(fits.max())} with it, "
+            f"but was suppressed by {self._prediction(int(gone.by[row]))}."
+        )
 
     def _prediction(self, row: int) -> str:
-        return f"P{self._data.pred.number[row]} ({score_text(self._data.pred.score[row])})"
+        return prediction_text(self._data.pred, row)
 
     def _object(self, row: int) -> str:
         return f"G{self._data.gt.number[row]}"

@@ -11,7 +11,7 @@ from PIL import Image, PngImagePlugin
 from boxlens import geometry, photos
 from boxlens.data import Dataset
 from boxlens.diagnosis.reasons import Diagnosis
-from boxlens.drawing.marks import HIDDEN_AT_FIRST, Mark, frame_of, marks_on
+from boxlens.drawing.marks import HIDDEN_AT_FIRST, Box, Mark, frame_of, marks_on
 from boxlens.drawing.painter import Painter
 from boxlens.errors import InputError
 from boxlens.matching import matcher_for
@@ -85,22 +85,26 @@ class Pictures:
         related = [by_id[name] for name in subject.related]
         # A partner that barely touches the box may be huge, and framing it would lose the box.
         close = [mark.box for mark in related if geometry.iou(mark.box, subject.box) >= 0.1]
-        corners = np.reshape([subject.box, *close], (-1, 2))
-        x, y, width, height = geometry.from_xyxy([*corners.min(axis=0), *corners.max(axis=0)], "cxcywh")
-        frame = frame_of(self.data, image)
-        zoom = min(size[0] / max(width, max(frame) / 100), size[1] / max(height, max(frame) / 100)) / 1.25
-        region = geometry.to_xyxy((x, y, size[0] / zoom, size[1] / zoom), "cxcywh")
-        if geometry.ioa(subject.box, (0, 0, *frame)) > 0.9:
-            # Slide back from the edge of the photo, as far as the other edge allows.
-            before, after = np.maximum(-region[:2], 0), np.maximum(region[2:] - frame, 0)
-            slack = np.minimum(np.maximum(region[:2], 0), after) - np.minimum(np.maximum(frame - region[2:], 0), before)
-            region = region - np.tile(slack, 2)
-        painter = Painter(self.photo(image, max(frame) * zoom), frame, tuple(region), max(size))
+        painter = self.close_up(image, [subject.box, *close], size)
         if related:
             painter.shade(subject, related[0])
         painter.outline(related)
         painter.outline([subject])
         return painter.picture
+
+    def close_up(self, image: int, boxes: Sequence[Box], size: tuple[int, int]) -> Painter:
+        """The photo round these boxes, ready to be drawn on."""
+        corners = np.reshape(boxes, (-1, 2))
+        x, y, width, height = geometry.from_xyxy([*corners.min(axis=0), *corners.max(axis=0)], "cxcywh")
+        frame = frame_of(self.data, image)
+        zoom = min(size[0] / max(width, max(frame) / 100), size[1] / max(height, max(frame) / 100)) / 1.25
+        region = geometry.to_xyxy((x, y, size[0] / zoom, size[1] / zoom), "cxcywh")
+        if geometry.ioa(boxes[0], (0, 0, *frame)) > 0.9:
+            # Slide back from the edge of the photo, as far as the other edge allows.
+            before, after = np.maximum(-region[:2], 0), np.maximum(region[2:] - frame, 0)
+            slack = np.minimum(np.maximum(region[:2], 0), after) - np.minimum(np.maximum(frame - region[2:], 0), before)
+            region = region - np.tile(slack, 2)
+        return Painter(self.photo(image, max(frame) * zoom), frame, tuple(region), max(size))
 
     def png(self, image: int, marks: Sequence[Mark], settings: str, longest: int | None = None) -> bytes:
         """For export: it states its settings in a corner, where they fit, and in its metadata."""

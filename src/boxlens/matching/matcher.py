@@ -39,10 +39,10 @@ class Matches:
 class Matcher:
     """Holds a data set's candidate pairs in the order of a rule, and matches at any thresholds."""
 
-    def __init__(self, data: Dataset, protocol: Protocol) -> None:
+    def __init__(self, data: Dataset, protocol: Protocol, known: Pairs | None = None) -> None:
         self.data = data
         self.protocol = protocol
-        pairs = overlaps(data, protocol.plus_one, same_class=True)
+        pairs = overlaps(data, protocol.plus_one, same_class=True) if known is None else known
         tie = -pairs.gt if protocol.rule.last_on_ties else pairs.gt
         self.ranked = pairs[np.lexsort((tie, -pairs.iou, pairs.pred, -data.pred.score[pairs.pred]))]
         """Same-class pairs: predictions by falling score, each one's objects from best to worst."""

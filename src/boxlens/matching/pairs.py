@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boxlens.arrays import Flags, Floats, Ints
+from boxlens.arrays import Flags, Floats, Ints, expanded
 from boxlens.data import Boxes, Dataset
 from boxlens.errors import InputError
 from boxlens.geometry import area, ratio
 
 MAX_PAIRS = 60_000_000
-_CHUNK = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,9 +85,5 @@ def _neighbours(a: Floats, a_group: Ints, b: Floats, b_group: Ints) -> Iterator[
     order = np.argsort(lefts)
     reach = np.maximum.accumulate(on_one_axis(b[:, 2], b_group)[order])
     first = np.searchsorted(reach, on_one_axis(a[:, 0], a_group), "left")
-    count = np.maximum(np.searchsorted(lefts[order], on_one_axis(a[:, 2], a_group), "right") - first, 0)
-    cuts = np.flatnonzero(np.diff(np.cumsum(count) // _CHUNK)) + 1
-    for rows in np.split(np.arange(len(a)), cuts):
-        counts = count[rows]
-        start = first[rows] - (np.cumsum(counts) - counts)
-        yield np.repeat(rows, counts), order[np.repeat(start, counts) + np.arange(counts.sum())]
+    stop = np.searchsorted(lefts[order], on_one_axis(a[:, 2], a_group), "right")
+    return ((rows, order[places]) for rows, places in expanded(first, stop - first))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boxlens.arrays import Flags, Floats, Ints, position_in_run
+from boxlens.arrays import Flags, Floats, Ints, position_in_run, sorted_by
 from boxlens.data import Dataset
 from boxlens.geometry import ratio
 from boxlens.matching import Matcher, Matches, matcher_for
@@ -53,16 +53,26 @@ class Ranking:
 
     def __init__(self, data: Dataset, protocol: Protocol) -> None:
         pred = data.pred
-        ties = (pred.row,) if protocol.ties_in_file_order else ()
-        self.order = np.lexsort((*ties, -pred.score, pred.label))
+        on_ties = np.argsort(pred.row, kind="stable") if protocol.ties_in_file_order else np.arange(len(pred))
+        self.order = sorted_by(on_ties[np.argsort(-pred.score[on_ties], kind="stable")], pred.label)
         self.place = np.empty_like(self.order)
         self.place[self.order] = np.arange(len(pred))
         self.class_starts = np.searchsorted(pred.label[self.order], np.arange(len(data.classes) + 1))
-        by_image = self.order[np.argsort(pred.image[self.order], kind="stable")]
-        self.place_in_image = np.empty_like(self.order)
-        self.place_in_image[by_image] = position_in_run(pred.image[by_image], pred.label[by_image])
-        self.within_cap: Flags = self.place_in_image < (protocol.cap or len(pred))
-        self._recall_points = protocol.recall_points
+        self._pred, self._by_image = pred, sorted_by(self.order, pred.image)
+        self._cap, self._recall_points = protocol.cap or len(pred), protocol.recall_points
+        self.place_in_image = self._places_in_image(self._by_image)
+        self.within_cap: Flags = self.place_in_image < self._cap
+
+    def _places_in_image(self, rows: Ints) -> Ints:
+        places = np.zeros_like(self.order)
+        places[rows] = position_in_run(self._pred.image[rows], self._pred.label[rows])
+        return places
+
+    def capped(self, preds: Flags) -> Flags:
+        """Those of `preds` that AP would see if there were no others."""
+        if self.within_cap.all():
+            return preds
+        return preds & (self._places_in_image(self._by_image[preds[self._by_image]]) < self._cap)
 
     def count_up(self, preds: Flags) -> Ints:
         """How many of `preds` stand before each place."""

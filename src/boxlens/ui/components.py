@@ -6,15 +6,20 @@ from typing import Any
 
 import streamlit as st
 
-_HELPERS = Path(__file__).parent / "dom.js"
+_SHARED = (Path(__file__).parent / "dom.js", Path(__file__).parent / "dom.css")
 
 
 @cache
-def joined(*paths: Path) -> str:
-    return "\n".join(path.read_text("utf-8") for path in paths)
+def _joined(files: tuple[Path, ...], suffix: str) -> str:
+    return "\n".join(path.read_text("utf-8") for path in (*_SHARED, *files) if path.suffix == suffix)
 
 
-def component(name: str, html: str, css: Path, scripts: tuple[Path, ...]) -> Any:
-    """A component is one module, so its scripts are joined, after the shared helpers."""
+def component(name: str, *files: Path) -> Any:
+    """A component is one module with one style sheet, so its files are joined in order, after the shared ones."""
+    html, css, js = (_joined(files, suffix) for suffix in (".html", ".css", ".js"))
     # Registered on every run: the registry belongs to the running server, not to this module.
-    return st.components.v2.component(name, html=html, css=joined(css), js=joined(_HELPERS, *scripts))
+    return st.components.v2.component(f"boxlens_{name}", html=html, css=css, js=js)
+
+
+def last_message(key: str) -> dict[str, Any]:
+    return (st.session_state.get(key) or {}).get("message") or {}

@@ -1,17 +1,20 @@
 """Widgets that show and change the view."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from boxlens.charts.figure import Figure
+from boxlens.diagnosis.lookup import IOU_STEPS
+from boxlens.loading import Progress
 from boxlens.metrics.curves import simplest_conf
 from boxlens.protocols import PROTOCOLS, RULES
 from boxlens.ui.text import literal
-from boxlens.ui.view import View
-from boxlens.wording import counted
+from boxlens.ui.view import View, score_range
+from boxlens.wording import counted, threshold_text
 
 T = TypeVar("T")
 _ALL_CLASSES = -1
@@ -24,7 +27,7 @@ def bound(key: str, value: T, apply: Callable[[T], object]) -> dict[str, Any]:
 
 
 def class_filter(view: View) -> None:
-    classes = view.data.classes
+    classes = view.loaded.classes
     st.selectbox(
         "Class",
         range(_ALL_CLASSES, len(classes)),
@@ -50,7 +53,7 @@ def settings(view: View) -> None:
 
     title = "Custom rule" if view.protocol.name not in PROTOCOLS else view.protocol.title
     with st.popover(literal(f"{view.run[-22:]} · {title}"), icon=":material/tune:", key="settings"):
-        st.selectbox("Predictions", list(view.workspace.runs), **bound("run", view.run, view.set_run))
+        st.selectbox("Predictions", list(view.workspace.runs), **bound("run", view.run, view.choose_run))
         st.selectbox(
             "Protocol",
             list(PROTOCOLS),
@@ -66,6 +69,50 @@ def settings(view: View) -> None:
             width=480,
             **bound("rule", view.protocol.rule.name, set_rule),
         )
+
+
+def threshold_sliders(view: View) -> None:
+    low, high = view.data.derived(score_range)
+    decimals = len(threshold_text(view.conf).partition(".")[2])
+    st.slider(
+        "IoU threshold",
+        IOU_STEPS[0] / 100,
+        IOU_STEPS[-1] / 100,
+        step=0.01,
+        help="The overlap that a prediction needs with a labelled object to be correct.",
+        **bound("iou", view.iou, view.set_iou),
+    )
+    st.slider(
+        "Confidence threshold",
+        min(low, view.conf),
+        max(high, view.conf),
+        step=0.01,
+        format=f"%.{min(decimals, 6)}f",
+        help="Predictions that score less are left out before matching. AP always uses all scores.",
+        **bound("conf", view.conf, lambda conf: view.set_conf(round(conf, 6))),
+    )
+
+
+def lazy_tabs(view: View, field: str, parts: Mapping[str, Callable[[View], None]]) -> None:
+    """Only the open tab is computed. The view remembers it in `field`."""
+    present = getattr(view, field) or next(iter(parts))
+    tabs = st.tabs(list(parts), **bound(field, present, lambda title: setattr(view, field, title)))
+    for tab, show in zip(tabs, parts.values(), strict=True):
+        if tab.open:
+            with tab:
+                show(view)
+
+
+def progress_in(place: DeltaGenerator) -> Progress:
+    """Redraws only for a visible step."""
+    shown = -1.0
+
+    def progress(share: float, step: str) -> None:
+        nonlocal shown
+        if share - shown >= 0.02:
+            place.progress(shown := share, step)
+
+    return progress
 
 
 def warnings_link(view: View) -> None:

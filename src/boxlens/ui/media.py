@@ -1,12 +1,34 @@
-"""Addresses for pictures, so that a rerun does not send them again."""
+"""Addresses for pictures and other bulky content, so that a rerun does not send them again."""
+
+from collections.abc import Callable
+from functools import lru_cache
 
 import streamlit as st
 from streamlit import runtime
 
+from boxlens.data import Dataset
+from boxlens.drawing.pictures import Pictures, as_jpeg
 
-def jpeg_url(content: bytes, slot: str) -> str:
-    """Served while this browser shows it. A later picture in the same `slot` replaces it."""
+SCREEN_SIDE = 2048
+
+
+def media_url(content: bytes, slot: str, media_type: str = "image/jpeg") -> str:
+    """Served while this browser shows it. Later content in the same `slot` replaces it."""
     # Streamlit does not document its media file manager, so this is the one place that touches it.
-    path = runtime.get_instance().media_file_mgr.add(content, "image/jpeg", f"boxlens.{slot}")
+    path = runtime.get_instance().media_file_mgr.add(content, media_type, f"boxlens.{slot}")
     prefix = st.get_option("server.baseUrlPath").strip("/")
     return f"/{prefix}{path}" if prefix else path
+
+
+def photo_url(data: Dataset, image: int, longest: int = SCREEN_SIDE) -> str | None:
+    content = data.derived(_encoded_photos)(image, longest)
+    return media_url(content, "photo") if content else None
+
+
+def _encoded_photos(data: Dataset) -> Callable[[int, int], bytes | None]:
+    @lru_cache(maxsize=16)
+    def encoded(image: int, longest: int) -> bytes | None:
+        photo = data.derived(Pictures).photo(image, longest)
+        return as_jpeg(photo) if photo else None
+
+    return encoded

@@ -4,11 +4,12 @@ import streamlit as st
 
 from boxlens.errors import InputError
 from boxlens.ui.text import literal
-from boxlens.ui.view import current_view, sync_address
+from boxlens.ui.view import View, current_view, sync_address
 
 _PAGES = (
     ("inspect", "Inspect", ":material/frame_inspect:"),
     ("metrics", "Metrics", ":material/monitoring:"),
+    ("duplicates", "Duplicates", ":material/stack:"),
     ("data", "Data", ":material/folder_open:"),
 )
 # Streamlit's margins would push the picture below the fold of a laptop or a projector.
@@ -16,6 +17,9 @@ _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 3.9rem 1.25rem 3rem; }
 /* Plots follow a slider when it is let go; until then they are out of date. */
 body:has([data-moved]) .st-key-follows-sliders { opacity: 0.45; }
+.st-key-banner { padding: 0 0.75rem; border-radius: 0.5rem; background: #8b5cf62b; }
+body:has(.st-key-banner) { --banner: 56px; }
+[data-testid="stLayoutWrapper"]:has(> .st-key-above:empty) { display: none; }
 </style>"""
 
 
@@ -28,7 +32,21 @@ def show_app() -> None:
     ]
     page = st.navigation(pages, position="top")
     try:
-        sync_address(current_view())
+        sync_address(current_view(), wants_raw=page.url_path == "duplicates")
+        _banner(current_view(), judges=page.url_path in ("", "metrics"))
         page.run()
     except InputError as error:
         st.error(literal(str(error)))
+
+
+def _banner(view: View, judges: bool) -> None:
+    """Always takes one place on the page, so that what follows keeps its state when the banner comes and goes."""
+    above = st.container(key="above")
+    if view.applied:
+        with above.container(key="banner", horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**Suppression is on:** {view.applied}. The loaded data is unchanged.")
+            st.button("Turn it off", type="tertiary", icon=":material/close:", on_click=view.apply, args=(None,))
+    elif judges and not len(view.loaded.gt):
+        with above.container(key="banner", horizontal=True, vertical_alignment="center"):
+            st.markdown("**No labels are open,** so every box counts as wrong here.")
+            st.page_link("pages/duplicates_page.py", label="Duplicates works without them", icon=":material/stack:")

@@ -16,7 +16,9 @@ from boxlens.drawing.marks import HIDDEN_AT_FIRST
 from boxlens.errors import InputError
 from boxlens.launch import Workspace
 from boxlens.matching import Matcher, matcher_for
-from boxlens.protocols import DEFAULT, PROTOCOLS, RULES, Protocol, choose, settings_text
+from boxlens.nms_settings import Suppression
+from boxlens.protocols import DEFAULT, PROTOCOLS, RULES, Protocol, choose
+from boxlens.suppression.stage import suppress as suppressed
 from boxlens.ui.text import literal
 from boxlens.wording import quoted
 
@@ -41,8 +43,14 @@ class View:
     worst_first: bool = False
     as_picture: bool = False
     hidden: frozenset[str] = HIDDEN_AT_FIRST
-    tab: str | None = None
-    """The tab of Metrics, to come back to."""
+    nms: Suppression = field(default_factory=Suppression)
+    """The setting that is being tried."""
+    applied: Suppression | None = None
+    metrics_tab: str | None = None
+    duplicates_tab: str | None = None
+    may_borrow: bool = True
+    borrowed_from: tuple[str, int, str | None, float] | None = None
+    """The run, image, class and confidence to go back to after the raw candidates."""
     address: dict[str, str] = field(default_factory=dict)
     """The query as last written, to tell when the person has changed it."""
 
@@ -56,8 +64,13 @@ class View:
         return view
 
     @property
-    def data(self) -> Dataset:
+    def loaded(self) -> Dataset:
         return self.workspace.runs[self.run].data
+
+    @property
+    def data(self) -> Dataset:
+        """What is evaluated: the loaded data, or what the applied suppression leaves of it."""
+        return suppressed(self.loaded, self.applied) if self.applied else self.loaded
 
     @property
     def protocol(self) -> Protocol:
@@ -69,11 +82,14 @@ class View:
 
     @property
     def diagnosis(self) -> Diagnosis:
-        return Diagnosis(self.matcher, self.iou, self.conf)
+        return self.diagnosis_of(self.data)
+
+    def diagnosis_of(self, data: Dataset) -> Diagnosis:
+        return Diagnosis(matcher_for(data, self.protocol), self.iou, self.conf)
 
     @property
     def settings(self) -> str:
-        return settings_text(self.protocol, self.iou, self.conf)
+        return self.diagnosis.settings
 
     def set_iou(self, iou: float) -> None:
         self.iou = min(max(round(iou * 100), IOU_STEPS[0]), IOU_STEPS[-1]) / 100
@@ -84,22 +100,47 @@ class View:
     def show(self, image: int, box: str | None = None) -> None:
         self.image, self.box = image, box
 
+    def apply(self, setting: Suppression | None) -> None:
+        self.applied = setting
+        self.keep_run()
+
+    def keep_run(self) -> None:
+        self.may_borrow, self.borrowed_from = False, None
+
+    def choose_run(self, run: str) -> None:
+        if self.borrowed_from:
+            self.borrow_raw(False)
+        self.may_borrow = False
+        self.set_run(run)
+
+    def borrow_raw(self, wanted: bool) -> None:
+        """Duplicates opens on the samples' raw candidates until a run is chosen, and gives the other run back."""
+        if wanted and self.may_borrow and self.workspace.raw and not self.borrowed_from:
+            self.borrowed_from = (self.run, self.image, self.label_name, self.conf)
+            self.set_run(self.workspace.raw[0])
+            self.label, self.conf = None, 0.0
+            self.show(self.loaded.find_image(self.workspace.raw[1]))
+        elif not wanted and self.borrowed_from:
+            (self.run, image, label, self.conf), self.borrowed_from = self.borrowed_from, None
+            self.show(image)
+            self.set_label(label)
+
     def set_run(self, run: str) -> None:
         """Stays on the same image and class where the other run has them."""
-        name, label = self.data.images[self.image].name, self.label_name
+        name, label = self.loaded.images[self.image].name, self.label_name
         self.run = run
         self.show(0)
         self.set_label(label)
         with suppress(InputError):
-            self.show(self.data.find_image(name))
+            self.show(self.loaded.find_image(name))
 
     @property
     def label_name(self) -> str | None:
-        return None if self.label is None else self.data.classes[self.label]
+        return None if self.label is None else self.loaded.classes[self.label]
 
     def set_label(self, name: str | None) -> None:
         """Goes to an image that has the class, unless the shown one has."""
-        data = self.data
+        data = self.loaded
         self.label = data.classes.index(name) if name in data.classes else None
         if self.label is not None:
             images = np.concatenate([boxes.image[boxes.label == self.label] for boxes in (data.gt, data.pred)])
@@ -113,8 +154,10 @@ class View:
             "run": self.run if self.run != next(iter(self.workspace.runs)) else None,
             "protocol": self.preset if self.preset != DEFAULT.name or self.workspace.protocol != DEFAULT.name else None,
             "rule": self.protocol.rule.name if self.rule or self.workspace.rule else None,
+            "nms": self.applied.key if self.applied else None,
+            "try": self.nms.key if self.nms != (self.applied or Suppression()) else None,
         }
-        always = {"image": self.data.images[self.image].name, "iou": f"{self.iou:g}", "conf": repr(self.conf)}
+        always = {"image": self.loaded.images[self.image].name, "iou": f"{self.iou:g}", "conf": repr(self.conf)}
         return always | {key: value for key, value in optional.items() if value}
 
     def follow(self, query: Mapping[str, str]) -> list[str]:
@@ -128,15 +171,20 @@ class View:
         if "class" in given and self.label is None:
             refused.append("class")
         setters = {
-            "image": lambda text: self.show(self.data.find_image(text), given.get("box")),
+            "image": lambda text: self.show(self.loaded.find_image(text), given.get("box")),
             "iou": lambda text: self.set_iou(_number(text, 0, 1)),
             "conf": lambda text: self.set_conf(_number(text, -1e9, 1e9)),
+            "nms": lambda text: self.apply(Suppression.from_key(text)),
+            "try": lambda text: setattr(self, "nms", Suppression.from_key(text)),
         }
-        for key in setters.keys() & given.keys():
+        self.apply(None)
+        for key in (key for key in setters if key in given):
             try:
                 setters[key](given[key])
             except ValueError:
                 refused.append(key)
+        if "try" not in given:
+            self.nms = self.applied or Suppression()
         return [f"{key} {quoted(query[key])}" for key in sorted(refused)]
 
 
@@ -159,7 +207,7 @@ def open_workspace(workspace: Workspace, keep_view: bool = False) -> None:
     if keep_view:
         query = before.query()
         # A fix may change what the scores are, and then the old confidence means nothing.
-        if before.data.derived(score_range) != workspace.runs[before.run].data.derived(score_range):
+        if before.loaded.derived(score_range) != workspace.runs[before.run].data.derived(score_range):
             query["conf"] = repr(view.conf)
         view.follow(query)
     st.session_state["view"] = view
@@ -172,11 +220,12 @@ def _write_address(view: View) -> None:
         st.query_params.from_dict(view.address)
 
 
-def sync_address(view: View) -> None:
+def sync_address(view: View, wants_raw: bool) -> None:
     """A query that differs from the one last written is a link or the Back button; otherwise the view leads."""
     query = st.query_params.to_dict()
     # An action can arrive before the browser has heard of the last one, and then its query is out of date.
     acted = view.address and view.query() != view.address
     if query and query != view.address and not acted and (refused := view.follow(query)):
         st.toast(literal(f"This link names what the open data does not have: {', '.join(refused)}."), duration="long")
+    view.borrow_raw(wants_raw)
     _write_address(view)

@@ -1,1 +1,1 @@
-"""A paged gallery of crops, each of which opens its box on Inspect."""
+"""Paged galleries of crops, each of which opens its box."""

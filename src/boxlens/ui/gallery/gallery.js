@@ -1,11 +1,22 @@
+function cardTable([[, ...header], ...rows]) {
+  const body = rows.map(([colour, ...cells]) => {
+    const row = element("tr", {}, ...cells.map((cell) => element("td", { title: cell }, cell)));
+    row.style.setProperty("--colour", colour);
+    return row;
+  });
+  const head = element("tr", {}, ...header.map((cell) => element("th", {}, cell)));
+  return element("div", { class: "rows" }, element("table", {}, head, ...body));
+}
+
 export default function ({ parentElement, data, setTriggerValue }) {
-  const cards = data.map(({ url, title, text, colour }, index) => {
+  const cards = data.map(({ url, title, text, colour, rows }, index) => {
     const card = element(
       "button",
-      { class: "card", title: `${text}\nClick to open it on Inspect.`, onclick: () => setTriggerValue("opened", { index }) },
+      { class: "card", onclick: () => setTriggerValue("opened", { index }) },
       element("img", { src: url, alt: "" }),
       element("b", {}, title),
       element("span", {}, text),
+      ...(rows.length ? [cardTable(rows)] : []),
     );
     card.style.setProperty("--colour", colour);
     return card;

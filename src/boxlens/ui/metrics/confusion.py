@@ -7,7 +7,7 @@ from boxlens.arrays import Flags, Ints
 from boxlens.charts.errors import confusion_matrix
 from boxlens.diagnosis.confusion import commonest_mix_ups, confusion
 from boxlens.ui import controls
-from boxlens.ui.gallery.dialog import Selection, open_gallery
+from boxlens.ui.gallery.selection import Selection, open_gallery
 from boxlens.ui.view import View
 
 _FEW = 15

@@ -18,7 +18,7 @@ from boxlens.metrics.counts import count
 from boxlens.metrics.curves import curve, curves
 from boxlens.protocols import Protocol
 from boxlens.ui import controls
-from boxlens.ui.gallery.dialog import NO_BOXES, Selection, open_gallery
+from boxlens.ui.gallery.selection import NO_BOXES, Selection, open_gallery
 from boxlens.ui.view import View
 
 _THRESHOLDS = np.arange(5, 100, 5) / 100

@@ -11,7 +11,7 @@ from boxlens.diagnosis.reasons import ERRORS, Diagnosis, Reason
 from boxlens.diagnosis.sentences import TITLES
 from boxlens.drawing.marks import STYLES, style_of
 from boxlens.ui import controls
-from boxlens.ui.gallery.dialog import Selection, open_gallery
+from boxlens.ui.gallery.selection import Selection, open_gallery
 from boxlens.ui.metrics.overview import of_class
 from boxlens.ui.view import View, score_range
 

@@ -8,17 +8,15 @@ import streamlit as st
 
 from boxlens.arrays import Flags
 from boxlens.data import Boxes
-from boxlens.diagnosis.lookup import IOU_STEPS
 from boxlens.drawing.marks import STYLES
 from boxlens.metrics.average_precision import COCO_NAMES, class_aps, coco_summary
 from boxlens.metrics.breakdown import Group, by_class, by_size, mean_ap, size_of
 from boxlens.metrics.counts import count
 from boxlens.ui import controls
-from boxlens.ui.controls import bound
-from boxlens.ui.gallery.dialog import Selection, open_gallery
+from boxlens.ui.gallery.selection import Selection, open_gallery
 from boxlens.ui.text import literal
-from boxlens.ui.view import View, score_range
-from boxlens.wording import ratio_text, threshold_text
+from boxlens.ui.view import View
+from boxlens.wording import ratio_text
 
 _VERDICTS = {"TP": "Correct (TP)", "FP": "Wrong (FP)", "FN": "Missed (FN)", "Ignored": "Ignored"}
 _VERDICTS_OF_COLUMN = {
@@ -39,26 +37,8 @@ def of_class(label: int | None) -> Members:
 
 
 def toolbar(view: View) -> None:
-    low, high = view.data.derived(score_range)
-    decimals = len(threshold_text(view.conf).partition(".")[2])
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        st.slider(
-            "IoU threshold",
-            IOU_STEPS[0] / 100,
-            IOU_STEPS[-1] / 100,
-            step=0.01,
-            help="The overlap that a prediction needs with a labelled object to be correct.",
-            **bound("iou", view.iou, view.set_iou),
-        )
-        st.slider(
-            "Confidence threshold",
-            min(low, view.conf),
-            max(high, view.conf),
-            step=0.01,
-            format=f"%.{min(decimals, 6)}f",
-            help="Predictions that score less are left out before matching. AP always uses all scores.",
-            **bound("conf", view.conf, lambda conf: view.set_conf(round(conf, 6))),
-        )
+        controls.threshold_sliders(view)
         with st.container(horizontal=True, width="content", vertical_alignment="center", gap="xsmall"):
             controls.class_filter(view)
             controls.warnings_link(view)

@@ -5,7 +5,7 @@ import streamlit as st
 from boxlens.metrics.alternatives import alternatives
 from boxlens.protocols import PROTOCOLS
 from boxlens.ui import controls
-from boxlens.ui.gallery.dialog import Selection, open_gallery
+from boxlens.ui.gallery.selection import Selection, open_gallery
 from boxlens.ui.view import View
 
 

@@ -16,6 +16,7 @@ from boxlens.files import File
 from boxlens.formats.side import Side
 from boxlens.launch import Workspace, named_runs
 from boxlens.loading import Run, open_run
+from boxlens.ui.controls import progress_in
 from boxlens.ui.text import literal
 from boxlens.ui.view import current_view, open_workspace
 from boxlens.wording import counted
@@ -64,12 +65,11 @@ def open_requested() -> None:
 
 
 def _open(request: Request) -> _Failure | None:
-    bar, runs, shown = st.empty(), list[Run](), -1.0
+    bar, runs = st.empty(), list[Run]()
+    show = progress_in(bar)
 
     def progress(share: float, step: str) -> None:
-        nonlocal shown
-        if (done := (len(runs) + share) / len(request.preds)) - shown >= 0.02:
-            bar.progress(shown := done, step)
+        show((len(runs) + share) / len(request.preds), step)
 
     try:
         for pred in request.preds:

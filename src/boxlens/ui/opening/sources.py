@@ -111,12 +111,17 @@ def _open_heap(heap: Heap, roles: list[str]) -> None:
         [part for part, role in zip(heap.parts, roles, strict=True) if role in (wanted, BOTH)]
         for wanted in (LABELS, PREDICTIONS)
     )
-    if not labels or not runs:
-        lacking = " and ".join(name for name, parts in (("labels", labels), ("predictions", runs)) if not parts)
+    if not runs:
+        lacking = "predictions" if labels else "labels and predictions"
         st.info(f"Add the {lacking}" + (", or say above which files they are." if heap.parts else "."))
-    elif st.session_state["heap-roles"] != roles:
-        preds = [heap.side("pred", [run]) for run in runs]
-        ask_to_open(Request(heap.side("gt", labels), preds, heap.photos_beside(runs)))
+    else:
+        gt = heap.side("gt", labels) if labels else Side("gt", "no labels", arrays=[])
+        request = Request(gt, [heap.side("pred", [run]) for run in runs], heap.photos_beside(runs))
+        if not labels:
+            st.info("Add the labels, or say above which files they are.")
+            st.button("Open without labels", help="Enough to find duplicates.", on_click=ask_to_open, args=(request,))
+        elif st.session_state["heap-roles"] != roles:
+            ask_to_open(request)
     st.session_state["heap-roles"] = roles
 
 

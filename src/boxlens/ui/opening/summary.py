@@ -35,13 +35,13 @@ def _apply(view: View, fix: Fix) -> None:
 
 
 def show_summary(view: View) -> None:
-    run, data = view.workspace.runs[view.run], view.data
+    run, data = view.workspace.runs[view.run], view.loaded
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Open now", anchor=False, width="stretch")
         if len(view.workspace.runs) > 1:
             runs = list(view.workspace.runs)
             st.selectbox(
-                "Predictions", runs, label_visibility="collapsed", width=220, **bound("run", view.run, view.set_run)
+                "Predictions", runs, label_visibility="collapsed", width=220, **bound("run", view.run, view.choose_run)
             )
         if st.button("Inspect the boxes", type="primary", icon=":material/frame_inspect:"):
             st.switch_page("pages/inspect_page.py")

@@ -42,7 +42,7 @@ function showCounts(root, tp, fp, fn) {
 
 class Legend {
   constructor(root, styles, onToggle) {
-    const order = ["tp", "duplicate", "fp", "missed", "found", "ignored", "below"];
+    const order = ["tp", "duplicate", "fp", "missed", "found", "ignored", "below", "suppressed"];
     this.entries = order.map((key) => {
       const style = styles.find((candidate) => candidate.key === key);
       const count = element("b");
@@ -56,6 +56,7 @@ class Legend {
     for (const { key, count, button } of this.entries) {
       setText(count, String(counts[key] ?? 0));
       button.ariaPressed = !hidden.includes(key);
+      button.hidden = key === "suppressed" && !counts[key];
     }
   }
 }
@@ -75,7 +76,7 @@ class Explanation {
     this.root.style.setProperty("--colour", box.state.style.colour);
     setText(this.subject, `${box.id} · ${box.isObject ? "label" : "prediction"} · ${box.name} ${box.score}`);
     setText(this.sentence, scene.sentence(box));
-    const roles = ["Partner", box.isObject ? "Went to" : "Taken by"];
+    const roles = [box.state.reason.key === "suppressed" ? "Suppressed by" : "Partner", box.isObject ? "Went to" : "Taken by"];
     const links = scene.related(box).map((other, i) => [`${roles[i]} ${other.id}`, other.state.style, other.id]);
     const alike = boxes.filter((other) => other.state.reason === box.state.reason);
     const next = alike[(alike.indexOf(box) + 1) % alike.length];

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from boxlens.arrays import Floats
-from boxlens.data import Dataset
+from boxlens.data import Boxes, Dataset
 from boxlens.diagnosis.lookup import IOU_STEPS, Lookup, cross_lookup, full_lookup
 from boxlens.diagnosis.reasons import Diagnosis, Reason
-from boxlens.diagnosis.sentences import TITLES, Narrator
-from boxlens.drawing.marks import DENSE_ABOVE, HIDDEN_AT_FIRST, STYLES, frame_of, marks, style_of
+from boxlens.diagnosis.sentences import TITLES, Narrator, suppression_sentences
+from boxlens.drawing.marks import HIDDEN_AT_FIRST, STYLES, frame_of, marks, style_of, suppressed_marks
 from boxlens.matching import matcher_for
 from boxlens.protocols import Protocol
 from boxlens.wording import precise_text, score_text
@@ -35,7 +35,6 @@ VOCABULARY = {
         for reason in Reason
     ],
     "hiddenAtFirst": sorted(HIDDEN_AT_FIRST),
-    "denseAbove": DENSE_ABOVE,
     "iouSteps": [IOU_STEPS[0], IOU_STEPS[-1]],
     "placeholders": [IOU_PLACEHOLDER, CONF_PLACEHOLDER],
 }
@@ -57,7 +56,8 @@ def scene_json(single: Dataset, protocol: Protocol, at: tuple[float, float] | No
         levels = np.append(np.unique(single.pred.score), np.inf)
         lookups = cross_lookup(matcher, round(at[0] * 100), at[1], levels)
     narrator = Narrator(Diagnosis(matcher, 0.5, 0.0), IOU_PLACEHOLDER, CONF_PLACEHOLDER)
-    boxes = [*_boxes(single, lookups[0], narrator, "P"), *_boxes(single, lookups[1], narrator, "G")]
+    boxes = [*_boxes(single, lookups[0], narrator, "P"), *_suppressed(single)]
+    boxes = [*sorted(boxes, key=lambda box: int(box["id"][1:])), *_boxes(single, lookups[1], narrator, "G")]
     return json.dumps({"frame": frame_of(single, 0), "boxes": boxes, "through": at}, separators=(",", ":"))
 
 
@@ -70,12 +70,23 @@ def _boxes(data: Dataset, lookup: Lookup, narrator: Narrator, letter: str) -> It
     ):
         limit, overlap = None if math.isinf(up_to) else up_to, precise_text(iou) if mark.related else ""
         states[box].append([first, last, limit, reason, mark.related, overlap, mark.caption, sentence])
-    for row, own_states in enumerate(states):
-        yield {
-            "id": f"{letter}{row + 1}",
-            "xyxy": boxes.xyxy[row].tolist(),
-            "label": int(boxes.label[row]),
-            "name": data.classes[boxes.label[row]],
-            "score": score_text(boxes.score[row]) if letter == "P" else "",
-            "states": own_states,
-        }
+    return (_box(data, boxes, letter, row, own_states) for row, own_states in enumerate(states))
+
+
+def _suppressed(data: Dataset) -> Iterator[dict[str, Any]]:
+    if gone := data.suppressed:
+        described = zip(suppressed_marks(data, 0), suppression_sentences(data, slice(None)), strict=True)
+        for row, (mark, sentence) in enumerate(described):
+            state = [IOU_STEPS[0], IOU_STEPS[-1], None, Reason.SUPPRESSED, mark.related, "", mark.caption, sentence]
+            yield _box(data, gone.boxes, "P", row, [state])
+
+
+def _box(data: Dataset, boxes: Boxes, letter: str, row: int, states: list[Any]) -> dict[str, Any]:
+    return {
+        "id": f"{letter}{boxes.number[row]}",
+        "xyxy": boxes.xyxy[row].tolist(),
+        "label": int(boxes.label[row]),
+        "name": data.classes[boxes.label[row]],
+        "score": score_text(boxes.score[row]) if letter == "P" else "",
+        "states": states,
+    }

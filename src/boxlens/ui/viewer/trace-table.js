@@ -1,6 +1,6 @@
 const ROW_HEIGHT = 28;
 const ROWS_KEPT = 30;
-const VERDICT_WORDS = { tp: "TP", fp: "FP", fn: "FN", ignored: "ignored", below_conf: "below conf." };
+const VERDICT_WORDS = { tp: "TP", fp: "FP", fn: "FN", ignored: "ignored", below_conf: "below conf.", suppressed: "suppressed" };
 
 // The trace of the shown image. Only the rows in sight exist, so a slider step costs the same at any size.
 class TraceTable {
@@ -45,9 +45,9 @@ class TraceTable {
 
   fillRow(row, box, index) {
     const { reason, style, related, iou } = box.state;
-    const takenBy = reason.key === "duplicate" ? related[1] : "";
+    const [partner = "", takenBy = ""] = { duplicate: related, suppressed: ["", ...related] }[reason.key] ?? [related[0]];
     const sentence = this.scene.sentence(box);
-    const texts = [box.id, box.name, box.score, VERDICT_WORDS[reason.verdict], related[0] ?? "", iou, takenBy, sentence];
+    const texts = [box.id, box.name, box.score, VERDICT_WORDS[reason.verdict], partner, iou, takenBy, sentence];
     texts.forEach((text, column) => setText(row.cells[column], text));
     Object.assign(row, { box, title: sentence, ariaRowIndex: index + 2, ariaSelected: box === this.selected });
     row.style.setProperty("--colour", style.colour);

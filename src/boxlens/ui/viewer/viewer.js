@@ -8,7 +8,7 @@ class Viewer {
     Object.assign(this, { root, find, data, hovered: null, goTo: null, zoomedInto: null, waitingFor: null });
     root.hidden = false;
     const onHover = (box) => this.hover(box);
-    this.stage = new Stage(find(".stage"), data.vocabulary, {
+    this.stage = new Stage(find(".stage"), data.vocabulary.styles, {
       onHover,
       onPick: (boxes) => this.pickAmong(boxes),
       onZoom: (zoom) => zoom > 2 && this.askForDetail(),
@@ -22,9 +22,6 @@ class Viewer {
     const actions = {
       previous: () => this.turn(-1),
       next: () => this.turn(1),
-      "zoom-in": () => this.stage.zoomBy(1.6),
-      "zoom-out": () => this.stage.zoomBy(1 / 1.6),
-      fit: () => this.stage.fit(),
       "zoom-to-box": () => this.stage.zoomTo(this.scene.byId.get(this.state.box)),
       deselect: () => this.select(null),
     };
@@ -35,7 +32,7 @@ class Viewer {
       button.style.setProperty("--colour", data.vocabulary.styles.find(({ key }) => key === styles[0]).colour);
     }
     const keys = { ArrowLeft: actions.previous, ArrowRight: actions.next, Escape: actions.deselect };
-    this.keys = { ...keys, "+": actions["zoom-in"], "-": actions["zoom-out"], 0: actions.fit };
+    this.keys = { ...keys, ...this.stage.zoomKeys };
     this.onKey = (event) => this.pressKey(event);
     document.addEventListener("keydown", this.onKey, true);
   }
@@ -43,7 +40,7 @@ class Viewer {
   close() {
     clearTimeout(this.timer);
     document.removeEventListener("keydown", this.onKey, true);
-    this.stage.resizing.disconnect();
+    this.stage.close();
   }
 
   update(data, send) {
@@ -58,19 +55,11 @@ class Viewer {
     if (isFirst || !ahead) this.state = { ...data.state };
     else if (otherImage) this.state.box = null;
     if (isFirst || data.scene !== before.scene) [this.scene, this.hovered] = [new Scene(data.scene, data.vocabulary), null];
-    const photo = this.find(".photo");
-    // The last image's photo must not show under this one's boxes while the new one loads.
-    if (otherImage) photo.removeAttribute("src");
-    setSource(photo, data.picture ?? data.photo);
-    photo.alt = data.name;
-    setText(this.find(".no-photo"), data.noPhoto ?? "");
     setText(this.find(".position"), `${data.position + 1} / ${data.positions}`);
     this.showThumbnails();
     this.render();
-    if (otherImage || String(this.scene.frame) !== String(this.stage.frame)) {
-      this.stage.fit(this.scene.frame);
-      this.table.root.scrollTop = 0;
-    }
+    this.stage.setImage(data.name, this.scene.frame, data.picture ?? data.photo, data.noPhoto);
+    if (otherImage) this.table.root.scrollTop = 0;
     // The switch between Live and Picture would keep the arrow keys for itself.
     if (!data.picture !== !before.picture) document.querySelector("[role=radiogroup] :focus:not(:focus-visible)")?.blur();
     if (otherImage || boxBefore !== this.state.box) this.revealSelected();

@@ -1,15 +1,27 @@
 const CAPTION_HEIGHT = 18;
 const MOST_CAPTIONS = 60;
+// With more captions than this in sight, each keeps only its prefix and id, as in Pillow's pictures.
+const DENSE_ABOVE = 12;
 const MOST_ZOOM = 200;
 const EDGE_REACH = 6;
 
 // The photo and the boxes over it, with zoom, pan and picking.
 class Stage {
-  constructor(root, { styles, denseAbove }, { onHover, onPick, onZoom }) {
-    Object.assign(this, { root, onHover, onPick, onZoom, frame: [1, 1], boxes: [], focus: [], pointers: new Map() });
-    Object.assign(this, { styles, denseAbove });
-    this.sheet = root.querySelector(".sheet");
-    this.canvas = root.querySelector("canvas");
+  constructor(root, styles, { onHover, onPick, onZoom = () => {}, captionsUpTo = 2 * MOST_CAPTIONS }) {
+    this.captionsUpTo = captionsUpTo;
+    Object.assign(this, { root, styles, onPick, onHover, onZoom, frame: [1, 1], boxes: [], focus: [], pointers: new Map() });
+    this.zoomKeys = { "+": () => this.zoomBy(1.6), "-": () => this.zoomBy(1 / 1.6), 0: () => this.fit() };
+    const button = (key, text, name, title) => element("button", { "aria-label": name, title, onclick: this.zoomKeys[key] }, text);
+    const buttons = [
+      button("+", "+", "Zoom in", "Zoom in (Ctrl and the wheel, or double-click a box)"),
+      button("-", "−", "Zoom out", "Zoom out"),
+      button("0", "Fit", "Fit", "Show the whole image"),
+    ];
+    this.photo = element("img", { class: "photo", alt: "", draggable: false });
+    this.sheet = element("div", { class: "sheet" }, this.photo);
+    this.canvas = element("canvas", { role: "img", "aria-label": "The boxes, which are also listed below" });
+    this.remark = element("span", { class: "no-photo" });
+    root.append(this.sheet, this.canvas, this.remark, element("div", { class: "zoom" }, ...buttons));
     this.pen = this.canvas.getContext("2d");
     this.widths = new Map();
     this.resizing = new ResizeObserver(() => this.resize());
@@ -22,6 +34,26 @@ class Stage {
     this.canvas.addEventListener("dblclick", (event) => this.zoomTo(this.boxAt(event.offsetX, event.offsetY)));
     this.canvas.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
     this.resize();
+  }
+
+  close() {
+    this.resizing.disconnect();
+  }
+
+  setImage(name, frame, url, remark) {
+    const other = name !== this.photo.alt;
+    // The last image's photo must not show under this one's boxes while the new one loads.
+    if (other) this.photo.removeAttribute("src");
+    this.photo.alt = name;
+    setSource(this.photo, url);
+    setText(this.remark, remark);
+    if (other || String(frame) !== String(this.frame)) this.fit(frame);
+  }
+
+  follow({ zoom, centre }) {
+    if (zoom === this.zoom && String(centre) === String(this.centre)) return;
+    Object.assign(this, { zoom, centre });
+    this.place();
   }
 
   resize() {
@@ -157,19 +189,20 @@ class Stage {
     for (const box of inSight) layers.get(box.state.style.key).push(box);
     const draw = (boxes, ...look) => outline(this.lines, boxes.map((box) => this.onScreen(box.xyxy)), ...look);
     // Thin lines keep a dense picture readable.
-    const weight = inSight.length > 3 * this.denseAbove ? 0.6 : 1;
+    const weight = inSight.length > 3 * DENSE_ABOVE ? 0.6 : 1;
     this.lines.clear();
     for (const style of this.styles) draw(layers.get(style.key), style, weight, focus.length ? 0.4 : 1);
     for (const box of focus.toReversed()) draw([box], box.state.style, 1 + 1 / box.state.style.width, 1);
     pen.putImageData(this.lines.image, 0, 0);
     if (focus.length > 1) this.shade(focus[0], focus[1]);
+    this.overlay?.(pen);
     pen.font = "600 12.5px system-ui, sans-serif";
     pen.textBaseline = "middle";
     for (const box of focus) if (this.sees(box)) this.caption(box, box.state.caption, true);
     if (focus.length) return;
     const titled = this.styles.toReversed().flatMap((style) => (style.prefix === null ? [] : layers.get(style.key)));
-    for (const box of titled) {
-      this.caption(box, titled.length > this.denseAbove ? box.state.style.prefix + box.id : box.state.caption, false);
+    for (const box of titled.length > this.captionsUpTo ? [] : titled) {
+      this.caption(box, titled.length > DENSE_ABOVE ? box.state.style.prefix + box.id : box.state.caption, false);
     }
   }
 

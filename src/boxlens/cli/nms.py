@@ -1,0 +1,143 @@
+"""`boxlens nms`."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from boxlens.cli.options import DataOptions, input_paths
+from boxlens.cli.output import progress_bar, say, writing
+from boxlens.diagnosis.reasons import Diagnosis
+from boxlens.diagnosis.trace import write_trace
+from boxlens.duplicates.advice import advice, recommended
+from boxlens.duplicates.fault import find_fault
+from boxlens.duplicates.piles import find_piles
+from boxlens.duplicates.sweep import Cost, Sweep
+from boxlens.errors import InputError
+from boxlens.evaluation import result_of
+from boxlens.formats.writers import coco_results, csv_results
+from boxlens.loading import Run
+from boxlens.matching import matcher_for
+from boxlens.nms_settings import METHODS, Suppression, method_named
+from boxlens.suppression.stage import suppress
+from boxlens.wording import counted, ratio_text
+
+
+def nms(
+    options: DataOptions,
+    nms_iou: Annotated[
+        float | None, Option(metavar="T", help="The overlap between two predictions above which one is suppressed.")
+    ] = None,
+    method: Annotated[str, Option(metavar="NAME", help=f"{', '.join(METHODS)}.")] = "greedy",
+    agnostic: Annotated[bool, Option("--agnostic", help="Suppress across classes.")] = False,
+    sigma: Annotated[float, Option(help="What soft-gaussian takes in place of --nms-iou.")] = 0.5,
+    sweep: Annotated[bool, Option("--sweep", help="Also try every threshold, and recommend one.")] = False,
+    served: Annotated[
+        Path | None, Option(metavar="PATH", help="What a service returned for these candidates: say who is at fault.")
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write the kept boxes: .json (COCO) or .csv.")] = None,
+    trace: Annotated[Path | None, Option(metavar="FILE.csv", help="Write a row for every box.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")] = False,
+) -> None:
+    """Evaluate before and after suppression. Labels are optional."""
+    chosen = method_named(method)
+    if chosen.decay == "gaussian" and nms_iou is not None:
+        say(f"warning: {method} has no threshold, so --nms-iou is not used. Its --sigma is {sigma:g}.")
+    threshold = sigma if chosen.decay == "gaussian" else chosen.usual if nms_iou is None else nms_iou
+    setting = Suppression(chosen, threshold, agnostic)
+    if out and out.suffix.lower() not in (".json", ".csv"):
+        raise InputError(f"{out}: expected a name that ends in .json (COCO results) or .csv.")
+    if sweep and not options.gt:
+        raise InputError("--sweep counts the objects that are lost, so it needs the labels (--gt).")
+    run, before = options.open_one(needs_labels=False)
+    after = Diagnosis(matcher_for(suppress(run.data, setting), before.matcher.protocol), before.iou, before.conf)
+
+    report: dict[str, Any] = {"method": method, "threshold": threshold, "agnostic": agnostic}
+    report["suppressed"] = len(before.data.pred) - len(after.data.pred)
+    for name, stage in (("before", before), ("after", after)):
+        report[name] = result_of(stage).to_dict() | {"extra_boxes": len(find_piles(stage))}
+    if sweep:
+        report |= _sweep(before, setting)
+    inputs = input_paths(run)
+    if served:
+        service = options.open_beside(run, served)
+        report["fault"], inputs = _fault(before, service), inputs | input_paths(service)
+    if out:
+        kept = after.data.pred if options.conf is None else after.data.pred[after.data.pred.score >= options.conf]
+        is_csv = out.suffix.lower() == ".csv"
+        with writing(out, inputs):
+            out.write_bytes(csv_results(after.data, kept) if is_csv else coco_results(after.data, kept, run.class_ids))
+        say(f"Wrote {counted(len(kept), 'box', 'boxes')} to {out}.")
+    if trace:
+        with writing(trace, inputs), trace.open("w", encoding="utf-8", newline="") as stream:
+            write_trace(after, stream)
+    if as_json:
+        print(json.dumps(report, allow_nan=False))
+    else:
+        _print(report, after)
+
+
+def _sweep(before: Diagnosis, setting: Suppression) -> dict[str, Any]:
+    with progress_bar() as progress:
+        sweep = Sweep(before, setting, lambda share: progress(share, "Trying every threshold"))
+    data, costs = before.data, sweep.costs()
+    by_class = {data.classes[label]: recommended(sweep.costs(label)) for label in sorted(set(data.gt.label.tolist()))}
+    return {
+        "sweep": [_figures(cost) for cost in costs],
+        "advice": advice(costs),
+        "recommended": _figures(recommended(costs)),
+        "recommended_by_class": {name: _figures(cost) for name, cost in by_class.items()},
+    }
+
+
+def _figures(cost: Cost) -> dict[str, float | None]:
+    return {
+        "threshold": cost.setting.threshold if cost.setting else None,
+        "fp_removed": cost.fp_removed,
+        "duplicates_removed": cost.duplicates_removed,
+        "objects_lost": len(cost.lost),
+        "f1": cost.counts.f1,
+        "map": cost.ap,
+    }
+
+
+def _fault(before: Diagnosis, service: Run) -> dict[str, Any]:
+    fault = find_fault(before, service.data)
+    return asdict(fault) | {"readings": [asdict(each) | {"high": min(each.high, 1.0)} for each in fault.readings]}
+
+
+def _print(report: dict[str, Any], after: Diagnosis) -> None:
+    from boxlens.cli.tables import print_line, print_table  # Rich is slow to load.
+
+    def cost_cells(figures: dict[str, Any]) -> Iterable[str]:
+        threshold, *numbers, f1, ap = figures.values()
+        value = "off" if threshold is None else f"{threshold:g}"
+        return value, *(f"{number:,}" for number in numbers), ratio_text(f1), ratio_text(ap)
+
+    print_line(after.settings)
+    print_line(f"{counted(report['suppressed'], 'box', 'boxes')} suppressed and {len(after.data.pred):,} kept.")
+    rows = [
+        (
+            name.title(),
+            *(
+                f"{number:,}"
+                for number in (stage["extra_boxes"], *(stage["counts"][key] for key in ("tp", "fp", "fn")))
+            ),
+            *(ratio_text(stage[key]) for key in ("precision", "recall", "f1", "map")),
+        )
+        for name, stage in (("before", report["before"]), ("after", report["after"]))
+    ]
+    header = ("", "Extra boxes", "TP", "FP", "FN", "Precision", "Recall", "F1", "AP")
+    shown = slice(None if len(after.data.gt) else 2)
+    print_table(header[shown], (row[shown] for row in rows))
+    if "sweep" in report:
+        columns = ("Threshold", "FP removed", "Duplicates", "Objects lost", "F1", "AP")
+        print_table(columns, ([*cost_cells(figures)] for figures in report["sweep"]))
+        helped = {name: best for name, best in report["recommended_by_class"].items() if best["threshold"] is not None}
+        print_table(("Best by class", *columns), ([name, *cost_cells(best)] for name, best in helped.items()))
+        print_line(report["advice"])
+    if fault := report.get("fault"):
+        print_line("\n".join([fault["verdict"], *(f"- {line}" for line in fault["evidence"])]))

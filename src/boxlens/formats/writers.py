@@ -1,0 +1,46 @@
+"""Predictions as COCO results or CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping
+
+import msgspec
+
+from boxlens.data import Boxes, Dataset
+from boxlens.geometry import from_xyxy
+
+
+def inert(cell: str | float | None) -> str | float | None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def _json_id(key: str) -> int | str:
+    return int(key) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", key) else key
+
+
+def coco_results(data: Dataset, boxes: Boxes, class_ids: Mapping[str, str]) -> bytes:
+    """With the ids that the input files use; where they have none, with names."""
+    images = [_json_id(image.id or image.name) for image in data.images]
+    classes = [_json_id(class_ids.get(name, name)) for name in data.classes]
+    stage = {"suppression": data.suppression} if data.suppression else {}
+    columns = (boxes.image, boxes.label, from_xyxy(boxes.xyxy, "ltwh").round(9), boxes.score)
+    return msgspec.json.encode(
+        [
+            {"image_id": images[image], "category_id": classes[label], "bbox": box, "score": score, **stage}
+            for image, label, box, score in zip(*(column.tolist() for column in columns), strict=True)
+        ]
+    )
+
+
+def csv_results(data: Dataset, boxes: Boxes) -> bytes:
+    stream = io.StringIO(newline="")
+    writer = csv.writer(stream)
+    writer.writerow(("image", "label", "score", "x1", "y1", "x2", "y2", "suppression"))
+    images, classes = [inert(image.name) for image in data.images], [inert(name) for name in data.classes]
+    columns = (boxes.image, boxes.label, boxes.score, boxes.xyxy.round(9))
+    for image, label, score, box in zip(*(column.tolist() for column in columns), strict=True):
+        writer.writerow((images[image], classes[label], score, *box, data.suppression))
+    # Excel needs the byte-order mark to read names in other alphabets.
+    return stream.getvalue().encode("utf-8-sig")

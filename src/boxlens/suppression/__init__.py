@@ -1,0 +1,1 @@
+"""Non-maximum suppression: a stage before matching, which compares predictions with each other."""

@@ -1,0 +1,61 @@
+"""Suppression over a data set. The result is a second data set; the loaded one never changes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from boxlens.data import Boxes, Dataset, Suppressed
+from boxlens.nms_settings import Suppression
+from boxlens.suppression.neighbours import Neighbours
+from boxlens.suppression.passes import Outcome, run_pass
+
+# Images are taken in batches whose boxes could form about this many pairs.
+_BATCH_PAIRS = 4_000_000
+
+
+def batches(boxes: Boxes) -> Iterator[slice]:
+    per_image = np.bincount(boxes.image)
+    cuts = np.flatnonzero(np.diff(np.cumsum(per_image**2) // _BATCH_PAIRS))
+    bounds = np.unique([0, *np.cumsum(per_image)[cuts], len(boxes)]).tolist()
+    return (slice(start, stop) for start, stop in pairwise(bounds))
+
+
+def outcomes(
+    pred: Boxes, settings: Sequence[Suppression], progress: Callable[[float], None] = lambda share: None
+) -> list[Outcome]:
+    """For settings that differ only in their threshold."""
+    # Hard methods leave the scores alone, so their outcomes share one array.
+    found = [
+        Outcome(
+            np.ones(len(pred), bool), pred.score.copy() if each.method.decay else pred.score, np.full(len(pred), -1)
+        )
+        for each in settings
+    ]
+    for rows in batches(pred):
+        neighbours = Neighbours(pred[rows], min(settings, key=lambda each: each.reach))
+        for done, (setting, whole) in enumerate(zip(settings, found, strict=True), 1):
+            part = run_pass(neighbours, setting)
+            whole.kept[rows], whole.by[rows] = part.kept, np.where(part.by < 0, -1, part.by + rows.start)
+            if setting.method.decay:
+                whole.score[rows] = part.score
+            progress((rows.start + (rows.stop - rows.start) * done / len(settings)) / len(pred))
+    return found
+
+
+def with_outcome(data: Dataset, setting: Suppression, outcome: Outcome) -> Dataset:
+    """Boxes keep their numbers, so that P7 is the same box before and after."""
+    pred, kept = replace(data.pred, numbering=data.pred.number), outcome.kept
+    by = (np.cumsum(kept) - 1)[outcome.by[~kept]]
+    after = replace(pred, score=outcome.score)[kept]
+    return Dataset(data.gt, after, data.images, data.classes, data.notices, Suppressed(setting, pred[~kept], by))
+
+
+def suppress(data: Dataset, setting: Suppression) -> Dataset:
+    return data.derived(_recent)(setting)
+
+
+def _recent(data: Dataset) -> Callable[[Suppression], Dataset]:
+    return lru_cache(maxsize=4)(lambda setting: with_outcome(data, setting, outcomes(data.pred, [setting])[0]))

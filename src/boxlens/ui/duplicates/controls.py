@@ -1,0 +1,80 @@
+"""The controls above the tabs, and those that choose, apply and export a setting."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from boxlens.formats.writers import coco_results, csv_results
+from boxlens.nms_settings import METHODS, Suppression
+from boxlens.suppression.stage import suppress
+from boxlens.ui import controls
+from boxlens.ui.controls import bound
+from boxlens.ui.duplicates import TABS
+from boxlens.ui.view import View
+from boxlens.wording import threshold_text
+
+
+def toolbar(view: View) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        controls.class_filter(view)
+        # Out of sight, so that the only slider on the page is the one for suppression.
+        matching = f"Matching IoU {view.iou:.2f} · confidence {threshold_text(view.conf)}"
+        with st.popover(matching, key="thresholds"):
+            controls.threshold_sliders(view)
+        st.space("stretch")
+        controls.warnings_link(view)
+        controls.settings(view)
+
+
+def try_on(view: View, image: int, box: str) -> None:
+    view.keep_run()
+    view.show(image, box)
+    view.duplicates_tab = TABS[1]
+    st.rerun()
+
+
+def method_controls(view: View) -> None:
+    def set_method(name: str) -> None:
+        view.nms = Suppression(METHODS[name], METHODS[name].usual, view.nms.agnostic)
+
+    def set_agnostic(agnostic: bool) -> None:
+        view.nms = replace(view.nms, agnostic=agnostic)
+
+    st.selectbox(
+        "Method",
+        list(METHODS),
+        format_func=lambda name: METHODS[name].title,
+        label_visibility="collapsed",
+        width=190,
+        **bound("method", view.nms.method.name, set_method),
+    )
+    st.toggle(
+        "Across classes",
+        help="Let a box suppress boxes of other classes too.",
+        **bound("agnostic", view.nms.agnostic, set_agnostic),
+    )
+
+
+def keep_controls(view: View) -> None:
+    applied = view.applied == view.nms
+    st.button(
+        "Applied" if applied else "Apply to every page",
+        type="primary",
+        disabled=applied,
+        help=f"Evaluate after {view.nms}. The loaded data stays as it is.",
+        on_click=view.apply,
+        args=(view.nms,),
+    )
+    loaded, setting, conf, class_ids = view.loaded, view.nms, view.conf, view.workspace.runs[view.run].class_ids
+
+    def kept(suffix: str) -> bytes:
+        after = suppress(loaded, setting)
+        boxes = after.pred[after.pred.score >= conf]
+        return coco_results(after, boxes, class_ids) if suffix == "json" else csv_results(after, boxes)
+
+    with st.popover("Kept boxes", icon=":material/download:"):
+        st.caption(f"All images and classes after {setting}, with a score of {threshold_text(conf)} or more.")
+        for label, suffix, mime in (("COCO results (JSON)", "json", "application/json"), ("CSV", "csv", "text/csv")):
+            name = f"kept-{setting.key}.{suffix}"
+            st.download_button(label, partial(kept, suffix), name, mime, on_click="ignore", width="stretch")

@@ -1,0 +1,72 @@
+"""One image before and after suppression, side by side. Each step of the slider is a rerun of one fragment."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import streamlit as st
+
+from boxlens.ui.components import component, last_message
+from boxlens.ui.controls import bound
+from boxlens.ui.duplicates.controls import keep_controls, method_controls
+from boxlens.ui.duplicates.found_twice import piles_of
+from boxlens.ui.duplicates.pair_scene import LOWEST_STEP, STYLE_LIST, PairScenes
+from boxlens.ui.media import media_url, photo_url
+from boxlens.ui.stage import STAGE_FILES
+from boxlens.ui.view import View
+
+_FILES = tuple(Path(__file__).parent / f"pair.{suffix}" for suffix in ("html", "css", "js"))
+
+
+def show_trying(view: View) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        _image_picker(view)
+        method_controls(view)
+        st.space("stretch")
+        keep_controls(view)
+    _pair(view)
+
+
+def _image_picker(view: View) -> None:
+    data = view.loaded
+    extras = np.bincount(data.pred.image[piles_of(data, view).extra], minlength=len(data.images)).tolist()
+    order = sorted(range(len(extras)), key=lambda image: -extras[image])
+    st.selectbox(
+        "Image",
+        order,
+        format_func=lambda image: f"{data.images[image].name} ({extras[image]:,} extra)",
+        label_visibility="collapsed",
+        width=260,
+        **bound("image", view.image, view.show),
+    )
+    for label, key, step in (("Back", "Left", -1), ("Next", "Right", 1)):
+        image = order[(order.index(view.image) + step) % len(order)]
+        st.button(label, shortcut=key, key=key, help="Most extra boxes first", on_click=view.show, args=(image,))
+
+
+@st.fragment
+def _pair(view: View) -> None:
+    scenes, setting = view.loaded.derived(PairScenes), view.nms
+    at = (view.image, view.protocol, view.iou, view.conf, view.label)
+    payload = {
+        "acknowledged": last_message("pair").get("serial"),
+        "styles": STYLE_LIST,
+        "name": view.loaded.images[view.image].name,
+        "photo": photo_url(view.loaded, view.image),
+        "scene": media_url(scenes.before(*at), "pair", "application/json"),
+        "state": {"threshold": setting.threshold, "box": view.box},
+        "lowest": LOWEST_STEP,
+        "parameter": setting.method.parameter,
+        "summary": setting.method.summary,
+        "afterTitle": f"After {setting}",
+        "settings": view.diagnosis_of(view.loaded).settings,
+        **scenes.after(*at, setting, view.box),
+    }
+    component("pair", *STAGE_FILES, *_FILES)(key="pair", data=payload, on_message_change=lambda: _take_message(view))
+
+
+def _take_message(view: View) -> None:
+    message = last_message("pair")
+    view.nms, view.box = replace(view.nms, threshold=float(message["threshold"])), message["box"]
+    if not message["held"]:
+        st.rerun()

@@ -1,0 +1,102 @@
+import json
+import re
+
+from playwright.sync_api import expect
+
+import boxlens
+from boxlens import launch
+from boxlens.nms_settings import Suppression
+from boxlens.suppression.stage import suppress
+from tests.browser.driver import settle, slider, thumb_at
+from tests.browser.reading import choose, click_in_chart, expect_counts, expect_totals, explanation, open_tab, visit
+from tests.support import SAMPLES
+
+RAW = launch.samples().runs["raw-candidates.csv"].data
+COINS = RAW.only(RAW.find_image("coins"))
+
+
+def expect_after(page, data, threshold):
+    counts = boxlens.evaluate(suppress(data, Suppression(threshold=threshold))).counts
+    expect(page.get_by_role("status", name="Counts after")).to_contain_text(f"TP {counts.tp} · FP {counts.fp} ·")
+    return counts
+
+
+def test_the_samples_open_on_the_raw_candidates_and_inspect_gets_its_run_back(page, samples):
+    visit(page, samples)
+    page.get_by_role("link", name="Duplicates").click()
+    expect(page.locator(".card b").first).to_contain_text("boxes on person")
+    expect(page.locator(".card").nth(2)).to_contain_text(re.compile("boxes on coin.*winner.*duplicate"))
+    expect(page.locator(".card").nth(2)).to_be_in_viewport(ratio=1)
+    page.get_by_role("link", name="Inspect").click()
+    expect_counts(page, (4, 2, 1))
+
+
+def test_the_slider_is_followed_while_it_is_held(page, samples):
+    visit(page, samples + "/duplicates")
+    page.locator(".card").nth(2).click()
+    expect(explanation(page)).to_contain_text("Suppressed: it overlaps")
+    expect(page.get_by_role("slider")).to_have_count(1)
+    settle(page)
+    page.mouse.move(*thumb_at(page, "Suppression", 0.5))
+    page.mouse.down()
+    seen = set()
+    for stop in (0.8, 0.9, 0.94):
+        page.mouse.move(*thumb_at(page, "Suppression", stop), steps=6)
+        threshold = float(slider(page, "Suppression").input_value())
+        seen.add(expect_after(page, COINS, threshold))
+    assert len(seen) == 3
+    assert "try=" not in page.url
+    page.mouse.up()
+    expect(page).to_have_url(re.compile(f"try=greedy_{threshold}"))
+    expect(explanation(page)).to_contain_text("Survives: it overlaps the winner")
+
+
+def test_a_point_opens_its_lost_objects(page, indoor):
+    visit(page, indoor + "/duplicates")
+    open_tab(page, "What each threshold costs")
+    click_in_chart(page, "Duplicates removed against objects lost", 0.3, 6)
+    dialog = page.get_by_role("dialog")
+    expect(dialog).to_contain_text("Greedy NMS at 0.30, by class: 6 objects lost")
+    expect(dialog.locator(".card")).to_have_count(6)
+    sentence = dialog.locator(".card span").first.inner_text()
+    assert sentence.startswith("Lost: ")
+    dialog.locator(".card").first.click()
+    expect(explanation(page)).to_contain_text(sentence)
+    expect(slider(page, "Suppression")).to_have_value("0.3")
+
+
+def test_applied_suppression_is_stated_everywhere_and_can_be_turned_off(new_page, samples):
+    page, other = new_page(), new_page()
+    after, banner = suppress(RAW, Suppression()), "Suppression is on: Greedy NMS at 0.50, by class"
+    visit(page, samples + "/duplicates")
+    open_tab(page, "Try suppression")
+    page.get_by_role("button", name="Kept boxes").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="COCO results").click()
+    assert len(json.loads(download.value.path().read_bytes())) == len(after.pred)
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Apply to every page").click()
+    for name in ("Duplicates", "Metrics", "Data", "Inspect"):
+        settle(page)
+        page.get_by_role("link", name=name).first.click()
+        settle(page)
+        expect(page.get_by_text(banner)).to_be_visible()
+    visit(other, page.url)
+    expect_totals(other, boxlens.evaluate(after).counts)
+    other.get_by_role("row").filter(has_text="suppressed").first.click()
+    expect(explanation(other).get_by_role("button", name="Suppressed by")).to_be_visible()
+    other.get_by_role("button", name="Turn it off").click()
+    expect_totals(other, boxlens.evaluate(RAW).counts)
+
+
+def test_predictions_alone(page, samples):
+    visit(page, samples + "/data")
+    page.locator("input[type=file]").first.set_input_files(SAMPLES / "raw-candidates.csv")
+    page.get_by_role("button", name="Open without labels").click()
+    expect(page.get_by_text("0 with a photo")).to_be_visible()
+    page.get_by_role("link", name="Duplicates").click()
+    expect(page.get_by_text(re.compile(r"extra boxes on \d+ clusters"))).to_be_visible()
+    open_tab(page, "Try suppression")
+    choose(page, "Method", "Soft-NMS, Gaussian")
+    expect(page.get_by_text("After Soft-NMS, Gaussian sigma 0.50")).to_be_visible()
+    expect(page.get_by_role("status", name="Counts after")).to_have_text(re.compile(r"^\d+ boxes$"))
