@@ -74,7 +74,8 @@ def common_area(a: ArrayLike, b: ArrayLike) -> Floats:
     (a_left, a_top, a_right, a_bottom), (b_left, b_top, b_right, b_bottom) = _edges(a), _edges(b)
     width = np.minimum(a_right, b_right) - np.maximum(a_left, b_left)
     height = np.minimum(a_bottom, b_bottom) - np.maximum(a_top, b_top)
-    return np.maximum(width, 0) * np.maximum(height, 0)
+    common: Floats = np.maximum(width, 0) * np.maximum(height, 0)
+    return common
 
 
 def intersection(a: ArrayLike, b: ArrayLike) -> Floats:
@@ -89,8 +90,7 @@ def enclosure(a: ArrayLike, b: ArrayLike) -> Floats:
 
 
 def union_area(a: ArrayLike, b: ArrayLike) -> Floats:
-    union: Floats = area(a) + area(b) - common_area(a, b)
-    return union
+    return area(a) + area(b) - common_area(a, b)
 
 
 def iou(a: ArrayLike, b: ArrayLike) -> Floats:

@@ -81,6 +81,8 @@ def test_the_trace(run, files, tmp_path):
         "iou_threshold": "0.5",
         "conf_threshold": "0.85",
         "protocol": "coco",
+        "suppression": "",
+        "suppressed_by": "",
     }
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import boxlens
-from boxlens import geometry
+from boxlens import arrays, geometry
 from boxlens.matching import matcher_for, overlaps, pairs
 from boxlens.protocols import DEFAULT, PROTOCOLS, RULES, choose
 from tests import naive, oracle
@@ -68,7 +68,7 @@ def test_every_match_agrees_with_pycocotools(seed, tmp_path):
 
 @pytest.mark.parametrize("protocol", ["coco", "voc"])
 def test_small_chunks_find_exactly_the_overlapping_pairs(protocol, monkeypatch):
-    monkeypatch.setattr(pairs, "_CHUNK", 7)
+    monkeypatch.setattr(arrays, "_CHUNK", 7)
     data, plus_one = random_data(3), PROTOCOLS[protocol].plus_one
     found = pairs.Pairs.joined(overlaps(data, plus_one, True), overlaps(data, plus_one, False))
     every = {(p, g): naive.overlap(data, p, g, plus_one) for p in range(len(data.pred)) for g in range(len(data.gt))}

@@ -9,7 +9,7 @@ from boxlens.data import Boxes, Dataset
 from boxlens.diagnosis.reasons import Diagnosis
 from boxlens.duplicates.advice import effect, recommended
 from boxlens.duplicates.piles import find_piles
-from boxlens.duplicates.sweep import Sweep
+from boxlens.duplicates.sweep import Cost, Sweep
 from boxlens.matching import matcher_for, overlaps
 from boxlens.matching.assignment import greedy
 from boxlens.nms_settings import Suppression
@@ -123,10 +123,8 @@ def _post_processing(readings: list[Reading]) -> str:
     if all(reading.high == np.inf and not reading.misfits for reading in readings):
         return "The service dropped no candidate for its overlap: it has no NMS, or a threshold too high to act."
     # Rounded outwards, so that the true threshold stays inside.
-    ranges = [
-        f"with a threshold between {np.floor(each.low * 1000) / 1000:.3f} and {min(1, np.ceil(each.high * 1000) / 1000):.3f}"
-        for each in readings
-    ]
+    bounds = [(np.floor(each.low * 1000) / 1000, min(1, np.ceil(each.high * 1000) / 1000)) for each in readings]
+    ranges = [f"with a threshold between {low:.3f} and {high:.3f}" for low, high in bounds]
     modes = [
         f"{'across classes' if each.agnostic else 'by class'} {text}"
         for each, text in zip(readings, ranges, strict=True)
@@ -138,14 +136,18 @@ def _post_processing(readings: list[Reading]) -> str:
 
 
 def _remedy(output: Diagnosis, extras: int) -> tuple[Suppression, int, list[str]]:
-    """The further NMS that takes away most extra boxes while it pays; without labels, NMS at a usual threshold."""
-    options = []
+    """Further NMS that takes away half the extra boxes: one that pays by the labels if any does, else a usual one."""
+    paying, usual = [], []
     for setting in (_USUAL, replace(_USUAL, agnostic=True)):
         costs = Sweep(output, setting).costs() if len(output.data.gt) else []
         costs = [cost for cost in costs if not cost.setting or cost.setting.threshold >= _HARSHEST]
-        cost = recommended(costs) if costs else None
-        if chosen := cost.setting if cost else setting:
+
+        def option(chosen: Suppression, costs: list[Cost] = costs) -> tuple[Suppression, int, list[str]]:
             matcher = matcher_for(suppress(output.data, chosen), output.matcher.protocol)
             removed = extras - len(find_piles(Diagnosis(matcher, output.iou, output.conf)))
-            options.append((chosen, removed, [f"On that output, {chosen}, {effect(cost)}."] if cost else []))
-    return max(options, key=lambda option: option[1], default=(_USUAL, 0, []))
+            return chosen, removed, [f"On that output, {chosen}, {effect(c)}." for c in costs if c.setting == chosen]
+
+        usual.append(option(setting))
+        if costs and (best := recommended(costs).setting):
+            paying.append(option(best))
+    return max([each for each in paying if 2 * each[1] >= extras] or usual, key=lambda each: each[1])
