@@ -1,0 +1,33 @@
+import re
+
+import pytest
+
+from boxlens.formats.fixes import FIXES
+from tests.support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
+        assert (page.parent / target).is_file(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_python_example_runs():
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/reference.md").read_text("utf-8"), re.DOTALL)
+    names = {}
+    exec(example, names)
+    assert names["result"].precision == 0.5
+
+
+def test_every_fix_is_in_the_manual():
+    text = (ROOT / "docs/formats.md").read_text("utf-8")
+    assert [fix for fix in FIXES if f"`{fix}`" not in text] == []
+
+
+def test_ci_runs_the_readmes_test_command():
+    assert (ROOT / ".ci/run").read_text("utf-8").splitlines()[-1] in (ROOT / "README.md").read_text("utf-8")
