@@ -44,6 +44,13 @@ def expanded(first: Ints, count: Ints) -> Iterator[tuple[Ints, Ints]]:
         yield np.repeat(rows, counts), np.repeat(start, counts) + np.arange(counts.sum())
 
 
+def falling(values: Floats) -> Ints:
+    """Rows from the largest value down, ties in row order. Two of NumPy's quick sorts beat one stable one."""
+    order = np.argsort(-values)
+    tied_run = np.cumsum(run_starts(values[order]))
+    return np.sort(tied_run << 32 | order) & 0xFFFFFFFF
+
+
 def sorted_by(order: Ints, key: Ints) -> Ints:
     """`order`, stably sorted by a key from 0 up. NumPy sorts narrow integers in linear time."""
     return order[np.argsort(key.astype(np.min_scalar_type(key.max(initial=0)))[order], kind="stable")]

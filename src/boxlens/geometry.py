@@ -115,10 +115,18 @@ def giou(a: ArrayLike, b: ArrayLike) -> Floats:
     return iou(a, b) - ratio(around - union_area(a, b), around)
 
 
+def squared_distances(a: ArrayLike, b: ArrayLike) -> tuple[Floats, Floats]:
+    """Between the centres, and along the diagonal of the enclosing box."""
+    (a_left, a_top, a_right, a_bottom), (b_left, b_top, b_right, b_bottom) = _edges(a), _edges(b)
+    across, down = a_left + a_right - b_left - b_right, a_top + a_bottom - b_top - b_bottom
+    width = np.maximum(a_right, b_right) - np.minimum(a_left, b_left)
+    height = np.maximum(a_bottom, b_bottom) - np.minimum(a_top, b_top)
+    return (across**2 + down**2) / 4, width**2 + height**2
+
+
 def diou(a: ArrayLike, b: ArrayLike) -> Floats:
     """IoU less the squared distance of the centres over the squared diagonal of the enclosing box."""
-    apart = from_xyxy(a, "cxcywh")[..., :2] - from_xyxy(b, "cxcywh")[..., :2]
-    return iou(a, b) - ratio((apart**2).sum(axis=-1), (sides(enclosure(a, b)) ** 2).sum(axis=-1))
+    return iou(a, b) - ratio(*squared_distances(a, b))
 
 
 def ciou(a: ArrayLike, b: ArrayLike) -> Floats:

@@ -14,6 +14,7 @@ from boxlens.wording import threshold_text
 
 LOWEST_SCORE = 0.001
 """Soft-NMS drops a box whose score it has lowered below this."""
+_ONE_MORE_PIXEL = np.array([0.0, 0, 1, 1])
 
 
 @dataclass(frozen=True)
@@ -101,8 +102,7 @@ class Suppression:
         return 0.0 if self.method.decay == "gaussian" else self.threshold
 
     def overlap(self, a: Floats, b: Floats) -> Floats:
-        grow = np.array([0, 0, 1, 1]) * self.method.plus_one
-        return self.method.measure(a + grow, b + grow)
+        return self.method.measure(*((a + _ONE_MORE_PIXEL, b + _ONE_MORE_PIXEL) if self.method.plus_one else (a, b)))
 
     def acts_on(self, overlap: Floats) -> Flags:
         return overlap > self.reach

@@ -9,6 +9,7 @@ from boxlens.arrays import Floats, Ints
 from boxlens.data import Dataset
 from boxlens.diagnosis.reasons import Diagnosis
 from boxlens.matching import Matcher, reaches
+from boxlens.matching.matcher import by_prediction
 from boxlens.metrics.average_precision import Ranking
 from boxlens.metrics.breakdown import mean_ap
 from boxlens.metrics.counts import Counts
@@ -53,8 +54,10 @@ class Sweep:
         self, diagnosis: Diagnosis, setting: Suppression, progress: Callable[[float], None] = lambda share: None
     ) -> None:
         self._diagnosis, pred, matcher = diagnosis, diagnosis.data.pred, diagnosis.matcher
-        self.settings = [replace(setting, threshold=value) for value in sorted({*THRESHOLDS, setting.threshold})]
-        fitting = matcher.ranked[reaches(matcher.ranked.iou, diagnosis.iou)]
+        # Soft-NMS changes smoothly with its threshold, and each one costs a new ranking.
+        values = THRESHOLDS[1::2] if setting.method.decay else THRESHOLDS
+        self.settings = [replace(setting, threshold=value) for value in sorted({*values, setting.threshold})]
+        fitting = by_prediction(matcher.ranked[reaches(matcher.ranked.iou, diagnosis.iou)], matcher.protocol)
         self._fitting, self._fits = fitting, np.bincount(fitting.pred, minlength=len(pred)) > 0
         self._before = self._tally(Outcome(np.ones(len(pred), bool), pred.score, np.full(len(pred), -1)))
         self._after = []

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from boxlens.arrays import Flags, Floats, run_starts
+from boxlens.arrays import Flags, Floats, falling, run_starts
 from boxlens.data import Dataset
 from boxlens.matching.assignment import greedy, optimal
 from boxlens.matching.pairs import Pairs, overlaps
@@ -18,6 +18,11 @@ _HIGHEST_THRESHOLD = 1 - 1e-10
 
 def reaches(iou: Floats, threshold: float) -> Flags:
     return iou >= min(threshold, _HIGHEST_THRESHOLD)
+
+
+def by_prediction(pairs: Pairs, protocol: Protocol) -> Pairs:
+    """Predictions in input order, each one's objects from best to worst."""
+    return pairs[np.lexsort((-pairs.gt if protocol.rule.last_on_ties else pairs.gt, -pairs.iou, pairs.pred))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +44,13 @@ class Matches:
 class Matcher:
     """Holds a data set's candidate pairs in the order of a rule, and matches at any thresholds."""
 
-    def __init__(self, data: Dataset, protocol: Protocol, known: Pairs | None = None) -> None:
+    def __init__(self, data: Dataset, protocol: Protocol, pairs: Pairs | None = None) -> None:
+        """`pairs`, where the overlaps are known already, are in the order of `by_prediction`."""
         self.data = data
         self.protocol = protocol
-        pairs = overlaps(data, protocol.plus_one, same_class=True) if known is None else known
-        tie = -pairs.gt if protocol.rule.last_on_ties else pairs.gt
-        self.ranked = pairs[np.lexsort((tie, -pairs.iou, pairs.pred, -data.pred.score[pairs.pred]))]
+        if pairs is None:
+            pairs = by_prediction(overlaps(data, protocol.plus_one, same_class=True), protocol)
+        self.ranked = pairs[falling(data.pred.score[pairs.pred])]
         """Same-class pairs: predictions by falling score, each one's objects from best to worst."""
         self._contested, self._fallback = self._split(self.ranked, data.gt.ignored)
         self._cached = lru_cache(maxsize=128)(self._match)

@@ -1,10 +1,11 @@
 """Average precision, and COCO's twelve numbers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from boxlens.arrays import Flags, Floats, Ints, position_in_run, sorted_by
+from boxlens.arrays import Flags, Floats, Ints, falling, position_in_run, sorted_by
 from boxlens.data import Dataset
 from boxlens.geometry import ratio
 from boxlens.matching import Matcher, Matches, matcher_for
@@ -54,14 +55,21 @@ class Ranking:
     def __init__(self, data: Dataset, protocol: Protocol) -> None:
         pred = data.pred
         on_ties = np.argsort(pred.row, kind="stable") if protocol.ties_in_file_order else np.arange(len(pred))
-        self.order = sorted_by(on_ties[np.argsort(-pred.score[on_ties], kind="stable")], pred.label)
+        self.order = sorted_by(on_ties[falling(pred.score[on_ties])], pred.label)
         self.place = np.empty_like(self.order)
         self.place[self.order] = np.arange(len(pred))
         self.class_starts = np.searchsorted(pred.label[self.order], np.arange(len(data.classes) + 1))
-        self._pred, self._by_image = pred, sorted_by(self.order, pred.image)
-        self._cap, self._recall_points = protocol.cap or len(pred), protocol.recall_points
-        self.place_in_image = self._places_in_image(self._by_image)
-        self.within_cap: Flags = self.place_in_image < self._cap
+        self._pred, self._cap, self._recall_points = pred, protocol.cap or len(pred), protocol.recall_points
+        can_pass_cap = np.bincount(pred.image).max(initial=0) > self._cap
+        self.within_cap: Flags = self.place_in_image < self._cap if can_pass_cap else np.ones(len(pred), bool)
+
+    @cached_property
+    def _by_image(self) -> Ints:
+        return sorted_by(self.order, self._pred.image)
+
+    @cached_property
+    def place_in_image(self) -> Ints:
+        return self._places_in_image(self._by_image)
 
     def _places_in_image(self, rows: Ints) -> Ints:
         places = np.zeros_like(self.order)

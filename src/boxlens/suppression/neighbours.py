@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from boxlens.arrays import Flags, Floats, Ints, expanded, sorted_by
+from boxlens.arrays import Flags, Floats, Ints, expanded, falling, sorted_by
 from boxlens.data import Boxes
 from boxlens.nms_settings import Suppression
 
@@ -65,7 +65,7 @@ class Neighbours:
     """Some images' predictions from the most confident down, ready for any threshold from `setting`'s up."""
 
     def __init__(self, boxes: Boxes, setting: Suppression) -> None:
-        self.order = np.argsort(-boxes.score, kind="stable")
+        self.order = falling(boxes.score)
         self.score = boxes.score[self.order]
         self._xyxy, self._group = boxes.xyxy[self.order], groups_of(boxes, setting.agnostic)[self.order]
         self._setting = setting
