@@ -1,6 +1,5 @@
 """Suppression: the slider on 8,400 candidates, memory at 30,000, and the sweep over 500,000 predictions."""
 
-import json
 import tempfile
 import time
 import tracemalloc
@@ -78,6 +77,25 @@ def slider_times(browser, folder, count):
     return times
 
 
+def sweep_times(paths):
+    data = boxlens.load(*paths)
+
+    def fresh():
+        return boxlens.Dataset(data.gt, data.pred, data.images, data.classes)
+
+    def median(work):
+        return np.median([seconds(work) for _ in range(3)])
+
+    loaded = median(lambda: boxlens.evaluate(fresh()).to_dict())
+    whole = median(lambda: boxlens.evaluate(boxlens.load(*paths)).to_dict())
+    print(f"A full evaluation of 500,000 predictions: {whole:.2f} s from files, {loaded:.2f} s once loaded. The sweep:")
+    for method in METHODS.values():
+        for setting in (Suppression(method), Suppression(method, agnostic=True)):
+            took = median(lambda setting=setting: Sweep(diagnose(fresh(), 0.5, 0, "coco", None), setting).costs())
+            mode = "across classes" if setting.agnostic else "by class"
+            print(f"  {method.name:<14} {mode:<15} {took / whole:.1f} times the first, {took / loaded:.1f} the second")
+
+
 def main():
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         folder, browser = Path(name), launch(playwright)
@@ -99,20 +117,7 @@ def main():
             tracemalloc.stop()
             print(f"  {objects:>2} objects: {peak / 2**20:.0f} MB, {peak / (8 * 30_000**2):.1%}, in {took:.1f} s")
 
-        data = boxlens.load(*write_coco_sized(folder)[1::2])
-
-        def fresh():
-            return boxlens.Dataset(data.gt, data.pred, data.images, data.classes)
-
-        full = np.median([seconds(lambda: json.dumps(boxlens.evaluate(fresh()).to_dict())) for _ in range(3)])
-        print(f"A full evaluation of 500,000 loaded predictions takes {full:.2f} s. The sweep, in full evaluations:")
-        for method in METHODS.values():
-            settings = [Suppression(method, agnostic=agnostic) for agnostic in (False, True)]
-            by_class, across = (
-                seconds(lambda setting=setting: Sweep(diagnose(fresh(), 0.5, 0, "coco", None), setting).costs()) / full
-                for setting in settings
-            )
-            print(f"  {method.name:<14} {by_class:.1f} by class, {across:.1f} across classes")
+        sweep_times(write_coco_sized(folder)[1::2])
 
 
 if __name__ == "__main__":

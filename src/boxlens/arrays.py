@@ -1,7 +1,9 @@
 """Array types, and operations on runs of equal keys that stand in for loops over groups."""
 
-from collections.abc import Iterator
-from typing import Any
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +11,22 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Flags = NDArray[np.bool_]
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 _CHUNK = 100_000
+_MOST_THREADS = 4
+
+
+def in_parallel(work: Callable[[Item], Answer], items: Sequence[Item]) -> Iterator[Answer]:
+    """`map`, on a few threads: NumPy lets go of the interpreter while it works on large arrays."""
+    if len(items) < 2:
+        yield from map(work, items)
+        return
+    pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
+    try:
+        yield from pool.map(work, items)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def run_starts(*keys: NDArray[Any]) -> Flags:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from boxlens.arrays import Floats, Ints
+from boxlens.arrays import Floats, Ints, in_parallel
 from boxlens.data import Dataset
 from boxlens.diagnosis.reasons import Diagnosis
 from boxlens.matching import Matcher, reaches
@@ -61,8 +61,8 @@ class Sweep:
         self._fitting, self._fits = fitting, np.bincount(fitting.pred, minlength=len(pred)) > 0
         self._before = self._tally(Outcome(np.ones(len(pred), bool), pred.score, np.full(len(pred), -1)))
         self._after = []
-        for outcome in outcomes(pred, self.settings, lambda share: progress(share / 2)):
-            self._after.append(self._tally(outcome))
+        for tally in in_parallel(self._tally, outcomes(pred, self.settings, lambda share: progress(share / 2))):
+            self._after.append(tally)
             progress((1 + len(self._after) / len(self.settings)) / 2)
 
     def _tally(self, outcome: Outcome) -> _Tally:

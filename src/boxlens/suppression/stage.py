@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from boxlens.arrays import in_parallel
 from boxlens.data import Boxes, Dataset, Suppressed
 from boxlens.nms_settings import Suppression
 from boxlens.suppression.neighbours import Neighbours
@@ -34,14 +35,18 @@ def outcomes(
         )
         for each in settings
     ]
-    for rows in batches(pred):
+
+    def fill(rows: slice) -> int:
         neighbours = Neighbours(pred[rows], min(settings, key=lambda each: each.reach))
-        for done, (setting, whole) in enumerate(zip(settings, found, strict=True), 1):
+        for setting, whole in zip(settings, found, strict=True):
             part = run_pass(neighbours, setting)
             whole.kept[rows], whole.by[rows] = part.kept, np.where(part.by < 0, -1, part.by + rows.start)
             if setting.method.decay:
                 whole.score[rows] = part.score
-            progress((rows.start + (rows.stop - rows.start) * done / len(settings)) / len(pred))
+        return int(rows.stop)
+
+    for done in in_parallel(fill, list(batches(pred))):
+        progress(done / len(pred))
     return found
 
 
