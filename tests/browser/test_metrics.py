@@ -19,10 +19,9 @@ def click_cell(page, row, x):
 def test_from_a_confusion_cell_to_the_box(page, samples):
     visit(page, samples + "/metrics")
     open_tab(page, "Confusion")
-    plot = page.get_by_role("figure", name="Confusion matrix")
-    expect(plot.locator(".ytick").last).to_have_text("(background)")
-    names = plot.locator(".js-plotly-plot").evaluate("plot => plot.layout.yaxis.ticktext")
-    click_in_chart(page, "Confusion matrix", names.index("orange"), names.index("grapefruit"))
+    matrix = page.get_by_role("table", name="Confusion matrix")
+    expect(matrix.get_by_role("rowheader").last).to_have_text("(background)")
+    matrix.get_by_role("button", name="Labelled grapefruit, predicted orange").click()
     dialog = page.get_by_role("dialog")
     expect(dialog).to_contain_text("Labelled grapefruit, predicted orange")
     card = dialog.locator(".card").first

@@ -10,7 +10,7 @@ from boxlens.charts.figure import SERIES, SHARE, Figure, Trace, figure, guide, l
 from boxlens.metrics.counts import Counts
 from boxlens.metrics.curves import Curve
 
-_MOST_POINTS = 300
+_MOST_POINTS = 120
 _MOST_DOTS = 40
 _DASHES = ("solid", "dash", "dot")
 

@@ -14,6 +14,10 @@ def _joined(files: tuple[Path, ...], suffix: str) -> str:
     return "\n".join(path.read_text("utf-8") for path in (*_SHARED, *files) if path.suffix == suffix)
 
 
+def files_of(module: str, stem: str) -> tuple[Path, ...]:
+    return tuple(Path(module).with_name(f"{stem}.{suffix}") for suffix in ("html", "css", "js"))
+
+
 def component(name: str, *files: Path) -> Any:
     """A component is one module with one style sheet, so its files are joined in order, after the shared ones."""
     html, css, js = (_joined(files, suffix) for suffix in (".html", ".css", ".js"))

@@ -1,12 +1,11 @@
 """One image before and after suppression, side by side. Each step of the slider is a rerun of one fragment."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import streamlit as st
 
-from boxlens.ui.components import component, last_message
+from boxlens.ui.components import component, files_of, last_message
 from boxlens.ui.controls import bound
 from boxlens.ui.duplicates.controls import keep_controls, method_controls
 from boxlens.ui.duplicates.found_twice import piles_of
@@ -15,7 +14,7 @@ from boxlens.ui.media import media_url, photo_url
 from boxlens.ui.stage import STAGE_FILES
 from boxlens.ui.view import View
 
-_FILES = tuple(Path(__file__).parent / f"pair.{suffix}" for suffix in ("html", "css", "js"))
+_FILES = files_of(__file__, "pair")
 
 
 def show_trying(view: View) -> None:

@@ -3,19 +3,18 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import streamlit as st
 from PIL import Image
 
 from boxlens.drawing.pictures import as_jpeg
-from boxlens.ui.components import component
+from boxlens.ui.components import component, files_of
 from boxlens.ui.media import media_url
 from boxlens.ui.text import literal
 
 CROP_SIZE = (400, 225)
 _PAGE = 12
-_FILES = tuple(Path(__file__).parent / f"gallery.{suffix}" for suffix in ("html", "css", "js"))
+_FILES = files_of(__file__, "gallery")
 
 
 @dataclass(frozen=True)

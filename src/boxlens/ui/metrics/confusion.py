@@ -4,12 +4,13 @@ import numpy as np
 import streamlit as st
 
 from boxlens.arrays import Flags, Ints
-from boxlens.charts.errors import confusion_matrix
 from boxlens.diagnosis.confusion import commonest_mix_ups, confusion
 from boxlens.ui import controls
+from boxlens.ui.components import component, files_of
 from boxlens.ui.gallery.selection import Selection, open_gallery
 from boxlens.ui.view import View
 
+_FILES = files_of(__file__, "matrix")
 _FEW = 15
 _MANY = 100
 _MIX_UPS = 30
@@ -37,7 +38,7 @@ def show_confusion(view: View) -> None:
         open_gallery(Selection(f"Labelled {labelled}, predicted {predicted}", diagnosis, *entries.boxes(cells)))
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown("The diagonal holds the correct predictions. Darker is a larger share of the row.")
+        st.markdown("The diagonal holds the correct predictions. Bluer is a larger share of the row.")
         scopes = {
             _FEW: f"The {_FEW} most confused",
             _MANY: f"All {present}" if present <= _MANY else f"The top {_MANY}",
@@ -69,14 +70,10 @@ def show_confusion(view: View) -> None:
 
     left, right = st.columns([5, 2], gap="medium") if len(names) <= 2 * _FEW else (st.container(), st.container())
     with left:
-        controls.chart(
-            confusion_matrix(folded, names),
-            "confusion",
-            "Confusion matrix",
-            lambda point: open_cell(
-                names[point["y"]], names[point["x"]], (rows == point["y"]) & (columns == point["x"])
-            ),
-        )
+        payload = {"names": names, "counts": folded.tolist()}
+        if cell := component("matrix", *_FILES)(key="confusion", data=payload, on_opened_change=lambda: None).opened:
+            row, column = cell["row"], cell["column"]
+            open_cell(names[row], names[column], (rows == row) & (columns == column))
     with right:
         mix_ups = commonest_mix_ups(matrix, _MIX_UPS)
         st.markdown("**Commonest mix-ups**" if mix_ups else "No class is taken for another.")
