@@ -141,10 +141,10 @@ def test_users_text_stays_text_on_every_page(page, samples):
     explanation(page).get_by_role("button", name="Wrong class").click()
     expect(explanation(page)).to_contain_text(f"this box says {names[1]}, but it fits G1")
     page.get_by_role("link", name="Metrics").click()
-    for tab in ("Curves", "Confusion"):
+    for tab, part in (("Curves", ".js-plotly-plot:visible"), ("Confusion", ".matrix")):
         page.get_by_role("tab", name=tab).click()
-        expect(page.locator(".js-plotly-plot:visible").first).to_contain_text("<img src=http")
-        assert page.locator(".js-plotly-plot text a").count() == 0
+        expect(page.locator(part).first).to_contain_text("<img src=http")
+        assert page.locator(part).locator("a, img").count() == 0
     page.get_by_role("button", name="Missed (FN)").click()
     expect(page.locator(".card").first).to_contain_text(names[0])
     assert not asked
