@@ -129,12 +129,17 @@ def diou(a: ArrayLike, b: ArrayLike) -> Floats:
     return iou(a, b) - ratio(*squared_distances(a, b))
 
 
-def ciou(a: ArrayLike, b: ArrayLike) -> Floats:
-    """DIoU less a penalty for differing aspect ratios."""
+def aspect_penalty(a: ArrayLike, b: ArrayLike) -> tuple[Floats, Floats]:
+    """CIoU's weight alpha, and its measure v of how the shapes differ."""
     a_angle, b_angle = (np.arctan2(size[..., 0], size[..., 1]) for size in (sides(a), sides(b)))
     shape = 4 / np.pi**2 * (a_angle - b_angle) ** 2
-    penalty: Floats = ratio(shape, 1 - iou(a, b) + shape) * shape
-    return diou(a, b) - penalty
+    return ratio(shape, 1 - iou(a, b) + shape), shape
+
+
+def ciou(a: ArrayLike, b: ArrayLike) -> Floats:
+    """DIoU less a penalty for differing aspect ratios."""
+    weight, shape = aspect_penalty(a, b)
+    return diou(a, b) - weight * shape
 
 
 def shifted(box: ArrayLike, right: ArrayLike, down: ArrayLike) -> Floats:

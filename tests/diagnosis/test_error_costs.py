@@ -32,7 +32,7 @@ def apart(seed):
 @pytest.mark.parametrize("seed", range(8))
 def test_costs_agree_with_tidecv(seed, monkeypatch):
     # TIDE samples recall at exact hundredths, where COCO's grid has 0.7000000000000001.
-    monkeypatch.setitem(average_precision._RECALL_GRIDS, 101, np.arange(101) / 100)
+    monkeypatch.setitem(average_precision.RECALL_GRIDS, 101, np.arange(101) / 100)
     gt, pred = zip(*apart(seed), strict=True)
     truth, guesses = tidecv.Data("gt"), tidecv.Data("pred")
     for image, (objects, found) in enumerate(zip(gt, pred, strict=True)):

@@ -52,7 +52,7 @@ class Painter:
             self._canvas.rectangle(self._placed(tuple(common)), (*ImageColor.getrgb(a.style.colour), 60))
 
     def outline(self, marks: Sequence[Mark]) -> None:
-        for mark in sorted(marks, key=lambda mark: _LAYER[mark.style.key]):
+        for mark in sorted(marks, key=_layer):
             x1, y1, x2, y2 = (round(value) for value in self._placed(mark.box))
             width = max(1, int(mark.style.width * self._unit + 0.5))
             before, after = width // 2, (width - 1) // 2
@@ -70,7 +70,7 @@ class Painter:
         """Errors first. A caption gives way to those already there, and to a box much smaller than itself."""
         height = self._font_size * 1.4
         titled = [mark for mark in marks if mark.style.prefix is not None]
-        for mark in sorted(titled, key=lambda mark: -_LAYER[mark.style.key]):
+        for mark in sorted(titled, key=lambda mark: -_layer(mark)):
             x1, y1, x2, y2 = self._placed(mark.box)
             if max(x2 - x1, y2 - y1) < 2.5 * height or len(self._captions) >= _MOST_CAPTIONS:
                 continue
@@ -95,6 +95,10 @@ class Painter:
         self._canvas.rectangle(place, paper)
         write(self._canvas, left + (bottom - top) / 4, top + (bottom - top) * 0.76, text, self._font_size, ink)
         return True
+
+
+def _layer(mark: Mark) -> int:
+    return _LAYER.get(mark.style.key, len(_LAYER))
 
 
 def _dashes(start: int, stop: int, pattern: Sequence[int]) -> list[tuple[int, int]]:

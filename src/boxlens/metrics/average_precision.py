@@ -13,7 +13,7 @@ from boxlens.protocols import Protocol
 
 # Built as the official evaluators build them: their rounding decides which recalls and overlaps just miss.
 COCO_THRESHOLDS = np.linspace(0.5, 0.95, 10)
-_RECALL_GRIDS = {101: np.linspace(0, 1, 101), 11: np.arange(0, 1.1, 0.1)}
+RECALL_GRIDS = {101: np.linspace(0, 1, 101), 11: np.arange(0, 1.1, 0.1)}
 
 SIZES = {"small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, 1e10)}
 COCO_NAMES = {
@@ -40,7 +40,7 @@ def area_under(precision: Floats, objects: int, recall_points: int | None) -> fl
     best = envelope(precision)
     if recall_points is None:
         return float(best.sum() / objects)
-    reached = np.searchsorted(np.arange(1, len(best) + 1) / objects, _RECALL_GRIDS[recall_points])
+    reached = np.searchsorted(np.arange(1, len(best) + 1) / objects, RECALL_GRIDS[recall_points])
     return float(best[reached[reached < len(best)]].sum() / recall_points)
 
 

@@ -10,6 +10,7 @@ _PAGES = (
     ("inspect", "Inspect", ":material/frame_inspect:"),
     ("metrics", "Metrics", ":material/monitoring:"),
     ("duplicates", "Duplicates", ":material/stack:"),
+    ("learn", "Learn", ":material/school:"),
     ("data", "Data", ":material/folder_open:"),
 )
 # Streamlit's margins would push the picture below the fold of a laptop or a projector.
@@ -32,7 +33,11 @@ def show_app() -> None:
     ]
     page = st.navigation(pages, position="top")
     try:
-        sync_address(current_view(), wants_raw=page.url_path == "duplicates")
+        if page.url_path == "learn":
+            # A lesson keeps its own place in the address.
+            current_view().borrow_raw(False)
+        else:
+            sync_address(current_view(), wants_raw=page.url_path == "duplicates")
         _banner(current_view(), judges=page.url_path in ("", "metrics"))
         page.run()
     except InputError as error:

@@ -4,3 +4,4 @@ from pathlib import Path
 
 _HERE = Path(__file__).parent
 STAGE_FILES = (_HERE / "lines.js", _HERE / "stage.js", _HERE / "stage.css")
+EDITING_FILES = (*STAGE_FILES, _HERE / "editing.js")

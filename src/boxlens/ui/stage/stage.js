@@ -8,7 +8,8 @@ const EDGE_REACH = 6;
 // The photo and the boxes over it, with zoom, pan and picking.
 class Stage {
   constructor(root, styles, { onHover, onPick, onZoom = () => {}, captionsUpTo = 2 * MOST_CAPTIONS }) {
-    this.captionsUpTo = captionsUpTo;
+    // `size` enlarges lines and captions, and `margin` is room round the frame, in the image's units.
+    Object.assign(this, { captionsUpTo, size: 1, margin: 0 });
     Object.assign(this, { root, styles, onPick, onHover, onZoom, frame: [1, 1], boxes: [], focus: [], pointers: new Map() });
     this.zoomKeys = { "+": () => this.zoomBy(1.6), "-": () => this.zoomBy(1 / 1.6), 0: () => this.fit() };
     const button = (key, text, name, title) => element("button", { "aria-label": name, title, onclick: this.zoomKeys[key] }, text);
@@ -73,7 +74,8 @@ class Stage {
   }
 
   get fitScale() {
-    return Math.min((this.width - 6) / this.frame[0], (this.height - 6) / this.frame[1]);
+    const [width, height] = this.frame.map((side) => side + 2 * this.margin);
+    return Math.min((this.width - 6) / width, (this.height - 6) / height);
   }
 
   place() {
@@ -189,14 +191,14 @@ class Stage {
     for (const box of inSight) layers.get(box.state.style.key).push(box);
     const draw = (boxes, ...look) => outline(this.lines, boxes.map((box) => this.onScreen(box.xyxy)), ...look);
     // Thin lines keep a dense picture readable.
-    const weight = inSight.length > 3 * DENSE_ABOVE ? 0.6 : 1;
+    const weight = this.size * (inSight.length > 3 * DENSE_ABOVE ? 0.6 : 1);
     this.lines.clear();
     for (const style of this.styles) draw(layers.get(style.key), style, weight, focus.length ? 0.4 : 1);
-    for (const box of focus.toReversed()) draw([box], box.state.style, 1 + 1 / box.state.style.width, 1);
+    for (const box of focus.toReversed()) draw([box], box.state.style, this.size + 1 / box.state.style.width, 1);
     pen.putImageData(this.lines.image, 0, 0);
     if (focus.length > 1) this.shade(focus[0], focus[1]);
     this.overlay?.(pen);
-    pen.font = "600 12.5px system-ui, sans-serif";
+    pen.font = `600 ${12.5 * this.size}px system-ui, sans-serif`;
     pen.textBaseline = "middle";
     for (const box of focus) if (this.sees(box)) this.caption(box, box.state.caption, true);
     if (focus.length) return;
@@ -222,23 +224,24 @@ class Stage {
 
   // A caption gives way to those already there and, unless `wanted`, to a box much smaller than itself.
   caption(box, caption, wanted) {
-    if (this.captions.length >= MOST_CAPTIONS) return;
+    if (!caption || this.captions.length >= MOST_CAPTIONS) return;
+    const height = Math.round(CAPTION_HEIGHT * this.size);
     const [x1, y1, x2, y2] = this.onScreen(box.xyxy);
-    if (!wanted && Math.max(x2 - x1, y2 - y1) < 2.5 * CAPTION_HEIGHT) return;
+    if (!wanted && Math.max(x2 - x1, y2 - y1) < 2.5 * height) return;
     if (!this.widths.has(caption)) this.widths.set(caption, this.pen.measureText(caption).width + 8);
     const width = this.widths.get(caption);
     const left = Math.max(0, Math.min(x1 - 1, this.width - width));
-    const tops = [y1 - CAPTION_HEIGHT, ...(wanted ? [y2, y1 - 2 * CAPTION_HEIGHT] : []), Math.max(y1, 0), y2];
+    const tops = [y1 - height, ...(wanted ? [y2, y1 - 2 * height] : []), Math.max(y1, 0), y2, ...(wanted ? [y2 + height, y2 - height] : [])];
     const isFree = (top) =>
       top >= 0 &&
-      top + CAPTION_HEIGHT <= this.height &&
-      !this.captions.some((c) => left < c.x2 && c.x1 < left + width && top < c.y2 && c.y1 < top + CAPTION_HEIGHT);
+      top + height <= this.height &&
+      !this.captions.some((c) => left < c.x2 && c.x1 < left + width && top < c.y2 && c.y1 < top + height);
     const top = tops.find(isFree);
     if (top === undefined) return;
-    this.captions.push({ box, x1: left, y1: top, x2: left + width, y2: top + CAPTION_HEIGHT });
+    this.captions.push({ box, x1: left, y1: top, x2: left + width, y2: top + height });
     this.pen.fillStyle = box.state.style.colour;
-    this.pen.fillRect(left, top, width, CAPTION_HEIGHT);
+    this.pen.fillRect(left, top, width, height);
     this.pen.fillStyle = "#111";
-    this.pen.fillText(caption, left + 4, top + CAPTION_HEIGHT / 2 + 1);
+    this.pen.fillText(caption, left + 4, top + height / 2 + 1);
   }
 }

@@ -1,0 +1,3 @@
+from boxlens.ui.learn.board import show_board
+
+show_board()

@@ -1,0 +1,60 @@
+"""Both exercises on paper, with or without their answers."""
+
+import base64
+from functools import lru_cache
+
+from jinja2 import Environment, PackageLoader
+
+from boxlens import geometry
+from boxlens.drawing.marks import Mark
+from boxlens.drawing.painter import Painter
+from boxlens.drawing.pictures import as_jpeg
+from boxlens.lessons import judged
+from boxlens.lessons.backdrops import sample_photo
+from boxlens.lessons.board import LABEL, PREDICTION, measure_text, number_text
+from boxlens.lessons.puzzles import THRESHOLD, Puzzle, guessing, marking
+from boxlens.wording import score_text, threshold_text
+
+_TEMPLATES = Environment(loader=PackageLoader("boxlens.lessons", ""), autoescape=True)
+
+
+def _picture(puzzle: Puzzle, longest: int, captions: bool) -> str:
+    frame, marks = puzzle.backdrop.frame, []
+    for name, item in puzzle.scene.by_id.items():
+        style, caption = (LABEL, name) if name[0] == "G" else (PREDICTION, f"{name} {score_text(item.score)}")
+        marks.append(Mark(name, item.box, 0, style, caption, ()))
+    painter = Painter(sample_photo(puzzle.backdrop.name), frame, (0, 0, *frame), longest)
+    painter.outline(marks)
+    if captions:
+        painter.caption(marks)
+    return f"data:image/jpeg;base64,{base64.b64encode(as_jpeg(painter.picture)).decode()}"
+
+
+def _division(puzzle: Puzzle) -> str:
+    boxes = puzzle.scene.objects[0].box, puzzle.scene.predictions[0].box
+    common, union = (number_text(float(area(*boxes))) for area in (geometry.common_area, geometry.union_area))
+    return f"{common} / {union} = {measure_text(float(geometry.iou(*boxes)))}"
+
+
+@lru_cache(maxsize=16)
+def sheet(number: int, answers: bool) -> bytes:
+    puzzle = marking(number)
+    diagnosis = puzzle.scene.judged(THRESHOLD)
+    predictions = [
+        (
+            score_text(item.score),
+            "TP" if row in diagnosis.matches.hits.pred else "FP",
+            judged.sentence(diagnosis, row).text,
+        )
+        for row, item in enumerate(puzzle.scene.predictions)
+    ]
+    page = _TEMPLATES.get_template("sheet.html").render(
+        number=number,
+        answers=answers,
+        pairs=[(_picture(each, 420, captions=False), _division(each)) for each in guessing(number)],
+        threshold=threshold_text(THRESHOLD),
+        picture=_picture(puzzle, 640, captions=True),
+        predictions=predictions,
+        misses=[miss.text for miss in judged.misses(diagnosis)],
+    )
+    return page.encode()

@@ -1,0 +1,95 @@
+const REST_MS = 300;
+const STEP_KEYS = { ArrowRight: "next", PageDown: "next", ArrowLeft: "back", PageUp: "back" };
+
+// One screen of a lesson. Python works out every number, with one message on its way at a time.
+class LessonBoard {
+  constructor(root, styles) {
+    Object.assign(this, { root, queue: [], sent: [], waitingFor: null });
+    root.hidden = false;
+    this.stage = new LessonStage(root.querySelector(".stage"), styles, {
+      captionsUpTo: 0,
+      onEdit: (box) => this.tell(box.id, box.edges.join("_"), true),
+      onChoose: (box) => this.data.chosen && this.tell("box", box.id),
+    });
+    root.addEventListener("click", ({ target }) => {
+      if (target.matches("button[data-key]") && target.ariaDisabled !== "true") this.tell(target.dataset.key, target.value);
+    });
+    root.addEventListener("input", ({ target }) => {
+      if (target.type === "range") this.tell(target.dataset.key, target.value, true);
+      else this.typing = target;
+    });
+    root.addEventListener("change", ({ target }) => {
+      this.typing = null;
+      if (target.type !== "range") this.tell(target.dataset.key, target.value);
+    });
+    this.onKey = (event) => this.pressKey(event);
+    document.addEventListener("keydown", this.onKey);
+  }
+
+  close() {
+    clearTimeout(this.resting);
+    document.removeEventListener("keydown", this.onKey);
+    this.stage.close();
+  }
+
+  // Arrows step through a lesson unless a control has them; a presenter's remote sends Page Up and Page Down.
+  pressKey(event) {
+    const taken = event.key.startsWith("Arrow") && event.composedPath()[0].matches?.("input, select");
+    const button = this.root.querySelector(`button[data-key=${STEP_KEYS[event.key] ?? "none"}]`);
+    if (!button || taken || event.defaultPrevented || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    this.tell(button.dataset.key, "");
+  }
+
+  // Of a stream of values, only the last that is waiting is sent, and the address is written when it has rested.
+  tell(key, value, streaming = false) {
+    if (streaming && this.queue.at(-1)?.[0] === key) this.queue.pop();
+    this.queue.push([key, value]);
+    clearTimeout(this.resting);
+    this.resting = streaming ? setTimeout(() => this.rest(), REST_MS) : null;
+    this.glide = !streaming;
+    this.flush();
+  }
+
+  rest() {
+    this.resting = null;
+    this.owesAddress = true;
+    this.flush();
+  }
+
+  flush() {
+    if (this.waitingFor || !(this.queue.length || this.owesAddress)) return;
+    Object.assign(this, { waitingFor: Math.random().toString(36), sent: this.queue, queue: [], owesAddress: false });
+    this.send("message", { events: this.sent, held: Boolean(this.resting || this.stage.held), serial: this.waitingFor });
+    this.root.ariaBusy = true;
+  }
+
+  update(data, send) {
+    Object.assign(this, { data, send });
+    if (data.acknowledged === this.waitingFor) Object.assign(this, { waitingFor: null, sent: [] });
+    this.root.ariaBusy = Boolean(this.waitingFor);
+    this.flush();
+    const pending = new Set([...this.sent, ...this.queue].map(([key]) => key));
+    const fill = (selector, nodes) =>
+      patch(this.root.querySelector(selector), nodes, (control) => control === this.typing || pending.has(control.dataset.key));
+    const tab = ([value, title, current], index) =>
+      element("button", { "data-key": "lesson", value, "aria-current": current }, index < data.lessons.length - 2 ? `${index + 1}. ${title}` : title);
+    fill("nav", data.lessons.map(tab));
+    const presets = data.presets.map(([value, text, pressed]) => ({ text, key: "scene", value, ...(data.presets.length > 1 && { pressed }) }));
+    fill(".presets", presets.map(PARTS.Button));
+    fill(".controls", data.board.controls.map(part));
+    fill(".working", data.board.working.map(part));
+    for (const [selector, text] of [["h1", data.question], [".takeaway", data.takeaway], [".notice", data.notice ?? ""]]) {
+      setText(this.root.querySelector(selector), text);
+    }
+    if (data.chosen && !pending.has("box")) this.stage.chosenId = data.chosen;
+    this.stage.present(data.board.picture, (id) => id === this.stage.held?.id || pending.has(id), this.glide);
+  }
+}
+
+export default function ({ parentElement, data, setStateValue }) {
+  const root = parentElement.querySelector(".board");
+  root.board ??= new LessonBoard(root, data.styles);
+  root.board.update(data, setStateValue);
+  return () => root.board.close();
+}

@@ -1,0 +1,93 @@
+const GLIDE_MS = 350;
+const APART_PX = 6;
+const UNION = "#3B5BDB80";
+const INTERSECTION = "#F0E44280";
+
+// A lesson's picture: shading that follows a drag, every caption, and boxes that glide when Python moves them.
+class LessonStage extends EditingStage {
+  // `mine` tells the boxes whose place here is newer than Python's.
+  present(picture, mine, glide) {
+    const size = parseFloat(getComputedStyle(this.root).fontSize) / 13;
+    if (size !== this.size) this.widths.clear();
+    const same = picture.name === this.photo.alt;
+    const before = new Map(same ? this.boxes.map((box) => [box.id, box]) : []);
+    Object.assign(this, { size, margin: picture.margin, snap: picture.snap, overlays: picture.overlays });
+    this.setImage(picture.name, picture.frame, picture.photo, picture.remark);
+    this.root.classList.toggle("grid", picture.margin > 0);
+    this.root.style.setProperty("--cell", picture.frame.map((side) => `${100 / side}%`).join(" "));
+    const boxes = picture.boxes.map(({ id, xyxy, style, caption, grip }) => {
+      const edges = mine(id) && before.has(id) ? before.get(id).edges : xyxy;
+      return { id, grip, edges, state: { style: this.styles.find(({ key }) => key === style), caption } };
+    });
+    const places = boxes.map((box, index) => (picture.margin ? this.setApart(box, boxes.slice(0, index)) : box.edges));
+    const starts = boxes.map((box, index) => (glide && before.get(box.id)?.xyxy) || places[index]);
+    const [began, still] = [performance.now(), String(starts) === String(places) || matchMedia("(prefers-reduced-motion)").matches];
+    const focus = picture.focus.flatMap((id) => boxes.filter((box) => box.id === id));
+    const step = () => {
+      const left = still || this.held ? 0 : Math.max(0, 1 - (performance.now() - began) / GLIDE_MS) ** 2;
+      boxes.forEach((box, i) => (box.xyxy = places[i].map((edge, side) => edge + (starts[i][side] - edge) * left)));
+      this.show(boxes, focus);
+      if (left) this.gliding = requestAnimationFrame(step);
+    };
+    cancelAnimationFrame(this.gliding);
+    step();
+  }
+
+  // On the grid, boxes often share edges exactly, and the later one would hide the earlier.
+  setApart({ edges }, earlier) {
+    const overlapping = earlier.filter(({ edges: [x1, y1, x2, y2] }) => x1 < edges[2] && edges[0] < x2 && y1 < edges[3] && edges[1] < y2);
+    return edges.map((edge, side) => {
+      const shared = overlapping.filter((other) => other.edges[side] === edge).length;
+      return edge + ((side < 2 ? 1 : -1) * shared * APART_PX * this.size) / this.fitScale;
+    });
+  }
+
+  overlay(pen) {
+    pen.save();
+    pen.globalCompositeOperation = "destination-over";
+    for (const [kind, ...ids] of this.overlays ?? []) {
+      const pair = ids.map((id) => this.boxes.find((box) => box.id === id));
+      if (pair.every(Boolean)) this[kind](pen, ...pair.map((box) => this.onScreen(box.xyxy)));
+    }
+    pen.restore();
+  }
+
+  union(pen, a, b) {
+    pen.beginPath();
+    for (const [x1, y1, x2, y2] of [a, b]) pen.rect(x1, y1, x2 - x1, y2 - y1);
+    pen.fillStyle = UNION;
+    pen.fill("evenodd");
+  }
+
+  intersection(pen, a, b) {
+    const [x, y] = [Math.max(a[0], b[0]), Math.max(a[1], b[1])];
+    pen.fillStyle = INTERSECTION;
+    pen.fillRect(x, y, Math.max(0, Math.min(a[2], b[2]) - x), Math.max(0, Math.min(a[3], b[3]) - y));
+  }
+
+  enclosure(pen, a, b) {
+    const [x1, y1, x2, y2] = [0, 1, 2, 3].map((side) => (side < 2 ? Math.min : Math.max)(a[side], b[side]));
+    this.trace(pen, [[x1, y2], [x1, y1], [x2, y1], [x2, y2], [x1, y2], [x2, y1]], "#FFB84D", [8, 6]);
+    pen.fillStyle = "#0005";
+    pen.fillRect(x1, y1, x2 - x1, y2 - y1);
+  }
+
+  centres(pen, a, b) {
+    pen.globalCompositeOperation = "source-over";
+    const ends = [a, b].map(([x1, y1, x2, y2]) => [(x1 + x2) / 2, (y1 + y2) / 2]);
+    this.trace(pen, ends, "#FF5C8A", []);
+    for (const [x, y] of ends) pen.beginPath(), pen.arc(x, y, 2 * this.size, 0, 2 * Math.PI), pen.stroke();
+  }
+
+  trace(pen, points, strokeStyle, dash) {
+    Object.assign(pen, { strokeStyle, lineWidth: 2.5 * this.size }).setLineDash(dash);
+    pen.stroke(new Path2D(`M${points.join("L")}`));
+  }
+
+  paint() {
+    super.paint();
+    const rest = this.boxes.filter((box) => !this.focus.includes(box) && this.sees(box));
+    const few = rest.filter((box) => box.state.caption).length <= DENSE_ABOVE;
+    if (few || !this.focus.length) for (const box of rest) this.caption(box, box.state.caption, few);
+  }
+}

@@ -1,0 +1,65 @@
+"""Where one browser is in the lessons, and its mirror in the address."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import streamlit as st
+
+from boxlens.errors import InputError
+from boxlens.lessons.course import FIRST, LESSONS, link_of, state_at
+from boxlens.lessons.lesson import State
+from boxlens.lessons.matching import OWN
+from boxlens.ui.view import View
+
+
+@dataclass
+class Place:
+    state: State = field(default_factory=FIRST.start)
+    notice: str | None = None
+    left: dict[str, State] = field(default_factory=dict)
+    """Each lesson as it was left."""
+    address: dict[str, str] = field(default_factory=dict)
+
+    def take(self, key: str, value: str, view: View) -> None:
+        self.notice = None
+        if key == "lesson":
+            self.left[self.state.lesson.key] = replace(self.state, own=None)
+            self.state = self.left.get(value) or LESSONS[value].start()
+            return
+        self.join(view)
+        try:
+            self.state = self.state.after(key, value)
+        except KeyError:
+            # The control was on a screen that has since been left.
+            return
+        except ValueError:
+            self.notice = "That value cannot be used: a score is from 0 to 1, and a box needs its corners in order."
+        if key == "scene" and value == OWN:
+            self.state = self.state.with_values(iou=view.iou, conf=view.conf)
+
+    def join(self, view: View) -> None:
+        """Gives the lesson the open data, on Inspect's image unless it names one that is there."""
+        self.state = replace(self.state, own=view.diagnosis)
+        if self.state.preset.key == OWN:
+            image = view.image
+            with suppress(InputError):
+                image = view.data.find_image(self.state.values["image"])
+            self.state = self.state.with_values(image=view.data.images[image].name)
+
+    def follow_address(self, view: View) -> None:
+        """A query that differs from the one last written is a link or the Back button."""
+        query, acted = st.query_params.to_dict(), self.address and link_of(self.state) != self.address
+        if query and query != self.address and not acted:
+            self.state, self.notice = state_at(query, view.diagnosis)
+
+    def write_address(self) -> None:
+        self.address = link_of(self.state)
+        if st.query_params.to_dict() != self.address:
+            st.query_params.from_dict(self.address)
+
+
+def current_place() -> Place:
+    if "place" not in st.session_state:
+        st.session_state["place"] = Place()
+    place: Place = st.session_state["place"]
+    return place
