@@ -74,7 +74,9 @@ LESSON = Lesson(
         _preset("nested", "Nested", (540, 150, 682, 262), "For a box inside another, IoU is the ratio of the areas."),
         _preset("touching", "Touching", (228, 119, 488, 294), "A shared edge has no area."),
         _preset("apart", "Apart", (40, 400, 300, 570), "Near or far, boxes that are apart share nothing."),
-        Preset("tiny", "Tiny", grid(8, 5), scene_of([(2, 1, 5, 4)], ((3, 1, 6, 4), 1)), "Each square is a pixel."),
+        Preset(
+            "tiny", "Tiny", grid(20, 14), scene_of([(4, 1, 14, 11)], ((6, 3, 16, 13), 1)), "Each square is a pixel."
+        ),
         Preset("empty", "Empty", grid(8, 5), scene_of([(4, 2, 4, 2)], ((4, 2, 4, 2), 1)), "The answer is never NaN."),
     ],
     {"bug": Choice("Bug", "none", _BUGS)},
