@@ -6,5 +6,5 @@ from boxlens.ui.view import current_view
 view = current_view()
 controls.toolbar(view)
 parts = (found_twice.show_found_twice, trying.show_trying, costs.show_costs, fault.show_fault)
-lazy_tabs(view, "duplicates_tab", dict(zip(TABS, parts, strict=True)))
+lazy_tabs(view, dict(zip(TABS, parts, strict=True)))
 show_dialog()

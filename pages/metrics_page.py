@@ -16,5 +16,5 @@ TABS = {
 view = current_view()
 overview.toolbar(view)
 overview.headline(view)
-lazy_tabs(view, "metrics_tab", TABS)
+lazy_tabs(view, TABS)
 show_dialog()

@@ -78,6 +78,8 @@ class ImageInfo:
     photo: File | None = None
     id: str | None = None
     """COCO's image id, where a file gave one."""
+    size_is_assumed: bool = False
+    """Its boxes came as fractions and nothing gave its size, so their pixels mean nothing outside boxlens."""
 
 
 @dataclass(frozen=True)

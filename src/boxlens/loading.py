@@ -103,7 +103,7 @@ def _data_set_root(path: Path) -> Path | None:
 
 
 def _class_lists_near(path: Path) -> list[File]:
-    root = _data_set_root(path)
+    root = path if (path / "labels").is_dir() else _data_set_root(path)
     folders = [path.parent] if path.suffix == ".txt" else []
     if root:
         folders += [root / "labels", root, *([root.parent] if root.name in ("train", "val", "valid", "test") else [])]

@@ -148,3 +148,21 @@ def test_users_text_stays_text_on_every_page(page, samples):
     page.get_by_role("button", name="Missed (FN)").click()
     expect(page.locator(".card").first).to_contain_text(names[0])
     assert not asked
+
+
+def test_a_fix_outlasts_more_files_and_later_ones_join_the_open_data(page, samples):
+    visit(page, samples + "/data")
+    sizes = "image,label,score,x1,y1,x2,y2\ncow,cow,0.9,260,280,680,420\ncow,cow,0.8,300,180,150,90\n"
+    upload(page, text_file("cow.txt", LABELS), text_file("run.csv", sizes))
+    page.get_by_role("button", name="Read the predictions as left, top").click()
+    expect(page.get_by_text("The checks found nothing wrong")).to_be_visible()
+    upload(page, text_file("second.csv", "image,label,score,x1,y1,x2,y2\ncow,cow,0.9,260,280,940,700\n"))
+    inspect(page)
+    expect_counts(page, (2, 0, 0))
+    page.get_by_role("link", name="Data").click()
+    expect(page.get_by_text("0 with a photo")).to_be_visible()
+    upload(page, PHOTO)
+    page.get_by_role("button", name="Add to the open data").click()
+    expect(page.get_by_text("1 with a photo")).to_be_visible()
+    inspect(page)
+    expect_counts(page, (2, 0, 0))

@@ -4,10 +4,11 @@ import re
 from playwright.sync_api import expect
 
 import boxlens
+from benchmarks.data import write_photo
 from boxlens import launch
 from boxlens.nms_settings import Suppression
 from boxlens.suppression.stage import suppress
-from tests.browser.driver import settle, slider, thumb_at
+from tests.browser.driver import serving, settle, slider, thumb_at
 from tests.browser.reading import choose, click_in_chart, expect_counts, expect_totals, explanation, open_tab, visit
 from tests.support import SAMPLES
 
@@ -100,3 +101,16 @@ def test_predictions_alone(page, samples):
     choose(page, "Method", "Soft-NMS, Gaussian")
     expect(page.get_by_text("After Soft-NMS, Gaussian sigma 0.50")).to_be_visible()
     expect(page.get_by_role("status", name="Counts after")).to_have_text(re.compile(r"^\d+ boxes$"))
+
+
+def test_a_link_keeps_the_tab_and_zooming_brings_the_full_photo(new_page, tmp_path):
+    write_photo(tmp_path / "a.jpg", (3000, 2000))
+    (tmp_path / "a.txt").write_text("cat 0.9 0 0 90 90\ncat 0.8 5 0 95 90")
+    with serving("--pred", tmp_path / "a.txt", "--images", tmp_path) as address:
+        page, other = new_page(), new_page()
+        visit(page, address + "/duplicates")
+        open_tab(page, "Try suppression")
+        visit(other, page.url)
+        expect(other.locator(".photo").last).to_have_js_property("naturalWidth", 2048)
+        other.get_by_role("button", name="Zoom in").first.dblclick()
+        expect(other.locator(".photo").last).to_have_js_property("naturalWidth", 3000)

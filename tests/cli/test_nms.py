@@ -78,3 +78,18 @@ def test_bad_settings(run, files, flags, message):
 def test_an_input_is_not_overwritten(run, files):
     flags = files()
     assert "will not be overwritten" in run("nms", *flags, "--out", flags[3]).err
+
+
+def test_fractions_of_unknown_sizes_are_never_written_as_pixels(run, tmp_path):
+    (tmp_path / "a.txt").write_text("0 0.5 0.25 0.2 0.1 0.9")
+    refusal = run("nms", "--pred", tmp_path / "a.txt", "--out", tmp_path / "kept.json")
+    assert (refusal.status, "Add the photos" in refusal.err, (tmp_path / "kept.json").exists()) == (2, True, False)
+    run("nms", "--pred", tmp_path / "a.txt", "--out", tmp_path / "kept.csv")
+    assert ",0.9,0.4,0.2,0.6,0.3," in (tmp_path / "kept.csv").read_text("utf-8")
+
+
+def test_the_served_file_may_have_a_convention_of_its_own(run, tmp_path):
+    run("nms", *RAW, "--out", tmp_path / "kept.json")
+    flags = ["--pred-box", "xyxy", "--served", tmp_path / "kept.json", "--served-box", "ltwh", "--json"]
+    (reading, *_) = json.loads(run("nms", *RAW, *flags).out)["fault"]["readings"]
+    assert reading["low"] <= 0.5 < reading["high"]

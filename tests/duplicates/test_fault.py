@@ -56,3 +56,9 @@ def test_two_unrelated_runs_are_not_judged():
     runs = launch.samples().runs
     assert fault(runs["raw-candidates.csv"].data, runs["detr-final.csv"].data).culprit == "unknown"
     assert fault(scene(*candidates()), boxlens.load([[0, 0, 1, 1]], [])).culprit == "unknown"
+
+
+def test_swapped_files_are_not_judged():
+    raw = scene(*candidates())
+    found = fault(suppress(raw, Suppression()), raw)
+    assert (found.culprit, "swapped" in found.verdict) == ("unknown", True)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from boxlens.diagnosis.reasons import Reason
-from boxlens.duplicates.advice import advice, recommended
+from boxlens.duplicates.advice import advice, advice_for, recommended
 from boxlens.duplicates.sweep import Sweep, true_neighbours
 from boxlens.evaluation import diagnose, result_of
 from boxlens.metrics.counts import count
@@ -53,3 +53,18 @@ def test_true_neighbours_come_from_the_labels_alone():
     data = scene([LEFT, RIGHT, (LEFT, "dog"), [50, 0, 60, 10]], [])
     settings = (Suppression(), Suppression(threshold=0.7), Suppression(agnostic=True))
     assert [len(true_neighbours(data, setting)) for setting in settings] == [1, 0, 3]
+
+
+def test_advice_for_one_class_gives_the_cost_to_the_others():
+    objects = [LEFT, (LEFT, "dog"), (RIGHT, "dog")]
+    data = scene(objects, [(LEFT, 0.9), (RIGHT, 0.8), (LEFT, 0.9, "dog"), (RIGHT, 0.8, "dog")])
+    text = advice_for(Sweep(diagnose(data, 0.5, 0, "coco", None), Suppression()), 0, "cat")
+    assert text.startswith("For cat alone: Use Greedy NMS at 0.65")
+    assert text.endswith("Applied to all classes, 0.65 removes 1 false positive (1 duplicate) and loses 1 object.")
+
+
+def test_soft_nms_is_recommended_for_its_ap_where_the_counts_stand():
+    far = [50, 0, 60, 10]
+    data = scene([LEFT, far], [(LEFT, 0.9), (RIGHT, 0.8), (far, 0.5)])
+    text = advice(Sweep(diagnose(data, 0.5, 0, "coco", None), Suppression(METHODS["soft-linear"])).costs())
+    assert "AP goes from 0.835 to 1.000. The counts stay" in text

@@ -148,3 +148,20 @@ def test_a_guessed_box_mixes_a_score_with_pixels_only_as_a_last_resort(row, layo
 def test_an_error_names_the_line_and_what_was_expected(read, table, words):
     with refused("a.csv", words):
         read({"a.csv": table})
+
+
+def test_an_unknown_class_column_is_asked_about(load):
+    table = {"run.csv": "image,width px,predicted class,score,x1,y1,x2,y2\na,9,cat,0.9,0,0,9,9"}
+    with pytest.raises(AmbiguousInputError) as raised:
+        load({"a.txt": "cat 0 0 9 9"}, table)
+    title, options = raised.value.choices[0]
+    assert title == 'classes in "predicted class"'
+    assert counts(load({"a.txt": "cat 0 0 9 9"}, table, pred_columns=options["columns"])) == (1, 0, 0)
+
+
+def test_a_column_that_may_be_the_score_is_named_with_its_fix(load):
+    sides = {"a.txt": "cat 0 0 9 9"}, {"run.csv": "image,label,det_score,x1,y1,x2,y2\na,cat,0.25,0,0,9,9"}
+    notice = load(*sides).notices[0]
+    assert '"det_score" could be it' in notice.text
+    data = load(*sides, pred_columns=notice.fix.value)
+    assert (data.pred.score.tolist(), data.warnings) == ([0.25], [])

@@ -147,3 +147,9 @@ def test_fractions_on_both_sides_match_without_photos_but_against_pixels_need_th
 def test_errors(read, files, words):
     with refused(*words):
         read({"a.txt": ROW, **files})
+
+
+@pytest.mark.parametrize("path", ["valid", "valid/labels"])
+def test_a_roboflow_split_finds_the_yaml_above_it(folder_of, path):
+    files = {"data.yaml": "names: [cat]", "valid/labels/a.txt": ROW, "valid/images/a.jpg": photo()}
+    assert rows(boxlens.load(folder_of(files) / path, []))[0][1:] == ("cat", *BOX)

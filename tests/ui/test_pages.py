@@ -33,7 +33,7 @@ def test_every_page_runs(name, rule, applied):
     app.run()
     screens = [("inspect", None), ("data", None), *(("metrics", tab) for tab in TABS)]
     for page, tab in screens + [("duplicates", tab) for tab in duplicates.TABS]:
-        setattr(view, f"{page}_tab", tab)
+        view.tabs[page] = tab
         app.switch_page(f"pages/{page}_page.py").run()
         assert not app.exception, (page, tab)
         assert not app.error

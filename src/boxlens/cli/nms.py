@@ -38,6 +38,9 @@ def nms(
     served: Annotated[
         Path | None, Option(metavar="PATH", help="What a service returned for these candidates: say who is at fault.")
     ] = None,
+    served_box: Annotated[
+        str | None, Option(metavar="xyxy|ltwh|cxcywh", help="For --served, where it differs from --pred-box.")
+    ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write the kept boxes: .json (COCO) or .csv.")] = None,
     trace: Annotated[Path | None, Option(metavar="FILE.csv", help="Write a row for every box.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")] = False,
@@ -63,7 +66,7 @@ def nms(
         report |= _sweep(before, setting)
     inputs = input_paths(run)
     if served:
-        service = options.open_beside(run, served)
+        service = options.open_beside(run, served, served_box)
         report["fault"], inputs = _fault(before, service), inputs | input_paths(service)
     if out:
         kept = after.data.pred if options.conf is None else after.data.pred[after.data.pred.score >= options.conf]

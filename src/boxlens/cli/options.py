@@ -67,9 +67,10 @@ class DataOptions:
         (run,) = self.open_runs(needs_labels)
         return run, diagnose(run.data, self.iou, self.conf or 0.0, self.protocol, self.rule)
 
-    def open_beside(self, run: Run, path: Path) -> Run:
-        """More predictions against the same labels, read with the same options."""
-        return _warned([open_run(run.gt, self._side("pred", path), run.photos)])[0]
+    def open_beside(self, run: Run, path: Path, box: str | None = None) -> Run:
+        """More predictions against the same labels, read with the same options unless `box` differs."""
+        side = self._side("pred", path).with_options({"box": box} if box else {})
+        return _warned([open_run(run.gt, side, run.photos)])[0]
 
 
 def _warned(runs: list[Run]) -> list[Run]:

@@ -42,6 +42,7 @@ def _unpaired_images(paired: PairedImages, gt_side: Side, pred_side: Side) -> It
     # A detector that finds nothing writes nothing, so a few silent images are normal.
     if unpredicted.mean() >= 1 / 3 and len(paired.pred) and "drop-unpaired" not in gt_side.fixes:
         text = f"The predictions do not mention {some(unpredicted)}, so every object there is a miss."
+        text += " That is right if the detector found nothing there. If it never saw them:"
         yield Notice(text, Fix("Leave those images out", ("gt",), "drop-unpaired"))
 
 

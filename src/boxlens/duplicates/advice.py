@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from boxlens.duplicates.sweep import Cost
+from boxlens.duplicates.sweep import Cost, Sweep
 from boxlens.wording import counted, ratio_text, threshold_text
 
 
 def recommended(costs: Sequence[Cost]) -> Cost:
-    """The best F1 that costs no AP. `costs` start with no suppression and grow harsher; a tie goes to the gentlest."""
-    return max((cost for cost in costs if (cost.ap or 0) >= (costs[0].ap or 0)), key=lambda cost: cost.counts.f1 or 0)
+    """The best F1 that costs no AP, then the best AP, then the gentlest. `costs` start with no suppression."""
+    harmless = (cost for cost in costs if (cost.ap or 0) >= (costs[0].ap or 0))
+    return max(harmless, key=lambda cost: (cost.counts.f1 or 0, round(cost.ap or 0, 3)))
 
 
 def best_free(costs: Sequence[Cost]) -> Cost | None:
@@ -26,8 +27,13 @@ def effect(cost: Cost) -> str:
 def advice(costs: Sequence[Cost]) -> str:
     off, best, free = costs[0], recommended(costs), best_free(costs)
     useful = [cost for cost in costs if cost.fp_removed > 0]
-    if not useful:
-        return "Leave suppression off: no threshold of this method removes a false positive."
+    if not useful and best is off:
+        return "Leave suppression off: no threshold of this method removes a false positive or raises AP."
+    if best is not off and not best.boxes_removed:
+        return (
+            f"Use {best.setting}. AP goes from {ratio_text(off.ap)} to {ratio_text(best.ap)}. "
+            "The counts stay as they are at this confidence threshold; try another to see them change."
+        )
     if best is off:
         text = "Leave suppression off: no threshold of this method improves F1 without lowering AP."
     else:
@@ -35,7 +41,7 @@ def advice(costs: Sequence[Cost]) -> str:
             f"Use {best.setting}. It {effect(best)}: F1 goes from {ratio_text(off.counts.f1)} to "
             f"{ratio_text(best.counts.f1)}, and AP from {ratio_text(off.ap)} to {ratio_text(best.ap)}."
         )
-    if free is best:
+    if free is best or not useful:
         return text
     if free:
         return f"{text} The best free threshold, {_value(free)}, {effect(free)}."
@@ -43,6 +49,18 @@ def advice(costs: Sequence[Cost]) -> str:
     if cheapest is best:
         return f"{text} No threshold is free."
     return f"{text} No threshold is free: the cheapest, {_value(cheapest)}, {effect(cheapest)}."
+
+
+def advice_for(sweep: Sweep, label: int | None, name: str | None) -> str:
+    """A setting is applied to all classes, so advice for one of them says what that would cost."""
+    costs = sweep.costs(label)
+    if label is None:
+        return advice(costs)
+    best = recommended(costs).setting
+    overall = [
+        f" Applied to all classes, {_value(c)} {effect(c)}." for c in sweep.costs() if best and c.setting == best
+    ]
+    return f"For {name} alone: {advice(costs)}{''.join(overall)}"
 
 
 def _value(cost: Cost) -> str:

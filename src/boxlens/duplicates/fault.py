@@ -48,6 +48,9 @@ class Fault:
 
 def find_fault(raw: Diagnosis, served: Dataset) -> Fault:
     """`raw` also gives the protocol and thresholds by which extra boxes are counted."""
+    if len(served.pred) > len(raw.data.pred):
+        sizes = f"{len(served.pred):,} boxes were returned for {counted(len(raw.data.pred), 'candidate')}."
+        return Fault("unknown", "Post-processing only takes boxes away. Are the two files swapped?", [sizes], [])
     returned = _traced(raw.data, served)
     traced = f"{int(returned.sum()):,} of the {counted(len(served.pred), 'returned box', 'returned boxes')}"
     if not len(served.pred) or returned.sum() < _ENOUGH_TRACED * len(served.pred):

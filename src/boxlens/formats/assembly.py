@@ -74,7 +74,8 @@ def _with_sizes(paired: PairedImages, gt_side: Side, pred_side: Side, notices: l
     notices.append(Notice(f"{text} and size ranges assume {NOMINAL_SIDE:g}×{NOMINAL_SIDE:g}. Add the photos."))
     nominal = (NOMINAL_SIDE, NOMINAL_SIDE)
     images = (
-        replace(image, size=nominal) if flag else image for image, flag in zip(paired.images, lacking, strict=True)
+        replace(image, size=nominal, size_is_assumed=True) if flag else image
+        for image, flag in zip(paired.images, lacking, strict=True)
     )
     return replace(paired, images=tuple(images), sizes=np.where(lacking[:, None], NOMINAL_SIDE, paired.sizes))
 

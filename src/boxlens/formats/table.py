@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from boxlens.arrays import Flags, Floats, Ints
-from boxlens.data import Notice
+from boxlens.data import Fix, Notice
 from boxlens.errors import AmbiguousInputError, InputError
 from boxlens.formats.columns import Header, are_numbers, are_photo_names, guess_layouts
 from boxlens.formats.delimited import Grid, Row, split
@@ -19,6 +19,7 @@ from boxlens.geometry import CONVENTIONS, Convention, to_xyxy
 from boxlens.wording import listed, quoted
 
 _EXAMPLE = "image,label,score,x1,y1,x2,y2"
+_MOST_CHOICES = 6
 # Open Images writes -1 for "unknown".
 _UNSET = re.compile(r"|(0|-1)([.,]0+)?|false|no|n|none|null|nan?|n/a|-", re.IGNORECASE)
 
@@ -104,7 +105,7 @@ class _Table:
             class_kind="either",
             fractions=self._header.holds_fractions and look_like_fractions(sheet.numbers),
             anonymous=self._image_column is None,
-            notices=self._one_image_notice(),
+            notices=(*self._one_image_notice(), *self._score_notices()),
         )
 
     def _place(self, row: int) -> str:
@@ -153,13 +154,38 @@ class _Table:
         )
         return (Notice(text),) if varying else ()
 
+    def _header_with(self, column: int, role: str) -> str:
+        return ",".join(
+            role if i == column else re.sub(r"[,\s]+", "_", name) or "-" for i, name in enumerate(self._names)
+        )
+
+    def _score_notices(self) -> tuple[Notice, ...]:
+        if self._side.name != "pred" or self._header.column("score") is not None:
+            return ()
+        return tuple(
+            Notice(
+                f"{self._document.shown}: no column is called score, but {quoted(self._names[column])} could be it.",
+                Fix("Read it as the score", ("pred",), self._header_with(column, "score"), "columns"),
+            )
+            for column in self._unused_columns()[:_MOST_CHOICES]
+            if are_numbers(cells := self._cells(column)) and any(re.search("[.,%]", cell) for cell in cells)
+        )
+
     def _labels(self) -> list[str]:
         if self._label_column is not None:
             return self._cells(self._label_column)
-        if others := [self._names[column] for column in self._unused_columns()]:
-            raise InputError(
+        if others := self._unused_columns():
+            others.sort(key=lambda column: are_numbers(self._cells(column)))
+            raise AmbiguousInputError(
                 f"{self._document.shown}: expected a class column called label, class or name; found "
-                f"{', '.join(others)}. Rename it, or name the columns with {self._side.flag('columns')}."
+                f"{', '.join(self._names[column] for column in others)}.",
+                f"Rename it, or name the columns, as in {self._side.flag('columns')} "
+                f"{self._header_with(others[0], 'label')}.",
+                self._side.name,
+                [
+                    (f"classes in {quoted(self._names[column])}", {"columns": self._header_with(column, "label")})
+                    for column in others[:_MOST_CHOICES]
+                ],
             )
         return ["object" if cell.strip() else "" for cell in self._cells(self._header.box[0])]
 

@@ -6,8 +6,10 @@ import re
 from collections.abc import Mapping
 
 import msgspec
+import numpy as np
 
 from boxlens.data import Boxes, Dataset
+from boxlens.errors import InputError
 from boxlens.geometry import from_xyxy
 
 
@@ -20,8 +22,21 @@ def _json_id(key: str) -> int | str:
     return int(key) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", key) else key
 
 
+def obstacle(data: Dataset, can_hold_fractions: bool) -> str | None:
+    """Why these predictions cannot be written truly, if they cannot."""
+    assumed = {data.images[image].size_is_assumed for image in np.unique(data.pred.image)}
+    if True not in assumed or (can_hold_fractions and False not in assumed):
+        return None
+    other_way = "" if False in assumed else ", or write CSV, which can hold fractions"
+    return (
+        f"The boxes are fractions of images whose size is unknown, so their pixels are too. Add the photos{other_way}."
+    )
+
+
 def coco_results(data: Dataset, boxes: Boxes, class_ids: Mapping[str, str]) -> bytes:
     """With the ids that the input files use; where they have none, with names."""
+    if problem := obstacle(data, can_hold_fractions=False):
+        raise InputError(problem)
     images = [_json_id(image.id or image.name) for image in data.images]
     classes = [_json_id(class_ids.get(name, name)) for name in data.classes]
     stage = {"suppression": data.suppression} if data.suppression else {}
@@ -35,11 +50,14 @@ def coco_results(data: Dataset, boxes: Boxes, class_ids: Mapping[str, str]) -> b
 
 
 def csv_results(data: Dataset, boxes: Boxes) -> bytes:
+    if problem := obstacle(data, can_hold_fractions=True):
+        raise InputError(problem)
+    units = np.array([image.size if image.size_is_assumed else (1, 1) for image in data.images])
     stream = io.StringIO(newline="")
     writer = csv.writer(stream)
     writer.writerow(("image", "label", "score", "x1", "y1", "x2", "y2", "suppression"))
     images, classes = [inert(image.name) for image in data.images], [inert(name) for name in data.classes]
-    columns = (boxes.image, boxes.label, boxes.score, boxes.xyxy.round(9))
+    columns = (boxes.image, boxes.label, boxes.score, (boxes.xyxy / np.tile(units, 2)[boxes.image]).round(9))
     for image, label, score, box in zip(*(column.tolist() for column in columns), strict=True):
         writer.writerow((images[image], classes[label], score, *box, data.suppression))
     # Excel needs the byte-order mark to read names in other alphabets.

@@ -93,10 +93,11 @@ def threshold_sliders(view: View) -> None:
     )
 
 
-def lazy_tabs(view: View, field: str, parts: Mapping[str, Callable[[View], None]]) -> None:
-    """Only the open tab is computed. The view remembers it in `field`."""
-    present = getattr(view, field) or next(iter(parts))
-    tabs = st.tabs(list(parts), **bound(field, present, lambda title: setattr(view, field, title)))
+def lazy_tabs(view: View, parts: Mapping[str, Callable[[View], None]]) -> None:
+    """Only the open tab is computed."""
+    page, titles = view.page, list(parts)
+    present = view.tabs[page] if view.tabs.get(page) in parts else titles[0]
+    tabs = st.tabs(titles, **bound(f"{page}-tab", present, lambda title: view.tabs.update({page: title})))
     for tab, show in zip(tabs, parts.values(), strict=True):
         if tab.open:
             with tab:

@@ -37,7 +37,7 @@ def show_app() -> None:
             # A lesson keeps its own place in the address.
             current_view().borrow_raw(False)
         else:
-            sync_address(current_view(), wants_raw=page.url_path == "duplicates")
+            sync_address(current_view(), page.url_path)
         _banner(current_view(), judges=page.url_path in ("", "metrics"))
         page.run()
     except InputError as error:

@@ -46,8 +46,9 @@ class View:
     nms: Suppression = field(default_factory=Suppression)
     """The setting that is being tried."""
     applied: Suppression | None = None
-    metrics_tab: str | None = None
-    duplicates_tab: str | None = None
+    page: str = ""
+    tabs: dict[str, str] = field(default_factory=dict)
+    """The open tab of each page."""
     may_borrow: bool = True
     borrowed_from: tuple[str, int, str | None, float] | None = None
     """The run, image, class and confidence to go back to after the raw candidates."""
@@ -149,6 +150,7 @@ class View:
 
     def query(self) -> dict[str, str]:
         optional = {
+            "tab": self.tabs.get(self.page),
             "box": self.box,
             "class": self.label_name,
             "run": self.run if self.run != next(iter(self.workspace.runs)) else None,
@@ -167,6 +169,7 @@ class View:
         given = {key: value for key, value in query.items() if key not in refused}
         self.set_run(given.get("run", next(iter(start.runs))))
         self.preset, self.rule = given.get("protocol", start.protocol), given.get("rule", start.rule)
+        self.tabs[self.page] = given.get("tab", "")
         self.set_label(given.get("class"))
         if "class" in given and self.label is None:
             refused.append("class")
@@ -220,12 +223,13 @@ def _write_address(view: View) -> None:
         st.query_params.from_dict(view.address)
 
 
-def sync_address(view: View, wants_raw: bool) -> None:
+def sync_address(view: View, page: str) -> None:
     """A query that differs from the one last written is a link or the Back button; otherwise the view leads."""
     query = st.query_params.to_dict()
     # An action can arrive before the browser has heard of the last one, and then its query is out of date.
     acted = view.address and view.query() != view.address
+    view.page = page
     if query and query != view.address and not acted and (refused := view.follow(query)):
         st.toast(literal(f"This link names what the open data does not have: {', '.join(refused)}."), duration="long")
-    view.borrow_raw(wants_raw)
+    view.borrow_raw(page == "duplicates")
     _write_address(view)

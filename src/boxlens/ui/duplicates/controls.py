@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from boxlens.formats.writers import coco_results, csv_results
+from boxlens.formats.writers import coco_results, csv_results, obstacle
 from boxlens.nms_settings import METHODS, Suppression
 from boxlens.suppression.stage import suppress
 from boxlens.ui import controls
@@ -30,7 +30,7 @@ def toolbar(view: View) -> None:
 def try_on(view: View, image: int, box: str) -> None:
     view.keep_run()
     view.show(image, box)
-    view.duplicates_tab = TABS[1]
+    view.tabs["duplicates"] = TABS[1]
     st.rerun()
 
 
@@ -62,7 +62,7 @@ def keep_controls(view: View) -> None:
         "Applied" if applied else "Apply to every page",
         type="primary",
         disabled=applied,
-        help=f"Evaluate after {view.nms}. The loaded data stays as it is.",
+        help=f"Evaluate all classes after {view.nms}. The loaded data stays as it is.",
         on_click=view.apply,
         args=(view.nms,),
     )
@@ -76,5 +76,8 @@ def keep_controls(view: View) -> None:
     with st.popover("Kept boxes", icon=":material/download:"):
         st.caption(f"All images and classes after {setting}, with a score of {threshold_text(conf)} or more.")
         for label, suffix, mime in (("COCO results (JSON)", "json", "application/json"), ("CSV", "csv", "text/csv")):
-            name = f"kept-{setting.key}.{suffix}"
-            st.download_button(label, partial(kept, suffix), name, mime, on_click="ignore", width="stretch")
+            if problem := obstacle(loaded, can_hold_fractions=suffix == "csv"):
+                st.caption(f"No {label}. {problem}")
+            else:
+                name = f"kept-{setting.key}.{suffix}"
+                st.download_button(label, partial(kept, suffix), name, mime, on_click="ignore", width="stretch")

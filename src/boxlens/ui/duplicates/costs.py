@@ -9,12 +9,13 @@ import streamlit as st
 
 from boxlens.charts.suppression import boxes_removed, f1_and_ap, removed_against_lost
 from boxlens.data import Dataset
-from boxlens.duplicates.advice import advice, best_free, recommended
+from boxlens.duplicates.advice import advice_for, best_free, recommended
 from boxlens.duplicates.sweep import THRESHOLDS, Cost, Sweep, true_neighbours
 from boxlens.suppression.neighbours import Links
 from boxlens.ui import controls
 from boxlens.ui.duplicates.controls import keep_controls, method_controls
 from boxlens.ui.duplicates.losses import open_lost, open_neighbours
+from boxlens.ui.text import literal
 from boxlens.ui.view import View
 from boxlens.wording import counted, threshold_text
 
@@ -58,7 +59,7 @@ def show_costs(view: View) -> None:
         controls.chart(boxes_removed(costs, view.nms), "removed", "Boxes removed", lambda p: open_cost(p["customdata"]))
         return
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.info(advice(costs), icon=":material/lightbulb:")
+        st.info(literal(advice_for(sweep, view.label, view.label_name)), icon=":material/lightbulb:")
         if (best := recommended(costs)).setting:
             st.button("Try this setting", disabled=best.setting == view.nms, on_click=choose, args=(best,))
     for column, plot, title in zip(
@@ -69,7 +70,8 @@ def show_costs(view: View) -> None:
     ):
         with column:
             controls.chart(plot(costs, view.nms), plot.__name__, title, lambda point: open_cost(point["customdata"]))
-    st.caption(f"{view.diagnosis_of(view.loaded).settings}. Click a point or a row to see each object that it loses.")
+    scope = f"{view.label_name or 'All classes'} · {view.diagnosis_of(view.loaded).settings}"
+    st.caption(literal(f"{scope}. Click a point or a row to see each object that it loses."))
     close = true_neighbours(
         view.loaded, replace(view.nms, threshold=min(THRESHOLDS[0], view.nms.threshold)), view.label
     )

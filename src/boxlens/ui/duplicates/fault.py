@@ -15,7 +15,8 @@ def show_fault(view: View) -> None:
         "To tell which, open two files of predictions: the model's raw candidates, and what the service returned."
     )
     left, right = st.columns(2, gap="medium")
-    raw = left.selectbox("The raw candidates", list(runs), list(runs).index(view.run))
+    likeliest = view.workspace.raw[0] if view.workspace.raw else max(runs, key=lambda name: len(runs[name].data.pred))
+    raw = left.selectbox("The raw candidates", list(runs), list(runs).index(likeliest))
     others = [name for name in runs if name != raw and len(runs[name].data.pred) <= len(runs[raw].data.pred)]
     example = f"An example: the same file after {view.nms}"
     # Runs of other detectors, as in the samples, are on other images.

@@ -12,7 +12,10 @@ class Pair {
       const stage = new Stage(section.querySelector(".stage"), styles, {
         onHover: (box) => this.hover(box?.index ?? null),
         onPick: (boxes) => this.select((boxes[boxes.findIndex(({ id }) => id === this.state.box) + 1] ?? boxes[0])?.id),
-        onZoom: () => this.panes?.[1 - side].stage.follow(stage),
+        onZoom: (zoom) => {
+          this.panes?.[1 - side].stage.follow(stage);
+          if (zoom > 2 && this.zoomedInto !== (this.zoomedInto = this.data.name)) this.change({});
+        },
         captionsUpTo: DENSE_ABOVE,
       });
       return { stage, title: section.querySelector("b"), tally: section.querySelector("[role=status]") };
@@ -45,6 +48,7 @@ class Pair {
       if (!scene || this.data !== data) return;
       this.load(scene);
     }
+    for (const { stage } of this.panes) setSource(stage.photo, data.photo);
     const lowered = new Map(data.lowered);
     this.after.forEach((box, index) => this.dress(box, data.afterStyles[index], lowered.get(index)));
     const notes = [...Object.values(data.lists).flatMap((list) => list.notes), ...data.selected];
@@ -169,7 +173,7 @@ class Pair {
     this.unsent = Boolean(this.waitingFor) && Boolean(this.timer);
     if (this.unsent) return;
     this.waitingFor = Math.random().toString(36);
-    this.send("message", { ...this.state, held: Boolean(this.timer), serial: this.waitingFor });
+    this.send("message", { ...this.state, zoomedInto: this.zoomedInto, held: Boolean(this.timer), serial: this.waitingFor });
   }
 }
 

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 import streamlit as st
 
+from boxlens.drawing.pictures import LARGEST_SIDE
 from boxlens.ui.components import component, files_of, last_message
 from boxlens.ui.controls import bound
 from boxlens.ui.duplicates.controls import keep_controls, method_controls
 from boxlens.ui.duplicates.found_twice import piles_of
 from boxlens.ui.duplicates.pair_scene import LOWEST_STEP, STYLE_LIST, PairScenes
-from boxlens.ui.media import media_url, photo_url
+from boxlens.ui.media import SCREEN_SIDE, media_url, photo_url
 from boxlens.ui.stage import STAGE_FILES
 from boxlens.ui.view import View
 
@@ -47,11 +48,12 @@ def _image_picker(view: View) -> None:
 def _pair(view: View) -> None:
     scenes, setting = view.loaded.derived(PairScenes), view.nms
     at = (view.image, view.protocol, view.iou, view.conf, view.label)
+    zoomed = last_message("pair").get("zoomedInto") == view.loaded.images[view.image].name
     payload = {
         "acknowledged": last_message("pair").get("serial"),
         "styles": STYLE_LIST,
         "name": view.loaded.images[view.image].name,
-        "photo": photo_url(view.loaded, view.image),
+        "photo": photo_url(view.loaded, view.image, LARGEST_SIDE if zoomed else SCREEN_SIDE),
         "scene": media_url(scenes.before(*at), "pair", "application/json"),
         "state": {"threshold": setting.threshold, "box": view.box},
         "lowest": LOWEST_STEP,

@@ -119,7 +119,7 @@ def _show(failure: _Failure) -> None:
     if not failure.choices:
         st.error(literal(failure.message) + "\n\nThe data that was open is still open.", icon=":material/error:")
         return
-    st.warning(literal(failure.message) + " Pick the picture whose boxes sit on the objects.", icon=":material/help:")
+    st.warning(literal(failure.message) + " Pick the picture whose boxes are right.", icon=":material/help:")
     for start in range(0, len(failure.choices), _PREVIEWS_A_ROW):
         row = failure.choices[start : start + _PREVIEWS_A_ROW]
         for column, (title, request, picture, remark) in zip(st.columns(_PREVIEWS_A_ROW), row, strict=False):

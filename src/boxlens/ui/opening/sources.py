@@ -1,23 +1,18 @@
 """The ways to bring data in: upload it, pick it on this machine, or type it."""
 
-from collections.abc import Callable, Hashable, Sequence
-
 import pandas as pd
 import streamlit as st
 
 from boxlens import launch
-from boxlens.errors import InputError
 from boxlens.files import File
 from boxlens.formats.side import FORMATS, Side
-from boxlens.formats.sorting import BOTH, LABELS, NEITHER, PREDICTIONS, Heap
 from boxlens.ui.opening import disk
 from boxlens.ui.opening.attempt import Request, ask_to_open, forget_failure
+from boxlens.ui.opening.roles import sort_and_open
 from boxlens.ui.server import is_local_visitor
 from boxlens.ui.text import literal
 from boxlens.ui.view import open_workspace
-from boxlens.wording import counted
 
-_MOST_PARTS = 40
 _CORNERS = ["left", "top", "right", "bottom"]
 _TYPED_COLUMNS = ["kind", "class", "score", *_CORNERS]
 _TYPED_EXAMPLE = [
@@ -53,7 +48,7 @@ def _upload() -> None:
     )
     folders = st.file_uploader("Or whole folders", accept_multiple_files="directory")
     uploads = [*files, *folders]
-    _sort_and_open(
+    sort_and_open(
         tuple(upload.file_id for upload in uploads),
         lambda: [File.in_memory(upload.name, upload.getvalue()) for upload in uploads],
     )
@@ -68,61 +63,7 @@ def _pick() -> None:
         disk.entries(root),
         placeholder="Choose one folder, or several parts",
     )
-    _sort_and_open(tuple(picks), lambda: disk.picked_files(root, picks))
-
-
-def _sort_and_open(choice: tuple[Hashable, ...], files: Callable[[], Sequence[File]]) -> None:
-    """Opens the files as soon as there are both labels and predictions, and again when a role is changed."""
-    state = st.session_state
-    if state.get("heap-of") != choice:
-        forget_failure()
-        try:
-            with st.spinner("Looking at the files"):
-                state["heap"] = Heap(files())
-        except InputError as error:
-            state["heap"] = str(error)
-        state["heap-of"], state["heap-roles"] = choice, None
-    heap = state["heap"]
-    if isinstance(heap, str):
-        st.error(literal(heap), icon=":material/error:")
-    elif len(heap.parts) > _MOST_PARTS:
-        st.error(f"These are {len(heap.parts)} separate sets of boxes; the limit is {_MOST_PARTS}. Choose fewer.")
-    elif choice:
-        _open_heap(heap, _roles(heap, hash(choice)))
-
-
-def _roles(heap: Heap, key: int) -> list[str]:
-    roles, options = [], [LABELS, PREDICTIONS, BOTH, NEITHER]
-    for index, part in enumerate(heap.parts):
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            st.text(part.name + (f" ({len(part.files):,} files)" if part.name == part.folder else ""), width="stretch")
-            label, start = literal(f"Use {part.name} as"), options.index(part.role)
-            roles.append(
-                st.selectbox(label, options, start, key=f"role-{key}-{index}", label_visibility="collapsed", width=150)
-            )
-        if part.problem and roles[-1] == NEITHER:
-            st.warning(literal(part.problem))
-    st.caption(counted(len(heap.photos), "photo"))
-    return roles
-
-
-def _open_heap(heap: Heap, roles: list[str]) -> None:
-    labels, runs = (
-        [part for part, role in zip(heap.parts, roles, strict=True) if role in (wanted, BOTH)]
-        for wanted in (LABELS, PREDICTIONS)
-    )
-    if not runs:
-        lacking = "predictions" if labels else "labels and predictions"
-        st.info(f"Add the {lacking}" + (", or say above which files they are." if heap.parts else "."))
-    else:
-        gt = heap.side("gt", labels) if labels else Side("gt", "no labels", arrays=[])
-        request = Request(gt, [heap.side("pred", [run]) for run in runs], heap.photos_beside(runs))
-        if not labels:
-            st.info("Add the labels, or say above which files they are.")
-            st.button("Open without labels", help="Enough to find duplicates.", on_click=ask_to_open, args=(request,))
-        elif st.session_state["heap-roles"] != roles:
-            ask_to_open(request)
-    st.session_state["heap-roles"] = roles
+    sort_and_open(tuple(picks), lambda: disk.picked_files(root, picks))
 
 
 def _type() -> None:

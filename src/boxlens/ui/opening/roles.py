@@ -1,0 +1,103 @@
+"""Which of the files that were brought are labels and which predictions, and opening them."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+
+import streamlit as st
+
+from boxlens import launch
+from boxlens.errors import InputError
+from boxlens.files import File
+from boxlens.formats.side import Side
+from boxlens.formats.sorting import BOTH, LABELS, NEITHER, PREDICTIONS, Heap
+from boxlens.loading import Run
+from boxlens.ui.opening.attempt import Request, ask_to_open, forget_failure
+from boxlens.ui.text import literal
+from boxlens.ui.view import current_view
+from boxlens.wording import counted
+
+_MOST_PARTS = 40
+
+
+def sort_and_open(choice: tuple[Hashable, ...], files: Callable[[], Sequence[File]]) -> None:
+    """Opens the files as soon as there are both labels and predictions, and again when a role is changed."""
+    state = st.session_state
+    if (before := state.get("heap-of")) != choice:
+        forget_failure()
+        try:
+            with st.spinner("Looking at the files"):
+                state["heap"] = Heap(files())
+        except InputError as error:
+            state["heap"] = str(error)
+        # While files are only added, what the person has said about the earlier ones still holds.
+        if not before or not set(before) <= set(choice):
+            state["chosen-roles"], state["opened-sources"] = {}, set()
+        state["heap-of"], state["heap-roles"] = choice, None
+    heap = state["heap"]
+    if isinstance(heap, str):
+        st.error(literal(heap), icon=":material/error:")
+    elif len(heap.parts) > _MOST_PARTS:
+        st.error(f"These are {len(heap.parts)} separate sets of boxes; the limit is {_MOST_PARTS}. Choose fewer.")
+    elif choice:
+        _open_heap(heap, _roles(heap, hash(choice)))
+
+
+def _roles(heap: Heap, key: int) -> list[str]:
+    roles, options, chosen = [], [LABELS, PREDICTIONS, BOTH, NEITHER], st.session_state["chosen-roles"]
+    for index, part in enumerate(heap.parts):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.text(part.name + (f" ({len(part.files):,} files)" if part.name == part.folder else ""), width="stretch")
+            label, start = literal(f"Use {part.name} as"), chosen.get(part.name, part.role)
+            role = st.selectbox(
+                label, options, options.index(start), key=f"role-{key}-{index}", label_visibility="collapsed", width=150
+            )
+        if role != start:
+            chosen[part.name] = role
+        if part.problem and role == NEITHER:
+            st.warning(literal(part.problem))
+        roles.append(role)
+    st.caption(counted(len(heap.photos), "photo"))
+    return roles
+
+
+def _open_runs() -> list[Run]:
+    """The person's own, which leaves out the samples."""
+    runs = current_view().workspace.runs
+    return [] if runs is launch.samples().runs else list(runs.values())
+
+
+def _as_read_before(side: Side) -> Side:
+    for old in (each for run in _open_runs() for each in (run.gt, run.pred)):
+        if (old.name, old.source) == (side.name, side.source) and side.source in st.session_state["opened-sources"]:
+            return replace(old, files=side.files)
+    return side
+
+
+def _open_heap(heap: Heap, roles: list[str]) -> None:
+    labels, runs = (
+        [part for part, role in zip(heap.parts, roles, strict=True) if role in (wanted, BOTH)]
+        for wanted in (LABELS, PREDICTIONS)
+    )
+    gt = _as_read_before(heap.side("gt", labels)) if labels else Side("gt", "no labels", arrays=[])
+    request = Request(gt, [_as_read_before(heap.side("pred", [run])) for run in runs], heap.photos_beside(runs))
+    if not labels or not runs:
+        _offer_the_rest(request, bool(labels), bool(heap.parts))
+    elif st.session_state["heap-roles"] != roles:
+        ask_to_open(request)
+    if runs:
+        st.session_state["opened-sources"] |= {side.source for side in (gt, *request.preds)}
+    st.session_state["heap-roles"] = roles
+
+
+def _offer_the_rest(request: Request, has_labels: bool, has_parts: bool) -> None:
+    lacking = "predictions" if has_labels else "labels" if request.preds else "labels and predictions"
+    st.info(f"Add the {lacking}" + (", or say above which files they are." if has_parts else "."))
+    with st.container(horizontal=True):
+        if (runs := _open_runs()) and (has_labels or request.preds or request.photos):
+            preds = {side.source: side for side in (*(run.pred for run in runs), *request.preds)}
+            photos = {photo.name: photo for photo in (*runs[0].photos, *request.photos)}
+            joined = Request(request.gt if has_labels else runs[0].gt, [*preds.values()], [*photos.values()])
+            title = "Use as the labels of the open data" if has_labels else "Add to the open data"
+            st.button(title, type="primary", on_click=ask_to_open, args=(joined,))
+        if request.preds:
+            st.button("Open without labels", help="Enough to find duplicates.", on_click=ask_to_open, args=(request,))
