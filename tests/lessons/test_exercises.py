@@ -4,6 +4,7 @@ import pytest
 
 import boxlens
 from boxlens import geometry
+from boxlens.drawing import painter
 from boxlens.lessons.course import link_of
 from boxlens.lessons.puzzles import guessing, marking
 from boxlens.lessons.sheets import sheet
@@ -59,3 +60,11 @@ def test_only_the_answer_sheet_holds_the_answers():
     blank, answers = (re.sub(r'src="data:[^"]*"', "", sheet(3, key).decode()) for key in (False, True))
     assert [(text in blank, text in answers) for text in trace(3).sentence[:5]] == [(False, True)] * 5
     assert (blank.count("<img"), "http" in blank) == (6, False)
+
+
+@pytest.mark.parametrize("number", [35, 77, 113])
+def test_every_box_on_a_crowded_sheet_has_its_caption(number, monkeypatch):
+    written = []
+    monkeypatch.setattr(painter, "write", lambda canvas, x, y, text, *look: written.append(text[:2]))
+    sheet.__wrapped__(number, False)
+    assert sorted(written) == sorted(marking(number).scene.by_id)

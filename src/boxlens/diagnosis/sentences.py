@@ -40,7 +40,7 @@ _BODIES = {
         "this box says {own}, but the nearest object, {partner}, is labelled {other}, "
         "and their IoU of {iou} is below the threshold {threshold}."
     ),
-    Reason.BACKGROUND: "no labelled object is here; the nearest, {other} {partner}, has IoU {iou}.",
+    Reason.BACKGROUND: "no labelled object fits this box; the nearest, {other} {partner}, has IoU {iou}.",
     Reason.IN_CROWD: "{share} of this box lies in the {other} crowd {partner}, so it is neither right nor wrong.",
     Reason.ON_DIFFICULT: "it fits {partner} (IoU {iou}), which is marked difficult, so it is neither right nor wrong.",
     Reason.BELOW_CONF: "its score {score} is below the confidence threshold {conf}.",

@@ -66,7 +66,7 @@ class Painter:
                 for x in (x1, x2 - width + 1):
                     self._canvas.rectangle((x, start, x + width - 1, stop), mark.style.colour)
 
-    def caption(self, marks: Sequence[Mark]) -> None:
+    def caption(self, marks: Sequence[Mark], insist: bool = False) -> None:
         """Errors first. A caption gives way to those already there, and to a box much smaller than itself."""
         height = self._font_size * 1.4
         titled = [mark for mark in marks if mark.style.prefix is not None]
@@ -77,7 +77,8 @@ class Painter:
             text = f"{mark.style.prefix}{mark.id}" if len(titled) > DENSE_ABOVE else mark.caption
             width = text_width(text, self._font_size) + height / 2
             left = max(0, min(x1, self.picture.width - width))
-            for top in (y1 - height, max(y1, 0), y2):
+            down_the_side = range(int(y1 + height), int(y2), 4) if insist else ()
+            for top in (y1 - height, max(y1, 0), y2, *down_the_side):
                 if self._label((left, top, left + width, top + height), text, mark.style.colour, _INK):
                     break
 

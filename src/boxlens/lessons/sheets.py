@@ -8,9 +8,9 @@ from jinja2 import Environment, PackageLoader
 from boxlens import geometry
 from boxlens.drawing.marks import Mark
 from boxlens.drawing.painter import Painter
-from boxlens.drawing.pictures import as_jpeg
+from boxlens.drawing.pictures import Pictures, as_jpeg
 from boxlens.lessons import judged
-from boxlens.lessons.backdrops import sample_photo
+from boxlens.lessons.backdrops import sample_data, sample_photo
 from boxlens.lessons.board import LABEL, PREDICTION, measure_text, number_text
 from boxlens.lessons.puzzles import THRESHOLD, Puzzle, guessing, marking
 from boxlens.wording import score_text, threshold_text
@@ -18,15 +18,30 @@ from boxlens.wording import score_text, threshold_text
 _TEMPLATES = Environment(loader=PackageLoader("boxlens.lessons", ""), autoescape=True)
 
 
-def _picture(puzzle: Puzzle, longest: int, captions: bool) -> str:
-    frame, marks = puzzle.backdrop.frame, []
+def _marks(puzzle: Puzzle) -> list[Mark]:
+    marks = []
     for name, item in puzzle.scene.by_id.items():
         style, caption = (LABEL, name) if name[0] == "G" else (PREDICTION, f"{name} {score_text(item.score)}")
         marks.append(Mark(name, item.box, 0, style, caption, ()))
-    painter = Painter(sample_photo(puzzle.backdrop.name), frame, (0, 0, *frame), longest)
+    return marks
+
+
+def _close_up(puzzle: Puzzle) -> str:
+    data, marks = sample_data(), _marks(puzzle)
+    painter = data.derived(Pictures).close_up(data.find_image(puzzle.backdrop.name), [m.box for m in marks], (320, 240))
     painter.outline(marks)
-    if captions:
-        painter.caption(marks)
+    return _address(painter)
+
+
+def _whole(puzzle: Puzzle) -> str:
+    frame, marks = puzzle.backdrop.frame, _marks(puzzle)
+    painter = Painter(sample_photo(puzzle.backdrop.name), frame, (0, 0, *frame), 640)
+    painter.outline(marks)
+    painter.caption(marks, insist=True)
+    return _address(painter)
+
+
+def _address(painter: Painter) -> str:
     return f"data:image/jpeg;base64,{base64.b64encode(as_jpeg(painter.picture)).decode()}"
 
 
@@ -51,9 +66,9 @@ def sheet(number: int, answers: bool) -> bytes:
     page = _TEMPLATES.get_template("sheet.html").render(
         number=number,
         answers=answers,
-        pairs=[(_picture(each, 420, captions=False), _division(each)) for each in guessing(number)],
+        pairs=[(_close_up(each), _division(each)) for each in guessing(number)],
         threshold=threshold_text(THRESHOLD),
-        picture=_picture(puzzle, 640, captions=True),
+        picture=_whole(puzzle),
         predictions=predictions,
         misses=[miss.text for miss in judged.misses(diagnosis)],
     )
