@@ -58,6 +58,12 @@ def from_xyxy(boxes: ArrayLike, convention: Convention) -> Floats:
     return _joined(low, high)
 
 
+def one_pixel_larger(boxes: Floats) -> Floats:
+    """Corners that are inclusive pixel indices, as continuous edges."""
+    grown: Floats = boxes + np.array([0.0, 0, 1, 1])
+    return grown
+
+
 def sides(boxes: ArrayLike) -> Floats:
     """Width and height, `(..., 2)`; zero for an inverted side."""
     low, high = _halves(boxes)

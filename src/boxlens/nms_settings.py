@@ -14,7 +14,6 @@ from boxlens.wording import threshold_text
 
 LOWEST_SCORE = 0.001
 """Soft-NMS drops a box whose score it has lowered below this."""
-_ONE_MORE_PIXEL = np.array([0.0, 0, 1, 1])
 
 
 @dataclass(frozen=True)
@@ -102,7 +101,9 @@ class Suppression:
         return 0.0 if self.method.decay == "gaussian" else self.threshold
 
     def overlap(self, a: Floats, b: Floats) -> Floats:
-        return self.method.measure(*((a + _ONE_MORE_PIXEL, b + _ONE_MORE_PIXEL) if self.method.plus_one else (a, b)))
+        if self.method.plus_one:
+            a, b = geometry.one_pixel_larger(a), geometry.one_pixel_larger(b)
+        return self.method.measure(a, b)
 
     def acts_on(self, overlap: Floats) -> Flags:
         return overlap > self.reach

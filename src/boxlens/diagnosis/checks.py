@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from boxlens.arrays import Flags
+from boxlens.arrays import Flags, falling
 from boxlens.data import Boxes, Dataset, Fix, Notice
 from boxlens.formats.assembly import repeats
 from boxlens.formats.class_pairing import folded
@@ -63,7 +63,7 @@ def _class_names(data: Dataset, gt: Sheet) -> Iterator[Notice]:
         predicted[[name in declared for name in data.classes]] = 0
     predicted[[len(spellings[folded(name)]) > 1 for name in data.classes]] = 0
     if predicted.any() and len(data.gt):
-        order = np.argsort(-predicted, kind="stable")[: np.count_nonzero(predicted)]
+        order = falling(predicted)[: np.count_nonzero(predicted)]
         text = (
             f"{counted(len(order), 'class is', 'classes are')} predicted but never labelled "
             f"({listed(data.classes[label] for label in order)}), which makes "

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boxlens.arrays import Flags, Ints
+from boxlens.arrays import Flags, Ints, falling
 from boxlens.diagnosis.reasons import Diagnosis
 from boxlens.matching import Pairs, reaches
 from boxlens.matching.assignment import greedy
@@ -37,7 +37,7 @@ def confusion(diagnosis: Diagnosis) -> Confusion:
     wrong, missed = matches.errors(data, diagnosis.conf)
     mixed = diagnosis.near.other
     mixed = mixed[reaches(mixed.iou, diagnosis.iou) & wrong[mixed.pred] & missed[mixed.gt]]
-    mixed = mixed[np.argsort(-data.pred.score[mixed.pred], kind="stable")]
+    mixed = mixed[falling(data.pred.score[mixed.pred])]
     pairs = Pairs.joined(matches.hits, mixed[greedy(mixed.pred, mixed.gt)])
     wrong[pairs.pred] = missed[pairs.gt] = False
     pred = np.concatenate([pairs.pred, np.flatnonzero(wrong), np.full(missed.sum(), -1)])
@@ -51,7 +51,7 @@ def commonest_mix_ups(matrix: Ints, most: int) -> list[tuple[int, int, int]]:
     """The labelled class, the predicted class and how often, background aside."""
     mixed = matrix[:-1, :-1] * (1 - np.eye(len(matrix) - 1, dtype=int))
     labelled, predicted = np.nonzero(mixed)
-    order = np.argsort(-mixed[labelled, predicted], kind="stable")[:most]
+    order = falling(mixed[labelled, predicted])[:most]
     return [
         (int(row), int(column), int(mixed[row, column]))
         for row, column in zip(labelled[order], predicted[order], strict=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from boxlens.arrays import Flags, Floats
+from boxlens.arrays import Flags, Floats, falling
 from boxlens.data import Boxes, Dataset
 from boxlens.diagnosis.reasons import Diagnosis
 from boxlens.duplicates.advice import effect, recommended
@@ -106,7 +106,7 @@ def _reading(pred: Boxes, returned: Flags, agnostic: bool) -> Reading:
     floor = np.full(pred.image.max() + 1, np.inf)
     np.minimum.at(floor, pred.image[returned], pred.score[returned])
     rows = np.flatnonzero(returned | (pred.score > floor[pred.image]))
-    rows = rows[np.argsort(-pred.score[rows], kind="stable")]
+    rows = rows[falling(pred.score[rows])]
     came_back, closest = returned[rows], np.zeros(len(rows))
     for links in find_links(pred.xyxy[rows], groups_of(pred, agnostic)[rows], Suppression(threshold=0)):
         acting = links[came_back[links.first]]

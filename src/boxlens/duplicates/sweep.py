@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from boxlens.arrays import Floats, Ints, in_parallel
+from boxlens.arrays import Floats, Ints, falling, in_parallel
 from boxlens.data import Dataset
 from boxlens.diagnosis.reasons import Diagnosis
 from boxlens.matching import Matcher, reaches
@@ -116,7 +116,7 @@ def true_neighbours(data: Dataset, setting: Suppression, label: int | None = Non
     """Labelled objects that overlap so much that perfect boxes on both would act on each other. Closest first."""
     rows = np.flatnonzero(~data.gt.ignored)
     links = Links.joined(list(find_links(data.gt.xyxy[rows], groups_of(data.gt, setting.agnostic)[rows], setting)))
-    links = Links(rows[links.first], rows[links.second], links.overlap)[np.argsort(-links.overlap, kind="stable")]
+    links = Links(rows[links.first], rows[links.second], links.overlap)[falling(links.overlap)]
     if label is None:
         return links
     return links[(data.gt.label[links.first] == label) | (data.gt.label[links.second] == label)]

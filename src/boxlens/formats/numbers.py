@@ -15,6 +15,13 @@ _SPELLING = str.maketrans({"−": "-", "\u00a0": " ", "\u202f": " ", "'": " ", "
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[^\d{mark}]\d*)?") for mark in ",. "}
 
 
+def number_in(text: str, low: float, high: float) -> float:
+    """From a link or a control. NaN is in no range."""
+    if not low <= (number := float(text)) <= high:
+        raise ValueError(f"expected a number from {low:g} to {high:g}")
+    return number
+
+
 def parse_numbers(cells: Sequence[str], place: Callable[[int], str]) -> Floats:
     """The cells of one file; NaN for an empty one. Together they show whether a comma is a decimal mark."""
     try:

@@ -17,6 +17,7 @@ from boxlens.metrics.counts import count
 
 _IOU, _STRICT, _LENIENT = 0.5, 0.8, 0.25
 _POINTS = {"11": 11, "all": None, "101": 101}
+_AREA = Choice("AP", "all", {key: f"{key}-point" for key in _POINTS})
 _PEOPLE = ((130, 70, 200, 250), (470, 80, 536, 255), (820, 65, 892, 250))
 _CARS = ((30, 360, 330, 520), (370, 350, 670, 510), (705, 365, 1005, 525))
 _SCENE = Scene(
@@ -103,21 +104,15 @@ def _board(state: State) -> Board:
     working = [
         _plot(diagnosis, _POINTS[state.values["points"]]),
         counts,
-        Table("Average precision", areas, ["", *_choices(state)]),
+        Table("Average precision", areas, ["", *_AREA.buttons("points", state.values["points"])]),
         *([Text(negatives, "faint")] if len(order) else []),
     ]
     return Board(state.preset.backdrop.picture(boxes), controls, working)
 
 
-def _choices(state: State) -> list[Part | str]:
-    row = state.control("points")
-    assert isinstance(row, Row)
-    return list(row.parts[1:])
-
-
 def _react(state: State, key: str, value: str) -> State | None:
     if key not in STEPS:
-        return state.with_preset(value, keeping=["points"]) if key == "scene" else None
+        return None
     scores = sorted({item.score for item in state.scene.predictions}, reverse=True)
     kept = min(max(sum(score >= state.number("conf") for score in scores) + STEPS[key], 0), len(scores))
     return state.with_values(conf=[1, *scores][kept])
@@ -136,8 +131,9 @@ LESSON = Lesson(
     ],
     {
         "conf": Slider("Confidence threshold", _STRICT, 0, 1),
-        "points": Choice("AP", "all", {key: f"{key}-point" for key in _POINTS}),
+        "points": _AREA,
     },
     _board,
     _react,
+    lasting=["points"],
 )

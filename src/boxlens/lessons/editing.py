@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from boxlens import geometry
+from boxlens.formats.numbers import number_in
 from boxlens.lessons.board import Button, Field, Part, Row, Text
 from boxlens.lessons.lesson import Choice, State
-from boxlens.lessons.scene import MOST_BOXES, Item, as_box, link_number, number_in
+from boxlens.lessons.scene import MOST_BOXES, Item, as_box, link_number
 
 EDITED = Choice("Edited box", "P1", in_link=False)
 _EDGES = ("left", "top", "right", "bottom")

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from boxlens.arrays import Ints
+from boxlens.arrays import Ints, falling
 from boxlens.diagnosis.reasons import Diagnosis, Reason
 from boxlens.diagnosis.sentences import Narrator
 from boxlens.drawing.marks import STYLES, marks_on, style_of
@@ -18,7 +18,7 @@ VERDICTS = {"tp": "✓ TP", "fp": "✗ FP", "duplicate": "✗ duplicate", "ignor
 def by_score(diagnosis: Diagnosis) -> Ints:
     """The kept predictions, in the order in which they choose."""
     score = diagnosis.data.pred.score
-    return np.argsort(-score, kind="stable")[: np.count_nonzero(score >= diagnosis.conf)]
+    return falling(score)[: np.count_nonzero(score >= diagnosis.conf)]
 
 
 def drawn(

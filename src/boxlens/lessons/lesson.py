@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from boxlens.diagnosis.reasons import Diagnosis
+from boxlens.formats.numbers import number_in
 from boxlens.lessons.backdrops import Backdrop
 from boxlens.lessons.board import Board, Button, Range, Row, Text, number_text
-from boxlens.lessons.scene import Scene, box_in, link_number, number_in
+from boxlens.lessons.scene import Scene, box_in, link_number
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,9 @@ class Choice:
             raise ValueError(f"expected one of {', '.join(self.choices)}")
         return text
 
+    def buttons(self, key: str, chosen: str) -> list[Button]:
+        return [Button(title, key, name, name == chosen) for name, title in (self.choices or {}).items()]
+
 
 MATCHING_IOU = Slider("IoU threshold", 0.5, 0.05, 0.95)
 
@@ -64,6 +68,8 @@ class Lesson:
     react: Callable[["State", str, str], "State | None"] = lambda state, key, value: None
     """Handles the lesson's own controls, and gives None for the rest."""
     can_add_boxes: bool = False
+    lasting: Sequence[str] = ()
+    """The options that choosing a preset leaves as they are."""
 
     def start(self, preset_key: str | None = None) -> "State":
         preset = {each.key: each for each in self.presets}[preset_key or self.presets[0].key]
@@ -87,15 +93,12 @@ class State:
         checked = {key: self.lesson.options[key].checked(str(value)) for key, value in values.items()}
         return replace(self, values={**self.values, **checked})
 
-    def with_preset(self, key: str, keeping: Sequence[str] = ()) -> "State":
-        return self.lesson.start(key).with_values(**{name: self.values[name] for name in keeping})
-
     def after(self, key: str, value: str) -> "State":
         """Raises ValueError for a value that cannot be taken, and KeyError for a control that is not here."""
         if changed := self.lesson.react(self, key, value):
             return changed
         if key == "scene":
-            return self.with_preset(value)
+            return self.lesson.start(value).with_values(**{name: self.values[name] for name in self.lesson.lasting})
         if key in self.scene.by_id:
             return replace(self, scene=self.scene.with_box(key, box_in(value)))
         return self.with_values(**{key: value})
@@ -103,8 +106,7 @@ class State:
     def control(self, key: str) -> Range | Row:
         option, value = self.lesson.options[key], self.values[key]
         if isinstance(option, Choice):
-            choices = (option.choices or {}).items()
-            return Row([option.title, *(Button(title, key, name, name == value) for name, title in choices)])
+            return Row([option.title, *option.buttons(key, value)])
         text = (
             f"{number_text(float(value), 0)}{option.unit}" if option.step == 1 else f"{float(value):.2f}{option.unit}"
         )

@@ -1,10 +1,8 @@
 """The match, one prediction at a time, beside the count that forgets to match."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from boxlens.arrays import Ints
+from boxlens.arrays import Ints, falling
 from boxlens.diagnosis.reasons import Diagnosis
 from boxlens.drawing.marks import Box, frame_of
 from boxlens.drawing.pictures import Pictures
@@ -44,7 +42,7 @@ def _matrix(state: State, diagnosis: Diagnosis, order: Ints, step: int) -> Table
     rows, closeness = order[first : first + _ROWS], np.zeros(len(data.gt))
     pairs = pairs[np.isin(pairs.pred, rows)]
     np.maximum.at(closeness, pairs.gt, pairs.iou + np.isin(pairs.pred, order[step - 1 : step]))
-    objects = np.sort(np.argsort(-closeness, kind="stable")[:_COLUMNS])
+    objects = np.sort(falling(closeness)[:_COLUMNS])
     taken = diagnosis.matches.hits.gt[np.isin(diagnosis.matches.hits.pred, order[:step])]
     body: list[list[Part | str]] = []
     for place, (row, fits) in enumerate(zip(rows.tolist(), _fits_something(diagnosis, rows), strict=True), first):
@@ -159,7 +157,7 @@ LESSON = Lesson(
         "iou": MATCHING_IOU,
         "box": EDITED,
         "image": Choice("Image", ""),
-        "conf": replace(MATCHING_IOU, title="Confidence threshold", start=0, low=-1e9, high=1e9),
+        "conf": Slider("Confidence threshold", 0, -1e9, 1e9),
     },
     _board,
     _react,

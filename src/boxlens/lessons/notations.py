@@ -7,11 +7,12 @@ import numpy as np
 from boxlens import geometry
 from boxlens.arrays import Floats
 from boxlens.drawing.marks import STYLES, Box
+from boxlens.formats.numbers import number_in
 from boxlens.geometry import Convention
 from boxlens.lessons.board import Board, Drawn, Field, Part, Row, Table, Text, measure_text, number_text
 from boxlens.lessons.lesson import Choice, Lesson, Preset, State
 from boxlens.lessons.overlap import PASTURE
-from boxlens.lessons.scene import as_box, number_in, scene_of
+from boxlens.lessons.scene import as_box, scene_of
 
 _TITLES = {"xyxy": "xyxy", "ltwh": "ltwh", "cxcywh": "cxcywh", "yolo": "YOLO"}
 _NUMBERS = {

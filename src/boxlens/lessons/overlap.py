@@ -81,5 +81,5 @@ LESSON = Lesson(
     ],
     {"bug": Choice("Bug", "none", _BUGS)},
     _board,
-    lambda state, key, value: state.with_preset(value, keeping=["bug"]) if key == "scene" else None,
+    lasting=["bug"],
 )

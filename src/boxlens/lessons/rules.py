@@ -90,6 +90,7 @@ LESSON = Lesson(
     ],
     {"rule": Choice("Rule", "best_free", _TITLES), "iou": MATCHING_IOU, "box": EDITED},
     _board,
-    lambda state, key, value: state.with_preset(value, keeping=["rule"]) if key == "scene" else edit(state, key, value),
+    edit,
+    lasting=["rule"],
     can_add_boxes=True,
 )

@@ -1,6 +1,5 @@
 """A few boxes that a person may edit, as a data set and as text in a link."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,18 +9,13 @@ from boxlens import geometry
 from boxlens.data import Boxes, Dataset, ImageInfo
 from boxlens.diagnosis.reasons import Diagnosis
 from boxlens.drawing.marks import Box
+from boxlens.formats.numbers import number_in
 from boxlens.matching import matcher_for
 from boxlens.protocols import DEFAULT, Protocol
 
 MOST_BOXES = 12
 _FARTHEST = 100_000
 _CLASSES = ("cat", "dog", "car", "person", "cow", "bird", "horse")
-
-
-def number_in(text: str, low: float, high: float) -> float:
-    if not (math.isfinite(number := float(text)) and low <= number <= high):
-        raise ValueError(f"expected a number from {low:g} to {high:g}")
-    return number
 
 
 def link_number(value: float) -> str:

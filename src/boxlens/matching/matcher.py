@@ -40,6 +40,12 @@ class Matches:
         wrong[self.hits.pred] = wrong[self.absorbed.pred] = missed[self.hits.gt] = False
         return wrong, missed
 
+    def right_and_wrong(self, data: Dataset) -> tuple[Flags, Flags]:
+        """Which predictions are true positives, and which false ones, for a match over all scores."""
+        right = np.zeros(len(data.pred), dtype=bool)
+        right[self.hits.pred] = True
+        return right, self.errors(data, -np.inf)[0]
+
 
 class Matcher:
     """Holds a data set's candidate pairs in the order of a rule, and matches at any thresholds."""

@@ -8,7 +8,7 @@ import numpy as np
 from boxlens.arrays import Flags, Floats, Ints, expanded
 from boxlens.data import Boxes, Dataset
 from boxlens.errors import InputError
-from boxlens.geometry import area, ratio
+from boxlens.geometry import area, one_pixel_larger, ratio
 
 MAX_PAIRS = 60_000_000
 
@@ -69,7 +69,7 @@ def _find_overlaps(data: Dataset, plus_one: bool, same_class: bool) -> Pairs:
 def _measured(boxes: Boxes, plus_one: bool) -> tuple[Floats, Floats]:
     if not plus_one:
         return boxes.xyxy, boxes.area
-    grown = boxes.xyxy + np.array([0, 0, 1, 1])
+    grown = one_pixel_larger(boxes.xyxy)
     return grown, area(grown)
 
 

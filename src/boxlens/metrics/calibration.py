@@ -37,8 +37,7 @@ def score_bins(matcher: Matcher, iou: float, label: int | None = None) -> ScoreB
     data, matches = matcher.data, matcher.match(iou)
     score = data.pred.score
     edges = np.linspace(np.floor(score.min(initial=0)), np.ceil(score.max(initial=1)), BINS + 1, dtype=float).round(9)
-    right, (wrong, _) = np.zeros(len(score), dtype=bool), matches.errors(data, -np.inf)
-    right[matches.hits.pred] = True
+    right, wrong = matches.right_and_wrong(data)
     if label is not None:
         right, wrong = right & (data.pred.label == label), wrong & (data.pred.label == label)
     return ScoreBins(edges, np.digitize(score, edges[1:-1]), right, wrong, score)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from boxlens.arrays import Floats, Ints, run_starts
+from boxlens.arrays import Floats, Ints, falling, run_starts
 from boxlens.data import Dataset
 from boxlens.matching import Matcher
 from boxlens.metrics.counts import Counts, count, population, rates
@@ -60,7 +60,7 @@ class Curve:
 
 def _by_falling_score(data: Dataset, label: int | None) -> Ints:
     rows = np.arange(len(data.pred)) if label is None else np.flatnonzero(data.pred.label == label)
-    return rows[np.argsort(-data.pred.score[rows], kind="stable")]
+    return rows[falling(data.pred.score[rows])]
 
 
 def curve(matcher: Matcher, iou: float, label: int | None = None) -> Curve:
@@ -71,9 +71,8 @@ def curve(matcher: Matcher, iou: float, label: int | None = None) -> Curve:
 def curves(matcher: Matcher, iou: float, labels: Sequence[int | None]) -> list[Curve]:
     if not matcher.protocol.rule.by_score:
         return [_rematched(matcher, iou, label) for label in labels]
-    data, matches = matcher.data, matcher.match(iou)
-    right, (wrong, _) = np.zeros(len(data.pred), dtype=bool), matches.errors(data, -np.inf)
-    right[matches.hits.pred] = True
+    data = matcher.data
+    right, wrong = matcher.match(iou).right_and_wrong(data)
     found = []
     for label in labels:
         order = data.derived(_by_falling_score, label)

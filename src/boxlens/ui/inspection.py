@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 import numpy as np
 import streamlit as st
 
+from boxlens.arrays import falling
 from boxlens.charts.shift import iou_against_shift, shift_sentence
 from boxlens.charts.thresholds import against_confidence, precision_recall
 from boxlens.data import Dataset
@@ -43,7 +44,7 @@ def image_order(view: View) -> list[int]:
         order = order[present[order]]
     if view.worst_first:
         counts = count_by(data, view.diagnosis.matches, view.conf, gt_image, pred_image, len(data.images) + 1)
-        order = order[np.argsort(-(counts[order, 1] + counts[order, 2]), kind="stable")]
+        order = order[falling(counts[order, 1] + counts[order, 2])]
     return [int(image) for image in order.tolist()]
 
 

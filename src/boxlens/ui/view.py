@@ -14,11 +14,13 @@ from boxlens.diagnosis.lookup import IOU_STEPS
 from boxlens.diagnosis.reasons import Diagnosis
 from boxlens.drawing.marks import HIDDEN_AT_FIRST
 from boxlens.errors import InputError
+from boxlens.formats.numbers import number_in
 from boxlens.launch import Workspace
 from boxlens.matching import Matcher, matcher_for
 from boxlens.nms_settings import Suppression
 from boxlens.protocols import DEFAULT, PROTOCOLS, RULES, Protocol, choose
 from boxlens.suppression.stage import suppress as suppressed
+from boxlens.ui.address import Address
 from boxlens.ui.text import literal
 from boxlens.wording import quoted
 
@@ -52,8 +54,7 @@ class View:
     may_borrow: bool = True
     borrowed_from: tuple[str, int, str | None, float] | None = None
     """The run, image, class and confidence to go back to after the raw candidates."""
-    address: dict[str, str] = field(default_factory=dict)
-    """The query as last written, to tell when the person has changed it."""
+    address: Address = field(default_factory=Address)
 
     @classmethod
     def of(cls, workspace: Workspace) -> "View":
@@ -175,8 +176,8 @@ class View:
             refused.append("class")
         setters = {
             "image": lambda text: self.show(self.loaded.find_image(text), given.get("box")),
-            "iou": lambda text: self.set_iou(_number(text, 0, 1)),
-            "conf": lambda text: self.set_conf(_number(text, -1e9, 1e9)),
+            "iou": lambda text: self.set_iou(number_in(text, 0, 1)),
+            "conf": lambda text: self.set_conf(number_in(text, -1e9, 1e9)),
             "nms": lambda text: self.apply(Suppression.from_key(text)),
             "try": lambda text: setattr(self, "nms", Suppression.from_key(text)),
         }
@@ -189,12 +190,6 @@ class View:
         if "try" not in given:
             self.nms = self.applied or Suppression()
         return [f"{key} {quoted(query[key])}" for key in sorted(refused)]
-
-
-def _number(text: str, low: float, high: float) -> float:
-    if not low <= (number := float(text)) <= high:
-        raise ValueError(text)
-    return number
 
 
 def current_view() -> View:
@@ -214,22 +209,12 @@ def open_workspace(workspace: Workspace, keep_view: bool = False) -> None:
             query["conf"] = repr(view.conf)
         view.follow(query)
     st.session_state["view"] = view
-    _write_address(view)
-
-
-def _write_address(view: View) -> None:
-    view.address = view.query()
-    if st.query_params.to_dict() != view.address:
-        st.query_params.from_dict(view.address)
+    view.address.write(view.query())
 
 
 def sync_address(view: View, page: str) -> None:
-    """A query that differs from the one last written is a link or the Back button; otherwise the view leads."""
-    query = st.query_params.to_dict()
-    # An action can arrive before the browser has heard of the last one, and then its query is out of date.
-    acted = view.address and view.query() != view.address
-    view.page = page
-    if query and query != view.address and not acted and (refused := view.follow(query)):
+    query, view.page = view.address.to_follow(view.query()), page
+    if query and (refused := view.follow(query)):
         st.toast(literal(f"This link names what the open data does not have: {', '.join(refused)}."), duration="long")
     view.borrow_raw(page == "duplicates")
-    _write_address(view)
+    view.address.write(view.query())

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from boxlens.arrays import Ints
+from boxlens.arrays import Ints, falling
 from boxlens.data import Dataset
 from boxlens.diagnosis.reasons import Diagnosis, Reason
 from boxlens.diagnosis.sentences import prediction_text
@@ -102,7 +102,7 @@ class PairScenes:
             "lists": {
                 "lost": listed(trial.lost + len(pred)),
                 "survivors": listed(trial.survivors.extra),
-                "removed": listed(removed[np.argsort(-pred.score[removed], kind="stable")]),
+                "removed": listed(removed[falling(pred.score[removed])]),
             },
             "selected": [note(index) for index in ids[number - 1 : number]],
         }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import streamlit as st
 
-from boxlens.arrays import Ints
+from boxlens.arrays import Ints, falling
 from boxlens.diagnosis.reasons import Diagnosis, Findings
 from boxlens.diagnosis.sentences import Narrator
 from boxlens.drawing.marks import marks
@@ -34,7 +34,7 @@ def open_gallery(selection: Selection) -> None:
     diagnosis, rows = selection.diagnosis, np.concatenate([selection.pred, selection.gt])
     score = np.append(diagnosis.data.pred.score, -np.inf)
     partners = diagnosis.gt.partner[selection.gt] if len(selection.gt) else NO_BOXES
-    order = np.argsort(-score[np.concatenate([selection.pred, partners])], kind="stable")
+    order = falling(score[np.concatenate([selection.pred, partners])])
     open_dialog(
         Gallery(
             f"{selection.title}: {counted(len(rows), 'box', 'boxes')}",

@@ -9,6 +9,7 @@ from boxlens.errors import InputError
 from boxlens.lessons.course import FIRST, LESSONS, link_of, state_at
 from boxlens.lessons.lesson import State
 from boxlens.lessons.matching import OWN
+from boxlens.ui.address import Address
 from boxlens.ui.view import View
 
 
@@ -18,7 +19,7 @@ class Place:
     notice: str | None = None
     left: dict[str, State] = field(default_factory=dict)
     """Each lesson as it was left."""
-    address: dict[str, str] = field(default_factory=dict)
+    address: Address = field(default_factory=Address)
 
     def take(self, key: str, value: str, view: View) -> None:
         self.notice = None
@@ -47,15 +48,11 @@ class Place:
             self.state = self.state.with_values(image=view.data.images[image].name)
 
     def follow_address(self, view: View) -> None:
-        """A query that differs from the one last written is a link or the Back button."""
-        query, acted = st.query_params.to_dict(), self.address and link_of(self.state) != self.address
-        if query and query != self.address and not acted:
+        if query := self.address.to_follow(link_of(self.state)):
             self.state, self.notice = state_at(query, view.diagnosis)
 
     def write_address(self) -> None:
-        self.address = link_of(self.state)
-        if st.query_params.to_dict() != self.address:
-            st.query_params.from_dict(self.address)
+        self.address.write(link_of(self.state))
 
 
 def current_place() -> Place:

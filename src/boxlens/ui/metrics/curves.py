@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from boxlens.arrays import Flags, Floats
+from boxlens.arrays import Flags, Floats, falling
 from boxlens.charts.scores import ap_against_iou, reliability_diagram, score_histogram
 from boxlens.charts.thresholds import precision_recall
 from boxlens.data import Dataset
@@ -31,7 +31,7 @@ def _aps_by_threshold(data: Dataset, protocol: Protocol) -> Floats:
 
 def show_curves(view: View) -> None:
     data, matcher = view.data, view.matcher
-    commonest = np.argsort(-np.bincount(data.gt.label, minlength=len(data.classes)), kind="stable")
+    commonest = falling(np.bincount(data.gt.label, minlength=len(data.classes)))
     set_confidence, present = controls.confidence_setter(view), count(matcher, view.iou, view.conf, view.label)
     by_class, by_iou, by_threshold = st.columns(3, gap="medium")
     with by_class:
