@@ -12,6 +12,7 @@ from boxlens.drawing.marks import STYLES, marks_on, style_of
 from boxlens.lessons.board import Drawn, Part, Text
 from boxlens.wording import precise_text, score_text
 
+OTHER_CLASS = "–"
 VERDICTS = {"tp": "✓ TP", "fp": "✗ FP", "duplicate": "✗ duplicate", "ignored": "ignored"}
 
 
@@ -71,6 +72,8 @@ def heat_cells(diagnosis: Diagnosis, row: int, objects: Ints) -> list[Part | str
     ious = np.zeros(len(data.gt))
     ious[pairs.gt[pairs.pred == row]] = pairs.iou[pairs.pred == row]
     return [
-        Text(precise_text(ious[gt], 2), heat=float(ious[gt])) if data.gt.label[gt] == data.pred.label[row] else "other"
+        Text(precise_text(ious[gt], 2), heat=float(ious[gt]))
+        if data.gt.label[gt] == data.pred.label[row]
+        else OTHER_CLASS
         for gt in objects
     ]

@@ -114,10 +114,11 @@ def _board(state: State) -> Board:
         Row([*stepper(title, step > 0, not done), state.control("iou")]),
         _own_controls(state, diagnosis) if is_own else editor(state),
     ]
+    matrix = _matrix(state, diagnosis, order, step)
+    has_dash = any(judged.OTHER_CLASS in row for row in matrix.rows)
+    key = [Text(f"{judged.OTHER_CLASS} is an object of another class, which a box cannot take.", "faint")] * has_dash
     story = _story(diagnosis, order, step)
-    return Board(
-        picture, controls, [_matrix(state, diagnosis, order, step), story, *_totals(diagnosis, order[:step], done)]
-    )
+    return Board(picture, controls, [matrix, *key, story, *_totals(diagnosis, order[:step], done)])
 
 
 def _react(state: State, key: str, value: str) -> State | None:

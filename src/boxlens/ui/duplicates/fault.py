@@ -28,6 +28,6 @@ def show_fault(view: View) -> None:
         fault = find_fault(view.diagnosis_of(runs[raw].data), served)
     (st.success if fault.culprit == "neither" else st.warning)(f"**{literal(fault.verdict)}**")
     st.markdown("\n".join(f"- {literal(line)}" for line in fault.evidence))
-    st.caption(view.diagnosis_of(runs[raw].data).settings)
+    st.caption(f"All classes · {view.diagnosis_of(runs[raw].data).settings}")
     if len(runs) == 1:
         st.page_link("pages/data_page.py", label="Open a second file of predictions", icon=":material/folder_open:")
