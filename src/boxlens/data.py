@@ -80,6 +80,8 @@ class ImageInfo:
     """COCO's image id, where a file gave one."""
     size_is_assumed: bool = False
     """Its boxes came as fractions and nothing gave its size, so their pixels mean nothing outside boxlens."""
+    origin: int | None = None
+    """Its position among the images that the labels' files mention, if they do."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from boxlens.errors import InputError
 from boxlens.files import File, files_at
 from boxlens.formats.assembly import assemble
 from boxlens.formats.class_lists import may_be_class_list
+from boxlens.formats.export.labels import Labels
 from boxlens.formats.fixes import parse_fixes
 from boxlens.formats.image_pairing import PairedImages, pair_images
 from boxlens.formats.pixels import in_fractions
@@ -37,8 +39,27 @@ class Run:
     photos: Sequence[File]
     understood: Mapping[str, str]
     paired_images: int
-    class_ids: Mapping[str, str]
-    """By name, from the labels' class list or else the predictions'."""
+    class_list: Mapping[str, str]
+    """Names by id, from the labels or else from the predictions."""
+    gt_sheet: Sheet
+    """The labels as their files wrote them."""
+
+    @property
+    def class_ids(self) -> dict[str, str]:
+        return {name: key for key, name in self.class_list.items()}
+
+    @cached_property
+    def has_scores(self) -> bool:
+        """If not, the predictions may as well be a second set of labels."""
+        return not len(self.data.pred) or bool((self.data.pred.score != 1).any())
+
+    @cached_property
+    def labels(self) -> Labels:
+        """All of them, even those on images that were left out for having no predictions."""
+        if "drop-unpaired" in self.gt.fixes:
+            fixes = tuple(fix for fix in self.gt.fixes if fix != "drop-unpaired")
+            return open_run(replace(self.gt, fixes=fixes), self.pred, self.photos).labels
+        return Labels(self.data.gt, self.data.images, self.data.classes, self.class_list, self.gt, self.gt_sheet)
 
 
 def load(
@@ -152,9 +173,8 @@ def open_run(gt: Side, pred: Side, photos: Sequence[File], progress: Progress = 
     notices = (*([misreading] if misreading else []), *data.notices, *found)
     understood = {side.name: _describe(sheet, side) for sheet, side in ((gt_sheet, gt), (pred_sheet, pred))}
     both = int((paired.labelled & paired.predicted).sum())
-    class_ids = {name: key for key, name in (gt_sheet.names or pred_sheet.names).items()}
     checked = Dataset(data.gt, data.pred, data.images, data.classes, notices)
-    return Run(checked, gt, pred, photos, understood, both, class_ids)
+    return Run(checked, gt, pred, photos, understood, both, gt_sheet.names or pred_sheet.names, gt_sheet)
 
 
 def _require_equal_lists(gt: Side, pred: Side, gt_sheet: Sheet, pred_sheet: Sheet) -> None:

@@ -1,7 +1,6 @@
 from PIL import Image
 
-from boxlens.cli.draw import picture_names
-from boxlens.data import ImageInfo
+from boxlens.formats.image_names import file_names
 from tests.support import SAMPLES
 
 
@@ -14,7 +13,7 @@ def test_one_picture_an_image_at_the_size_of_its_photo(run, tmp_path):
 
 def test_names_stay_inside_the_folder_and_apart():
     names = ["../../up.jpg", "/etc/x.jpg", "C:\\a\\b.png", "a.jpg", "A.png", "..", "clip.v2"]
-    assert list(picture_names([ImageInfo(name) for name in names])) == [
+    assert list(file_names(names, ".png")) == [
         "up.png",
         "etc/x.png",
         "C_/a/b.png",

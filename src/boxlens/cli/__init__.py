@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from boxlens.cli import draw, evaluate, nms, serve
+from boxlens.cli import convert, draw, evaluate, nms, serve
 from boxlens.cli.options import with_data
 from boxlens.cli.output import say
 from boxlens.errors import InputError
@@ -18,6 +18,7 @@ commands.command("app")(with_data(serve.app))
 commands.command("eval")(with_data(evaluate.evaluate))
 commands.command("draw")(with_data(draw.draw))
 commands.command("nms")(with_data(nms.nms))
+commands.command("convert")(with_data(convert.convert, convert.OPTIONS))
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,7 +1,5 @@
 """`boxlens draw`."""
 
-import re
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -9,10 +7,9 @@ from typer import Option
 
 from boxlens.cli.options import DataOptions, input_paths
 from boxlens.cli.output import progress_bar, say, writing
-from boxlens.data import ImageInfo
 from boxlens.drawing.marks import marks_on
 from boxlens.drawing.pictures import LARGEST_SIDE, Pictures, visible
-from boxlens.formats.image_names import split_suffix
+from boxlens.formats.image_names import file_names
 from boxlens.wording import counted
 
 
@@ -28,26 +25,10 @@ def draw(
     pictures, inputs = Pictures(run.data), input_paths(run)
     settings = diagnosis.settings
     with progress_bar() as progress:
-        for image, name in enumerate(picture_names(run.data.images)):
+        for image, name in enumerate(file_names((image.name for image in run.data.images), ".png")):
             progress(image / len(run.data.images), "Drawing")
             if damage := pictures.damage(image, size or pictures.natural_size(image)):
                 say(f"warning: {damage} Its boxes are drawn on a plain canvas.")
             with writing(out / name, inputs):
                 (out / name).write_bytes(pictures.png(image, visible(marks_on(diagnosis, image)), settings, size))
     say(f"Drew {counted(len(run.data.images), 'picture')} in {out} ({settings}).")
-
-
-def picture_names(images: Sequence[ImageInfo]) -> Iterator[str]:
-    """Distinct relative paths. Image names come from users' files, and must not lead out of the folder."""
-    used = set()
-    for image in images:
-        parts = (
-            re.sub(r'[<>:"|?*]', "_", part).strip(". ") for part in re.split(r"[\\/]", split_suffix(image.name)[0])
-        )
-        stem = "/".join(part.encode()[:200].decode(errors="ignore") for part in parts if part) or "image"
-        name, number = f"{stem}.png", 1
-        while name.casefold() in used:
-            number += 1
-            name = f"{stem}-{number}.png"
-        used.add(name.casefold())
-        yield name

@@ -1,7 +1,7 @@
 """The options that name the data, shared by all commands."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -67,6 +67,13 @@ class DataOptions:
         (run,) = self.open_runs(needs_labels)
         return run, diagnose(run.data, self.iou, self.conf or 0.0, self.protocol, self.rule)
 
+    def open_labels(self) -> Run:
+        if not self.gt:
+            raise InputError("Name the labels with --gt PATH.")
+        with progress_bar() as progress:
+            gt, nothing = self._side("gt", self.gt), Side("pred", "no predictions", arrays=[])
+            return _warned([open_run(gt, nothing, photos_for(self.gt, gt, self.images), progress)])[0]
+
     def open_beside(self, run: Run, path: Path, box: str | None = None) -> Run:
         """More predictions against the same labels, read with the same options unless `box` differs."""
         side = self._side("pred", path).with_options({"box": box} if box else {})
@@ -84,9 +91,9 @@ def input_paths(run: Run) -> set[Path]:
     return {Path(name).resolve() for name in (run.gt.source, run.pred.source, *(file.shown for file in files))}
 
 
-def with_data(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows Typer the fields of `DataOptions` in place of a command's first parameter."""
-    shared = inspect.signature(DataOptions).parameters
+def with_data(command: Callable[..., None], only: Collection[str] = ()) -> Callable[..., None]:
+    """Shows Typer the fields of `DataOptions`, or `only` some, in place of a command's first parameter."""
+    shared = {name: p for name, p in inspect.signature(DataOptions).parameters.items() if not only or name in only}
     own = list(inspect.signature(command).parameters.values())[1:]
 
     @wraps(command)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from boxlens.formats.sheet import ImageRef
@@ -21,6 +21,20 @@ def split_suffix(name: str) -> tuple[str, str]:
     """Only a photo's extension comes off, so that `clip.v2` keeps its end."""
     stem, dot, suffix = name.rpartition(".")
     return (stem, suffix.lower()) if dot + suffix.lower() in SUFFIXES else (name, "")
+
+
+def file_names(image_names: Iterable[str], suffix: str) -> Iterator[str]:
+    """Distinct relative paths. Image names come from users' files, and must not lead out of a folder."""
+    used = set()
+    for image in image_names:
+        parts = (re.sub(r'[<>:"|?*]', "_", part).strip(". ") for part in re.split(r"[\\/]", split_suffix(image)[0]))
+        stem = "/".join(part.encode()[:200].decode(errors="ignore") for part in parts if part) or "image"
+        name, number = stem + suffix, 1
+        while name.casefold() in used:
+            number += 1
+            name = f"{stem}-{number}{suffix}"
+        used.add(name.casefold())
+        yield name
 
 
 def _parts(name: str) -> Parts:

@@ -70,7 +70,7 @@ def pair_images(gt: Sheet, pred: Sheet, photos: Sequence[File], gt_side: Side, p
         )
     if not refs:
         raise InputError(f"Neither {gt_side.source} nor {pred_side.source} holds any image or box.")
-    infos = _describe(refs, photo_of, notices, use_photo_names=gt.anonymous if gt.images else pred.anonymous)
+    infos = _describe(refs, len(gt.images), photo_of, notices, gt.anonymous if gt.images else pred.anonymous)
 
     order = sorted(range(len(refs)), key=lambda index: _rank(refs[index], index < len(gt.images)))
     position = np.argsort(order)
@@ -138,7 +138,7 @@ def _pair_photos(refs: list[ImageRef], photos: Sequence[File], notices: list[Not
 
 
 def _describe(
-    refs: list[ImageRef], photo_of: dict[int, File], notices: list[Notice], use_photo_names: bool
+    refs: list[ImageRef], mentioned: int, photo_of: dict[int, File], notices: list[Notice], use_photo_names: bool
 ) -> list[ImageInfo]:
     infos, damaged, resized = [], [], []
     # A stated size is trusted, since the boxes were drawn at it. Opening a sample of photos shows a mismatch.
@@ -156,7 +156,7 @@ def _describe(
                     resized.append(f"{ref.name} is {actual[0]}×{actual[1]}, not {size[0]:g}×{size[1]:g}")
                 size = size or actual
         name = clean_name(photo.basename) if photo and use_photo_names else ref.name
-        infos.append(ImageInfo(name, size, photo, ref.id))
+        infos.append(ImageInfo(name, size, photo, ref.id, origin=index if index < mentioned else None))
     if damaged:
         notices.append(Notice(f"{counted(len(damaged), 'photo')} cannot be shown. {damaged[0]}"))
     if resized:

@@ -1,6 +1,7 @@
 """Read a side's files, in whichever format they turn out to be, as one sheet."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from boxlens.data import Fix, Notice
@@ -80,6 +81,15 @@ def _read_files(side: Side, keypoints: tuple[int, int] | None, progress: Progres
     if len(files) == 1 and sheet.format in FILE_AN_IMAGE:
         sheet = replace(sheet, anonymous=True)
     return _with_units(sheet, side)
+
+
+def coco_parts(side: Side) -> Iterator[tuple[Document, Sheet]]:
+    """The side's COCO files, each with the rows that it gives to the whole."""
+    files = box_files(side.files)
+    for document in map(Document, files):
+        with suppress(UnrecognisedError):
+            if len(files) == 1 or format_of(document) == "coco":
+                yield document, _in_its_folder(coco.read(document, side), document.file, files)
 
 
 def _read_lines(lines: Lines, side: Side, keypoints: tuple[int, int] | None) -> Sheet:

@@ -58,6 +58,8 @@ class Sheet:
     notices: tuple[Notice, ...] = ()
     anonymous: bool = False
     """One image, named only after the file, which people often call labels.txt."""
+    outlines: bool = False
+    """Some boxes stand for polygons or poses."""
 
     def __len__(self) -> int:
         return len(self.row)

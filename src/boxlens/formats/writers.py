@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 import msgspec
 import numpy as np
@@ -18,7 +19,14 @@ def inert(cell: str | float | None) -> str | float | None:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
-def _json_id(key: str) -> int | str:
+def csv_bytes(header: Sequence[str], rows: Iterable[Iterable[str | float | None]]) -> bytes:
+    stream = io.StringIO(newline="")
+    csv.writer(stream).writerows(map(inert, row) for row in chain([header], rows))
+    # Excel needs the byte-order mark to read names in other alphabets.
+    return stream.getvalue().encode("utf-8-sig")
+
+
+def json_id(key: str) -> int | str:
     return int(key) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", key) else key
 
 
@@ -37,8 +45,8 @@ def coco_results(data: Dataset, boxes: Boxes, class_ids: Mapping[str, str]) -> b
     """With the ids that the input files use; where they have none, with names."""
     if problem := obstacle(data, can_hold_fractions=False):
         raise InputError(problem)
-    images = [_json_id(image.id or image.name) for image in data.images]
-    classes = [_json_id(class_ids.get(name, name)) for name in data.classes]
+    images = [json_id(image.id or image.name) for image in data.images]
+    classes = [json_id(class_ids.get(name, name)) for name in data.classes]
     stage = {"suppression": data.suppression} if data.suppression else {}
     columns = (boxes.image, boxes.label, from_xyxy(boxes.xyxy, "ltwh").round(9), boxes.score)
     return msgspec.json.encode(
@@ -53,12 +61,12 @@ def csv_results(data: Dataset, boxes: Boxes) -> bytes:
     if problem := obstacle(data, can_hold_fractions=True):
         raise InputError(problem)
     units = np.array([image.size if image.size_is_assumed else (1, 1) for image in data.images])
-    stream = io.StringIO(newline="")
-    writer = csv.writer(stream)
-    writer.writerow(("image", "label", "score", "x1", "y1", "x2", "y2", "suppression"))
-    images, classes = [inert(image.name) for image in data.images], [inert(name) for name in data.classes]
+    images, classes = [image.name for image in data.images], data.classes
     columns = (boxes.image, boxes.label, boxes.score, (boxes.xyxy / np.tile(units, 2)[boxes.image]).round(9))
-    for image, label, score, box in zip(*(column.tolist() for column in columns), strict=True):
-        writer.writerow((images[image], classes[label], score, *box, data.suppression))
-    # Excel needs the byte-order mark to read names in other alphabets.
-    return stream.getvalue().encode("utf-8-sig")
+    return csv_bytes(
+        ("image", "label", "score", "x1", "y1", "x2", "y2", "suppression"),
+        (
+            (images[image], classes[label], score, *box, data.suppression)
+            for image, label, score, box in zip(*(column.tolist() for column in columns), strict=True)
+        ),
+    )

@@ -55,7 +55,7 @@ def read(lines: Lines, side: Side, keypoints: tuple[int, int] | None) -> Sheet:
         notices += (Notice(text, Fix("Read it as a score in percent", ("pred",), "percent")),)
     labels = (words[0] for words in lines.words)
     sheet = new_sheet("yolo", "cxcywh", lines.images, lines.image, labels, numbers, lines.place, score)
-    return replace(sheet, fractions=True, class_kind="ids", notices=notices)
+    return replace(sheet, fractions=True, class_kind="ids", notices=notices, outlines=bool((shape_lengths > 4).any()))
 
 
 def _has_track_ids(lines: Lines, lengths: Ints, last: Floats, side: Side) -> bool:

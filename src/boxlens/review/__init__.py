@@ -1,0 +1,1 @@
+"""Finding wrong labels, keeping what reviewers decide about them, and correcting them."""
