@@ -33,6 +33,8 @@ class Launch:
     workspace: Workspace | None = None
     folder: Path = field(default_factory=Path.cwd)
     """Where a person at this machine may pick files."""
+    data_dir: Path | None = None
+    """Where reviews are kept, if not in the usual place."""
 
 
 current = Launch()

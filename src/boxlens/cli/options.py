@@ -14,7 +14,7 @@ from boxlens.diagnosis.reasons import Diagnosis
 from boxlens.errors import InputError
 from boxlens.evaluation import check_thresholds, diagnose
 from boxlens.formats.fixes import FIXES
-from boxlens.formats.side import FORMATS, Side
+from boxlens.formats.side import FORMATS, NO_PREDICTIONS, Side
 from boxlens.geometry import CONVENTIONS
 from boxlens.loading import Run, open_run, photos_for, side_from
 from boxlens.protocols import DEFAULT, PROTOCOLS, RULES, choose
@@ -71,8 +71,8 @@ class DataOptions:
         if not self.gt:
             raise InputError("Name the labels with --gt PATH.")
         with progress_bar() as progress:
-            gt, nothing = self._side("gt", self.gt), Side("pred", "no predictions", arrays=[])
-            return _warned([open_run(gt, nothing, photos_for(self.gt, gt, self.images), progress)])[0]
+            gt = self._side("gt", self.gt)
+            return _warned([open_run(gt, NO_PREDICTIONS, photos_for(self.gt, gt, self.images), progress)])[0]
 
     def open_beside(self, run: Run, path: Path, box: str | None = None) -> Run:
         """More predictions against the same labels, read with the same options unless `box` differs."""

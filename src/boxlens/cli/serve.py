@@ -21,21 +21,28 @@ def app(
     folder: Annotated[
         Path | None, Option(metavar="DIR", help="Where the Data page may pick files. Default: this folder.")
     ] = None,
+    data_dir: Annotated[
+        Path | None, Option(metavar="DIR", help="Where review decisions are kept. Default: your data folder.")
+    ] = None,
 ) -> None:
     """Open the app, on the samples when no data is named."""
+    from boxlens.review.store import Store
     from boxlens.ui import server
 
     if folder and not folder.is_dir():
         raise InputError(f"{folder}: no such folder.")
     if options.gt or options.pred or options.images:
-        workspace = launch.Workspace(launch.named_runs(options.open_runs(needs_labels=False)))
+        runs = [options.open_labels()] if options.gt and not options.pred else options.open_runs(needs_labels=False)
+        workspace = launch.Workspace(launch.named_runs(runs))
     else:
         workspace = launch.samples()
     conf = workspace.conf if options.conf is None else options.conf
     launch.current.workspace = replace(
         workspace, iou=options.iou, conf=conf, protocol=options.protocol, rule=options.rule
     )
-    launch.current.folder = folder or Path.cwd()
+    launch.current.folder, launch.current.data_dir = folder or Path.cwd(), data_dir
+    if data_dir:
+        Store(data_dir).check()
     _require_free(host, port)
     if not server.is_loopback(host):
         say(f"warning: anyone who can reach {host} can see the data that is open.")

@@ -23,8 +23,9 @@ _MANY = 1 / 3
 
 
 def check(data: Dataset, paired: PairedImages, gt_side: Side, pred_side: Side) -> Iterator[Notice]:
-    yield from _unpaired_images(paired, gt_side, pred_side)
-    yield from _class_names(data, paired.gt)
+    if not pred_side.as_labels:
+        yield from _unpaired_images(paired, gt_side, pred_side)
+    yield from _class_names(data, paired.gt, pred_side)
     for boxes, sheet, side in ((data.gt, paired.gt, gt_side), (data.pred, paired.pred, pred_side)):
         yield from _shapes(data, boxes, sheet, side)
     yield from _scores(data, paired, gt_side, pred_side)
@@ -46,7 +47,7 @@ def _unpaired_images(paired: PairedImages, gt_side: Side, pred_side: Side) -> It
         yield Notice(text, Fix("Leave those images out", ("gt",), "drop-unpaired"))
 
 
-def _class_names(data: Dataset, gt: Sheet) -> Iterator[Notice]:
+def _class_names(data: Dataset, gt: Sheet, pred_side: Side) -> Iterator[Notice]:
     spellings = defaultdict(list)
     for name in data.classes:
         spellings[folded(name)].append(name)
@@ -62,7 +63,7 @@ def _class_names(data: Dataset, gt: Sheet) -> Iterator[Notice]:
         declared = set(gt.names.values())
         predicted[[name in declared for name in data.classes]] = 0
     predicted[[len(spellings[folded(name)]) > 1 for name in data.classes]] = 0
-    if predicted.any() and len(data.gt):
+    if predicted.any() and len(data.gt) and not pred_side.as_labels:
         order = falling(predicted)[: np.count_nonzero(predicted)]
         text = (
             f"{counted(len(order), 'class is', 'classes are')} predicted but never labelled "

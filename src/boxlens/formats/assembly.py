@@ -111,9 +111,9 @@ def _usable(sheet: Sheet, side: Side, notices: list[Notice]) -> Sheet:
     broken = ~(np.abs(sheet.numbers).max(axis=1) < MAX_COORDINATE)
     if side.name == "pred" and sheet.has_scores:
         broken |= ~(np.abs(sheet.score) < MAX_COORDINATE)
-    elif side.name == "pred" and len(sheet):
+    elif side.name == "pred" and len(sheet) and not side.as_labels:
         text = f"{side.source}: the predictions have no scores. Each counts as 1, so ranking and AP mean nothing."
-        notices.append(Notice(text))
+        notices.append(Notice(f"{text} If they are a second set of labels, the app's Review page compares the two."))
     if not broken.any():
         return sheet
     notices.append(

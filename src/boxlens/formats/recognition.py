@@ -41,6 +41,8 @@ def class_list_of(side: Side) -> ClassList | None:
 def read_side(side: Side, keypoints: tuple[int, int] | None = None, progress: Progress = lambda share: None) -> Sheet:
     """`keypoints` comes from the labels' class list, for pose predictions that have none of their own."""
     class_list = class_list_of(side)
+    if side.as_labels:
+        return _as_second_set(side, progress)
     if side.arrays is not None:
         sheet = in_memory.read(side)
     else:
@@ -49,6 +51,17 @@ def read_side(side: Side, keypoints: tuple[int, int] | None = None, progress: Pr
     if class_list and (side.names or not sheet.names):
         sheet = replace(sheet, names=class_list.names)
     return sheet
+
+
+def _as_second_set(side: Side, progress: Progress) -> Sheet:
+    """Read as labels are, but with questions and fixes that go to this side."""
+    try:
+        sheet = read_side(replace(side, name="gt", as_labels=False), None, progress)
+    except AmbiguousInputError as error:
+        error.side = side.name
+        raise
+    notices = (replace(n, fix=replace(n.fix, sides=(side.name,))) if n.fix else n for n in sheet.notices)
+    return replace(sheet, has_scores=False, notices=tuple(notices))
 
 
 def _read_files(side: Side, keypoints: tuple[int, int] | None, progress: Progress) -> Sheet:

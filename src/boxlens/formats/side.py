@@ -36,6 +36,8 @@ class Side:
     names: File | Mapping[str, str] | None = None
     columns: str | None = None
     fixes: tuple[str, ...] = ()
+    as_labels: bool = False
+    """On the side of the predictions: a second set of labels."""
 
     def __post_init__(self) -> None:
         for option, value, known in (("format", self.format, FORMATS), ("box", self.box, CONVENTIONS)):
@@ -45,7 +47,7 @@ class Side:
 
     @property
     def noun(self) -> str:
-        return SIDE_NOUNS[self.name]
+        return "other labels" if self.as_labels else SIDE_NOUNS[self.name]
 
     def flag(self, option: str) -> str:
         return f"--{self.name}-{option}"
@@ -56,3 +58,6 @@ class Side:
         if "fix" in changes:
             changes["fixes"] = (*self.fixes, changes.pop("fix"))
         return replace(self, **changes)
+
+
+NO_PREDICTIONS = Side("pred", "no predictions", arrays=[])

@@ -15,6 +15,7 @@ from boxlens.formats.sniffing import CLOSED_SUFFIXES
 from boxlens.photos import is_photo
 
 LABELS, PREDICTIONS, BOTH, NEITHER = "Labels", "Predictions", "Labels and predictions", "Leave out"
+SECOND = "Other labels"
 _PREDICTION_WORDS = re.compile(r"pred|detect|result|output|(?<![a-z])dets?(?![a-z])", re.IGNORECASE)
 _LABEL_WORDS = re.compile(r"truth|annot|label|(?<![a-z])(gt|train|val|valid|test)(?![a-z])", re.IGNORECASE)
 

@@ -25,8 +25,8 @@ def change_of(old: Shape | None, decision: Decision) -> str:
 
 
 def in_words(old: Shape | None, decision: Decision) -> str:
-    if decision.verdict == Verdict.UNSURE:
-        return "unsure"
+    if decision.verdict in (Verdict.UNSURE, Verdict.OPEN):
+        return "unsure" if decision.verdict == Verdict.UNSURE else "sent for review"
     before, after = (f"“{shape.name}”" if shape else "" for shape in (old, decision.fix))
     return {
         "none": f"kept {before} as it is" if old else "added nothing",

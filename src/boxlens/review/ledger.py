@@ -67,6 +67,10 @@ class Entry:
         return not all(a.agrees_with(b) for a in sure for b in sure)
 
     @property
+    def is_unsure(self) -> bool:
+        return {decision.verdict for decision in self.decisions} == {Verdict.UNSURE}
+
+    @property
     def outcome(self) -> Decision | None:
         """A sure answer outweighs an unsure one. In a conflict, nothing holds until somebody settles it."""
         if not self.decisions or self.in_conflict:
@@ -133,24 +137,23 @@ class Ledger:
     def decided(self) -> dict[Subject, Entry]:
         return {subject: entry for subject in self._standing if (entry := self.entry(subject))}
 
-    def decide(
-        self, entry: Entry, verdict: Verdict, fix: Shape | None, reviewer: Reviewer, settles: bool = False
-    ) -> None:
-        """Replaces the reviewer's own decisions in `entry`, which is what they saw; to settle a conflict, all."""
-        replaced = tuple(old.id for old in entry.decisions if settles or reviewer.made(old))
-        self._add(entry.suspect, verdict, fix if verdict == Verdict.LABEL_WRONG else None, reviewer, replaced)
+    def decide(self, entry: Entry, verdict: Verdict, fix: Shape | None, reviewer: Reviewer) -> Decision:
+        """`entry` is what the reviewer saw. Their own decisions in it are replaced; if it was a conflict, all."""
+        replaced = tuple(old.id for old in entry.decisions if entry.in_conflict or reviewer.made(old))
+        fix = fix if verdict == Verdict.LABEL_WRONG else None
+        return self._add(entry.suspect, verdict, fix, reviewer, replaced)
 
     def send(self, suspect: Suspect, reviewer: Reviewer) -> Subject:
         if not self.entry(subject := self.subject_of(suspect)):
             self._add(suspect, Verdict.OPEN, None, reviewer, ())
         return subject
 
-    def undo(self, reviewer: Reviewer) -> Subject | None:
+    def undo(self, reviewer: Reviewer) -> tuple[Subject, Decision] | None:
         """Takes back the reviewer's latest decision, which brings back any that it replaced."""
         for subject, decision in reversed(self._history):
             if reviewer.made(decision):
                 self._store.undo(self._key, decision.id)
-                return subject
+                return subject, decision
         return None
 
     def can_undo(self, reviewer: Reviewer) -> bool:
@@ -158,12 +161,13 @@ class Ledger:
 
     def _add(
         self, suspect: Suspect, verdict: Verdict, fix: Shape | None, reviewer: Reviewer, replaces: tuple[int, ...]
-    ) -> None:
+    ) -> Decision:
         rank = None if suspect.label is None else int(self.case.identity.rank[suspect.label])
         offered, fixed = ((shape.name, *shape.box) if shape else None for shape in (suspect.offered, fix))
         image, who = suspect.image, (reviewer.name, reviewer.browser)
         record = Record(image.name, image.size, rank, suspect.kind, suspect.evidence, offered, verdict, fixed, *who)
-        self._store.add(self._key, replace(record, replaces=replaces))
+        stored = self._store.add(self._key, replace(record, replaces=replaces))
+        return Decision(stored.id, suspect, verdict, fix, reviewer, stored.time)
 
     def _decision(self, record: Record) -> Decision | None:
         case = self.case

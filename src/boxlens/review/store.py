@@ -5,7 +5,7 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -14,7 +14,6 @@ import platformdirs
 from boxlens.errors import InputError
 
 SCHEMA_VERSION = 1
-FOLDER_VARIABLE = "BOXLENS_DATA_DIR"
 _SCHEMA = (
     """CREATE TABLE decisions (
         id INTEGER PRIMARY KEY,
@@ -57,16 +56,14 @@ class Record:
     id: int = 0
 
 
-def default_folder() -> Path:
-    return Path(os.environ.get(FOLDER_VARIABLE) or platformdirs.user_data_path("boxlens", appauthor=False))
-
-
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path | None = None) -> None:
+        named = folder or os.environ.get("BOXLENS_DATA_DIR")
+        folder = Path(named or platformdirs.user_data_path("boxlens", appauthor=False))
         self.path = folder.expanduser().absolute() / "reviews.sqlite"
 
     @contextmanager
@@ -100,12 +97,13 @@ class Store:
         with self._opened():
             pass
 
-    def add(self, labels: str, record: Record) -> int:
-        values = asdict(record) | {"labels": labels, "time": _now(), "id": None}
+    def add(self, labels: str, record: Record) -> Record:
+        record = replace(record, time=_now())
+        values = asdict(record) | {"labels": labels, "id": None}
         values |= {name: json.dumps(values[name]) for name in _JSON_COLUMNS if values[name] is not None}
         statement = f"INSERT INTO decisions ({', '.join(values)}) VALUES ({', '.join(f':{name}' for name in values)})"
         with self._opened() as database:
-            return database.execute(statement, values).lastrowid or 0
+            return replace(record, id=database.execute(statement, values).lastrowid or 0)
 
     def undo(self, labels: str, record_id: int) -> None:
         with self._opened() as database:

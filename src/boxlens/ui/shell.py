@@ -3,13 +3,16 @@
 import streamlit as st
 
 from boxlens.errors import InputError
+from boxlens.ui.housekeeping import free_when_gone
 from boxlens.ui.text import literal
 from boxlens.ui.view import View, current_view, sync_address
+from boxlens.ui.visitors import last_opened
 
 _PAGES = (
     ("inspect", "Inspect", ":material/frame_inspect:"),
     ("metrics", "Metrics", ":material/monitoring:"),
     ("duplicates", "Duplicates", ":material/stack:"),
+    ("review", "Review", ":material/fact_check:"),
     ("learn", "Learn", ":material/school:"),
     ("data", "Data", ":material/folder_open:"),
 )
@@ -21,6 +24,11 @@ body:has([data-moved]) .st-key-follows-sliders { opacity: 0.45; }
 .st-key-banner { padding: 0 0.75rem; border-radius: 0.5rem; background: #8b5cf62b; }
 body:has(.st-key-banner) { --banner: 56px; }
 [data-testid="stLayoutWrapper"]:has(> .st-key-above:empty) { display: none; }
+.st-key-tiles strong { display: block; font-size: 1.6rem; }
+[data-testid="stLayoutWrapper"]:has(> .st-key-beside-tabs) {
+  position: relative; height: 0; margin-bottom: -1rem; align-self: end; z-index: 1;
+}
+.st-key-beside-tabs { flex: none; min-height: 2.3rem; }
 </style>"""
 
 
@@ -33,6 +41,7 @@ def show_app() -> None:
     ]
     page = st.navigation(pages, position="top")
     try:
+        _resume_upload()
         if page.url_path == "learn":
             # A lesson keeps its own place in the address.
             current_view().borrow_raw(False)
@@ -42,6 +51,13 @@ def show_app() -> None:
         page.run()
     except InputError as error:
         st.error(literal(str(error)))
+
+
+def _resume_upload() -> None:
+    """After a reload, or in another tab of the same browser."""
+    if "view" not in st.session_state and (workspace := last_opened()):
+        st.session_state["view"] = View.of(workspace)
+        free_when_gone()
 
 
 def _banner(view: View, judges: bool) -> None:
@@ -55,3 +71,9 @@ def _banner(view: View, judges: bool) -> None:
         with above.container(key="banner", horizontal=True, vertical_alignment="center"):
             st.markdown("**No labels are open,** so every box counts as wrong here.")
             st.page_link("pages/duplicates_page.py", label="Duplicates works without them", icon=":material/stack:")
+    elif judges and not view.workspace.runs[view.run].has_scores:
+        with above.container(key="banner", horizontal=True, vertical_alignment="center"):
+            st.markdown("**The second set has no scores.** This page treats it as predictions that all score 1.")
+            st.page_link(
+                "pages/review_page.py", label="Review compares two sets of labels", icon=":material/fact_check:"
+            )

@@ -16,6 +16,7 @@ WRITERS: dict[str, Callable[[Labels], Export]] = {
     "csv": table.write,
     "open-images": open_images.write,
 }
+TITLES = {"coco": "COCO", "yolo": "YOLO", "voc": "VOC", "csv": "CSV", "open-images": "Open Images"}
 _NOT_READ = {
     "voc": "pose, truncated, parts and attributes",
     "cvat": "attributes, tracks, rotations and outlines",

@@ -14,11 +14,13 @@ from boxlens.errors import AmbiguousInputError, InputError
 from boxlens.evaluation import diagnose
 from boxlens.files import File
 from boxlens.formats.side import Side
-from boxlens.launch import Workspace, named_runs
+from boxlens.launch import Workspace, named_runs, samples
 from boxlens.loading import Run, open_run
 from boxlens.ui.controls import progress_in
+from boxlens.ui.housekeeping import free_when_gone
 from boxlens.ui.text import literal
 from boxlens.ui.view import current_view, open_workspace
+from boxlens.ui.visitors import remember
 from boxlens.wording import counted
 
 _PREVIEW_SIDE = 480
@@ -42,6 +44,12 @@ class _Failure:
     message: str
     choices: Sequence[tuple[str, Request, bytes | None, str]] = ()
     """A title, what it would open, a preview and a remark."""
+
+
+def open_samples() -> None:
+    forget_failure()
+    open_workspace(samples())
+    remember(samples())
 
 
 def ask_to_open(request: Request) -> None:
@@ -87,7 +95,10 @@ def _open(request: Request) -> _Failure | None:
     finally:
         bar.empty()
     before = current_view()
-    open_workspace(Workspace(named_runs(runs), protocol=before.preset, rule=before.rule), request.keep_view)
+    workspace = Workspace(named_runs(runs), protocol=before.preset, rule=before.rule)
+    open_workspace(workspace, request.keep_view)
+    remember(workspace)
+    free_when_gone()
     return None
 
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from boxlens import launch
 from boxlens.errors import InputError
 from boxlens.files import File
-from boxlens.formats.side import Side
-from boxlens.formats.sorting import BOTH, LABELS, NEITHER, PREDICTIONS, Heap
+from boxlens.formats.side import NO_PREDICTIONS, Side
+from boxlens.formats.sorting import BOTH, LABELS, NEITHER, PREDICTIONS, SECOND, Heap, Part
 from boxlens.loading import Run
 from boxlens.ui.opening.attempt import Request, ask_to_open, forget_failure
 from boxlens.ui.text import literal
@@ -43,13 +45,18 @@ def sort_and_open(choice: tuple[Hashable, ...], files: Callable[[], Sequence[Fil
 
 
 def _roles(heap: Heap, key: int) -> list[str]:
-    roles, options, chosen = [], [LABELS, PREDICTIONS, BOTH, NEITHER], st.session_state["chosen-roles"]
+    roles, options, chosen = [], [LABELS, PREDICTIONS, SECOND, BOTH, NEITHER], st.session_state["chosen-roles"]
     for index, part in enumerate(heap.parts):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.text(part.name + (f" ({len(part.files):,} files)" if part.name == part.folder else ""), width="stretch")
             label, start = literal(f"Use {part.name} as"), chosen.get(part.name, part.role)
             role = st.selectbox(
-                label, options, options.index(start), key=f"role-{key}-{index}", label_visibility="collapsed", width=150
+                label,
+                options,
+                options.index(start),
+                key=f"role-{key}-{index}-{start}",
+                label_visibility="collapsed",
+                width=150,
             )
         if role != start:
             chosen[part.name] = role
@@ -74,30 +81,45 @@ def _as_read_before(side: Side) -> Side:
 
 
 def _open_heap(heap: Heap, roles: list[str]) -> None:
-    labels, runs = (
-        [part for part, role in zip(heap.parts, roles, strict=True) if role in (wanted, BOTH)]
-        for wanted in (LABELS, PREDICTIONS)
+    labels, runs, others = (
+        [part for part, role in zip(heap.parts, roles, strict=True) if role in wanted]
+        for wanted in ((LABELS, BOTH), (PREDICTIONS, BOTH), (SECOND,))
     )
     gt = _as_read_before(heap.side("gt", labels)) if labels else Side("gt", "no labels", arrays=[])
-    request = Request(gt, [_as_read_before(heap.side("pred", [run])) for run in runs], heap.photos_beside(runs))
-    if not labels or not runs:
-        _offer_the_rest(request, bool(labels), bool(heap.parts))
+    preds = [replace(_as_read_before(heap.side("pred", [part])), as_labels=part in others) for part in (*runs, *others)]
+    request = Request(gt, preds, heap.photos_beside(runs))
+    if not labels or not preds:
+        _offer_the_rest(request, heap, labels)
     elif st.session_state["heap-roles"] != roles:
         ask_to_open(request)
-    if runs:
-        st.session_state["opened-sources"] |= {side.source for side in (gt, *request.preds)}
+    if preds:
+        st.session_state["opened-sources"] |= {side.source for side in (gt, *preds)}
     st.session_state["heap-roles"] = roles
 
 
-def _offer_the_rest(request: Request, has_labels: bool, has_parts: bool) -> None:
-    lacking = "predictions" if has_labels else "labels" if request.preds else "labels and predictions"
-    st.info(f"Add the {lacking}" + (", or say above which files they are." if has_parts else "."))
+def _offer_the_rest(request: Request, heap: Heap, labels: Sequence[Part]) -> None:
+    lacking = "predictions" if labels else "labels" if request.preds else "labels and predictions"
+    st.info(f"Add the {lacking}" + (", or say above which files they are." if heap.parts else "."))
+
+    def offer(title: str, wanted: Request, **more: Any) -> None:
+        st.button(title, on_click=ask_to_open, args=(wanted,), **more)
+
     with st.container(horizontal=True):
-        if (runs := _open_runs()) and (has_labels or request.preds or request.photos):
+        if len(labels) == 2:
+            choose_second = partial(st.session_state["chosen-roles"].update, {labels[1].name: SECOND})
+            st.button("Compare these two sets of labels", type="primary", on_click=choose_second)
+        if (runs := _open_runs()) and (labels or request.preds or request.photos):
             preds = {side.source: side for side in (*(run.pred for run in runs), *request.preds)}
-            photos = {photo.name: photo for photo in (*runs[0].photos, *request.photos)}
-            joined = Request(request.gt if has_labels else runs[0].gt, [*preds.values()], [*photos.values()])
-            title = "Use as the labels of the open data" if has_labels else "Add to the open data"
-            st.button(title, type="primary", on_click=ask_to_open, args=(joined,))
+            if request.preds:
+                preds.pop(NO_PREDICTIONS.source, None)
+            photos = [*{photo.name: photo for photo in (*runs[0].photos, *request.photos)}.values()]
+            joined = Request(request.gt if labels else runs[0].gt, [*preds.values()], photos)
+            offer("Use as the labels of the open data" if labels else "Add to the open data", joined, type="primary")
+            if labels and runs[0].gt.files:
+                second = replace(request.gt, name="pred", as_labels=True)
+                offer("Compare with the open labels", Request(runs[0].gt, [second], photos))
         if request.preds:
-            st.button("Open without labels", help="Enough to find duplicates.", on_click=ask_to_open, args=(request,))
+            offer("Open without labels", request, help="Enough to find duplicates.")
+        elif labels:
+            alone = replace(request, preds=[NO_PREDICTIONS])
+            offer("Open without predictions", alone, help="Enough to mend labels by eye, and to convert them.")

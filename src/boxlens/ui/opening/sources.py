@@ -7,11 +7,10 @@ from boxlens import launch
 from boxlens.files import File
 from boxlens.formats.side import FORMATS, Side
 from boxlens.ui.opening import disk
-from boxlens.ui.opening.attempt import Request, ask_to_open, forget_failure
+from boxlens.ui.opening.attempt import Request, ask_to_open, forget_failure, open_samples
 from boxlens.ui.opening.roles import sort_and_open
 from boxlens.ui.server import is_local_visitor
 from boxlens.ui.text import literal
-from boxlens.ui.view import open_workspace
 
 _CORNERS = ["left", "top", "right", "bottom"]
 _TYPED_COLUMNS = ["kind", "class", "score", *_CORNERS]
@@ -36,8 +35,7 @@ def show_sources() -> None:
         )
         st.space("stretch")
         if st.button("Open the samples", type="tertiary", icon=":material/photo_library:"):
-            forget_failure()
-            open_workspace(launch.samples())
+            open_samples()
     ways[way]()
 
 

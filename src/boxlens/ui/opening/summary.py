@@ -43,6 +43,8 @@ def show_summary(view: View) -> None:
             st.selectbox(
                 "Predictions", runs, label_visibility="collapsed", width=220, **bound("run", view.run, view.choose_run)
             )
+        if len(data.gt) and st.button("Review", icon=":material/fact_check:", help="Find and fix wrong labels"):
+            st.switch_page("pages/review_page.py")
         if st.button("Inspect the boxes", type="primary", icon=":material/frame_inspect:"):
             st.switch_page("pages/inspect_page.py")
     for index, notice in enumerate(data.notices):
@@ -56,7 +58,7 @@ def show_summary(view: View) -> None:
     photos = sum(image.photo is not None for image in data.images)
     facts = {
         "Labels": f"{counted(len(data.gt), 'box', 'boxes')}. {run.understood['gt']}",
-        "Predictions": f"{counted(len(data.pred), 'box', 'boxes')}. {run.understood['pred']}",
+        run.pred.noun.capitalize(): f"{counted(len(data.pred), 'box', 'boxes')}. {run.understood['pred']}",
         "Images": f"{len(data.images):,}, of which {run.paired_images:,} on both sides and {photos:,} with a photo",
         "Classes": f"{len(data.classes):,}: {listed(data.classes, 8)}",
     }
@@ -75,7 +77,8 @@ def _picture(view: View) -> None:
     picture = pictures.whole(image, visible(pictures.marks(image, view.protocol, view.iou, view.conf)), _PICTURE_SIDE)
     width = max(1, min(picture.width, picture.width * _PICTURE_HEIGHT // picture.height))
     st.image(as_jpeg(picture), width=width, alt="The boxes as they were read")
-    st.caption(literal(f"{data.images[image].name} · {view.settings}"))
+    settings = f" · {view.settings}" if view.workspace.runs[view.run].has_scores else ""
+    st.caption(literal(data.images[image].name + settings))
 
 
 def _options(view: View, side: Side) -> None:

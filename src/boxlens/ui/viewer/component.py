@@ -5,6 +5,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import streamlit as st
+
 from boxlens.data import Dataset
 from boxlens.drawing.marks import HIDDEN_AT_FIRST, STYLES, frame_of
 from boxlens.drawing.pictures import LARGEST_SIDE, Pictures, as_jpeg, visible
@@ -62,7 +64,12 @@ def show_viewer(view: View, order: Sequence[int]) -> None:
         "thumbnails": _thumbnails(view, order, position),
         **_pictures(view),
     }
-    component("viewer", *_FILES)(key="viewer", data=payload, on_message_change=lambda: _take_message(view, order))
+    mounted = component("viewer", *_FILES)(
+        key="viewer", data=payload, on_message_change=lambda: _take_message(view, order), on_review_change=lambda: None
+    )
+    if mounted.review:
+        st.session_state["sent-to-review"] = str(mounted.review)
+        st.switch_page("pages/review_page.py")
 
 
 def _take_message(view: View, order: Sequence[int]) -> None:

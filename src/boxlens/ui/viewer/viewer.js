@@ -24,6 +24,7 @@ class Viewer {
       next: () => this.turn(1),
       "zoom-to-box": () => this.stage.zoomTo(this.scene.byId.get(this.state.box)),
       deselect: () => this.select(null),
+      review: () => (this.hovered ?? this.state.box) && this.trigger("review", this.hovered?.id ?? this.state.box),
     };
     for (const button of root.querySelectorAll("[data-action]")) button.onclick = actions[button.dataset.action];
     for (const button of root.querySelectorAll("[data-only]")) {
@@ -31,7 +32,7 @@ class Viewer {
       button.onclick = () => this.isolate(styles);
       button.style.setProperty("--colour", data.vocabulary.styles.find(({ key }) => key === styles[0]).colour);
     }
-    const keys = { ArrowLeft: actions.previous, ArrowRight: actions.next, Escape: actions.deselect };
+    const keys = { ArrowLeft: actions.previous, ArrowRight: actions.next, Escape: actions.deselect, r: actions.review };
     this.keys = { ...keys, ...this.stage.zoomKeys };
     this.onKey = (event) => this.pressKey(event);
     document.addEventListener("keydown", this.onKey, true);
@@ -202,9 +203,10 @@ class Viewer {
 }
 
 // Streamlit calls this again whenever the data changes, and the returned function when the page goes.
-export default function ({ parentElement, data, setStateValue }) {
+export default function ({ parentElement, data, setStateValue, setTriggerValue }) {
   const root = parentElement.querySelector(".viewer");
   root.viewer ??= new Viewer(root, data);
+  root.viewer.trigger = setTriggerValue;
   root.viewer.update(data, setStateValue);
   return () => root.viewer.close();
 }

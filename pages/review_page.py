@@ -1,0 +1,3 @@
+from boxlens.ui.review.page import show_review
+
+show_review()

@@ -1,0 +1,89 @@
+"""What the keys and buttons of the queue do."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from boxlens import geometry
+from boxlens.errors import InputError
+from boxlens.formats.sheet import clean_name
+from boxlens.review.changes import in_words
+from boxlens.review.ledger import Entry, Verdict
+from boxlens.review.suspects import Kind, Shape, Suspect
+from boxlens.ui.review.desk import Desk
+from boxlens.ui.view import View
+
+_LONGEST_NAME = 100
+
+
+def act(desk: Desk, view: View, message: Mapping[str, Any]) -> None:
+    desk.name, desk.feedback = str(message["reviewer"])[:_LONGEST_NAME], ("", False)
+    action, entry = message["action"], desk.shown
+    try:
+        if action in ("next", "back"):
+            _step(desk, view, 1 if action == "next" else -1)
+        elif action == "undo":
+            _undo(desk)
+        elif action == "hello":
+            pass
+        elif entry is None or message["screen"] != desk.serial:
+            raise InputError("The page was out of date, so that was not saved. Please answer again.")
+        elif action == "add":
+            shape = _shape(desk, entry, message["fix"])
+            desk.draft = Suspect(Kind.SENT, entry.suspect.image, None, shape, "Drag it onto the object, and name it.")
+        else:
+            _decide(desk, view, entry, Verdict(action), _shape(desk, entry, message["fix"]))
+    except InputError as error:
+        desk.feedback = str(error), True
+
+
+def _step(desk: Desk, view: View, by: int) -> None:
+    subjects = [suspect.subject for suspect in desk.queue(view.label_name)]
+    if subjects and not desk.draft:
+        place = subjects.index(desk.subject) + by if desk.subject in subjects else min(by, 0)
+        desk.subject = subjects[place % len(subjects)]
+    desk.draft = None
+
+
+def _undo(desk: Desk) -> None:
+    undone = desk.ledger.undo(desk.reviewer)
+    desk.refresh()
+    if undone is None:
+        desk.feedback = "You have nothing to undo.", False
+        return
+    desk.subject, desk.draft = undone[0], None
+    desk.feedback = f"Undone: {in_words(desk.case.label(undone[1].suspect.label), undone[1])}.", False
+
+
+def _decide(desk: Desk, view: View, entry: Entry, verdict: Verdict, fix: Shape | None) -> None:
+    label, is_new = desk.case.label(entry.suspect.label), desk.draft is not None
+    if verdict == Verdict.LABEL_WRONG and fix == label:
+        raise InputError("That would change nothing. Drag the box, choose a class, or delete the label.")
+    if is_new:
+        desk.draft = None
+        if verdict != Verdict.LABEL_WRONG:
+            return
+        entry = Entry(Suspect(Kind.SENT, entry.suspect.image, None, fix, "Drawn by a reviewer."))
+    saved = desk.ledger.decide(entry, verdict, fix, desk.reviewer)
+    desk.refresh()
+    subject = desk.ledger.subject_of(saved.suspect)
+    desk.feedback = f"Saved: {in_words(label, saved)} on {entry.suspect.image.name}.", False
+    if (now := desk.ledger.entry(subject)) and now.in_conflict:
+        desk.subject = subject
+    elif not is_new:
+        desk.subject = desk.next_open(desk.queue(view.label_name))
+
+
+def _shape(desk: Desk, entry: Entry, sent: Mapping[str, Any] | None) -> Shape | None:
+    """A box that is new is cut at the edge of the image. The label's own stays exactly as it is."""
+    if sent is None:
+        return None
+    label, size, name = desk.case.label(entry.suspect.label), entry.suspect.image.size, clean_name(sent["name"])
+    box = np.array(sent["box"], float).reshape(4)
+    if label and tuple(box) == label.box:
+        return Shape(name, label.box)
+    box = np.clip(box, 0, np.tile(size, 2) if size else np.inf).round(9)
+    if not (name and np.isfinite(box).all() and geometry.area(box) > 0):
+        raise InputError("That box has no area inside the image, so it was not saved.")
+    return Shape(name, tuple(box.tolist()))

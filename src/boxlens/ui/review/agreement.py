@@ -1,0 +1,57 @@
+"""How far two sets of labels agree: overall, by class and by image."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import streamlit as st
+
+from boxlens.review.agreement import Agreement, Tally
+from boxlens.review.suspects import Kind
+from boxlens.ui import controls
+from boxlens.ui.review.desk import Desk
+from boxlens.ui.text import literal
+from boxlens.ui.tiles import show_tiles
+from boxlens.ui.view import View
+from boxlens.wording import ratio_text, threshold_text
+
+_KINDS = {"Other class": Kind.WRONG_CLASS, "Other box": Kind.LOOSE, "Only A": Kind.UNSUPPORTED, "Only B": Kind.MISSING}
+
+
+def _disagreements(tally: Tally) -> dict[str, int]:
+    return dict(zip(_KINDS, (tally.other_class, tally.other_box, tally.only_own, tally.only_other), strict=True))
+
+
+def show_agreement(desk: Desk, view: View, agreement: Agreement) -> None:
+    total, data = agreement.overall(), agreement.data
+
+    def open_queue(column: str, label: str | None = None, image: str | None = None) -> None:
+        view.set_label(label)
+        desk.filter(view, _KINDS.get(column), image)
+
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        st.slider("IoU threshold", 0.05, 0.95, step=0.01, **controls.bound("iou", view.iou, view.set_iou))
+        st.markdown(literal(f"A is {desk.case.labels.side.source}, and B is {desk.case.second_set}."))
+    tiles = {"Agreement": ratio_text(total.agreement), "Mean IoU": ratio_text(total.mean_iou)}
+    tiles |= {name: f"{number:,}" for name, number in {"Agreeing pairs": total.agreed, **_disagreements(total)}.items()}
+    show_tiles({name: (name, value) for name, value in tiles.items()}, open_queue)
+    st.caption(
+        f"Agreement is the share of all boxes with a partner of the same class at IoU ≥ {threshold_text(view.iou)}. "
+        "The pairs are the best possible, whichever set comes first. Click any number to review its disagreements."
+    )
+    left, right = st.columns(2, gap="medium")
+    with left:
+        _table("Class", data.classes, agreement.by_class(), lambda column, name: open_queue(column, label=name))
+    with right:
+        names = [desk.case.shared(image).name for image in data.images]
+        _table("Image", names, agreement.by_image(), lambda column, name: open_queue(column, image=name))
+
+
+def _table(title: str, names: Sequence[str], tallies: list[Tally], on_click: Callable[[str, str], None]) -> None:
+    rows: list[dict[str, Any]] = [
+        {title: name, "Agreement": round(tally.agreement, 3), "Pairs": tally.agreed, **_disagreements(tally)}
+        for name, tally in zip(names, tallies, strict=True)
+        if tally.agreement is not None
+    ]
+    rows.sort(key=lambda row: (row["Agreement"], -sum(row[column] for column in _KINDS)))
+    alt = f"Agreement by {title.lower()}"
+    controls.table(rows, f"agreement-{title}", alt, lambda row, column: on_click(column, rows[row][title]))

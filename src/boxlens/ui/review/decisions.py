@@ -1,0 +1,29 @@
+"""All decisions that stand, as a table."""
+
+import streamlit as st
+
+from boxlens.review.changes import in_words, standing, status_of
+from boxlens.review.suspects import TITLES
+from boxlens.ui import controls
+from boxlens.ui.review.desk import Desk
+from boxlens.ui.view import View
+
+
+def show_decisions(desk: Desk, view: View) -> None:
+    pairs = standing(desk.ledger)[::-1]
+    if not pairs:
+        st.info("Nothing is decided yet. Each answer in the queue is saved at once, and listed here.")
+        return
+    rows = [
+        {
+            "Image": decision.suspect.image.name,
+            "Suspected": TITLES[decision.suspect.kind],
+            "Decision": in_words(desk.case.label(decision.suspect.label), decision),
+            "Status": status_of(entry, decision),
+            "Reviewer": decision.reviewer.name,
+            "Time (UTC)": decision.time.removesuffix("+00:00").replace("T", " "),
+        }
+        for entry, decision in pairs
+    ]
+    st.caption("Latest first. Click one to see it again, or to change it.")
+    controls.table(rows, "decisions", "Decisions", lambda row, _: desk.go_to(view, pairs[row][0].suspect.subject))

@@ -1,0 +1,96 @@
+"""The queue: one suspect a screen."""
+
+from collections import Counter
+
+import streamlit as st
+
+from boxlens.review.corrections import fixes_of
+from boxlens.review.ledger import Entry
+from boxlens.review.suspects import TITLES, Kind
+from boxlens.ui import controls
+from boxlens.ui.components import component, files_of, last_message
+from boxlens.ui.controls import bound
+from boxlens.ui.review.actions import act
+from boxlens.ui.review.desk import CONFLICTS, UNSURE, Desk
+from boxlens.ui.review.screen import STYLE_LIST, screen_of
+from boxlens.ui.stage import EDITING_FILES
+from boxlens.ui.text import literal
+from boxlens.ui.view import View
+
+_FILES = (*EDITING_FILES, *files_of(__file__, "queue"))
+_ALL = "all"
+
+
+def show_queue(desk: Desk, view: View) -> None:
+    _toolbar(desk, view)
+    ledger, queue = desk.ledger, desk.queue(view.label_name)
+    entry = Entry(desk.draft) if desk.draft else ledger.entry(desk.subject)
+    if entry is None:
+        desk.subject = None
+        desk.subject = desk.next_open(queue)
+        entry = ledger.entry(desk.subject)
+    desk.serial += (entry and entry.suspect) != (desk.shown and desk.shown.suspect)
+    desk.shown = entry
+    subjects = [suspect.subject for suspect in queue]
+    payload = {
+        "acknowledged": last_message("queue").get("serial"),
+        "styles": STYLE_LIST,
+        "serial": desk.serial,
+        "screen": screen_of(desk, entry) if entry else None,
+        "classes": sorted({*desk.case.labels.class_ids, *(desk.case.labels.classes if desk.case.second_set else ())}),
+        "rival": "Other set" if desk.case.second_set else "Model",
+        "position": subjects.index(desk.subject) + 1 if desk.subject in subjects else None,
+        "total": len(queue),
+        "decided": sum(not desk.is_open(ledger.decided.get(subject)) for subject in subjects),
+        "fixes": len(fixes_of(ledger)),
+        "conflicts": sum(entry.in_conflict for entry in ledger.decided.values()),
+        "canUndo": ledger.can_undo(desk.reviewer),
+        "reviewer": desk.name,
+        "feedback": desk.feedback,
+    }
+    mounted = component("queue", *_FILES)(
+        key="queue",
+        data=payload,
+        on_message_change=lambda: act(desk, view, last_message("queue")),
+        on_leave_change=lambda: None,
+    )
+    if mounted.leave:
+        _leave(desk, view, mounted.leave)
+
+
+def _leave(desk: Desk, view: View, target: str) -> None:
+    if target == "inspect" and desk.shown and (place := desk.case.place_of(desk.shown.suspect.image)):
+        data, image = place
+        view.choose_run(next(name for name, each in desk.case.runs.items() if each is data))
+        index = desk.case.index_of(desk.shown.suspect.label)
+        view.show(image, None if index is None else f"G{desk.case.labels.boxes.number[index]}")
+        st.switch_page("pages/inspect_page.py")
+    elif target == CONFLICTS:
+        desk.filter(view, CONFLICTS)
+    else:
+        view.tabs["review"] = target
+    st.rerun()
+
+
+def _toolbar(desk: Desk, view: View) -> None:
+    entries = desk.ledger.decided.values()
+    amounts: Counter[str] = Counter(suspect.kind for suspect in desk.ledger.queue)
+    amounts |= {_ALL: amounts.total(), CONFLICTS: sum(e.in_conflict for e in entries)}
+    amounts[UNSURE] = sum(entry.is_unsure for entry in entries)
+    titles = {_ALL: "All", **{kind.value: TITLES[kind] for kind in Kind}, UNSURE: "Unsure", CONFLICTS: "Conflicts"}
+
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.selectbox(
+            "Suspects",
+            [key for key in titles if amounts[key] or key in (_ALL, desk.only)],
+            format_func=lambda key: f"{titles[key]} ({amounts[key]:,})",
+            label_visibility="collapsed",
+            width=210,
+            **bound("only", desk.only or _ALL, lambda key: desk.filter(view, None if key == _ALL else key, desk.image)),
+        )
+        controls.class_filter(view)
+        if desk.label != view.label_name:
+            desk.label, desk.subject = view.label_name, None
+        if desk.image:
+            st.button(literal(f"Only {desk.image}"), icon=":material/close:", on_click=desk.filter, args=(view,))
+        st.caption(literal(" ".join(desk.case.notices)), width="stretch")
