@@ -87,7 +87,7 @@ class Queue {
       this.classes.blur();
     }
     // The filters would keep the keys for themselves.
-    if (isOther) document.querySelector("[role=combobox][aria-expanded=false]:focus, [role=tab]:focus:not(:focus-visible)")?.blur();
+    if (isOther || data.filter !== before.filter) document.querySelector("[role=combobox][aria-expanded=false]:focus, [role=tab]:focus:not(:focus-visible)")?.blur();
     if (!before && this.name.value !== data.reviewer) this.pending.push("hello");
     while (!this.waitingFor && this.pending.length) this.press(this.pending.shift());
   }

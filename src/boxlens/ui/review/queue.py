@@ -36,6 +36,7 @@ def show_queue(desk: Desk, view: View) -> None:
         "acknowledged": last_message("queue").get("serial"),
         "styles": STYLE_LIST,
         "serial": desk.serial,
+        "filter": f"{desk.only} {desk.label}",
         "screen": screen_of(desk, entry) if entry else None,
         "classes": sorted({*desk.case.labels.class_ids, *(desk.case.labels.classes if desk.case.second_set else ())}),
         "rival": "Other set" if desk.case.second_set else "Model",

@@ -1,0 +1,175 @@
+import io
+import json
+import re
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.driver import serving, settle
+from tests.browser.reading import choose, open_tab, visit
+from tests.browser.test_data import text_file, upload
+from tests.review.support import GT, PRED
+
+
+@pytest.fixture
+def flags(tmp_path):
+    return "--gt", GT, "--pred", PRED, "--data-dir", tmp_path / "data"
+
+
+def suspect(page):
+    return page.get_by_role("region", name="Suspect")
+
+
+def expect_progress(page, text):
+    expect(page.get_by_role("status", name="Progress")).to_contain_text(text)
+
+
+def review(page, address, name=None, only=None):
+    visit(page, address + "/review")
+    if name:
+        page.get_by_label("Your name").fill(name)
+        page.keyboard.press("Enter")
+    if only:
+        choose(page, "Suspects", only)
+        expect(suspect(page)).to_contain_text(only)
+
+
+def download(page, name="Download the labels"):
+    open_tab(page, "Download")
+    with page.expect_download() as event:
+        page.get_by_role("button", name=name).click()
+    return event.value.path().read_bytes()
+
+
+def test_a_review_by_keyboard_ends_in_a_corrected_file(page, flags):
+    source = GT.read_bytes()
+    with serving(*flags) as address:
+        review(page, address, "<b>me</b>")
+        expect(suspect(page)).to_contain_text("1 / 5")
+        # Without waiting: keys that come early take their turn.
+        for key in "32zz1nn":
+            page.keyboard.press(key)
+        expect(suspect(page)).to_contain_text("4 / 5")
+        expect_progress(page, "1 of 5 decided · 1 fix")
+        for key in "1111":
+            page.keyboard.press(key)
+        expect(page.get_by_text("All 5 suspects here are decided")).to_be_visible()
+        page.keyboard.press("n")
+        expect(suspect(page)).to_contain_text("<b>me</b>:")
+        after = json.loads(download(page))
+        expect(page.get_by_text("1 moved box keeps its old mask")).to_be_visible()
+        expect(page.get_by_text("flatter that model")).to_be_visible()
+        assert after["annotations"][:14] == json.loads(source)["annotations"][:14]
+        assert [(each["id"], each["category_id"], each["bbox"][2]) for each in after["annotations"][14:]] == [
+            (114, 7, 60),
+            (115, 3, 60),
+            (116, 3, 60),
+            (119, 3, 60),
+        ]
+        assert download(page, "Change list").decode().count("<b>me</b>") == 5
+        page.get_by_role("radio", name="YOLO").click()
+        expect(page.get_by_text("segmentation (masks)")).to_be_visible()
+        assert zipfile.ZipFile(io.BytesIO(download(page))).read("labels/missing.txt").count(b"\n") == 3
+    assert GT.read_bytes() == source
+
+
+def test_a_decision_outlives_a_killed_server(page, flags):
+    with serving(*flags) as address:
+        review(page, address, "first", only="Wrong class")
+        page.keyboard.press("1")
+        expect(page.get_by_role("status", name="Last action")).to_contain_text("Saved")
+    # Leaving the block kills the process, with no chance to tidy up.
+    with serving(*flags) as address:
+        review(page, address)
+        expect_progress(page, "1 of 5 decided · 1 fix")
+        assert json.loads(download(page))["annotations"][14]["category_id"] == 7
+
+
+def test_dragging_a_corner_choosing_a_class_and_adding_a_box(page, flags):
+    with serving(*flags) as address:
+        review(page, address, only="Loose box")
+        left, top, scale = page.locator(".queue").evaluate(
+            """({ queue: { stage } }) => {
+              const { x, y } = stage.canvas.getBoundingClientRect();
+              return [x + stage.left, y + stage.top, stage.scale];
+            }"""
+        )
+        page.mouse.move(left + 150 * scale, top + 90 * scale)
+        page.mouse.down()
+        page.mouse.move(left + 170 * scale, top + 80 * scale, steps=3)
+        page.mouse.up()
+        page.get_by_label("Class of the label").select_option("dog")
+        page.keyboard.press("n")
+        expect(page.get_by_role("status", name="Last action")).to_contain_text("not saved")
+        page.keyboard.press("1")
+        expect_progress(page, "1 fix")
+        for key in "na1":
+            page.keyboard.press(key)
+        expect_progress(page, "2 fixes")
+        boxes = json.loads(download(page))["annotations"]
+        assert (boxes[15]["bbox"], boxes[15]["category_id"]) == ([120, 40, 50, 40], 7)
+        assert (len(boxes), boxes[-1]["image_id"]) == (20, 14)
+
+
+def test_two_reviewers_at_once_see_their_conflict_and_settle_it(new_page, flags):
+    with serving(*flags) as address:
+        first, second = new_page(), new_page()
+        for page, name in ((first, "first"), (second, "second")):
+            review(page, address, name, only="Labelled twice")
+        first.keyboard.press("1")
+        expect_progress(first, "1 fix")
+        second.keyboard.press("2")
+        expect(suspect(second)).to_contain_text(re.compile("Conflict.*first: deleted.*second: kept"))
+        assert len(json.loads(download(first))["annotations"]) == 19
+        expect(first.get_by_text("Reviewers disagree on 1 suspect")).to_be_visible()
+        suspect(second).get_by_role("button", name="Keep this").first.click()
+        expect_progress(second, "1 fix")
+
+
+def test_the_samples_are_private_and_a_box_comes_from_inspect(new_page, samples):
+    page, other = new_page(), new_page()
+    visit(page, samples + "/?image=horse.jpg&box=G1")
+    page.keyboard.press("r")
+    expect(suspect(page)).to_contain_text("horse.jpg")
+    page.keyboard.press("d")
+    expect_progress(page, "1 fix")
+    page.reload()
+    expect_progress(page, "1 fix")
+    review(other, samples)
+    expect_progress(other, "0 fixes")
+
+
+def test_two_uploaded_sets_of_labels_are_compared_swapped_and_survive_a_reload(new_page, samples):
+    page, header = new_page(), "image,label,x1,y1,x2,y2\n"
+    files = (
+        text_file("labels-a.csv", header + "a.jpg,cat,0,0,50,50\na.jpg,cat,60,0,99,50\n"),
+        text_file("labels-b.csv", header + "a.jpg,cat,0,0,50,51\na.jpg,dog,60,0,99,50\n"),
+    )
+
+    def open_both(page):
+        visit(page, samples + "/data")
+        upload(page, *files)
+        page.get_by_role("button", name="Compare these two sets").click()
+        expect(page.get_by_text("Other labels: 2 boxes")).to_be_visible()
+        settle(page)
+        page.get_by_role("link", name="Review").click()
+
+    open_both(page)
+    expect(suspect(page)).to_contain_text("Labelled “cat” (G2), but labels-b.csv says “dog”")
+    page.keyboard.press("1")
+    expect_progress(page, "1 fix")
+    for tab in ("Decisions", "Download", "Agreement"):
+        open_tab(page, tab)
+        assert not re.search(
+            r"(?i)confidence|\bm?AP\b|score|model", page.get_by_role("tabpanel", name=tab).inner_text()
+        )
+    expect(page.get_by_role("button", name="Agreement 0.500")).to_be_visible()
+    page.reload()
+    expect(page.get_by_role("button", name="Agreement 0.500")).to_be_visible()
+    page.get_by_role("button", name="Swap the sets").click()
+    expect(suspect(page)).to_contain_text("Labelled “dog” (G2), but labels-a.csv says “cat”")
+    expect_progress(page, "0 fixes")
+
+    open_both(tomorrow := new_page())
+    expect_progress(tomorrow, "1 of 1 decided")
