@@ -18,9 +18,9 @@ def test_each_kind_is_found_with_its_evidence_and_nothing_else():
         "missing.jpg": (Kind.MISSING, "The model sees “cat” here (P3, score 0.95), and no label fits that box."),
         "class.jpg": (
             Kind.WRONG_CLASS,
-            "Labelled “cat” (G3), but the model sees “dog” (P3, score 0.90) in the same place (IoU 1.00).",
+            "The model sees “dog” (P3, score 0.90) where the label says “cat” (G3): IoU 1.00.",
         ),
-        "loose.jpg": (Kind.LOOSE, "The model's box (P3, score 0.90) fits this “cat” (G3) badly: IoU 0.50."),
+        "loose.jpg": (Kind.LOOSE, "The model draws this “cat” (G3) differently (P3, score 0.90): IoU 0.50."),
         "twice.jpg": (Kind.TWICE, "This “cat” (G4) lies on “cat” (G3), with IoU 0.90."),
         "unsupported.jpg": (
             Kind.UNSUPPORTED,

@@ -20,12 +20,13 @@ LEAST = 0.1
 _LOOSELY_ON = 0.2
 
 
-def doubts(witness: Witness) -> Iterator[Suspect]:
+def doubts(witness: Witness, who: str) -> Iterator[Suspect]:
+    """`who` names the run at the start of each sentence."""
     leaders = _leaders(witness)
-    yield from _wrong_classes(witness)
-    yield from _loose_boxes(witness, leaders)
-    yield from _missing_labels(witness, leaders)
-    yield from _unsupported_labels(witness)
+    yield from _wrong_classes(witness, who)
+    yield from _loose_boxes(witness, leaders, who)
+    yield from _missing_labels(witness, leaders, who)
+    yield from _unsupported_labels(witness, who)
 
 
 def _box_text(data: Dataset, row: int) -> str:
@@ -44,7 +45,7 @@ def _strays(witness: Witness) -> Flags:
     return witness.heard & witness.unmatched & (witness.near.best_same.iou < FITS)
 
 
-def _wrong_classes(witness: Witness) -> Iterator[Suspect]:
+def _wrong_classes(witness: Witness, who: str) -> Iterator[Suspect]:
     data, best = witness.data, witness.near.best_other
     pairs = best[_strays(witness) & (best.iou >= FITS)]
     trust, support = witness.trust[pairs.pred], witness.support[pairs.gt]
@@ -59,8 +60,8 @@ def _wrong_classes(witness: Witness) -> Iterator[Suspect]:
     likelihood *= 1 - 0.6 * ramp(witness.near.best_same.iou[pairs.pred], _LOOSELY_ON, FITS)
     for pred, gt, iou, value in _likely(pairs, likelihood):
         offered = Shape.of(data, data.pred, pred)
-        text = f"Labelled {label_text(data, gt)}, but the model sees “{offered.name}” {_box_text(data, pred)}"
-        yield about_label(data, gt, Kind.WRONG_CLASS, offered, f"{text} in the same place (IoU {iou:.2f}).", value)
+        text = f"{who} sees “{offered.name}” {_box_text(data, pred)} where the label says {label_text(data, gt)}"
+        yield about_label(data, gt, Kind.WRONG_CLASS, offered, f"{text}: IoU {iou:.2f}.", value)
 
 
 def _leaders(witness: Witness) -> Pairs:
@@ -74,7 +75,7 @@ def _leaders(witness: Witness) -> Pairs:
     return pairs[run_starts(pairs.gt)]
 
 
-def _loose_boxes(witness: Witness, leaders: Pairs) -> Iterator[Suspect]:
+def _loose_boxes(witness: Witness, leaders: Pairs, who: str) -> Iterator[Suspect]:
     data, trust, label = witness.data, witness.trust[leaders.pred], witness.data.gt.label[leaders.gt]
     # How well this model's boxes of the class fit elsewhere, tempered by three imagined good ones.
     weight = witness.by_class(label, trust)[label] - trust + 3
@@ -89,11 +90,11 @@ def _loose_boxes(witness: Witness, leaders: Pairs) -> Iterator[Suspect]:
     inside = inside[(leader_of[inside.gt] != inside.pred) & (inside.iou >= NEAR)]
     likelihood *= np.where(np.isin(leaders.pred, inside.pred), 0.5, 1)
     for pred, gt, iou, value in _likely(leaders, likelihood):
-        text = f"The model's box {_box_text(data, pred)} fits this {label_text(data, gt)} badly: IoU {iou:.2f}."
+        text = f"{who} draws this {label_text(data, gt)} differently {_box_text(data, pred)}: IoU {iou:.2f}."
         yield about_label(data, gt, Kind.LOOSE, Shape.of(data, data.pred, pred), text, value)
 
 
-def _missing_labels(witness: Witness, leaders: Pairs) -> Iterator[Suspect]:
+def _missing_labels(witness: Witness, leaders: Pairs, who: str) -> Iterator[Suspect]:
     data, near = witness.data, witness.near
     stray = _strays(witness) & (near.best_other.iou < FITS)
     stray[leaders.pred] = False
@@ -103,7 +104,7 @@ def _missing_labels(witness: Witness, leaders: Pairs) -> Iterator[Suspect]:
     np.maximum.at(nested, same.pred, geometry.containment(data.pred.xyxy[same.pred], data.gt.xyxy[same.gt]))
     likelihood = witness.trust * (1 - 0.85 * ramp(nested, 0.3, 0.9)) * (1 - ramp(near.best_other.iou, 0.2, 0.9))
     for row in _one_an_object(data, np.flatnonzero(stray & (likelihood >= LEAST))).tolist():
-        text = f"The model sees “{data.classes[data.pred.label[row]]}” here {_box_text(data, row)}"
+        text = f"{who} sees “{data.classes[data.pred.label[row]]}” here {_box_text(data, row)}"
         yield about_place(data, row, f"{text}, and no label fits that box.", likelihood[row])
 
 
@@ -112,7 +113,7 @@ def _one_an_object(data: Dataset, rows: Ints) -> Ints:
     return rows[outcome.kept]
 
 
-def _unsupported_labels(witness: Witness) -> Iterator[Suspect]:
+def _unsupported_labels(witness: Witness, who: str) -> Iterator[Suspect]:
     data, gt = witness.data, witness.data.gt
     has_predictions = np.bincount(data.pred.image, minlength=len(data.images))[gt.image] > 0
     judged = ~gt.ignored & has_predictions
@@ -127,5 +128,5 @@ def _unsupported_labels(witness: Witness) -> Iterator[Suspect]:
     likelihood = 0.75 * (found_of_class / (np.maximum(others, 0) + 2)) ** 2 * ramp(size - usual_size, -3, -0.5)
     for row in np.flatnonzero(judged & ~witness.noticed & (likelihood >= LEAST)).tolist():
         record = f"{found_of_class[row]:,.0f} of the class's {counted(int(others[row]), 'other label')}"
-        text = f"The model sees nothing at this {label_text(data, row)}, though it finds {record}."
+        text = f"{who} sees nothing at this {label_text(data, row)}, though it finds {record}."
         yield about_label(data, row, Kind.UNSUPPORTED, None, text, likelihood[row])

@@ -28,7 +28,11 @@ def pooled(runs: Mapping[str, Dataset], shared: Callable[[ImageInfo], ImageInfo]
     """`shared` gives the one description of an image that stands for it in all runs."""
     witnesses = {name: data.derived(Witness) for name, data in runs.items()}
     groups: dict[object, list[Voices]] = defaultdict(list)
-    found = [(name, doubt) for name, witness in witnesses.items() for doubt in on_shared(doubts(witness), shared)]
+    found = [
+        (name, doubt)
+        for name, witness in witnesses.items()
+        for doubt in on_shared(doubts(witness, name if len(runs) > 1 else "The model"), shared)
+    ]
     for name, doubt in sorted(found, key=lambda voice: -voice[1].likelihood):
         rivals = groups[doubt.image if doubt.label is None else (doubt.label, doubt.kind)]
         if group := next((voices for voices in rivals if _joins(voices, name, doubt)), None):
@@ -68,8 +72,9 @@ def _weighed(voices: Voices, support: Mapping[str, Mapping[int, float]]) -> Susp
     if len(support) == 1:
         return lead
     likelihood = 1 - prod(1 - doubt.likelihood for _, doubt in voices)
-    evidence = f"{lead.evidence} That is {name}"
-    evidence += f", and {listed(agreeing)} {'agree' if agreeing[1:] else 'agrees'}." if agreeing else " alone."
+    evidence = lead.evidence
+    if agreeing:
+        evidence += f" {listed(agreeing)} {'agree' if agreeing[1:] else 'agrees'}."
     if lead.label is not None:
         against = {run: of.get(lead.label, 0.0) for run, of in support.items() if run not in (name, *agreeing)}
         strongest = max(against.values(), default=0.0)

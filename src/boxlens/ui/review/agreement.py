@@ -1,6 +1,7 @@
 """How far two sets of labels agree: overall, by class and by image."""
 
 from collections.abc import Callable, Sequence
+from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
@@ -30,7 +31,7 @@ def show_agreement(desk: Desk, view: View, agreement: Agreement) -> None:
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         st.slider("IoU threshold", 0.05, 0.95, step=0.01, **controls.bound("iou", view.iou, view.set_iou))
-        st.markdown(literal(f"A is {desk.case.labels.side.source}, and B is {desk.case.second_set}."))
+        st.markdown(literal(f"A is {PurePath(desk.case.labels.side.source).name}, and B is {desk.case.second_set}."))
     tiles = {"Agreement": ratio_text(total.agreement), "Mean IoU": ratio_text(total.mean_iou)}
     tiles |= {name: f"{number:,}" for name, number in {"Agreeing pairs": total.agreed, **_disagreements(total)}.items()}
     show_tiles({name: (name, value) for name, value in tiles.items()}, open_queue)

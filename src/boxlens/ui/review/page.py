@@ -49,7 +49,8 @@ def _take_sent(desk: Desk, view: View) -> None:
 
 def _sides(desk: Desk, view: View) -> None:
     runs = view.workspace.runs
-    if view.loaded.notices and not desk.case.second_set:
+    # That a second set of labels has no scores is no news here.
+    if not desk.case.second_set or any(notice.fix for notice in view.loaded.notices):
         controls.warnings_link(view)
     if len(runs) > 1 and not all(run.has_scores for run in runs.values()):
         bound = controls.bound("run", view.run, view.choose_run)

@@ -29,7 +29,7 @@ class SuspectStage extends EditingStage {
   }
 
   caption(box) {
-    super.caption(box, box.state.caption, box.state.style.key !== "named");
+    super.caption(box, box.state.caption, true);
   }
 }
 
@@ -114,11 +114,13 @@ class Queue {
     Object.assign(find("progress"), { max: total || 1, value: decided });
     setText(find(".tally"), `${decided.toLocaleString("en")} of ${total.toLocaleString("en")} decided · ${counted(data.fixes, "fix", "fixes")}`);
     setText(find(".conflicts"), `${counted(data.conflicts, "conflict")} between reviewers: show`);
-    find(".conflicts").hidden = !data.conflicts;
+    find(".conflicts").hidden = !data.conflicts || screen?.inConflict;
     const unsaved = this.warned ? "Your change is not saved. Press 1 to save it, or that key again to drop it." : this.edited && "Not saved yet.";
     setText(find(".feedback"), this.waitingFor && VERDICTS.includes(this.asked) ? "Saving…" : (!data.feedback[1] && unsaved) || data.feedback[0]);
     find(".feedback").classList.toggle("failed", !this.waitingFor && (data.feedback[1] || this.warned));
     for (const name of [".suspect", ".verdicts", ".fixes", ".key"]) find(name).hidden = !screen;
+    // A conflict needs the room; the keys still work.
+    find(".fixes").hidden ||= screen.inConflict;
     find(".done").hidden = Boolean(screen);
     for (const button of this.root.querySelectorAll("[data-key]")) button.disabled = !this.actions()[button.dataset.key];
     if (!screen) {
@@ -174,10 +176,7 @@ class Queue {
     const mark = (id, { box }, style, caption, grip) => ({ id, xyxy: box, edges: box, grip, state: { style: styles[style], caption } });
     const [{ label, offered }, { draft }] = [screen, this];
     const isFixed = !sameShape(draft, label ?? offered);
-    const boxes = screen.others.map((shape, index) => {
-      const isNamed = this.hovered === `O${index}` || (!label && shape.name === draft.name);
-      return mark(`O${index}`, shape, isNamed ? "named" : "other", shape.name);
-    });
+    const boxes = screen.others.map((shape, index) => mark(`O${index}`, shape, this.hovered === `O${index}` ? "named" : "other", shape.name));
     const grip = isFixed ? undefined : "resize";
     if (offered && !(screen.isNew && isFixed)) boxes.push(mark(label || isFixed ? "offered" : "draft", offered, "offered", `${screen.offeredBy}: ${offered.name}`, label ? undefined : grip));
     if (label) boxes.push(mark(isFixed ? "label" : "draft", label, "label", `Label: ${label.name}`, grip));

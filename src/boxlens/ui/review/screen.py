@@ -19,7 +19,7 @@ _LABEL = STYLES["found"]
 STYLE_LIST = [
     asdict(style)
     for style in (
-        replace(_LABEL, key="other", title="Other labels"),
+        replace(_LABEL, key="other", title="Other labels (point for the class)"),
         replace(_LABEL, key="named", prefix=""),
         Style("offered", "", "", "#FFB84D", (3, 2), 2.5, ""),
         replace(_LABEL, key="label", title="The label in question", width=3, prefix=""),
