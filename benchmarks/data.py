@@ -44,8 +44,23 @@ def write_data(folder, images, objects, predictions, classes, size=(640, 480), s
     return ["--gt", folder / "gt.json", "--pred", folder / "pred.json"]
 
 
-def write_coco_sized(folder):
-    return write_data(folder, images=5000, objects=7.2, predictions=100, classes=80)
+def write_coco_sized(folder, times=1):
+    return write_data(folder, images=5000 * times, objects=7.2, predictions=100, classes=80)
+
+
+def write_shelf(folder):
+    return write_data(folder, images=1000, objects=150, predictions=300, classes=1)
+
+
+def write_photos(folder, images=5000, different=20):
+    """Links to a few files, each of which is still decoded anew under every name."""
+    (photos := folder / "photos").mkdir()
+    for number in range(1, images + 1):
+        if number <= different:
+            write_photo(photos / f"{number:06}.jpg", (640, 480), number)
+        else:
+            (photos / f"{number:06}.jpg").hardlink_to(photos / f"{number % different + 1:06}.jpg")
+    return ["--images", photos]
 
 
 def write_photo(path, size, seed=0):

@@ -27,20 +27,26 @@ def launch(playwright):
 
 
 @contextmanager
-def serving(*flags, command=(sys.executable, "-m", "boxlens", "app", "--no-browser", "--port"), **process):
-    """Runs `command PORT flags` and gives its address. A traceback in its log is a failure."""
+def serving(*flags, **options):
+    with served(*flags, **options) as (address, _):
+        yield address
+
+
+@contextmanager
+def served(*flags, command=(sys.executable, "-m", "boxlens", "app", "--no-browser", "--port"), **process):
+    """Runs `command PORT flags` and gives its address and its process. A traceback in its log is a failure."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryFile("w+", encoding="utf-8") as log:
         server = subprocess.Popen([*map(str, command), str(port), *map(str, flags)], stdout=log, stderr=log, **process)
         try:
-            for _ in range(1200):
+            for _ in range(6000):
                 with socket.socket() as client:
                     if server.poll() is not None or client.connect_ex(("127.0.0.1", port)) == 0:
                         break
-                time.sleep(0.05)
+                time.sleep(0.02)
             if server.poll() is None:
-                yield f"http://127.0.0.1:{port}"
+                yield f"http://127.0.0.1:{port}", server
         finally:
             ended_early = server.poll() is not None
             server.kill()

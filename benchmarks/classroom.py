@@ -1,0 +1,87 @@
+"""Thirty visitors on one COCO-sized set, each acting every two seconds. Give the minutes; ten by default."""
+
+import asyncio
+import random
+import re
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.data import write_coco_sized, write_photos
+from benchmarks.visitor import Visitor
+from tests.browser.driver import served
+
+VISITORS, EVERY = 30, 2.0
+ON_METRICS = 6
+"""One in so many is on Metrics; the others are on Inspect."""
+
+
+def megabytes(process):
+    return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) >> 10
+
+
+async def act(visitor, rng, wanted):
+    """One action, and a check that what comes back is this visitor's own state."""
+    choice, go_to = rng.choice(("iou", "conf") if visitor.page else ("next", "next", "iou", "conf")), None
+    if choice == "next":
+        go_to = visitor.data_of("viewer")["position"] + 1
+        wanted["image"] = f"{go_to + 1:06}.jpg"
+    else:
+        wanted[choice] = rng.choice([step / 100 for step in range(5, 96) if step / 100 != wanted[choice]])
+    if visitor.page:
+        took = await visitor.slide(choice, wanted[choice])
+    else:
+        state = visitor.data_of("viewer")["state"] | {"iou": wanted["iou"], "conf": wanted["conf"]}
+        took = await visitor.tell("viewer", state | {"goTo": go_to, "zoomedInto": None, "serial": rng.random()})
+    if {key: type(value)(visitor.address[key]) for key, value in wanted.items()} != wanted:
+        visitor.errors.append(f"asked for {wanted}, and got {visitor.address}")
+    return took
+
+
+async def attend(address, number, seconds, seed):
+    """Each starts on another image, so that little is served from a cache."""
+    rng, visitor = random.Random(seed + number), Visitor(address)
+    wanted = {"image": f"{rng.randrange(1, 4500):06}.jpg", "iou": 0.5, "conf": 0.25}
+    await asyncio.sleep(rng.random() * EVERY)
+    await visitor.open("metrics" * (number % ON_METRICS == 1), "&".join(f"{k}={v}" for k, v in wanted.items()))
+    times, end = [], time.monotonic() + seconds
+    while time.monotonic() < end:
+        await asyncio.sleep(max(0, rng.uniform(0.75, 1.25) * EVERY - (times or [0])[-1]))
+        times.append(await act(visitor, rng, wanted))
+    await visitor.close()
+    return times, visitor.errors
+
+
+async def measure(address, process, minutes):
+    # The first two visits pay for the imports and the overlaps.
+    for number in (0, 1):
+        await attend(address, number, 4, seed=0)
+    alone = [await attend(address, number, 20, seed=100) for number in range(ON_METRICS)]
+    memory = [megabytes(process)]
+    everybody = asyncio.gather(*(attend(address, number, 60 * minutes, seed=200) for number in range(VISITORS)))
+    while not everybody.done():
+        await asyncio.wait([everybody], timeout=60)
+        memory.append(megabytes(process))
+    figures = []
+    for title, results in (("One at a time", alone), (f"{VISITORS} at once", everybody.result())):
+        times, errors = ([each for result in results for each in result[part]] for part in (0, 1))
+        median, p95 = np.percentile(times, [50, 95]) * 1000
+        figures.append(p95)
+        print(f"{title}: median {median:.0f} ms, p95 {p95:.0f} ms; {len(times):,} actions, {len(errors)} errors")
+        print(*errors[:3], sep="\n", end="\n" * bool(errors))
+    print(f"The p95 is {figures[1] / figures[0]:.1f} times one visitor's.")
+    print(f"Memory with one visitor: {memory[0]} MB. With all, minute by minute: {', '.join(map(str, memory[1:]))}")
+
+
+def main(minutes=10.0):
+    with tempfile.TemporaryDirectory() as name:
+        flags = write_coco_sized(Path(name)) + write_photos(Path(name))
+        with served(*flags) as (address, process):
+            asyncio.run(measure(address, process, minutes))
+
+
+if __name__ == "__main__":
+    main(*map(float, sys.argv[1:]))
