@@ -34,7 +34,8 @@ async def act(visitor, rng, wanted):
     if visitor.page:
         took = await visitor.slide(choice, wanted[choice])
     else:
-        state = visitor.data_of("viewer")["state"] | {"iou": wanted["iou"], "conf": wanted["conf"]}
+        shown = visitor.data_of("viewer")
+        state = shown["state"] | {"sceneKey": shown["sceneKey"], "iou": wanted["iou"], "conf": wanted["conf"]}
         took = await visitor.tell("viewer", state | {"goTo": go_to, "zoomedInto": None, "serial": rng.random()})
     if {key: type(value)(visitor.address[key]) for key, value in wanted.items()} != wanted:
         visitor.errors.append(f"asked for {wanted}, and got {visitor.address}")

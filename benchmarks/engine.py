@@ -97,7 +97,9 @@ def main():
             command_line(flags)
         others = {
             "Ten times COCO-sized": written(write_coco_sized, 10),
-            "10,000 objects and 10,000 predictions on one image": written(write_data, 1, 10_000, 10_000, 1, (4000, 3000)),
+            "10,000 objects and 10,000 predictions on one image": written(
+                write_data, 1, 10_000, 10_000, 1, (4000, 3000)
+            ),
             "A chain of 10,000 overlapping pairs": written(write_chain),
         }
         base, *rest = processes(*map(eval_command, (usual, *others.values())), rounds=3)

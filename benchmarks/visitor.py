@@ -21,12 +21,10 @@ class Visitor:
 
     async def open(self, page="", query=""):
         self._socket = await connect(f"ws://{self.host}/_stcore/stream", max_size=None, compression=None, proxy=None)
-        self._http = await asyncio.open_connection(*self.host.split(":"))
         self.page, self.query = page, query
         await self._run()
 
     async def close(self):
-        self._http[1].close()
         await self._socket.close()
 
     @property
@@ -73,26 +71,14 @@ class Visitor:
         for element in self.elements:
             if element.HasField("exception") or (element.HasField("alert") and element.alert.format == 1):
                 self.errors.append(element.exception.message or element.alert.body)
-            for path in re.findall(r'"(/media/[^"]+)"', element.bidi_component.json):
+            for path in set(re.findall(r'"(/media/[^"]+)"', element.bidi_component.json)) - self._fetched:
                 await self._fetch(path)
         return time.perf_counter() - start
 
     async def _fetch(self, path):
-        if path in self._fetched:
-            return
         self._fetched.add(path)
-        if self._http[0].at_eof():
-            self._http[1].close()
-            self._http = await asyncio.open_connection(*self.host.split(":"))
-        reader, writer = self._http
-        writer.write(f"GET {path} HTTP/1.1\r\nHost: {self.host}\r\n\r\n".encode())
-        try:
-            head = await reader.readuntil(b"\r\n\r\n")
-        except (asyncio.IncompleteReadError, ConnectionError):
-            # The server closed an idle connection just then. A browser tries again too.
-            self._fetched.remove(path)
-            self._http = await asyncio.open_connection(*self.host.split(":"))
-            return await self._fetch(path)
-        await reader.readexactly(int(re.search(rb"(?i)content-length: (\d+)", head)[1]))
-        if b" 200 " not in head[:20]:
-            self.errors.append(f"{path}: {head[:20]}")
+        reader, writer = await asyncio.open_connection(*self.host.split(":"))
+        writer.write(f"GET {path} HTTP/1.1\r\nHost: {self.host}\r\nConnection: close\r\n\r\n".encode())
+        if not (answer := await reader.read()).startswith(b"HTTP/1.1 200"):
+            self.errors.append(f"{path}: {answer[:20]}")
+        writer.close()

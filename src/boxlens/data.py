@@ -1,5 +1,6 @@
 """The loaded data: two columnar tables of boxes, and the images and classes that they index."""
 
+import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -14,6 +15,7 @@ from boxlens.files import File
 from boxlens.nms_settings import Suppression
 
 T = TypeVar("T")
+_BUILDING = "building"
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +138,11 @@ class Dataset:
         """`build(self, *settings)`, computed once and dropped with the data. For settings with few values."""
         key = (build, *settings)
         if key not in self._derived:
-            self._derived[key] = build(self, *settings)
+            # Thirty visitors who arrive together would otherwise each compute it.
+            with self._derived.setdefault((_BUILDING, key), threading.RLock()):
+                if key not in self._derived:
+                    self._derived[key] = build(self, *settings)
+            self._derived.pop((_BUILDING, key), None)
         return cast("T", self._derived[key])
 
     def only(self, image: int) -> "Dataset":
@@ -145,6 +151,18 @@ class Dataset:
             by = gone.by[gone.boxes.span(image)] - self.pred.span(image).start
             gone = Suppressed(gone.setting, gone.boxes.only(image), by)
         return Dataset(self.gt.only(image), self.pred.only(image), (self.images[image],), self.classes, (), gone)
+
+    def on_images(self, images: Ints) -> "Dataset":
+        """Some images, in this order, as a data set of their own, without what suppression took out."""
+
+        def part(boxes: Boxes) -> Boxes:
+            starts, stops = np.searchsorted(boxes.image, [images, images + 1])
+            image = np.repeat(np.arange(len(images)), stops - starts)
+            return replace(boxes[starts[image] + position_in_run(image)], image=image)
+
+        return Dataset(
+            part(self.gt), part(self.pred), tuple(self.images[i] for i in images), self.classes, self.notices
+        )
 
     def find_image(self, name: str) -> int:
         """The index of the image with this name, given with or without its extension."""

@@ -19,11 +19,13 @@ def quoted(text: str, most: int = 60) -> str:
 
 def score_text(score: float) -> str:
     """Two decimals, or more where they would pass a score off as 0 or 1."""
-    return f"{score:.2f}" if round(score, 2) not in (0, 1) else precise_text(score, 2)
+    return f"{score:.2f}" if 0.01 <= score <= 0.99 or round(float(score), 2) not in (0, 1) else precise_text(score, 2)
 
 
 def precise_text(value: float, decimals: int = 3) -> str:
     """Enough decimals to tell the value from a slider step, so that 0.4996 never reads "0.500, below 0.50"."""
+    # NumPy's floats take twenty times as long to round.
+    value = float(value)
     while decimals < 8 and round(value, decimals) == round(value, 2) != round(value, 9):
         decimals += 1
     return f"{value:.{decimals}f}"

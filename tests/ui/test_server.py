@@ -7,6 +7,7 @@ import pytest
 from boxlens.cli import main
 from boxlens.errors import InputError
 from boxlens.ui import housekeeping, server
+from boxlens.ui.listening import Listening
 from boxlens.ui.opening import disk
 from tests.support import ROOT
 
@@ -19,7 +20,29 @@ def test_by_default_nothing_leaves_this_machine():
 
 
 def test_a_wildcard_host_is_shown_by_name_so_that_no_outside_address_is_looked_up():
-    assert f"--browser.serverAddress={socket.gethostname()}" in server.flags("0.0.0.0", None, open_browser=False)
+    assert "--browser.serverAddress=localhost" in server.flags(Listening("0.0.0.0", 8501), open_browser=False)
+
+
+@pytest.mark.parametrize(
+    ("passphrase", "words"),
+    [("", ("Anyone who can reach it can see", "set BOXLENS_PASSPHRASE")), ("s3cret", ("and knows the passphrase",))],
+)
+def test_serving_others_gives_the_address_and_says_who_can_see_the_data(monkeypatch, passphrase, words):
+    ips = [SimpleNamespace(ip=ip, is_IPv4=True) for ip in ("127.0.0.1", "169.254.3.4", "192.0.2.7")]
+    monkeypatch.setattr("ifaddr.get_adapters", lambda: [SimpleNamespace(ips=ips)])
+    monkeypatch.setenv("BOXLENS_PASSPHRASE", passphrase)
+    text = "\n".join(Listening("0.0.0.0", 8600).announcement())
+    assert "The address to give to others: http://192.0.2.7:8600\n" in text
+    assert all(word in text for word in words)
+    assert "s3cret" not in text
+
+
+def test_a_public_address_gives_the_prefix_and_the_one_more_host():
+    flags = server.flags(Listening("127.0.0.1", 8501, "https://school.example/a/b/"), open_browser=False)
+    assert {"--server.baseUrlPath=a/b", "--server.allowedHosts=school.example"} <= set(flags)
+    assert "--server.allowedHosts=*" not in flags
+    with pytest.raises(InputError, match="expected one such as"):
+        Listening("127.0.0.1", 8501, "school.example/a")
 
 
 @pytest.mark.parametrize(

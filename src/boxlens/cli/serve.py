@@ -1,6 +1,5 @@
 """`boxlens app`."""
 
-import socket
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -16,7 +15,10 @@ from boxlens.errors import InputError
 def app(
     options: DataOptions,
     port: Annotated[int | None, Option(min=1, max=65535, help="Default: 8501, or the next free one.")] = None,
-    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    host: Annotated[str, Option(help="The address to listen on. 0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    public_url: Annotated[
+        str | None, Option(metavar="URL", help="The address of a reverse proxy in front, with its path.")
+    ] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Do not open a browser.")] = False,
     folder: Annotated[
         Path | None, Option(metavar="DIR", help="Where the Data page may pick files. Default: this folder.")
@@ -25,32 +27,27 @@ def app(
         Path | None, Option(metavar="DIR", help="Where review decisions are kept. Default: your data folder.")
     ] = None,
 ) -> None:
-    """Open the app, on the samples when no data is named."""
+    """Open the app, on the samples when no data is named. BOXLENS_PASSPHRASE, if set, guards every page."""
     from boxlens.review.store import Store
-    from boxlens.ui import server
+    from boxlens.ui import listening, server
 
+    where = listening.Listening(host, listening.free_port(host, port), public_url)
     if folder and not folder.is_dir():
         raise InputError(f"{folder}: no such folder.")
+    if data_dir:
+        Store(data_dir).check()
+    launch.current.workspace = _workspace(options)
+    launch.current.folder, launch.current.data_dir = folder or Path.cwd(), data_dir
+    for line in where.announcement():
+        say(line)
+    server.run(where, open_browser=not no_browser)
+
+
+def _workspace(options: DataOptions) -> launch.Workspace:
     if options.gt or options.pred or options.images:
         runs = [options.open_labels()] if options.gt and not options.pred else options.open_runs(needs_labels=False)
         workspace = launch.Workspace(launch.named_runs(runs))
     else:
         workspace = launch.samples()
     conf = workspace.conf if options.conf is None else options.conf
-    launch.current.workspace = replace(
-        workspace, iou=options.iou, conf=conf, protocol=options.protocol, rule=options.rule
-    )
-    launch.current.folder, launch.current.data_dir = folder or Path.cwd(), data_dir
-    if data_dir:
-        Store(data_dir).check()
-    _require_free(host, port)
-    if not server.is_loopback(host):
-        say(f"warning: anyone who can reach {host} can see the data that is open.")
-    server.run(host, port, open_browser=not no_browser)
-
-
-def _require_free(host: str, port: int | None) -> None:
-    try:
-        socket.create_server((host, port or 0), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except OSError as error:
-        raise InputError(f"Cannot listen on {host}, port {port or 8501}: {error.strerror}.") from None
+    return replace(workspace, iou=options.iou, conf=conf, protocol=options.protocol, rule=options.rule)

@@ -4,14 +4,17 @@ A box's finding at any thresholds is the first of its rows whose IoU range holds
 is at or above the confidence.
 """
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from boxlens.arrays import Floats, Ints, best_before, run_starts
+from boxlens.arrays import Flags, Floats, Ints, best_before, run_starts
+from boxlens.data import Dataset
 from boxlens.diagnosis.reasons import Diagnosis, Findings, Reason
-from boxlens.matching import Matcher
+from boxlens.matching import Matcher, Matches, Pairs, matcher_for, reaches
 
 IOU_STEPS = range(5, 96)
 """The IoU slider's positions, in hundredths."""
@@ -28,29 +31,66 @@ class Lookup:
 
 
 # Findings, the highest confidence at which each holds, and the first and last IoU step.
-_Part = tuple[Findings, Floats | float, int, int]
+_Part = tuple[Findings, Floats | float, Ints | int, Ints | int]
+# Copies of an image are judged together up to this many boxes and pairs.
+_MOST_STACKED = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class _Stack(Diagnosis):
+    """Copies of one image, each at its own threshold. On a small image, NumPy's calls cost more than their work."""
+
+    thresholds: Floats
+    """By prediction."""
+
+    def fits(self, pairs: Pairs) -> Flags:
+        return reaches(pairs.iou, self.thresholds[pairs.pred])
+
+    @cached_property
+    def matches(self) -> Matches:
+        return self.matcher.match_each(self.thresholds)
 
 
 def full_lookup(matcher: Matcher) -> tuple[Lookup, Lookup]:
     """For predictions and for objects, at all thresholds. The rule must be ordered by score."""
-    score = matcher.data.pred.score
-    nothing_kept = Diagnosis(matcher, IOU_STEPS[0] / 100, np.inf)
+    data, nothing_kept = matcher.data, Diagnosis(matcher, IOU_STEPS[0] / 100, np.inf)
+    stretches = np.array(list(_stretches(nothing_kept)))
+    at_once = _MOST_STACKED // (len(data.gt) + len(data.pred) + len(matcher.ranked) + len(nothing_kept.near.other) + 1)
     preds: list[_Part] = [(nothing_kept.pred, np.inf, IOU_STEPS[0], IOU_STEPS[-1])]
     objects: list[_Part] = []
-    for first, last in _stretches(nothing_kept):
-        all_kept = Diagnosis(matcher, first / 100, -np.inf)
-        hits, clues = all_kept.matches.hits, all_kept.clues()
+    for steps in np.array_split(stretches, math.ceil(len(stretches) / max(at_once, 1))):
+        all_kept = _stacked(matcher, steps[:, 0] / 100)
+        score, hits, clues = all_kept.data.pred.score, all_kept.matches.hits, all_kept.clues()
         # A clue is seen only if it outlasts every more telling one as the confidence rises.
         clues = clues[score[clues.partner] > best_before(clues.box, score[clues.partner])]
         at_last = all_kept.unexplained_objects()
         at_last.put(Findings.of(hits.gt, Reason.MISS_BELOW_CONF, hits.pred, hits.iou))
-        preds.append((all_kept.pred, score, first, last))
-        objects += [
-            (Findings.of(hits.gt, Reason.FOUND, hits.pred, hits.iou), score[hits.pred], first, last),
-            (clues, score[clues.partner], first, last),
-            (at_last, np.inf, first, last),
-        ]
+        found = Findings.of(hits.gt, Reason.FOUND, hits.pred, hits.iou)
+        preds.append(_unstacked(all_kept.pred, score, steps, len(data.pred), len(data.gt)))
+        for findings, up_to in ((found, score[hits.pred]), (clues, score[clues.partner]), (at_last, np.inf)):
+            objects.append(_unstacked(findings, up_to, steps, len(data.gt), len(data.pred)))
     return _merged(preds), _merged(objects)
+
+
+def _stacked(matcher: Matcher, thresholds: Floats) -> Diagnosis:
+    data, copies = matcher.data, len(thresholds)
+    if copies == 1:
+        return Diagnosis(matcher, thresholds[0], -np.inf)
+    gt, pred = (
+        replace(boxes[np.tile(np.arange(len(boxes)), copies)], image=np.repeat(np.arange(copies), len(boxes)))
+        for boxes in (data.gt, data.pred)
+    )
+    stack = Dataset(gt, pred, data.images * copies, data.classes)
+    return _Stack(matcher_for(stack, matcher.protocol), np.nan, -np.inf, thresholds[pred.image])
+
+
+def _unstacked(found: Findings, up_to: Floats | float, steps: Ints, own: int, other: int) -> _Part:
+    """`own` and `other` are the numbers of boxes on the findings' side of one copy, and on the other."""
+    copy, box = np.divmod(found.box, max(own, 1))
+    partner, rival = (
+        np.where(rows < 0, -1, rows % max(size, 1)) for rows, size in ((found.partner, other), (found.rival, own))
+    )
+    return replace(found, box=box, partner=partner, rival=rival), up_to, steps[copy, 0], steps[copy, 1]
 
 
 def cross_lookup(matcher: Matcher, step: int, conf: float, levels: Floats) -> tuple[Lookup, Lookup]:
@@ -77,9 +117,8 @@ def _stretches(diagnosis: Diagnosis) -> Iterator[tuple[int, int]]:
 
 def _merged(parts: list[_Part]) -> Lookup:
     found = Findings.joined(*(part[0] for part in parts))
-    up_to = np.concatenate([np.broadcast_to(part[1], len(part[0])) for part in parts])
-    sizes = [len(part[0]) for part in parts]
-    first, last = np.repeat([part[2] for part in parts], sizes), np.repeat([part[3] for part in parts], sizes)
+    columns = zip(*([np.broadcast_to(each, len(findings)) for each in rest] for findings, *rest in parts), strict=True)
+    up_to, first, last = (np.concatenate(column) for column in columns)
     keys = (found.box, up_to, found.reason, found.partner, found.rival)
     order = np.lexsort((first, *keys[::-1]))
     first, last = first[order], last[order]

@@ -52,6 +52,8 @@ class Reason(IntEnum):
         return self >= Reason.FOUND
 
 
+REASONS = tuple(Reason)
+"""By code; faster than `Reason(code)`."""
 ERRORS = tuple(reason for reason in Reason if reason.verdict in ("fp", "fn"))
 
 
@@ -151,6 +153,9 @@ class Diagnosis:
     def near(self) -> Surroundings:
         return self.data.derived(Surroundings, self.matcher.protocol)
 
+    def fits(self, pairs: Pairs) -> Flags:
+        return reaches(pairs.iou, self.iou)
+
     @cached_property
     def matches(self) -> Matches:
         return self.matcher.match(self.iou, self.conf)
@@ -163,8 +168,8 @@ class Diagnosis:
         # Each test, its reason, and whether the partner is then of the same class.
         tests: list[tuple[Flags, Reason, Flags | bool]] = [
             (self.data.pred.score < self.conf, Reason.BELOW_CONF, same.gt >= 0),
-            (reaches(same.iou, self.iou), Reason.DUPLICATE, True),
-            (reaches(other.iou, self.iou), Reason.WRONG_CLASS, False),
+            (self.fits(same), Reason.DUPLICATE, True),
+            (self.fits(other), Reason.WRONG_CLASS, False),
             (same.iou >= NEAR, Reason.LOOSE, True),
             (other.iou >= NEAR, Reason.LOOSE_WRONG_CLASS, False),
         ]
@@ -209,7 +214,7 @@ class Diagnosis:
         taken = np.zeros(len(data.gt), dtype=bool)
         taken[self.matches.hits.gt] = True
         pairs = pairs[~taken[pairs.gt] & (data.pred.score[pairs.pred] >= self.conf)]
-        same_class, fits = (data.pred.label[pairs.pred] == data.gt.label[pairs.gt], reaches(pairs.iou, self.iou))
+        same_class, fits = data.pred.label[pairs.pred] == data.gt.label[pairs.gt], self.fits(pairs)
         # A box that is right about an object of its own class did not misname this one.
         misnames = fits & (self.pred.reason[pairs.pred] != Reason.MATCHED)
         reason = np.select(

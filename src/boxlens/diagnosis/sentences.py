@@ -6,7 +6,7 @@ from typing import NamedTuple
 from boxlens import geometry
 from boxlens.arrays import Ints
 from boxlens.data import Boxes, Dataset
-from boxlens.diagnosis.reasons import NEAR, Diagnosis, Findings, Reason
+from boxlens.diagnosis.reasons import NEAR, REASONS, Diagnosis, Findings, Reason
 from boxlens.nms_settings import LOWEST_SCORE
 from boxlens.wording import precise_text, score_text, threshold_text
 
@@ -103,7 +103,7 @@ class Narrator:
     def sentences(self, findings: Findings) -> Iterator[str]:
         columns = (getattr(findings, name).tolist() for name in _Finding._fields)
         for box, code, *rest in zip(*columns, strict=True):
-            found = _Finding(box, Reason(code), *rest)
+            found = _Finding(box, REASONS[code], *rest)
             body = self._duplicate(found) if found.reason == Reason.DUPLICATE else self._body(found)
             yield f"{TITLES[found.reason]}: {body}{self._suppressed_box(found) if found.reason.verdict == 'fn' else ''}"
 

@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from boxlens.arrays import Ints
 from boxlens.data import Boxes, Dataset
-from boxlens.diagnosis.reasons import Diagnosis, Findings, Reason
+from boxlens.diagnosis.reasons import REASONS, Diagnosis, Findings, Reason
 from boxlens.wording import score_text
 
 Box = tuple[float, float, float, float]
@@ -57,6 +60,9 @@ def style_of(reason: Reason) -> Style:
     return STYLES[special.get(reason) or _STYLE_OF_VERDICT.get(reason.verdict, reason.verdict)]
 
 
+STYLE_OF_CODE = tuple(map(style_of, REASONS))
+
+
 @dataclass(frozen=True)
 class Mark:
     id: str
@@ -75,17 +81,23 @@ def bare_mark(letter: str, boxes: Boxes, row: int, style: Style) -> Mark:
 
 
 def marks(data: Dataset, findings: Findings) -> Iterator[Mark]:
-    columns = (findings.box, findings.reason, findings.partner, findings.rival)
-    for row, code, partner, rival in zip(*(column.tolist() for column in columns), strict=True):
-        reason = Reason(code)
-        sides = [("P", data.pred), ("G", data.gt)]
-        (letter, boxes), (other_letter, others) = sides[::-1] if reason.of_object else sides
-        style, name, label = style_of(reason), f"{letter}{boxes.number[row]}", int(boxes.label[row])
-        detail = " crowd" * (reason == Reason.CROWD) if reason.of_object else f" {score_text(boxes.score[row])}"
-        related = [f"{other_letter}{others.number[partner]}"] if partner >= 0 else []
-        related += [f"{letter}{boxes.number[rival]}"] if rival >= 0 else []
+    """The findings are all about predictions, or all about objects."""
+    if not len(findings):
+        return
+    of_objects = REASONS[findings.reason[0]].of_object
+    (letter, boxes), (other_letter, others) = [("P", data.pred), ("G", data.gt)][:: -1 if of_objects else 1]
+
+    def numbers(side: Boxes, rows: Ints) -> Ints:
+        return np.where(rows < 0, 0, side.number[rows] if len(side) else 0)
+
+    own = (column[findings.box] for column in (boxes.number, boxes.label, boxes.score, boxes.xyxy))
+    columns = (*own, findings.reason, numbers(others, findings.partner), numbers(boxes, findings.rival))
+    for number, label, score, box, code, partner, rival in zip(*(column.tolist() for column in columns), strict=True):
+        style, name = STYLE_OF_CODE[code], f"{letter}{number}"
+        detail = " crowd" * (code == Reason.CROWD) if of_objects else f" {score_text(score)}"
+        related = (f"{other_letter}{partner}",) * (partner > 0) + (f"{letter}{rival}",) * (rival > 0)
         caption = f"{style.prefix or ''}{name} {data.classes[label][:30]}{detail}"
-        yield Mark(name, tuple(boxes.xyxy[row].tolist()), label, style, caption, tuple(related))
+        yield Mark(name, tuple(box), label, style, caption, related)
 
 
 def suppressed_marks(data: Dataset, image: int) -> Iterator[Mark]:

@@ -30,7 +30,7 @@ def assemble(paired: PairedImages, gt_side: Side, pred_side: Side) -> Dataset:
         pred = pred[np.isin(pred.label, gt.label)]
     data = Dataset(gt, pred, paired.images, classes.classes, tuple(notices))
     shown = _shown_images(paired, gt_side, pred_side)
-    return data if shown.all() else _on_images(data, shown)
+    return data if shown.all() else data.on_images(np.flatnonzero(shown))
 
 
 def _shown_images(paired: PairedImages, gt_side: Side, pred_side: Side) -> Flags:
@@ -41,14 +41,6 @@ def _shown_images(paired: PairedImages, gt_side: Side, pred_side: Side) -> Flags
     if not shown.any():
         raise InputError(f"No image is in both {gt_side.source} and {pred_side.source}.")
     return shown
-
-
-def _on_images(data: Dataset, shown: Flags) -> Dataset:
-    position = np.cumsum(shown) - 1
-    gt, pred = (boxes[shown[boxes.image]] for boxes in (data.gt, data.pred))
-    gt, pred = (replace(boxes, image=position[boxes.image]) for boxes in (gt, pred))
-    images = tuple(image for image, keep in zip(data.images, shown, strict=True) if keep)
-    return Dataset(gt, pred, images, data.classes, data.notices)
 
 
 def _with_sizes(paired: PairedImages, gt_side: Side, pred_side: Side, notices: list[Notice]) -> PairedImages:

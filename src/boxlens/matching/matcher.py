@@ -16,8 +16,8 @@ from boxlens.protocols import Protocol
 _HIGHEST_THRESHOLD = 1 - 1e-10
 
 
-def reaches(iou: Floats, threshold: float) -> Flags:
-    return iou >= min(threshold, _HIGHEST_THRESHOLD)
+def reaches(iou: Floats, threshold: float | Floats) -> Flags:
+    return iou >= np.minimum(threshold, _HIGHEST_THRESHOLD)
 
 
 def by_prediction(pairs: Pairs, protocol: Protocol) -> Pairs:
@@ -66,6 +66,11 @@ class Matcher:
             return self._cached(iou, conf)
         everything = self._cached(iou, -np.inf)
         return Matches(self._above(everything.hits, conf), self._above(everything.absorbed, conf))
+
+    def match_each(self, thresholds: Floats) -> Matches:
+        """Over all scores, with a threshold for each prediction."""
+        contested, fallback = (p[reaches(p.iou, thresholds[p.pred])] for p in (self._contested, self._fallback))
+        return self._assign(contested, fallback, 0.0)
 
     def match_within(self, thresholds: Floats, preds: Flags, objects: Flags) -> list[Matches]:
         """Matches for some predictions only. Other objects than `objects` absorb one prediction each."""

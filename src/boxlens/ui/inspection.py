@@ -12,6 +12,7 @@ from boxlens.charts.thresholds import against_confidence, precision_recall
 from boxlens.data import Dataset
 from boxlens.diagnosis.reasons import Diagnosis
 from boxlens.diagnosis.trace import write_trace
+from boxlens.drawing.marks import STYLES, Mark, bare_mark
 from boxlens.drawing.pictures import Pictures, visible
 from boxlens.formats.image_names import split_suffix
 from boxlens.formats.image_pairing import natural_key
@@ -31,10 +32,16 @@ def _by_name(data: Dataset) -> list[int]:
     return sorted(range(len(data.images)), key=lambda image: natural_key(data.images[image].name))
 
 
+def _names(data: Dataset) -> list[str]:
+    return [image.name for image in data.images]
+
+
 def image_order(view: View) -> list[int]:
     """The images that have the chosen class, and the shown one in any case."""
     data = view.data
-    order = np.array(data.derived(_by_name))
+    if view.label is None and not view.worst_first:
+        return view.loaded.derived(_by_name)
+    order = np.array(view.loaded.derived(_by_name))
     gt_image, pred_image = data.gt.image, data.pred.image
     if view.label is not None:
         # Boxes of other classes are counted on an image that does not exist.
@@ -45,7 +52,7 @@ def image_order(view: View) -> list[int]:
     if view.worst_first:
         counts = count_by(data, view.diagnosis.matches, view.conf, gt_image, pred_image, len(data.images) + 1)
         order = order[falling(counts[order, 1] + counts[order, 2])]
-    return [int(image) for image in order.tolist()]
+    return list(order.tolist())
 
 
 def toolbar(view: View, order: list[int]) -> None:
@@ -54,12 +61,11 @@ def toolbar(view: View, order: list[int]) -> None:
         if worst_first:
             view.show(image_order(view)[0])
 
-    images = view.data.images
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.selectbox(
             "Image",
             order,
-            format_func=lambda image: images[image].name,
+            format_func=view.loaded.derived(_names).__getitem__,
             label_visibility="collapsed",
             width=230,
             **bound("image", view.image, view.show),
@@ -101,10 +107,14 @@ def trace_csv(diagnosis: Diagnosis) -> bytes:
 def _downloads(view: View) -> None:
     pictures, image, settings = view.data.derived(Pictures), view.image, view.settings
     stem = PurePosixPath(split_suffix(view.data.images[image].name)[0]).name
-    marks = visible(pictures.marks(image, view.protocol, view.iou, view.conf), view.hidden, view.label)
+    at, shown = (view.protocol, view.iou, view.conf), (view.hidden, view.label)
+
+    def picture() -> bytes:
+        return pictures.png(image, visible(pictures.marks(image, *at), *shown), settings)
+
     this_image, all_images = Diagnosis(_single_matcher(view), view.iou, view.conf), view.diagnosis
     offers = (
-        ("This picture (PNG)", lambda: pictures.png(image, marks, settings), f"{stem}-boxes.png", "image/png"),
+        ("This picture (PNG)", picture, f"{stem}-boxes.png", "image/png"),
         ("Trace of this image (CSV)", lambda: trace_csv(this_image), f"{stem}-trace.csv", "text/csv"),
         ("Trace of all images (CSV)", lambda: trace_csv(all_images), "trace.csv", "text/csv"),
     )
@@ -143,14 +153,21 @@ def _curves(view: View) -> None:
         controls.chart(figure, "rates", "Precision, recall and F1 against confidence", set_confidence)
 
 
+def _shift_subject(view: View) -> Mark | None:
+    """The selected object, or the selected prediction's, or else the first one."""
+    pictures = view.data.derived(Pictures)
+    by_id = (
+        {mark.id: mark for mark in pictures.marks(view.image, view.protocol, view.iou, view.conf)} if view.box else {}
+    )
+    if selected := by_id.get(view.box or ""):
+        return next((by_id[name] for name in (selected.id, *selected.related) if name.startswith("G")), selected)
+    gt = pictures.single(view.image).gt
+    rows = np.flatnonzero((gt.label == view.label) | (view.label is None))
+    return bare_mark("G", gt, int(rows[0]), STYLES["found"]) if len(rows) else None
+
+
 def _shift(view: View) -> None:
-    """For the selected object, or the selected prediction's, or else the first one."""
-    marks = view.data.derived(Pictures).marks(view.image, view.protocol, view.iou, view.conf)
-    by_id = {mark.id: mark for mark in marks}
-    selected = by_id.get(view.box or "")
-    candidates = [selected, *(by_id[name] for name in selected.related)] if selected else visible(marks, (), view.label)
-    subject = next((mark for mark in candidates if mark.id.startswith("G")), selected)
-    if subject is None:
+    if (subject := _shift_subject(view)) is None:
         st.info("Select a box to see how far it may move.")
         return
     box, name = np.array(subject.box), literal(f"{subject.id}, {view.data.classes[subject.label]}")

@@ -1,22 +1,12 @@
 """Starting Streamlit, and telling a person at this machine from a visitor."""
 
-import ipaddress
-import socket
 from urllib.parse import urlsplit
 
 import streamlit as st
 from streamlit.web import cli
 
 from boxlens.launch import SITE
-
-_WILDCARDS = ("0.0.0.0", "::")
-
-
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return False
+from boxlens.ui.listening import Listening, is_loopback
 
 
 def is_local_visitor() -> bool:
@@ -27,18 +17,21 @@ def is_local_visitor() -> bool:
     return is_loopback(st.get_option("server.address")) and is_loopback(host) and not forwarded
 
 
-def flags(host: str, port: int | None, open_browser: bool) -> list[str]:
+def flags(listening: Listening, open_browser: bool) -> list[str]:
     """What differs between launches. The rest is in the config.toml beside app.py."""
-    # With a name to show, Streamlit does not look up this machine's outside address.
-    options = {"server.address": host, "browser.serverAddress": socket.gethostname() if host in _WILDCARDS else host}
-    options["server.headless"] = str(not open_browser).lower()
-    if port:
-        options["server.port"] = str(port)
-    allowed = ["localhost", "127.0.0.1", host] if is_loopback(host) else ["*"]
-    extra = [] if host == "127.0.0.1" else [f"--server.allowedHosts={name}" for name in allowed]
-    return [*(f"--{name}={value}" for name, value in options.items()), *extra]
+    options = {
+        "server.address": listening.host,
+        "server.port": listening.port,
+        "server.headless": str(not open_browser).lower(),
+        # With a name to show, Streamlit does not look up this machine's outside address.
+        "browser.serverAddress": listening.own_host,
+        "logger.hideWelcomeMessage": "true",
+        **({"server.baseUrlPath": listening.prefix} if listening.prefix else {}),
+    }
+    hosts = [] if listening.allowed_hosts == ["localhost", "127.0.0.1"] else listening.allowed_hosts
+    return [*(f"--{name}={value}" for name, value in options.items()), *(f"--server.allowedHosts={h}" for h in hosts)]
 
 
-def run(host: str, port: int | None, open_browser: bool) -> None:
+def run(listening: Listening, open_browser: bool) -> None:
     # In this process, so that the data which the command line has loaded is not loaded again.
-    cli.main(["run", str(SITE / "app.py"), *flags(host, port, open_browser)], prog_name="streamlit")
+    cli.main(["run", str(SITE / "app.py"), *flags(listening, open_browser)], prog_name="streamlit")

@@ -1,6 +1,7 @@
 """Mount the viewer, feed it, and take over what the person does in it."""
 
-from collections.abc import Sequence
+import secrets
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -8,60 +9,55 @@ from typing import Any
 import streamlit as st
 
 from boxlens.data import Dataset
-from boxlens.drawing.marks import HIDDEN_AT_FIRST, STYLES, frame_of
+from boxlens.drawing.marks import STYLES, frame_of
 from boxlens.drawing.pictures import LARGEST_SIDE, Pictures, as_jpeg, visible
 from boxlens.protocols import Protocol
 from boxlens.ui.components import component, last_message
 from boxlens.ui.media import SCREEN_SIDE, media_url, photo_url
 from boxlens.ui.stage import STAGE_FILES
 from boxlens.ui.view import View, score_range
-from boxlens.ui.viewer.scene import VOCABULARY, confidence_levels, scene_json
+from boxlens.ui.viewer.scene import VOCABULARY, scene_json
+from boxlens.ui.viewer.strip import thumbnails
 from boxlens.ui.viewer.totals import totals_along_sliders
 
-_NAMES = ("lookup.js", "trace-table.js", "panel.js", "viewer.js", "viewer.css", "viewer.html")
+_NAMES = ("lookup.js", "trace-table.js", "panel.js", "strip.js", "viewer.js", "viewer.css", "viewer.html")
 _FILES = (*STAGE_FILES, *(Path(__file__).parent / name for name in _NAMES))
 _PICTURE_SIDE = 1100
-_THUMBNAIL_SIDE = 128
-_THUMBNAILS = 13
 _CROP_SIZE = (480, 240)
 
 
-class _Assets:
-    """Encoded scenes and thumbnails of one data set, shared by all who look at it."""
+def _recent_scenes(data: Dataset) -> Callable[[int, Protocol, tuple[float, float] | None], tuple[str, str]]:
+    """Shared by all who look at the data, and enough for a class in which each looks at another image."""
 
-    def __init__(self, data: Dataset) -> None:
-        self._pictures = data.derived(Pictures)
-        self.scene = lru_cache(maxsize=32)(self._scene)
-        self.thumbnail = lru_cache(maxsize=512)(self._thumbnail)
+    @lru_cache(maxsize=64)
+    def keyed_scene(image: int, protocol: Protocol, at: tuple[float, float] | None) -> tuple[str, str]:
+        return secrets.token_hex(8), scene_json(data.derived(Pictures).single(image), protocol, at)
 
-    def _scene(self, image: int, protocol: Protocol, at: tuple[float, float] | None) -> str:
-        return scene_json(self._pictures.single(image), protocol, at)
-
-    def _thumbnail(self, image: int, protocol: Protocol, iou: float, conf: float, label: int | None) -> bytes:
-        marks = visible(self._pictures.marks(image, protocol, iou, conf), HIDDEN_AT_FIRST | {"found"}, label)
-        return as_jpeg(self._pictures.whole(image, marks, _THUMBNAIL_SIDE, captions=False))
+    return keyed_scene
 
 
 def show_viewer(view: View, order: Sequence[int]) -> None:
     """`order` holds the images that the arrows go through, the shown one among them."""
     data, position = view.data, order.index(view.image)
     at = None if view.protocol.rule.by_score else (view.iou, view.conf)
-    low, high = data.derived(score_range)
+    key, scene = data.derived(_recent_scenes)(view.image, view.protocol, at)
     payload = {
         "acknowledged": last_message("viewer").get("serial"),
         "vocabulary": VOCABULARY,
-        "scene": data.derived(_Assets).scene(view.image, view.protocol, at),
+        "sceneKey": key,
+        # A crowded image's scene runs to megabytes, and a slider does not change it.
+        "scene": None if last_message("viewer").get("sceneKey") == key else scene,
         "name": data.images[view.image].name,
         "state": {"iou": view.iou, "conf": view.conf, "box": view.box, "hidden": sorted(view.hidden)},
         "label": view.label,
         "labelName": view.label_name,
         "protocol": view.protocol.title,
-        "confRange": [low, high],
-        "totals": totals_along_sliders(view.matcher, view.iou, view.conf, view.label, confidence_levels(low, high)),
+        "confRange": data.derived(score_range),
+        "totals": totals_along_sliders(view.matcher, view.iou, view.conf, view.label),
         "imageCount": len(data.images),
         "position": position,
         "positions": len(order),
-        "thumbnails": _thumbnails(view, order, position),
+        "thumbnails": thumbnails(view, order, position),
         **_pictures(view),
     }
     mounted = component("viewer", *_FILES)(
@@ -81,22 +77,9 @@ def _take_message(view: View, order: Sequence[int]) -> None:
         view.show(order[int(message["goTo"]) % len(order)])
 
 
-def _thumbnails(view: View, order: Sequence[int], position: int) -> list[dict[str, Any]]:
-    first = max(0, min(position - _THUMBNAILS // 2, len(order) - _THUMBNAILS))
-    assets, settings = view.data.derived(_Assets), (view.protocol, view.iou, view.conf, view.label)
-    return [
-        {
-            "position": first + slot,
-            "name": view.data.images[image].name,
-            "url": media_url(assets.thumbnail(image, *settings), f"thumbnail{slot}"),
-        }
-        for slot, image in enumerate(order[first : first + _THUMBNAILS])
-    ]
-
-
 def _pictures(view: View) -> dict[str, Any]:
     pictures, image, name = view.data.derived(Pictures), view.image, view.data.images[view.image].name
-    marks = pictures.marks(image, view.protocol, view.iou, view.conf)
+    marks = pictures.marks(image, view.protocol, view.iou, view.conf) if view.as_picture or view.box else []
     # The full photo is sent only once the person zooms past the screen-sized one.
     zoomed = last_message("viewer").get("zoomedInto") == name
     side = LARGEST_SIDE if zoomed else SCREEN_SIDE

@@ -4,8 +4,9 @@ class Slider {
     this.range = root.querySelector("[type=range]");
     this.number = root.querySelector("[type=number]");
     this.range.addEventListener("input", () => onStep(Number(this.range.value)));
-    this.range.addEventListener("change", onCommit);
-    this.range.addEventListener("pointerdown", () => (this.held = true));
+    this.range.addEventListener("change", () => onCommit(!this.byPointer));
+    this.range.addEventListener("keydown", () => (this.byPointer = false));
+    this.range.addEventListener("pointerdown", () => (this.held = this.byPointer = true));
     for (const type of ["pointerup", "pointercancel"]) {
       this.range.addEventListener(type, () => {
         this.held = false;
@@ -16,7 +17,7 @@ class Slider {
     this.number.addEventListener("change", () => {
       if (Number.isFinite(this.number.valueAsNumber)) onStep(this.number.valueAsNumber);
       this.shown = null;
-      onCommit();
+      onCommit(true);
     });
   }
 

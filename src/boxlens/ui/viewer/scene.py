@@ -1,14 +1,13 @@
 """One image as the viewer needs it: its boxes, and all that can be said of them at any thresholds."""
 
-import json
 import math
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+import msgspec
 import numpy as np
 
-from boxlens.arrays import Floats
 from boxlens.data import Boxes, Dataset
 from boxlens.diagnosis.lookup import IOU_STEPS, Lookup, cross_lookup, full_lookup
 from boxlens.diagnosis.reasons import Diagnosis, Reason
@@ -20,7 +19,6 @@ from boxlens.wording import precise_text, score_text
 
 # Names are cleaned of control characters on load, so these cannot occur in users' text.
 IOU_PLACEHOLDER, CONF_PLACEHOLDER = "\x01", "\x02"
-_MOST_LEVELS = 400
 
 VOCABULARY = {
     "styles": [asdict(style) for style in STYLES.values()],
@@ -40,12 +38,6 @@ VOCABULARY = {
 }
 
 
-def confidence_levels(low: float, high: float) -> Floats:
-    """The confidence slider's positions; none where there are too many to send an answer for each."""
-    first, last = round(low * 100), round(high * 100)
-    return np.arange(first, last + 1) / 100 if last - first <= _MOST_LEVELS else np.empty(0)
-
-
 def scene_json(single: Dataset, protocol: Protocol, at: tuple[float, float] | None) -> str:
     """`single` holds one image. A rule that is not ordered by score is looked up only through the point `at`."""
     matcher = matcher_for(single, protocol)
@@ -58,7 +50,7 @@ def scene_json(single: Dataset, protocol: Protocol, at: tuple[float, float] | No
     narrator = Narrator(Diagnosis(matcher, 0.5, 0.0), IOU_PLACEHOLDER, CONF_PLACEHOLDER)
     boxes = [*_boxes(single, lookups[0], narrator, "P"), *_suppressed(single)]
     boxes = [*sorted(boxes, key=lambda box: int(box["id"][1:])), *_boxes(single, lookups[1], narrator, "G")]
-    return json.dumps({"frame": frame_of(single, 0), "boxes": boxes, "through": at}, separators=(",", ":"))
+    return msgspec.json.encode({"frame": frame_of(single, 0), "boxes": boxes, "through": at}).decode()
 
 
 def _boxes(data: Dataset, lookup: Lookup, narrator: Narrator, letter: str) -> Iterator[dict[str, Any]]:

@@ -1,17 +1,58 @@
 """The whole data set's counts along each slider, for the viewer to show during a drag."""
 
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
-from boxlens.arrays import Floats
+import numpy as np
+
+from boxlens.arrays import Floats, Ints
+from boxlens.data import Dataset
 from boxlens.diagnosis.lookup import IOU_STEPS
-from boxlens.matching import Matcher
-from boxlens.metrics.counts import count
+from boxlens.matching import Matcher, matcher_for
+from boxlens.metrics.counts import count, population
+from boxlens.protocols import Protocol
+from boxlens.ui.view import score_range
+
+_MOST_LEVELS = 400
 
 
-def totals_along_sliders(matcher: Matcher, iou: float, conf: float, label: int | None, levels: Floats) -> list[Any]:
+def _confidence_levels(data: Dataset) -> Floats:
+    """The confidence slider's positions; none where there are too many to send an answer for each."""
+    first, last = (round(end * 100) for end in data.derived(score_range))
+    return np.arange(first, last + 1) / 100 if last - first <= _MOST_LEVELS else np.empty(0)
+
+
+def _grid(matcher: Matcher, label: int | None, levels: Floats) -> Ints:
+    """tp, fp and fn, by IoU step and level."""
+    data = matcher.data
+    scores, objects = data.derived(population, label)
+
+    def reaching(rows: Ints) -> Ints:
+        own = rows if label is None else rows[data.pred.label[rows] == label]
+        return np.searchsorted(-data.pred.score[own], -levels, "right")
+
+    matches = [matcher.match(step / 100) for step in IOU_STEPS]
+    tp, ignored = (np.array([reaching(getattr(each, part).pred) for each in matches]) for part in ("hits", "absorbed"))
+    return np.stack([tp, len(scores) - np.searchsorted(scores, levels) - tp - ignored, objects - tp], axis=-1)
+
+
+def _recent_grids(data: Dataset, protocol: Protocol) -> Callable[[int | None, float | None], Ints]:
+    """At the slider's positions, or at one confidence between them."""
+    matcher, levels = matcher_for(data, protocol), data.derived(_confidence_levels)
+    return lru_cache(64)(lambda label, conf: _grid(matcher, label, levels if conf is None else np.array([conf])))
+
+
+def totals_along_sliders(matcher: Matcher, iou: float, conf: float, label: int | None) -> list[Any]:
     """Rows of IoU step, confidence, tp, fp and fn. Other rules would need a full match for each row."""
-    points = [(round(iou * 100), conf)]
-    if matcher.protocol.rule.by_score:
-        points += [(step, conf) for step in IOU_STEPS] + [(round(iou * 100), level) for level in levels.tolist()]
-    rows = ((step, level, count(matcher, step / 100, level, label)) for step, level in points)
-    return [(step, level, counts.tp, counts.fp, counts.fn) for step, level, counts in rows]
+    data, step = matcher.data, round(iou * 100)
+    if not matcher.protocol.rule.by_score:
+        counts = count(matcher, iou, conf, label)
+        return [(step, conf, counts.tp, counts.fp, counts.fn)]
+    grids, levels = data.derived(_recent_grids, matcher.protocol), data.derived(_confidence_levels).tolist()
+    grid = grids(label, None)
+    by_step = grid[:, levels.index(conf)] if conf in levels else grids(label, conf)[:, 0]
+    return [
+        *((each, conf, *counts) for each, counts in zip(IOU_STEPS, by_step.tolist(), strict=True)),
+        *((step, level, *counts) for level, counts in zip(levels, grid[IOU_STEPS.index(step)].tolist(), strict=True)),
+    ]

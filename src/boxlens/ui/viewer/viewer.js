@@ -16,7 +16,7 @@ class Viewer {
     this.table = new TraceTable(find(".trace"), { onHover, onPick: (box) => this.select(box.id) });
     this.legend = new Legend(find(".legend"), data.vocabulary.styles, (key) => this.toggle(key));
     this.explanation = new Explanation(find(".explanation"), (id) => this.select(id));
-    const commitSoon = () => this.commit(KEY_REST_MS);
+    const commitSoon = (byKey) => this.commit(byKey ? KEY_REST_MS : 0);
     this.iou = new Slider(find(".iou"), (value) => this.step({ iou: this.nearestIouStep(value) }), commitSoon);
     this.conf = new Slider(find(".conf"), (conf) => this.step({ conf }), commitSoon);
     const actions = {
@@ -45,6 +45,10 @@ class Viewer {
   }
 
   update(data, send) {
+    // Python leaves out a scene that it believes we have. After a remount we do not.
+    if (!data.scene && data.sceneKey !== this.sceneKey) {
+      return send("message", { ...data.state, goTo: null, zoomedInto: null, serial: Math.random().toString(36) });
+    }
     const [before, isFirst] = [this.data, !this.scene];
     const otherImage = isFirst || data.name !== before.name;
     const boxBefore = this.state?.box;
@@ -55,9 +59,11 @@ class Viewer {
     const ahead = this.waitingFor || this.timer || this.iou.held || this.conf.held;
     if (isFirst || !ahead) this.state = { ...data.state };
     else if (otherImage) this.state.box = null;
-    if (isFirst || data.scene !== before.scene) [this.scene, this.hovered] = [new Scene(data.scene, data.vocabulary), null];
+    if (data.sceneKey !== this.sceneKey) {
+      Object.assign(this, { scene: new Scene(data.scene, data.vocabulary), sceneKey: data.sceneKey, hovered: null });
+    }
     setText(this.find(".position"), `${data.position + 1} / ${data.positions}`);
-    this.showThumbnails();
+    showThumbnails(this.find(".thumbnails"), data, (position) => this.open(position));
     this.render();
     this.stage.setImage(data.name, this.scene.frame, data.picture ?? data.photo, data.noPhoto);
     if (otherImage) this.table.root.scrollTop = 0;
@@ -103,17 +109,6 @@ class Viewer {
     this.root.getRootNode().host?.toggleAttribute("data-moved", moved);
   }
 
-  showThumbnails() {
-    const strip = this.find(".thumbnails");
-    while (strip.children.length > this.data.thumbnails.length) strip.lastChild.remove();
-    this.data.thumbnails.forEach(({ position, name, url }, index) => {
-      const button = strip.children[index] ?? strip.appendChild(element("button", {}, element("img", { alt: "" })));
-      Object.assign(button, { title: name, ariaLabel: name, ariaCurrent: position === this.data.position });
-      button.onclick = () => this.open(position);
-      setSource(button.firstChild, url);
-    });
-  }
-
   nearestIouStep(value) {
     const [low, high] = this.data.vocabulary.iouSteps;
     return Math.min(Math.max(Math.round(value * 100), low), high) / 100;
@@ -130,7 +125,8 @@ class Viewer {
     this.timer = setTimeout(() => {
       this.timer = null;
       this.waitingFor = Math.random().toString(36);
-      this.send("message", { ...this.state, goTo: this.goTo, zoomedInto: this.zoomedInto, serial: this.waitingFor });
+      const { goTo, zoomedInto, sceneKey } = this;
+      this.send("message", { ...this.state, goTo, zoomedInto, sceneKey, serial: this.waitingFor });
     }, delay);
   }
 
