@@ -1,7 +1,5 @@
-"""5,000 images and 500,000 predictions: the command line beside hotcoco, and the pages beside the samples."""
+"""The pages in Chromium with COCO-sized data open, beside an empty Streamlit app. Give the indoor set's folder."""
 
-import json
-import subprocess
 import sys
 import tempfile
 import time
@@ -10,77 +8,116 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from benchmarks.data import write_coco_sized
-from tests.browser.driver import SCREEN, launch, serving, settle, slider
+from benchmarks.data import write_coco_sized, write_photos
+from tests.browser.driver import SCREEN, launch, serving, settle, slider, thumb_at
 
-HOTCOCO = """import sys, json, hotcoco
-truth = hotcoco.COCO(sys.argv[1])
-run = hotcoco.COCOeval(truth, truth.load_res(sys.argv[2]), "bbox")
-run.evaluate(); run.accumulate(); run.summarize()
-print(json.dumps(list(run.stats)))"""
 TABS = ("Classes and sizes", "Curves", "Scores", "Working point", "Errors", "Confusion", "Why do my numbers differ?")
+EMPTY = (
+    *(sys.executable, "-m", "streamlit", "run", Path(__file__).with_name("empty_app.py")),
+    *("--server.address=127.0.0.1", "--server.headless=true", "--browser.gatherUsageStats=false"),
+    *("--browser.serverAddress=127.0.0.1", "--server.fileWatcherType=none", "--runner.postScriptGC=false"),
+    "--server.port",
+)
 
-# From a key press until the script has run and the browser is free to draw again.
-WATCH = """() => {
-  window.took = null;
+# From the input until `done` holds at the start of a frame. `before` is what `state` gave beforehand.
+WATCH = """([event, stateText, doneText]) => {
+  const viewer = [...document.querySelectorAll('[data-testid=stBidiComponentIsolated]')]
+    .map((host) => host.shadowRoot.querySelector('.viewer')?.viewer).find(Boolean);
   const app = document.querySelector('[data-testid=stApp]');
-  let start;
-  addEventListener('keydown', () => (start = performance.now()), { once: true, capture: true });
-  new MutationObserver((_, observer) => {
-    if (!start || app.dataset.testScriptState !== 'notRunning') return;
-    observer.disconnect();
-    requestIdleCallback(() => (window.took = performance.now() - start));
-  }).observe(app, { attributeFilter: ['data-test-script-state'] });
+  const [state, done] = [stateText, doneText].map((text) => new Function('viewer', 'app', 'before', `return ${text}`));
+  window.took = window.ran = null;
+  const before = state(viewer, app);
+  new MutationObserver(() => (window.ran = true)).observe(app, { attributeFilter: ['data-test-script-state'] });
+  addEventListener(event, async ({ timeStamp }) => {
+    while (state(viewer, app) === before || !done(viewer, app)) await new Promise(requestAnimationFrame);
+    if (doneText.includes('notRunning')) await new Promise(requestIdleCallback);
+    window.took = performance.now() - timeStamp;
+  }, { once: true, capture: true });
 }"""
+TEXT_CHANGES = ("document.querySelector('[data-testid=stText]').textContent", "true")
+PHOTO_IS_THERE = ("viewer.data.name", "viewer.stage.photo.complete")
+VIEWER_IS_ANSWERED = ("viewer.data.state.iou", "true")
+ALL_IS_DRAWN = ("window.ran", "app.dataset.testScriptState === 'notRunning'")
 
 
-def whole_process(*command):
-    seconds = []
-    for _ in range(3):
-        start = time.perf_counter()
-        output = subprocess.check_output([sys.executable, *command], text=True, stderr=subprocess.DEVNULL)
-        seconds.append(time.perf_counter() - start)
-    return np.median(seconds), json.loads(output.splitlines()[-1])
-
-
-def key_press(page, press):
+def median_time(page, event, watched, act, rounds=9):
     times = []
-    for _ in range(5):
+    for number in range(rounds):
         settle(page)
-        page.evaluate(WATCH)
-        press()
+        page.evaluate(WATCH, [event, *watched])
+        act(number)
         times.append(page.wait_for_function("window.took").json_value())
     return np.median(times)
 
 
-def page_times(browser, flags):
-    with serving(*flags) as address:
-        page = browser.new_page(viewport=SCREEN)
+def streamlit_release(page, name):
+    """Drags Streamlit's own slider a little further each time, and lets go."""
+
+    def act(number):
+        place = page.get_by_test_id("stSliderThumbValue").first.bounding_box()
+        x, y = place["x"] + place["width"] / 2, slider(page, name).bounding_box()["y"] + 6
+        page.mouse.move(x, y)
+        page.mouse.down()
+        page.mouse.move(x + 14, y)
+        page.mouse.up()
+
+    return act
+
+
+def first_picture(browser, selector, *flags, **options):
+    start = time.perf_counter()
+    with serving(*flags, **options) as address, browser.new_page(viewport=SCREEN) as page:
+        page.goto(address, wait_until="commit")
+        if page.wait_for_selector(selector).evaluate("node => node.tagName") == "IMG":
+            page.locator(selector).evaluate("photo => photo.decode()")
+        return time.perf_counter() - start
+
+
+def start_up(browser, indoor):
+    flags = ("--gt", indoor / "ground-truth", "--pred", indoor / "detection-results", "--images", indoor / "images")
+    times = [
+        (first_picture(browser, ".photo[src]", *flags), first_picture(browser, "[data-testid=stText]", command=EMPTY))
+        for _ in range(5)
+    ]
+    ours, empty = np.median(times, axis=0)
+    print(f"Command to first picture: {ours:.1f} s, {ours / empty:.1f} times an empty app's {empty:.1f} s")
+
+
+def actions(browser, flags):
+    with serving(command=EMPTY) as address, browser.new_page(viewport=SCREEN) as page:
         page.goto(address)
-        page.locator(".js-plotly-plot").first.wait_for()
-        times = {"Inspect, next image": key_press(page, lambda: page.keyboard.press("ArrowRight"))}
-        page.get_by_role("link", name="Metrics").click()
-        for tab in TABS:
-            page.get_by_role("tab", name=tab).click()
-            times[f"Metrics, IoU step, {tab}"] = key_press(page, lambda: slider(page, "IoU").press("ArrowRight"))
-        page.close()
-    return times
+        page.get_by_test_id("stText").wait_for()
+        empty = median_time(page, "pointerup", TEXT_CHANGES, streamlit_release(page, "Empty"))
+    print(f"An empty rerun: {empty:.0f} ms")
+    with serving(*flags) as address, browser.new_page(viewport=SCREEN) as page:
+        page.goto(address)
+        page.locator(".js-plotly-plot").nth(2).wait_for()
+
+        def release(number):
+            page.mouse.click(*thumb_at(page, "IoU", 0.2 + 0.07 * number))
+
+        inspect = {
+            "next image": ("keydown", PHOTO_IS_THERE, lambda _: page.keyboard.press("ArrowRight")),
+            "a released slider": ("pointerup", VIEWER_IS_ANSWERED, release),
+        }
+        for title, (event, watched, act) in inspect.items():
+            took, whole = (median_time(page, event, each, act) for each in (watched, ALL_IS_DRAWN))
+            print(f"Inspect, {title}: {took:.0f} ms, {took / empty:.1f} times that; with the plots {whole:.0f} ms")
+        for number, tab in enumerate(TABS):
+            # Each tab has thresholds of its own, so that none finds another's results waiting.
+            page.goto(f"{address}/metrics?iou={0.1 + number / 10:.1f}&tab={tab}")
+            slider(page, "IoU").wait_for()
+            took = median_time(page, "pointerup", ALL_IS_DRAWN, streamlit_release(page, "IoU"), rounds=3)
+            print(f"Metrics, a released slider, {tab}: {took:.0f} ms, {took / empty:.1f} times that")
 
 
-def main():
+def main(indoor=Path("../shared/real/indoor")):
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
-        flags = write_coco_sized(Path(name))
-        ours, report = whole_process("-m", "boxlens", "eval", *flags, "--json")
-        theirs, stats = whole_process("-c", HOTCOCO, *flags[1::2])
-        apart = np.abs(np.array(list(report["coco"].values())) - stats).max()
-        print(
-            f"boxlens eval --json: {ours:.2f} s, {ours / theirs:.1f} times hotcoco's; the twelve differ by {apart:.0e}"
-        )
         browser = launch(playwright)
-        small, large = page_times(browser, []), page_times(browser, flags)
-        for action, milliseconds in large.items():
-            print(f"{action:<46}{milliseconds:6.0f} ms, {milliseconds / small[action]:.1f} times the samples'")
+        if indoor.is_dir():
+            start_up(browser, indoor)
+        actions(browser, write_coco_sized(Path(name)) + write_photos(Path(name)))
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(Path, sys.argv[1:]))

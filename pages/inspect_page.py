@@ -1,9 +1,10 @@
-from boxlens.ui.inspection import image_order, plots, toolbar
+from boxlens.ui.inspection import image_order, toolbar
 from boxlens.ui.view import current_view
 from boxlens.ui.viewer.component import show_viewer
+from boxlens.ui.viewer.plots import show_plots
 
 view = current_view()
 order = image_order(view)
 toolbar(view, order)
 show_viewer(view, order)
-plots(view)
+show_plots(view)

@@ -1,9 +1,10 @@
 """COCO data sets, COCO result lists and Ultralytics' predictions.json."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
-from typing import TypeVar
+from operator import attrgetter
+from typing import Any, TypeVar
 
 import numpy as np
 from msgspec import Struct
@@ -54,22 +55,28 @@ def read(document: Document, side: Side) -> Sheet:
     listing = _by_id(shown, "image", ((image.id, _image_ref(image)) for image in content.images))
     names = _by_id(shown, "category", ((c.id, clean_name(c.name)) for c in content.categories if c.name is not None))
 
+    def column(name: str) -> Iterator[Any]:
+        return map(attrgetter(name), records)
+
     # Ultralytics' ids are file stems, which two files can share, so a record's own file name tells them apart.
-    mentioned, mention = indexed(r.image_id if listing or not r.file_name else (r.file_name,) for r in records)
+    by_name = not listing and any(column("file_name"))
+    keys = ((r.file_name,) if r.file_name else r.image_id for r in records) if by_name else column("image_id")
+    mentioned, mention = indexed(keys)
     refs = [ImageRef(clean_name(key[0])) if isinstance(key, tuple) else _listed(key, listing) for key in mentioned]
     images, position = indexed([*listing.values(), *refs])
+    crowd_marks, crowd_mark = indexed(column("iscrowd"))
 
     sheet = new_sheet(
         "coco",
         "ltwh",
         images,
         position[len(listing) :][mention],
-        labels=(record.category_id for record in records),
-        numbers=np.fromiter(chain.from_iterable(record.bbox for record in records), float, 4 * len(records)),
+        labels=column("category_id"),
+        numbers=np.fromiter(chain.from_iterable(column("bbox")), float, 4 * len(records)),
         place=lambda row: f"{shown}, record {row + 1}",
-        score=np.array([record.score for record in records], float),
-        crowd=(record.iscrowd is not None and is_set(record.iscrowd) for record in records),
-        size_area=np.array([record.area for record in records], float) if side.name == "gt" else None,
+        score=np.fromiter(column("score"), float, len(records)),
+        crowd=np.array([*map(is_set, crowd_marks)], bool)[crowd_mark],
+        size_area=np.fromiter(column("area"), float, len(records)) if side.name == "gt" else None,
     )
     unlisted = [ref.name for ref in images[len(listing) :]] if listing else []
     text = f"{shown}: its boxes name {counted(len(unlisted), 'image id')} that it does not list ({listed(unlisted)})."

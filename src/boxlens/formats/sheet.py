@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -70,8 +71,9 @@ class Sheet:
 
 def indexed(values: Iterable[Key]) -> tuple[list[Key], Ints]:
     """The distinct values in order of appearance, and each value's position among them."""
-    positions: dict[Key, int] = {}
-    index = np.fromiter((positions.setdefault(value, len(positions)) for value in values), np.intp)
+    # A new value gets the next number, with no Python step for each value.
+    positions: dict[Key, int] = defaultdict(count().__next__)
+    index = np.fromiter(map(positions.__getitem__, values), np.intp)
     return list(positions), index
 
 
@@ -101,8 +103,8 @@ def new_sheet(
     numbers: Floats,
     place: Callable[[int], str],
     score: Floats | None = None,
-    crowd: Iterable[bool] | None = None,
-    difficult: Iterable[bool] | None = None,
+    crowd: Flags | None = None,
+    difficult: Flags | None = None,
     size_area: Floats | None = None,
 ) -> Sheet:
     written, label = indexed(labels)
@@ -110,7 +112,7 @@ def new_sheet(
     label, size = merged[label], len(label)
     if "" in classes:
         raise InputError(f"{place(int(np.argmax(label == classes.index(''))))}: expected a class, found none.")
-    crowds, difficults = (np.zeros(size, bool) if f is None else np.fromiter(f, bool) for f in (crowd, difficult))
+    crowds, difficults = (np.zeros(size, bool) if flags is None else flags for flags in (crowd, difficult))
     scores, areas = (np.full(size, np.nan) if column is None else column for column in (score, size_area))
     return Sheet(
         format_name,
@@ -160,7 +162,7 @@ class SheetBuilder:
             np.array(boxes, float),
             place=lambda row: str(places[row]),
             score=np.array(scores, float),
-            difficult=map(bool, difficult),
+            difficult=np.array(difficult, bool),
         )
         if not self.skipped:
             return sheet

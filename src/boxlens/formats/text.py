@@ -50,7 +50,7 @@ def read(lines: Lines, side: Side) -> Sheet:
         values[:, -4:],
         lines.place,
         score=values[:, 0] if scored else None,
-        difficult=difficult,
+        difficult=np.array(difficult, bool),
     )
     return replace(sheet, class_kind="either")
 

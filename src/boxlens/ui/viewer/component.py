@@ -16,6 +16,7 @@ from boxlens.ui.components import component, last_message
 from boxlens.ui.media import SCREEN_SIDE, media_url, photo_url
 from boxlens.ui.stage import STAGE_FILES
 from boxlens.ui.view import View, score_range
+from boxlens.ui.viewer.plots import let_plots_wait
 from boxlens.ui.viewer.scene import VOCABULARY, scene_json
 from boxlens.ui.viewer.strip import thumbnails
 from boxlens.ui.viewer.totals import totals_along_sliders
@@ -70,6 +71,7 @@ def show_viewer(view: View, order: Sequence[int]) -> None:
 
 def _take_message(view: View, order: Sequence[int]) -> None:
     message = last_message("viewer")
+    let_plots_wait()
     view.set_iou(float(message["iou"]))
     view.set_conf(float(message["conf"]))
     view.hidden, view.box = frozenset(message["hidden"]) & frozenset(STYLES), message["box"]
