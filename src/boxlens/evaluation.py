@@ -1,9 +1,10 @@
 """A data set judged at one pair of thresholds."""
 
+import html
 import math
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from numbers import Real
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 from boxlens.data import Dataset
@@ -12,11 +13,15 @@ from boxlens.diagnosis.trace import COLUMNS, trace_rows
 from boxlens.errors import InputError
 from boxlens.matching import matcher_for
 from boxlens.metrics.average_precision import class_aps, coco_summary, mean_of_known
+from boxlens.metrics.breakdown import GROUP_COLUMNS, Group, by_image
 from boxlens.metrics.counts import Counts, count
 from boxlens.protocols import DEFAULT, choose
 
 if TYPE_CHECKING:
     import pandas as pd
+    from PIL import Image
+
+_NOTEBOOK_SIDE = 1024
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,6 +33,18 @@ class Result:
 
     def __repr__(self) -> str:
         return f"<Result: {self.protocol}, IoU {self.iou:g}, confidence {self.conf:g}, {self.counts}>"
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        cells = Group(0, "", self.counts, self.map).cells[1:]
+        header = "".join(f"<th>{title}</th>" for title in (*GROUP_COLUMNS[:-1], "mAP"))
+        warnings = "".join(f"<p>Warning: {html.escape(text)}</p>" for text in self._diagnosis.data.warnings)
+        # The class keeps MathJax from reading dollar signs in users' names as mathematics.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><table><caption>{html.escape(self._diagnosis.settings)}'
+            f"</caption><tr>{header}</tr><tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr></table>"
+            f"{warnings}</div>"
+        )
 
     @property
     def protocol(self) -> str:
@@ -69,6 +86,31 @@ class Result:
         import pandas as pd  # Slow to load, and the command line does without it.
 
         return pd.DataFrame(trace_rows(self._diagnosis), columns=list(COLUMNS))
+
+    def draw(self, image: str | int | None = None, size: int | None = None) -> "Image.Image":
+        """An image, by name or position, with its verdicts. By default, the one with the most errors.
+
+        `size` is the longer side in pixels; by default the photo's, up to 1,024.
+        """
+        from boxlens.drawing.pictures import LARGEST_SIDE, Pictures, visible  # Slow to load.
+
+        diagnosis = self._diagnosis
+        index, pictures = self._image_index(image), diagnosis.data.derived(Pictures)
+        if size is not None and not (isinstance(size, Integral) and 16 <= size <= LARGEST_SIDE):
+            raise InputError(f"The size must be a whole number from 16 to {LARGEST_SIDE}; found {size!r}.")
+        marks = visible(pictures.marks(index, diagnosis.matcher.protocol, self.iou, self.conf))
+        longest = int(size or min(pictures.natural_size(index), _NOTEBOOK_SIDE))
+        return pictures.whole(index, marks, longest, footnote=diagnosis.settings)
+
+    def _image_index(self, image: object) -> int:
+        data = self._diagnosis.data
+        if image is None:
+            return int(by_image(self._diagnosis.matcher, self.iou, self.conf)[0][0])
+        if isinstance(image, str):
+            return data.find_image(image)
+        if not isinstance(image, Integral) or not 0 <= int(image) < len(data.images):
+            raise InputError(f"Expected an image's name, or a position below {len(data.images)}; found {image!r}.")
+        return int(image)
 
     def to_dict(self) -> dict[str, Any]:
         """What `boxlens eval --json` prints."""

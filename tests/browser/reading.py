@@ -27,7 +27,7 @@ def explanation(page):
 def visit(page, address):
     page.goto(address)
     expect(page.get_by_role("link", name="Metrics")).to_be_visible()
-    if not re.search("/(metrics|duplicates|learn|data)", address):
+    if not re.search("/(metrics|duplicates|compare|learn|data)", address):
         expect(page.get_by_role("status", name="Counts")).to_be_visible()
     settle(page)
 

@@ -1,11 +1,27 @@
 """Errors by reason."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from boxlens.charts.figure import Figure, Trace, figure
+from boxlens.diagnosis.error_costs import FIXES, MISSED
+from boxlens.diagnosis.reasons import ERRORS
+from boxlens.diagnosis.sentences import TITLES
+from boxlens.drawing.marks import STYLES, style_of
 
 
-def bars(rows: Sequence[tuple[str, float, str]], title: str, number_format: str) -> Figure:
+def reason_bars(amounts: Sequence[int]) -> Figure:
+    """One amount for each of `ERRORS`."""
+    rows = [(TITLES[reason], amount, style_of(reason).colour) for reason, amount in zip(ERRORS, amounts, strict=True)]
+    return _bars(rows, "Boxes", ",")
+
+
+def cost_bars(costs: Mapping[str, float]) -> Figure:
+    colours = {"duplicate": STYLES["duplicate"].colour, MISSED: STYLES["missed"].colour}
+    rows = [(FIXES[key], gain, colours.get(key, STYLES["fp"].colour)) for key, gain in costs.items()]
+    return _bars(rows, "AP gained", "+.3f")
+
+
+def _bars(rows: Sequence[tuple[str, float, str]], title: str, number_format: str) -> Figure:
     """Rows of a name, a value and a colour. A bar's `customdata` is its position."""
     names, amounts, colours = (list(column) for column in zip(*rows, strict=True))
     bar = {"type": "bar", "orientation": "h", "y": names, "customdata": list(range(len(rows))), "hoverinfo": "none"}

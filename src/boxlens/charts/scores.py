@@ -15,7 +15,7 @@ def ap_against_iou(thresholds: Floats, aps: Sequence[float | None], iou: float, 
     return figure(traces, {"title": "IoU threshold"}, {"title": "AP", **SHARE}, shapes=[guide("x", iou)])
 
 
-def score_histogram(bins: ScoreBins, conf: float, log: bool) -> Figure:
+def score_histogram(bins: ScoreBins, conf: float) -> Figure:
     traces = [
         {
             "type": "bar",
@@ -31,7 +31,8 @@ def score_histogram(bins: ScoreBins, conf: float, log: bool) -> Figure:
             ("Wrong (FP)", bins.wrong, "fp", "/"),
         )
     ]
-    y_axis = {"title": "Predictions", "type": "log" if log else "linear"}
+    low, high = sorted(bins.histogram(preds).max() for preds in (bins.right, bins.wrong))
+    y_axis = {"title": "Predictions", "type": "log" if high > 20 * max(low, 5) else "linear"}
     return figure(traces, {"title": "Score"}, y_axis, shapes=[guide("x", conf)], bargap=0.1, barmode="group")
 
 

@@ -10,12 +10,12 @@ from boxlens.charts.figure import SERIES, SHARE, Figure, Trace, figure, guide, l
 from boxlens.metrics.counts import Counts
 from boxlens.metrics.curves import Curve
 
-_MOST_POINTS = 120
+MOST_POINTS = 120
 _MOST_DOTS = 40
 _DASHES = ("solid", "dash", "dot")
 
 
-def _clickable(name: str, x: Floats, y: Floats, curve: Curve, colour: str, dash: str, hover: str, dots: bool) -> Trace:
+def clickable(name: str, x: Floats, y: Floats, curve: Curve, colour: str, dash: str, hover: str, dots: bool) -> Trace:
     # Plotly reports clicks on markers only, so long curves get invisible ones.
     return line(
         plain(name),
@@ -33,24 +33,24 @@ def _clickable(name: str, x: Floats, y: Floats, curve: Curve, colour: str, dash:
 def precision_recall(curves: Mapping[str, Curve], present: Counts | None) -> Figure:
     traces, dots = [], all(len(curve) <= _MOST_DOTS for curve in curves.values())
     for index, ((name, full), colour) in enumerate(zip(curves.items(), cycle(SERIES))):
-        curve = full.thinned(_MOST_POINTS)
+        curve = full.thinned(MOST_POINTS)
         precision, recall, _ = curve.rates
         dash = _DASHES[index // len(SERIES) % len(_DASHES)]
         hover = "precision %{y:.3f}, recall %{x:.3f}"
-        traces.append(_clickable(name, recall, precision, curve, colour, dash, hover, dots))
+        traces.append(clickable(name, recall, precision, curve, colour, dash, hover, dots))
     if present and present.precision is not None and present.recall is not None:
         traces.append(ring("Now", [present.recall], [present.precision]))
     return figure(traces, {"title": "Recall", **SHARE}, {"title": "Precision", **SHARE}, showlegend=True)
 
 
 def against_confidence(full: Curve, conf: float, present: Counts) -> Figure:
-    curve = full.thinned(_MOST_POINTS)
+    curve = full.thinned(MOST_POINTS)
     if len(curve) and (floor := min(conf, 0.0)) < curve.conf[-1]:
         # Below the lowest score the curves run on flat.
         last = np.append(np.arange(len(curve)), -1)
         curve = Curve(np.append(curve.conf, floor), curve.tp[last], curve.fp[last], curve.objects)
     traces = [
-        _clickable(name, curve.conf, rate, curve, colour, dash, "%{y:.3f}", len(curve) <= _MOST_DOTS)
+        clickable(name, curve.conf, rate, curve, colour, dash, "%{y:.3f}", len(curve) <= _MOST_DOTS)
         for name, rate, colour, dash in zip(("Precision", "Recall", "F1"), curve.rates, SERIES, _DASHES, strict=False)
     ]
     for trace in traces:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from boxlens.cli import draw, evaluate, nms, serve
+from boxlens.cli import compare, draw, evaluate, nms, report, serve
 from boxlens.cli.options import with_data
 from boxlens.cli.output import say
 from boxlens.errors import InputError
@@ -18,6 +18,8 @@ commands.command("app")(with_data(serve.app))
 commands.command("eval")(with_data(evaluate.evaluate))
 commands.command("draw")(with_data(draw.draw))
 commands.command("nms")(with_data(nms.nms))
+commands.command("compare")(with_data(compare.compare))
+commands.command("report")(with_data(report.report))
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,22 +1,17 @@
 """`boxlens eval`."""
 
 import json
-import math
 from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
 
+from boxlens.cli.gates import GATE_MISSED, floors, reaches_floor
 from boxlens.cli.options import DataOptions, input_paths
-from boxlens.cli.output import say, writing
+from boxlens.cli.output import writing
 from boxlens.diagnosis.trace import write_trace
-from boxlens.errors import InputError
-from boxlens.evaluation import Result, result_of
-from boxlens.metrics.average_precision import COCO_NAMES
+from boxlens.evaluation import result_of
 from boxlens.protocols import choose
-
-GATE_MISSED = 1
-_GATES = ("precision", "recall", "f1", "map")
 
 
 def evaluate(
@@ -28,8 +23,7 @@ def evaluate(
     ] = None,
 ) -> None:
     """Print counts and metrics."""
-    names = (*_GATES, *(COCO_NAMES if choose(options.protocol, options.rule).coco_summary else ()))
-    gates = [_gate(text, names) for option in fail_under or () for text in option.split(",")]
+    gates = floors(fail_under, choose(options.protocol, options.rule))
     run, diagnosis = options.open_one()
     result = result_of(diagnosis)
     if trace:
@@ -41,24 +35,5 @@ def evaluate(
         from boxlens.cli.tables import print_tables  # Rich is slow to load.
 
         print_tables(result, diagnosis)
-    if [name for name, least in gates if not _passes(result, name, least)]:
+    if [name for name, least in gates if not reaches_floor(result, name, least)]:
         raise Exit(GATE_MISSED)
-
-
-def _gate(text: str, names: tuple[str, ...]) -> tuple[str, float]:
-    name, _, written = text.strip().lower().partition("=")
-    try:
-        least = float(written)
-    except ValueError:
-        least = math.nan
-    if name not in names or not 0 <= least <= 1:
-        raise InputError(f"--fail-under {text}: expected NAME=VALUE, with 0 to 1 for one of {', '.join(names)}.")
-    return name, least
-
-
-def _passes(result: Result, name: str, least: float) -> bool:
-    value = getattr(result, name) if name in _GATES else (result.coco or {})[name]
-    if value is None or value < least:
-        say(f"failed: {name} is {'undefined' if value is None else format(value, '.6g')}, and must reach {least:g}.")
-        return False
-    return True

@@ -1,4 +1,4 @@
-"""The readable output of `boxlens eval`."""
+"""Tables for the terminal, and the readable output of `boxlens eval`."""
 
 from collections.abc import Iterable, Sequence
 
@@ -14,7 +14,7 @@ from boxlens.diagnosis.reasons import ERRORS, Diagnosis
 from boxlens.diagnosis.sentences import TITLES
 from boxlens.evaluation import Result
 from boxlens.metrics.average_precision import COCO_NAMES
-from boxlens.metrics.breakdown import Group, by_class, by_size
+from boxlens.metrics.breakdown import GROUP_COLUMNS, Group, by_class, by_size
 from boxlens.metrics.curves import curve, simplest_conf
 from boxlens.wording import counted, ratio_text, threshold_text
 
@@ -40,16 +40,15 @@ def print_tables(result: Result, diagnosis: Diagnosis) -> None:
     print_line(diagnosis.settings)
     sizes = ((len(data.images), "image"), (len(data.gt), "object"), (len(data.pred), "prediction"))
     print_line(", ".join(counted(*size) for size in sizes) + ". AP is over all scores.")
-    columns = ("TP", "FP", "FN", "Ignored", "Precision", "Recall", "F1", "AP")
-    print_table(("Overall", *columns), [_row(Group(0, "All", result.counts, result.map))])
+    print_table(("Overall", *GROUP_COLUMNS), [Group(0, "All", result.counts, result.map).cells])
     if coco := result.coco:
         names = list(COCO_NAMES)
         for part in (names[:6], names[6:]):
             print_table(
                 ("COCO", *(COCO_NAMES[name] for name in part)), [("", *(ratio_text(coco[name]) for name in part))]
             )
-    print_table(("Class", *columns), map(_row, by_class(matcher, iou, conf)))
-    print_table(("Size", *columns), map(_row, by_size(matcher, iou, conf)))
+    print_table(("Class", *GROUP_COLUMNS), (group.cells for group in by_class(matcher, iou, conf)))
+    print_table(("Size", *GROUP_COLUMNS), (group.cells for group in by_size(matcher, iou, conf)))
 
     reasons = np.concatenate([diagnosis.pred.reason, diagnosis.gt.reason])
     print_table(("Error", "Boxes"), ((TITLES[reason], f"{(reasons == reason).sum():,}") for reason in ERRORS))
@@ -66,9 +65,3 @@ def print_tables(result: Result, diagnosis: Diagnosis) -> None:
         counts, at = points.counts(best), threshold_text(simplest_conf(data, points.conf[best]))
         rates = f"precision {ratio_text(counts.precision)}, recall {ratio_text(counts.recall)}"
         print_line(f"Best F1 is {ratio_text(counts.f1)}, with --conf {at} ({rates}).")
-
-
-def _row(group: Group) -> list[str]:
-    counts = group.counts
-    numbers = (f"{number:,}" for number in (counts.tp, counts.fp, counts.fn, counts.ignored))
-    return [group.name, *numbers, *map(ratio_text, (counts.precision, counts.recall, counts.f1, group.ap))]

@@ -15,6 +15,7 @@ from boxlens.protocols import Protocol
 COCO_THRESHOLDS = np.linspace(0.5, 0.95, 10)
 RECALL_GRIDS = {101: np.linspace(0, 1, 101), 11: np.arange(0, 1.1, 0.1)}
 
+IOU_SWEEP = np.arange(5, 100, 5) / 100
 SIZES = {"small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, 1e10)}
 COCO_NAMES = {
     "ap": "AP",
@@ -137,6 +138,11 @@ def averages(matcher: Matcher, thresholds: Floats, size: str | None = None) -> A
 def class_aps(matcher: Matcher, iou: float, size: str | None = None) -> Floats:
     ap: Floats = averages(matcher, np.array([iou]), size).ap[0]
     return ap
+
+
+def aps_by_threshold(data: Dataset, protocol: Protocol) -> Floats:
+    """`(IOU_SWEEP, classes)`."""
+    return averages(matcher_for(data, protocol), IOU_SWEEP).ap
 
 
 def coco_summary(data: Dataset, protocol: Protocol) -> dict[str, float | None]:

@@ -1,16 +1,18 @@
-"""Counts and AP by class and by object size."""
+"""Counts and AP by class, by image and by object size."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from boxlens.arrays import Floats, Ints
+from boxlens.arrays import Floats, Ints, falling
 from boxlens.data import Boxes
 from boxlens.matching import Matcher
 from boxlens.metrics.average_precision import SIZES, class_aps, mean_of_known
 from boxlens.metrics.counts import Counts, count_by
+from boxlens.wording import ratio_text
 
 SIZE_TITLES = ("Small (< 32² px)", "Medium", "Large (≥ 96² px)")
+GROUP_COLUMNS = ("TP", "FP", "FN", "Ignored", "Precision", "Recall", "F1", "AP")
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,13 @@ class Group:
     name: str
     counts: Counts
     ap: float | None
+
+    @property
+    def cells(self) -> list[str]:
+        """Its name, then `GROUP_COLUMNS`."""
+        counts = self.counts
+        numbers = (f"{number:,}" for number in (counts.tp, counts.fp, counts.fn, counts.ignored))
+        return [self.name, *numbers, *map(ratio_text, (counts.precision, counts.recall, counts.f1, self.ap))]
 
 
 def size_of(boxes: Boxes) -> Ints:
@@ -37,6 +46,13 @@ def by_class(matcher: Matcher, iou: float, conf: float) -> list[Group]:
         Group(label, name, Counts(*counts[label].tolist()), mean_ap(aps, label))
         for label, name in enumerate(data.classes)
     ]
+
+
+def by_image(matcher: Matcher, iou: float, conf: float) -> tuple[Ints, Ints]:
+    """The images from the most false positives and misses down, and a row of `Counts` for each image."""
+    data = matcher.data
+    counts = count_by(data, matcher.match(iou, conf), conf, data.gt.image, data.pred.image, len(data.images))
+    return falling(counts[:, 1] + counts[:, 2]), counts
 
 
 def by_size(matcher: Matcher, iou: float, conf: float, label: int | None = None) -> list[Group]:

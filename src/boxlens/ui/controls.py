@@ -1,13 +1,14 @@
 """Widgets that show and change the view."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from boxlens.charts.figure import Figure
+from boxlens.data import Dataset
 from boxlens.diagnosis.lookup import IOU_STEPS
 from boxlens.loading import Progress
 from boxlens.metrics.curves import simplest_conf
@@ -42,7 +43,7 @@ def class_filter(view: View) -> None:
     )
 
 
-def settings(view: View) -> None:
+def settings(view: View, with_run: bool = True) -> None:
     """The run, the protocol and the rule: one setting for every page."""
 
     def set_preset(preset: str) -> None:
@@ -52,8 +53,11 @@ def settings(view: View) -> None:
         view.rule = None if rule == PROTOCOLS[view.preset].rule.name else rule
 
     title = "Custom rule" if view.protocol.name not in PROTOCOLS else view.protocol.title
-    with st.popover(literal(f"{view.run[-22:]} · {title}"), icon=":material/tune:", key="settings"):
-        st.selectbox("Predictions", list(view.workspace.runs), **bound("run", view.run, view.choose_run))
+    with st.popover(
+        literal(f"{view.run[-22:]} · {title}" if with_run else title), icon=":material/tune:", key="settings"
+    ):
+        if with_run:
+            st.selectbox("Predictions", list(view.workspace.runs), **bound("run", view.run, view.choose_run))
         st.selectbox(
             "Protocol",
             list(PROTOCOLS),
@@ -72,8 +76,11 @@ def settings(view: View) -> None:
 
 
 def threshold_sliders(view: View) -> None:
-    low, high = view.data.derived(score_range)
-    decimals = len(threshold_text(view.conf).partition(".")[2])
+    iou_slider(view)
+    confidence_slider("Confidence threshold", "conf", view.data, view.conf, view.set_conf)
+
+
+def iou_slider(view: View) -> None:
     st.slider(
         "IoU threshold",
         IOU_STEPS[0] / 100,
@@ -82,14 +89,19 @@ def threshold_sliders(view: View) -> None:
         help="The overlap that a prediction needs with a labelled object to be correct.",
         **bound("iou", view.iou, view.set_iou),
     )
+
+
+def confidence_slider(name: str, key: str, data: Dataset, conf: float, apply: Callable[[float], None]) -> None:
+    low, high = data.derived(score_range)
+    decimals = len(threshold_text(conf).partition(".")[2])
     st.slider(
-        "Confidence threshold",
-        min(low, view.conf),
-        max(high, view.conf),
+        name,
+        min(low, conf),
+        max(high, conf),
         step=0.01,
         format=f"%.{min(decimals, 6)}f",
         help="Predictions that score less are left out before matching. AP always uses all scores.",
-        **bound("conf", view.conf, lambda conf: view.set_conf(round(conf, 6))),
+        **bound(key, conf, lambda moved: apply(round(moved, 6))),
     )
 
 
@@ -116,10 +128,35 @@ def progress_in(place: DeltaGenerator) -> Progress:
     return progress
 
 
-def warnings_link(view: View) -> None:
-    if notices := view.data.notices:
+def warnings_link(view: View, runs: Sequence[Dataset] = ()) -> None:
+    """Those of `runs`, or else of the shown one."""
+    if notices := list(dict.fromkeys(notice for data in runs or [view.loaded] for notice in data.notices)):
         label = f":orange[{counted(len(notices), 'warning')}]"
         st.page_link("pages/data_page.py", label=label, icon=":material/warning:", help=literal(notices[0].text))
+
+
+def image_picker(titles: Mapping[int, str], shown: int, show: Callable[[int], None], order: str, width: int) -> None:
+    """The images come in the order of `titles`, which `order` puts in words."""
+    images = list(titles)
+    st.selectbox(
+        "Image",
+        images,
+        format_func=titles.__getitem__,
+        label_visibility="collapsed",
+        width=width,
+        **bound("image", shown, show),
+    )
+    for label, key, step in (("Back", "Left", -1), ("Next", "Right", 1)):
+        image = images[(images.index(shown) + step) % len(images)]
+        st.button(label, shortcut=key, key=key, help=order, on_click=show, args=(image,))
+
+
+def report_button(make: Callable[[], bytes], about: str) -> None:
+    """`make` runs on a click, and on another thread."""
+    text = f"One HTML file about {about}, for all classes at these thresholds. It opens offline and prints."
+    st.download_button(
+        "Report", make, "boxlens-report.html", "text/html", help=text, icon=":material/download:", on_click="ignore"
+    )
 
 
 def _on_fresh_click(key: str, handle: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
@@ -150,6 +187,8 @@ def table(
     alt: str,
     on_click: Callable[[int, str], None],
     columns: Sequence[str] | None = None,
+    config: Mapping[str, Any] | None = None,
+    height: Literal["auto", "content"] = "auto",
 ) -> None:
     """A sortable table. `on_click` gets the clicked cell's row, as given here, and its column."""
 
@@ -164,7 +203,8 @@ def table(
         rows,
         hide_index=True,
         column_order=columns,
-        column_config=formats,
+        column_config={**formats, **(config or {})},
+        height=height,
         placeholder="–",
         selection_mode="single-cell",
         alt=alt,

@@ -10,6 +10,7 @@ _PAGES = (
     ("inspect", "Inspect", ":material/frame_inspect:"),
     ("metrics", "Metrics", ":material/monitoring:"),
     ("duplicates", "Duplicates", ":material/stack:"),
+    ("compare", "Compare", ":material/compare:"),
     ("learn", "Learn", ":material/school:"),
     ("data", "Data", ":material/folder_open:"),
 )

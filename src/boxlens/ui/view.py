@@ -21,6 +21,7 @@ from boxlens.nms_settings import Suppression
 from boxlens.protocols import DEFAULT, PROTOCOLS, RULES, Protocol, choose
 from boxlens.suppression.stage import suppress as suppressed
 from boxlens.ui.address import Address
+from boxlens.ui.compare.rivals import Rivals
 from boxlens.ui.text import literal
 from boxlens.wording import quoted
 
@@ -48,6 +49,7 @@ class View:
     nms: Suppression = field(default_factory=Suppression)
     """The setting that is being tried."""
     applied: Suppression | None = None
+    rivals: Rivals = field(default_factory=Rivals)
     page: str = ""
     tabs: dict[str, str] = field(default_factory=dict)
     """The open tab of each page."""
@@ -159,6 +161,7 @@ class View:
             "rule": self.protocol.rule.name if self.rule or self.workspace.rule else None,
             "nms": self.applied.key if self.applied else None,
             "try": self.nms.key if self.nms != (self.applied or Suppression()) else None,
+            **(self.rivals.query() if self.page == "compare" else {}),
         }
         always = {"image": self.loaded.images[self.image].name, "iou": f"{self.iou:g}", "conf": repr(self.conf)}
         return always | {key: value for key, value in optional.items() if value}
@@ -187,6 +190,8 @@ class View:
                 setters[key](given[key])
             except ValueError:
                 refused.append(key)
+        if self.page == "compare":
+            refused += self.rivals.follow(given, start.runs)
         if "try" not in given:
             self.nms = self.applied or Suppression()
         return [f"{key} {quoted(query[key])}" for key in sorted(refused)]

@@ -8,17 +8,10 @@ class Pair {
   constructor(root, styles) {
     Object.assign(this, { root, styles, hovered: null, waitingFor: null, range: root.querySelector("input") });
     root.hidden = false;
-    this.panes = [...root.querySelectorAll("section")].map((section, side) => {
-      const stage = new Stage(section.querySelector(".stage"), styles, {
-        onHover: (box) => this.hover(box?.index ?? null),
-        onPick: (boxes) => this.select((boxes[boxes.findIndex(({ id }) => id === this.state.box) + 1] ?? boxes[0])?.id),
-        onZoom: (zoom) => {
-          this.panes?.[1 - side].stage.follow(stage);
-          if (zoom > 2 && this.zoomedInto !== (this.zoomedInto = this.data.name)) this.change({});
-        },
-        captionsUpTo: DENSE_ABOVE,
-      });
-      return { stage, title: section.querySelector("b"), tally: section.querySelector("[role=status]") };
+    this.panes = twoPanes(root, styles, {
+      onHover: (box) => this.hover(box?.index ?? null),
+      onPick: (boxes) => this.select(nextPick(boxes, this.state.box)),
+      onZoomedIn: () => this.zoomedInto !== (this.zoomedInto = this.data.name) && this.change({}),
     });
     this.panes[1].stage.overlay = (pen) => this.drawPointers(pen);
     this.range.addEventListener("input", () => this.change({ threshold: Number(this.range.value) }, REST_MS));
@@ -129,17 +122,12 @@ class Pair {
   }
 
   showLists() {
-    const button = ([index, name, text]) => {
-      const events = { onpointerenter: () => this.hover(index), onpointerleave: () => this.hover(null) };
-      const node = element("button", { ...events, onclick: () => this.select(this.after[index].id) }, element("b", {}, name), ` ${text}`);
-      node.style.setProperty("--colour", this.after[index].state.style.colour);
-      return node;
+    const note = ([index, name, text]) => {
+      const [hover, pick] = [(on) => this.hover(on ? index : null), () => this.select(this.after[index].id)];
+      return { name, text, colour: this.after[index].state.style.colour, hover, pick };
     };
-    const lists = Object.entries(this.data.lists).filter(([, { total }]) => total).map(([key, { total, notes }]) => {
-      const title = `${LIST_TITLES[key]}: ${total.toLocaleString("en")}${total > notes.length ? `; the first ${notes.length}` : ""}`;
-      const body = element("div", { class: "notes" }, ...notes.map(button));
-      return element("div", { role: "group", "aria-label": LIST_TITLES[key] }, element("b", {}, title), body);
-    });
+    const filled = Object.entries(this.data.lists).filter(([, { total }]) => total);
+    const lists = filled.map(([key, { total, notes }]) => noteList(LIST_TITLES[key], total, notes.map(note)));
     // Rebuilt only when it changes, so that a click keeps its place in a list.
     if (this.listed !== (this.listed = JSON.stringify(this.data.lists))) this.root.querySelector(".lists").replaceChildren(...lists);
     const present = new Set([...this.before, ...this.after].map((box) => box.state.style.key));

@@ -7,12 +7,12 @@ import streamlit as st
 
 from boxlens.drawing.pictures import LARGEST_SIDE
 from boxlens.ui.components import component, files_of, last_message
-from boxlens.ui.controls import bound
+from boxlens.ui.controls import image_picker
 from boxlens.ui.duplicates.controls import keep_controls, method_controls
 from boxlens.ui.duplicates.found_twice import piles_of
 from boxlens.ui.duplicates.pair_scene import LOWEST_STEP, STYLE_LIST, PairScenes
 from boxlens.ui.media import SCREEN_SIDE, media_url, photo_url
-from boxlens.ui.stage import STAGE_FILES
+from boxlens.ui.panes import PANE_FILES
 from boxlens.ui.view import View
 
 _FILES = files_of(__file__, "pair")
@@ -31,17 +31,8 @@ def _image_picker(view: View) -> None:
     data = view.loaded
     extras = np.bincount(data.pred.image[piles_of(data, view).extra], minlength=len(data.images)).tolist()
     order = sorted(range(len(extras)), key=lambda image: -extras[image])
-    st.selectbox(
-        "Image",
-        order,
-        format_func=lambda image: f"{data.images[image].name} ({extras[image]:,} extra)",
-        label_visibility="collapsed",
-        width=260,
-        **bound("image", view.image, view.show),
-    )
-    for label, key, step in (("Back", "Left", -1), ("Next", "Right", 1)):
-        image = order[(order.index(view.image) + step) % len(order)]
-        st.button(label, shortcut=key, key=key, help="Most extra boxes first", on_click=view.show, args=(image,))
+    titles = {image: f"{data.images[image].name} ({extras[image]:,} extra)" for image in order}
+    image_picker(titles, view.image, view.show, "Most extra boxes first", width=260)
 
 
 @st.fragment
@@ -63,7 +54,7 @@ def _pair(view: View) -> None:
         "settings": view.diagnosis_of(view.loaded).settings,
         **scenes.after(*at, setting, view.box),
     }
-    component("pair", *STAGE_FILES, *_FILES)(key="pair", data=payload, on_message_change=lambda: _take_message(view))
+    component("pair", *PANE_FILES, *_FILES)(key="pair", data=payload, on_message_change=lambda: _take_message(view))
 
 
 def _take_message(view: View) -> None:

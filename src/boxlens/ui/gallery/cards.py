@@ -44,7 +44,7 @@ def show_cards(gallery: Gallery, key: str) -> None:
         page = st.pagination(pages, key=f"{key}-page") if pages > 1 else 1
     cards = [gallery.card(index) for index in range(gallery.size)[(page - 1) * _PAGE : page * _PAGE]]
     shown = [
-        {"url": media_url(as_jpeg(card.picture), f"crop{slot}")}
+        {"url": media_url(as_jpeg(card.picture), f"crop{slot}"), "size": card.picture.size}
         | {name: getattr(card, name) for name in ("title", "text", "colour", "rows")}
         for slot, card in enumerate(cards)
     ]

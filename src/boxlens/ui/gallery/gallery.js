@@ -9,11 +9,11 @@ function cardTable([[, ...header], ...rows]) {
 }
 
 export default function ({ parentElement, data, setTriggerValue }) {
-  const cards = data.map(({ url, title, text, colour, rows }, index) => {
+  const cards = data.map(({ url, size: [width, height], title, text, colour, rows }, index) => {
     const card = element(
       "button",
-      { class: "card", onclick: () => setTriggerValue("opened", { index }) },
-      element("img", { src: url, alt: "" }),
+      { class: width > 2 * height ? "card wide" : "card", onclick: () => setTriggerValue("opened", { index }) },
+      element("img", { src: url, alt: "", width, height }),
       element("b", {}, title),
       element("span", {}, text),
       ...(rows.length ? [cardTable(rows)] : []),

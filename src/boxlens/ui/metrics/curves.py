@@ -5,28 +5,20 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from boxlens.arrays import Flags, Floats, falling
+from boxlens.arrays import Flags, falling
 from boxlens.charts.scores import ap_against_iou, reliability_diagram, score_histogram
 from boxlens.charts.thresholds import precision_recall
-from boxlens.data import Dataset
 from boxlens.diagnosis.reasons import Diagnosis
-from boxlens.matching import matcher_for
-from boxlens.metrics.average_precision import averages, class_aps
+from boxlens.metrics.average_precision import IOU_SWEEP, aps_by_threshold, class_aps
 from boxlens.metrics.breakdown import mean_ap
 from boxlens.metrics.calibration import ScoreBins, score_bins
 from boxlens.metrics.counts import count
 from boxlens.metrics.curves import curve, curves
-from boxlens.protocols import Protocol
 from boxlens.ui import controls
 from boxlens.ui.gallery.selection import NO_BOXES, Selection, open_gallery
 from boxlens.ui.view import View
 
-_THRESHOLDS = np.arange(5, 100, 5) / 100
 _CLASSES_AT_FIRST = 5
-
-
-def _aps_by_threshold(data: Dataset, protocol: Protocol) -> Floats:
-    return averages(matcher_for(data, protocol), _THRESHOLDS).ap
 
 
 def show_curves(view: View) -> None:
@@ -57,8 +49,8 @@ def show_curves(view: View) -> None:
         controls.chart(precision_recall(lines, present), "by-iou", "Precision against recall by IoU", set_confidence)
     with by_threshold:
         st.markdown("**AP against the IoU threshold.** Click to set it.")
-        aps = [mean_ap(row, view.label) for row in data.derived(_aps_by_threshold, view.protocol)]
-        figure = ap_against_iou(_THRESHOLDS, aps, view.iou, mean_ap(class_aps(matcher, view.iou), view.label))
+        aps = [mean_ap(row, view.label) for row in data.derived(aps_by_threshold, view.protocol)]
+        figure = ap_against_iou(IOU_SWEEP, aps, view.iou, mean_ap(class_aps(matcher, view.iou), view.label))
         controls.chart(figure, "ap", "AP against the IoU threshold", lambda point: view.set_iou(point["x"]))
 
 
@@ -79,8 +71,7 @@ def show_scores(view: View) -> None:
     with left:
         st.markdown("**Scores of correct and wrong predictions.** The dotted line is the confidence.")
         sides = (("Correct predictions", bins.right), ("Wrong predictions", bins.wrong))
-        tallest = [bins.histogram(preds).max() for _, preds in sides]
-        figure = score_histogram(bins, view.conf, log=max(tallest) > 20 * max(min(tallest), 5))
+        figure = score_histogram(bins, view.conf)
         controls.chart(
             figure,
             "scores",

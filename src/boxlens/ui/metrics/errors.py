@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import streamlit as st
 
-from boxlens.charts.errors import bars
+from boxlens.charts.errors import cost_bars, reason_bars
 from boxlens.diagnosis.error_costs import FIXES, MISSED, error_costs
 from boxlens.diagnosis.reasons import ERRORS, Diagnosis, Reason
 from boxlens.diagnosis.sentences import TITLES
-from boxlens.drawing.marks import STYLES, style_of
 from boxlens.ui import controls
 from boxlens.ui.gallery.selection import Selection, open_gallery
 from boxlens.ui.metrics.overview import of_class
@@ -30,12 +29,8 @@ def show_errors(view: View) -> None:
     with left:
         st.markdown("**Errors by reason**, at this confidence.")
         selections = [_selection(view, diagnosis, TITLES[reason], [reason]) for reason in ERRORS]
-        rows = [
-            (selection.title, float(len(selection.pred) + len(selection.gt)), style_of(reason).colour)
-            for selection, reason in zip(selections, ERRORS, strict=True)
-        ]
         controls.chart(
-            bars(rows, "Boxes", ","),
+            reason_bars([len(selection.pred) + len(selection.gt) for selection in selections]),
             "reasons",
             "Errors by reason",
             lambda point: open_gallery(selections[int(point["customdata"])]),
@@ -46,10 +41,8 @@ def show_errors(view: View) -> None:
             help="TIDE's method, except that a duplicate is named first. The gains do not add up.",
         )
         costs = error_costs(view.matcher, view.iou, view.label)
-        colours = {"duplicate": STYLES["duplicate"].colour, MISSED: STYLES["missed"].colour}
-        rows = [(FIXES[key], gain, colours.get(key, STYLES["fp"].colour)) for key, gain in costs.items()]
         controls.chart(
-            bars(rows, "AP gained", "+.3f"),
+            cost_bars(costs),
             "costs",
             "AP gained by fixing each kind of error",
             lambda point: _open_cost(view, list(costs)[int(point["customdata"])]),

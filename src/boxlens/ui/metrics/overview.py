@@ -12,6 +12,7 @@ from boxlens.drawing.marks import STYLES
 from boxlens.metrics.average_precision import COCO_NAMES, class_aps, coco_summary
 from boxlens.metrics.breakdown import Group, by_class, by_size, mean_ap, size_of
 from boxlens.metrics.counts import count
+from boxlens.report.document import run_report
 from boxlens.ui import controls
 from boxlens.ui.gallery.selection import Selection, open_gallery
 from boxlens.ui.text import literal
@@ -43,6 +44,12 @@ def toolbar(view: View) -> None:
             controls.class_filter(view)
             controls.warnings_link(view)
             controls.settings(view)
+            _report_button(view)
+
+
+def _report_button(view: View) -> None:
+    run, diagnosis, preset = view.workspace.runs[view.run], view.diagnosis, view.preset
+    controls.report_button(lambda: run_report(run, diagnosis, preset), "this run")
 
 
 def _open(view: View, group: str, verdicts: Sequence[str], members: Members) -> None:

@@ -1,0 +1,86 @@
+"""`boxlens compare`."""
+
+import json
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
+
+from boxlens.cli import gates, two_runs
+from boxlens.cli.options import DataOptions
+from boxlens.cli.output import progress_bar, say
+from boxlens.comparison.changes import KINDS
+from boxlens.comparison.runs import LETTERS, Comparison
+from boxlens.evaluation import result_of
+from boxlens.protocols import choose
+from boxlens.wording import counted
+
+if TYPE_CHECKING:
+    from boxlens.comparison.differences import Differences
+
+_LISTED_IMAGES = 10
+
+
+def compare(
+    options: DataOptions,
+    conf_a: two_runs.ConfA = None,
+    conf_b: two_runs.ConfB = None,
+    best_f1: two_runs.BestF1 = False,
+    nms: two_runs.Nms = None,
+    nms_b: two_runs.NmsB = None,
+    read_b: two_runs.ReadB = None,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")] = False,
+    fail_on_drop: Annotated[
+        list[str] | None,
+        Option(metavar="NAME[=VALUE]", help="Exit with 1 if B is below A: recall, map=0.01 or map=noise. Repeatable."),
+    ] = None,
+    fail_under: Annotated[
+        list[str] | None, Option(metavar="NAME=VALUE", help="Exit with 1 if B is below this. Repeatable.")
+    ] = None,
+) -> None:
+    """Compare two runs object by object. The first --pred is A, the second B."""
+    from boxlens.comparison.differences import Differences  # SciPy is slow to load.
+
+    protocol = choose(options.protocol, options.rule)
+    drops, floors = gates.allowed_drops(fail_on_drop, protocol), gates.floors(fail_under, protocol)
+    _, comparison = two_runs.TwoRuns(conf_a, conf_b, best_f1, nms, nms_b, read_b).open(options)
+    for note in comparison.coverage:
+        say(f"warning: {note}")
+    with progress_bar() as progress:
+        differences = Differences(comparison, lambda share: progress(share, "Resampling"), ("ap", None) in drops)
+        by_name = differences.overall() | differences.coco
+    a, b = map(result_of, comparison.runs)
+    if as_json:
+        shared = {"images": len(comparison.data.images), "coverage": comparison.coverage}
+        print(json.dumps({"a": a.to_dict(), "b": b.to_dict(), **shared, **differences.to_dict()}, allow_nan=False))
+    else:
+        _print(comparison, differences)
+    passed = [gates.holds_up(by_name[name], name, most) for name, most in drops]
+    if not all(passed + [gates.reaches_floor(b, name, least) for name, least in floors]):
+        raise Exit(gates.GATE_MISSED)
+
+
+def _print(comparison: Comparison, differences: "Differences") -> None:
+    from boxlens.cli.tables import print_line, print_table  # Rich is slow to load.
+    from boxlens.comparison.differences import CLASS_COLUMNS, COLUMNS, METHOD
+
+    for letter, entrant in zip(LETTERS, comparison.entrants, strict=True):
+        print_line(f"{letter}: {entrant.title}")
+    if comparison.coverage:
+        print_line(f"The runs cover different images or classes: see {counted(len(comparison.coverage), 'warning')}.")
+    print_line(f"{comparison.settings}\n\n{differences.verdict()}")
+    for title, rows in (("Overall", differences.overall()), ("COCO", differences.coco)):
+        print_table((title, *COLUMNS), ((each.title, *each.cells) for each in rows.values()))
+    print_table(
+        ("From A to B", "Boxes"), ((kind.title, f"{len(comparison.changed(k)):,}") for k, kind in KINDS.items())
+    )
+    # Two tables, since one would not fit a terminal.
+    for columns in (range(7), (0, *range(7, len(CLASS_COLUMNS)))):
+        header, *body = ([row[i] for i in columns] for row in (CLASS_COLUMNS, *(c.cells for c in differences.classes)))
+        print_table(header, body)
+    changes = [comparison.changes_by_image()[kind] for kind in ("fixed", "broken", "fp_gone", "fp_new")]
+    images = [i for i in comparison.most_changed_images()[:_LISTED_IMAGES] if any(column[i] for column in changes)]
+    print_table(
+        ("Most changed", "Fixed", "Broken", "FP gone", "FP new"),
+        ((comparison.data.images[image].name, *(f"{column[image]:,}" for column in changes)) for image in images),
+    )
+    print_line(METHOD)

@@ -1,0 +1,85 @@
+"""Conditions that a release must meet. A missed one is said on standard error and ends the command with 1."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from boxlens.cli.output import say
+from boxlens.errors import InputError
+from boxlens.evaluation import Result
+from boxlens.metrics.average_precision import COCO_NAMES
+from boxlens.protocols import Protocol
+
+if TYPE_CHECKING:
+    from boxlens.comparison.differences import Difference
+
+GATE_MISSED = 1
+_RATES = ("precision", "recall", "f1", "map")
+_NOISE = "noise"
+
+
+def _names(protocol: Protocol) -> tuple[str, ...]:
+    return (*_RATES, *(COCO_NAMES if protocol.coco_summary else ()))
+
+
+def _entries(options: Sequence[str] | None) -> Iterator[tuple[str, str, str]]:
+    for text in (text for option in options or () for text in option.split(",")):
+        name, _, written = text.strip().lower().partition("=")
+        yield text, name, written
+
+
+def _number(written: str) -> float:
+    try:
+        return float(written)
+    except ValueError:
+        return math.nan
+
+
+def floors(options: Sequence[str] | None, protocol: Protocol) -> list[tuple[str, float]]:
+    """What `--fail-under` asks for."""
+    names, found = _names(protocol), []
+    for text, name, written in _entries(options):
+        if name not in names or not 0 <= _number(written) <= 1:
+            raise InputError(f"--fail-under {text}: expected NAME=VALUE, with 0 to 1 for one of {', '.join(names)}.")
+        found.append((name, _number(written)))
+    return found
+
+
+def reaches_floor(result: Result, name: str, least: float) -> bool:
+    value = getattr(result, name) if name in _RATES else (result.coco or {})[name]
+    if value is None or value < least:
+        say(f"failed: {name} is {'undefined' if value is None else format(value, '.6g')}, and must reach {least:g}.")
+        return False
+    return True
+
+
+def allowed_drops(options: Sequence[str] | None, protocol: Protocol) -> list[tuple[str, float | None]]:
+    """What `--fail-on-drop` asks for. None allows whatever is within noise."""
+    names, found = _names(protocol), list[tuple[str, float | None]]()
+    resampled = [name for name in names if name in (*_RATES, "ap")]
+    for text, name, written in _entries(options):
+        if written == _NOISE and name in resampled:
+            found.append((name, None))
+        elif name in names and 0 <= (most := _number(written or "0")) <= 1:
+            found.append((name, most))
+        else:
+            raise InputError(
+                f"--fail-on-drop {text}: expected NAME or NAME=VALUE, with 0 to 1 for one of {', '.join(names)}; "
+                f"or NAME={_NOISE} for one of {', '.join(resampled)}."
+            )
+    return found
+
+
+def holds_up(difference: "Difference", name: str, most: float | None) -> bool:
+    if difference.a is None:
+        return True
+    if difference.b is None:
+        say(f"failed: {name} is {difference.a:.6g} for A, and undefined for B.")
+        return False
+    # Rounded, so that a drop from 0.8 to 0.7 is not more than 0.1.
+    if round(difference.a - difference.b, 12) <= (most or 0) or (most is None and difference.within_noise):
+        return True
+    noise = "which is beyond noise" if difference.interval else "and there are too few images to call that noise"
+    limit = noise if most is None else f"and may drop by {most:g} at most" if most else "and may not drop"
+    say(f"failed: {name} drops from {difference.a:.6g} to {difference.b:.6g}, {limit}.")
+    return False

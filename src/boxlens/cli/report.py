@@ -1,0 +1,49 @@
+"""`boxlens report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from boxlens.cli import two_runs
+from boxlens.cli.options import DataOptions, input_paths
+from boxlens.cli.output import progress_bar, say, writing
+from boxlens.errors import InputError
+from boxlens.evaluation import diagnose
+from boxlens.suppression.stage import suppress
+
+
+def report(
+    options: DataOptions,
+    out: Annotated[Path, Option(metavar="FILE.html", help="The file to write.")],
+    conf_a: two_runs.ConfA = None,
+    conf_b: two_runs.ConfB = None,
+    best_f1: two_runs.BestF1 = False,
+    nms: two_runs.Nms = None,
+    nms_b: two_runs.NmsB = None,
+    read_b: two_runs.ReadB = None,
+) -> None:
+    """Write one HTML file that opens offline. With a second --pred, it holds the comparison."""
+    from boxlens.report.document import comparison_report, run_report  # Jinja2 and Plotly are slow to load.
+
+    if len(options.pred or ()) > 1 or nms_b:
+        runs, comparison = two_runs.TwoRuns(conf_a, conf_b, best_f1, nms, nms_b, read_b).open(options)
+        for note in comparison.coverage:
+            say(f"warning: {note}")
+        with progress_bar() as progress:
+            content = comparison_report(runs, comparison, options.protocol, progress)
+        inputs = input_paths(runs[0]) | input_paths(runs[1])
+    else:
+        if best_f1 or read_b or (conf_a, conf_b) != (None, None):
+            raise InputError("--conf-a, --conf-b, --best-f1 and --read-b are for two runs. Add a second --pred.")
+        setting = two_runs.suppression_from(nms)
+        run, diagnosis = options.open_one(needs_labels=False)
+        if setting:
+            left = suppress(run.data, setting)
+            diagnosis = diagnose(left, diagnosis.iou, diagnosis.conf, options.protocol, options.rule)
+        with progress_bar() as progress:
+            content = run_report(run, diagnosis, options.protocol, progress)
+        inputs = input_paths(run)
+    with writing(out, inputs):
+        out.write_bytes(content)
+    say(f"Wrote {out} ({len(content) / 1e6:.1f} MB).")

@@ -1,0 +1,247 @@
+"""Each metric of A and of B, their difference, and how far the choice of images alone could move it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from boxlens.arrays import Floats, Ints
+from boxlens.comparison.bootstrap import RESAMPLES, SEED, resampled_aps, resampled_counts
+from boxlens.comparison.changes import KINDS, duplicates_of
+from boxlens.comparison.runs import Comparison
+from boxlens.geometry import ratio
+from boxlens.metrics.average_precision import COCO_NAMES, COCO_THRESHOLDS, coco_summary
+from boxlens.metrics.breakdown import Group, by_class
+from boxlens.metrics.counts import Counts, rates
+from boxlens.wording import counted, ratio_text
+
+LEVEL = 0.95
+FEWEST_IMAGES = 5
+"""With fewer, the resamples are so much alike that their spread would pass for certainty."""
+ROUGH_BELOW = 30
+QUICK_UP_TO = 5000
+"""Objects. COCO's AP takes ten bootstraps, so for more it gets its interval only on request."""
+METHOD = (
+    f"Each interval holds the middle {LEVEL:.0%} of B − A over {RESAMPLES:,} resamples of the images, the same for "
+    f"both runs (seed {SEED}). It shows the luck of the choice of images, not that of training."
+)
+COLUMNS = ("A", "B", "B − A", f"{LEVEL:.0%} interval", "Reading")
+CLASS_COLUMNS = ("Class", "Objects", "Fixed", "Broken", "F1 A", "F1 B", "Δ F1", "AP A", "AP B", "Δ AP", *COLUMNS[3:])
+_COUNTS = {"tp": "Correct (TP)", "fp": "Wrong (FP)", "fn": "Missed (FN)", "duplicates": "Duplicates (in FP)"}
+_RATES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Difference:
+    title: str
+    a: float | None
+    b: float | None
+    interval: Interval | None = None
+    too_few_images: bool = False
+    is_count: bool = False
+
+    @property
+    def change(self) -> float | None:
+        return None if self.a is None or self.b is None else self.b - self.a
+
+    @property
+    def within_noise(self) -> bool | None:
+        return None if self.interval is None else self.interval[0] <= 0 <= self.interval[1]
+
+    @property
+    def reading(self) -> str:
+        if self.change == 0:
+            return "same"
+        if self.interval is None:
+            return "too few images" if self.too_few_images and self.change else ""
+        return "within noise" if self.within_noise else "B better" if self.interval[0] > 0 else "B worse"
+
+    @property
+    def cells(self) -> tuple[str, str, str, str, str]:
+        """Under `COLUMNS`."""
+        if self.is_count:
+            return f"{self.a:,}", f"{self.b:,}", f"{self.change:+,}" if self.change else "0", "", self.reading
+        interval = " to ".join(map(_signed, self.interval or ()))
+        return ratio_text(self.a), ratio_text(self.b), _signed(self.change), interval, self.reading
+
+    def to_dict(self) -> dict[str, object]:
+        spread = {} if self.is_count else {"interval": self.interval, "within_noise": self.within_noise}
+        return {"a": self.a, "b": self.b, "difference": self.change, **spread}
+
+
+def _signed(value: float | None) -> str:
+    """A difference that is not zero never reads as zero, or an interval would seem to touch it."""
+    if not value:
+        return ratio_text(value)
+    return f"{value:+.{next((n for n in range(3, 7) if round(value, n)), 7)}f}"
+
+
+@dataclass(frozen=True)
+class ClassDifference:
+    label: int
+    name: str
+    objects: int
+    fixed: int
+    broken: int
+    f1: Difference
+    ap: Difference
+
+    @property
+    def cells(self) -> tuple[str, ...]:
+        """Under `CLASS_COLUMNS`."""
+        numbers = (f"{number:,}" for number in (self.objects, self.fixed, self.broken))
+        return self.name, *numbers, *self.f1.cells[:3], *self.ap.cells
+
+
+class Differences:
+    """`progress` hears of the resampling, which is the slow part."""
+
+    def __init__(
+        self, comparison: Comparison, progress: Callable[[float], None] = lambda share: None, thorough: bool = False
+    ) -> None:
+        self.comparison, self._progress = comparison, progress
+        self._groups = [by_class(run.matcher, run.iou, run.conf) for run in comparison.runs]
+        self._counts = [resampled_counts(run) for run in comparison.runs]
+        self._aps = self._resampled_aps(np.array([comparison.runs[0].iou]))
+        self.resamples_coco = thorough or len(comparison.data.gt) <= QUICK_UP_TO
+
+    def _resampled_aps(self, thresholds: Floats) -> list[Floats]:
+        a, b = (run.matcher for run in self.comparison.runs)
+        first = resampled_aps(a, thresholds, lambda share: self._progress(share / 2))
+        return [first, resampled_aps(b, thresholds, lambda share: self._progress((1 + share) / 2))]
+
+    @cached_property
+    def _images_of_class(self) -> Ints:
+        data = self.comparison.data
+        held = np.unique((data.gt.label * len(data.images) + data.gt.image)[~data.gt.ignored])
+        return np.bincount(held // len(data.images), minlength=len(data.classes))
+
+    def _images(self, label: int | None) -> int:
+        gt = self.comparison.data.gt
+        return len(np.unique(gt.image[~gt.ignored])) if label is None else int(self._images_of_class[label])
+
+    def _with_interval(self, difference: Difference, a: Floats, b: Floats, label: int | None) -> Difference:
+        changes = (b - a)[~np.isnan(b - a)]
+        if self._images(label) < FEWEST_IMAGES or not len(changes):
+            return replace(difference, too_few_images=True)
+        # Rounded, so that the last bit of a sum cannot decide on which side of zero an end lies.
+        low, high = (np.quantile(changes, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).round(12) + 0.0).tolist()
+        return replace(difference, interval=(low, high))
+
+    def _rates(self, label: int | None) -> dict[str, Difference]:
+        chosen = slice(None) if label is None else slice(label, label + 1)
+        totals = [_total(groups[chosen]) for groups in self._groups]
+        resampled = [rates(*counts[:, chosen].sum(axis=1)) for counts in self._counts]
+        found = {
+            key: self._with_interval(Difference(title, getattr(totals[0], key), getattr(totals[1], key)), a, b, label)
+            for (key, title), a, b in zip(_RATES.items(), *resampled, strict=True)
+        }
+        ap_a, ap_b = (_mean_ap(groups[chosen]) for groups in self._groups)
+        a, b = (_class_mean(aps[chosen]) for aps in self._aps)
+        ap = Difference("mAP" if label is None else "AP", ap_a, ap_b)
+        return found | {"map": self._with_interval(ap, a, b, label)}
+
+    def overall(self, label: int | None = None) -> dict[str, Difference]:
+        """Over all classes or for one, by the names of `eval --json`."""
+        numbers = []
+        for run, groups in zip(self.comparison.runs, self._groups, strict=True):
+            counts, labels = _total(groups) if label is None else groups[label].counts, run.data.pred.label
+            duplicates = duplicates_of(run)
+            extra = len(duplicates) if label is None else int((labels[duplicates] == label).sum())
+            numbers.append((counts.tp, counts.fp, counts.fn, extra))
+        rows = zip(_COUNTS.items(), *numbers, strict=True)
+        return self._rates(label) | {key: Difference(title, a, b, is_count=True) for (key, title), a, b in rows}
+
+    @cached_property
+    def coco(self) -> dict[str, Difference]:
+        """COCO's twelve numbers; none under another protocol."""
+        protocol = self.comparison.runs[0].matcher.protocol
+        if not protocol.coco_summary:
+            return {}
+        a, b = (run.data.derived(coco_summary, protocol) for run in self.comparison.runs)
+        found = {key: Difference(title, a[key], b[key]) for key, title in COCO_NAMES.items()}
+        if self.resamples_coco:
+            first, second = map(_class_mean, self._resampled_aps(COCO_THRESHOLDS))
+            found["ap"] = self._with_interval(found["ap"], first, second, None)
+        return found
+
+    @cached_property
+    def classes(self) -> list[ClassDifference]:
+        """Losses of AP from the largest down, then gains likewise, then the rest. Those with no box are left out."""
+        found = []
+        for group, other in zip(*self._groups, strict=True):
+            if group.counts == other.counts == Counts(0, 0, 0):
+                continue
+            own, objects = self._rates(group.index), group.counts.tp + group.counts.fn
+            fixed, broken = (len(self.comparison.changed(kind, group.index)) for kind in ("fixed", "broken"))
+            found.append(ClassDifference(group.index, group.name, objects, fixed, broken, own["f1"], own["map"]))
+        return sorted(found, key=lambda row: _losses_first(row.ap.change or 0, row.objects))
+
+    def largest_moves(self, most: int) -> list[ClassDifference]:
+        """The classes whose AP moves most, from the largest loss to the largest gain."""
+        moved = sorted((row for row in self.classes if row.ap.change), key=lambda row: -abs(row.ap.change or 0))
+        return sorted(moved[:most], key=lambda row: row.ap.change or 0)
+
+    def verdict(self, label: int | None = None) -> str:
+        """The answer in a few sentences."""
+        own, images = self.overall(label), self._images(label)
+        changed = {kind: len(self.comparison.changed(kind, label)) for kind in KINDS}
+        if not any(changed.values()) and not any(each.change for each in own.values()):
+            return "There is no difference between A and B at these thresholds."
+        objects = f"B fixes {counted(changed['fixed'], 'object')} and breaks {changed['broken']:,}."
+        sentences = [_sentence(own["map"], "Over all scores"), _sentence(own["f1"], "At these confidences"), objects]
+        if images < FEWEST_IMAGES:
+            sentences.append(f"With objects on {counted(images, 'image')}, a difference cannot be told from noise.")
+        elif images < ROUGH_BELOW:
+            sentences.append(f"With objects on only {images} images, the intervals are rough.")
+        return " ".join(filter(None, sentences))
+
+    def to_dict(self) -> dict[str, object]:
+        def number(kind: str) -> int:
+            return len(self.comparison.changed(kind))
+
+        return {
+            "objects": {"fixed": number("fixed"), "broken": number("broken")},
+            "false_positives": {"new": number("fp_new"), "gone": number("fp_gone")},
+            "duplicates": {"new": number("duplicates_new"), "gone": number("duplicates_gone")},
+            "differences": {key: each.to_dict() for key, each in (self.overall() | self.coco).items()},
+            "classes": {
+                row.name: {"objects": row.objects, "fixed": row.fixed, "broken": row.broken}
+                | {"f1": row.f1.to_dict(), "ap": row.ap.to_dict()}
+                for row in self.classes
+            },
+            "bootstrap": {"resamples": RESAMPLES, "seed": SEED, "level": LEVEL},
+            "verdict": self.verdict(),
+        }
+
+
+def _losses_first(change: float, objects: int) -> tuple[bool, float, int]:
+    return change >= 0, -abs(change), -objects
+
+
+def _total(groups: list[Group]) -> Counts:
+    return Counts(*(sum(getattr(group.counts, key) for group in groups) for key in ("tp", "fp", "fn")))
+
+
+def _mean_ap(groups: list[Group]) -> float | None:
+    known = [group.ap for group in groups if group.ap is not None]
+    return float(np.mean(known)) if known else None
+
+
+def _class_mean(aps: Floats) -> Floats:
+    """In each resample, over the classes that it has objects of."""
+    return ratio(np.nansum(aps, axis=0), (~np.isnan(aps)).sum(axis=0), np.nan)
+
+
+def _sentence(difference: Difference, scope: str) -> str:
+    if difference.change is None:
+        return ""
+    a, b, change, *_ = difference.cells
+    if not difference.change:
+        return f"{scope}, {difference.title} stays at {a}."
+    move = f"{scope}, {difference.title} {'rises' if difference.change > 0 else 'falls'} by {change[1:]} to {b}"
+    if difference.interval is None:
+        return f"{move}."
+    return f"{move}, which is {'within' if difference.within_noise else 'beyond'} noise."

@@ -1,0 +1,3 @@
+"""The Compare page."""
+
+TABS = ("Summary", "By class", "Curves", "What changed", "Side by side")

@@ -1,0 +1,39 @@
+"""What only the Compare page looks at, and its part of the address."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from boxlens.comparison.changes import KINDS
+from boxlens.formats.numbers import number_in
+
+AFTER_NMS = "after-nms"
+"""In place of B's name: A itself, after the suppression that is being tried."""
+
+
+@dataclass
+class Rivals:
+    """None is the default: the first two runs, and for B the confidence of A."""
+
+    a: str | None = None
+    b: str | None = None
+    conf_b: float | None = None
+    change: str | None = None
+    """The gallery that is open."""
+    side: int = 0
+    """Whose the selected box is."""
+
+    def query(self) -> dict[str, str | None]:
+        conf_b = None if self.conf_b is None else repr(self.conf_b)
+        return {"a": self.a, "b": self.b, "conf_b": conf_b, "change": self.change, "side": "b" if self.side else None}
+
+    def follow(self, query: Mapping[str, str], runs: Collection[str]) -> list[str]:
+        """Returns the keys that make no sense here."""
+        known = {"a": runs, "b": (*runs, AFTER_NMS), "change": KINDS, "side": ("a", "b")}
+        refused = [key for key, names in known.items() if key in query and query[key] not in names]
+        self.a, self.b, self.change, side = (None if key in refused else query.get(key) for key in known)
+        self.side, self.conf_b = int(side == "b"), None
+        try:
+            self.conf_b = number_in(query["conf_b"], -1e9, 1e9) if "conf_b" in query else None
+        except ValueError:
+            refused.append("conf_b")
+        return refused
