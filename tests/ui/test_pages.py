@@ -6,7 +6,8 @@ from streamlit.testing.v1 import AppTest
 from boxlens import launch
 from boxlens.loading import open_run, side_from
 from boxlens.nms_settings import Suppression
-from boxlens.ui import duplicates
+from boxlens.ui import compare, duplicates
+from boxlens.ui.compare.rivals import AFTER_NMS
 from boxlens.ui.view import View
 from tests.support import ROOT, random_sides
 
@@ -38,3 +39,43 @@ def test_every_page_runs(name, rule, applied):
         assert not app.exception, (page, tab)
         assert not app.error
         assert app.get("tab" if page == "metrics" else "selectbox")
+
+
+def compare_page(view):
+    app = AppTest.from_file(ROOT / "app.py", default_timeout=60)
+    app.session_state["view"] = view
+    return app.run().switch_page("pages/compare_page.py").run()
+
+
+def view_of(gt, *preds, **settings):
+    runs = {f"run {n}": open_run(side_from("gt", gt), side_from("pred", pred), []) for n, pred in enumerate(preds)}
+    return View.of(launch.Workspace(runs, **settings))
+
+
+@pytest.mark.parametrize(("settings", "rival"), [({}, None), ({"protocol": "voc", "rule": "optimal_count"}, AFTER_NMS)])
+@pytest.mark.parametrize("name", ["no predictions", "only a crowd", "wide scores", "eighty classes"])
+def test_every_tab_of_compare_runs(name, settings, rival):
+    gt, pred = SIDES[name]
+    view = view_of(
+        gt, pred, random_sides(2, images=40, classes=90)[1] if len(pred) == 40 else [[*BOX, 0.9]], **settings
+    )
+    view.rivals.b = rival
+    app = compare_page(view)
+    for tab in compare.TABS:
+        view.tabs["compare"] = tab
+        app.run()
+        assert not app.exception, tab
+        assert not app.error
+        assert len(app.slider) == 3
+
+
+def test_compare_says_what_to_do_with_one_run_and_without_labels():
+    app = compare_page(view_of([BOX], [[*BOX, 0.9], [*BOX, 0.8]]))
+    assert "a comparison needs two" in app.info[0].value
+    app.button[0].click().run()
+    assert "Duplicates gone **1**" in [button.label for button in app.button]
+
+    app = compare_page(view_of([], [[*BOX, 0.9]], [[*BOX, 0.8]]))
+    assert "needs labelled objects" in app.info[0].value
+    app.button[0].click().run()
+    assert [box.value for box in app.selectbox[:2]] == ["detr-first-layer.csv", "detr-final.csv"]

@@ -7,12 +7,11 @@ from typer import Exit, Option
 
 from boxlens.cli import gates, two_runs
 from boxlens.cli.options import DataOptions
-from boxlens.cli.output import progress_bar, say
+from boxlens.cli.output import progress_bar
 from boxlens.comparison.changes import KINDS
 from boxlens.comparison.runs import LETTERS, Comparison
 from boxlens.evaluation import result_of
 from boxlens.protocols import choose
-from boxlens.wording import counted
 
 if TYPE_CHECKING:
     from boxlens.comparison.differences import Differences
@@ -43,17 +42,17 @@ def compare(
     protocol = choose(options.protocol, options.rule)
     drops, floors = gates.allowed_drops(fail_on_drop, protocol), gates.floors(fail_under, protocol)
     _, comparison = two_runs.TwoRuns(conf_a, conf_b, best_f1, nms, nms_b, read_b).open(options)
-    for note in comparison.coverage:
-        say(f"warning: {note}")
+    if as_json:
+        two_runs.warn_of_coverage(comparison)
     with progress_bar() as progress:
         differences = Differences(comparison, lambda share: progress(share, "Resampling"), ("ap", None) in drops)
-        by_name = differences.overall() | differences.coco
     a, b = map(result_of, comparison.runs)
     if as_json:
         shared = {"images": len(comparison.data.images), "coverage": comparison.coverage}
         print(json.dumps({"a": a.to_dict(), "b": b.to_dict(), **shared, **differences.to_dict()}, allow_nan=False))
     else:
         _print(comparison, differences)
+    by_name = differences.overall() | differences.coco
     passed = [gates.holds_up(by_name[name], name, most) for name, most in drops]
     if not all(passed + [gates.reaches_floor(b, name, least) for name, least in floors]):
         raise Exit(gates.GATE_MISSED)
@@ -65,8 +64,8 @@ def _print(comparison: Comparison, differences: "Differences") -> None:
 
     for letter, entrant in zip(LETTERS, comparison.entrants, strict=True):
         print_line(f"{letter}: {entrant.title}")
-    if comparison.coverage:
-        print_line(f"The runs cover different images or classes: see {counted(len(comparison.coverage), 'warning')}.")
+    for note in comparison.coverage:
+        print_line(note)
     print_line(f"{comparison.settings}\n\n{differences.verdict()}")
     for title, rows in (("Overall", differences.overall()), ("COCO", differences.coco)):
         print_table((title, *COLUMNS), ((each.title, *each.cells) for each in rows.values()))

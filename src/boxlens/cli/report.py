@@ -28,8 +28,7 @@ def report(
 
     if len(options.pred or ()) > 1 or nms_b:
         runs, comparison = two_runs.TwoRuns(conf_a, conf_b, best_f1, nms, nms_b, read_b).open(options)
-        for note in comparison.coverage:
-            say(f"warning: {note}")
+        two_runs.warn_of_coverage(comparison)
         with progress_bar() as progress:
             content = comparison_report(runs, comparison, options.protocol, progress)
         inputs = input_paths(runs[0]) | input_paths(runs[1])

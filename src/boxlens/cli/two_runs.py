@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from boxlens.cli.options import DataOptions
+from boxlens.cli.output import say
 from boxlens.comparison.runs import Comparison, Entrant, compare_runs
 from boxlens.errors import InputError
 from boxlens.evaluation import check_thresholds
@@ -67,6 +68,11 @@ class TwoRuns:
             return compare_runs(a, b, choose(options.protocol, options.rule), options.iou)
 
         return (runs[0], runs[-1]), compared(compared(confs).best_confidences() if self.best_f1 else confs)
+
+
+def warn_of_coverage(comparison: Comparison) -> None:
+    if comparison.coverage:
+        say(f"warning: {' '.join(comparison.coverage)}")
 
 
 def _reading(entries: Sequence[str]) -> dict[str, Any]:

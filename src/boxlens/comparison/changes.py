@@ -26,14 +26,14 @@ class Kind:
     good: bool
 
 
-_ELSEWHERE = f"of its class at IoU {SAME_MISTAKE:g} or more. Duplicates are among them"
+_PAIRING = f"Boxes pair one to one, by class and from IoU {SAME_MISTAKE:g}; duplicates are among them"
 KINDS = {
     kind.key: kind
     for kind in (
         Kind("fixed", "Objects fixed", "Found by B alone", 1, True, True),
         Kind("broken", "Objects broken", "Found by A alone", 0, True, False),
-        Kind("fp_gone", "False positives gone", f"A's, where B has none {_ELSEWHERE}", 0, False, True),
-        Kind("fp_new", "False positives new", f"B's, where A has none {_ELSEWHERE}", 1, False, False),
+        Kind("fp_gone", "False positives gone", f"A's that pair with none of B's. {_PAIRING}", 0, False, True),
+        Kind("fp_new", "False positives new", f"B's that pair with none of A's. {_PAIRING}", 1, False, False),
         Kind("duplicates_gone", "Duplicates gone", "A's, beyond those that B has on the same object", 0, False, True),
         Kind("duplicates_new", "Duplicates new", "B's, beyond those that A has on the same object", 1, False, False),
     )

@@ -27,7 +27,20 @@ METHOD = (
     f"both runs (seed {SEED}). It shows the luck of the choice of images, not that of training."
 )
 COLUMNS = ("A", "B", "B − A", f"{LEVEL:.0%} interval", "Reading")
-CLASS_COLUMNS = ("Class", "Objects", "Fixed", "Broken", "F1 A", "F1 B", "Δ F1", "AP A", "AP B", "Δ AP", *COLUMNS[3:])
+CLASS_COLUMNS = (
+    "Class",
+    "Objects",
+    "Fixed",
+    "Broken",
+    "F1 A",
+    "F1 B",
+    "Δ F1",
+    "AP A",
+    "AP B",
+    "Δ AP",
+    COLUMNS[3],
+    "AP reading",
+)
 _COUNTS = {"tp": "Correct (TP)", "fp": "Wrong (FP)", "fn": "Missed (FN)", "duplicates": "Duplicates (in FP)"}
 _RATES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
 Interval = tuple[float, float]
@@ -101,16 +114,20 @@ class Differences:
     def __init__(
         self, comparison: Comparison, progress: Callable[[float], None] = lambda share: None, thorough: bool = False
     ) -> None:
-        self.comparison, self._progress = comparison, progress
+        self.comparison = comparison
         self._groups = [by_class(run.matcher, run.iou, run.conf) for run in comparison.runs]
         self._counts = [resampled_counts(run) for run in comparison.runs]
-        self._aps = self._resampled_aps(np.array([comparison.runs[0].iou]))
         self.resamples_coco = thorough or len(comparison.data.gt) <= QUICK_UP_TO
+        has_coco = comparison.runs[0].matcher.protocol.coco_summary
+        first = 0.1 if has_coco and self.resamples_coco else 1
+        self._aps = self._resampled_aps(np.array([comparison.runs[0].iou]), lambda share: progress(first * share))
+        self.coco = self._coco(lambda share: progress(first + (1 - first) * share)) if has_coco else {}
+        """COCO's twelve numbers; none under another protocol."""
 
-    def _resampled_aps(self, thresholds: Floats) -> list[Floats]:
+    def _resampled_aps(self, thresholds: Floats, progress: Callable[[float], None]) -> list[Floats]:
         a, b = (run.matcher for run in self.comparison.runs)
-        first = resampled_aps(a, thresholds, lambda share: self._progress(share / 2))
-        return [first, resampled_aps(b, thresholds, lambda share: self._progress((1 + share) / 2))]
+        first = resampled_aps(a, thresholds, lambda share: progress(share / 2))
+        return [first, resampled_aps(b, thresholds, lambda share: progress((1 + share) / 2))]
 
     @cached_property
     def _images_of_class(self) -> Ints:
@@ -154,16 +171,11 @@ class Differences:
         rows = zip(_COUNTS.items(), *numbers, strict=True)
         return self._rates(label) | {key: Difference(title, a, b, is_count=True) for (key, title), a, b in rows}
 
-    @cached_property
-    def coco(self) -> dict[str, Difference]:
-        """COCO's twelve numbers; none under another protocol."""
-        protocol = self.comparison.runs[0].matcher.protocol
-        if not protocol.coco_summary:
-            return {}
-        a, b = (run.data.derived(coco_summary, protocol) for run in self.comparison.runs)
+    def _coco(self, progress: Callable[[float], None]) -> dict[str, Difference]:
+        a, b = (run.data.derived(coco_summary, run.matcher.protocol) for run in self.comparison.runs)
         found = {key: Difference(title, a[key], b[key]) for key, title in COCO_NAMES.items()}
         if self.resamples_coco:
-            first, second = map(_class_mean, self._resampled_aps(COCO_THRESHOLDS))
+            first, second = map(_class_mean, self._resampled_aps(COCO_THRESHOLDS, progress))
             found["ap"] = self._with_interval(found["ap"], first, second, None)
         return found
 
@@ -185,15 +197,16 @@ class Differences:
         return sorted(moved[:most], key=lambda row: row.ap.change or 0)
 
     def verdict(self, label: int | None = None) -> str:
-        """The answer in a few sentences."""
+        """The answer in one sentence, then its grounds."""
         own, images = self.overall(label), self._images(label)
         changed = {kind: len(self.comparison.changed(kind, label)) for kind in KINDS}
         if not any(changed.values()) and not any(each.change for each in own.values()):
             return "There is no difference between A and B at these thresholds."
         objects = f"B fixes {counted(changed['fixed'], 'object')} and breaks {changed['broken']:,}."
-        sentences = [_sentence(own["map"], "Over all scores"), _sentence(own["f1"], "At these confidences"), objects]
+        sentences = [_lead([own["map"], own["f1"]]), objects]
+        sentences += [_sentence(own["map"], "Over all scores"), _sentence(own["f1"], "At these confidences")]
         if images < FEWEST_IMAGES:
-            sentences.append(f"With objects on {counted(images, 'image')}, a difference cannot be told from noise.")
+            sentences.append(f"Telling a difference from noise takes objects on {FEWEST_IMAGES} images or more.")
         elif images < ROUGH_BELOW:
             sentences.append(f"With objects on only {images} images, the intervals are rough.")
         return " ".join(filter(None, sentences))
@@ -233,6 +246,17 @@ def _mean_ap(groups: list[Group]) -> float | None:
 def _class_mean(aps: Floats) -> Floats:
     """In each resample, over the classes that it has objects of."""
     return ratio(np.nansum(aps, axis=0), (~np.isnan(aps)).sum(axis=0), np.nan)
+
+
+def _lead(differences: list[Difference]) -> str:
+    names = {way: [each.title for each in differences if each.reading == f"B {way}"] for way in ("better", "worse")}
+    if clear := [f"{way} in {' and '.join(titles)}" for way, titles in names.items() if titles]:
+        return f"B is {' but '.join(clear)}."
+    return (
+        "The difference is within noise."
+        if any(each.interval for each in differences)
+        else "There are too few images to say which is better."
+    )
 
 
 def _sentence(difference: Difference, scope: str) -> str:

@@ -19,7 +19,7 @@ class Footing:
     a: Dataset
     b: Dataset
     notes: tuple[str, ...]
-    """How the runs' coverage differs, and what is done about it."""
+    """That the runs' coverage differs, then how and what follows from it. Empty if it does not."""
 
 
 def common_footing(a: Dataset, b: Dataset) -> Footing:
@@ -32,7 +32,13 @@ def common_footing(a: Dataset, b: Dataset) -> Footing:
     # A label's position in its file is the one thing about it that no pairing or fix changes.
     objects = np.intersect1d(a.gt.row, b.gt.row)
     left, right = (_rebased(data, images, classes, objects) for data in (a, b))
-    return Footing(left, right, (*_left_out(a, b, images, objects), *_one_sided(left, right)))
+    notes = {
+        "images": [*_left_out(a, b, images, objects), *_silent_images(left, right)],
+        "classes": [*_own_classes(left, right)],
+    }
+    differing = " and ".join(aspect for aspect, found in notes.items() if found)
+    lead = [f"The runs cover different {differing}."] if differing else []
+    return Footing(left, right, (*lead, *notes["images"], *notes["classes"]))
 
 
 def _positions(names: Sequence[str], among: Sequence[str]) -> Ints:
@@ -72,21 +78,31 @@ def _left_out(a: Dataset, b: Dataset, images: list[str], objects: Ints) -> Itera
             yield f"The labels were read in two ways. Left out: {counted(alone, 'object')} that only {letter} has."
 
 
-def _one_sided(a: Dataset, b: Dataset) -> Iterator[str]:
+def _silent_images(a: Dataset, b: Dataset) -> Iterator[str]:
     """Silence may mean that a detector found nothing, so it counts against it, and the reader is told."""
     for letter, other_letter, data, other in (("A", "B", a, b), ("B", "A", b, a)):
-        if len(silent := np.setdiff1d(other.pred.image, data.pred.image)):
+        if len(silent := _only_in(other.pred.image, data.pred.image)):
             names = listed(data.images[index].name for index in silent)
             yield (
-                f"{letter} has no prediction on {counted(len(silent), 'image')} where {other_letter} has ({names}). "
-                f"The objects there count as missed by {letter}."
+                f"{letter} has no prediction on {counted(len(silent), 'image')} where {other_letter} has ({names}), "
+                "so it misses every object there."
             )
-        lacking = np.setdiff1d(other.pred.label, data.pred.label)
-        labelled = np.isin(lacking, data.gt.label)
-        for labels, kind, effect in (
-            (lacking[labelled], "labelled", f"Their objects count as missed by {letter}."),
-            (lacking[~labelled], "unlabelled", "Each such box that is kept is a false positive."),
-        ):
-            if len(labels):
-                amount = counted(len(labels), f"{kind} class", f"{kind} classes")
-                yield f"Only {other_letter} predicts {amount} ({listed(data.classes[i] for i in labels)}). {effect}"
+
+
+def _own_classes(a: Dataset, b: Dataset) -> Iterator[str]:
+    unlabelled = []
+    for letter, other_letter, data, other in (("A", "B", a, b), ("B", "A", b, a)):
+        own = _only_in(data.pred.label, other.pred.label)
+        labelled = np.isin(own, data.gt.label)
+        if labelled.any():
+            names = listed(data.classes[label] for label in own[labelled])
+            yield f"Only {letter} predicts {names}, so {other_letter} misses every such object."
+        if not labelled.all():
+            unlabelled.append(f"only {letter} predicts {listed(data.classes[label] for label in own[~labelled])}")
+    if unlabelled:
+        yield f"Of the classes that are never labelled, and so always wrong, {'; '.join(unlabelled)}."
+
+
+def _only_in(own: Ints, other: Ints) -> Ints:
+    size = max(own.max(initial=0), other.max(initial=0)) + 1
+    return np.flatnonzero((np.bincount(own, minlength=size) > 0) & (np.bincount(other, minlength=size) == 0))

@@ -21,6 +21,8 @@ class TwoViews:
     picture: Image.Image
     image: int
     subject: Mark
+    colour: str
+    """That of the box or, for an object, of what B makes of it."""
     title: str
     text: str
 
@@ -59,4 +61,6 @@ def two_views(comparison: Comparison, side: int, is_object: bool, row: int) -> T
         painter.footnote(LETTERS[index])
         picture.paste(painter.picture, (index * (_HALF[0] + _GAP), 0))
     title = f"{data.images[image].name} · {box} {data.classes[subject.label]}"
-    return TwoViews(picture, image, subject, title, "\n".join(lines))
+    return TwoViews(
+        picture, image, subject, (shown[1][0] if is_object else subject).style.colour, title, "\n".join(lines)
+    )

@@ -21,13 +21,11 @@ _SIDES = {"A": 0, "B": 1}
 
 def _differences(view: View) -> Differences:
     """Kept while the comparison stands. The slow part shows its progress."""
-    comparison, bar = comparison_of(view), st.empty()
-    show, thorough = controls.progress_in(bar), st.session_state.get("thorough") is comparison
-    kept: Differences | None = st.session_state.get("differences")
-    if kept is None or kept.comparison is not comparison or (thorough and not kept.resamples_coco):
-        kept = st.session_state["differences"] = Differences(
-            comparison, lambda share: show(share, "Resampling the images"), thorough
-        )
+    comparison, bar, kept = comparison_of(view), st.empty(), view.rivals.differences
+    if kept is None or kept.comparison is not comparison or (view.rivals.thorough and not kept.resamples_coco):
+        show = controls.progress_in(bar)
+        kept = Differences(comparison, lambda share: show(share, "Resampling the images"), view.rivals.thorough)
+        view.rivals.differences = kept
     bar.empty()
     return kept
 
@@ -37,15 +35,14 @@ def _table(view: View, title: str, rows: Mapping[str, Difference], label: int | 
         open_behind(view, list(rows)[row], _SIDES.get(column), label)
 
     cells = [dict(zip((title, *COLUMNS), (each.title, *each.cells), strict=True)) for each in rows.values()]
-    aligned = {name: st.column_config.TextColumn(alignment="right") for name in COLUMNS[:-1]}
-    controls.table(cells, f"compare-{title}", f"{title} of A and B", clicked, config=aligned, height="content")
+    controls.table(cells, f"compare-{title}", f"{title} of A and B", clicked, height="content")
 
 
 def show_summary(view: View) -> None:
     comparison, label, differences = comparison_of(view), label_of(view), _differences(view)
     scope = "" if label is None else f"For {literal(comparison.data.classes[label])} alone: "
-    with st.container(key="verdict"):
-        st.markdown(f"**{scope}{differences.verdict(label)}**")
+    lead, stop, grounds = differences.verdict(label).partition(". ")
+    st.markdown(f"{scope}**{lead}{stop.strip()}** {grounds}")
     show_tiles(view)
     overall = differences.overall(label)
     left, right = st.columns([3, 2], gap="medium")
@@ -67,7 +64,7 @@ def show_summary(view: View) -> None:
             _table(view, "COCO", differences.coco, None)
         right.caption("COCO's twelve numbers are over IoU 0.50 to 0.95 unless named. They do not follow the sliders.")
         if not differences.resamples_coco:
-            right.button("Find the interval of AP", on_click=st.session_state.update, kwargs={"thorough": comparison})
+            right.button("Find the interval of AP", on_click=setattr, args=(view.rivals, "thorough", True))
 
 
 def show_classes(view: View) -> None:

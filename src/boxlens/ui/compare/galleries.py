@@ -48,7 +48,7 @@ def _gallery(view: View, title: str, about: str, heaps: Sequence[Heap]) -> Galle
             view.tabs["compare"] = TABS[-1]
             st.rerun()
 
-        return Card(shown.picture, shown.title, shown.text, shown.subject.style.colour, open_image)
+        return Card(shown.picture, shown.title, shown.text, shown.colour, open_image)
 
     note = f"{about}. " + ("Most confident first; click one to open its image." if ends[-1] else "There are none.")
     return Gallery(f"{title}: {counted(int(ends[-1]), 'box', 'boxes')}", note, int(ends[-1]), card)

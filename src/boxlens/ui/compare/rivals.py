@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from boxlens.comparison.changes import KINDS
+from boxlens.comparison.differences import Differences
 from boxlens.formats.numbers import number_in
 
 AFTER_NMS = "after-nms"
@@ -21,6 +22,10 @@ class Rivals:
     """The gallery that is open."""
     side: int = 0
     """Whose the selected box is."""
+    thorough: bool = False
+    """Whether COCO's AP gets its interval however long that takes."""
+    differences: Differences | None = None
+    """The last that were worked out."""
 
     def query(self) -> dict[str, str | None]:
         conf_b = None if self.conf_b is None else repr(self.conf_b)

@@ -17,6 +17,7 @@ from boxlens.ui.view import View, open_workspace
 _COVERAGE_STYLE = """<style>
 .st-key-coverage { padding: 0.3rem 0.75rem; border-left: 4px solid #c2780a; background: #c2780a22; }
 .st-key-coverage p { font-size: 0.85rem; }
+body:has(.st-key-coverage) { --coverage: 48px; }
 </style>"""
 
 
@@ -60,10 +61,10 @@ def show_toolbar(view: View) -> None:
         reason = "Two models' scores are not comparable, so give each the confidence at which its F1 peaks."
         st.button("Best F1 for both", help=reason, on_click=_to_best_f1, args=(view,))
     if comparison.coverage:
-        notes = " ".join(map(literal, comparison.coverage))
+        lead, *notes = map(literal, comparison.coverage)
         st.html(_COVERAGE_STYLE)
         with st.container(key="coverage"):
-            st.markdown(f"**The runs cover different images or classes.** {notes}")
+            st.markdown(f"**{lead}** {' '.join(notes)}")
 
 
 def _run_pickers(view: View) -> None:
