@@ -1,0 +1,107 @@
+"""Two runs of 500,000 predictions on 5,000 images: the bootstrap, the report and the Compare page."""
+
+import json
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+import boxlens
+from benchmarks.data import write_coco_sized, write_photo
+from benchmarks.large import key_press, whole_process
+from boxlens.cli import commands
+from boxlens.comparison.bootstrap import resampled_aps, resampled_counts, times_drawn
+from boxlens.evaluation import diagnose
+from boxlens.metrics.average_precision import COCO_THRESHOLDS
+from boxlens.ui.compare import TABS
+from tests.browser.driver import SCREEN, launch, serving, slider
+
+ROUNDS = 5
+
+
+def write_second_run(folder):
+    """The first, with every box and score disturbed."""
+    rng, results = np.random.default_rng(1), json.loads((folder / "pred.json").read_text())
+    for result, noise in zip(results, rng.normal(1, 0.02, (len(results), 5)).tolist(), strict=True):
+        result["bbox"] = [round(value * factor, 2) for value, factor in zip(result["bbox"], noise, strict=False)]
+        result["score"] = round(min(1, result["score"] * noise[4]), 3)
+    (folder / "other.json").write_text(json.dumps(results))
+    return folder / "other.json"
+
+
+def seconds(work, *arguments):
+    """Of the processor, so that threads gain nothing and a busy machine counts less."""
+    start = time.process_time()
+    work(*arguments)
+    return time.process_time() - start
+
+
+def bootstrap(runs, thresholds):
+    times_drawn.cache_clear()
+    for run in runs:
+        resampled_counts(run)
+        resampled_aps(run.matcher, thresholds, lambda share: None)
+
+
+def bootstrap_ratios(gt, *preds):
+    loaded, rounds = [boxlens.load(gt, pred) for pred in preds], []
+    for _ in range(ROUNDS):
+        fresh = [replace(data, _derived={}) for data in loaded]
+        reading = seconds(boxlens.load, gt, preds[0])
+        computing = np.mean([seconds(lambda data: boxlens.evaluate(data).to_dict(), data) for data in fresh])
+        runs = [diagnose(data, 0.5, 0, "coco", None) for data in fresh]
+        rounds.append(
+            (reading, computing, *(seconds(bootstrap, runs, at) for at in (np.array([0.5]), COCO_THRESHOLDS)))
+        )
+    reading, computing, usual, coco = np.median(rounds, axis=0)
+    print(f"A full evaluation of one run: {reading + computing:.2f} s from files, {computing:.2f} s once loaded.")
+    for name, took in (("1,000 resamples of both runs", usual), ("The same for COCO's AP, on request", coco)):
+        ratios = f"{took / (reading + computing):.1f} times the first, {took / computing:.1f} the second"
+        print(f"{name}: {took:.2f} s, {ratios}")
+
+
+def report_size(folder, flags):
+    (folder / "photos").mkdir()
+    write_photo(folder / "photo.jpg", (640, 480))
+    for image in range(1, 5001):
+        (folder / f"photos/{image:06}.jpg").hardlink_to(folder / "photo.jpg")
+    arguments = ["report", *flags, "--images", folder / "photos", "--out", folder / "report.html"]
+    took = seconds(lambda: commands([*map(str, arguments)], standalone_mode=False))
+    megabytes = (folder / "report.html").stat().st_size / 1e6
+    print(f"The report of both runs, with photos: {megabytes:.1f} MB in {took:.1f} s")
+
+
+def page_times(browser, flags):
+    with serving(*flags) as address:
+        page, times = browser.new_page(viewport=SCREEN), {}
+        page.set_default_timeout(120_000)
+        page.goto(address + "/compare?conf=0.5")
+        for tab in TABS:
+            page.get_by_role("tab", name=tab).click()
+            for name in ("Confidence", "IoU"):
+                times[f"{tab}, {name} step"] = key_press(page, lambda n=name: slider(page, n).first.press("ArrowRight"))
+        page.close()
+    return times
+
+
+def main():
+    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
+        one = write_coco_sized(folder := Path(name))
+        both = [*one, "--pred", write_second_run(folder)]
+        bootstrap_ratios(*both[1::2])
+        alone, compared = (
+            whole_process("-m", "boxlens", *a, "--json")[0] for a in (["eval", *one], ["compare", *both])
+        )
+        print(f"boxlens compare --json: {compared:.1f} s, {compared / alone:.1f} times boxlens eval --json")
+        report_size(folder, both)
+        browser = launch(playwright)
+        small, large = page_times(browser, []), page_times(browser, both)
+        for action, milliseconds in large.items():
+            print(f"{action:<32}{milliseconds:6.0f} ms, {milliseconds / small[action]:.1f} times the samples'")
+
+
+if __name__ == "__main__":
+    main()
