@@ -19,7 +19,7 @@ from boxlens.metrics.average_precision import COCO_THRESHOLDS
 from boxlens.ui.compare import TABS
 from tests.browser.driver import SCREEN, launch, serving, slider
 
-ROUNDS = 5
+ROUNDS = 3
 
 
 def write_second_run(folder):
@@ -77,8 +77,8 @@ def report_size(folder, flags):
 def page_times(browser, flags):
     with serving(*flags) as address:
         page, times = browser.new_page(viewport=SCREEN), {}
-        page.set_default_timeout(120_000)
         page.goto(address + "/compare?conf=0.5")
+        page.locator(".js-plotly-plot").first.wait_for()
         for tab in TABS:
             page.get_by_role("tab", name=tab).click()
             for name in ("Confidence", "IoU"):
