@@ -1,4 +1,4 @@
-"""Two runs of 500,000 predictions on 5,000 images: the bootstrap, the report and the Compare page."""
+"""Two runs of 500,000 predictions on 5,000 images: the bootstrap, the command and the report."""
 
 import json
 import tempfile
@@ -7,17 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from playwright.sync_api import sync_playwright
 
 import boxlens
 from benchmarks.data import write_coco_sized, write_photo
-from benchmarks.large import key_press, whole_process
+from benchmarks.large import whole_process
 from boxlens.cli import commands
 from boxlens.comparison.bootstrap import resampled_aps, resampled_counts, times_drawn
 from boxlens.evaluation import diagnose
 from boxlens.metrics.average_precision import COCO_THRESHOLDS
-from boxlens.ui.compare import TABS
-from tests.browser.driver import SCREEN, launch, serving, slider
 
 ROUNDS = 3
 
@@ -74,21 +71,8 @@ def report_size(folder, flags):
     print(f"The report of both runs, with photos: {megabytes:.1f} MB in {took:.1f} s")
 
 
-def page_times(browser, flags):
-    with serving(*flags) as address:
-        page, times = browser.new_page(viewport=SCREEN), {}
-        page.goto(address + "/compare?conf=0.5")
-        page.locator(".js-plotly-plot").first.wait_for()
-        for tab in TABS:
-            page.get_by_role("tab", name=tab).click()
-            for name in ("Confidence", "IoU"):
-                times[f"{tab}, {name} step"] = key_press(page, lambda n=name: slider(page, n).first.press("ArrowRight"))
-        page.close()
-    return times
-
-
 def main():
-    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as name:
         one = write_coco_sized(folder := Path(name))
         both = [*one, "--pred", write_second_run(folder)]
         bootstrap_ratios(*both[1::2])
@@ -97,10 +81,6 @@ def main():
         )
         print(f"boxlens compare --json: {compared:.1f} s, {compared / alone:.1f} times boxlens eval --json")
         report_size(folder, both)
-        browser = launch(playwright)
-        small, large = page_times(browser, []), page_times(browser, both)
-        for action, milliseconds in large.items():
-            print(f"{action:<32}{milliseconds:6.0f} ms, {milliseconds / small[action]:.1f} times the samples'")
 
 
 if __name__ == "__main__":
