@@ -8,8 +8,6 @@ from typer import Exit, Option
 from boxlens.cli import gates, two_runs
 from boxlens.cli.options import DataOptions
 from boxlens.cli.output import progress_bar
-from boxlens.comparison.changes import KINDS
-from boxlens.comparison.runs import LETTERS, Comparison
 from boxlens.evaluation import result_of
 from boxlens.protocols import choose
 
@@ -51,17 +49,20 @@ def compare(
         shared = {"images": len(comparison.data.images), "coverage": comparison.coverage}
         print(json.dumps({"a": a.to_dict(), "b": b.to_dict(), **shared, **differences.to_dict()}, allow_nan=False))
     else:
-        _print(comparison, differences)
+        _print(differences)
     by_name = differences.overall() | differences.coco
     passed = [gates.holds_up(by_name[name], name, most) for name, most in drops]
     if not all(passed + [gates.reaches_floor(b, name, least) for name, least in floors]):
         raise Exit(gates.GATE_MISSED)
 
 
-def _print(comparison: Comparison, differences: "Differences") -> None:
+def _print(differences: "Differences") -> None:
     from boxlens.cli.tables import print_line, print_table  # Rich is slow to load.
+    from boxlens.comparison.changes import KINDS
     from boxlens.comparison.differences import CLASS_COLUMNS, COLUMNS, METHOD
+    from boxlens.comparison.runs import LETTERS
 
+    comparison = differences.comparison
     for letter, entrant in zip(LETTERS, comparison.entrants, strict=True):
         print_line(f"{letter}: {entrant.title}")
     for note in comparison.coverage:

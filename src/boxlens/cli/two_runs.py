@@ -3,19 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from boxlens.cli.options import DataOptions
 from boxlens.cli.output import say
-from boxlens.comparison.runs import Comparison, Entrant, compare_runs
 from boxlens.errors import InputError
 from boxlens.evaluation import check_thresholds
 from boxlens.launch import named_runs
 from boxlens.loading import Run
 from boxlens.nms_settings import Suppression
 from boxlens.protocols import choose
+
+if TYPE_CHECKING:
+    from boxlens.comparison.runs import Comparison
 
 ConfA = Annotated[float | None, Option(help="A's confidence threshold, in place of --conf.")]
 ConfB = Annotated[float | None, Option(help="B's confidence threshold, in place of --conf.")]
@@ -46,7 +48,9 @@ class TwoRuns:
     nms_b: str | None
     read_b: Sequence[str] | None
 
-    def open(self, options: DataOptions) -> tuple[tuple[Run, Run], Comparison]:
+    def open(self, options: DataOptions) -> tuple[tuple[Run, Run], "Comparison"]:
+        from boxlens.comparison.runs import Entrant, compare_runs  # The other commands start without it.
+
         paths = options.pred or []
         if len(paths) != 2 and not (len(paths) == 1 and self.nms_b):
             raise InputError("Name two runs: --pred A --pred B. Or one, with --nms-b to compare it with itself.")
@@ -63,14 +67,14 @@ class TwoRuns:
             runs = options.open_runs()
         names = list(named_runs(runs))
 
-        def compared(at: list[float]) -> Comparison:
+        def compared(at: list[float]) -> "Comparison":
             a, b = (Entrant(names[side], runs[side].data, at[side], settings[side]) for side in (0, -1))
             return compare_runs(a, b, choose(options.protocol, options.rule), options.iou)
 
         return (runs[0], runs[-1]), compared(compared(confs).best_confidences() if self.best_f1 else confs)
 
 
-def warn_of_coverage(comparison: Comparison) -> None:
+def warn_of_coverage(comparison: "Comparison") -> None:
     if comparison.coverage:
         say(f"warning: {' '.join(comparison.coverage)}")
 
