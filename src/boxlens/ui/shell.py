@@ -12,6 +12,7 @@ _PAGES = (
     ("inspect", "Inspect", ":material/frame_inspect:"),
     ("metrics", "Metrics", ":material/monitoring:"),
     ("duplicates", "Duplicates", ":material/stack:"),
+    ("compare", "Compare", ":material/compare:"),
     ("review", "Review", ":material/fact_check:"),
     ("learn", "Learn", ":material/school:"),
     ("data", "Data", ":material/folder_open:"),
