@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from pathlib import PurePosixPath
 from typing import Any, TypeVar, cast
 
@@ -145,6 +145,10 @@ class Dataset:
             self._derived.pop((_BUILDING, key), None)
         return cast("T", self._derived[key])
 
+    def recent(self, keep: int, build: Callable[..., T], *settings: Hashable) -> T:
+        """As `derived`, for settings with many values: only the last `keep` results stay."""
+        return cast("T", self.derived(_bounded, build, keep)(*settings))
+
     def only(self, image: int) -> "Dataset":
         """One image as a data set of its own; its boxes keep their numbers."""
         if gone := self.suppressed:
@@ -171,6 +175,10 @@ class Dataset:
             if key in index:
                 return index[key]
         raise InputError(f"There is no image named {name}.")
+
+
+def _bounded(data: Dataset, build: Callable[..., Any], keep: int) -> Callable[..., Any]:
+    return lru_cache(keep)(partial(build, data))
 
 
 def _stem(name: str) -> str:

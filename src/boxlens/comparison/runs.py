@@ -1,8 +1,7 @@
 """Two runs judged under one protocol and one IoU threshold, each at a confidence of its own."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -86,15 +85,11 @@ class Comparison:
 
 
 def compare_runs(a: Entrant, b: Entrant, protocol: Protocol, iou: float) -> Comparison:
-    return a.data.derived(_recent)(a, b, protocol, iou)
+    return a.data.recent(4, _compare, a, b, protocol, iou)
 
 
-def _recent(data: Dataset) -> Callable[[Entrant, Entrant, Protocol, float], Comparison]:
-    return lru_cache(maxsize=2)(_compare)
-
-
-def _compare(a: Entrant, b: Entrant, protocol: Protocol, iou: float) -> Comparison:
-    footing = a.data.derived(common_footing, b.data)
+def _compare(first: Dataset, a: Entrant, b: Entrant, protocol: Protocol, iou: float) -> Comparison:
+    footing = first.derived(common_footing, b.data)
 
     def judged(entrant: Entrant, data: Dataset) -> Diagnosis:
         left = suppress(data, entrant.suppression) if entrant.suppression else data

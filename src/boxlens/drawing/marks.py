@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from boxlens.arrays import Ints
+from boxlens.arrays import Ints, run_starts
 from boxlens.data import Boxes, Dataset
 from boxlens.diagnosis.reasons import REASONS, Diagnosis, Findings, Reason
 from boxlens.wording import score_text
@@ -81,10 +82,12 @@ def bare_mark(letter: str, boxes: Boxes, row: int, style: Style) -> Mark:
 
 
 def marks(data: Dataset, findings: Findings) -> Iterator[Mark]:
-    """The findings are all about predictions, or all about objects."""
-    if not len(findings):
-        return
-    of_objects = REASONS[findings.reason[0]].of_object
+    of_objects = findings.reason >= Reason.FOUND
+    for start, stop in pairwise([*np.flatnonzero(run_starts(of_objects)).tolist(), len(findings)]):
+        yield from _marks_of_one_side(data, findings[start:stop], bool(of_objects[start]))
+
+
+def _marks_of_one_side(data: Dataset, findings: Findings, of_objects: bool) -> Iterator[Mark]:
     (letter, boxes), (other_letter, others) = [("P", data.pred), ("G", data.gt)][:: -1 if of_objects else 1]
 
     def numbers(side: Boxes, rows: Ints) -> Ints:

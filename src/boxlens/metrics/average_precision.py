@@ -122,21 +122,31 @@ class Averages:
     objects: Ints
 
 
-def averages(matcher: Matcher, thresholds: Floats, size: str | None = None) -> Averages:
-    data = matcher.data
-    ranking = data.derived(Ranking, matcher.protocol)
-    low, high = SIZES[size] if size else (0, np.inf)
+def _in_range(data: Dataset, protocol: Protocol, size: str | None) -> tuple[Flags, Ints, Ints]:
+    """What no threshold changes: the objects that count, their number by class, and `count_up` of the predictions."""
+    ranking, (low, high) = data.derived(Ranking, protocol), SIZES[size] if size else (0, np.inf)
     gt_fits, pred_fits = ((low <= b.size_area) & (b.size_area <= high) for b in (data.gt, data.pred))
     wanted = gt_fits & ~data.gt.ignored
     objects = np.bincount(data.gt.label[wanted], minlength=len(data.classes))
-    counted = ranking.count_up(ranking.within_cap & pred_fits)
+    return wanted, objects, ranking.count_up(ranking.within_cap & pred_fits)
+
+
+def averages(matcher: Matcher, thresholds: Floats, size: str | None = None) -> Averages:
+    ranking = matcher.data.derived(Ranking, matcher.protocol)
+    wanted, objects, counted = matcher.data.derived(_in_range, matcher.protocol, size)
     matches = matcher.match_within(thresholds, ranking.within_cap, wanted)
     ap = [ranking.class_aps(found.hits.pred, found.absorbed.pred, counted, objects) for found in matches]
     return Averages(np.array(ap), matches, objects)
 
 
 def class_aps(matcher: Matcher, iou: float, size: str | None = None) -> Floats:
+    # Room for every step of the slider at every size.
+    return matcher.data.recent(512, _class_aps, matcher, iou, size)
+
+
+def _class_aps(data: Dataset, matcher: Matcher, iou: float, size: str | None) -> Floats:
     ap: Floats = averages(matcher, np.array([iou]), size).ap[0]
+    ap.flags.writeable = False
     return ap
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from boxlens.arrays import Floats, Ints, falling
-from boxlens.data import Boxes
+from boxlens.data import Boxes, Dataset
 from boxlens.matching import Matcher
 from boxlens.metrics.average_precision import SIZES, class_aps, mean_of_known
 from boxlens.metrics.counts import Counts, count_by
@@ -34,6 +34,10 @@ def size_of(boxes: Boxes) -> Ints:
     return np.digitize(boxes.size_area, [low for low, _ in SIZES.values()][1:])
 
 
+def _sizes(data: Dataset) -> tuple[Ints, Ints]:
+    return size_of(data.gt), size_of(data.pred)
+
+
 def mean_ap(aps: Floats, label: int | None) -> float | None:
     """Over all classes, or of one. The classes are the last axis."""
     return mean_of_known(aps if label is None else aps[..., label : label + 1])
@@ -59,7 +63,8 @@ def by_size(matcher: Matcher, iou: float, conf: float, label: int | None = None)
     """The counts add up to the totals. AP follows COCO, which matches again for each range."""
     data, elsewhere = matcher.data, len(SIZES)
     groups = [
-        size_of(b) if label is None else np.where(b.label == label, size_of(b), elsewhere) for b in (data.gt, data.pred)
+        sizes if label is None else np.where(boxes.label == label, sizes, elsewhere)
+        for boxes, sizes in zip((data.gt, data.pred), data.derived(_sizes), strict=True)
     ]
     counts = count_by(data, matcher.match(iou, conf), conf, groups[0], groups[1], elsewhere + 1)
     return [

@@ -57,6 +57,8 @@ def count(matcher: Matcher, iou: float, conf: float, label: int | None = None) -
 
 def count_by(data: Dataset, matches: Matches, conf: float, gt_group: Ints, pred_group: Ints, groups: int) -> Ints:
     """Rows of tp, fp, fn and ignored for each group. A true positive counts in its object's group."""
-    wrong, missed = matches.errors(data, conf)
-    members = (gt_group[matches.hits.gt], pred_group[wrong], gt_group[missed], pred_group[matches.absorbed.pred])
-    return np.stack([np.bincount(member, minlength=groups) for member in members], axis=1)
+    hits, absorbed = matches.hits, matches.absorbed
+    members = (gt_group[hits.gt], gt_group[~data.gt.ignored], pred_group[hits.pred], pred_group[absorbed.pred])
+    tp, objects, right, ignored = (np.bincount(member, minlength=groups) for member in members)
+    kept = np.bincount(pred_group, data.pred.score >= conf, groups).astype(np.intp)
+    return np.stack([tp, kept - right - ignored, objects - tp, ignored], axis=1)

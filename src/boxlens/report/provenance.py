@@ -54,7 +54,7 @@ def command(runs: Sequence[Run], judged: Sequence[Diagnosis], preset: str) -> Co
     """For one run, or for A and B."""
     first, last = runs[0], runs[-1]
     sides = [first.gt, first.pred, *([last.pred] if len(runs) > 1 else [])]
-    if any(side.arrays for side in sides):
+    if any(side.arrays for side in sides) or first.pred.arrays is not None:
         return Command("", ["The boxes came from no file, so no command reproduces this report."])
     words, remarks = ["boxlens", "report"], []
     settings = [run.data.suppressed.setting if run.data.suppressed else None for run in judged]

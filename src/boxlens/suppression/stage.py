@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -59,8 +58,8 @@ def with_outcome(data: Dataset, setting: Suppression, outcome: Outcome) -> Datas
 
 
 def suppress(data: Dataset, setting: Suppression) -> Dataset:
-    return data.derived(_recent)(setting)
+    return data.recent(4, _suppressed, setting)
 
 
-def _recent(data: Dataset) -> Callable[[Suppression], Dataset]:
-    return lru_cache(maxsize=4)(lambda setting: with_outcome(data, setting, outcomes(data.pred, [setting])[0]))
+def _suppressed(data: Dataset, setting: Suppression) -> Dataset:
+    return with_outcome(data, setting, outcomes(data.pred, [setting])[0])

@@ -80,13 +80,13 @@ def threshold_sliders(view: View) -> None:
     confidence_slider("Confidence threshold", "conf", view.data, view.conf, view.set_conf)
 
 
-def iou_slider(view: View) -> None:
+def iou_slider(view: View, meaning: str | None = None) -> None:
     st.slider(
         "IoU threshold",
         IOU_STEPS[0] / 100,
         IOU_STEPS[-1] / 100,
         step=0.01,
-        help="The overlap that a prediction needs with a labelled object to be correct.",
+        help=meaning or "The overlap that a prediction needs with a labelled object to be correct.",
         **bound("iou", view.iou, view.set_iou),
     )
 
@@ -170,6 +170,17 @@ def _on_fresh_click(key: str, handle: Callable[[dict[str, Any]], None]) -> dict[
     return {"key": current, "on_select": clicked}
 
 
+class _Finished(go.Figure):  # type: ignore[misc]
+    """Hands a figure over as it is. Plotly would copy it twice and add a template, which costs ten times as much."""
+
+    def __init__(self, figure: Figure) -> None:
+        # Streamlit puts its theme into the template.
+        self._figure = {"data": figure["data"], "layout": {"template": {"layout": {}}, **figure["layout"]}}
+
+    def to_dict(self) -> Figure:
+        return self._figure
+
+
 def chart(figure: Figure, key: str, alt: str, on_click: Callable[[dict[str, Any]], object] | None = None) -> None:
     """`on_click` gets the clicked point."""
 
@@ -178,7 +189,7 @@ def chart(figure: Figure, key: str, alt: str, on_click: Callable[[dict[str, Any]
             on_click(selection["points"][0])
 
     options = {"selection_mode": "points", **_on_fresh_click(key, handle)} if on_click else {"key": key}
-    st.plotly_chart(go.Figure(figure, _validate=False), config={"displayModeBar": False}, alt=alt, **options)
+    st.plotly_chart(_Finished(figure), config={"displayModeBar": False}, alt=alt, **options)
 
 
 def table(

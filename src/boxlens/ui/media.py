@@ -1,7 +1,5 @@
 """Addresses for pictures and other bulky content, so that a rerun does not send them again."""
 
-from collections.abc import Callable
-from functools import lru_cache
 
 import streamlit as st
 from streamlit import runtime
@@ -10,6 +8,7 @@ from boxlens.data import Dataset
 from boxlens.drawing.pictures import Pictures, as_jpeg
 
 SCREEN_SIDE = 2048
+_PHOTOS_KEPT = 48
 
 
 def media_url(content: bytes, slot: str, media_type: str = "image/jpeg") -> str:
@@ -21,14 +20,10 @@ def media_url(content: bytes, slot: str, media_type: str = "image/jpeg") -> str:
 
 
 def photo_url(data: Dataset, image: int, longest: int = SCREEN_SIDE) -> str | None:
-    content = data.derived(_encoded_photos)(image, longest)
+    content = data.recent(_PHOTOS_KEPT, _encoded, image, longest)
     return media_url(content, "photo") if content else None
 
 
-def _encoded_photos(data: Dataset) -> Callable[[int, int], bytes | None]:
-    @lru_cache(maxsize=16)
-    def encoded(image: int, longest: int) -> bytes | None:
-        photo = data.derived(Pictures).photo(image, longest)
-        return as_jpeg(photo) if photo else None
-
-    return encoded
+def _encoded(data: Dataset, image: int, longest: int) -> bytes | None:
+    photo = data.derived(Pictures).photo(image, longest)
+    return as_jpeg(photo) if photo else None

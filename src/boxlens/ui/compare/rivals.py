@@ -2,10 +2,14 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from boxlens.comparison.changes import KINDS
-from boxlens.comparison.differences import Differences
 from boxlens.formats.numbers import number_in
+
+if TYPE_CHECKING:
+    # Every page imports this module, and SciPy is slow to load.
+    from boxlens.comparison.differences import Differences
 
 AFTER_NMS = "after-nms"
 """In place of B's name: A itself, after the suppression that is being tried."""
@@ -24,7 +28,7 @@ class Rivals:
     """Whose the selected box is."""
     thorough: bool = False
     """Whether COCO's AP gets its interval however long that takes."""
-    differences: Differences | None = None
+    differences: "Differences | None" = None
     """The last that were worked out."""
 
     def query(self) -> dict[str, str | None]:

@@ -4,15 +4,15 @@ from functools import partial
 
 import streamlit as st
 
-from boxlens import launch
 from boxlens.comparison.runs import LETTERS
 from boxlens.report.document import comparison_report
 from boxlens.ui import controls
 from boxlens.ui.compare.choice import comparison_of, entrants, label_of, run_names, set_confidence
 from boxlens.ui.compare.rivals import AFTER_NMS
 from boxlens.ui.controls import bound
+from boxlens.ui.opening.attempt import open_samples
 from boxlens.ui.text import literal
-from boxlens.ui.view import View, open_workspace
+from boxlens.ui.view import View
 
 _COVERAGE_STYLE = """<style>
 .st-key-coverage { padding: 0.3rem 0.75rem; border-left: 4px solid #c2780a; background: #c2780a22; }
@@ -34,13 +34,9 @@ def has_something_to_compare(view: View) -> bool:
         if labelled:
             title = f"Compare it with itself after {view.nms}"
             st.button(title, type="primary", on_click=setattr, args=(view.rivals, "b", AFTER_NMS))
-        st.button("Open the samples", icon=":material/photo_library:", on_click=_open_samples)
+        st.button("Open the samples", icon=":material/photo_library:", on_click=open_samples)
         st.page_link("pages/data_page.py", label="Go to the Data page", icon=":material/folder_open:")
     return False
-
-
-def _open_samples() -> None:
-    open_workspace(launch.samples())
 
 
 def show_toolbar(view: View) -> None:

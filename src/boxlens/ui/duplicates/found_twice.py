@@ -1,7 +1,5 @@
 """The gallery of objects with more than one box."""
 
-from collections.abc import Callable
-from functools import lru_cache
 
 import numpy as np
 import streamlit as st
@@ -24,15 +22,15 @@ _MOST_ROWS = 100
 
 def piles_of(data: Dataset, view: View) -> Piles:
     """Those that have a box of the chosen class."""
-    piles = data.derived(_recent_piles)(view.protocol, view.iou, view.conf)
+    piles = data.recent(8, _piles, view.protocol, view.iou, view.conf)
     if view.label is None:
         return piles
     of_class = (data.pred.label[piles.extra] == view.label) | (data.pred.label[piles.winner] == view.label)
     return piles[np.flatnonzero(np.isin(piles.winner, piles.winner[of_class]))]
 
 
-def _recent_piles(data: Dataset) -> Callable[[Protocol, float, float], Piles]:
-    return lru_cache(8)(lambda protocol, iou, conf: find_piles(Diagnosis(matcher_for(data, protocol), iou, conf)))
+def _piles(data: Dataset, protocol: Protocol, iou: float, conf: float) -> Piles:
+    return find_piles(Diagnosis(matcher_for(data, protocol), iou, conf))
 
 
 def show_found_twice(view: View) -> None:

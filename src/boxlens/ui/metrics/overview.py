@@ -16,6 +16,7 @@ from boxlens.report.document import run_report
 from boxlens.ui import controls
 from boxlens.ui.gallery.selection import Selection, open_gallery
 from boxlens.ui.text import literal
+from boxlens.ui.tiles import show_tiles
 from boxlens.ui.view import View
 from boxlens.wording import ratio_text
 
@@ -71,16 +72,15 @@ def headline(view: View) -> None:
     ap = mean_ap(class_aps(view.matcher, view.iou), view.label)
     numbers = dict(zip(_VERDICTS, (counts.tp, counts.fp, counts.fn, counts.ignored), strict=True))
     ratios = {"Precision": counts.precision, "Recall": counts.recall, "F1": counts.f1, "AP": ap}
-    tiles = {verdict: f"{_VERDICTS[verdict]} **{number:,}**" for verdict, number in numbers.items()}
+    tiles = {verdict: (_VERDICTS[verdict], f"{number:,}") for verdict, number in numbers.items()}
     tiles |= {
-        name: f"{'mAP' if name == 'AP' and view.label is None else name} **{ratio_text(value)}**"
+        name: ("mAP" if name == "AP" and view.label is None else name, ratio_text(value))
         for name, value in ratios.items()
     }
-    st.html(f"<style>{_TILE_STYLE} .st-key-tiles strong {{ display: block; font-size: 1.6rem; }}</style>")
-    with st.container(horizontal=True, gap="xsmall", key="tiles"):
-        for name, label in tiles.items():
-            arguments = (view, group, _VERDICTS_OF_COLUMN.get(name, ("FP", "FN")), of_class(view.label))
-            st.button(label, key=f"tile-{name}", width="stretch", on_click=_open, args=arguments)
+    st.html(f"<style>{_TILE_STYLE}</style>")
+    show_tiles(
+        tiles, lambda name: _open(view, group, _VERDICTS_OF_COLUMN.get(name, ("FP", "FN")), of_class(view.label))
+    )
     st.caption(literal(f"{group} · {view.settings}. Click any number, bar or cell to see its boxes."))
 
 

@@ -30,7 +30,7 @@ def show_agreement(desk: Desk, view: View, agreement: Agreement) -> None:
         desk.filter(view, _KINDS.get(column), image)
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        st.slider("IoU threshold", 0.05, 0.95, step=0.01, **controls.bound("iou", view.iou, view.set_iou))
+        controls.iou_slider(view, "The overlap that two labels of one class need to agree.")
         st.markdown(literal(f"A is {PurePath(desk.case.labels.side.source).name}, and B is {desk.case.second_set}."))
     tiles = {"Agreement": ratio_text(total.agreement), "Mean IoU": ratio_text(total.mean_iou)}
     tiles |= {name: f"{number:,}" for name, number in {"Agreeing pairs": total.agreed, **_disagreements(total)}.items()}

@@ -1,14 +1,14 @@
 """One browser's place in a review."""
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import streamlit as st
 
 from boxlens import launch
 from boxlens.data import Dataset
+from boxlens.loading import Run
 from boxlens.review.case import Case
 from boxlens.review.ledger import Entry, Ledger, Reviewer
 from boxlens.review.store import Store
@@ -20,16 +20,16 @@ QUEUE = "Queue"
 CONFLICTS, UNSURE = "conflicts", "unsure"
 
 
-def _recent_cases(data: Dataset) -> Callable[..., Case]:
-    return lru_cache(maxsize=4)(lambda runs, iou: Case(dict(runs), iou))
+def _case(first: Dataset, runs: tuple[tuple[str, Run], ...], iou: float | None) -> Case:
+    return Case(dict(runs), iou)
 
 
 def case_of(view: View) -> Case:
     """The shown run alone if it is a second set of labels, and otherwise all the runs that have scores."""
     runs, shown = view.workspace.runs, view.workspace.runs[view.run]
     heard = {name: run for name, run in runs.items() if run.has_scores} if shown.has_scores else {view.run: shown}
-    cases = next(iter(heard.values())).data.derived(_recent_cases)
-    return cases(tuple(heard.items()), None if shown.has_scores else view.iou)
+    first = next(iter(heard.values())).data
+    return first.recent(4, _case, tuple(heard.items()), None if shown.has_scores else view.iou)
 
 
 @dataclass(eq=False)

@@ -1,8 +1,7 @@
 """Mount the viewer, feed it, and take over what the person does in it."""
 
 import secrets
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,24 +23,20 @@ from boxlens.ui.viewer.totals import totals_along_sliders
 _NAMES = ("lookup.js", "trace-table.js", "panel.js", "strip.js", "viewer.js", "viewer.css", "viewer.html")
 _FILES = (*STAGE_FILES, *(Path(__file__).parent / name for name in _NAMES))
 _PICTURE_SIDE = 1100
+# Enough for a class in which each looks at another image.
+_SCENES_KEPT = 64
 _CROP_SIZE = (480, 240)
 
 
-def _recent_scenes(data: Dataset) -> Callable[[int, Protocol, tuple[float, float] | None], tuple[str, str]]:
-    """Shared by all who look at the data, and enough for a class in which each looks at another image."""
-
-    @lru_cache(maxsize=64)
-    def keyed_scene(image: int, protocol: Protocol, at: tuple[float, float] | None) -> tuple[str, str]:
-        return secrets.token_hex(8), scene_json(data.derived(Pictures).single(image), protocol, at)
-
-    return keyed_scene
+def _keyed_scene(data: Dataset, image: int, protocol: Protocol, at: tuple[float, float] | None) -> tuple[str, str]:
+    return secrets.token_hex(8), scene_json(data.derived(Pictures).single(image), protocol, at)
 
 
 def show_viewer(view: View, order: Sequence[int]) -> None:
     """`order` holds the images that the arrows go through, the shown one among them."""
     data, position = view.data, order.index(view.image)
     at = None if view.protocol.rule.by_score else (view.iou, view.conf)
-    key, scene = data.derived(_recent_scenes)(view.image, view.protocol, at)
+    key, scene = data.recent(_SCENES_KEPT, _keyed_scene, view.image, view.protocol, at)
     payload = {
         "acknowledged": last_message("viewer").get("serial"),
         "vocabulary": VOCABULARY,

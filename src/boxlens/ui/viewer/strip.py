@@ -1,7 +1,6 @@
 """The thumbnails under the viewer. The browser draws their boxes, so that a slider step fetches no picture."""
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,20 +19,19 @@ _LAYER_OF_CODE = np.array(
 )
 
 
-def _recent_photos(data: Dataset) -> Callable[[int], bytes | None]:
-    pictures = data.derived(Pictures)
-    return lru_cache(maxsize=1024)(lambda i: as_jpeg(pictures.whole(i, [], _SIDE)) if data.images[i].photo else None)
+def _photo(data: Dataset, image: int) -> bytes | None:
+    return as_jpeg(data.derived(Pictures).whole(image, [], _SIDE)) if data.images[image].photo else None
 
 
-def _recent_strips(data: Dataset) -> Callable[[tuple[int, ...]], Dataset]:
-    return lru_cache(maxsize=64)(lambda images: data.on_images(np.array(images)))
+def _strip(data: Dataset, images: tuple[int, ...]) -> Dataset:
+    return data.on_images(np.array(images))
 
 
 def thumbnails(view: View, order: Sequence[int], position: int) -> list[dict[str, Any]]:
     """`boxes` holds five numbers a box: its style's place in the list, and its corners."""
     first = max(0, min(position - _SHOWN // 2, len(order) - _SHOWN))
     images = tuple(order[first : first + _SHOWN])
-    strip = view.data.derived(_recent_strips)(images)
+    strip = view.data.recent(64, _strip, images)
     diagnosis = view.diagnosis_of(strip)
     reason = np.concatenate([diagnosis.pred.reason, diagnosis.gt.reason])
     xyxy, on, label = (
@@ -45,7 +43,7 @@ def thumbnails(view: View, order: Sequence[int], position: int) -> list[dict[str
 
     def thumbnail(slot: int, image: int) -> dict[str, Any]:
         frame, rows = np.array(frame_of(strip, slot)), wanted[on[wanted] == slot][-_MOST_BOXES:]
-        photo, scale = view.loaded.derived(_recent_photos)(image), _SIDE / frame.max()
+        photo, scale = view.loaded.recent(1024, _photo, image), _SIDE / frame.max()
         return {
             "position": first + slot,
             "name": strip.images[slot].name,

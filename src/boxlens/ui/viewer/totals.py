@@ -1,7 +1,6 @@
 """The whole data set's counts along each slider, for the viewer to show during a drag."""
 
-from collections.abc import Callable
-from functools import lru_cache
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,9 +22,12 @@ def _confidence_levels(data: Dataset) -> Floats:
     return np.arange(first, last + 1) / 100 if last - first <= _MOST_LEVELS else np.empty(0)
 
 
-def _grid(matcher: Matcher, label: int | None, levels: Floats) -> Ints:
-    """tp, fp and fn, by IoU step and level."""
-    data = matcher.data
+def _grid(data: Dataset, protocol: Protocol, label: int | None, conf: float | None) -> Ints:
+    """tp, fp and fn by IoU step: at each position of the confidence slider, or at one `conf` between them."""
+    matcher, levels = (
+        matcher_for(data, protocol),
+        data.derived(_confidence_levels) if conf is None else np.array([conf]),
+    )
     scores, objects = data.derived(population, label)
 
     def reaching(rows: Ints) -> Ints:
@@ -37,21 +39,15 @@ def _grid(matcher: Matcher, label: int | None, levels: Floats) -> Ints:
     return np.stack([tp, len(scores) - np.searchsorted(scores, levels) - tp - ignored, objects - tp], axis=-1)
 
 
-def _recent_grids(data: Dataset, protocol: Protocol) -> Callable[[int | None, float | None], Ints]:
-    """At the slider's positions, or at one confidence between them."""
-    matcher, levels = matcher_for(data, protocol), data.derived(_confidence_levels)
-    return lru_cache(64)(lambda label, conf: _grid(matcher, label, levels if conf is None else np.array([conf])))
-
-
 def totals_along_sliders(matcher: Matcher, iou: float, conf: float, label: int | None) -> list[Any]:
     """Rows of IoU step, confidence, tp, fp and fn. Other rules would need a full match for each row."""
     data, step = matcher.data, round(iou * 100)
     if not matcher.protocol.rule.by_score:
         counts = count(matcher, iou, conf, label)
         return [(step, conf, counts.tp, counts.fp, counts.fn)]
-    grids, levels = data.derived(_recent_grids, matcher.protocol), data.derived(_confidence_levels).tolist()
-    grid = grids(label, None)
-    by_step = grid[:, levels.index(conf)] if conf in levels else grids(label, conf)[:, 0]
+    levels, grids = data.derived(_confidence_levels).tolist(), partial(data.recent, 64, _grid, matcher.protocol, label)
+    grid = grids(None)
+    by_step = grid[:, levels.index(conf)] if conf in levels else grids(conf)[:, 0]
     return [
         *((each, conf, *counts) for each, counts in zip(IOU_STEPS, by_step.tolist(), strict=True)),
         *((step, level, *counts) for level, counts in zip(levels, grid[IOU_STEPS.index(step)].tolist(), strict=True)),
