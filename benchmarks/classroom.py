@@ -15,15 +15,15 @@ from benchmarks.visitor import Visitor
 from tests.browser.driver import served
 
 VISITORS, EVERY = 30, 2.0
-ON_METRICS = 6
-"""One in so many is on Metrics; the others are on Inspect."""
+KINDS = 6
+"""Of so many visitors, one is on Metrics and one has Inspect's plots in sight. The others have only its picture."""
 
 
 def megabytes(process):
     return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) >> 10
 
 
-async def act(visitor, rng, wanted):
+async def act(visitor, rng, wanted, sees_plots=False):
     """One action, and a check that what comes back is this visitor's own state."""
     choice, go_to = rng.choice(("iou", "conf") if visitor.page else ("next", "next", "iou", "conf")), None
     if choice == "next":
@@ -34,9 +34,12 @@ async def act(visitor, rng, wanted):
     if visitor.page:
         took = await visitor.slide(choice, wanted[choice])
     else:
-        shown = visitor.data_of("viewer")
-        state = shown["state"] | {"sceneKey": shown["sceneKey"], "iou": wanted["iou"], "conf": wanted["conf"]}
+        state = visitor.data_of("viewer")["state"] | {"iou": wanted["iou"], "conf": wanted["conf"]}
         took = await visitor.tell("viewer", state | {"goTo": go_to, "zoomedInto": None, "serial": rng.random()})
+    if sees_plots:
+        took += await visitor.trigger("catch-up", "wanted")
+        wanted_plots, plotted = (visitor.data_of(key)["plotted"] for key in ("viewer", "catch-up"))
+        visitor.errors += [f"plots of {plotted}"] * (plotted != wanted_plots)
     if {key: type(value)(visitor.address[key]) for key, value in wanted.items()} != wanted:
         visitor.errors.append(f"asked for {wanted}, and got {visitor.address}")
     return took
@@ -47,11 +50,13 @@ async def attend(address, number, seconds, seed):
     rng, visitor = random.Random(seed + number), Visitor(address)
     wanted = {"image": f"{rng.randrange(1, 4500):06}.jpg", "iou": 0.5, "conf": 0.25}
     await asyncio.sleep(rng.random() * EVERY)
-    await visitor.open("metrics" * (number % ON_METRICS == 1), "&".join(f"{k}={v}" for k, v in wanted.items()))
+    await visitor.open("metrics" * (number % KINDS == 1), "&".join(f"{k}={v}" for k, v in wanted.items()))
+    if not visitor.page:
+        await visitor.trigger("catch-up", "wanted")
     times, end = [], time.monotonic() + seconds
     while time.monotonic() < end:
         await asyncio.sleep(max(0, rng.uniform(0.75, 1.25) * EVERY - (times or [0])[-1]))
-        times.append(await act(visitor, rng, wanted))
+        times.append(await act(visitor, rng, wanted, sees_plots=number % KINDS == 2))
     await visitor.close()
     return times, visitor.errors
 
@@ -60,7 +65,7 @@ async def measure(address, process, minutes):
     # The first two visits pay for the imports and the overlaps.
     for number in (0, 1):
         await attend(address, number, 4, seed=0)
-    alone = [await attend(address, number, 20, seed=100) for number in range(ON_METRICS)]
+    alone = [await attend(address, number, 20, seed=100) for number in range(KINDS)]
     memory = [megabytes(process)]
     everybody = asyncio.gather(*(attend(address, number, 60 * minutes, seed=200) for number in range(VISITORS)))
     while not everybody.done():

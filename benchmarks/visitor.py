@@ -16,8 +16,8 @@ class Visitor:
 
     def __init__(self, address):
         self.host = address.removeprefix("http://")
-        self.page, self.query, self.elements, self.errors = "", "", [], []
-        self._messages, self._states, self._fetched = {}, {}, set()
+        self.page, self.query, self.errors = "", "", []
+        self._messages, self._states, self._fetched, self._deltas = {}, {}, set(), {}
 
     async def open(self, page="", query=""):
         self._socket = await connect(f"ws://{self.host}/_stcore/stream", max_size=None, compression=None, proxy=None)
@@ -31,32 +31,44 @@ class Visitor:
     def address(self):
         return dict(parse_qsl(self.query))
 
-    def find(self, kind, key):
-        return next(e for element in self.elements if (e := getattr(element, kind)).id.endswith(f"-{key}"))
+    def _find(self, key):
+        """A widget, and the fragment that it lies in."""
+        for delta in self._deltas.values():
+            for widget in (delta.new_element.bidi_component, delta.new_element.slider):
+                if widget.id.endswith(f"-{key}"):
+                    return widget, delta.fragment_id
+        raise LookupError(key)
 
     def data_of(self, key):
-        return json.loads(self.find("bidi_component", key).json)
+        return json.loads(self._find(key)[0].json)
 
     async def tell(self, key, message):
-        return await self._run(self.find("bidi_component", key).id, json_value=json.dumps({"message": message}))
+        widget, fragment = self._find(key)
+        self._states[widget.id] = {"json_value": json.dumps({"message": message})}
+        return await self._run(fragment)
+
+    async def trigger(self, key, event):
+        widget, fragment = self._find(key)
+        value = {"json_trigger_value": json.dumps([{"event": event, "value": True}])}
+        return await self._run(fragment, {f"$$STREAMLIT_INTERNAL_KEY_{widget.id}__events": value})
 
     async def slide(self, key, value):
-        return await self._run(self.find("slider", key).id, double_array_value={"data": [value]})
+        self._states[self._find(key)[0].id] = {"double_array_value": {"data": [value]}}
+        return await self._run()
 
-    async def _run(self, widget=None, **value):
+    async def _run(self, fragment="", triggers=None):
         """The seconds until the script has ended and its pictures have come."""
         start, request = time.perf_counter(), BackMsg()
-        if widget:
-            self._states[widget] = value
         state = request.rerun_script
-        state.page_name, state.query_string = self.page, self.query
+        state.page_name, state.query_string, state.fragment_id = self.page, self.query, fragment
         state.cached_message_hashes.extend(self._messages)
-        for each, held in self._states.items():
-            state.widget_states.widgets.add(id=each, **held)
+        for widget, value in (self._states | (triggers or {})).items():
+            state.widget_states.widgets.add(id=widget, **value)
         await self._socket.send(request.SerializeToString())
-        self.elements, used = [], {}
+        elements, used = [], {}
         while True:
             message = ForwardMsg.FromString(await self._socket.recv())
+            place = tuple(message.metadata.delta_path)
             if message.HasField("ref_hash"):
                 message = self._messages[message.ref_hash]
             if message.metadata.cacheable:
@@ -64,11 +76,12 @@ class Visitor:
             if message.HasField("page_info_changed"):
                 self.query = message.page_info_changed.query_string
             if message.delta.HasField("new_element"):
-                self.elements.append(message.delta.new_element)
+                self._deltas[place] = message.delta
+                elements.append(message.delta.new_element)
             if message.HasField("script_finished") and message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
                 break
         self._messages = used
-        for element in self.elements:
+        for element in elements:
             if element.HasField("exception") or (element.HasField("alert") and element.alert.format == 1):
                 self.errors.append(element.exception.message or element.alert.body)
             for path in set(re.findall(r'"(/media/[^"]+)"', element.bidi_component.json)) - self._fetched:

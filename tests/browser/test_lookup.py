@@ -41,7 +41,7 @@ def test_the_lookup_gives_the_matchers_verdicts_and_sentences(page, rule):
         else:
             at = (0.4, 0.35)
             points = [(step / 100, 0.35) for step in IOU_STEPS] + [(0.4, conf) for conf in confs.tolist()]
-        scene = scene_json(single, protocol, at)
+        scene = scene_json(single, protocol, at).decode()
         expected = [from_matcher(matcher_for(single, protocol), *point) for point in points]
         assert page.evaluate(LOOK_UP, [scene, VOCABULARY, points]) == expected
         if at:

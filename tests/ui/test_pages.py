@@ -1,5 +1,7 @@
 """Every page and tab on awkward data, without a browser."""
 
+from dataclasses import replace
+
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -30,7 +32,7 @@ def test_every_page_runs(name, rule, applied):
     view = View.of(launch.Workspace({"run": open_run(side_from("gt", gt), side_from("pred", pred), [])}, rule=rule))
     view.apply(applied)
     app = AppTest.from_file(ROOT / "app.py", default_timeout=60)
-    app.session_state["view"] = view
+    app.session_state["view"], app.session_state["plots-wanted"] = view, True
     app.run()
     screens = [("inspect", None), ("data", None), *(("metrics", tab) for tab in TABS)]
     for page, tab in screens + [("duplicates", tab) for tab in duplicates.TABS]:
@@ -79,3 +81,20 @@ def test_compare_says_what_to_do_with_one_run_and_without_labels():
     assert "needs labelled objects" in app.info[0].value
     app.button[0].click().run()
     assert [box.value for box in app.selectbox[:2]] == ["detr-first-layer.csv", "detr-final.csv"]
+
+
+@pytest.mark.parametrize("second_set", [False, True])
+@pytest.mark.parametrize("name", SIDES)
+def test_every_tab_of_review_runs(name, second_set):
+    gt, pred = SIDES[name]
+    other = replace(side_from("pred", pred), as_labels=second_set)
+    view = View.of(launch.Workspace({"run": open_run(side_from("gt", gt), other, [])}))
+    app = AppTest.from_file(ROOT / "app.py", default_timeout=60)
+    app.session_state["view"] = view
+    app.run().switch_page("pages/review_page.py")
+    for tab in ("Queue", "Agreement", "Decisions", "Download"):
+        view.tabs["review"] = tab
+        app.run()
+        assert not app.exception, tab
+        assert not app.error
+        assert app.tabs if len(view.loaded.gt) else "no labels to review" in app.info[0].value

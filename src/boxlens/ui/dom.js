@@ -38,3 +38,9 @@ function swatch(style) {
   pen.stroke();
   return canvas;
 }
+
+// Null where the server has let go of the content, which happens only when newer content is on its way.
+async function fetchText(url) {
+  const response = await fetch(url).catch(() => null);
+  return response?.ok ? response.text() : null;
+}

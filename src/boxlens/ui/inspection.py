@@ -95,18 +95,21 @@ def trace_csv(diagnosis: Diagnosis) -> bytes:
 
 
 def _downloads(view: View) -> None:
-    pictures, image, settings = view.data.derived(Pictures), view.image, view.settings
+    """Each reads the view when it is clicked, since the viewer's sliders do not redraw the toolbar."""
+    pictures, image = view.data.derived(Pictures), view.image
     stem = PurePosixPath(split_suffix(view.data.images[image].name)[0]).name
-    at, shown = (view.protocol, view.iou, view.conf), (view.hidden, view.label)
 
     def picture() -> bytes:
-        return pictures.png(image, visible(pictures.marks(image, *at), *shown), settings)
+        marks = pictures.marks(image, view.protocol, view.iou, view.conf)
+        return pictures.png(image, visible(marks, view.hidden, view.label), view.settings)
 
-    this_image, all_images = view.diagnosis_of(pictures.single(image)), view.diagnosis
+    def own_trace() -> bytes:
+        return trace_csv(view.diagnosis_of(pictures.single(image)))
+
     offers = (
         ("This picture (PNG)", picture, f"{stem}-boxes.png", "image/png"),
-        ("Trace of this image (CSV)", lambda: trace_csv(this_image), f"{stem}-trace.csv", "text/csv"),
-        ("Trace of all images (CSV)", lambda: trace_csv(all_images), "trace.csv", "text/csv"),
+        ("Trace of this image (CSV)", own_trace, f"{stem}-trace.csv", "text/csv"),
+        ("Trace of all images (CSV)", lambda: trace_csv(view.diagnosis), "trace.csv", "text/csv"),
     )
     with st.popover("Download", icon=":material/download:"):
         for label, make, name, mime in offers:

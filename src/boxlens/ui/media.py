@@ -1,6 +1,5 @@
 """Addresses for pictures and other bulky content, so that a rerun does not send them again."""
 
-
 import streamlit as st
 from streamlit import runtime
 
@@ -8,7 +7,7 @@ from boxlens.data import Dataset
 from boxlens.drawing.pictures import Pictures, as_jpeg
 
 SCREEN_SIDE = 2048
-_PHOTOS_KEPT = 48
+_PHOTOS_KEPT = 96
 
 
 def media_url(content: bytes, slot: str, media_type: str = "image/jpeg") -> str:
@@ -19,9 +18,9 @@ def media_url(content: bytes, slot: str, media_type: str = "image/jpeg") -> str:
     return f"/{prefix}{path}" if prefix else path
 
 
-def photo_url(data: Dataset, image: int, longest: int = SCREEN_SIDE) -> str | None:
+def photo_url(data: Dataset, image: int, longest: int = SCREEN_SIDE, slot: str = "photo") -> str | None:
     content = data.recent(_PHOTOS_KEPT, _encoded, image, longest)
-    return media_url(content, "photo") if content else None
+    return media_url(content, slot) if content else None
 
 
 def _encoded(data: Dataset, image: int, longest: int) -> bytes | None:

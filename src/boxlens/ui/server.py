@@ -1,5 +1,8 @@
 """Starting Streamlit, and telling a person at this machine from a visitor."""
 
+import gc
+import threading
+from importlib import import_module
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -7,6 +10,9 @@ from streamlit.web import cli
 
 from boxlens.launch import SITE
 from boxlens.ui.listening import Listening, is_loopback
+
+warming_up = threading.Lock()
+"""A page waits for it, or it might find a module half imported."""
 
 
 def is_local_visitor() -> bool:
@@ -32,6 +38,19 @@ def flags(listening: Listening, open_browser: bool) -> list[str]:
     return [*(f"--{name}={value}" for name, value in options.items()), *(f"--server.allowedHosts={h}" for h in hosts)]
 
 
+def _warm_up() -> None:
+    """While the server starts and the browser loads its scripts. Streamlit's widgets import pandas when first used."""
+    try:
+        for module in ("pandas", "boxlens.ui.shell", "boxlens.ui.inspection", "boxlens.ui.viewer.component"):
+            import_module(module)
+        # What exists by now stays, so a collection, which stops every visitor, need not go through it.
+        gc.freeze()
+    finally:
+        warming_up.release()
+
+
 def run(listening: Listening, open_browser: bool) -> None:
+    warming_up.acquire()
+    threading.Thread(target=_warm_up, daemon=True).start()
     # In this process, so that the data which the command line has loaded is not loaded again.
     cli.main(["run", str(SITE / "app.py"), *flags(listening, open_browser)], prog_name="streamlit")

@@ -4,6 +4,7 @@ import streamlit as st
 
 from boxlens.errors import InputError
 from boxlens.ui.housekeeping import free_when_gone
+from boxlens.ui.server import warming_up
 from boxlens.ui.text import literal
 from boxlens.ui.view import View, current_view, sync_address
 from boxlens.ui.visitors import last_opened
@@ -25,6 +26,7 @@ body:has([data-moved]) .st-key-follows-sliders, [data-behind] { opacity: 0.45; }
 .st-key-banner { padding: 0 0.75rem; border-radius: 0.5rem; background: #8b5cf62b; }
 body:has(.st-key-banner) { --banner: 56px; }
 [data-testid="stLayoutWrapper"]:has(> .st-key-above:empty) { display: none; }
+.st-key-neighbours, .st-key-catch-up { display: none; }
 .st-key-tiles strong { display: block; font-size: 1.6rem; }
 [data-testid="stLayoutWrapper"]:has(> .st-key-beside-tabs) {
   position: relative; height: 0; margin-bottom: -1rem; align-self: end; z-index: 1;
@@ -34,7 +36,8 @@ body:has(.st-key-banner) { --banner: 56px; }
 
 
 def show_app() -> None:
-    st.set_page_config("boxlens", "🔍", layout="wide")
+    with warming_up:
+        st.set_page_config("boxlens", "🔍", layout="wide")
     st.html(_STYLE)
     pages = [
         st.Page(f"pages/{name}_page.py", title=title, icon=icon, url_path=name, default=name == "inspect")

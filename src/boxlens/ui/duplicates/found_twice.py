@@ -1,6 +1,5 @@
 """The gallery of objects with more than one box."""
 
-
 import numpy as np
 import streamlit as st
 

@@ -36,8 +36,7 @@ class Pair {
     if (!this.state || !(this.waitingFor || this.unsent || this.pressed || this.timer)) this.state = { ...data.state };
     if (this.unsent) this.ask();
     if (this.sceneUrl !== data.scene) {
-      const response = await fetch(data.scene);
-      const scene = response.ok && (await response.json());
+      const scene = JSON.parse(await fetchText(data.scene));
       if (!scene || this.data !== data) return;
       this.load(scene);
     }

@@ -1,6 +1,5 @@
 """Mount the viewer, feed it, and take over what the person does in it."""
 
-import secrets
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,46 +14,42 @@ from boxlens.ui.components import component, last_message
 from boxlens.ui.media import SCREEN_SIDE, media_url, photo_url
 from boxlens.ui.stage import STAGE_FILES
 from boxlens.ui.view import View, score_range
-from boxlens.ui.viewer.plots import let_plots_wait
+from boxlens.ui.viewer.plots import let_plots_wait, plotted_state
 from boxlens.ui.viewer.scene import VOCABULARY, scene_json
 from boxlens.ui.viewer.strip import thumbnails
 from boxlens.ui.viewer.totals import totals_along_sliders
 
+_HERE = Path(__file__).parent
 _NAMES = ("lookup.js", "trace-table.js", "panel.js", "strip.js", "viewer.js", "viewer.css", "viewer.html")
-_FILES = (*STAGE_FILES, *(Path(__file__).parent / name for name in _NAMES))
+_FILES = (*STAGE_FILES, *(_HERE / name for name in _NAMES))
 _PICTURE_SIDE = 1100
-# Enough for a class in which each looks at another image.
-_SCENES_KEPT = 64
 _CROP_SIZE = (480, 240)
+# Enough for a class in which each looks at another image.
+_SCENES_KEPT = 96
+# A scene of more boxes is too slow to make on a guess, and too large to keep many of.
+_LIGHT_UP_TO = 1000
 
 
-def _keyed_scene(data: Dataset, image: int, protocol: Protocol, at: tuple[float, float] | None) -> tuple[str, str]:
-    return secrets.token_hex(8), scene_json(data.derived(Pictures).single(image), protocol, at)
-
-
+@st.fragment
 def show_viewer(view: View, order: Sequence[int]) -> None:
     """`order` holds the images that the arrows go through, the shown one among them."""
     data, position = view.data, order.index(view.image)
-    at = None if view.protocol.rule.by_score else (view.iou, view.conf)
-    key, scene = data.recent(_SCENES_KEPT, _keyed_scene, view.image, view.protocol, at)
+    view.address.write(view.query())
     payload = {
         "acknowledged": last_message("viewer").get("serial"),
         "vocabulary": VOCABULARY,
-        "sceneKey": key,
-        # A crowded image's scene runs to megabytes, and a slider does not change it.
-        "scene": None if last_message("viewer").get("sceneKey") == key else scene,
-        "name": data.images[view.image].name,
         "state": {"iou": view.iou, "conf": view.conf, "box": view.box, "hidden": sorted(view.hidden)},
+        "plotted": plotted_state(view),
         "label": view.label,
         "labelName": view.label_name,
         "protocol": view.protocol.title,
         "confRange": data.derived(score_range),
         "totals": totals_along_sliders(view.matcher, view.iou, view.conf, view.label),
         "imageCount": len(data.images),
-        "position": position,
         "positions": len(order),
         "thumbnails": thumbnails(view, order, position),
-        **_pictures(view),
+        **_image(view, order, position, "shown"),
+        **_drawn_by_pillow(view),
     }
     mounted = component("viewer", *_FILES)(
         key="viewer", data=payload, on_message_change=lambda: _take_message(view, order), on_review_change=lambda: None
@@ -64,30 +59,61 @@ def show_viewer(view: View, order: Sequence[int]) -> None:
         st.switch_page("pages/review_page.py")
 
 
+def send_neighbours(view: View, order: Sequence[int]) -> None:
+    """So that an arrow key shows the next image at once. They go after the viewer, which does not wait for them."""
+    position = order.index(view.image)
+    near = {(position + step) % len(order) for step in (1, -1)} - {position}
+    can_guess = view.protocol.rule.by_score and not view.as_picture
+    wanted = [each for each in near if can_guess and _is_light(view.data, order[each])]
+    ahead = [_image(view, order, each, f"ahead{slot}") for slot, each in enumerate(wanted)]
+    component("neighbours", _HERE / "neighbours.js")(key="neighbours", data={"ahead": ahead})
+
+
 def _take_message(view: View, order: Sequence[int]) -> None:
     message = last_message("viewer")
-    let_plots_wait()
     view.set_iou(float(message["iou"]))
     view.set_conf(float(message["conf"]))
     view.hidden, view.box = frozenset(message["hidden"]) & frozenset(STYLES), message["box"]
     if message["goTo"] is not None:
-        view.show(order[int(message["goTo"]) % len(order)])
+        view.show(order[int(message["goTo"]) % len(order)], view.box)
+    # Otherwise nothing outside the viewer changes but the plots, which catch up by themselves.
+    if message["goTo"] is not None or view.worst_first:
+        let_plots_wait()
+        st.rerun()
 
 
-def _pictures(view: View) -> dict[str, Any]:
-    pictures, image, name = view.data.derived(Pictures), view.image, view.data.images[view.image].name
-    marks = pictures.marks(image, view.protocol, view.iou, view.conf) if view.as_picture or view.box else []
+def _is_light(data: Dataset, image: int) -> bool:
+    spans = [boxes.span(image) for boxes in (data.gt, data.pred, *([data.suppressed.boxes] if data.suppressed else []))]
+    return sum(span.stop - span.start for span in spans) <= _LIGHT_UP_TO
+
+
+def _scene(data: Dataset, image: int, protocol: Protocol, at: tuple[float, float] | None) -> bytes:
+    return scene_json(data.derived(Pictures).single(image), protocol, at)
+
+
+def _image(view: View, order: Sequence[int], position: int, slot: str) -> dict[str, Any]:
+    data, image = view.data, order[position]
+    name, at = data.images[image].name, None if view.protocol.rule.by_score else (view.iou, view.conf)
     # The full photo is sent only once the person zooms past the screen-sized one.
-    zoomed = last_message("viewer").get("zoomedInto") == name
+    zoomed = image == view.image and last_message("viewer").get("zoomedInto") == name
     side = LARGEST_SIDE if zoomed else SCREEN_SIDE
-    photo, contents = photo_url(view.loaded, image, side), {}
+    photo = photo_url(view.loaded, image, side, f"{slot}-photo")
+    scene = data.recent(_SCENES_KEPT if _is_light(data, image) else 4, _scene, image, view.protocol, at)
+    return {
+        "name": name,
+        "position": position,
+        "scene": media_url(scene, f"{slot}-scene", "application/json"),
+        "photo": photo,
+        "sharperPhoto": bool(photo) and not zoomed and max(frame_of(data, image)) > SCREEN_SIDE,
+        "noPhoto": "" if photo else view.loaded.derived(Pictures).damage(image, side) or "No photo",
+    }
+
+
+def _drawn_by_pillow(view: View) -> dict[str, str]:
+    pictures, image, contents = view.data.derived(Pictures), view.image, {}
+    marks = pictures.marks(image, view.protocol, view.iou, view.conf) if view.as_picture or view.box else []
     if view.as_picture:
         contents["picture"] = as_jpeg(pictures.whole(image, visible(marks, view.hidden, view.label), _PICTURE_SIDE))
     if view.box and any(mark.id == view.box for mark in marks):
         contents["crop"] = as_jpeg(pictures.crop(image, marks, view.box, _CROP_SIZE))
-    return {
-        **{slot: media_url(content, slot) for slot, content in contents.items()},
-        "photo": photo,
-        "sharperPhoto": bool(photo) and not zoomed and max(frame_of(view.data, image)) > SCREEN_SIDE,
-        "noPhoto": "" if photo else pictures.damage(image, side) or "No photo",
-    }
+    return {slot: media_url(content, slot) for slot, content in contents.items()}

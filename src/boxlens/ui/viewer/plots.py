@@ -1,6 +1,7 @@
 """The plots under the viewer. Drawing them blocks the browser, so they wait until the picture has changed."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,14 +22,20 @@ from boxlens.ui.text import literal
 from boxlens.ui.view import View
 
 _SCRIPT = Path(__file__).with_name("catch-up.js")
+_HEIGHT = 350
 _SCOPES = ("This image", "All images")
 
 
 @dataclass(frozen=True)
 class _Drawn:
-    query: dict[str, str]
+    state: str
     curves: tuple[Figure, Figure] | None
     shift: tuple[str, Figure] | None
+
+
+def plotted_state(view: View) -> str:
+    """The viewer and the plots each tell the browser theirs, which so knows when the plots are behind."""
+    return str(view.query())
 
 
 def let_plots_wait() -> None:
@@ -39,36 +46,43 @@ def let_plots_wait() -> None:
 @st.fragment
 def show_plots(view: View) -> None:
     state = st.session_state
-    if not (state.pop("plots-wait", False) and "plots" in state):
-        state["plots"] = _Drawn(view.query(), _curves(view, state.get("plots-for") == _SCOPES[1]), _shift(view))
-    drawn: _Drawn = state["plots"]
+    # At first there are none at all, since loading Plotly would hold up the first picture.
+    if not state.pop("plots-wait", False) and state.get("plots-wanted"):
+        state["plots"] = _Drawn(plotted_state(view), _curves(view, state.get("plots-for") == _SCOPES[1]), _shift(view))
+    drawn: _Drawn | None = state.get("plots")
+    with st.container(key="follows-sliders"):
+        if drawn:
+            _show(view, drawn)
+        else:
+            st.space(_HEIGHT)
+    payload, want = {"plotted": drawn.state if drawn else ""}, partial(state.update, {"plots-wanted": True})
+    component("catch_up", _SCRIPT)(key="catch-up", data=payload, on_wanted_change=want)
 
+
+def _show(view: View, drawn: _Drawn) -> None:
     def set_confidence(point: dict[str, Any]) -> None:
         controls.confidence_setter(view)(point)
         st.rerun()
 
-    with st.container(key="follows-sliders"):
-        left, right = st.columns([2, 1], gap="medium")
-        with left:
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.markdown("**What the confidence trades.** Click a point to set it.")
-                options: dict[str, Any] = {"required": True, "label_visibility": "collapsed", "key": "plots-for"}
-                st.segmented_control("Plots for", _SCOPES, default=_SCOPES[0], **options)
-            if drawn.curves:
-                titles = {"pr": "Precision against recall", "rates": "Precision, recall and F1 against confidence"}
-                for column, figure, (key, alt) in zip(st.columns(2), drawn.curves, titles.items(), strict=True):
-                    with column:
-                        controls.chart(figure, key, alt, set_confidence)
-            else:
-                st.info("There are no predictions here to plot.")
-        with right:
-            if drawn.shift:
-                st.markdown(drawn.shift[0], help="Select a box to see this for its object.")
-                controls.chart(drawn.shift[1], "shift", "IoU against shift")
-            else:
-                st.info("Select a box to see how far it may move.")
-    behind = None if drawn.query == view.query() else view.query()
-    component("catch_up", _SCRIPT)(key="catch-up", data={"behind": behind}, on_wanted_change=lambda: None)
+    left, right = st.columns([2, 1], gap="medium")
+    with left:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown("**What the confidence trades.** Click a point to set it.")
+            options: dict[str, Any] = {"required": True, "label_visibility": "collapsed", "key": "plots-for"}
+            st.segmented_control("Plots for", _SCOPES, default=_SCOPES[0], **options)
+        if drawn.curves:
+            titles = {"pr": "Precision against recall", "rates": "Precision, recall and F1 against confidence"}
+            for column, figure, (key, alt) in zip(st.columns(2), drawn.curves, titles.items(), strict=True):
+                with column:
+                    controls.chart(figure, key, alt, set_confidence)
+        else:
+            st.info("There are no predictions here to plot.")
+    with right:
+        if drawn.shift:
+            st.markdown(drawn.shift[0], help="Select a box to see this for its object.")
+            controls.chart(drawn.shift[1], "shift", "IoU against shift")
+        else:
+            st.info("Select a box to see how far it may move.")
 
 
 def _curves(view: View, of_all_images: bool) -> tuple[Figure, Figure] | None:

@@ -38,7 +38,7 @@ VOCABULARY = {
 }
 
 
-def scene_json(single: Dataset, protocol: Protocol, at: tuple[float, float] | None) -> str:
+def scene_json(single: Dataset, protocol: Protocol, at: tuple[float, float] | None) -> bytes:
     """`single` holds one image. A rule that is not ordered by score is looked up only through the point `at`."""
     matcher = matcher_for(single, protocol)
     if at is None:
@@ -50,7 +50,7 @@ def scene_json(single: Dataset, protocol: Protocol, at: tuple[float, float] | No
     narrator = Narrator(Diagnosis(matcher, 0.5, 0.0), IOU_PLACEHOLDER, CONF_PLACEHOLDER)
     boxes = [*_boxes(single, lookups[0], narrator, "P"), *_suppressed(single)]
     boxes = [*sorted(boxes, key=lambda box: int(box["id"][1:])), *_boxes(single, lookups[1], narrator, "G")]
-    return msgspec.json.encode({"frame": frame_of(single, 0), "boxes": boxes, "through": at}).decode()
+    return msgspec.json.encode({"frame": frame_of(single, 0), "boxes": boxes, "through": at})
 
 
 def _boxes(data: Dataset, lookup: Lookup, narrator: Narrator, letter: str) -> Iterator[dict[str, Any]]:

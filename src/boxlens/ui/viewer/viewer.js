@@ -1,4 +1,5 @@
 const KEY_REST_MS = 150;
+const TWO_FRAMES_MS = 35;
 const STYLES_OF_COUNT = { tp: ["tp", "found"], fp: ["fp", "duplicate"], fn: ["missed"] };
 
 // Holds the state, redraws at once on every change, and tells Python when the person lets go.
@@ -6,7 +7,6 @@ class Viewer {
   constructor(root, data) {
     const find = (selector) => root.querySelector(selector);
     Object.assign(this, { root, find, data, hovered: null, goTo: null, zoomedInto: null, waitingFor: null });
-    root.hidden = false;
     const onHover = (box) => this.hover(box);
     this.stage = new Stage(find(".stage"), data.vocabulary.styles, {
       onHover,
@@ -39,32 +39,41 @@ class Viewer {
   }
 
   close() {
+    delete window.boxlensShows;
     clearTimeout(this.timer);
     document.removeEventListener("keydown", this.onKey, true);
     this.stage.close();
   }
 
-  update(data, send) {
-    // Python leaves out a scene that it believes we have. After a remount we do not.
-    if (!data.scene && data.sceneKey !== this.sceneKey) {
-      return send("message", { ...data.state, goTo: null, zoomedInto: null, serial: Math.random().toString(36) });
-    }
+  async update(data, send) {
+    Object.assign(this, { newest: data, send });
+    if (data.acknowledged === this.waitingFor) this.waitingFor = null;
+    if (!this.waitingFor && !this.timer) this.goTo = null;
+    // An answer to an earlier key would take the picture back.
+    if (this.goTo !== null && this.goTo === this.data.position && data.position !== this.goTo) return;
+    const ready = window.boxlensAhead?.find(({ scene }) => scene === data.scene)?.text;
+    const text = data.scene === this.sceneUrl ? "" : ready ?? (await fetchText(data.scene));
+    if (text === null || this.newest !== data) return;
+    this.show(data, text);
+    window.boxlensShows = data.plotted;
+    document.dispatchEvent(new Event("boxlens-shows"));
+  }
+
+  // `text` is the scene, if it is another than the shown one.
+  show(data, text) {
     const [before, isFirst] = [this.data, !this.scene];
     const otherImage = isFirst || data.name !== before.name;
     const boxBefore = this.state?.box;
-    Object.assign(this, { data, send });
-    if (data.acknowledged === this.waitingFor) this.waitingFor = null;
-    if (!this.waitingFor && !this.timer) this.goTo = null;
+    [this.data, this.root.hidden] = [data, false];
     // Python's state is older than ours while a slider is held or a message is on its way.
     const ahead = this.waitingFor || this.timer || this.iou.held || this.conf.held;
     if (isFirst || !ahead) this.state = { ...data.state };
     else if (otherImage) this.state.box = null;
-    if (data.sceneKey !== this.sceneKey) {
-      Object.assign(this, { scene: new Scene(data.scene, data.vocabulary), sceneKey: data.sceneKey, hovered: null });
-    }
+    if (text) Object.assign(this, { scene: new Scene(text, data.vocabulary), sceneUrl: data.scene, hovered: null });
     setText(this.find(".position"), `${data.position + 1} / ${data.positions}`);
     showThumbnails(this.find(".thumbnails"), data, (position) => this.open(position));
     this.render();
+    if (isFirst) this.stage.resize();
     this.stage.setImage(data.name, this.scene.frame, data.picture ?? data.photo, data.noPhoto);
     if (otherImage) this.table.root.scrollTop = 0;
     // The switch between Live and Picture would keep the arrow keys for itself.
@@ -125,8 +134,7 @@ class Viewer {
     this.timer = setTimeout(() => {
       this.timer = null;
       this.waitingFor = Math.random().toString(36);
-      const { goTo, zoomedInto, sceneKey } = this;
-      this.send("message", { ...this.state, goTo, zoomedInto, sceneKey, serial: this.waitingFor });
+      this.send("message", { ...this.state, goTo: this.goTo, zoomedInto: this.zoomedInto, serial: this.waitingFor });
     }, delay);
   }
 
@@ -176,8 +184,11 @@ class Viewer {
   }
 
   open(position) {
-    this.goTo = position;
-    this.commit();
+    [this.goTo, this.state.box] = [position, null];
+    const { held, text, ...image } = window.boxlensAhead?.find((each) => each.position === position) ?? {};
+    // Streamlit blocks the page as soon as it hears of this, so the picture gets a frame first.
+    this.commit(text ? TWO_FRAMES_MS : 0);
+    if (text) this.show({ ...this.data, ...image, crop: null }, text);
   }
 
   askForDetail() {
@@ -191,7 +202,7 @@ class Viewer {
     // A closed select box keeps the focus, but has no use for the arrows.
     const idle = target.ariaExpanded === "false" && event.key.startsWith("Arrow");
     const busy = target.matches?.("input, textarea, [role=radio]");
-    if ((busy && !idle) || event.altKey || event.ctrlKey || event.metaKey || !(event.key in this.keys)) return;
+    if (!this.scene || (busy && !idle) || event.altKey || event.ctrlKey || event.metaKey || !(event.key in this.keys)) return;
     if (idle) target.blur();
     event.preventDefault();
     this.keys[event.key]();

@@ -1,0 +1,13 @@
+// Fetches the images on both sides of the shown one, and leaves them where the viewer looks.
+export default function ({ data }) {
+  const before = window.boxlensAhead ?? [];
+  window.boxlensAhead = data.ahead.map((image) => {
+    const known = before.find(({ scene, photo }) => scene === image.scene && photo === image.photo);
+    if (known) return Object.assign(known, image);
+    // Holding the decoded photo keeps it in the browser's memory.
+    const entry = { ...image, held: Object.assign(new Image(), image.photo && { src: image.photo }) };
+    Promise.all([fetchText(image.scene), image.photo && entry.held.decode()]).then(([text]) => (entry.text = text), () => {});
+    return entry;
+  });
+  return () => delete window.boxlensAhead;
+}
