@@ -1,4 +1,5 @@
 import socket
+import threading
 import tomllib
 from types import SimpleNamespace
 
@@ -9,6 +10,7 @@ from boxlens.errors import InputError
 from boxlens.ui import housekeeping, server
 from boxlens.ui.listening import Listening
 from boxlens.ui.opening import disk
+from boxlens.ui.turns import in_turn
 from tests.support import ROOT
 
 
@@ -92,3 +94,22 @@ def test_a_browser_that_stays_away_is_closed(monkeypatch):
     active.add("back")
     housekeeping.sweep(runtime)
     assert closed == ["gone"]
+
+
+def test_scripts_take_turns_but_nobody_waits_for_a_long_one():
+    order, started, done = [], threading.Event(), threading.Event()
+
+    def long_script():
+        with in_turn(), in_turn():
+            started.set()
+            order.append("long started")
+            assert done.wait(60)
+            order.append("long ended")
+
+    (thread := threading.Thread(target=long_script)).start()
+    started.wait()
+    with in_turn():
+        order.append("short")
+    done.set()
+    thread.join()
+    assert order == ["long started", "short", "long ended"]

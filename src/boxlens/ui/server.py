@@ -1,6 +1,7 @@
 """Starting Streamlit, and telling a person at this machine from a visitor."""
 
 import gc
+import sys
 import threading
 from importlib import import_module
 from urllib.parse import urlsplit
@@ -50,6 +51,8 @@ def _warm_up() -> None:
 
 
 def run(listening: Listening, open_browser: bool) -> None:
+    # The thread that sends the answers gives up the interpreter for each, and would wait 5 ms to have it back.
+    sys.setswitchinterval(0.001)
     warming_up.acquire()
     threading.Thread(target=_warm_up, daemon=True).start()
     # In this process, so that the data which the command line has loaded is not loaded again.

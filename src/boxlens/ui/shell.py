@@ -6,6 +6,7 @@ from boxlens.errors import InputError
 from boxlens.ui.housekeeping import free_when_gone
 from boxlens.ui.server import warming_up
 from boxlens.ui.text import literal
+from boxlens.ui.turns import in_turn
 from boxlens.ui.view import View, current_view, sync_address
 from boxlens.ui.visitors import last_opened
 
@@ -35,6 +36,7 @@ body:has(.st-key-banner) { --banner: 56px; }
 </style>"""
 
 
+@in_turn()
 def show_app() -> None:
     with warming_up:
         st.set_page_config("boxlens", "🔍", layout="wide")

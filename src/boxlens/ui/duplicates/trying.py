@@ -13,6 +13,7 @@ from boxlens.ui.duplicates.found_twice import piles_of
 from boxlens.ui.duplicates.pair_scene import LOWEST_STEP, STYLE_LIST, PairScenes
 from boxlens.ui.media import SCREEN_SIDE, media_url, photo_url
 from boxlens.ui.panes import PANE_FILES
+from boxlens.ui.turns import in_turn
 from boxlens.ui.view import View
 
 _FILES = files_of(__file__, "pair")
@@ -36,6 +37,7 @@ def _image_picker(view: View) -> None:
 
 
 @st.fragment
+@in_turn()
 def _pair(view: View) -> None:
     scenes, setting = view.loaded.derived(PairScenes), view.nms
     at = (view.image, view.protocol, view.iou, view.conf, view.label)

@@ -13,6 +13,7 @@ from boxlens.protocols import Protocol
 from boxlens.ui.components import component, last_message
 from boxlens.ui.media import SCREEN_SIDE, media_url, photo_url
 from boxlens.ui.stage import STAGE_FILES
+from boxlens.ui.turns import in_turn
 from boxlens.ui.view import View, score_range
 from boxlens.ui.viewer.plots import let_plots_wait, plotted_state
 from boxlens.ui.viewer.scene import VOCABULARY, scene_json
@@ -31,6 +32,7 @@ _LIGHT_UP_TO = 1000
 
 
 @st.fragment
+@in_turn()
 def show_viewer(view: View, order: Sequence[int]) -> None:
     """`order` holds the images that the arrows go through, the shown one among them."""
     data, position = view.data, order.index(view.image)

@@ -19,6 +19,7 @@ from boxlens.metrics.curves import curve
 from boxlens.ui import controls
 from boxlens.ui.components import component
 from boxlens.ui.text import literal
+from boxlens.ui.turns import in_turn
 from boxlens.ui.view import View
 
 _SCRIPT = Path(__file__).with_name("catch-up.js")
@@ -44,6 +45,7 @@ def let_plots_wait() -> None:
 
 
 @st.fragment
+@in_turn()
 def show_plots(view: View) -> None:
     state = st.session_state
     # At first there are none at all, since loading Plotly would hold up the first picture.

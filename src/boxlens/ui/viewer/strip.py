@@ -1,5 +1,6 @@
 """The thumbnails under the viewer. The browser draws their boxes, so that a slider step fetches no picture."""
 
+from base64 import b64encode
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,7 +29,7 @@ def _strip(data: Dataset, images: tuple[int, ...]) -> Dataset:
 
 
 def thumbnails(view: View, order: Sequence[int], position: int) -> list[dict[str, Any]]:
-    """`boxes` holds five numbers a box: its style's place in the list, and its corners."""
+    """`boxes` holds five bytes a box: its style's place in the list, and its corners."""
     first = max(0, min(position - _SHOWN // 2, len(order) - _SHOWN))
     images = tuple(order[first : first + _SHOWN])
     strip = view.data.recent(64, _strip, images)
@@ -38,18 +39,19 @@ def thumbnails(view: View, order: Sequence[int], position: int) -> list[dict[str
         np.concatenate([getattr(strip.pred, c), getattr(strip.gt, c)]) for c in ("xyxy", "image", "label")
     )
     layer = _LAYER_OF_CODE[reason]
-    wanted = np.flatnonzero((layer >= 0) & (view.label is None or label == view.label))
-    wanted = wanted[np.argsort(layer[wanted], kind="stable")]
-
-    def thumbnail(slot: int, image: int) -> dict[str, Any]:
-        frame, rows = np.array(frame_of(strip, slot)), wanted[on[wanted] == slot][-_MOST_BOXES:]
-        photo, scale = view.loaded.recent(1024, _photo, image), _SIDE / frame.max()
-        return {
+    frames = np.array([frame_of(strip, slot) for slot in range(len(images))])
+    scale = _SIDE / frames.max(axis=1, keepdims=True)
+    rows = np.flatnonzero((layer >= 0) & (view.label is None or label == view.label))
+    rows = rows[np.lexsort((layer[rows], on[rows]))]
+    boxes = np.column_stack([layer[rows], (xyxy[rows] * scale[on[rows]]).round().clip(0, 255)]).astype(np.uint8)
+    of_image = np.split(boxes, np.searchsorted(on[rows], range(1, len(images))))
+    return [
+        {
             "position": first + slot,
             "name": strip.images[slot].name,
-            "url": photo and media_url(photo, f"thumbnail{slot}"),
-            "size": np.ceil(frame * scale).tolist(),
-            "boxes": np.column_stack([layer[rows], xyxy[rows] * scale]).round().astype(int).ravel().tolist(),
+            "url": (photo := view.loaded.recent(1024, _photo, image)) and media_url(photo, f"thumbnail{slot}"),
+            "size": size,
+            "boxes": b64encode(own[-_MOST_BOXES:].tobytes()).decode(),
         }
-
-    return [thumbnail(slot, image) for slot, image in enumerate(images)]
+        for slot, (image, size, own) in enumerate(zip(images, np.ceil(frames * scale).tolist(), of_image, strict=True))
+    ]
