@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 import boxlens
-from benchmarks.data import write_coco_sized, write_photo
-from benchmarks.large import whole_process
+from benchmarks.data import write_coco_sized, write_photos
+from benchmarks.engine import processes
 from boxlens.cli import commands
 from boxlens.comparison.bootstrap import resampled_aps, resampled_counts, times_drawn
 from boxlens.evaluation import diagnose
@@ -61,11 +61,7 @@ def bootstrap_ratios(gt, *preds):
 
 
 def report_size(folder, flags):
-    (folder / "photos").mkdir()
-    write_photo(folder / "photo.jpg", (640, 480))
-    for image in range(1, 5001):
-        (folder / f"photos/{image:06}.jpg").hardlink_to(folder / "photo.jpg")
-    arguments = ["report", *flags, "--images", folder / "photos", "--out", folder / "report.html"]
+    arguments = ["report", *flags, *write_photos(folder), "--out", folder / "report.html"]
     took = seconds(lambda: commands([*map(str, arguments)], standalone_mode=False))
     megabytes = (folder / "report.html").stat().st_size / 1e6
     print(f"The report of both runs, with photos: {megabytes:.1f} MB in {took:.1f} s")
@@ -76,8 +72,8 @@ def main():
         one = write_coco_sized(folder := Path(name))
         both = [*one, "--pred", write_second_run(folder)]
         bootstrap_ratios(*both[1::2])
-        alone, compared = (
-            whole_process("-m", "boxlens", *a, "--json")[0] for a in (["eval", *one], ["compare", *both])
+        (alone, *_), (compared, *_) = processes(
+            *(("-m", "boxlens", *a, "--json") for a in (["eval", *one], ["compare", *both]))
         )
         print(f"boxlens compare --json: {compared:.1f} s, {compared / alone:.1f} times boxlens eval --json")
         report_size(folder, both)
