@@ -1,5 +1,8 @@
 // Plots in sight follow at once. Others wait for a rest, so that they never hold up somebody who is leafing through.
 const [IN_SIGHT_MS, FIRST_MS, OUT_OF_SIGHT_MS] = [120, 500, 2500];
+const CHANGES = ["boxlens-shows", "keydown", "pointerdown", "pointerup"];
+
+const isIdle = () => document.querySelector("[data-testid=stApp]")?.dataset.testScriptState === "notRunning";
 
 export default function ({ parentElement, data, setTriggerValue }) {
   const plots = document.querySelector(".st-key-follows-sliders");
@@ -9,15 +12,16 @@ export default function ({ parentElement, data, setTriggerValue }) {
   const watcher = new IntersectionObserver((entries) => {
     clearTimeout(timer);
     const delay = !data.plotted ? FIRST_MS : entries.at(-1).isIntersecting ? IN_SIGHT_MS : OUT_OF_SIGHT_MS;
-    timer = setTimeout(() => setTriggerValue("wanted", true), delay);
+    // Asking while another page is on its way would bring this one back.
+    timer = setTimeout(() => (isIdle() ? setTriggerValue("wanted", true) : compare()), delay);
   });
   const rest = () => (watcher.disconnect(), clearTimeout(timer));
   const compare = () => {
     rest();
     if (plots.toggleAttribute("data-behind", (window.boxlensShows ?? data.plotted) !== data.plotted)) watcher.observe(plots);
   };
-  document.addEventListener("boxlens-shows", compare);
+  for (const type of CHANGES) document.addEventListener(type, compare, true);
   compare();
-  parentElement.stop = () => (rest(), document.removeEventListener("boxlens-shows", compare));
+  parentElement.stop = () => (rest(), CHANGES.forEach((type) => document.removeEventListener(type, compare, true)));
   return () => parentElement.stop();
 }
