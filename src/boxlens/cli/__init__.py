@@ -7,20 +7,20 @@ from typing import Annotated
 import typer
 
 from boxlens.cli import compare, convert, draw, evaluate, nms, report, serve
-from boxlens.cli.options import with_data
+from boxlens.cli.options import with_groups
 from boxlens.cli.output import say
 from boxlens.errors import InputError
 
 BAD_INPUT = 2
 
 commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-commands.command("app")(with_data(serve.app))
-commands.command("eval")(with_data(evaluate.evaluate))
-commands.command("draw")(with_data(draw.draw))
-commands.command("nms")(with_data(nms.nms))
-commands.command("compare")(with_data(compare.compare))
-commands.command("report")(with_data(report.report))
-commands.command("convert")(with_data(convert.convert, convert.OPTIONS))
+commands.command("app")(with_groups(serve.app))
+commands.command("eval")(with_groups(evaluate.evaluate))
+commands.command("draw")(with_groups(draw.draw))
+commands.command("nms")(with_groups(nms.nms))
+commands.command("compare")(with_groups(compare.compare))
+commands.command("report")(with_groups(report.report))
+commands.command("convert")(with_groups(convert.convert, convert.OPTIONS))
 
 
 def _show_version(wanted: bool) -> None:

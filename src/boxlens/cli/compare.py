@@ -19,12 +19,7 @@ _LISTED_IMAGES = 10
 
 def compare(
     options: DataOptions,
-    conf_a: two_runs.ConfA = None,
-    conf_b: two_runs.ConfB = None,
-    best_f1: two_runs.BestF1 = False,
-    nms: two_runs.Nms = None,
-    nms_b: two_runs.NmsB = None,
-    read_b: two_runs.ReadB = None,
+    rivals: two_runs.TwoRuns,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")] = False,
     fail_on_drop: Annotated[
         list[str] | None,
@@ -39,7 +34,7 @@ def compare(
 
     protocol = choose(options.protocol, options.rule)
     drops, floors = gates.allowed_drops(fail_on_drop, protocol), gates.floors(fail_under, protocol)
-    _, comparison = two_runs.TwoRuns(conf_a, conf_b, best_f1, nms, nms_b, read_b).open(options)
+    _, comparison = rivals.open(options)
     if as_json:
         two_runs.warn_of_coverage(comparison)
     with progress_bar() as progress:

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -91,16 +91,22 @@ def input_paths(run: Run) -> set[Path]:
     return {Path(name).resolve() for name in (run.gt.source, run.pred.source, *(file.shown for file in files))}
 
 
-def with_data(command: Callable[..., None], only: Collection[str] = ()) -> Callable[..., None]:
-    """Shows Typer the fields of `DataOptions`, or `only` some, in place of a command's first parameter."""
-    shared = {name: p for name, p in inspect.signature(DataOptions).parameters.items() if not only or name in only}
-    own = list(inspect.signature(command).parameters.values())[1:]
+def with_groups(command: Callable[..., None], only: Collection[str] = ()) -> Callable[..., None]:
+    """Shows Typer the fields of each parameter that is a dataclass, or `only` some of them, in its place."""
+    declared = inspect.signature(command).parameters.values()
+    groups = {p.name: p.annotation for p in declared if is_dataclass(p.annotation) and isinstance(p.annotation, type)}
+    fields = {
+        name: [field for field in inspect.signature(group).parameters.values() if not only or field.name in only]
+        for name, group in groups.items()
+    }
 
     @wraps(command)
     def run(**given: Any) -> None:
-        command(DataOptions(**{name: given.pop(name) for name in shared}), **given)
+        filled = {name: groups[name](**{f.name: given.pop(f.name) for f in own}) for name, own in fields.items()}
+        command(**filled, **given)
 
-    parameters = [p.replace(kind=inspect.Parameter.KEYWORD_ONLY) for p in (*own, *shared.values())]
+    shown = [*(p for p in declared if p.name not in groups), *(f for own in reversed(fields.values()) for f in own)]
+    parameters = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in shown]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run

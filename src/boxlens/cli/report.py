@@ -16,26 +16,21 @@ from boxlens.suppression.stage import suppress
 def report(
     options: DataOptions,
     out: Annotated[Path, Option(metavar="FILE.html", help="The file to write.")],
-    conf_a: two_runs.ConfA = None,
-    conf_b: two_runs.ConfB = None,
-    best_f1: two_runs.BestF1 = False,
-    nms: two_runs.Nms = None,
-    nms_b: two_runs.NmsB = None,
-    read_b: two_runs.ReadB = None,
+    rivals: two_runs.TwoRuns,
 ) -> None:
     """Write one HTML file that opens offline. With a second --pred, it holds the comparison."""
     from boxlens.report.document import comparison_report, run_report  # Jinja2 and Plotly are slow to load.
 
-    if len(options.pred or ()) > 1 or nms_b:
-        runs, comparison = two_runs.TwoRuns(conf_a, conf_b, best_f1, nms, nms_b, read_b).open(options)
+    if len(options.pred or ()) > 1 or rivals.nms_b:
+        runs, comparison = rivals.open(options)
         two_runs.warn_of_coverage(comparison)
         with progress_bar() as progress:
             content = comparison_report(runs, comparison, options.protocol, progress)
         inputs = input_paths(runs[0]) | input_paths(runs[1])
     else:
-        if best_f1 or read_b or (conf_a, conf_b) != (None, None):
+        if rivals != two_runs.TwoRuns(nms=rivals.nms):
             raise InputError("--conf-a, --conf-b, --best-f1 and --read-b are for two runs. Add a second --pred.")
-        setting = two_runs.suppression_from(nms)
+        setting = two_runs.suppression_from(rivals.nms)
         run, diagnosis = options.open_one(needs_labels=False)
         if setting:
             left = suppress(run.data, setting)

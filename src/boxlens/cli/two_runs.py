@@ -19,14 +19,6 @@ from boxlens.protocols import choose
 if TYPE_CHECKING:
     from boxlens.comparison.runs import Comparison
 
-ConfA = Annotated[float | None, Option(help="A's confidence threshold, in place of --conf.")]
-ConfB = Annotated[float | None, Option(help="B's confidence threshold, in place of --conf.")]
-BestF1 = Annotated[bool, Option("--best-f1", help="Give each run the confidence of its best F1.")]
-Nms = Annotated[str | None, Option(metavar="SETTING", help="Suppress first, as in greedy_0.5 or diou_0.4_agnostic.")]
-NmsB = Annotated[str | None, Option(metavar="SETTING", help="As --nms, for B alone. With one --pred, B is that run.")]
-ReadB = Annotated[
-    list[str] | None, Option(metavar="OPTION=VALUE", help="Read B in another way, as in pred-box=ltwh. Repeatable.")
-]
 _READING = [field.name for field in fields(DataOptions) if field.name.startswith(("gt_", "pred_"))]
 
 
@@ -41,12 +33,18 @@ def suppression_from(key: str | None) -> Suppression | None:
 
 @dataclass(frozen=True)
 class TwoRuns:
-    conf_a: float | None
-    conf_b: float | None
-    best_f1: bool
-    nms: str | None
-    nms_b: str | None
-    read_b: Sequence[str] | None
+    conf_a: Annotated[float | None, Option(help="A's confidence threshold, in place of --conf.")] = None
+    conf_b: Annotated[float | None, Option(help="B's confidence threshold, in place of --conf.")] = None
+    best_f1: Annotated[bool, Option("--best-f1", help="Give each run the confidence of its best F1.")] = False
+    nms: Annotated[
+        str | None, Option(metavar="SETTING", help="Suppress first, as in greedy_0.5 or diou_0.4_agnostic.")
+    ] = None
+    nms_b: Annotated[
+        str | None, Option(metavar="SETTING", help="As --nms, for B alone. With one --pred, B is that run.")
+    ] = None
+    read_b: Annotated[
+        list[str] | None, Option(metavar="OPTION=VALUE", help="Read B in another way, as in pred-box=ltwh. Repeatable.")
+    ] = None
 
     def open(self, options: DataOptions) -> tuple[tuple[Run, Run], "Comparison"]:
         from boxlens.comparison.runs import Entrant, compare_runs  # The other commands start without it.

@@ -1,5 +1,6 @@
 """One set of labels under review, with the runs or the second set that speak against it."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 
@@ -13,7 +14,7 @@ from boxlens.loading import Run
 from boxlens.review import pooling
 from boxlens.review.agreement import Agreement
 from boxlens.review.identity import Identity
-from boxlens.review.suspects import Kind, Shape, Suspect
+from boxlens.review.suspects import Kind, Shape, Subject, Suspect
 from boxlens.wording import counted, listed
 
 
@@ -49,6 +50,19 @@ class Case:
         if not self.agreement:
             return pooling.pooled(self.runs, self.shared)
         return pooling.queued(pooling.on_shared(self.agreement.disagreements(str(self.second_set)), self.shared))
+
+    @cached_property
+    def by_subject(self) -> dict[Subject, Suspect]:
+        return {suspect.subject: suspect for suspect in self.suspects}
+
+    @cached_property
+    def places(self) -> dict[str, list[Suspect]]:
+        """By image name, the suspects that have no label."""
+        places = defaultdict(list)
+        for suspect in self.suspects:
+            if suspect.label is None:
+                places[suspect.image.name].append(suspect)
+        return dict(places)
 
     @cached_property
     def notices(self) -> list[str]:

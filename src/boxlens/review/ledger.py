@@ -9,7 +9,6 @@ from functools import cached_property
 import numpy as np
 
 from boxlens import geometry
-from boxlens.data import ImageInfo
 from boxlens.review.case import Case
 from boxlens.review.pooling import same_object
 from boxlens.review.store import Record, Store, StoredShape
@@ -86,7 +85,8 @@ class Ledger:
         self._key = f"{case.identity.key}:{scope}" if scope else case.identity.key
         records = store.records(self._key)
         replaced = {earlier for record in records for earlier in record.replaces}
-        self._suspects = {suspect.subject: suspect for suspect in case.suspects}
+        self._suspects = case.by_subject
+        self._places: dict[str, list[Suspect]] = defaultdict(list)
         self._standing: dict[Subject, list[Decision]] = defaultdict(list)
         self._sent: dict[Subject, Suspect] = {}
         self._history: list[tuple[Subject, Decision]] = []
@@ -100,25 +100,18 @@ class Ledger:
             if subject not in self._suspects:
                 self._sent.setdefault(subject, decision.suspect)
                 if decision.suspect.label is None:
-                    self._places[decision.suspect.image].append(decision.suspect)
+                    self._places[decision.suspect.image.name].append(decision.suspect)
             if record.id not in replaced:
                 self._history.append((subject, decision))
                 if decision.verdict != Verdict.OPEN:
                     self._standing[subject].append(decision)
 
-    @cached_property
-    def _places(self) -> dict[ImageInfo, list[Suspect]]:
-        places = defaultdict(list)
-        for suspect in self.case.suspects:
-            if suspect.label is None:
-                places[suspect.image].append(suspect)
-        return places
-
     def subject_of(self, suspect: Suspect) -> Subject:
         """Another run draws the same missing object a little differently, and it must not be added twice."""
         if suspect.label is not None or suspect.subject in self._suspects or suspect.offered is None:
             return suspect.subject
-        alike = [other for other in self._places[suspect.image] if same_object(other.offered, suspect.offered)]
+        places = (*self.case.places.get(suspect.image.name, ()), *self._places[suspect.image.name])
+        alike = [other for other in places if same_object(other.offered, suspect.offered)]
         fits = [geometry.iou(other.offered.box, suspect.offered.box) for other in alike if other.offered]
         return alike[int(np.argmax(fits))].subject if alike else suspect.subject
 

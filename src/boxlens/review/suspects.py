@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 from boxlens.data import Boxes, Dataset, ImageInfo
 from boxlens.drawing.marks import Box
@@ -39,7 +40,7 @@ class Shape:
         return cls(data.classes[boxes.label[row]], tuple(boxes.xyxy[row].tolist()))
 
 
-Subject = int | tuple[ImageInfo, Shape | None]
+Subject = int | tuple[str, str, Box]
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,14 @@ class Suspect:
     likelihood: float = 1.0
     """Orders the queue. It is a rough guess, and is never shown as a probability."""
 
-    @property
+    @cached_property
     def subject(self) -> Subject:
-        """What a decision is about."""
-        return (self.image, self.offered) if self.label is None else self.label
+        """What a decision is about: a label, or a class at a place in an image."""
+        if self.label is not None:
+            return self.label
+        if self.offered is None:
+            raise ValueError("A suspect needs a label or a box.")
+        return self.image.name, self.offered.name, self.offered.box
 
     def usual_fix(self, label: Shape | None) -> Shape | None:
         """What the label becomes if it is wrong in the way suspected. None deletes it."""

@@ -9,7 +9,7 @@ import streamlit as st
 from boxlens.charts.comparison import intervals, overlaid_aps, overlaid_curves
 from boxlens.comparison.differences import CLASS_COLUMNS, COLUMNS, METHOD, Difference, Differences
 from boxlens.metrics.curves import simplest_conf
-from boxlens.ui import controls
+from boxlens.ui import clickable, controls
 from boxlens.ui.compare.choice import comparison_of, label_of, set_confidence
 from boxlens.ui.compare.galleries import open_behind, open_changes, show_tiles
 from boxlens.ui.text import literal
@@ -35,7 +35,7 @@ def _table(view: View, title: str, rows: Mapping[str, Difference], label: int | 
         open_behind(view, list(rows)[row], _SIDES.get(column), label)
 
     cells = [dict(zip((title, *COLUMNS), (each.title, *each.cells), strict=True)) for each in rows.values()]
-    controls.table(cells, f"compare-{title}", f"{title} of A and B", clicked, height="content")
+    clickable.table(cells, f"compare-{title}", f"{title} of A and B", clicked, height="content")
 
 
 def show_summary(view: View) -> None:
@@ -50,7 +50,7 @@ def show_summary(view: View) -> None:
         _table(view, "Metric", overall, label)
     with right:
         rates = [key for key, each in overall.items() if not each.is_count]
-        controls.chart(
+        clickable.chart(
             intervals([(overall[key].title, overall[key]) for key in rates], "B − A"),
             "intervals",
             "Differences with their intervals",
@@ -91,7 +91,7 @@ def show_classes(view: View) -> None:
     }
     left, right = st.columns([5, 2], gap="medium")
     with left:
-        controls.table(rows, "compare-classes", "Metrics of A and B by class", clicked, config=formats)
+        clickable.table(rows, "compare-classes", "Metrics of A and B by class", clicked, config=formats)
         st.caption(
             "Losses of AP come first, and the interval is that of Δ AP. By chance alone, about one class in twenty "
             "falls beyond noise. Click any number to see its boxes."
@@ -99,7 +99,7 @@ def show_classes(view: View) -> None:
     with right:
         st.markdown("**The classes whose AP moves most.**" if moved else "No class's AP moves.")
         if moved:
-            controls.chart(
+            clickable.chart(
                 intervals([(row.name, row.ap) for row in moved], "AP"),
                 "class-intervals",
                 "Differences of AP by class",
@@ -132,5 +132,5 @@ def show_curves(view: View) -> None:
     for column, (title, hint, figure, on_click) in zip(st.columns(3, gap="medium"), plots, strict=True):
         with column:
             st.markdown(f"**{title}.** {hint}")
-            controls.chart(figure, title, title, on_click)
+            clickable.chart(figure, title, title, on_click)
     st.caption(literal(f"{view.label_name if label is not None else 'All classes'} · {comparison.settings}"))

@@ -12,7 +12,7 @@ from boxlens.data import Dataset
 from boxlens.duplicates.advice import advice_for, best_free, recommended
 from boxlens.duplicates.sweep import THRESHOLDS, Cost, Sweep, true_neighbours
 from boxlens.suppression.neighbours import Links
-from boxlens.ui import controls
+from boxlens.ui import clickable, controls
 from boxlens.ui.duplicates.controls import keep_controls, method_controls
 from boxlens.ui.duplicates.losses import open_lost, open_neighbours
 from boxlens.ui.text import literal
@@ -56,7 +56,9 @@ def show_costs(view: View) -> None:
 
     if not len(view.loaded.gt):
         st.info("Without labels, a lost object cannot be told from a removed duplicate. Add them on the Data page.")
-        controls.chart(boxes_removed(costs, view.nms), "removed", "Boxes removed", lambda p: open_cost(p["customdata"]))
+        clickable.chart(
+            boxes_removed(costs, view.nms), "removed", "Boxes removed", lambda p: open_cost(p["customdata"])
+        )
         return
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.info(literal(advice_for(sweep, view.label, view.label_name)), icon=":material/lightbulb:")
@@ -69,7 +71,7 @@ def show_costs(view: View) -> None:
         strict=True,
     ):
         with column:
-            controls.chart(plot(costs, view.nms), plot.__name__, title, lambda point: open_cost(point["customdata"]))
+            clickable.chart(plot(costs, view.nms), plot.__name__, title, lambda point: open_cost(point["customdata"]))
     scope = f"{view.label_name or 'All classes'} · {view.diagnosis_of(view.loaded).settings}"
     st.caption(literal(f"{scope}. Click a point or a row to see each object that it loses."))
     close = true_neighbours(
@@ -89,7 +91,7 @@ def show_costs(view: View) -> None:
             )
             for cost in costs
         ]
-        controls.table(rows, "by-threshold", "Costs by threshold", lambda row, column: open_cost(row))
+        clickable.table(rows, "by-threshold", "Costs by threshold", lambda row, column: open_cost(row))
     with right:
         _by_class(view, sweep)
 
@@ -133,4 +135,4 @@ def _by_class(view: View, sweep: Sweep) -> None:
         view.nms = (free if free and column == "Free" else best).setting or view.nms
 
     columns = ("Class", "Threshold", "FP removed", "Objects lost", "F1", "AP", "Free")
-    controls.table(rows, "nms-by-class", "Thresholds by class", choose, columns)
+    clickable.table(rows, "nms-by-class", "Thresholds by class", choose, columns)

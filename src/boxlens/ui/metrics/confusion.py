@@ -5,7 +5,7 @@ import streamlit as st
 
 from boxlens.arrays import Flags, Ints
 from boxlens.diagnosis.confusion import commonest_mix_ups, confusion
-from boxlens.ui import controls
+from boxlens.ui import clickable
 from boxlens.ui.components import component, files_of
 from boxlens.ui.gallery.selection import Selection, open_gallery
 from boxlens.ui.view import View
@@ -84,4 +84,4 @@ def show_confusion(view: View) -> None:
             open_cell(classes[labelled], classes[predicted], cells)
 
         table = [{"Labelled": classes[a], "Predicted": classes[b], "Boxes": number} for a, b, number in mix_ups]
-        controls.table(table, "mix-ups", "Commonest mix-ups", open_mix_up)
+        clickable.table(table, "mix-ups", "Commonest mix-ups", open_mix_up)

@@ -14,7 +14,7 @@ from boxlens.metrics.breakdown import mean_ap
 from boxlens.metrics.calibration import ScoreBins, score_bins
 from boxlens.metrics.counts import count
 from boxlens.metrics.curves import curve, curves
-from boxlens.ui import controls
+from boxlens.ui import clickable
 from boxlens.ui.gallery.selection import NO_BOXES, Selection, open_gallery
 from boxlens.ui.view import View
 
@@ -24,7 +24,7 @@ _CLASSES_AT_FIRST = 5
 def show_curves(view: View) -> None:
     data, matcher = view.data, view.matcher
     commonest = falling(np.bincount(data.gt.label, minlength=len(data.classes)))
-    set_confidence, present = controls.confidence_setter(view), count(matcher, view.iou, view.conf, view.label)
+    set_confidence, present = clickable.confidence_setter(view), count(matcher, view.iou, view.conf, view.label)
     by_class, by_iou, by_threshold = st.columns(3, gap="medium")
     with by_class:
         st.markdown("**By class.** Click a point to set its confidence.")
@@ -40,18 +40,18 @@ def show_curves(view: View) -> None:
         )
         lines = dict(zip((data.classes[label] for label in labels), curves(matcher, view.iou, labels), strict=True))
         with place:
-            controls.chart(
+            clickable.chart(
                 precision_recall(lines, None), "by-class", "Precision against recall by class", set_confidence
             )
     with by_iou:
         st.markdown("**By IoU threshold.**")
         lines = {f"IoU {iou:.2f}": curve(matcher, iou, view.label) for iou in sorted({view.iou, 0.5, 0.75, 0.9})}
-        controls.chart(precision_recall(lines, present), "by-iou", "Precision against recall by IoU", set_confidence)
+        clickable.chart(precision_recall(lines, present), "by-iou", "Precision against recall by IoU", set_confidence)
     with by_threshold:
         st.markdown("**AP against the IoU threshold.** Click to set it.")
         aps = [mean_ap(row, view.label) for row in data.derived(aps_by_threshold, view.protocol)]
         figure = ap_against_iou(IOU_SWEEP, aps, view.iou, mean_ap(class_aps(matcher, view.iou), view.label))
-        controls.chart(figure, "ap", "AP against the IoU threshold", lambda point: view.set_iou(point["x"]))
+        clickable.chart(figure, "ap", "AP against the IoU threshold", lambda point: view.set_iou(point["x"]))
 
 
 def _open_bin(view: View, bins: ScoreBins, title: str, preds: Flags, point: dict[str, Any]) -> None:
@@ -72,7 +72,7 @@ def show_scores(view: View) -> None:
         st.markdown("**Scores of correct and wrong predictions.** The dotted line is the confidence.")
         sides = (("Correct predictions", bins.right), ("Wrong predictions", bins.wrong))
         figure = score_histogram(bins, view.conf)
-        controls.chart(
+        clickable.chart(
             figure,
             "scores",
             "Histogram of scores",
@@ -81,7 +81,7 @@ def show_scores(view: View) -> None:
     with right:
         st.markdown("**Reliability.** Below the diagonal, the scores promise more than they keep.")
         judged = bins.right | bins.wrong
-        controls.chart(
+        clickable.chart(
             reliability_diagram(bins),
             "reliability",
             "Reliability diagram",

@@ -9,7 +9,7 @@ from boxlens.charts.errors import cost_bars, reason_bars
 from boxlens.diagnosis.error_costs import FIXES, MISSED, error_costs
 from boxlens.diagnosis.reasons import ERRORS, Diagnosis, Reason
 from boxlens.diagnosis.sentences import TITLES
-from boxlens.ui import controls
+from boxlens.ui import clickable
 from boxlens.ui.gallery.selection import Selection, open_gallery
 from boxlens.ui.metrics.overview import of_class
 from boxlens.ui.view import View, score_range
@@ -29,7 +29,7 @@ def show_errors(view: View) -> None:
     with left:
         st.markdown("**Errors by reason**, at this confidence.")
         selections = [_selection(view, diagnosis, TITLES[reason], [reason]) for reason in ERRORS]
-        controls.chart(
+        clickable.chart(
             reason_bars([len(selection.pred) + len(selection.gt) for selection in selections]),
             "reasons",
             "Errors by reason",
@@ -41,7 +41,7 @@ def show_errors(view: View) -> None:
             help="TIDE's method, except that a duplicate is named first. The gains do not add up.",
         )
         costs = error_costs(view.matcher, view.iou, view.label)
-        controls.chart(
+        clickable.chart(
             cost_bars(costs),
             "costs",
             "AP gained by fixing each kind of error",

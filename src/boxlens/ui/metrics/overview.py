@@ -13,7 +13,7 @@ from boxlens.metrics.average_precision import COCO_NAMES, class_aps, coco_summar
 from boxlens.metrics.breakdown import Group, by_class, by_size, mean_ap, size_of
 from boxlens.metrics.counts import count
 from boxlens.report.document import run_report
-from boxlens.ui import controls
+from boxlens.ui import clickable, controls
 from boxlens.ui.gallery.selection import Selection, open_gallery
 from boxlens.ui.text import literal
 from boxlens.ui.tiles import show_tiles
@@ -121,7 +121,7 @@ def _table(
     def clicked(row: int, column: str) -> None:
         _open(view, groups[row].name, _VERDICTS_OF_COLUMN.get(column, ("FP", "FN")), members(groups[row].index))
 
-    controls.table(rows, f"by-{title}", f"Metrics by {title.lower()}", clicked, columns)
+    clickable.table(rows, f"by-{title}", f"Metrics by {title.lower()}", clicked, columns)
 
 
 def _coco(view: View) -> None:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from boxlens.metrics.alternatives import alternatives
 from boxlens.protocols import PROTOCOLS
-from boxlens.ui import controls
+from boxlens.ui import clickable
 from boxlens.ui.gallery.selection import Selection, open_gallery
 from boxlens.ui.view import View
 
@@ -34,4 +34,4 @@ def show_protocols(view: View) -> None:
         title = f"Another verdict under {other.protocol.title}"
         open_gallery(Selection(title, view.diagnosis, other.changed_pred, other.changed_gt, other.protocol))
 
-    controls.table(rows, "protocols", "This data under each protocol and rule", open_changes)
+    clickable.table(rows, "protocols", "This data under each protocol and rule", open_changes)

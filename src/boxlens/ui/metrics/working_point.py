@@ -8,7 +8,7 @@ import streamlit as st
 from boxlens.charts.thresholds import against_confidence
 from boxlens.metrics.counts import count
 from boxlens.metrics.curves import Curve, curve, curves, simplest_conf
-from boxlens.ui import controls
+from boxlens.ui import clickable
 from boxlens.ui.view import View
 from boxlens.wording import ratio_text, threshold_text
 
@@ -40,7 +40,9 @@ def show_working_point(view: View) -> None:
         points = curve(view.matcher, view.iou, view.label)
         _recommend(view, best(points))
         figure = against_confidence(points, view.conf, count(view.matcher, view.iou, view.conf, view.label))
-        controls.chart(figure, "goal", "Precision, recall and F1 against confidence", controls.confidence_setter(view))
+        clickable.chart(
+            figure, "goal", "Precision, recall and F1 against confidence", clickable.confidence_setter(view)
+        )
     with right:
         st.markdown("**By class.** Click a row to apply it to that class; a dash is out of reach.")
         labels = np.unique(view.data.gt.label).tolist()
@@ -52,7 +54,7 @@ def show_working_point(view: View) -> None:
                 view.set_label(rows[row]["Class"])
                 view.set_conf(rows[row]["Confidence"])
 
-        controls.table(rows, "goals", "Working points by class", apply)
+        clickable.table(rows, "goals", "Working points by class", apply)
 
 
 def _recommend(view: View, point: dict[str, Any]) -> None:

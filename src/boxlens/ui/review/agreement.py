@@ -8,7 +8,7 @@ import streamlit as st
 
 from boxlens.review.agreement import Agreement, Tally
 from boxlens.review.suspects import Kind
-from boxlens.ui import controls
+from boxlens.ui import clickable, controls
 from boxlens.ui.review.desk import Desk
 from boxlens.ui.text import literal
 from boxlens.ui.tiles import show_tiles
@@ -55,4 +55,4 @@ def _table(title: str, names: Sequence[str], tallies: list[Tally], on_click: Cal
     ]
     rows.sort(key=lambda row: (row["Agreement"], -sum(row[column] for column in _KINDS)))
     alt = f"Agreement by {title.lower()}"
-    controls.table(rows, f"agreement-{title}", alt, lambda row, column: on_click(column, rows[row][title]))
+    clickable.table(rows, f"agreement-{title}", alt, lambda row, column: on_click(column, rows[row][title]))

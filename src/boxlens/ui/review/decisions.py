@@ -4,7 +4,7 @@ import streamlit as st
 
 from boxlens.review.changes import in_words, standing, status_of
 from boxlens.review.suspects import TITLES
-from boxlens.ui import controls
+from boxlens.ui import clickable
 from boxlens.ui.review.desk import Desk
 from boxlens.ui.view import View
 
@@ -26,4 +26,4 @@ def show_decisions(desk: Desk, view: View) -> None:
         for entry, decision in pairs
     ]
     st.caption("Latest first. Click one to see it again, or to change it.")
-    controls.table(rows, "decisions", "Decisions", lambda row, _: desk.go_to(view, pairs[row][0].suspect.subject))
+    clickable.table(rows, "decisions", "Decisions", lambda row, _: desk.go_to(view, pairs[row][0].suspect.subject))

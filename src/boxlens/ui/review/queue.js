@@ -251,6 +251,7 @@ class Queue {
     if (key in this.stage.zoomKeys) return this.stage.zoomKeys[key]();
     if (!/^[123abcdeknpz]$/.test(key)) return;
     event.preventDefault();
+    event.stopPropagation();
     // A key that is held down must not answer for suspects that nobody has seen.
     if (!event.repeat || (!this.waitingFor && "np".includes(key))) this.press(key);
   }

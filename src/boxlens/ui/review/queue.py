@@ -42,7 +42,7 @@ def show_queue(desk: Desk, view: View) -> None:
         "rival": "Other set" if desk.case.second_set else "Model",
         "position": subjects.index(desk.subject) + 1 if desk.subject in subjects else None,
         "total": len(queue),
-        "decided": sum(not desk.is_open(ledger.decided.get(subject)) for subject in subjects),
+        "decided": sum(not desk.is_open(ledger.decided[subject]) for subject in ledger.decided.keys() & subjects),
         "fixes": len(fixes_of(ledger)),
         "conflicts": sum(entry.in_conflict for entry in ledger.decided.values()),
         "canUndo": ledger.can_undo(desk.reviewer),

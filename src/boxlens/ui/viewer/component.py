@@ -37,6 +37,11 @@ def show_viewer(view: View, order: Sequence[int]) -> None:
     """`order` holds the images that the arrows go through, the shown one among them."""
     data, position = view.data, order.index(view.image)
     view.address.write(view.query())
+    with st.spinner("Judging the boxes at every threshold"):
+        totals, image = (
+            totals_along_sliders(view.matcher, view.iou, view.conf, view.label),
+            _image(view, order, position, "shown"),
+        )
     payload = {
         "acknowledged": last_message("viewer").get("serial"),
         "vocabulary": VOCABULARY,
@@ -46,11 +51,11 @@ def show_viewer(view: View, order: Sequence[int]) -> None:
         "labelName": view.label_name,
         "protocol": view.protocol.title,
         "confRange": data.derived(score_range),
-        "totals": totals_along_sliders(view.matcher, view.iou, view.conf, view.label),
+        "totals": totals,
         "imageCount": len(data.images),
         "positions": len(order),
         "thumbnails": thumbnails(view, order, position),
-        **_image(view, order, position, "shown"),
+        **image,
         **_drawn_by_pillow(view),
     }
     mounted = component("viewer", *_FILES)(

@@ -55,7 +55,7 @@ class Legend {
 
   show(counts, hidden) {
     for (const { key, count, button } of this.entries) {
-      setText(count, String(counts[key] ?? 0));
+      setText(count, (counts[key] ?? 0).toLocaleString("en"));
       button.ariaPressed = !hidden.includes(key);
       button.hidden = key === "suppressed" && !counts[key];
     }
@@ -94,7 +94,7 @@ class Explanation {
       groups.get(reason).push(box);
     }
     const sorted = [...groups].sort(([a], [b]) => b.verdict.localeCompare(a.verdict) || a.order - b.order);
-    const entries = sorted.map(([{ title }, group]) => [`${title}: ${group.length}`, group[0].state.style, group[0].id]);
+    const entries = sorted.map(([{ title }, group]) => [`${title}: ${group.length.toLocaleString("en")}`, group[0].state.style, group[0].id]);
     this.setButtons(this.errors, entries);
     setText(this.hint, `${groups.size ? "" : "No errors here. "}Point at a box to see why it is right or wrong.`);
   }

@@ -16,7 +16,7 @@ from boxlens.drawing.pictures import Pictures
 from boxlens.matching import matcher_for
 from boxlens.metrics.counts import count
 from boxlens.metrics.curves import curve
-from boxlens.ui import controls
+from boxlens.ui import clickable
 from boxlens.ui.components import component
 from boxlens.ui.text import literal
 from boxlens.ui.turns import in_turn
@@ -63,7 +63,7 @@ def show_plots(view: View) -> None:
 
 def _show(view: View, drawn: _Drawn) -> None:
     def set_confidence(point: dict[str, Any]) -> None:
-        controls.confidence_setter(view)(point)
+        clickable.confidence_setter(view)(point)
         st.rerun()
 
     left, right = st.columns([2, 1], gap="medium")
@@ -76,13 +76,13 @@ def _show(view: View, drawn: _Drawn) -> None:
             titles = {"pr": "Precision against recall", "rates": "Precision, recall and F1 against confidence"}
             for column, figure, (key, alt) in zip(st.columns(2), drawn.curves, titles.items(), strict=True):
                 with column:
-                    controls.chart(figure, key, alt, set_confidence)
+                    clickable.chart(figure, key, alt, set_confidence)
         else:
             st.info("There are no predictions here to plot.")
     with right:
         if drawn.shift:
             st.markdown(drawn.shift[0], help="Select a box to see this for its object.")
-            controls.chart(drawn.shift[1], "shift", "IoU against shift")
+            clickable.chart(drawn.shift[1], "shift", "IoU against shift")
         else:
             st.info("Select a box to see how far it may move.")
 

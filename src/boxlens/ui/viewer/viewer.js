@@ -32,7 +32,7 @@ class Viewer {
       button.onclick = () => this.isolate(styles);
       button.style.setProperty("--colour", data.vocabulary.styles.find(({ key }) => key === styles[0]).colour);
     }
-    const keys = { ArrowLeft: actions.previous, ArrowRight: actions.next, Escape: actions.deselect, r: actions.review };
+    const keys = { ArrowLeft: actions.previous, ArrowRight: actions.next, Escape: actions.deselect, r: actions.review, R: actions.review };
     this.keys = { ...keys, ...this.stage.zoomKeys };
     this.onKey = (event) => this.pressKey(event);
     document.addEventListener("keydown", this.onKey, true);
@@ -70,7 +70,7 @@ class Viewer {
     if (isFirst || !ahead) this.state = { ...data.state };
     else if (otherImage) this.state.box = null;
     if (text) Object.assign(this, { scene: new Scene(text, data.vocabulary), sceneUrl: data.scene, hovered: null });
-    setText(this.find(".position"), `${data.position + 1} / ${data.positions}`);
+    setText(this.find(".position"), [data.position + 1, data.positions].map((number) => number.toLocaleString("en")).join(" / "));
     showThumbnails(this.find(".thumbnails"), data, (position) => this.open(position));
     this.render();
     if (isFirst) this.stage.resize();
@@ -205,6 +205,8 @@ class Viewer {
     if (!this.scene || (busy && !idle) || event.altKey || event.ctrlKey || event.metaKey || !(event.key in this.keys)) return;
     if (idle) target.blur();
     event.preventDefault();
+    // Streamlit has an R of its own, which reruns the page.
+    event.stopPropagation();
     this.keys[event.key]();
   }
 }
