@@ -3,11 +3,12 @@
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from boxlens.arrays import Flags, Floats, Ints, position_in_run
 from boxlens.errors import InputError
@@ -145,9 +146,9 @@ class Dataset:
             self._derived.pop((_BUILDING, key), None)
         return cast("T", self._derived[key])
 
-    def recent(self, keep: int, build: Callable[..., T], *settings: Hashable) -> T:
-        """As `derived`, for settings with many values: only the last `keep` results stay."""
-        return cast("T", self.derived(_bounded, build, keep)(*settings))
+    def recent(self, keep: int, build: Callable[..., T], *settings: Hashable, **aids: Any) -> T:
+        """As `derived`, but only the last `keep` results stay. `aids`, such as a progress bar, change no result."""
+        return cast("T", self.derived(_bounded, build, keep)(*settings, **aids))
 
     def only(self, image: int) -> "Dataset":
         """One image as a data set of its own; its boxes keep their numbers."""
@@ -178,7 +179,7 @@ class Dataset:
 
 
 def _bounded(data: Dataset, build: Callable[..., Any], keep: int) -> Callable[..., Any]:
-    return lru_cache(keep)(partial(build, data))
+    return cached(LRUCache(keep), lambda *settings, **aids: settings, threading.Lock())(partial(build, data))
 
 
 def _stem(name: str) -> str:

@@ -4,7 +4,7 @@ A resample counts each box as often as its image was drawn. Matching never cross
 all resamples together are a sparse product of boxes by images with images by resamples.
 """
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -14,8 +14,9 @@ from scipy.sparse import csr_array
 from boxlens.arrays import Floats, Ints, run_starts
 from boxlens.data import Dataset
 from boxlens.diagnosis.reasons import Diagnosis
-from boxlens.matching import Matcher, Matches
+from boxlens.matching import Matcher, Matches, matcher_for
 from boxlens.metrics.average_precision import RECALL_GRIDS, Ranking
+from boxlens.protocols import Protocol
 
 RESAMPLES = 1000
 SEED = 0
@@ -58,23 +59,19 @@ def resampled_counts(run: Diagnosis) -> Floats:
 def resampled_aps(matcher: Matcher, thresholds: Floats, progress: Callable[[float], None]) -> Floats:
     """`(classes, resamples)`: AP, averaged over the thresholds. NaN where no object of the class was drawn."""
     # No confidence changes it, so the last few are kept with the data.
-    recent, key = matcher.data.derived(_recent_aps), (matcher.protocol, *thresholds.tolist())
-    aps = recent.pop(key, None)
-    recent[key] = aps = _resample_aps(matcher, thresholds, progress) if aps is None else aps
-    for old in list(recent)[:-_KEPT]:
-        recent.pop(old, None)
-    return aps
+    return matcher.data.recent(_KEPT, _resample_aps, matcher.protocol, tuple(thresholds), progress=progress)
 
 
-def _recent_aps(data: Dataset) -> dict[Hashable, Floats]:
-    return {}
-
-
-def _resample_aps(matcher: Matcher, thresholds: Floats, progress: Callable[[float], None]) -> Floats:
-    data, classes, images = matcher.data, len(matcher.data.classes), len(matcher.data.images)
-    ranking, wanted = data.derived(Ranking, matcher.protocol), ~data.gt.ignored
+def _resample_aps(
+    data: Dataset, protocol: Protocol, thresholds: tuple[float, ...], progress: Callable[[float], None]
+) -> Floats:
+    matcher, classes, images = matcher_for(data, protocol), len(data.classes), len(data.images)
+    ranking, wanted = data.derived(Ranking, protocol), ~data.gt.ignored
     object_table = _by_image(data.gt.label[wanted], data.gt.image[wanted], classes, images)
-    streaks = [_streaks(data, ranking, found) for found in matcher.match_within(thresholds, ranking.within_cap, wanted)]
+    streaks = [
+        _streaks(data, ranking, found)
+        for found in matcher.match_within(np.array(thresholds), ranking.within_cap, wanted)
+    ]
     parts: list[Floats] = []
     for weights in _weights(images):
         objects = (object_table @ weights).astype(float)
@@ -83,7 +80,7 @@ def _resample_aps(matcher: Matcher, thresholds: Floats, progress: Callable[[floa
             tp, fp = right @ weights, wrong @ weights
             for label in np.flatnonzero(np.diff(bounds)):
                 rows = slice(bounds[label], bounds[label + 1])
-                total[label] += _areas(tp[rows], fp[rows], objects[label], matcher.protocol.recall_points)
+                total[label] += _areas(tp[rows], fp[rows], objects[label], protocol.recall_points)
         parts.append(total / len(thresholds))
         progress(len(parts) * _AT_A_TIME / RESAMPLES)
     return np.hstack(parts)

@@ -1,6 +1,5 @@
 """What each threshold removes and loses over the whole data set, and which to choose."""
 
-from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -9,8 +8,13 @@ import streamlit as st
 
 from boxlens.charts.suppression import boxes_removed, f1_and_ap, removed_against_lost
 from boxlens.data import Dataset
+from boxlens.diagnosis.reasons import Diagnosis
 from boxlens.duplicates.advice import advice_for, best_free, recommended
 from boxlens.duplicates.sweep import THRESHOLDS, Cost, Sweep, true_neighbours
+from boxlens.loading import Progress
+from boxlens.matching import matcher_for
+from boxlens.nms_settings import Suppression
+from boxlens.protocols import Protocol
 from boxlens.suppression.neighbours import Links
 from boxlens.ui import clickable, controls
 from boxlens.ui.duplicates.controls import keep_controls, method_controls
@@ -22,19 +26,17 @@ from boxlens.wording import counted, threshold_text
 _SWEEPS_KEPT = 12
 
 
-def _sweeps(data: Dataset) -> dict[Hashable, Sweep]:
-    return {}
+def _swept(
+    data: Dataset, protocol: Protocol, iou: float, conf: float, setting: Suppression, progress: Progress
+) -> Sweep:
+    return Sweep(Diagnosis(matcher_for(data, protocol), iou, conf), setting, lambda share: progress(share, "Trying"))
 
 
 def _sweep(view: View) -> Sweep:
     setting = replace(view.nms, threshold=THRESHOLDS[0]) if view.nms.threshold in THRESHOLDS else view.nms
-    known, key, bar = view.loaded.derived(_sweeps), (view.protocol, view.iou, view.conf, setting), st.empty()
-    if not (sweep := known.get(key)):
-        progress = controls.progress_in(bar)
-        sweep = known[key] = Sweep(view.diagnosis_of(view.loaded), setting, lambda share: progress(share, "Trying"))
-        bar.empty()
-        for old in list(known)[:-_SWEEPS_KEPT]:
-            known.pop(old, None)
+    at, bar = (view.protocol, view.iou, view.conf), st.empty()
+    sweep = view.loaded.recent(_SWEEPS_KEPT, _swept, *at, setting, progress=controls.progress_in(bar))
+    bar.empty()
     return sweep
 
 
