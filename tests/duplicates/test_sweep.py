@@ -67,4 +67,4 @@ def test_soft_nms_is_recommended_for_its_ap_where_the_counts_stand():
     far = [50, 0, 60, 10]
     data = scene([LEFT, far], [(LEFT, 0.9), (RIGHT, 0.8), (far, 0.5)])
     text = advice(Sweep(diagnose(data, 0.5, 0, "coco", None), Suppression(METHODS["soft-linear"])).costs())
-    assert "AP goes from 0.835 to 1.000. The counts stay" in text
+    assert "mAP goes from 0.835 to 1.000. The counts stay" in text

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from boxlens.arrays import Floats
 from boxlens.charts.figure import GUIDE, SERIES, SHARE, Figure, Trace, figure, guide, line, markers_kept, plain, ring
 from boxlens.charts.thresholds import MOST_POINTS, clickable
-from boxlens.comparison.differences import Difference
+from boxlens.comparison.difference import Difference
 from boxlens.comparison.runs import LETTERS, Comparison
 from boxlens.metrics.average_precision import IOU_SWEEP, aps_by_threshold
 from boxlens.metrics.breakdown import mean_ap

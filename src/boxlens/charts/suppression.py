@@ -45,7 +45,7 @@ def f1_and_ap(costs: Sequence[Cost], present: Suppression) -> Figure:
     traces = []
     for name, rates, colour, dash in (
         ("F1", [cost.counts.f1 for cost in costs], SERIES[0], "solid"),
-        ("AP", [cost.ap for cost in costs], SERIES[1], "dash"),
+        (costs[0].ap_name, [cost.ap for cost in costs], SERIES[1], "dash"),
     ):
         without = line(f"{name} without", [0, 1], [rates[0]] * 2, GUIDE, dash, hoverinfo="skip")
         without["line"]["width"] = 1

@@ -54,7 +54,8 @@ def compare(
 def _print(differences: "Differences") -> None:
     from boxlens.cli.tables import print_line, print_table  # Rich is slow to load.
     from boxlens.comparison.changes import KINDS
-    from boxlens.comparison.differences import CLASS_COLUMNS, COLUMNS, METHOD
+    from boxlens.comparison.difference import CLASS_COLUMNS, COLUMNS
+    from boxlens.comparison.differences import METHOD
     from boxlens.comparison.runs import LETTERS
 
     comparison = differences.comparison

@@ -2,16 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from boxlens.cli.output import say
+from boxlens.comparison.difference import Difference
 from boxlens.errors import InputError
 from boxlens.evaluation import Result
 from boxlens.metrics.average_precision import COCO_NAMES
 from boxlens.protocols import Protocol
-
-if TYPE_CHECKING:
-    from boxlens.comparison.differences import Difference
 
 GATE_MISSED = 1
 _RATES = ("precision", "recall", "f1", "map")
@@ -70,7 +67,7 @@ def allowed_drops(options: Sequence[str] | None, protocol: Protocol) -> list[tup
     return found
 
 
-def holds_up(difference: "Difference", name: str, most: float | None) -> bool:
+def holds_up(difference: Difference, name: str, most: float | None) -> bool:
     if difference.a is None:
         return True
     if difference.b is None:

@@ -133,14 +133,14 @@ def _print(report: dict[str, Any], after: Diagnosis) -> None:
         )
         for name, stage in (("before", report["before"]), ("after", report["after"]))
     ]
-    header = ("", "Extra boxes", "TP", "FP", "FN", "Precision", "Recall", "F1", "AP")
+    header = ("", "Extra boxes", "TP", "FP", "FN", "Precision", "Recall", "F1", "mAP")
     shown = slice(None if len(after.data.gt) else 2)
     print_table(header[shown], (row[shown] for row in rows))
     if "sweep" in report:
-        columns = ("Threshold", "FP removed", "Duplicates", "Objects lost", "F1", "AP")
-        print_table(columns, ([*cost_cells(figures)] for figures in report["sweep"]))
+        columns = ("Threshold", "FP removed", "Duplicates", "Objects lost", "F1")
+        print_table((*columns, "mAP"), ([*cost_cells(figures)] for figures in report["sweep"]))
         helped = {name: best for name, best in report["recommended_by_class"].items() if best["threshold"] is not None}
-        print_table(("Best by class", *columns), ([name, *cost_cells(best)] for name, best in helped.items()))
+        print_table(("Best by class", *columns, "AP"), ([name, *cost_cells(best)] for name, best in helped.items()))
         print_line(report["advice"])
     if fault := report.get("fault"):
         print_line("\n".join([fault["verdict"], *(f"- {line}" for line in fault["evidence"])]))

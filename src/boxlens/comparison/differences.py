@@ -1,7 +1,7 @@
 """Each metric of A and of B, their difference, and how far the choice of images alone could move it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,103 +9,23 @@ import numpy as np
 from boxlens.arrays import Floats, Ints
 from boxlens.comparison.bootstrap import RESAMPLES, SEED, resampled_aps, resampled_counts
 from boxlens.comparison.changes import KINDS, duplicates_of
+from boxlens.comparison.difference import FEWEST_IMAGES, LEVEL, ClassDifference, Difference
 from boxlens.comparison.runs import Comparison
+from boxlens.comparison.verdict import verdict
 from boxlens.geometry import ratio
 from boxlens.metrics.average_precision import COCO_NAMES, COCO_THRESHOLDS, coco_summary
 from boxlens.metrics.breakdown import Group, by_class
 from boxlens.metrics.counts import Counts, rates
-from boxlens.wording import counted, ratio_text
+from boxlens.wording import ap_name
 
-LEVEL = 0.95
-FEWEST_IMAGES = 5
-"""With fewer, the resamples are so much alike that their spread would pass for certainty."""
-ROUGH_BELOW = 30
 QUICK_UP_TO = 5000
 """Objects. COCO's AP takes ten bootstraps, so for more it gets its interval only on request."""
 METHOD = (
     f"Each interval holds the middle {LEVEL:.0%} of B − A over {RESAMPLES:,} resamples of the images, the same for "
     f"both runs (seed {SEED}). It shows the luck of the choice of images, not that of training."
 )
-COLUMNS = ("A", "B", "B − A", f"{LEVEL:.0%} interval", "Reading")
-CLASS_COLUMNS = (
-    "Class",
-    "Objects",
-    "Fixed",
-    "Broken",
-    "F1 A",
-    "F1 B",
-    "Δ F1",
-    "AP A",
-    "AP B",
-    "Δ AP",
-    COLUMNS[3],
-    "AP reading",
-)
 _COUNTS = {"tp": "Correct (TP)", "fp": "Wrong (FP)", "fn": "Missed (FN)", "duplicates": "Duplicates (in FP)"}
 _RATES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
-Interval = tuple[float, float]
-
-
-@dataclass(frozen=True)
-class Difference:
-    title: str
-    a: float | None
-    b: float | None
-    interval: Interval | None = None
-    too_few_images: bool = False
-    is_count: bool = False
-
-    @property
-    def change(self) -> float | None:
-        return None if self.a is None or self.b is None else self.b - self.a
-
-    @property
-    def within_noise(self) -> bool | None:
-        return None if self.interval is None else self.interval[0] <= 0 <= self.interval[1]
-
-    @property
-    def reading(self) -> str:
-        if self.change == 0:
-            return "same"
-        if self.interval is None:
-            return "too few images" if self.too_few_images and self.change else ""
-        return "within noise" if self.within_noise else "B better" if self.interval[0] > 0 else "B worse"
-
-    @property
-    def cells(self) -> tuple[str, str, str, str, str]:
-        """Under `COLUMNS`."""
-        if self.is_count:
-            return f"{self.a:,}", f"{self.b:,}", f"{self.change:+,}" if self.change else "0", "", self.reading
-        interval = " to ".join(map(_signed, self.interval or ()))
-        return ratio_text(self.a), ratio_text(self.b), _signed(self.change), interval, self.reading
-
-    def to_dict(self) -> dict[str, object]:
-        spread = {} if self.is_count else {"interval": self.interval, "within_noise": self.within_noise}
-        return {"a": self.a, "b": self.b, "difference": self.change, **spread}
-
-
-def _signed(value: float | None) -> str:
-    """A difference that is not zero never reads as zero, or an interval would seem to touch it."""
-    if not value:
-        return ratio_text(value)
-    return f"{value:+.{next((n for n in range(3, 7) if round(value, n)), 7)}f}"
-
-
-@dataclass(frozen=True)
-class ClassDifference:
-    label: int
-    name: str
-    objects: int
-    fixed: int
-    broken: int
-    f1: Difference
-    ap: Difference
-
-    @property
-    def cells(self) -> tuple[str, ...]:
-        """Under `CLASS_COLUMNS`."""
-        numbers = (f"{number:,}" for number in (self.objects, self.fixed, self.broken))
-        return self.name, *numbers, *self.f1.cells[:3], *self.ap.cells
 
 
 class Differences:
@@ -157,7 +77,7 @@ class Differences:
         }
         ap_a, ap_b = (_mean_ap(groups[chosen]) for groups in self._groups)
         a, b = (_class_mean(aps[chosen]) for aps in self._aps)
-        ap = Difference("mAP" if label is None else "AP", ap_a, ap_b)
+        ap = Difference(ap_name(label), ap_a, ap_b)
         return found | {"map": self._with_interval(ap, a, b, label)}
 
     def overall(self, label: int | None = None) -> dict[str, Difference]:
@@ -197,19 +117,8 @@ class Differences:
         return sorted(moved[:most], key=lambda row: row.ap.change or 0)
 
     def verdict(self, label: int | None = None) -> str:
-        """The answer in one sentence, then its grounds."""
-        own, images = self.overall(label), self._images(label)
         changed = {kind: len(self.comparison.changed(kind, label)) for kind in KINDS}
-        if not any(changed.values()) and not any(each.change for each in own.values()):
-            return "There is no difference between A and B at these thresholds."
-        objects = f"B fixes {counted(changed['fixed'], 'object')} and breaks {changed['broken']:,}."
-        sentences = [_lead([own["map"], own["f1"]]), objects]
-        sentences += [_sentence(own["map"], "Over all scores"), _sentence(own["f1"], "At these confidences")]
-        if images < FEWEST_IMAGES:
-            sentences.append(f"Telling a difference from noise takes objects on {FEWEST_IMAGES} images or more.")
-        elif images < ROUGH_BELOW:
-            sentences.append(f"With objects on only {images} images, the intervals are rough.")
-        return " ".join(filter(None, sentences))
+        return verdict(self.overall(label), changed, self._images(label))
 
     def to_dict(self) -> dict[str, object]:
         def number(kind: str) -> int:
@@ -246,26 +155,3 @@ def _mean_ap(groups: list[Group]) -> float | None:
 def _class_mean(aps: Floats) -> Floats:
     """In each resample, over the classes that it has objects of."""
     return ratio(np.nansum(aps, axis=0), (~np.isnan(aps)).sum(axis=0), np.nan)
-
-
-def _lead(differences: list[Difference]) -> str:
-    names = {way: [each.title for each in differences if each.reading == f"B {way}"] for way in ("better", "worse")}
-    if clear := [f"{way} in {' and '.join(titles)}" for way, titles in names.items() if titles]:
-        return f"B is {' but '.join(clear)}."
-    return (
-        "The difference is within noise."
-        if any(each.interval for each in differences)
-        else "There are too few images to say which is better."
-    )
-
-
-def _sentence(difference: Difference, scope: str) -> str:
-    if difference.change is None:
-        return ""
-    a, b, change, *_ = difference.cells
-    if not difference.change:
-        return f"{scope}, {difference.title} stays at {a}."
-    move = f"{scope}, {difference.title} {'rises' if difference.change > 0 else 'falls'} by {change[1:]} to {b}"
-    if difference.interval is None:
-        return f"{move}."
-    return f"{move}, which is {'within' if difference.within_noise else 'beyond'} noise."

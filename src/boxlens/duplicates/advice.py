@@ -28,18 +28,18 @@ def advice(costs: Sequence[Cost]) -> str:
     off, best, free = costs[0], recommended(costs), best_free(costs)
     useful = [cost for cost in costs if cost.fp_removed > 0]
     if not useful and best is off:
-        return "Leave suppression off: no threshold of this method removes a false positive or raises AP."
+        return f"Leave suppression off: no threshold of this method removes a false positive or raises {off.ap_name}."
     if best is not off and not best.boxes_removed:
         return (
-            f"Use {best.setting}. AP goes from {ratio_text(off.ap)} to {ratio_text(best.ap)}. "
+            f"Use {best.setting}. {off.ap_name} goes from {ratio_text(off.ap)} to {ratio_text(best.ap)}. "
             "The counts stay as they are at this confidence threshold; try another to see them change."
         )
     if best is off:
-        text = "Leave suppression off: no threshold of this method improves F1 without lowering AP."
+        text = f"Leave suppression off: no threshold of this method improves F1 without lowering {off.ap_name}."
     else:
         text = (
             f"Use {best.setting}. It {effect(best)}: F1 goes from {ratio_text(off.counts.f1)} to "
-            f"{ratio_text(best.counts.f1)}, and AP from {ratio_text(off.ap)} to {ratio_text(best.ap)}."
+            f"{ratio_text(best.counts.f1)}, and {off.ap_name} from {ratio_text(off.ap)} to {ratio_text(best.ap)}."
         )
     if free is best or not useful:
         return text

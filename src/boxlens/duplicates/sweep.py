@@ -17,6 +17,7 @@ from boxlens.nms_settings import Suppression
 from boxlens.suppression.neighbours import Links, find_links, groups_of
 from boxlens.suppression.passes import Outcome
 from boxlens.suppression.stage import outcomes
+from boxlens.wording import ap_name
 
 THRESHOLDS = tuple(step / 100 for step in range(5, 100, 5))
 
@@ -41,6 +42,7 @@ class Cost:
     setting: Suppression | None
     counts: Counts
     ap: float | None
+    ap_name: str
     boxes_removed: int
     fp_removed: int
     duplicates_removed: int
@@ -103,6 +105,7 @@ class Sweep:
                 setting,
                 Counts(tp, fp, int(wanted.sum()) - tp, int(after.boxes[chosen].sum()) - tp - fp),
                 mean_ap(after.ap, label),
+                ap_name(label),
                 boxes_removed=int((before.boxes - after.boxes)[chosen].sum()),
                 fp_removed=int((before.fp - after.fp)[chosen].sum()),
                 duplicates_removed=int((before.duplicates - after.duplicates)[chosen].sum()),

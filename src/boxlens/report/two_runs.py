@@ -5,7 +5,8 @@ from typing import Any
 
 from boxlens.charts.comparison import intervals, overlaid_aps, overlaid_curves
 from boxlens.comparison.changes import KINDS
-from boxlens.comparison.differences import CLASS_COLUMNS, COLUMNS, METHOD, Differences
+from boxlens.comparison.difference import CLASS_COLUMNS, COLUMNS
+from boxlens.comparison.differences import METHOD, Differences
 from boxlens.comparison.runs import Comparison
 from boxlens.drawing.side_by_side import two_views
 from boxlens.report.parts import Picture, Plot, Table, class_table

@@ -61,7 +61,9 @@ def table(
 
     if not rows:
         return
-    formats = {name: st.column_config.NumberColumn(format="%.3f") for name in ("Precision", "Recall", "F1", "AP")}
+    formats = {
+        name: st.column_config.NumberColumn(format="%.3f") for name in ("Precision", "Recall", "F1", "AP", "mAP")
+    }
     st.dataframe(
         rows,
         hide_index=True,

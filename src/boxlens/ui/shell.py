@@ -4,10 +4,11 @@ import streamlit as st
 
 from boxlens.errors import InputError
 from boxlens.ui.housekeeping import free_when_gone
+from boxlens.ui.links import sync_address
 from boxlens.ui.server import warming_up
 from boxlens.ui.text import literal
 from boxlens.ui.turns import in_turn
-from boxlens.ui.view import View, current_view, sync_address
+from boxlens.ui.view import View, current_view
 from boxlens.ui.visitors import last_opened
 
 _PAGES = (

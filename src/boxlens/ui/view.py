@@ -1,7 +1,6 @@
-"""What one browser is looking at, and its mirror in the address."""
+"""What one browser is looking at."""
 
 import math
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -14,16 +13,13 @@ from boxlens.diagnosis.lookup import IOU_STEPS
 from boxlens.diagnosis.reasons import Diagnosis
 from boxlens.drawing.marks import HIDDEN_AT_FIRST
 from boxlens.errors import InputError
-from boxlens.formats.numbers import number_in
 from boxlens.launch import Workspace
 from boxlens.matching import Matcher, matcher_for
 from boxlens.nms_settings import Suppression
-from boxlens.protocols import DEFAULT, PROTOCOLS, RULES, Protocol, choose
+from boxlens.protocols import Protocol, choose
 from boxlens.suppression.stage import suppress as suppressed
 from boxlens.ui.address import Address
 from boxlens.ui.compare.rivals import Rivals
-from boxlens.ui.text import literal
-from boxlens.wording import quoted
 
 
 def score_range(data: Dataset) -> tuple[float, float]:
@@ -151,75 +147,9 @@ class View:
             if len(images) and self.image not in images:
                 self.show(int(images[0]))
 
-    def query(self) -> dict[str, str]:
-        optional = {
-            "tab": self.tabs.get(self.page),
-            "box": self.box,
-            "class": self.label_name,
-            "run": self.run if self.run != next(iter(self.workspace.runs)) else None,
-            "protocol": self.preset if self.preset != DEFAULT.name or self.workspace.protocol != DEFAULT.name else None,
-            "rule": self.protocol.rule.name if self.rule or self.workspace.rule else None,
-            "nms": self.applied.key if self.applied else None,
-            "try": self.nms.key if self.nms != (self.applied or Suppression()) else None,
-            **(self.rivals.query() if self.page == "compare" else {}),
-        }
-        always = {"image": self.loaded.images[self.image].name, "iou": f"{self.iou:g}", "conf": repr(self.conf)}
-        return always | {key: value for key, value in optional.items() if value}
-
-    def follow(self, query: Mapping[str, str]) -> list[str]:
-        """Take over what a link says. Returns the parts that make no sense here."""
-        start, known = self.workspace, {"run": self.workspace.runs, "protocol": PROTOCOLS, "rule": RULES}
-        refused = [key for key, names in known.items() if key in query and query[key] not in names]
-        given = {key: value for key, value in query.items() if key not in refused}
-        self.set_run(given.get("run", next(iter(start.runs))))
-        self.preset, self.rule = given.get("protocol", start.protocol), given.get("rule", start.rule)
-        self.tabs[self.page] = given.get("tab", "")
-        self.set_label(given.get("class"))
-        if "class" in given and self.label is None:
-            refused.append("class")
-        setters = {
-            "image": lambda text: self.show(self.loaded.find_image(text), given.get("box")),
-            "iou": lambda text: self.set_iou(number_in(text, 0, 1)),
-            "conf": lambda text: self.set_conf(number_in(text, -1e9, 1e9)),
-            "nms": lambda text: self.apply(Suppression.from_key(text)),
-            "try": lambda text: setattr(self, "nms", Suppression.from_key(text)),
-        }
-        self.apply(None)
-        for key in (key for key in setters if key in given):
-            try:
-                setters[key](given[key])
-            except ValueError:
-                refused.append(key)
-        if self.page == "compare":
-            refused += self.rivals.follow(given, start.runs)
-        if "try" not in given:
-            self.nms = self.applied or Suppression()
-        return [f"{key} {quoted(query[key])}" for key in sorted(refused)]
-
 
 def current_view() -> View:
     if "view" not in st.session_state:
         st.session_state["view"] = View.of(launch.current.workspace or launch.samples())
     view: View = st.session_state["view"]
     return view
-
-
-def open_workspace(workspace: Workspace, keep_view: bool = False) -> None:
-    """`keep_view` is for the same files read again: it stays on the run, the image and the thresholds."""
-    before, view = current_view(), View.of(workspace)
-    if keep_view:
-        query = before.query()
-        # A fix may change what the scores are, and then the old confidence means nothing.
-        if before.loaded.derived(score_range) != workspace.runs[before.run].data.derived(score_range):
-            query["conf"] = repr(view.conf)
-        view.follow(query)
-    st.session_state["view"] = view
-    view.address.write(view.query())
-
-
-def sync_address(view: View, page: str) -> None:
-    query, view.page = view.address.to_follow(view.query()), page
-    if query and (refused := view.follow(query)):
-        st.toast(literal(f"This link names what the open data does not have: {', '.join(refused)}."), duration="long")
-    view.borrow_raw(page == "duplicates")
-    view.address.write(view.query())

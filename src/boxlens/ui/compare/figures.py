@@ -7,7 +7,8 @@ from typing import Any
 import streamlit as st
 
 from boxlens.charts.comparison import intervals, overlaid_aps, overlaid_curves
-from boxlens.comparison.differences import CLASS_COLUMNS, COLUMNS, METHOD, Difference, Differences
+from boxlens.comparison.difference import CLASS_COLUMNS, COLUMNS, Difference
+from boxlens.comparison.differences import METHOD, Differences
 from boxlens.metrics.curves import simplest_conf
 from boxlens.ui import clickable, controls
 from boxlens.ui.compare.choice import comparison_of, label_of, set_confidence

@@ -21,7 +21,7 @@ from boxlens.ui.duplicates.controls import keep_controls, method_controls
 from boxlens.ui.duplicates.losses import open_lost, open_neighbours
 from boxlens.ui.text import literal
 from boxlens.ui.view import View
-from boxlens.wording import counted, threshold_text
+from boxlens.wording import ap_name, counted, threshold_text
 
 _SWEEPS_KEPT = 12
 
@@ -69,7 +69,7 @@ def show_costs(view: View) -> None:
     for column, plot, title in zip(
         st.columns(2, gap="medium"),
         (removed_against_lost, f1_and_ap),
-        ("Duplicates removed against objects lost", "F1 and AP"),
+        ("Duplicates removed against objects lost", f"F1 and {ap_name(view.label)}"),
         strict=True,
     ):
         with column:
@@ -106,7 +106,7 @@ def _value(cost: Cost | None) -> str | None:
 
 def _figures(cost: Cost) -> dict[str, Any]:
     removed = {"FP removed": cost.fp_removed, "Duplicates": cost.duplicates_removed, "Objects lost": len(cost.lost)}
-    return {**removed, "F1": cost.counts.f1, "AP": cost.ap}
+    return {**removed, "F1": cost.counts.f1, cost.ap_name: cost.ap}
 
 
 def _neighbours(view: View, links: Links) -> None:

@@ -18,7 +18,7 @@ from boxlens.ui.gallery.selection import Selection, open_gallery
 from boxlens.ui.text import literal
 from boxlens.ui.tiles import show_tiles
 from boxlens.ui.view import View
-from boxlens.wording import ratio_text
+from boxlens.wording import ap_name, ratio_text
 
 _VERDICTS = {"TP": "Correct (TP)", "FP": "Wrong (FP)", "FN": "Missed (FN)", "Ignored": "Ignored"}
 _VERDICTS_OF_COLUMN = {
@@ -74,8 +74,7 @@ def headline(view: View) -> None:
     ratios = {"Precision": counts.precision, "Recall": counts.recall, "F1": counts.f1, "AP": ap}
     tiles = {verdict: (_VERDICTS[verdict], f"{number:,}") for verdict, number in numbers.items()}
     tiles |= {
-        name: ("mAP" if name == "AP" and view.label is None else name, ratio_text(value))
-        for name, value in ratios.items()
+        name: (ap_name(view.label) if name == "AP" else name, ratio_text(value)) for name, value in ratios.items()
     }
     st.html(f"<style>{_TILE_STYLE}</style>")
     show_tiles(

@@ -7,6 +7,7 @@ from boxlens.protocols import PROTOCOLS
 from boxlens.ui import clickable
 from boxlens.ui.gallery.selection import Selection, open_gallery
 from boxlens.ui.view import View
+from boxlens.wording import ap_name
 
 
 def show_protocols(view: View) -> None:
@@ -23,7 +24,7 @@ def show_protocols(view: View) -> None:
             "TP": other.counts.tp,
             "FP": other.counts.fp,
             "FN": other.counts.fn,
-            "AP": other.map,
+            ap_name(view.label): other.map,
             "Boxes that change": len(other.changed_pred) + len(other.changed_gt),
         }
         for other in found

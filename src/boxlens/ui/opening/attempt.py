@@ -18,8 +18,9 @@ from boxlens.launch import Workspace, named_runs, samples
 from boxlens.loading import Run, open_run
 from boxlens.ui.controls import progress_in
 from boxlens.ui.housekeeping import free_when_gone
+from boxlens.ui.links import open_workspace
 from boxlens.ui.text import literal
-from boxlens.ui.view import current_view, open_workspace
+from boxlens.ui.view import current_view
 from boxlens.ui.visitors import remember
 from boxlens.wording import counted
 

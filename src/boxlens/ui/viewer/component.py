@@ -11,6 +11,7 @@ from boxlens.drawing.marks import STYLES, frame_of
 from boxlens.drawing.pictures import LARGEST_SIDE, Pictures, as_jpeg, visible
 from boxlens.protocols import Protocol
 from boxlens.ui.components import component, last_message
+from boxlens.ui.links import write_address
 from boxlens.ui.media import SCREEN_SIDE, media_url, photo_url
 from boxlens.ui.stage import STAGE_FILES
 from boxlens.ui.turns import in_turn
@@ -36,7 +37,7 @@ _LIGHT_UP_TO = 1000
 def show_viewer(view: View, order: Sequence[int]) -> None:
     """`order` holds the images that the arrows go through, the shown one among them."""
     data, position = view.data, order.index(view.image)
-    view.address.write(view.query())
+    write_address(view)
     with st.spinner("Judging the boxes at every threshold"):
         totals, image = (
             totals_along_sliders(view.matcher, view.iou, view.conf, view.label),

@@ -18,6 +18,7 @@ from boxlens.metrics.counts import count
 from boxlens.metrics.curves import curve
 from boxlens.ui import clickable
 from boxlens.ui.components import component
+from boxlens.ui.links import query_of
 from boxlens.ui.text import literal
 from boxlens.ui.turns import in_turn
 from boxlens.ui.view import View
@@ -36,7 +37,7 @@ class _Drawn:
 
 def plotted_state(view: View) -> str:
     """The viewer and the plots each tell the browser theirs, which so knows when the plots are behind."""
-    return str(view.query())
+    return str(query_of(view))
 
 
 def let_plots_wait() -> None:
