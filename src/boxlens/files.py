@@ -34,6 +34,7 @@ class File:
     shown: str
     """How messages name it."""
     opener: Callable[[], IO[bytes]]
+    path: Path | None = None
 
     @classmethod
     def in_memory(cls, name: str, content: bytes) -> "File":
@@ -41,7 +42,7 @@ class File:
 
     @classmethod
     def on_disk(cls, path: Path, name: str | None = None) -> "File":
-        return cls(name or path.name, str(path), lambda: path.open("rb"))
+        return cls(name or path.name, str(path), lambda: path.open("rb"), path)
 
     @property
     def basename(self) -> str:
@@ -54,6 +55,13 @@ class File:
     @property
     def stem_path(self) -> str:
         return self.name[: len(self.name) - len(self.suffix)]
+
+    def stamp(self) -> tuple[int, int] | None:
+        """Changes when the file on disk is written again, or removed."""
+        try:
+            return ((status := self.path.stat()).st_mtime_ns, status.st_size) if self.path else None
+        except OSError:
+            return None
 
     def read(self) -> bytes:
         with _reading(self.shown), self.opener() as stream:

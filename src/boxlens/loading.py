@@ -43,6 +43,8 @@ class Run:
     """Names by id, from the labels or else from the predictions."""
     gt_sheet: Sheet
     """The labels as their files wrote them."""
+    stamps: Mapping[File, object]
+    """Of the files, from before they were read."""
 
     @property
     def class_ids(self) -> dict[str, str]:
@@ -151,6 +153,7 @@ def photos_for(gt: object, gt_side: Side, images: PathLike | None) -> list[File]
 
 
 def open_run(gt: Side, pred: Side, photos: Sequence[File], progress: Progress = lambda share, step: None) -> Run:
+    stamps = {file: file.stamp() for file in (*gt.files, *pred.files) if not is_photo(file)}
     class_list = class_list_of(gt)
     gt_sheet = read_side(gt, None, lambda share: progress(0.3 * share, "Reading the labels"))
     keypoints = class_list.keypoints if class_list else None
@@ -174,7 +177,7 @@ def open_run(gt: Side, pred: Side, photos: Sequence[File], progress: Progress = 
     understood = {side.name: _describe(sheet, side) for sheet, side in ((gt_sheet, gt), (pred_sheet, pred))}
     both = int((paired.labelled & paired.predicted).sum())
     checked = Dataset(data.gt, data.pred, data.images, data.classes, notices)
-    return Run(checked, gt, pred, photos, understood, both, gt_sheet.names or pred_sheet.names, gt_sheet)
+    return Run(checked, gt, pred, photos, understood, both, gt_sheet.names or pred_sheet.names, gt_sheet, stamps)
 
 
 def _require_equal_lists(gt: Side, pred: Side, gt_sheet: Sheet, pred_sheet: Sheet) -> None:

@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from boxlens.evaluation import diagnose
+from boxlens.loading import open_run, side_from
+from boxlens.report.document import run_report
 from tests.cli.test_compare import LABELS, STRONG, WEAK
 from tests.reports import command_in
 from tests.support import SAMPLES
@@ -75,6 +78,16 @@ def test_a_folder_has_the_hash_of_its_listing_and_a_zip_is_named(report, tmp_pat
     text = report("--gt", "gt", "--pred", "pred.zip", "--gt-box", "xyxy", "--pred-box", "xyxy")
     assert hashlib.sha256("".join(map(line.format, range(4))).encode()).hexdigest() in text
     assert "No image has an error." in text
+
+
+@pytest.mark.parametrize("change", [lambda path: path.write_text("retrained"), lambda path: path.unlink()])
+def test_a_file_that_changed_after_opening_gets_no_hash(tmp_path, change):
+    (pred := tmp_path / "run.csv").write_bytes(WEAK[1].read_bytes())
+    run = open_run(side_from("gt", LABELS[1]), side_from("pred", pred), [])
+    change(pred)
+    page = run_report(run, diagnose(run.data, 0.5, 0, "coco", None), "coco").decode()
+    assert "No hash: run.csv changed on disk" in page
+    assert re.findall(r"SHA-256 of (\S+):", page) == ["labels.json"]
 
 
 def test_without_labels_it_holds_the_duplicates(report, files):

@@ -14,7 +14,7 @@ from boxlens.diagnosis.reasons import Diagnosis
 from boxlens.errors import InputError
 from boxlens.evaluation import check_thresholds, diagnose
 from boxlens.formats.fixes import FIXES
-from boxlens.formats.side import FORMATS, NO_PREDICTIONS, Side
+from boxlens.formats.side import FORMATS, NO_LABELS, NO_PREDICTIONS, Side
 from boxlens.geometry import CONVENTIONS
 from boxlens.loading import Run, open_run, photos_for, side_from
 from boxlens.protocols import DEFAULT, PROTOCOLS, RULES, choose
@@ -57,7 +57,7 @@ class DataOptions:
         if not self.pred or (needs_labels and not self.gt):
             raise InputError("Name the labels with --gt PATH and the predictions with --pred PATH.")
         with progress_bar() as progress:
-            gt = self._side("gt", self.gt) if self.gt else Side("gt", "no labels", arrays=[])
+            gt = self._side("gt", self.gt) if self.gt else NO_LABELS
             photos = photos_for(self.gt, gt, self.images)
             return _warned([open_run(gt, self._side("pred", path), photos, progress) for path in self.pred])
 

@@ -13,7 +13,7 @@ from boxlens.errors import InputError
 from boxlens.files import File
 from boxlens.formats.image_names import pair_by_name
 from boxlens.formats.sheet import ImageRef, Sheet, clean_name
-from boxlens.formats.side import FILE_AN_IMAGE, Side
+from boxlens.formats.side import FILE_AN_IMAGE, NO_LABELS, NO_PREDICTIONS, Side
 from boxlens.photos import upright_size
 from boxlens.wording import counted, listed
 
@@ -69,7 +69,8 @@ def pair_images(gt: Sheet, pred: Sheet, photos: Sequence[File], gt_side: Side, p
             f"{gt_side.source} ({listed(_with_id(ref) for ref in gt.images)}). Expected the same image names or ids."
         )
     if not refs:
-        raise InputError(f"Neither {gt_side.source} nor {pred_side.source} holds any image or box.")
+        named = [side.source for side in (gt_side, pred_side) if side is not NO_LABELS and side is not NO_PREDICTIONS]
+        raise InputError(f"There is no image or box in {' or '.join(named)}.")
     infos = _describe(refs, len(gt.images), photo_of, notices, gt.anonymous if gt.images else pred.anonymous)
 
     order = sorted(range(len(refs)), key=lambda index: _rank(refs[index], index < len(gt.images)))

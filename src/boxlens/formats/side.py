@@ -60,4 +60,5 @@ class Side:
         return replace(self, **changes)
 
 
+NO_LABELS = Side("gt", "no labels", arrays=[])
 NO_PREDICTIONS = Side("pred", "no predictions", arrays=[])

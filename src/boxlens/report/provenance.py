@@ -12,7 +12,7 @@ from boxlens.formats.side import Side
 from boxlens.loading import Run
 from boxlens.photos import is_photo
 from boxlens.protocols import PROTOCOLS
-from boxlens.wording import counted
+from boxlens.wording import counted, listed
 
 _LISTED_FILES = 3
 _FOLDERS = ("labels", "predictions", "predictions-b")
@@ -24,6 +24,7 @@ class Source:
     name: str
     reading: str
     hashes: list[tuple[str, str]]
+    problem: str = ""
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,10 @@ class Command:
 
 def source(role: str, run: Run, side: Side) -> Source:
     files = [file for file in side.files if not is_photo(file)]
+    reading = run.understood[side.name] + (f"; fixes: {', '.join(side.fixes)}" if side.fixes else "")
+    if changed := [file.name for file in files if file.stamp() != run.stamps[file]]:
+        problem = f"No hash: {listed(changed)} changed on disk after it was opened. This report is of what was opened."
+        return Source(role, side.source, reading, [], problem)
     hashes = [(file.name, _sha256(file)) for file in files]
     if len(files) > _LISTED_FILES:
         # The lines that sha256sum prints, so that anyone can check it.
@@ -42,8 +47,7 @@ def source(role: str, run: Run, side: Side) -> Source:
         hashes = [(f"the listing of {counted(len(files), 'file')}", digest)]
     if isinstance(side.names, File):
         hashes.append((side.names.name, _sha256(side.names)))
-    fixes = f"; fixes: {', '.join(side.fixes)}" if side.fixes else ""
-    return Source(role, side.source, run.understood[side.name] + fixes, hashes)
+    return Source(role, side.source, reading, hashes)
 
 
 def _sha256(file: File) -> str:

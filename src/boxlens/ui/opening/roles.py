@@ -10,7 +10,7 @@ import streamlit as st
 from boxlens import launch
 from boxlens.errors import InputError
 from boxlens.files import File
-from boxlens.formats.side import NO_PREDICTIONS, Side
+from boxlens.formats.side import NO_LABELS, NO_PREDICTIONS, Side
 from boxlens.formats.sorting import BOTH, LABELS, NEITHER, PREDICTIONS, SECOND, Heap, Part
 from boxlens.loading import Run
 from boxlens.ui.opening.attempt import Request, ask_to_open, forget_failure
@@ -85,7 +85,7 @@ def _open_heap(heap: Heap, roles: list[str]) -> None:
         [part for part, role in zip(heap.parts, roles, strict=True) if role in wanted]
         for wanted in ((LABELS, BOTH), (PREDICTIONS, BOTH), (SECOND,))
     )
-    gt = _as_read_before(heap.side("gt", labels)) if labels else Side("gt", "no labels", arrays=[])
+    gt = _as_read_before(heap.side("gt", labels)) if labels else NO_LABELS
     preds = [replace(_as_read_before(heap.side("pred", [part])), as_labels=part in others) for part in (*runs, *others)]
     request = Request(gt, preds, heap.photos_beside(runs))
     if not labels or not preds:
