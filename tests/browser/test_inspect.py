@@ -216,3 +216,22 @@ def test_scores_outside_zero_to_one_and_no_photo(page, tmp_path):
         page.mouse.click(*thumb_at(page, "Confidence", 2.5))
         expect(slider(page, "Confidence")).to_have_value("2.5")
         expect_counts(page, (1, 0, 1))
+
+
+def test_the_keys_outlive_a_render_that_a_newer_one_overtook(page, samples):
+    # The components' scripts load only when the test says so, by which time two renders are waiting for them.
+    page.add_init_script(
+        """const Plain = Blob;
+        window.loaded = new Promise((resolve) => (window.load = resolve));
+        window.Blob = class extends Plain {
+          constructor(parts, options) {
+            super(options?.type === "text/javascript" ? ["await window.loaded;", ...parts] : parts, options);
+          }
+        };"""
+    )
+    page.goto(samples + "/?image=horse.jpg")
+    choose(page, "Order", "Worst first")
+    page.evaluate("window.load()")
+    expect(page.locator(".position")).to_have_text("1 / 12")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".position")).to_have_text("2 / 12")

@@ -18,6 +18,11 @@ function setSource(image, url) {
   if (url && image.getAttribute("src") !== url) image.src = url;
 }
 
+// What a component returns. Streamlit also calls it for a render that a newer one has overtaken, while the component lives on.
+function whenGone(node, close) {
+  return () => node.isConnected || close();
+}
+
 function thresholdText(value) {
   return Number(value.toFixed(2)) === value ? value.toFixed(2) : String(value);
 }

@@ -89,5 +89,5 @@ export default function ({ parentElement, data, setStateValue }) {
   const root = parentElement.querySelector(".pair");
   root.sides ??= new Sides(root, data.styles);
   root.sides.update(data, setStateValue);
-  return () => root.sides.panes.forEach(({ stage }) => stage.close());
+  return whenGone(root, () => root.sides.panes.forEach(({ stage }) => stage.close()));
 }

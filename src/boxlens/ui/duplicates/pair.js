@@ -168,5 +168,5 @@ export default function ({ parentElement, data, setStateValue }) {
   const root = parentElement.querySelector(".pair");
   root.pair ??= new Pair(root, data.styles);
   root.pair.update(data, setStateValue);
-  return () => root.pair.close();
+  return whenGone(root, () => root.pair.close());
 }

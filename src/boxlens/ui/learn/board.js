@@ -91,5 +91,5 @@ export default function ({ parentElement, data, setStateValue }) {
   const root = parentElement.querySelector(".board");
   root.board ??= new LessonBoard(root, data.styles);
   root.board.update(data, setStateValue);
-  return () => root.board.close();
+  return whenGone(root, () => root.board.close());
 }

@@ -261,5 +261,5 @@ export default function ({ parentElement, data, setStateValue, setTriggerValue }
   const root = parentElement.querySelector(".queue");
   root.queue ??= new Queue(root, data);
   root.queue.update(data, setStateValue, setTriggerValue);
-  return () => root.queue.close();
+  return whenGone(root, () => root.queue.close());
 }

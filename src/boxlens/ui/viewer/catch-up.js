@@ -23,5 +23,5 @@ export default function ({ parentElement, data, setTriggerValue }) {
   for (const type of CHANGES) document.addEventListener(type, compare, true);
   compare();
   parentElement.stop = () => (rest(), CHANGES.forEach((type) => document.removeEventListener(type, compare, true)));
-  return () => parentElement.stop();
+  return whenGone(parentElement, () => parentElement.stop());
 }

@@ -217,5 +217,5 @@ export default function ({ parentElement, data, setStateValue, setTriggerValue }
   root.viewer ??= new Viewer(root, data);
   root.viewer.trigger = setTriggerValue;
   root.viewer.update(data, setStateValue);
-  return () => root.viewer.close();
+  return whenGone(root, () => root.viewer.close());
 }
