@@ -102,7 +102,7 @@ def actions(browser, flags):
         }
         for title, (event, watched, act) in inspect.items():
             took, whole = (median_time(page, event, each, act) for each in (watched, ALL_IS_DRAWN))
-            print(f"Inspect, {title}: {took:.0f} ms, {took / empty:.1f} times that; with the plots {whole:.0f} ms")
+            print(f"Inspect, {title}: {took:.0f} ms, {took / empty:.1f} times that; idle after {whole:.0f} ms")
         for number, tab in enumerate(TABS):
             # Each tab has thresholds of its own, so that none finds another's results waiting.
             page.goto(f"{address}/metrics?iou={0.1 + number / 10:.1f}&tab={tab}")

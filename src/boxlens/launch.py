@@ -27,6 +27,10 @@ class Workspace:
     raw: tuple[str, str] | None = None
     """A run and an image that show what suppression is for."""
 
+    @property
+    def is_samples(self) -> bool:
+        return self.raw is not None
+
 
 @dataclass
 class Launch:

@@ -121,10 +121,37 @@ def test_two_reviewers_at_once_see_their_conflict_and_settle_it(new_page, flags)
         expect_progress(first, "1 fix")
         second.keyboard.press("2")
         expect(suspect(second)).to_contain_text(re.compile("Conflict.*first: deleted.*second: kept"))
+        # The same key again is no way to overrule a colleague.
+        second.keyboard.press("2")
+        expect(second.get_by_role("button", name="1 conflict between reviewers")).to_be_visible()
+        second.get_by_role("button", name="1 conflict between reviewers").click()
         assert len(json.loads(download(first))["annotations"]) == 19
         expect(first.get_by_text("Reviewers disagree on 1 suspect")).to_be_visible()
         suspect(second).get_by_role("button", name="Keep this").first.click()
         expect_progress(second, "1 fix")
+
+
+def test_labels_alone_are_checked_by_eye_and_given_a_new_class(page, tmp_path):
+    with serving("--data-dir", tmp_path) as address:
+        visit(page, address + "/data")
+        upload(page, text_file("labels.csv", "image,label,x1,y1,x2,y2\na.jpg,cat,0,0,50,50\na.jpg,cat,60,0,99,50\n"))
+        page.get_by_role("button", name="Open without predictions").click()
+        settle(page)
+        page.get_by_role("link", name="Review").first.click()
+        page.get_by_role("button", name="Check every label by eye").click()
+        expect(suspect(page)).to_contain_text("1 / 2")
+        page.get_by_label("Class of the label").select_option(label="New class…")
+        page.keyboard.type("1 lynx")
+        page.keyboard.press("Enter")
+        page.get_by_role("tab", name="Download").click()
+        expect(page.get_by_role("status", name="Last action")).to_contain_text("Your change is not saved")
+        for key in "12":
+            page.keyboard.press(key)
+        expect_progress(page, "2 of 2 decided · 1 fix")
+        rows = download(page).decode().splitlines()[1:]
+        assert [row.split(",")[1] for row in rows] == ["1 lynx", "cat"]
+        page.get_by_role("link", name="Metrics").click()
+        expect(page.get_by_text("without the 1 fix from Review")).to_be_visible()
 
 
 def test_the_samples_are_private_and_a_box_comes_from_inspect(new_page, samples):

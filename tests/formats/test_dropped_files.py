@@ -66,6 +66,16 @@ def test_two_zips_of_any_formats(gt, pred):
     assert_clean_runs({"b.zip": zipped(gt(examples.LABELS)), "a.zip": zipped(pred(examples.PREDICTIONS)), **PHOTOS})
 
 
+def test_two_exports_that_bring_the_same_photos_show_them():
+    def exports(second_photos):
+        labels, run = examples.coco(examples.LABELS), examples.coco(examples.PREDICTIONS)
+        return {"a.zip": zipped(labels | under("one", PHOTOS)), "b.zip": zipped(run), "c.zip": zipped(second_photos)}
+
+    assert_clean_runs(exports(under("two", PHOTOS)))
+    (run,) = open_heap(heap_of(exports(under("two", dict.fromkeys(PHOTOS, photo(9, 9))))))
+    assert "shown without a photo" in run.data.warnings[0]
+
+
 def test_loose_files_of_several_images():
     assert_clean_runs(examples.voc(examples.LABELS) | examples.txt(examples.PREDICTIONS) | PHOTOS)
 

@@ -6,7 +6,7 @@ from boxlens.loading import open_run, photos_for, side_from
 from boxlens.review.case import Case
 from boxlens.review.ledger import Ledger, Reviewer, Verdict
 from boxlens.review.store import Store
-from boxlens.review.suspects import Kind
+from boxlens.review.suspects import UNSUSPECTED, Kind
 from tests.support import ROOT
 
 FIXTURE = ROOT / "tests/review/schema-1"
@@ -31,14 +31,15 @@ def entry_of(ledger, kind):
     return ledger.entry(next(suspect for suspect in ledger.queue if suspect.kind == kind).subject)
 
 
-def decide(folder, kind, verdict=Verdict.LABEL_WRONG, reviewer=FIRST, seen=None, fix=None, case=None):
+def decide(folder, kind, verdict=Verdict.LABEL_WRONG, reviewer=FIRST, seen=None, fix=None, case=None, settles=False):
     """On what the store holds now, or on what was `seen` earlier."""
     ledger = seen or ledger_of(folder, case)
     entry = entry_of(ledger, kind)
-    ledger.decide(entry, verdict, fix or entry.suspect.usual_fix(ledger.case.label(entry.suspect.label)), reviewer)
+    fix = fix or entry.suspect.usual_fix(ledger.case.label(entry.suspect.label))
+    ledger.decide(entry, verdict, fix, reviewer, settles)
 
 
 def fix_all(folder, case=None):
-    for kind in set(Kind) - {Kind.SENT}:
+    for kind in set(Kind) - {Kind.SENT, *UNSUSPECTED}:
         decide(folder, kind, case=case)
     return ledger_of(folder, case)

@@ -8,7 +8,7 @@ import pytest
 from boxlens.review.agreement import Agreement, Tally
 from boxlens.review.case import Case
 from boxlens.review.suspects import Kind, Shape
-from tests.review.support import run_of
+from tests.review.support import GT, run_of
 from tests.support import random_sides
 
 
@@ -22,6 +22,15 @@ def entry(*boxes):
 
 A = entry(("cat", 0, 0, 10, 10), ("cat", 20, 0, 30, 10), ("dog", 40, 0, 50, 10), ("dog", 60, 0, 70, 10))
 B = entry(("cat", 0, 0, 10, 8), ("dog", 20, 0, 30, 10), ("dog", 40, 0, 44, 10), ("ox", 80, 0, 90, 10))
+
+
+def test_exports_with_one_file_name_are_known_by_their_folders(tmp_path):
+    paths = [tmp_path / name / "annotations/default.json" for name in ("first", "second")]
+    for path in paths:
+        path.parent.mkdir(parents=True)
+        path.write_bytes(GT.read_bytes())
+    case = Case({"other": run_of(*paths, as_labels=True)}, 0.5)
+    assert (case.name, case.second_set) == ("first", "second")
 
 
 def test_each_kind_of_disagreement_is_counted_overall_and_by_class():

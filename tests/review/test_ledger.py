@@ -110,10 +110,32 @@ def test_two_reviewers_at_once_make_a_conflict_that_changes_nothing_until_it_is_
     ledger = ledger_of(tmp_path)
     assert (entry_of(ledger, Kind.TWICE).in_conflict, fixes_of(ledger)) == (True, [])
     assert len(corrected_labels(ledger).boxes) == len(ledger.case.labels.boxes)
-    decide(tmp_path, Kind.TWICE, reviewer=other)
+    decide(tmp_path, Kind.TWICE, reviewer=other, settles=True)
     assert len(fixes_of(ledger_of(tmp_path))) == 1
     ledger_of(tmp_path).undo(other)
     assert entry_of(ledger_of(tmp_path), Kind.TWICE).in_conflict
+
+
+def test_only_settling_overrules_and_the_overruled_answer_stays_on_record(tmp_path):
+    def statuses():
+        return [(d.reviewer.name, status_of(entry, d)) for entry, d in standing(ledger_of(tmp_path))]
+
+    decide(tmp_path, Kind.TWICE)
+    for _ in range(2):
+        decide(tmp_path, Kind.TWICE, Verdict.LABEL_RIGHT, SECOND)
+        assert statuses() == [("first", "conflict"), ("second", "conflict")]
+    decide(tmp_path, Kind.TWICE, Verdict.LABEL_RIGHT, SECOND, settles=True)
+    assert statuses() == [("first", "overruled"), ("second", "noted")]
+    assert fixes_of(ledger_of(tmp_path)) == []
+
+
+def test_a_label_that_was_checked_by_eye_is_fixed_without_joining_the_queue(tmp_path):
+    ledger = ledger_of(tmp_path)
+    assert len(ledger.case.every_label) == len(ledger.case.labels.boxes)
+    unsuspected = next(suspect for suspect in ledger.case.every_label if suspect.kind == Kind.CHECKED)
+    ledger.decide(ledger.entry(unsuspected.subject), Verdict.LABEL_WRONG, None, FIRST)
+    after = ledger_of(tmp_path)
+    assert (len(after.queue), len(corrected_labels(after).boxes)) == (5, len(ledger.case.labels.boxes) - 1)
 
 
 def test_answering_over_another_reviewer_is_a_conflict_too_but_agreeing_or_being_unsure_is_not(tmp_path):

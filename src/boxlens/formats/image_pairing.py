@@ -1,5 +1,6 @@
 """One list of images for both sides, each with its photo and its size."""
 
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from boxlens.arrays import Flags, Floats
 from boxlens.data import ImageInfo, Notice
 from boxlens.errors import InputError
 from boxlens.files import File
-from boxlens.formats.image_names import pair_by_name
+from boxlens.formats.image_names import Pairing, pair_by_name
 from boxlens.formats.sheet import ImageRef, Sheet, clean_name
 from boxlens.formats.side import FILE_AN_IMAGE, NO_LABELS, NO_PREDICTIONS, Side
 from boxlens.photos import upright_size
@@ -129,13 +130,27 @@ def _pair_by_id(gt: Sheet, pred: Sheet, side: Side) -> dict[int, int]:
 def _pair_photos(refs: list[ImageRef], photos: Sequence[File], notices: list[Notice]) -> dict[int, File]:
     if not photos or len(refs) == len(photos) == 1:
         return dict(enumerate(photos))
-    pairing = pair_by_name(refs, [ImageRef(clean_name(photo.name)) for photo in photos])
+
+    def pair(photos: Sequence[File]) -> Pairing:
+        return pair_by_name(refs, [ImageRef(clean_name(photo.name)) for photo in photos])
+
+    if (pairing := pair(photos)).doubts:
+        pairing = pair(photos := _without_copies(photos, set(pairing.partner.values())))
     if pairing.doubts:
-        notices.append(Notice(f"Some photos are not shown: {pairing.doubts[0]}."))
+        amount = counted(len(refs) - len(pairing.partner), "image is", "images are")
+        notices.append(Notice(f"{amount} shown without a photo: {pairing.doubts[0]}. Open only one set of photos."))
     elif lacking := [ref.name for index, ref in enumerate(refs) if index not in pairing.partner]:
         text = f"No photo for {len(lacking):,} of {counted(len(refs), 'image')} ({listed(lacking)})"
         notices.append(Notice(f"{text}; the photos have names such as {photos[0].name}."))
     return {index: photos[photo] for index, photo in pairing.partner.items()}
+
+
+def _without_copies(photos: Sequence[File], paired: set[int]) -> list[File]:
+    """Two annotators' exports each bring the same photos, and then it does not matter which is taken."""
+    kept: dict[object, File] = {}
+    for index, photo in enumerate(photos):
+        kept.setdefault(index if index in paired else (photo.basename, hashlib.sha256(photo.read()).digest()), photo)
+    return list(kept.values())
 
 
 def _describe(

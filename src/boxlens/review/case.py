@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
+from pathlib import PurePath
 
 import numpy as np
 
@@ -18,6 +19,15 @@ from boxlens.review.suspects import Kind, Shape, Subject, Suspect
 from boxlens.wording import counted, listed
 
 
+def _told_apart(*sources: str) -> list[str]:
+    """Tools give every export the same file name, and then the zip or the folder is what people know it by."""
+    paths = [PurePath(source).parts for source in sources]
+    while all(len(parts) > 1 for parts in paths) and len({parts[-1] for parts in paths}) == 1:
+        paths = [parts[:-1] for parts in paths]
+    ends = [parts[-1] if parts else "." for parts in paths]
+    return ends if len(set(ends)) == len(ends) else list(sources)
+
+
 class Case:
     """With `iou`, the one run is a second set of labels that is matched at that threshold."""
 
@@ -26,6 +36,7 @@ class Case:
         self.labels = next(iter(runs.values())).labels
         self.identity = Identity(self.labels.sheet)
         self._iou = iou
+        self._names = _told_apart(self.labels.side.source, next(iter(runs.values())).pred.source)
         self._by_origin = {image.origin: image for image in self.labels.images if image.origin is not None}
         self._by_name = {image.name: image for image in self.labels.images}
         self._spans = {image: index for index, image in enumerate(self.labels.images)}
@@ -39,7 +50,16 @@ class Case:
 
     @property
     def second_set(self) -> str | None:
-        return None if self._iou is None else next(iter(self.runs))
+        return None if self._iou is None else self._names[1]
+
+    @property
+    def name(self) -> str:
+        return self._names[0]
+
+    @property
+    def is_alone(self) -> bool:
+        """Whether there is nothing to hold the labels against."""
+        return not any(len(data.pred) for data in self.runs.values())
 
     @cached_property
     def agreement(self) -> Agreement | None:
@@ -66,6 +86,8 @@ class Case:
 
     @cached_property
     def notices(self) -> list[str]:
+        if self.is_alone:
+            return ["Without predictions, only double labels are suspected. Choose “Every label” to check by eye."]
         if not self.agreement:
             return list(pooling.notices(self.runs))
         data = self.agreement.data
@@ -112,6 +134,16 @@ class Case:
     def label(self, row: int | None) -> Shape | None:
         index = self.index_of(row)
         return None if index is None else Shape.of(self.labels, self.labels.boxes, index)
+
+    def by_eye(self, row: int) -> Suspect:
+        index = int(self._index_of_row[row])
+        text = f"Is G{self.labels.boxes.number[index]} in the right place, and of the right class?"
+        return Suspect(Kind.CHECKED, self.image_of(row), row, None, text)
+
+    @cached_property
+    def every_label(self) -> list[Suspect]:
+        """Image by image."""
+        return [self.by_subject.get(row) or self.by_eye(row) for row in self.labels.boxes.row.tolist()]
 
     def rows_on(self, image: ImageInfo) -> list[int]:
         boxes = self.labels.boxes

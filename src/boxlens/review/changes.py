@@ -39,14 +39,16 @@ def in_words(old: Shape | None, decision: Decision) -> str:
 
 
 def status_of(entry: Entry, decision: Decision) -> str:
+    if decision in entry.overruled:
+        return "overruled"
     if entry.in_conflict:
         return "conflict"
     return "applied" if decision is entry.outcome and decision.verdict == Verdict.LABEL_WRONG else "noted"
 
 
 def standing(ledger: Ledger) -> list[tuple[Entry, Decision]]:
-    """Oldest first."""
-    pairs = ((entry, decision) for entry in ledger.decided.values() for decision in entry.decisions)
+    """Every answer that its reviewer has not taken back, overruled or not. Oldest first."""
+    pairs = ((entry, each) for entry in ledger.decided.values() for each in (*entry.decisions, *entry.overruled))
     return sorted(pairs, key=lambda pair: pair[1].id)
 
 

@@ -12,7 +12,7 @@ from boxlens import geometry
 from boxlens.review.case import Case
 from boxlens.review.pooling import same_object
 from boxlens.review.store import Record, Store, StoredShape
-from boxlens.review.suspects import Kind, Shape, Subject, Suspect
+from boxlens.review.suspects import UNSUSPECTED, Kind, Shape, Subject, Suspect
 
 # Two people who drag a box to the same place still differ by a pixel or two.
 _SAME_FIX = 0.9
@@ -53,12 +53,17 @@ class Decision:
             return self.fix.name == other.fix.name and bool(geometry.iou(self.fix.box, other.fix.box) >= _SAME_FIX)
         return (self.verdict, self.fix) == (other.verdict, other.fix)
 
+    def overrules(self, replaced: "Decision") -> bool:
+        return not (self.reviewer.made(replaced) or self.agrees_with(replaced) or replaced.verdict == Verdict.UNSURE)
+
 
 @dataclass(frozen=True)
 class Entry:
     suspect: Suspect
     decisions: Sequence[Decision] = ()
     """Those that stand, oldest first."""
+    overruled: Sequence[Decision] = ()
+    """Those that somebody else set aside in settling a conflict."""
 
     @property
     def in_conflict(self) -> bool:
@@ -88,15 +93,20 @@ class Ledger:
         self._suspects = case.by_subject
         self._places: dict[str, list[Suspect]] = defaultdict(list)
         self._standing: dict[Subject, list[Decision]] = defaultdict(list)
+        self._overruled: dict[Subject, list[Decision]] = defaultdict(list)
         self._sent: dict[Subject, Suspect] = {}
         self._history: list[tuple[Subject, Decision]] = []
         self.left_out = 0
         """Decisions about labels that the present way of reading the files leaves out."""
+        made: dict[int, Decision] = {}
         for record in records:
             if not (decision := self._decision(record)):
                 self.left_out += record.id not in replaced and record.verdict != Verdict.OPEN
                 continue
-            subject = self.subject_of(decision.suspect)
+            subject, made[record.id] = self.subject_of(decision.suspect), decision
+            for earlier in filter(None, map(made.get, record.replaces)):
+                if decision.overrules(earlier):
+                    self._overruled[subject].append(earlier)
             if subject not in self._suspects:
                 self._sent.setdefault(subject, decision.suspect)
                 if decision.suspect.label is None:
@@ -119,25 +129,31 @@ class Ledger:
     def queue(self) -> list[Suspect]:
         """What people sent comes first, the latest at the top; what only earlier runs doubted comes last."""
         sent = [suspect for suspect in self._sent.values() if suspect.kind == Kind.SENT]
-        earlier = [suspect for suspect in self._sent.values() if suspect.kind != Kind.SENT]
+        earlier = [suspect for suspect in self._sent.values() if suspect.kind not in (Kind.SENT, *UNSUSPECTED)]
         return [*reversed(sent), *self.case.suspects, *earlier]
 
     def entry(self, subject: Subject | None) -> Entry | None:
         suspect = None if subject is None else self._suspects.get(subject) or self._sent.get(subject)
-        return Entry(suspect, self._standing.get(suspect.subject, ())) if suspect else None
+        if not suspect and isinstance(subject, int):
+            suspect = self.case.by_eye(subject)
+        if not suspect:
+            return None
+        return Entry(suspect, self._standing.get(suspect.subject, ()), self._overruled.get(suspect.subject, ()))
 
     @cached_property
     def decided(self) -> dict[Subject, Entry]:
         return {subject: entry for subject in self._standing if (entry := self.entry(subject))}
 
-    def decide(self, entry: Entry, verdict: Verdict, fix: Shape | None, reviewer: Reviewer) -> Decision:
-        """`entry` is what the reviewer saw. Their own decisions in it are replaced; if it was a conflict, all."""
-        replaced = tuple(old.id for old in entry.decisions if entry.in_conflict or reviewer.made(old))
+    def decide(
+        self, entry: Entry, verdict: Verdict, fix: Shape | None, reviewer: Reviewer, settles: bool = False
+    ) -> Decision:
+        """`entry` is what the reviewer saw. Their own decisions in it are replaced; if this `settles` it, all."""
+        replaced = tuple(old.id for old in entry.decisions if settles or reviewer.made(old))
         fix = fix if verdict == Verdict.LABEL_WRONG else None
         return self._add(entry.suspect, verdict, fix, reviewer, replaced)
 
     def send(self, suspect: Suspect, reviewer: Reviewer) -> Subject:
-        if not self.entry(subject := self.subject_of(suspect)):
+        if (subject := self.subject_of(suspect)) not in self._suspects and subject not in self._sent:
             self._add(suspect, Verdict.OPEN, None, reviewer, ())
         return subject
 

@@ -18,6 +18,12 @@ class Kind(StrEnum):
     TWICE = "twice"
     UNSUPPORTED = "unsupported"
     SENT = "sent"
+    CHECKED = "checked"
+    DRAWN = "drawn"
+
+
+UNSUSPECTED = (Kind.CHECKED, Kind.DRAWN)
+"""What a reviewer came to unasked. It is decided like a suspect, but is not in the queue."""
 
 
 TITLES = {
@@ -27,6 +33,8 @@ TITLES = {
     Kind.TWICE: "Labelled twice",
     Kind.UNSUPPORTED: "Unsupported label",
     Kind.SENT: "Sent for review",
+    Kind.CHECKED: "Check by eye",
+    Kind.DRAWN: "New box",
 }
 
 
@@ -66,6 +74,8 @@ class Suspect:
 
     def usual_fix(self, label: Shape | None) -> Shape | None:
         """What the label becomes if it is wrong in the way suspected. None deletes it."""
+        if self.offered is None and self.kind in (Kind.SENT, Kind.CHECKED):
+            return label
         if self.offered is None or self.kind == Kind.TWICE:
             return None
         if label and label.name != self.offered.name:

@@ -80,6 +80,9 @@ def open_workspace(workspace: Workspace, keep_view: bool = False) -> None:
 def sync_address(view: View, page: str) -> None:
     query, view.page = view.address.to_follow(query_of(view)), page
     if query and (refused := _follow(view, query)):
-        st.toast(literal(f"This link names what the open data does not have: {', '.join(refused)}."), duration="long")
+        text = f"This link names what the open data does not have: {', '.join(refused)}."
+        if view.workspace.is_samples:
+            text += " These are the samples. If you had uploaded files, upload them again: your decisions are kept."
+        st.toast(literal(text), duration="infinite" if view.workspace.is_samples else "long")
     view.borrow_raw(page == "duplicates")
     write_address(view)

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from boxlens.errors import InputError
+from boxlens.ui.banner import show_banner
 from boxlens.ui.housekeeping import free_when_gone
 from boxlens.ui.links import sync_address
 from boxlens.ui.server import warming_up
@@ -54,7 +55,7 @@ def show_app() -> None:
             current_view().borrow_raw(False)
         else:
             sync_address(current_view(), page.url_path)
-        _banner(current_view(), judges=page.url_path in ("", "metrics"))
+        show_banner(current_view(), page.url_path)
         page.run()
     except InputError as error:
         st.error(literal(str(error)))
@@ -65,22 +66,3 @@ def _resume_upload() -> None:
     if "view" not in st.session_state and (workspace := last_opened()):
         st.session_state["view"] = View.of(workspace)
         free_when_gone()
-
-
-def _banner(view: View, judges: bool) -> None:
-    """Always takes one place on the page, so that what follows keeps its state when the banner comes and goes."""
-    above = st.container(key="above")
-    if view.applied:
-        with above.container(key="banner", horizontal=True, vertical_alignment="center"):
-            st.markdown(f"**Suppression is on:** {view.applied}. The loaded data is unchanged.")
-            st.button("Turn it off", type="tertiary", icon=":material/close:", on_click=view.apply, args=(None,))
-    elif judges and not len(view.loaded.gt):
-        with above.container(key="banner", horizontal=True, vertical_alignment="center"):
-            st.markdown("**No labels are open,** so every box counts as wrong here.")
-            st.page_link("pages/duplicates_page.py", label="Duplicates works without them", icon=":material/stack:")
-    elif judges and not view.workspace.runs[view.run].has_scores:
-        with above.container(key="banner", horizontal=True, vertical_alignment="center"):
-            st.markdown("**The second set has no scores.** This page treats it as predictions that all score 1.")
-            st.page_link(
-                "pages/review_page.py", label="Review compares two sets of labels", icon=":material/fact_check:"
-            )

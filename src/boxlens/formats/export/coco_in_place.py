@@ -93,6 +93,7 @@ class _File:
         self._new_category, self._new_image = _fresh_ids(self._names), _fresh_ids(self._image_ids)
         self._new_annotation = _fresh_ids(record.get("id") for record in records)
         self._has_masks = any(record.get("segmentation") for record in records)
+        self._lists_masks = any("segmentation" in record for record in records)
 
     def update(self, present: list[int], ltwh: list[list[float]]) -> None:
         """`present` holds each record's place among the boxes, or -1 for one that has gone."""
@@ -122,7 +123,7 @@ class _File:
         boxes = self._labels.boxes
         category = self._category(self._labels.classes[boxes.label[index]])
         record = annotation(next(self._new_annotation), self._image(int(boxes.image[index])), category, ltwh)
-        self.content["annotations"].append(record | ({"segmentation": []} if self._has_masks else {}))
+        self.content["annotations"].append(record | ({"segmentation": []} if self._lists_masks else {}))
         self._tally["bare"] += self._has_masks
 
     def _category(self, name: str) -> object:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import yaml
 
 from boxlens.arrays import Floats
@@ -50,7 +51,9 @@ def _notes(labels: Labels, names: list[str], corners: Floats) -> Iterator[str]:
     yield from note_on(boxes.crowd, "crowd region is", "crowd regions are", "left out: YOLO has none.")
     yield from labels.difficult_note()
     outside = ((corners < -1e-6) | (corners > 1 + 1e-6)).any(axis=1)
-    yield from note_on(outside, "box reaches", "boxes reach", "outside the image, which some trainers refuse.")
+    where = listed(labels.photo_names[image] for image in np.unique(boxes.image[~boxes.crowd][outside]))
+    rest = f"outside the image ({where}), which some trainers refuse."
+    yield from note_on(outside, "box reaches", "boxes reach", rest)
     old = labels.class_ids
     if moved := [f"{name} {old[name]} to {new}" for new, name in enumerate(names) if old.get(name) not in (None, new)]:
         yield f"YOLO numbers classes from 0 without gaps, so ids change ({listed(moved)}). data.yaml lists them."

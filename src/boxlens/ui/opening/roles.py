@@ -7,7 +7,6 @@ from typing import Any
 
 import streamlit as st
 
-from boxlens import launch
 from boxlens.errors import InputError
 from boxlens.files import File
 from boxlens.formats.side import NO_LABELS, NO_PREDICTIONS, Side
@@ -69,8 +68,8 @@ def _roles(heap: Heap, key: int) -> list[str]:
 
 def _open_runs() -> list[Run]:
     """The person's own, which leaves out the samples."""
-    runs = current_view().workspace.runs
-    return [] if runs is launch.samples().runs else list(runs.values())
+    workspace = current_view().workspace
+    return [] if workspace.is_samples else list(workspace.runs.values())
 
 
 def _as_read_before(side: Side) -> Side:
@@ -99,14 +98,19 @@ def _open_heap(heap: Heap, roles: list[str]) -> None:
 
 def _offer_the_rest(request: Request, heap: Heap, labels: Sequence[Part]) -> None:
     lacking = "predictions" if labels else "labels" if request.preds else "labels and predictions"
-    st.info(f"Add the {lacking}" + (", or say above which files they are." if heap.parts else "."))
+    opened = {side.source for run in _open_runs() for side in (run.gt, run.pred)}
+    if heap.parts and {side.source for side in (request.gt, *request.preds)} <= opened:
+        st.caption(f"These are open. You can still add the {lacking}.")
+    else:
+        st.info(f"Not open yet. Add the {lacking}" + (", or say above which files they are." if heap.parts else "."))
 
     def offer(title: str, wanted: Request, **more: Any) -> None:
         st.button(title, on_click=ask_to_open, args=(wanted,), **more)
 
     with st.container(horizontal=True):
         if len(labels) == 2:
-            choose_second = partial(st.session_state["chosen-roles"].update, {labels[1].name: SECOND})
+            later = max(labels, key=lambda part: heap.files.index(part.files[0]))
+            choose_second = partial(st.session_state["chosen-roles"].update, {later.name: SECOND})
             st.button("Compare these two sets of labels", type="primary", on_click=choose_second)
         if (runs := _open_runs()) and (labels or request.preds or request.photos):
             preds = {side.source: side for side in (*(run.pred for run in runs), *request.preds)}

@@ -37,7 +37,7 @@ def _apply(view: View, fix: Fix) -> None:
 def show_summary(view: View) -> None:
     run, data = view.workspace.runs[view.run], view.loaded
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.subheader("Open now", anchor=False, width="stretch")
+        st.subheader("Samples" if view.workspace.is_samples else "Open now", anchor=False, width="stretch")
         if len(view.workspace.runs) > 1:
             runs = list(view.workspace.runs)
             st.selectbox(
@@ -52,13 +52,16 @@ def show_summary(view: View) -> None:
             st.warning(literal(notice.text), icon=":material/warning:")
             if notice.fix:
                 st.button(notice.fix.title, key=f"fix-{index}", on_click=_apply, args=(view, notice.fix))
-    if not data.notices:
+    if not data.notices and not view.workspace.is_samples:
         st.success("The checks found nothing wrong.", icon=":material/check:")
 
     photos = sum(image.photo is not None for image in data.images)
     facts = {
-        "Labels": f"{counted(len(data.gt), 'box', 'boxes')}. {run.understood['gt']}",
-        run.pred.noun.capitalize(): f"{counted(len(data.pred), 'box', 'boxes')}. {run.understood['pred']}",
+        side.noun.capitalize(): f"{counted(len(boxes), 'box', 'boxes')}. {run.understood[side.name]}"
+        if side.arrays != []
+        else "none"
+        for side, boxes in ((run.gt, data.gt), (run.pred, data.pred))
+    } | {
         "Images": f"{len(data.images):,}, of which {run.paired_images:,} on both sides and {photos:,} with a photo",
         "Classes": f"{len(data.classes):,}: {listed(data.classes, 8)}",
     }

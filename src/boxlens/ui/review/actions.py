@@ -7,6 +7,7 @@ import numpy as np
 
 from boxlens import geometry
 from boxlens.errors import InputError
+from boxlens.formats.class_pairing import folded
 from boxlens.formats.sheet import clean_name
 from boxlens.review.changes import in_words
 from boxlens.review.ledger import Entry, Verdict
@@ -31,9 +32,9 @@ def act(desk: Desk, view: View, message: Mapping[str, Any]) -> None:
             raise InputError("The page was out of date, so that was not saved. Please answer again.")
         elif action == "add":
             shape = _shape(desk, entry, message["fix"])
-            desk.draft = Suspect(Kind.SENT, entry.suspect.image, None, shape, "Drag it onto the object, and name it.")
+            desk.draft = Suspect(Kind.DRAWN, entry.suspect.image, None, shape, "Drag it onto the object, and name it.")
         else:
-            _decide(desk, view, entry, Verdict(action), _shape(desk, entry, message["fix"]))
+            _decide(desk, view, entry, Verdict(action), _shape(desk, entry, message["fix"]), bool(message["settles"]))
     except InputError as error:
         desk.feedback = str(error), True
 
@@ -56,7 +57,7 @@ def _undo(desk: Desk) -> None:
     desk.feedback = f"Undone: {in_words(desk.case.label(undone[1].suspect.label), undone[1])}.", False
 
 
-def _decide(desk: Desk, view: View, entry: Entry, verdict: Verdict, fix: Shape | None) -> None:
+def _decide(desk: Desk, view: View, entry: Entry, verdict: Verdict, fix: Shape | None, settles: bool) -> None:
     label, is_new = desk.case.label(entry.suspect.label), desk.draft is not None
     if verdict == Verdict.LABEL_WRONG and fix == label:
         raise InputError("That would change nothing. Drag the box, choose a class, or delete the label.")
@@ -64,12 +65,16 @@ def _decide(desk: Desk, view: View, entry: Entry, verdict: Verdict, fix: Shape |
         desk.draft = None
         if verdict != Verdict.LABEL_WRONG:
             return
-        entry = Entry(Suspect(Kind.SENT, entry.suspect.image, None, fix, "Drawn by a reviewer."))
-    saved = desk.ledger.decide(entry, verdict, fix, desk.reviewer)
+        entry = Entry(Suspect(Kind.DRAWN, entry.suspect.image, None, fix, "Drawn by a reviewer."))
+    saved = desk.ledger.decide(entry, verdict, fix, desk.reviewer, settles)
     desk.refresh()
     subject = desk.ledger.subject_of(saved.suspect)
     desk.feedback = f"Saved: {in_words(label, saved)} on {entry.suspect.image.name}.", False
-    if (now := desk.ledger.entry(subject)) and now.in_conflict:
+    in_conflict = (now := desk.ledger.entry(subject)) and now.in_conflict
+    if in_conflict:
+        desk.feedback = f"Your answer on {entry.suspect.image.name} is saved, but differs from another.", False
+    # A new conflict stays on the screen. One that was already seen can be left to somebody else.
+    if in_conflict and not entry.in_conflict:
         desk.subject = subject
     elif not is_new:
         desk.subject = desk.next_open(desk.queue(view.label_name))
@@ -81,9 +86,14 @@ def _shape(desk: Desk, entry: Entry, sent: Mapping[str, Any] | None) -> Shape | 
         return None
     label, size, name = desk.case.label(entry.suspect.label), entry.suspect.image.size, clean_name(sent["name"])
     box = np.array(sent["box"], float).reshape(4)
+    # A typed "Cat" means the "cat" that there is.
+    if name not in (classes := desk.case.labels.classes):
+        name = next((known for known in classes if folded(known) == folded(name)), name)
+    if not name:
+        raise InputError("That class has no name, so it was not saved.")
     if label and tuple(box) == label.box:
         return Shape(name, label.box)
     box = np.clip(box, 0, np.tile(size, 2) if size else np.inf).round(9)
-    if not (name and np.isfinite(box).all() and geometry.area(box) > 0):
+    if not (np.isfinite(box).all() and geometry.area(box) > 0):
         raise InputError("That box has no area inside the image, so it was not saved.")
     return Shape(name, tuple(box.tolist()))

@@ -1,7 +1,6 @@
 """How far two sets of labels agree: overall, by class and by image."""
 
 from collections.abc import Callable, Sequence
-from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
@@ -31,13 +30,14 @@ def show_agreement(desk: Desk, view: View, agreement: Agreement) -> None:
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         controls.iou_slider(view, "The overlap that two labels of one class need to agree.")
-        st.markdown(literal(f"A is {PurePath(desk.case.labels.side.source).name}, and B is {desk.case.second_set}."))
+        st.markdown(literal(f"A is {desk.case.name}, and B is {desk.case.second_set}."))
     tiles = {"Agreement": ratio_text(total.agreement), "Mean IoU": ratio_text(total.mean_iou)}
     tiles |= {name: f"{number:,}" for name, number in {"Agreeing pairs": total.agreed, **_disagreements(total)}.items()}
     show_tiles({name: (name, value) for name, value in tiles.items()}, open_queue)
     st.caption(
         f"Agreement is the share of all boxes with a partner of the same class at IoU ≥ {threshold_text(view.iou)}. "
-        "The pairs are the best possible, whichever set comes first. Click any number to review its disagreements."
+        "The pairs are the best possible, whichever set comes first. Click any number to review its disagreements. "
+        "These are the labels as opened; Download has the agreement after the fixes."
     )
     left, right = st.columns(2, gap="medium")
     with left:

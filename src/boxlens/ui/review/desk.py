@@ -10,6 +10,7 @@ from boxlens import launch
 from boxlens.data import Dataset
 from boxlens.loading import Run
 from boxlens.review.case import Case
+from boxlens.review.corrections import fixes_of
 from boxlens.review.ledger import Entry, Ledger, Reviewer
 from boxlens.review.store import Store
 from boxlens.review.suspects import Kind, Subject, Suspect
@@ -17,7 +18,7 @@ from boxlens.ui.view import View
 from boxlens.ui.visitors import visitor
 
 QUEUE = "Queue"
-CONFLICTS, UNSURE = "conflicts", "unsure"
+ALL, EVERY_LABEL, CONFLICTS, UNSURE = "all", "every", "conflicts", "unsure"
 
 
 def _case(first: Dataset, runs: tuple[tuple[str, Run], ...], iou: float | None) -> Case:
@@ -62,6 +63,10 @@ class Desk:
         # The cookie itself opens this browser's upload, so it is not stored.
         return hashlib.sha256(visitor().encode()).hexdigest()[:16]
 
+    def fixes_to(self, view: View) -> int:
+        """As of the last look at the review."""
+        return len(fixes_of(self.ledger)) if view.loaded in self.case.runs.values() else 0
+
     def refresh(self) -> None:
         self.ledger = Ledger(self.case, Store(launch.current.data_dir), self._browser if self.is_private else "")
 
@@ -77,11 +82,14 @@ class Desk:
                 return False
             if self.only in (CONFLICTS, UNSURE):
                 return (entry := self.ledger.decided.get(suspect.subject)) is not None and self.is_open(entry)
-            return self.only in (None, suspect.kind)
+            return self.only in (None, EVERY_LABEL, suspect.kind)
 
         if (self.image, label, self.only) == (None, None, None):
             return self.ledger.queue
-        return [suspect for suspect in self.ledger.queue if is_wanted(suspect) or suspect.subject == self.subject]
+        pool = self.case.every_label if self.only == EVERY_LABEL else self.ledger.queue
+        if self.only in (CONFLICTS, UNSURE):
+            pool = [entry.suspect for entry in self.ledger.decided.values()]
+        return [suspect for suspect in pool if is_wanted(suspect) or suspect.subject == self.subject]
 
     def is_open(self, entry: Entry | None) -> bool:
         """Whether it still waits for an answer. Under a filter for conflicts or unsure ones, those do."""
@@ -98,6 +106,7 @@ class Desk:
 
     def filter(self, view: View, only: Kind | str | None = None, image: str | None = None) -> None:
         self.only, self.image, self.subject, self.draft = only, image, None, None
+        self.feedback = "", False
         view.tabs["review"] = QUEUE
 
     def go_to(self, view: View, subject: Subject) -> None:
@@ -108,7 +117,7 @@ class Desk:
 def current_desk(view: View) -> Desk:
     case, before = case_of(view), st.session_state.get("desk")
     if before is None or before.case is not case:
-        is_private = view.workspace.runs is launch.samples().runs or case.labels.side.arrays is not None
+        is_private = view.workspace.is_samples or case.labels.side.arrays is not None
         st.session_state["desk"] = Desk(case, is_private, before.name if before else "")
     desk: Desk = st.session_state["desk"]
     desk.refresh()

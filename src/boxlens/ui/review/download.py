@@ -31,6 +31,7 @@ def show_download(desk: Desk, view: View) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("Corrected labels", anchor=False)
+        st.text(desk.case.name)
         _summary(desk, view)
         _files(desk)
         where = f" in {Store(launch.current.data_dir).path}" if is_local_visitor() else " on the server"

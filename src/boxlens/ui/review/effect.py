@@ -16,6 +16,8 @@ from boxlens.wording import ratio_text, threshold_text
 
 def show_effect(desk: Desk, view: View) -> None:
     case = desk.case
+    if case.is_alone:
+        return
     st.subheader("Before and after the fixes", anchor=False)
     if case.second_set:
         st.warning("Fixes that follow the other set raise the agreement with it, whether or not it is right.")
@@ -28,7 +30,7 @@ def show_effect(desk: Desk, view: View) -> None:
         before, after = (
             _figures(view, each, bool(case.second_set)) for each in (data, corrected_data(desk.ledger, data))
         )
-        st.text(name)
+        st.text(case.second_set or name)
         rows = [{"Labels": "Before", **before}, {"Labels": "After", **after}]
         st.dataframe(rows, hide_index=True, alt="The figures before and after the fixes")
     loaded = view.diagnosis_of(view.loaded)

@@ -14,6 +14,7 @@ from boxlens.ui.review.decisions import show_decisions
 from boxlens.ui.review.desk import QUEUE, Desk, current_desk
 from boxlens.ui.review.download import show_download
 from boxlens.ui.review.queue import show_queue
+from boxlens.ui.text import literal
 from boxlens.ui.view import View, current_view
 
 
@@ -49,8 +50,12 @@ def _take_sent(desk: Desk, view: View) -> None:
 
 def _sides(desk: Desk, view: View) -> None:
     runs = view.workspace.runs
+    if view.workspace.is_samples:
+        st.page_link("pages/data_page.py", label="These are samples. Open your own", icon=":material/folder_open:")
+    else:
+        st.markdown(f"Correcting **{literal(desk.case.name[-40:])}**", width="content")
     # That a second set of labels has no scores is no news here.
-    if not desk.case.second_set or any(notice.fix for notice in view.loaded.notices):
+    if len(view.loaded.notices) > bool(desk.case.second_set and not runs[view.run].pred.as_labels):
         controls.warnings_link(view)
     if len(runs) > 1 and not all(run.has_scores for run in runs.values()):
         bound = controls.bound("run", view.run, view.choose_run)

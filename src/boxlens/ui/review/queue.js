@@ -1,5 +1,6 @@
 const NAME_KEY = "boxlens.reviewer";
 const VERDICTS = ["label_wrong", "label_right", "unsure"];
+const POINTING = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];
 const SYNONYMS = { ArrowRight: "n", ArrowLeft: "p", Delete: "d" };
 // The box in question fills at most this share of the picture, and the picture shows at least this share of the photo.
 const [MOST_FILL, LEAST_CONTEXT] = [0.5, 0.3];
@@ -7,10 +8,11 @@ const [MOST_FILL, LEAST_CONTEXT] = [0.5, 0.3];
 const sameShape = (a, b) => a?.name === b?.name && String(a?.box) === String(b?.box);
 const counted = (number, noun, plural = `${noun}s`) => `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
 
-function fixText(label, fix) {
+function fixText({ label, offered }, fix, whose) {
   if (!fix) return `delete this “${label.name}”`;
   if (!label) return `add this “${fix.name}”`;
-  const parts = [fix.name !== label.name && `make it “${fix.name}”`, String(fix.box) !== String(label.box) && "take the new box"];
+  const box = String(fix.box) === String(offered?.box) ? `take the ${whose} box` : "save the moved box";
+  const parts = [fix.name !== label.name && `make it “${fix.name}”`, String(fix.box) !== String(label.box) && box];
   return parts.filter(Boolean).join(" and ") || "choose a fix below";
 }
 
@@ -29,7 +31,8 @@ class SuspectStage extends EditingStage {
   }
 
   caption(box) {
-    super.caption(box, box.state.caption, true);
+    // The space leaves room for the corner's handle.
+    super.caption(box, box.state.caption && ` ${box.state.caption}`, true);
   }
 }
 
@@ -37,7 +40,7 @@ class SuspectStage extends EditingStage {
 class Queue {
   constructor(root, data) {
     const find = (selector) => root.querySelector(selector);
-    Object.assign(this, { root, find, waitingFor: null, pending: [], name: find(".reviewer"), classes: find("select") });
+    Object.assign(this, { root, find, waitingFor: null, pending: [], name: find(".reviewer"), classes: find("select"), newClass: find(".new-class") });
     root.hidden = false;
     this.styles = Object.fromEntries(data.styles.map((style) => [style.key, style]));
     this.stage = new SuspectStage(find(".stage"), data.styles, {
@@ -47,11 +50,37 @@ class Queue {
     });
     for (const button of root.querySelectorAll("[data-key]")) button.onclick = () => (button.blur(), this.press(button.dataset.key));
     for (const button of root.querySelectorAll("[data-leave]")) button.onclick = () => this.leave("leave", button.dataset.leave);
-    this.classes.onchange = () => this.edit({ name: this.classes.value });
+    this.classes.onchange = () => (this.classes.value ? this.edit({ name: this.classes.value }) : this.askForClass(true));
+    this.newClass.onblur = () => {
+      const name = this.newClass.value.trim();
+      this.askForClass(false);
+      if (name) this.edit({ name });
+    };
     this.name.value = data.reviewer || this.stored();
     this.name.onchange = () => (this.stored(this.name.value), this.press("hello"));
     this.onKey = (event) => this.pressKey(event);
     for (const type of ["keydown", "keyup"]) document.addEventListener(type, this.onKey, true);
+    this.onPoint = (event) => this.guardEdit(event);
+    for (const type of POINTING) document.addEventListener(type, this.onPoint, true);
+  }
+
+  askForClass(asking) {
+    [this.newClass.hidden, this.classes.hidden, this.newClass.value] = [!asking, asking, ""];
+    if (asking) this.newClass.focus({ preventScroll: true });
+    else this.render();
+  }
+
+  // Another tab or page would drop a fix that is not saved, so the first click there only warns.
+  guardEdit(event) {
+    if (!this.edited || this.warned || !event.composedPath().some((node) => node.matches?.("a, [role=tab], [data-leave]"))) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (event.type === "click") this.warn();
+  }
+
+  warn() {
+    this.warned = true;
+    this.render();
   }
 
   stored(name) {
@@ -64,6 +93,7 @@ class Queue {
 
   close() {
     for (const type of ["keydown", "keyup"]) document.removeEventListener(type, this.onKey, true);
+    for (const type of POINTING) document.removeEventListener(type, this.onPoint, true);
     this.stage.close();
   }
 
@@ -82,12 +112,15 @@ class Queue {
     }
     if (screen && isOther) {
       this.stage.resize();
-      this.stage.frameAround([screen.label, screen.offered].filter(Boolean).map((shape) => shape.box));
+      // A new box appears in the part of the photo that was in sight.
+      if (!screen.isNew || !before) this.stage.frameAround([screen.label, screen.offered].filter(Boolean).map((shape) => shape.box));
       this.stage.canvas.blur();
       this.classes.blur();
     }
     // The filters would keep the keys for themselves.
     if (isOther || data.filter !== before.filter) document.querySelector("[role=combobox][aria-expanded=false]:focus, [role=tab]:focus:not(:focus-visible)")?.blur();
+    // Keys that were meant for the next suspect must not answer a conflict that has just come up.
+    if (screen?.inConflict && !before?.screen?.inConflict) this.pending = [];
     if (!before && this.name.value !== data.reviewer) this.pending.push("hello");
     while (!this.waitingFor && this.pending.length) this.press(this.pending.shift());
   }
@@ -112,10 +145,10 @@ class Queue {
     const { screen, total, decided, rival } = data;
     this.root.classList.toggle("waiting", Boolean(this.waitingFor));
     Object.assign(find("progress"), { max: total || 1, value: decided });
-    setText(find(".tally"), `${decided.toLocaleString("en")} of ${total.toLocaleString("en")} decided · ${counted(data.fixes, "fix", "fixes")}`);
+    setText(find(".tally"), `${decided.toLocaleString("en")} of ${total.toLocaleString("en")} decided · ${counted(data.fixes, "fix", "fixes")}${data.isFiltered ? " in all" : ""}`);
     setText(find(".conflicts"), `${counted(data.conflicts, "conflict")} between reviewers: show`);
     find(".conflicts").hidden = !data.conflicts || screen?.inConflict;
-    const unsaved = this.warned ? "Your change is not saved. Press 1 to save it, or that key again to drop it." : this.edited && "Not saved yet.";
+    const unsaved = this.warned ? "Your change is not saved. Press 1 to save it, or do that again to drop it." : this.edited && "Not saved yet.";
     setText(find(".feedback"), this.waitingFor && VERDICTS.includes(this.asked) ? "Saving…" : (!data.feedback[1] && unsaved) || data.feedback[0]);
     find(".feedback").classList.toggle("failed", !this.waitingFor && (data.feedback[1] || this.warned));
     for (const name of [".suspect", ".verdicts", ".fixes", ".key"]) find(name).hidden = !screen;
@@ -124,24 +157,31 @@ class Queue {
     find(".done").hidden = Boolean(screen);
     for (const button of this.root.querySelectorAll("[data-key]")) button.disabled = !this.actions()[button.dataset.key];
     if (!screen) {
-      setText(find(".done h3"), total ? `All ${counted(total, "suspect")} here ${total === 1 ? "is" : "are"} decided` : "No suspects here");
+      setText(find("[data-leave=all]"), `Go on with ${counted(data.openInAll, "open suspect")}`);
+      find("[data-leave=all]").hidden = !data.openInAll;
+      find("[data-leave=every]").hidden = !data.offersEvery || data.openInAll > 0;
+      find("[data-leave=Download]").classList.toggle("primary", !data.openInAll);
+      setText(find(".done h3"), total > 1 ? `All ${counted(total, data.offersEvery ? "suspect" : "label")} here are decided` : "Nothing is open here");
       return setText(find(".done p"), `${counted(data.fixes, "fix", "fixes")} so far. Any box can be sent here from Inspect.`);
     }
-    const { label, isNew, isTwin } = screen;
+    const { label, isNew, isTwin, isDoubted, isDrawn } = screen;
+    const whose = rival === "Model" ? "model's" : "other";
     setText(find(".suspect h3"), screen.title);
     setText(find(".position"), data.position ? `${data.position.toLocaleString("en")} / ${total.toLocaleString("en")}` : "");
     setText(find(".image"), (find(".image").title = screen.image));
     find("[data-leave=inspect]").hidden = !screen.canInspect;
     setText(find(".evidence"), screen.evidence);
     setText(find("[data-key='1'] b"), isNew ? "Save" : label ? "Label is wrong" : "Label is missing");
-    setText(find("[data-key='1'] small"), fixText(label, this.fix));
-    setText(find("[data-key='2'] b"), isNew ? "Cancel" : isTwin ? "Both are right" : `${rival} is wrong`);
+    setText(find("[data-key='1'] small"), fixText(screen, this.fix, whose));
+    setText(find("[data-key='2'] b"), isNew ? "Cancel" : isDrawn ? "Nothing is here" : isTwin ? "Both are right" : label && !isDoubted ? "Label is right" : `${rival} is wrong`);
     setText(find("[data-key='2'] small"), label ? "keep the label" : "add nothing");
-    const whose = rival === "Model" ? "model's" : "other";
     setText(find("[data-key=b] span"), `Take the ${whose} box`);
     setText(find("[data-key=c] span"), `Take the ${whose} class`);
     const names = [...new Set([...data.classes, this.draft.name])];
-    if (this.listed !== (this.listed = JSON.stringify(names))) this.classes.replaceChildren(...names.map((name) => element("option", { value: name }, name)));
+    if (this.listed !== (this.listed = JSON.stringify(names))) {
+      const options = names.map((name) => element("option", { value: name }, name));
+      this.classes.replaceChildren(...options, element("option", { value: "" }, "New class…"));
+    }
     this.classes.value = this.draft.name;
     this.showDecisions();
     this.showOverview();
@@ -160,12 +200,12 @@ class Queue {
   showDecisions() {
     const { decisions, inConflict } = this.data.screen;
     if (this.noted === (this.noted = JSON.stringify([this.data.serial, decisions]))) return;
-    const lines = decisions.map(({ who, what, time, verdict, fix }) => {
+    const lines = decisions.map(({ who, what, time, verdict, fix, overruled }) => {
       const when = element("time", {}, new Date(time).toLocaleString([], { dateStyle: "short", timeStyle: "short" }));
-      const keep = element("button", { onclick: () => this.waitingFor || this.ask(verdict, fix) }, "Keep this");
-      return element("p", {}, element("b", {}, `${who}: `), `${what}. `, when, ...(inConflict ? [keep] : []));
+      const keep = element("button", { onclick: () => this.waitingFor || this.ask(verdict, fix, true) }, "Keep this");
+      return element("p", {}, element("b", {}, `${who}: `), `${what}${overruled ? " (overruled)" : ""}. `, when, ...(inConflict && !overruled ? [keep] : []));
     });
-    const heading = element("p", { role: "alert" }, element("b", {}, "Conflict. "), "Neither answer applies until one is kept, or a new one given.");
+    const heading = element("p", { role: "alert" }, element("b", {}, "Conflict. "), "No answer applies until one is kept. N leaves it for later.");
     this.find(".decisions").replaceChildren(...(inConflict ? [heading] : []), ...lines);
     this.find(".decisions").classList.toggle("conflict", inConflict);
   }
@@ -177,15 +217,15 @@ class Queue {
     const [{ label, offered }, { draft }] = [screen, this];
     const isFixed = !sameShape(draft, label ?? offered);
     const boxes = screen.others.map((shape, index) => mark(`O${index}`, shape, this.hovered === `O${index}` ? "named" : "other", shape.name));
-    const grip = isFixed ? undefined : "resize";
-    if (offered && !(screen.isNew && isFixed)) boxes.push(mark(label || isFixed ? "offered" : "draft", offered, "offered", `${screen.offeredBy}: ${offered.name}`, label ? undefined : grip));
+    const [grip, look] = [isFixed ? undefined : "resize", screen.isDrawn ? "draft" : "offered"];
+    if (offered && !(screen.isNew && isFixed)) boxes.push(mark(label || isFixed ? "offered" : "draft", offered, look, `${screen.offeredBy}: ${offered.name}`, label ? undefined : grip));
     if (label) boxes.push(mark(isFixed ? "label" : "draft", label, "label", `Label: ${label.name}`, grip));
     if (isFixed) boxes.push(mark("draft", draft, "draft", `Fix: ${draft.name}`, "resize"));
-    for (const [index, { who, fix }] of screen.inConflict ? screen.decisions.entries() : []) {
-      if (fix) boxes.push(mark(`F${index}`, fix, "draft", `${who}: ${fix.name}`));
+    for (const [index, { who, fix, overruled }] of screen.inConflict ? screen.decisions.entries() : []) {
+      if (fix && !overruled) boxes.push(mark(`F${index}`, fix, "draft", `${who}: ${fix.name}`));
     }
     this.stage.show(this.peeking ? [] : boxes, []);
-    const entries = [[label, styles.label], [offered, { ...styles.offered, title: screen.offeredBy }], [isFixed, styles.draft], [true, styles.other]];
+    const entries = [[label, styles.label], [offered, { ...styles[look], title: screen.offeredBy }], [isFixed && !screen.isNew, styles.draft], [true, styles.other]];
     if (this.keyed === (this.keyed = entries.map(([shown, { title }]) => shown && title).join())) return;
     this.find(".key").replaceChildren(
       ...entries.filter(([shown]) => shown).map(([, style]) => element("span", {}, swatch(style), style.title)),
@@ -196,7 +236,7 @@ class Queue {
   // What each key does now; nothing for one that does not apply.
   actions() {
     const { screen, canUndo, total } = this.data;
-    const away = (action) => () => (this.edited && !this.warned ? ((this.warned = true), this.render()) : this.ask(action));
+    const away = (action) => () => (this.edited && !this.warned ? this.warn() : this.ask(action));
     const always = { hello: () => this.ask("hello"), z: canUndo && away("undo"), n: total && away("next"), p: total && away("back") };
     if (!screen) return always;
     const [{ label, offered, isNew, isTwin }, { draft }] = [screen, this];
@@ -227,9 +267,9 @@ class Queue {
     else (this.actions()[key] || (() => {}))();
   }
 
-  ask(action, fix = null) {
+  ask(action, fix = null, settles = false) {
     Object.assign(this, { asked: action, waitingFor: Math.random().toString(36) });
-    this.send("message", { action, fix, screen: this.data.serial, reviewer: this.name.value, serial: this.waitingFor });
+    this.send("message", { action, fix, settles, screen: this.data.serial, reviewer: this.name.value, serial: this.waitingFor });
     this.render();
   }
 
@@ -238,9 +278,10 @@ class Queue {
     // By its place, a digit is the same key on every layout.
     const key = event.code.match(/^(?:Digit|Numpad)(\d)$/)?.[1] ?? SYNONYMS[event.key] ?? event.key.toLowerCase();
     if (event.type === "keyup") return key === "h" && this.peeking && ((this.peeking = false), this.paint());
-    const isOurs = [this.name, this.classes, this.stage.canvas].includes(target);
+    const isOurs = [this.name, this.classes, this.newClass, this.stage.canvas].includes(target);
     if (isOurs && (key === "enter" || key === "escape")) {
-      if (key === "escape" && target !== this.name) (this.edited = null), this.render();
+      if (key === "escape" && target === this.newClass) target.value = "";
+      else if (key === "escape" && target !== this.name) (this.edited = null), this.render();
       return target.blur();
     }
     const isTyping = target.matches?.("input, textarea") || (target === this.classes && !/^[123]$/.test(key));

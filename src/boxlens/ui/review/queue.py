@@ -11,14 +11,13 @@ from boxlens.ui import controls
 from boxlens.ui.components import component, files_of, last_message
 from boxlens.ui.controls import bound
 from boxlens.ui.review.actions import act
-from boxlens.ui.review.desk import CONFLICTS, UNSURE, Desk
+from boxlens.ui.review.desk import ALL, CONFLICTS, EVERY_LABEL, UNSURE, Desk
 from boxlens.ui.review.screen import STYLE_LIST, screen_of
 from boxlens.ui.stage import EDITING_FILES
 from boxlens.ui.text import literal
 from boxlens.ui.view import View
 
 _FILES = (*EDITING_FILES, *files_of(__file__, "queue"))
-_ALL = "all"
 
 
 def show_queue(desk: Desk, view: View) -> None:
@@ -32,18 +31,23 @@ def show_queue(desk: Desk, view: View) -> None:
     desk.serial += (entry and entry.suspect) != (desk.shown and desk.shown.suspect)
     desk.shown = entry
     subjects = [suspect.subject for suspect in queue]
+    labels, fixes = desk.case.labels, fixes_of(ledger)
+    added = (decision.fix.name for decision in fixes if decision.fix)
     payload = {
         "acknowledged": last_message("queue").get("serial"),
         "styles": STYLE_LIST,
         "serial": desk.serial,
         "filter": f"{desk.only} {desk.label}",
         "screen": screen_of(desk, entry) if entry else None,
-        "classes": sorted({*desk.case.labels.class_ids, *(desk.case.labels.classes if desk.case.second_set else ())}),
+        "classes": sorted({*labels.class_ids, *(labels.classes if desk.case.second_set else ()), *added}),
         "rival": "Other set" if desk.case.second_set else "Model",
         "position": subjects.index(desk.subject) + 1 if desk.subject in subjects else None,
         "total": len(queue),
         "decided": sum(not desk.is_open(ledger.decided[subject]) for subject in ledger.decided.keys() & subjects),
-        "fixes": len(fixes_of(ledger)),
+        "openInAll": sum(suspect.subject not in ledger.decided for suspect in ledger.queue),
+        "isFiltered": queue is not ledger.queue,
+        "offersEvery": desk.only != EVERY_LABEL,
+        "fixes": len(fixes),
         "conflicts": sum(entry.in_conflict for entry in ledger.decided.values()),
         "canUndo": ledger.can_undo(desk.reviewer),
         "reviewer": desk.name,
@@ -66,8 +70,9 @@ def _leave(desk: Desk, view: View, target: str) -> None:
         index = desk.case.index_of(desk.shown.suspect.label)
         view.show(image, None if index is None else f"G{desk.case.labels.boxes.number[index]}")
         st.switch_page("pages/inspect_page.py")
-    elif target == CONFLICTS:
-        desk.filter(view, CONFLICTS)
+    elif target in (ALL, EVERY_LABEL, CONFLICTS):
+        view.set_label(None)
+        desk.filter(view, None if target == ALL else target)
     else:
         view.tabs["review"] = target
     st.rerun()
@@ -76,18 +81,20 @@ def _leave(desk: Desk, view: View, target: str) -> None:
 def _toolbar(desk: Desk, view: View) -> None:
     entries = desk.ledger.decided.values()
     amounts: Counter[str] = Counter(suspect.kind for suspect in desk.ledger.queue)
-    amounts |= {_ALL: amounts.total(), CONFLICTS: sum(e.in_conflict for e in entries)}
+    amounts |= {ALL: amounts.total(), CONFLICTS: sum(e.in_conflict for e in entries)}
     amounts[UNSURE] = sum(entry.is_unsure for entry in entries)
-    titles = {_ALL: "All", **{kind.value: TITLES[kind] for kind in Kind}, UNSURE: "Unsure", CONFLICTS: "Conflicts"}
+    amounts[EVERY_LABEL] = len(desk.case.labels.boxes)
+    titles = {ALL: "All suspects", **{kind.value: TITLES[kind] for kind in Kind}}
+    titles |= {UNSURE: "Unsure", CONFLICTS: "Conflicts", EVERY_LABEL: "Every label"}
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.selectbox(
             "Suspects",
-            [key for key in titles if amounts[key] or key in (_ALL, desk.only)],
+            [key for key in titles if amounts[key] or key in (ALL, desk.only)],
             format_func=lambda key: f"{titles[key]} ({amounts[key]:,})",
             label_visibility="collapsed",
             width=210,
-            **bound("only", desk.only or _ALL, lambda key: desk.filter(view, None if key == _ALL else key, desk.image)),
+            **bound("only", desk.only or ALL, lambda key: desk.filter(view, None if key == ALL else key, desk.image)),
         )
         controls.class_filter(view)
         if desk.label != view.label_name:

@@ -10,7 +10,7 @@ from boxlens.drawing.pictures import LARGEST_SIDE
 from boxlens.review.changes import in_words
 from boxlens.review.corrections import fixes_of
 from boxlens.review.ledger import Decision, Entry, Ledger
-from boxlens.review.suspects import TITLES, Kind, Shape
+from boxlens.review.suspects import TITLES, UNSUSPECTED, Kind, Shape
 from boxlens.ui.media import SCREEN_SIDE, photo_url
 from boxlens.ui.review.desk import Desk
 
@@ -19,11 +19,11 @@ _LABEL = STYLES["found"]
 STYLE_LIST = [
     asdict(style)
     for style in (
-        replace(_LABEL, key="other", title="Other labels (point for the class)"),
+        replace(_LABEL, key="other", title="The rest (point for the class)"),
         replace(_LABEL, key="named", prefix=""),
         Style("offered", "", "", "#FFB84D", (3, 2), 2.5, ""),
         replace(_LABEL, key="label", title="The label in question", width=3, prefix=""),
-        Style("draft", "The fix", "", "#FFFFFF", (), 3, ""),
+        Style("draft", "The fix", "", "#C79BFF", (), 3, ""),
     )
 ]
 # A box that is at least this share of the image is sharp enough in a screen-sized photo.
@@ -34,30 +34,34 @@ def screen_of(desk: Desk, entry: Entry) -> dict[str, Any]:
     case, suspect = desk.case, entry.suspect
     label, rival = case.label(suspect.label), case.second_set or "The model"
     shapes = [shape for shape in (label, suspect.offered) if shape]
+    is_doubted = suspect.kind not in (Kind.SENT, *UNSUSPECTED)
     is_twin, outcome = suspect.kind == Kind.TWICE, entry.outcome
     return {
-        "title": "New box" if desk.draft else TITLES[suspect.kind] + "?" * (suspect.kind != Kind.SENT),
+        "title": TITLES[suspect.kind] + "?" * is_doubted,
         "evidence": suspect.evidence,
         "image": suspect.image.name,
         **_photo(desk, suspect.image, shapes),
         "label": _plain(label),
         "offered": _plain(suspect.offered),
-        "offeredBy": "Its twin" if is_twin else "New box" if desk.draft else rival,
+        "offeredBy": "Its twin" if is_twin else "New box" if suspect.kind == Kind.DRAWN else rival,
         "usualFix": _plain(suspect.usual_fix(label)),
         "standingFix": _plain(outcome.fix if outcome else None),
         "others": [_plain(shape) for shape in _other_labels(desk.ledger, entry)],
         "isNew": desk.draft is not None,
         "isTwin": is_twin,
+        "isDoubted": is_doubted,
+        "isDrawn": suspect.kind == Kind.DRAWN,
         "inConflict": entry.in_conflict,
         "decisions": [
             {
                 "who": decision.reviewer.name.strip() or ("You" if desk.reviewer.made(decision) else "Somebody"),
                 "what": in_words(label, decision),
+                "overruled": decision in entry.overruled,
                 "time": decision.time,
                 "verdict": decision.verdict,
                 "fix": _plain(decision.fix),
             }
-            for decision in entry.decisions
+            for decision in (*entry.overruled, *entry.decisions)
         ],
     }
 
