@@ -90,3 +90,19 @@ def test_one_run_is_compared_with_itself_after_nms(page, indoor):
     tile(page, "Objects broken").click()
     expect(page.locator(".card")).to_have_count(6)
     expect(page.locator(".card").first).to_contain_text("was suppressed by")
+
+
+def test_one_run_with_suppression_applied_opens_on_before_and_after(page, indoor):
+    visit(page, indoor + "/compare?nms=greedy_0.3")
+    expect(page.get_by_text("B fixes 0 objects and breaks 6.")).to_be_visible()
+    expect(page.get_by_text("A is the same run without it.")).to_be_visible()
+
+
+def test_chosen_runs_outlast_applying_a_suppression(page, samples):
+    visit(page, samples + "/compare?a=detr-final.csv&b=detr-first-layer.csv")
+    page.get_by_role("link", name="Duplicates").click()
+    open_tab(page, "Try suppression")
+    page.get_by_role("button", name="Apply to every page").click()
+    settle(page)
+    page.get_by_role("link", name="Compare").click()
+    expect(page).to_have_url(re.compile("nms=greedy_0.5&a=detr-final.csv&b=detr-first-layer.csv"))

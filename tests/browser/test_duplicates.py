@@ -90,6 +90,62 @@ def test_applied_suppression_is_stated_everywhere_and_can_be_turned_off(new_page
     expect_totals(other, boxlens.evaluate(RAW).counts)
 
 
+def test_compare_shows_the_tuned_run_before_and_after(new_page, samples):
+    visit(page := new_page(), samples + "/duplicates")
+    open_tab(page, "What each threshold costs")
+    page.get_by_role("button", name="Try this setting").click()
+    settle(page)
+    page.get_by_role("button", name="Apply to every page").click()
+    settle(page)
+    page.get_by_role("link", name="Compare").click()
+    expect(page).to_have_url(re.compile("nms=greedy_0.15&a=raw-candidates.csv&b=after-nms"))
+    expect(page.get_by_text("suppression is on for B only")).to_be_visible()
+    expect(page.get_by_text("B fixes 0 objects and breaks 2.")).to_be_visible()
+    page.get_by_role("button", name="Turn it off").click()
+    expect(page.get_by_text("B is better in mAP and F1.")).to_be_visible()
+
+    visit(other := new_page(), samples + "/compare?nms=greedy_0.15")
+    expect(other.get_by_text("Both runs are suppressed")).to_be_visible()
+
+
+def test_the_link_to_compare_overrides_the_chosen_runs(page, samples):
+    visit(page, samples + "/compare?a=detr-final.csv&b=detr-first-layer.csv&run=raw-candidates.csv&conf_b=0.9")
+    page.get_by_role("link", name="Duplicates").click()
+    open_tab(page, "Try suppression")
+    page.get_by_role("button", name="Open in Compare").click()
+    expect(page).to_have_url(re.compile("/compare.*a=raw-candidates.csv&b=after-nms$"))
+    expect(page.get_by_role("button", name="Duplicates gone 254")).to_be_visible()
+
+
+def test_a_click_straight_after_the_slider_takes_what_it_shows(page, samples):
+    visit(page, samples + "/duplicates?run=raw-candidates.csv&image=coins.jpg&tab=Try+suppression")
+
+    def step_and_click(key, threshold):
+        """In one go, so that the server has no time to answer in between."""
+        slider(page, "Suppression").evaluate(
+            """(range, [key, threshold]) => {
+              range.focus();
+              for (const value of [0.4, threshold]) {
+                range.value = value;
+                range.dispatchEvent(new Event("input"));
+              }
+              const button = [...document.querySelectorAll(`.st-key-${key} button`)].find((each) => each.offsetParent);
+              button.focus();
+              button.click();
+            }""",
+            [key, threshold],
+        )
+
+    step_and_click("apply", 0.31)
+    expect(page.get_by_text("Suppression is on: Greedy NMS at 0.31")).to_be_visible()
+    settle(page)
+    step_and_click("kept", 0.9)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="COCO results").click()
+    assert download.value.suggested_filename == "kept-greedy_0.9.json"
+    assert len(json.loads(download.value.path().read_bytes())) == len(suppress(RAW, Suppression(threshold=0.9)).pred)
+
+
 def test_predictions_alone(page, samples):
     visit(page, samples + "/data")
     page.locator("input[type=file]").first.set_input_files(SAMPLES / "raw-candidates.csv")

@@ -102,6 +102,7 @@ class View:
 
     def apply(self, setting: Suppression | None) -> None:
         self.applied = setting
+        self.rivals.tune(self.run if setting else None)
         self.keep_run()
 
     def keep_run(self) -> None:

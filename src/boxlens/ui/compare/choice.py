@@ -9,9 +9,9 @@ from boxlens.ui.view import View
 
 
 def run_names(view: View) -> tuple[str, str]:
-    runs = list(view.workspace.runs)
-    a = view.rivals.a or runs[0]
-    return a, view.rivals.b or next((name for name in runs if name != a), AFTER_NMS)
+    runs, (a, b) = list(view.workspace.runs), view.rivals.named
+    a = a or runs[0]
+    return a, b or next((name for name in runs if name != a), AFTER_NMS)
 
 
 def entrants(view: View) -> tuple[Entrant, Entrant]:

@@ -1,5 +1,6 @@
 """The two runs and their thresholds, and what must be said before any number."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
@@ -24,7 +25,7 @@ body:has(.st-key-coverage) { --coverage: 48px; }
 def has_something_to_compare(view: View) -> bool:
     """If not, says what to do next."""
     labelled = any(len(run.data.gt) for run in view.workspace.runs.values())
-    if labelled and (len(view.workspace.runs) > 1 or view.rivals.b):
+    if labelled and (len(view.workspace.runs) > 1 or view.rivals.named[1] or view.applied):
         return True
     lack = "One run is open, and a comparison needs two." if labelled else "A comparison needs labelled objects."
     st.subheader("Is the new run better, and what did it break?", anchor=False)
@@ -56,11 +57,24 @@ def show_toolbar(view: View) -> None:
             controls.confidence_slider(name, f"conf-{letter}", run.data, run.conf, apply)
         reason = "Two models' scores are not comparable, so give each the confidence at which its F1 peaks."
         st.button("Best F1 for both", help=reason, on_click=_to_best_f1, args=(view,))
-    if comparison.coverage:
-        lead, *notes = map(literal, comparison.coverage)
+    if remarks := [*_about_suppression(view), *_emphasised(comparison.coverage)]:
         st.html(_COVERAGE_STYLE)
         with st.container(key="coverage"):
-            st.markdown(f"**{lead}** {' '.join(notes)}")
+            st.markdown(" ".join(remarks))
+
+
+def _emphasised(notes: Sequence[str]) -> list[str]:
+    return [literal(note) if index else f"**{literal(note)}**" for index, note in enumerate(notes)]
+
+
+def _about_suppression(view: View) -> list[str]:
+    """The banner says that suppression is on, but not for which of the two."""
+    if not view.applied:
+        return []
+    if run_names(view)[1] != AFTER_NMS:
+        return ["**Both runs are suppressed,** so the difference is not the effect of suppression."]
+    tried = "" if view.nms == view.applied else f" B is after the setting that you are trying: {view.nms}."
+    return [f"**Here, suppression is on for B only.** A is the same run without it.{tried}"]
 
 
 def _run_pickers(view: View) -> None:

@@ -11,6 +11,7 @@ from boxlens.suppression.stage import suppress
 from boxlens.ui import controls
 from boxlens.ui.controls import bound
 from boxlens.ui.duplicates import TABS
+from boxlens.ui.duplicates.slider import catch_up
 from boxlens.ui.view import View
 from boxlens.wording import threshold_text
 
@@ -57,15 +58,36 @@ def method_controls(view: View) -> None:
 
 
 def keep_controls(view: View) -> None:
+    def apply() -> None:
+        catch_up(view)
+        view.apply(view.nms)
+
+    def compare() -> None:
+        catch_up(view)
+        view.keep_run()
+        view.rivals.show_tuned(view.run)
+        st.switch_page("pages/compare_page.py")
+
     applied = view.applied == view.nms
     st.button(
         "Applied" if applied else "Apply to every page",
+        key="apply",
         type="primary",
         disabled=applied,
         help=f"Evaluate all classes after {view.nms}. The loaded data stays as it is.",
-        on_click=view.apply,
-        args=(view.nms,),
+        on_click=apply,
     )
+    if len(view.loaded.gt):
+        about = "This run before and after the setting: what it fixes and what it breaks."
+        st.button("Open in Compare", key="to-compare", help=about, icon=":material/compare:", on_click=compare)
+    # Filled only once it is open, so that its files are never those of an earlier step of the slider.
+    downloads = st.popover("Kept boxes", icon=":material/download:", key="kept", on_change="rerun")
+    if downloads.open:
+        with downloads:
+            _downloads(view)
+
+
+def _downloads(view: View) -> None:
     loaded, setting, conf, class_ids = view.loaded, view.nms, view.conf, view.workspace.runs[view.run].class_ids
 
     def kept(suffix: str) -> bytes:
@@ -73,11 +95,10 @@ def keep_controls(view: View) -> None:
         boxes = after.pred[after.pred.score >= conf]
         return coco_results(after, boxes, class_ids) if suffix == "json" else csv_results(after, boxes)
 
-    with st.popover("Kept boxes", icon=":material/download:"):
-        st.caption(f"All images and classes after {setting}, with a score of {threshold_text(conf)} or more.")
-        for label, suffix, mime in (("COCO results (JSON)", "json", "application/json"), ("CSV", "csv", "text/csv")):
-            if problem := obstacle(loaded, can_hold_fractions=suffix == "csv"):
-                st.caption(f"No {label}. {problem}")
-            else:
-                name = f"kept-{setting.key}.{suffix}"
-                st.download_button(label, partial(kept, suffix), name, mime, on_click="ignore", width="stretch")
+    st.caption(f"All images and classes after {setting}, with a score of {threshold_text(conf)} or more.")
+    for label, suffix, mime in (("COCO results (JSON)", "json", "application/json"), ("CSV", "csv", "text/csv")):
+        if problem := obstacle(loaded, can_hold_fractions=suffix == "csv"):
+            st.caption(f"No {label}. {problem}")
+        else:
+            name = f"kept-{setting.key}.{suffix}"
+            st.download_button(label, partial(kept, suffix), name, mime, on_click="ignore", width="stretch")

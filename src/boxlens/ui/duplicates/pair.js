@@ -15,12 +15,14 @@ class Pair {
     });
     this.panes[1].stage.overlay = (pen) => this.drawPointers(pen);
     this.range.addEventListener("input", () => this.change({ threshold: Number(this.range.value) }, REST_MS));
+    // Whatever is clicked next must find the last step already sent.
+    this.range.addEventListener("blur", () => this.timer && this.change({}));
     this.range.addEventListener("pointerdown", () => (this.pressed = true));
     for (const type of ["pointerup", "pointercancel"]) {
       this.range.addEventListener(type, () => {
         this.pressed = false;
-        this.range.blur();
         this.change({});
+        this.range.blur();
       });
     }
   }

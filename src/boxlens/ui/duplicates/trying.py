@@ -1,7 +1,5 @@
 """One image before and after suppression, side by side. Each step of the slider is a rerun of one fragment."""
 
-from dataclasses import replace
-
 import numpy as np
 import streamlit as st
 
@@ -11,6 +9,7 @@ from boxlens.ui.controls import image_picker
 from boxlens.ui.duplicates.controls import keep_controls, method_controls
 from boxlens.ui.duplicates.found_twice import piles_of
 from boxlens.ui.duplicates.pair_scene import LOWEST_STEP, STYLE_LIST, PairScenes
+from boxlens.ui.duplicates.slider import catch_up
 from boxlens.ui.media import SCREEN_SIDE, media_url, photo_url
 from boxlens.ui.panes import PANE_FILES
 from boxlens.ui.turns import in_turn
@@ -60,7 +59,6 @@ def _pair(view: View) -> None:
 
 
 def _take_message(view: View) -> None:
-    message = last_message("pair")
-    view.nms, view.box = replace(view.nms, threshold=float(message["threshold"])), message["box"]
-    if not message["held"]:
+    catch_up(view)
+    if not last_message("pair")["held"]:
         st.rerun()
