@@ -39,6 +39,7 @@ class Launch:
     """Where a person at this machine may pick files."""
     data_dir: Path | None = None
     """Where reviews are kept, if not in the usual place."""
+    address_for_others: str | None = None
 
 
 current = Launch()

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from boxlens.lessons.course import LESSONS
-from tests.browser.driver import settle
+from tests.browser.driver import serving, settle
 from tests.browser.reading import expect_counts, visit
 
 PROJECTOR = {"width": 1280, "height": 720}
@@ -111,6 +111,25 @@ def test_an_exercise_is_marked_and_its_answers_download(page, samples):
         page.get_by_role("link", name="Answers").click()
     assert download.value.suggested_filename == "boxlens-3-answers.html"
     assert sentence in download.value.path().read_text("utf-8")
+
+
+def shared_link(page):
+    press(page, "Share")
+    return page.get_by_role("dialog", name="Share")
+
+
+def test_an_exercise_keeps_its_number_and_is_shared_under_the_address_for_others(page, samples):
+    visit(page, samples + "/learn?lesson=mark&number=3")
+    press(page, "Guess the IoU")
+    expect(page).to_have_url(re.compile("lesson=guess&number=3"))
+    expect(shared_link(page).get_by_text("only on this computer")).to_be_visible()
+    with serving("--public-url", "https://school.example/box") as address:
+        visit(page, address + "/box/learn?lesson=mark&number=3")
+        expect(shared_link(page)).to_contain_text("https://school.example/box/learn?lesson=mark&number=3")
+        expect(page.get_by_text("only on this computer")).to_be_hidden()
+        page.context.grant_permissions(["clipboard-read"])
+        press(page, "Copy")
+        assert page.evaluate("navigator.clipboard.readText()") == page.get_by_label("Link", exact=True).inner_text()
 
 
 @pytest.mark.parametrize("lesson", LESSONS)

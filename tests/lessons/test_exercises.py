@@ -53,6 +53,7 @@ def test_marks_follow_the_matcher_and_stay_out_of_the_link():
     assert [row[2] for row in table(state, "Questions")] == [*marks, "Right"]
     assert rows.sentence["P5"] in words(state)
     assert f"{marks.count('Right') + 1} of 6 right" in words(state)
+    assert rows.sentence["P2"] in words(state := state.after("shown", "P2"))
     assert link_of(state) == {"lesson": "mark", "number": "3"}
 
 

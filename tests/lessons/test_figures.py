@@ -1,5 +1,7 @@
 """The figures of the worked examples, as the lessons show them."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -8,7 +10,7 @@ from boxlens import geometry
 from boxlens.evaluation import diagnose
 from boxlens.lessons import rules
 from boxlens.lessons.board import Plot
-from tests.lessons.reading import at, board, boxes, table, words
+from tests.lessons.reading import at, board, boxes, table, text, words
 from tests.support import SCENES, indoor, random_data
 
 
@@ -154,6 +156,16 @@ def test_own_images_end_on_the_matchers_counts(seed, protocol):
 def test_the_bed_step_by_step():
     state = at("matching", own=diagnose(indoor(), 0.5, 0, "coco", None), scene="own", image="2007_000123")
     assert any("(IoU 0.985 against 0.506)" in words(state := state.after("next", "")) for _ in range(8))
+
+
+def test_the_matrix_holds_the_object_that_the_sentence_names():
+    own = diagnose(indoor(), 0.5, 0, "coco", None)
+    for step in range(1, 20):
+        state = at("matching", own=own, scene="own", image="2007_000027", step=step)
+        matrix, key, story, *_ = map(text, board(state).working)
+        assert "The nearest 4 of 15 objects" in key
+        for name in re.findall(r"G\d+", story)[:1]:
+            assert name in re.findall(r"G\d+", matrix.splitlines()[0])
 
 
 def test_the_street():

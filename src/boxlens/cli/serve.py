@@ -38,6 +38,7 @@ def app(
         Store(data_dir).check()
     launch.current.workspace = _workspace(options)
     launch.current.folder, launch.current.data_dir = folder or Path.cwd(), data_dir
+    launch.current.address_for_others = next(iter(where.addresses_for_others), None)
     for line in where.announcement():
         say(line)
     server.run(where, open_browser=not no_browser)

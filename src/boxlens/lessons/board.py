@@ -134,3 +134,5 @@ class Board(Struct):
     """Under the picture."""
     working: Sequence[Part]
     """Beside it."""
+    prompt: str = ""
+    """Stands in for the lesson's takeaway while that would give the answer away."""

@@ -22,7 +22,7 @@ def editor(state: State) -> Row:
     if item := scene.by_id.get(name):
         edges = zip(_EDGES, map(link_number, item.box), strict=True)
         fields = [Field(f"{name} {edge}", f"{name} {edge}", text, state.preset.backdrop.snap) for edge, text in edges]
-        parts += [Text(name, "strong"), *fields, Button("Remove", "remove", name)]
+        parts += [Text(name, "strong"), Text("xyxy", "faint"), *fields, Button("Remove", "remove", name)]
     sides = (("+ Prediction", "P", scene.predictions), ("+ Object", "G", scene.objects))
     return Row([*parts, *(Button(text, "add", side, disabled=len(items) >= MOST_BOXES) for text, side, items in sides)])
 

@@ -45,6 +45,12 @@ def _restart(state: State, key: str, value: str) -> State | None:
     return state.lesson.start().with_values(number=numbers[key]) if key in numbers else None
 
 
+def with_number_of(before: State, state: State) -> State:
+    """Both exercises are on one sheet, so going from one to the other keeps the number."""
+    number = before.values.get("number")
+    return state.after("number", number) if number and state.values.get("number", number) != number else state
+
+
 def _mark(right: bool) -> Text:
     return Text("Right" if right else "Wrong", "strong", STYLES["tp" if right else "fp"].colour)
 
@@ -97,14 +103,16 @@ def _marking_board(state: State) -> Board:
     for name, right in truth.items():
         choices = map(str, range(len(puzzle.scene.objects) + 1)) if name == "misses" else ("TP", "FP")
         buttons = Row([Button(choice, f"answer {name}", choice, answers.get(name) == choice) for choice in choices])
-        rows.append([titles[name], buttons, _mark(answers[name] == right) if name in answers else ""])
+        why = Button("Why?", "shown", name, state.values["shown"] == name)
+        rows.append([titles[name], buttons, *([_mark(answers[name] == right), why] if name in answers else ["", ""])])
     working: list[Part] = [Table("Questions", rows)]
     if (last := state.values["shown"]) == "misses":
         working += missed or [Text("Every object is taken, so nothing is missed.", "sentence")]
     elif last:
         working.append(judged.sentence(diagnosis, int(last[1:]) - 1))
-    if len(answers) == len(truth):
-        working.append(Text(f"{sum(answers[name] == truth[name] for name in truth)} of {len(truth)} right", "result"))
+    if answers:
+        tally = f"{sum(answer == truth[name] for name, answer in answers.items())} of {len(answers)} right"
+        working.append(Text(tally, "result") if len(answers) == len(truth) else Text(f"{tally} so far", "strong"))
     waiting = [row for row in range(len(predictions)) if f"P{row + 1}" not in answers]
     boxes = judged.drawn(diagnosis, waiting=waiting, done="misses" in answers)
     return Board(puzzle.backdrop.picture(boxes), [_controls(state)], working)

@@ -60,8 +60,12 @@ def sentence(diagnosis: Diagnosis, row: int) -> Text:
     return Text(f"P{diagnosis.data.pred.number[row]}. {text}", "sentence", colour)
 
 
+def missed_rows(diagnosis: Diagnosis) -> Ints:
+    return np.flatnonzero(diagnosis.matches.errors(diagnosis.data, diagnosis.conf)[1])
+
+
 def misses(diagnosis: Diagnosis) -> list[Text]:
-    rows = np.flatnonzero(diagnosis.matches.errors(diagnosis.data, diagnosis.conf)[1])
+    rows = missed_rows(diagnosis)
     texts = zip(diagnosis.data.gt.number[rows], Narrator(diagnosis).sentences(diagnosis.gt[rows]), strict=True)
     return [Text(f"G{number}. {text}", "sentence", STYLES["missed"].colour) for number, text in texts]
 

@@ -35,6 +35,13 @@ def _fits_something(diagnosis: Diagnosis, rows: Ints) -> np.ndarray:
     return np.isin(rows, pairs.pred[reaches(pairs.iou, diagnosis.iou) & ~diagnosis.data.gt.ignored[pairs.gt]])
 
 
+def _objects_spoken_of(diagnosis: Diagnosis, order: Ints, step: int) -> Ints:
+    if step > len(order):
+        return judged.missed_rows(diagnosis)[:1]
+    partner = diagnosis.pred.partner[order[step - 1 : step]]
+    return partner[partner >= 0]
+
+
 def _matrix(state: State, diagnosis: Diagnosis, order: Ints, step: int) -> Table:
     """A window that follows the step, with the objects that its predictions overlap most."""
     data, pairs = diagnosis.data, diagnosis.matcher.ranked
@@ -42,6 +49,7 @@ def _matrix(state: State, diagnosis: Diagnosis, order: Ints, step: int) -> Table
     rows, closeness = order[first : first + _ROWS], np.zeros(len(data.gt))
     pairs = pairs[np.isin(pairs.pred, rows)]
     np.maximum.at(closeness, pairs.gt, pairs.iou + np.isin(pairs.pred, order[step - 1 : step]))
+    closeness[_objects_spoken_of(diagnosis, order, step)] = np.inf
     objects = np.sort(falling(closeness)[:_COLUMNS])
     taken = diagnosis.matches.hits.gt[np.isin(diagnosis.matches.hits.pred, order[:step])]
     body: list[list[Part | str]] = []
@@ -55,6 +63,13 @@ def _matrix(state: State, diagnosis: Diagnosis, order: Ints, step: int) -> Table
     names = [f"G{data.gt.number[gt]}" + " ✓" * (gt in taken) for gt in objects]
     marked = step - 1 - first if 0 < step <= len(order) else None
     return Table("IoU matrix and trace", body, ["", "Score", *names, "Matched", "Naive"], marked)
+
+
+def _key(diagnosis: Diagnosis, matrix: Table) -> list[Text]:
+    objects, has_dash = len(diagnosis.data.gt), any(judged.OTHER_CLASS in row for row in matrix.rows)
+    notes = [f"The nearest {_COLUMNS} of {objects} objects."] * (objects > _COLUMNS)
+    notes += [f"{judged.OTHER_CLASS} is another class, which a box cannot take."] * has_dash
+    return [Text(" ".join(notes), "faint")] if notes else []
 
 
 def _totals(diagnosis: Diagnosis, seen: Ints, done: bool) -> list[Part]:
@@ -104,7 +119,8 @@ def _board(state: State) -> Board:
     done = step > len(order)
     boxes = judged.drawn(diagnosis, "" if is_own else "resize", order[step:].tolist(), done)
     focus = [f"P{data.pred.number[row]}" for row in order[step - 1 : step]]
-    focus += [f"G{data.gt.number[gt]}" for gt in diagnosis.pred.partner[order[step - 1 : step]] if gt >= 0]
+    if is_own or not done:
+        focus += [f"G{data.gt.number[gt]}" for gt in _objects_spoken_of(diagnosis, order, step)]
     if is_own:
         picture = Picture(data.images[0].name, frame_of(data, 0), None, boxes, focus=focus)
     else:
@@ -115,10 +131,13 @@ def _board(state: State) -> Board:
         _own_controls(state, diagnosis) if is_own else editor(state),
     ]
     matrix = _matrix(state, diagnosis, order, step)
-    has_dash = any(judged.OTHER_CLASS in row for row in matrix.rows)
-    key = [Text(f"{judged.OTHER_CLASS} is an object of another class, which a box cannot take.", "faint")] * has_dash
-    story = _story(diagnosis, order, step)
-    return Board(picture, controls, [matrix, *key, story, *_totals(diagnosis, order[:step], done)])
+    working = [
+        matrix,
+        *_key(diagnosis, matrix),
+        _story(diagnosis, order, step),
+        *_totals(diagnosis, order[:step], done),
+    ]
+    return Board(picture, controls, working, prompt="" if step else "Count first, and take a vote. Then press Next.")
 
 
 def _react(state: State, key: str, value: str) -> State | None:
@@ -142,7 +161,7 @@ LESSON = Lesson(
     "How many of these boxes are correct? Take them one at a time.",
     "One object confirms one prediction: a second box on it is a false positive, however well it fits.",
     [
-        _variation("b", "A duplicate", [_G1, _G2], (_G1, 0.9), (_P2, 0.8), (_G2, 0.7)),
+        _variation("b", "Three boxes", [_G1, _G2], (_G1, 0.9), (_P2, 0.8), (_G2, 0.7)),
         _variation("p2-first", "P2 scores highest", [_G1, _G2], (_G1, 0.9), (_P2, 0.95), (_G2, 0.7)),
         _variation("no-p3", "Without P3", [_G1, _G2], (_G1, 0.9), (_P2, 0.8)),
         _variation("p2-moved", "P2 on G2", [_G1, _G2], (_G1, 0.9), (_G2, 0.8), (_G2, 0.7)),

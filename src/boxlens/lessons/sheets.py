@@ -1,6 +1,7 @@
 """Both exercises on paper, with or without their answers."""
 
 import base64
+from dataclasses import replace
 from functools import lru_cache
 
 from jinja2 import Environment, PackageLoader
@@ -16,12 +17,14 @@ from boxlens.lessons.puzzles import THRESHOLD, Puzzle, guessing, marking
 from boxlens.wording import score_text, threshold_text
 
 _TEMPLATES = Environment(loader=PackageLoader("boxlens.lessons", ""), autoescape=True)
+# A school's copier knows no colour.
+_PREDICTION = replace(PREDICTION, dash=(3, 2), width=3)
 
 
 def _marks(puzzle: Puzzle) -> list[Mark]:
     marks = []
     for name, item in puzzle.scene.by_id.items():
-        style, caption = (LABEL, name) if name[0] == "G" else (PREDICTION, f"{name} {score_text(item.score)}")
+        style, caption = (LABEL, name) if name[0] == "G" else (_PREDICTION, f"{name} {score_text(item.score)}")
         marks.append(Mark(name, item.box, 0, style, caption, ()))
     return marks
 

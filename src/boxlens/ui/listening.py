@@ -73,14 +73,20 @@ class Listening:
     def _url(self, host: str) -> str:
         return f"http://{f'[{host}]' if ':' in host else host}:{self.port}/{self.prefix}".rstrip("/")
 
+    @property
+    def addresses_for_others(self) -> list[str]:
+        if self.public_url or is_loopback(self.host):
+            return [self.public_url] if self.public_url else []
+        hosts = (_network_addresses() or [socket.gethostname()]) if self.host in _WILDCARDS else [self.host]
+        return [self._url(host) for host in hosts]
+
     def announcement(self) -> Iterator[str]:
         yield f"boxlens is at {self._url(self.own_host)} (Ctrl+C stops it)."
         is_guarded = bool(passphrase())
-        if is_loopback(self.host) and not self.public_url:
+        if not (addresses := self.addresses_for_others):
             yield "Only this machine can reach it" + (", with the passphrase." if is_guarded else ".")
             return
-        hosts = (_network_addresses() or [socket.gethostname()]) if self.host in _WILDCARDS else [self.host]
-        yield f"The address to give to others: {self.public_url or ' or '.join(map(self._url, hosts))}"
+        yield f"The address to give to others: {' or '.join(addresses)}"
         who = "Anyone who can reach it" + (" and knows the passphrase" if is_guarded else "")
         yield f"{who} can see the data that it was started with, download it and review it. Uploads stay private."
         if not is_guarded:

@@ -22,6 +22,12 @@ class LessonBoard {
       this.typing = null;
       if (target.type !== "range") this.tell(target.dataset.key, target.value);
     });
+    root.querySelector(".share").addEventListener("beforetoggle", () => this.fillShare());
+    root.querySelector(".share button").onclick = ({ target }) => {
+      // The clipboard's own interface is closed to pages without HTTPS, which a classroom's is.
+      getSelection().selectAllChildren(root.querySelector(".share output"));
+      if (document.execCommand("copy")) setText(target, "Copied");
+    };
     this.onKey = (event) => this.pressKey(event);
     document.addEventListener("keydown", this.onKey);
   }
@@ -30,6 +36,15 @@ class LessonBoard {
     clearTimeout(this.resting);
     document.removeEventListener("keydown", this.onKey);
     this.stage.close();
+  }
+
+  // The teacher's own address may be one that only this machine knows.
+  fillShare() {
+    const isLocal = /^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
+    const origin = isLocal && this.data.forOthers ? new URL(this.data.forOthers).origin : location.origin;
+    setText(this.root.querySelector(".share output"), origin + location.pathname + location.search);
+    setText(this.root.querySelector(".share button"), "Copy");
+    this.root.querySelector(".share .local").hidden = !isLocal || Boolean(this.data.forOthers);
   }
 
   // Arrows step through a lesson unless a control has them; a presenter's remote sends Page Up and Page Down.
@@ -79,7 +94,7 @@ class LessonBoard {
     fill(".presets", presets.map(PARTS.Button));
     fill(".controls", data.board.controls.map(part));
     fill(".working", data.board.working.map(part));
-    for (const [selector, text] of [["h1", data.question], [".takeaway", data.takeaway], [".notice", data.notice ?? ""]]) {
+    for (const [selector, text] of [["h1", data.question], [".takeaway", data.board.prompt || data.takeaway], [".notice", data.notice ?? ""]]) {
       setText(this.root.querySelector(selector), text);
     }
     if (data.chosen && !pending.has("box")) this.stage.chosenId = data.chosen;

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 import streamlit as st
 
+from boxlens import launch
 from boxlens.lessons.board import BOARD_STYLES, Board, Download, Row
 from boxlens.lessons.course import LESSONS
 from boxlens.lessons.lesson import State
@@ -56,6 +57,7 @@ def show_board() -> None:
         "question": lesson.question,
         "takeaway": lesson.takeaway,
         "notice": place.notice,
+        "forOthers": launch.current.address_for_others,
         "chosen": state.values.get("box"),
         "board": msgspec.to_builtins(_with_addresses(lesson.board(state), state)),
     }

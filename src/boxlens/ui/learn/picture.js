@@ -88,6 +88,7 @@ class LessonStage extends EditingStage {
     super.paint();
     const rest = this.boxes.filter((box) => !this.focus.includes(box) && this.sees(box));
     const few = rest.filter((box) => box.state.caption).length <= DENSE_ABOVE;
-    if (few || !this.focus.length) for (const box of rest) this.caption(box, box.state.caption, few);
+    // On a crowded photo, whole captions would bury the boxes.
+    if (few || !this.focus.length) for (const box of rest) this.caption(box, few ? box.state.caption : box.state.caption && box.id, few);
   }
 }

@@ -7,6 +7,7 @@ import streamlit as st
 
 from boxlens.errors import InputError
 from boxlens.lessons.course import FIRST, LESSONS, link_of, state_at
+from boxlens.lessons.exercises import with_number_of
 from boxlens.lessons.lesson import State
 from boxlens.lessons.matching import OWN
 from boxlens.ui.address import Address
@@ -25,7 +26,7 @@ class Place:
         self.notice = None
         if key == "lesson":
             self.left[self.state.lesson.key] = replace(self.state, own=None)
-            self.state = self.left.get(value) or LESSONS[value].start()
+            self.state = with_number_of(self.state, self.left.get(value) or LESSONS[value].start())
             return
         self.join(view)
         try:
