@@ -26,10 +26,10 @@ def test_the_tables_come_after_what_differs_in_coverage(run):
     parts = (
         "A: detr-first-layer.csv",
         "cover different classes",
-        "B is better",
         "95% interval",
         "Objects fixed",
         "horse",
+        "B is better",
     )
     assert sorted(parts, key=out.index) == list(parts)
 

@@ -26,6 +26,7 @@ BOX, SHIFTED, FAR = [0, 0, 10, 10], [5, 0, 15, 10], [50, 50, 60, 60]
         ([BOX, [2, 0, 12, 10]], [([2, 0, 12, 10], 0.9)], "neighbour", "P1", "(IoU 0.667) but went to G2 (IoU 1.000)"),
         ([BOX], [(FAR, 0.9)], "nothing_near", "", "no kept box touches this cat"),
         ([BOX, (BOX, "rug")], [(BOX, 0.9, "rug")], "nothing_near", "P1", "no kept cat box comes near"),
+        ([BOX, (BOX, "rug")], [(BOX, 0.9, "rug")], "nothing_near", "P1", "(IoU 1.000), but is right about rug G2"),
     ],
 )
 def test_a_miss_says_which_kind_it_is(objects, predictions, reason, partner, words):

@@ -22,10 +22,10 @@ def overlaid_curves(comparison: Comparison, label: int | None = None) -> tuple[F
     tradeoffs, merits, now = list[Trace](), list[Trace](), []
     for run, letter, colour, dash in zip(comparison.runs, LETTERS, COLOURS, _DASHES, strict=True):
         points = curve(run.matcher, run.iou, label).thinned(MOST_POINTS)
-        precision, recall, f1 = points.rates
+        (precision, recall, _), flat = points.rates, points.run_on_to(run.conf)
         hover = "precision %{y:.3f}, recall %{x:.3f}"
         tradeoffs.append(clickable(letter, recall, precision, points, colour, dash, hover, len(points) == 1))
-        merits.append(clickable(letter, points.conf, f1, points, colour, dash, "F1 %{y:.3f}", len(points) == 1))
+        merits.append(clickable(letter, flat.conf, flat.rates[2], flat, colour, dash, "F1 %{y:.3f}", len(flat) == 1))
         merits[-1]["line"]["shape"] = "hv"
         now.append(count(run.matcher, run.iou, run.conf, label))
     tradeoffs.append(ring("Now", [each.recall for each in now], [each.precision for each in now]))

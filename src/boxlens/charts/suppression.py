@@ -31,7 +31,9 @@ def removed_against_lost(costs: Sequence[Cost], present: Suppression) -> Figure:
     )
     traces = [_line(costs, *each, ",") | {"cliponaxis": False} for each in series]
     # The losses are few beside the rest, and they are what decides.
-    amounts = [f"{len(cost.lost):,}" if len(cost.lost) else "" for cost in costs]
+    lost = [len(cost.lost) for cost in costs]
+    every = 1 + len(f"{max(lost):,}") // 3
+    amounts = [f"{amount:,}" if amount and not place % every else "" for place, amount in enumerate(lost)]
     traces[-1] |= {"mode": "lines+markers+text", "text": amounts, "textposition": "top center"}
     return _figure(traces, present, {"rangemode": "tozero"})
 

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from itertools import cycle
 
-import numpy as np
-
 from boxlens.arrays import Floats
 from boxlens.charts.figure import SERIES, SHARE, Figure, Trace, figure, guide, line, markers_kept, plain, ring, values
 from boxlens.metrics.counts import Counts
@@ -44,11 +42,7 @@ def precision_recall(curves: Mapping[str, Curve], present: Counts | None) -> Fig
 
 
 def against_confidence(full: Curve, conf: float, present: Counts) -> Figure:
-    curve = full.thinned(MOST_POINTS)
-    if len(curve) and (floor := min(conf, 0.0)) < curve.conf[-1]:
-        # Below the lowest score the curves run on flat.
-        last = np.append(np.arange(len(curve)), -1)
-        curve = Curve(np.append(curve.conf, floor), curve.tp[last], curve.fp[last], curve.objects)
+    curve = full.thinned(MOST_POINTS).run_on_to(conf)
     traces = [
         clickable(name, curve.conf, rate, curve, colour, dash, "%{y:.3f}", len(curve) <= _MOST_DOTS)
         for name, rate, colour, dash in zip(("Precision", "Recall", "F1"), curve.rates, SERIES, _DASHES, strict=False)

@@ -63,7 +63,7 @@ def _print(differences: "Differences") -> None:
         print_line(f"{letter}: {entrant.title}")
     for note in comparison.coverage:
         print_line(note)
-    print_line(f"{comparison.settings}\n\n{differences.verdict()}")
+    print_line(comparison.settings)
     for title, rows in (("Overall", differences.overall()), ("COCO", differences.coco)):
         print_table((title, *COLUMNS), ((each.title, *each.cells) for each in rows.values()))
     print_table(
@@ -79,4 +79,5 @@ def _print(differences: "Differences") -> None:
         ("Most changed", "Fixed", "Broken", "FP gone", "FP new"),
         ((comparison.data.images[image].name, *(f"{column[image]:,}" for column in changes)) for image in images),
     )
-    print_line(METHOD)
+    # Last, where a terminal leaves it in sight.
+    print_line(f"{METHOD}\n\n{differences.verdict()}")

@@ -223,7 +223,7 @@ class Diagnosis:
             Reason.MISS_NOTHING_NEAR,
         )
         clues = Findings.of(pairs.gt, reason, pairs.pred, pairs.iou)
-        lost = np.flatnonzero(reason == Reason.MISS_NEIGHBOUR)
+        lost = np.flatnonzero(fits & (reason != Reason.MISS_WRONG_CLASS))
         clues.rival[lost], clues.rival_iou[lost] = (
             self.pred.partner[pairs.pred[lost]],
             self.pred.iou[pairs.pred[lost]],

@@ -57,6 +57,7 @@ _BODIES = {
     Reason.CROWD: "a {own} crowd is never a miss, and the {own} boxes left over inside it are not counted.",
     Reason.DIFFICULT: "this {own} is marked difficult, so it is never a miss and boxes on it are not counted.",
 }
+_RIGHT_ELSEWHERE = "no kept {own} box comes near; {partner} covers it (IoU {iou}), but is right about {other} {rival}."
 _ALONE = {
     Reason.BACKGROUND: "this {own} box touches no labelled object (IoU 0).",
     Reason.MISS_NOTHING_NEAR: "no kept box touches this {own} (IoU 0).",
@@ -137,9 +138,11 @@ class Narrator:
             words |= {"score": precise_text(data.pred.score[pred]), "partner_id": f"P{data.pred.number[pred]}"}
         if found.partner < 0:
             return (_ALONE.get(found.reason) or _BODIES[found.reason]).format_map(words)
+        body = _BODIES[found.reason]
         if found.rival >= 0:
             words |= {"rival": self._object(found.rival), "rival_iou": precise_text(found.rival_iou)}
-        return _BODIES[found.reason].format(
+            body = _RIGHT_ELSEWHERE if found.reason == Reason.MISS_NOTHING_NEAR else body
+        return body.format(
             partner=self._prediction(found.partner) if of_object else self._object(found.partner),
             other=data.classes[other.label[found.partner]],
             iou=precise_text(found.iou),

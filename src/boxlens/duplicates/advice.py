@@ -41,6 +41,12 @@ def advice(costs: Sequence[Cost]) -> str:
             f"Use {best.setting}. It {effect(best)}: F1 goes from {ratio_text(off.counts.f1)} to "
             f"{ratio_text(best.counts.f1)}, and {off.ap_name} from {ratio_text(off.ap)} to {ratio_text(best.ap)}."
         )
+    top = max(costs, key=lambda cost: cost.counts.f1 or 0)
+    if best is not off and (top.counts.f1 or 0) > (best.counts.f1 or 0):
+        text += (
+            f" {_value(top)} has a higher F1, {ratio_text(top.counts.f1)}, "
+            f"but lowers {off.ap_name} to {ratio_text(top.ap)}."
+        )
     if free is best or not useful:
         return text
     if free:

@@ -44,6 +44,13 @@ class Curve:
         keep = np.unique(np.concatenate(picks))
         return Curve(self.conf[keep], self.tp[keep], self.fp[keep], self.objects)
 
+    def run_on_to(self, conf: float) -> "Curve":
+        """Below the lowest score nothing changes, so a plot runs on flat to zero, or to `conf` if that is less."""
+        if not len(self) or (floor := min(conf, 0.0)) >= self.conf[-1]:
+            return self
+        last = np.append(np.arange(len(self)), -1)
+        return Curve(np.append(self.conf, floor), self.tp[last], self.fp[last], self.objects)
+
     def best_point(self, min_precision: float | None = None, min_recall: float | None = None) -> int | None:
         """The best recall at a required precision, or the reverse, or else the best F1. None if out of reach."""
         precision, recall, merit = self.rates

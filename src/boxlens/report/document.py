@@ -89,8 +89,11 @@ def _facts(judged: Sequence[Diagnosis], letters: Sequence[str]) -> dict[str, str
     data, protocol = judged[0].data, judged[0].matcher.protocol
     photos = sum(image.photo is not None for image in data.images)
     cap = f"; AP sees at most {protocol.cap} predictions an image and class" if protocol.cap else ""
+    ignored = int(data.gt.ignored.sum())
+    more = f", and {ignored:,} more ignored as a crowd or as difficult" * bool(ignored)
     return {
-        "Images": f"{len(data.images):,}, with {counted(photos, 'photo')} and {counted(len(data.gt), 'object')}",
+        "Images": f"{len(data.images):,}, with {counted(photos, 'photo')}",
+        "Objects": f"{len(data.gt) - ignored:,}{more}",
         "Predicted boxes": each([f"{len(run.data.pred):,}" for run in judged]),
         "Protocol": f"{protocol.title}. {protocol.rule.summary}; {protocol.averaging}{cap}",
         "IoU threshold": threshold_text(judged[0].iou),

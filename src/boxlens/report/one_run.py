@@ -74,7 +74,7 @@ def _duplicates(run: Diagnosis) -> dict[str, Any]:
     bounds, pictures = piles.bounds, []
     for start, stop in pairwise(bounds[: _PILES + 1]):
         view = pile_view(run, piles[start:stop], _CROP_SIZE, _EXTRAS)
-        header, *rows = ([cell.removeprefix("IoU: ") for cell in row[1:]] for row in view.rows)
+        header, *rows = ([cell.replace("IoU: ", "vs ") for cell in row[1:]] for row in view.rows)
         pictures.append(Picture(view.picture, view.title, table=Table(header, rows)))
     kinds = (counted(amount, *KIND_NOUNS[kind]) for kind in Kind if (amount := int((piles.kind == kind).sum())))
     total = f"{counted(len(piles), 'extra box', 'extra boxes')} on {counted(len(bounds) - 1, noun)}"

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from boxlens.charts.comparison import intervals, overlaid_aps, overlaid_curves
 from boxlens.comparison.changes import KINDS
 from boxlens.comparison.difference import CLASS_COLUMNS, COLUMNS
@@ -40,6 +42,9 @@ def comparison_sections(comparison: Comparison, progress: Callable[[float], None
 
 
 def _examples(comparison: Comparison, key: str) -> list[Picture]:
-    kind, rows = KINDS[key], comparison.changed(key)[:_EXAMPLES].tolist()
-    views = (two_views(comparison, kind.side, kind.of_objects, row) for row in rows)
+    kind, rows = KINDS[key], comparison.changed(key)
+    if key.startswith("fp_"):
+        # Duplicates come last, since they have a section of their own.
+        rows = rows[np.argsort(np.isin(rows, comparison.changed(key.replace("fp", "duplicates"))), kind="stable")]
+    views = (two_views(comparison, kind.side, kind.of_objects, row) for row in rows[:_EXAMPLES].tolist())
     return [Picture(view.picture, view.title, view.text.splitlines()) for view in views]

@@ -18,6 +18,7 @@ from boxlens.ui.view import View
 
 _PLOTTED_CLASSES = 12
 _SIDES = {"A": 0, "B": 1}
+_NO_BARS = "Too few images have objects to give these differences an interval."
 
 
 def _differences(view: View) -> Differences:
@@ -57,7 +58,8 @@ def show_summary(view: View) -> None:
             "Differences with their intervals",
             lambda point: open_behind(view, rates[int(point["customdata"])], None, label),
         )
-        st.caption(f"A bar that reaches the dotted line is within noise. {METHOD}")
+        has_bars = any(each.interval for each in overall.values())
+        st.caption(f"A bar that reaches the dotted line is within noise. {METHOD}" if has_bars else _NO_BARS)
     st.caption(literal(f"{comparison.settings}. AP is over all scores. Click any number to see its boxes."))
     if differences.coco and label is None:
         left, right = st.columns([3, 2], gap="medium")

@@ -23,6 +23,9 @@ def toolbar(view: View) -> None:
         matching = f"Matching IoU {view.iou:.2f} · confidence {threshold_text(view.conf)}"
         with st.popover(matching, key="thresholds"):
             controls.threshold_sliders(view)
+        if view.borrowed_from:
+            about = "Their scores are correlations and SVM margins, not probabilities. Choose another run at the right."
+            st.caption("The samples' raw candidates, before any NMS", help=about, width="content")
         st.space("stretch")
         controls.warnings_link(view)
         controls.settings(view)

@@ -24,6 +24,11 @@ from boxlens.ui.view import View
 from boxlens.wording import ap_name, counted, threshold_text
 
 _SWEEPS_KEPT = 12
+_AT_RISK, _FREE = "Pairs at risk", "Loses none"
+_HELP = {
+    _AT_RISK: st.column_config.Column(help="Pairs of labels so close that perfect boxes would suppress each other."),
+    _FREE: st.column_config.Column(help="The threshold that removes most false positives and loses no object."),
+}
 
 
 def _swept(
@@ -86,14 +91,10 @@ def show_costs(view: View) -> None:
         st.markdown("**By threshold**")
         rows = [
             {"Threshold": _value(cost), **_figures(cost)}
-            | (
-                {"Close labels": int(cost.setting.acts_on(close.overlap).sum())}
-                if cost.setting and view.nms.reach
-                else {}
-            )
+            | ({_AT_RISK: int(cost.setting.acts_on(close.overlap).sum())} if cost.setting and view.nms.reach else {})
             for cost in costs
         ]
-        clickable.table(rows, "by-threshold", "Costs by threshold", lambda row, column: open_cost(row))
+        clickable.table(rows, "by-threshold", "Costs by threshold", lambda row, column: open_cost(row), config=_HELP)
     with right:
         _by_class(view, sweep)
 
@@ -127,14 +128,14 @@ def _by_class(view: View, sweep: Sweep) -> None:
     found = [(label, recommended(costs), best_free(costs)) for label in labels if (costs := sweep.costs(label))]
     found.sort(key=lambda entry: -entry[1].fp_removed)
     rows = [
-        {"Class": data.classes[label], "Threshold": _value(best), **_figures(best), "Free": _value(free)}
+        {"Class": data.classes[label], "Threshold": _value(best), **_figures(best), _FREE: _value(free)}
         for label, best, free in found
     ]
 
     def choose(row: int, column: str) -> None:
         label, best, free = found[row]
         view.set_label(data.classes[label])
-        view.nms = (free if free and column == "Free" else best).setting or view.nms
+        view.nms = (free if free and column == _FREE else best).setting or view.nms
 
-    columns = ("Class", "Threshold", "FP removed", "Objects lost", "F1", "AP", "Free")
-    clickable.table(rows, "nms-by-class", "Thresholds by class", choose, columns)
+    columns = ("Class", "Threshold", "FP removed", "Objects lost", "F1", "AP", _FREE)
+    clickable.table(rows, "nms-by-class", "Thresholds by class", choose, columns, _HELP)

@@ -109,6 +109,8 @@ class Pair {
       const corners = [[0, 1], [2, 1], [0, 3], [2, 3]].map(([x, y]) => [from[x], from[y], to[x], to[y]]);
       const length = ([x1, y1, x2, y2]) => Math.hypot(x2 - x1, y2 - y1);
       const [x1, y1, x2, y2] = corners.reduce((best, corner) => (length(corner) > length(best) ? corner : best));
+      // A shorter arrow would be all head. Zooming in brings it back.
+      if (length([x1, y1, x2, y2]) < 6 * size && this.ghosts.length > 1) continue;
       pen.moveTo(x1, y1);
       pen.lineTo(x2, y2);
       for (const wing of [-0.45, 0.45]) {
