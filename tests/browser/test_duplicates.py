@@ -109,7 +109,7 @@ def test_compare_shows_the_tuned_run_before_and_after(new_page, samples):
 
 
 def test_the_link_to_compare_overrides_the_chosen_runs(page, samples):
-    visit(page, samples + "/compare?a=detr-final.csv&b=detr-first-layer.csv&run=raw-candidates.csv&conf_b=0.9")
+    visit(page, samples + "/compare?a=detr-final.csv&b=detr-first-layer.csv&run=raw-candidates.csv&conf=0&conf_b=0.9")
     page.get_by_role("link", name="Duplicates").click()
     open_tab(page, "Try suppression")
     page.get_by_role("button", name="Open in Compare").click()
@@ -118,7 +118,7 @@ def test_the_link_to_compare_overrides_the_chosen_runs(page, samples):
 
 
 def test_a_click_straight_after_the_slider_takes_what_it_shows(page, samples):
-    visit(page, samples + "/duplicates?run=raw-candidates.csv&image=coins.jpg&tab=Try+suppression")
+    visit(page, samples + "/duplicates?run=raw-candidates.csv&image=coins.jpg&conf=0&tab=Try+suppression")
 
     def step_and_click(key, threshold):
         """In one go, so that the server has no time to answer in between."""

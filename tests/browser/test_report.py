@@ -89,7 +89,7 @@ def test_names_stay_text_on_the_page_and_in_the_report(page, offline, tmp_path):
         report = offline(path := downloaded(page, tmp_path))
     expect(report.locator(".ytick", has_text=HOSTILE[:20])).to_have_count(1)
     expect(report.get_by_role("rowheader", name=HOSTILE)).to_have_count(3)
-    expect(report.locator("img[src=x], a")).to_have_count(0)
+    expect(report.locator("img[src=x], a:not(nav > a[href^='#'])")).to_have_count(0)
     assert report.title().startswith(a.name)
     assert_reproduced(path)
 

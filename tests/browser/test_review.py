@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 import re
@@ -148,8 +149,10 @@ def test_labels_alone_are_checked_by_eye_and_given_a_new_class(page, tmp_path):
         for key in "12":
             page.keyboard.press(key)
         expect_progress(page, "2 of 2 decided · 1 fix")
-        rows = download(page).decode().splitlines()[1:]
-        assert [row.split(",")[1] for row in rows] == ["1 lynx", "cat"]
+        assert [row["class"] for row in csv.DictReader(download(page).decode("utf-8-sig").splitlines())] == [
+            "1 lynx",
+            "cat",
+        ]
         page.get_by_role("link", name="Metrics").click()
         expect(page.get_by_text("without the 1 fix from Review")).to_be_visible()
 

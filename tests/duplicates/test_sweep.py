@@ -49,6 +49,14 @@ def test_it_says_so_when_none_is_free():
     assert "No threshold is free: the cheapest, 0.50, removes 1 false positive" in advice(costs)
 
 
+def test_a_higher_f1_that_costs_ap_is_named():
+    far = [100, 10, 110, 20]
+    around = [(np.add(far, shift * 2), 0.5) for shift in ((2, 0), (-2, 0), (0, 2), (0, -2), (0, 0))]
+    text = advice(costs_of([LEFT, RIGHT, far], [(LEFT, 0.9), (RIGHT, 0.8), (far, 0.7), *around]))
+    assert text.startswith("Use Greedy NMS at 0.95")
+    assert "0.65 has a higher F1, 0.800, but lowers mAP to 0.663." in text
+
+
 def test_true_neighbours_come_from_the_labels_alone():
     data = scene([LEFT, RIGHT, (LEFT, "dog"), [50, 0, 60, 10]], [])
     settings = (Suppression(), Suppression(threshold=0.7), Suppression(agnostic=True))
