@@ -95,3 +95,14 @@ def test_why_numbers_differ_opens_the_boxes_that_change(page, indoor):
     click_cell(page, 1, 30)
     expect(page.get_by_role("dialog")).to_contain_text("Another verdict under VOC: 2 boxes")
     expect(page.locator(".card").first).to_contain_text("Under VOC: Correct")
+
+
+def test_a_point_of_a_long_curve_takes_a_click_though_it_has_no_dot(page, samples):
+    visit(page, samples + "/metrics?tab=Curves&conf=0")
+    plot = page.get_by_role("figure", name="Precision against recall by IoU").locator(".js-plotly-plot")
+    expect(plot.locator(".subplot.xy")).to_be_attached()
+    trace = plot.evaluate("plot => plot.data[0]")
+    assert trace["marker"]["opacity"] == 0
+    click_in_chart(page, "Precision against recall by IoU", trace["x"][10], trace["y"][10])
+    expect(page).to_have_url(re.compile(r"conf=0\.9"))
+    assert trace["customdata"][11] < float(re.search(r"conf=([\d.]+)", page.url)[1]) <= trace["customdata"][10]

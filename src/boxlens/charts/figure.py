@@ -35,7 +35,9 @@ def line(name: str, x: Numbers, y: Numbers, colour: str, dash: str = "solid", **
 def markers_kept(opacity: float) -> dict[str, Any]:
     """Markers that a click does not fade."""
     same = {"marker": {"opacity": opacity}}
-    return {"marker": {"size": 6, "opacity": opacity}, "selected": same, "unselected": same}
+    # Unseen ones take clicks without being drawn, and drawing is most of a plot's time. 0 would mean all.
+    marker = {"size": 6, "opacity": opacity, "maxdisplayed": 0 if opacity else 1}
+    return {"marker": marker, "selected": same, "unselected": same}
 
 
 def ring(name: str, x: Numbers, y: Numbers) -> Trace:
@@ -73,7 +75,8 @@ def figure(traces: Sequence[Trace], x_axis: dict[str, Any], y_axis: dict[str, An
     }
     shared = {
         "height": 290,
-        "margin": {"l": 0, "r": 12, "t": 8, "b": 0},
+        # Room for the usual axes. Where they have to ask for more, Plotly draws everything twice.
+        "margin": {"l": 52, "r": 12, "t": 8, "b": 50},
         "legend": {"orientation": "h", "y": 1.01, "yanchor": "bottom", "x": 0},
         "hoverdistance": 60,
     }

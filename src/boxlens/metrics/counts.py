@@ -55,6 +55,19 @@ def count(matcher: Matcher, iou: float, conf: float, label: int | None = None) -
     return Counts(tp, kept - tp - ignored, objects - tp, ignored)
 
 
+def count_at_levels(matcher: Matcher, iou: float, levels: Floats, label: int | None) -> tuple[Ints, Ints, Ints]:
+    """tp, fp and fn at each confidence of `levels`, from one match. Only for a rule that is ordered by score."""
+    data, matches = matcher.data, matcher.match(iou)
+    scores, objects = data.derived(population, label)
+
+    def reaching(rows: Ints) -> Ints:
+        own = rows if label is None else rows[data.pred.label[rows] == label]
+        return np.searchsorted(-data.pred.score[own], -levels, "right")
+
+    tp, ignored = reaching(matches.hits.pred), reaching(matches.absorbed.pred)
+    return tp, len(scores) - np.searchsorted(scores, levels) - tp - ignored, objects - tp
+
+
 def count_by(data: Dataset, matches: Matches, conf: float, gt_group: Ints, pred_group: Ints, groups: int) -> Ints:
     """Rows of tp, fp, fn and ignored for each group. A true positive counts in its object's group."""
     hits, absorbed = matches.hits, matches.absorbed

@@ -1,15 +1,14 @@
 """Precision, recall and F1 at every confidence, and the working points on those curves."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from boxlens.arrays import Floats, Ints, falling, run_starts
+from boxlens.arrays import Floats, Ints, run_starts
 from boxlens.data import Dataset
 from boxlens.matching import Matcher
-from boxlens.metrics.counts import Counts, count, population, rates
+from boxlens.metrics.counts import Counts, count, count_at_levels, population, rates
 
 # Under a rule that is not ordered by score, every point costs a match of its own.
 _REMATCHED_POINTS = 40
@@ -65,29 +64,18 @@ class Curve:
         return int(best[-1] if min_recall is not None else best[0])
 
 
-def _by_falling_score(data: Dataset, label: int | None) -> Ints:
-    rows = np.arange(len(data.pred)) if label is None else np.flatnonzero(data.pred.label == label)
-    return rows[falling(data.pred.score[rows])]
+def _distinct_scores(data: Dataset, label: int | None) -> Floats:
+    scores = data.derived(population, label)[0]
+    return scores[run_starts(scores)][::-1]
 
 
 def curve(matcher: Matcher, iou: float, label: int | None = None) -> Curve:
     """Each point is exactly what `count` gives at its confidence, for one class or all together."""
-    return curves(matcher, iou, [label])[0]
-
-
-def curves(matcher: Matcher, iou: float, labels: Sequence[int | None]) -> list[Curve]:
     if not matcher.protocol.rule.by_score:
-        return [_rematched(matcher, iou, label) for label in labels]
-    data = matcher.data
-    right, wrong = matcher.match(iou).right_and_wrong(data)
-    found = []
-    for label in labels:
-        order = data.derived(_by_falling_score, label)
-        scores = data.pred.score[order]
-        last_of_score = run_starts(scores[::-1])[::-1]
-        tp, fp = (np.cumsum(flags[order], dtype=np.intp)[last_of_score] for flags in (right, wrong))
-        found.append(Curve(scores[last_of_score], tp, fp, data.derived(population, label)[1]))
-    return found
+        return _rematched(matcher, iou, label)
+    levels = matcher.data.derived(_distinct_scores, label)
+    tp, fp, _ = count_at_levels(matcher, iou, levels, label)
+    return Curve(levels, tp, fp, matcher.data.derived(population, label)[1])
 
 
 def _rematched(matcher: Matcher, iou: float, label: int | None) -> Curve:

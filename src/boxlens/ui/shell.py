@@ -25,7 +25,7 @@ _PAGES = (
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 3.9rem 1.25rem 3rem; }
 /* Plots follow a slider when it is let go; until then they are out of date. */
-body:has([data-moved]) .st-key-follows-sliders, [data-behind] { opacity: 0.45; }
+[data-moved], [data-behind] { opacity: 0.45; }
 .st-key-banner { padding: 0 0.75rem; border-radius: 0.5rem; background: #8b5cf62b; }
 body:has(.st-key-banner) { --banner: 56px; }
 [data-testid="stLayoutWrapper"]:has(> .st-key-above:empty) { display: none; }

@@ -13,7 +13,7 @@ from boxlens.metrics.average_precision import IOU_SWEEP, aps_by_threshold, class
 from boxlens.metrics.breakdown import mean_ap
 from boxlens.metrics.calibration import ScoreBins, score_bins
 from boxlens.metrics.counts import count
-from boxlens.metrics.curves import curve, curves
+from boxlens.metrics.curves import curve
 from boxlens.ui import clickable
 from boxlens.ui.gallery.selection import NO_BOXES, Selection, open_gallery
 from boxlens.ui.view import View
@@ -38,7 +38,7 @@ def show_curves(view: View) -> None:
             max_selections=16,
             label_visibility="collapsed",
         )
-        lines = dict(zip((data.classes[label] for label in labels), curves(matcher, view.iou, labels), strict=True))
+        lines = {data.classes[label]: curve(matcher, view.iou, label) for label in labels}
         with place:
             clickable.chart(
                 precision_recall(lines, None), "by-class", "Precision against recall by class", set_confidence

@@ -7,7 +7,7 @@ import streamlit as st
 
 from boxlens.charts.thresholds import against_confidence
 from boxlens.metrics.counts import count
-from boxlens.metrics.curves import Curve, curve, curves, simplest_conf
+from boxlens.metrics.curves import Curve, curve, simplest_conf
 from boxlens.ui import clickable
 from boxlens.ui.view import View
 from boxlens.wording import ratio_text, threshold_text
@@ -46,7 +46,7 @@ def show_working_point(view: View) -> None:
     with right:
         st.markdown("**By class.** Click a row to apply it to that class; a dash is out of reach.")
         labels = np.unique(view.data.gt.label).tolist()
-        by_class = zip(labels, curves(view.matcher, view.iou, labels), strict=True)
+        by_class = ((label, curve(view.matcher, view.iou, label)) for label in labels)
         rows = [{"Class": view.data.classes[label], **best(points)} for label, points in by_class]
 
         def apply(row: int, column: str) -> None:

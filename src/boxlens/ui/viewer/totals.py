@@ -9,7 +9,7 @@ from boxlens.arrays import Floats, Ints
 from boxlens.data import Dataset
 from boxlens.diagnosis.lookup import IOU_STEPS
 from boxlens.matching import Matcher, matcher_for
-from boxlens.metrics.counts import count, population
+from boxlens.metrics.counts import count, count_at_levels
 from boxlens.protocols import Protocol
 from boxlens.ui.view import score_range
 
@@ -24,19 +24,9 @@ def _confidence_levels(data: Dataset) -> Floats:
 
 def _grid(data: Dataset, protocol: Protocol, label: int | None, conf: float | None) -> Ints:
     """tp, fp and fn by IoU step: at each position of the confidence slider, or at one `conf` between them."""
-    matcher, levels = (
-        matcher_for(data, protocol),
-        data.derived(_confidence_levels) if conf is None else np.array([conf]),
-    )
-    scores, objects = data.derived(population, label)
-
-    def reaching(rows: Ints) -> Ints:
-        own = rows if label is None else rows[data.pred.label[rows] == label]
-        return np.searchsorted(-data.pred.score[own], -levels, "right")
-
-    matches = [matcher.match(step / 100) for step in IOU_STEPS]
-    tp, ignored = (np.array([reaching(getattr(each, part).pred) for each in matches]) for part in ("hits", "absorbed"))
-    return np.stack([tp, len(scores) - np.searchsorted(scores, levels) - tp - ignored, objects - tp], axis=-1)
+    matcher = matcher_for(data, protocol)
+    levels = data.derived(_confidence_levels) if conf is None else np.array([conf])
+    return np.array([np.column_stack(count_at_levels(matcher, step / 100, levels, label)) for step in IOU_STEPS])
 
 
 def totals_along_sliders(matcher: Matcher, iou: float, conf: float, label: int | None) -> list[Any]:

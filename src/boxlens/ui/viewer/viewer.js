@@ -90,7 +90,10 @@ class Viewer {
     const focus = subject ? [subject, ...scene.related(subject)] : [];
     const counts = countStyles(boxes);
     const shown = boxes.filter((box) => !state.hidden.includes(box.state.style.key));
-    this.stage.show(shown, focus, Boolean(data.picture));
+    // Python's answer to a released slider brings nothing new to paint.
+    const look = [scene, subject, state.iou, state.conf, String(state.hidden), data.label, data.picture];
+    if (look.some((part, index) => part !== this.look?.[index])) this.stage.show(shown, focus, Boolean(data.picture));
+    this.look = look;
     this.table.show(scene, boxes, selected, focus);
     this.legend.show(counts, state.hidden);
     this.explanation.show(scene, boxes, subject);
@@ -115,7 +118,7 @@ class Viewer {
     find(".counts").classList.toggle("stale", !covered);
     find(".thumbnails").classList.toggle("stale", moved);
     find(".stage").classList.toggle("stale", !covered || (Boolean(data.picture) && redrawn));
-    this.root.getRootNode().host?.toggleAttribute("data-moved", moved);
+    document.querySelector(".st-key-follows-sliders")?.toggleAttribute("data-moved", moved);
   }
 
   nearestIouStep(value) {
