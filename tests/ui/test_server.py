@@ -1,13 +1,15 @@
 import socket
 import threading
+import time
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
 
 from boxlens.cli import main
 from boxlens.errors import InputError
-from boxlens.ui import housekeeping, server
+from boxlens.ui import housekeeping, server, turns
 from boxlens.ui.listening import Listening
 from boxlens.ui.opening import disk
 from boxlens.ui.turns import in_turn
@@ -94,6 +96,23 @@ def test_a_browser_that_stays_away_is_closed(monkeypatch):
     active.add("back")
     housekeeping.sweep(runtime)
     assert closed == ["gone"]
+
+
+def test_a_long_script_lets_the_others_by_one_at_a_time(monkeypatch):
+    inside, most = set(), []
+
+    def script(number):
+        with in_turn():
+            inside.add(number)
+            time.sleep(0.01)
+            most.append(len(inside))
+            inside.remove(number)
+
+    with in_turn():
+        monkeypatch.setattr(turns, "_LONG_SECONDS", 60)
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(script, range(8)))
+    assert most == [1] * 8
 
 
 def test_scripts_take_turns_but_nobody_waits_for_a_long_one():

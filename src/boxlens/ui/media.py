@@ -7,7 +7,8 @@ from boxlens.data import Dataset
 from boxlens.drawing.pictures import Pictures, as_jpeg
 
 SCREEN_SIDE = 2048
-_PHOTOS_KEPT = 96
+IMAGES_KEPT = 200
+"""A class of thirty holds ninety, with those on either side, and what others have left must not push them out."""
 
 
 def media_url(content: bytes, slot: str, media_type: str = "image/jpeg") -> str:
@@ -19,7 +20,7 @@ def media_url(content: bytes, slot: str, media_type: str = "image/jpeg") -> str:
 
 
 def photo_url(data: Dataset, image: int, longest: int = SCREEN_SIDE, slot: str = "photo") -> str | None:
-    content = data.recent(_PHOTOS_KEPT, _encoded, image, longest)
+    content = data.recent(IMAGES_KEPT, _encoded, image, longest)
     return media_url(content, slot) if content else None
 
 

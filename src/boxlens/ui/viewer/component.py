@@ -12,7 +12,7 @@ from boxlens.drawing.pictures import LARGEST_SIDE, Pictures, as_jpeg, visible
 from boxlens.protocols import Protocol
 from boxlens.ui.components import component, last_message
 from boxlens.ui.links import write_address
-from boxlens.ui.media import SCREEN_SIDE, media_url, photo_url
+from boxlens.ui.media import IMAGES_KEPT, SCREEN_SIDE, media_url, photo_url
 from boxlens.ui.stage import STAGE_FILES
 from boxlens.ui.turns import in_turn
 from boxlens.ui.view import View, score_range
@@ -26,8 +26,6 @@ _NAMES = ("lookup.js", "trace-table.js", "panel.js", "strip.js", "viewer.js", "v
 _FILES = (*STAGE_FILES, *(_HERE / name for name in _NAMES))
 _PICTURE_SIDE = 1100
 _CROP_SIZE = (480, 240)
-# Enough for a class in which each looks at another image.
-_SCENES_KEPT = 96
 # A scene of more boxes is too slow to make on a guess, and too large to keep many of.
 _LIGHT_UP_TO = 1000
 
@@ -106,7 +104,7 @@ def _image(view: View, order: Sequence[int], position: int, slot: str) -> dict[s
     zoomed = image == view.image and last_message("viewer").get("zoomedInto") == name
     side = LARGEST_SIDE if zoomed else SCREEN_SIDE
     photo = photo_url(view.loaded, image, side, f"{slot}-photo")
-    scene = data.recent(_SCENES_KEPT if _is_light(data, image) else 4, _scene, image, view.protocol, at)
+    scene = data.recent(IMAGES_KEPT if _is_light(data, image) else 4, _scene, image, view.protocol, at)
     return {
         "name": name,
         "position": position,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from boxlens.data import Dataset
+from boxlens.diagnosis.reasons import Reason
 from boxlens.drawing.marks import HIDDEN_AT_FIRST, STYLE_OF_CODE, STYLES, frame_of
 from boxlens.drawing.pictures import Pictures, as_jpeg
 from boxlens.ui.media import media_url
@@ -31,10 +32,15 @@ def _strip(data: Dataset, images: tuple[int, ...]) -> Dataset:
 def thumbnails(view: View, order: Sequence[int], position: int) -> list[dict[str, Any]]:
     """`boxes` holds five bytes a box: its style's place in the list, and its corners."""
     first = max(0, min(position - _SHOWN // 2, len(order) - _SHOWN))
-    images = tuple(order[first : first + _SHOWN])
+    # Twice as many as are shown, so that the next steps find their overlaps computed.
+    start = first - first % _SHOWN
+    images = tuple(order[start : start + 2 * _SHOWN])
     strip = view.data.recent(64, _strip, images)
     diagnosis = view.diagnosis_of(strip)
-    reason = np.concatenate([diagnosis.pred.reason, diagnosis.gt.reason])
+    # All misses look alike, so their causes are not asked for.
+    of_objects = diagnosis.unexplained_objects().reason
+    of_objects[diagnosis.matches.hits.gt] = Reason.FOUND
+    reason = np.concatenate([diagnosis.pred.reason, of_objects])
     xyxy, on, label = (
         np.concatenate([getattr(strip.pred, c), getattr(strip.gt, c)]) for c in ("xyxy", "image", "label")
     )
@@ -45,13 +51,14 @@ def thumbnails(view: View, order: Sequence[int], position: int) -> list[dict[str
     rows = rows[np.lexsort((layer[rows], on[rows]))]
     boxes = np.column_stack([layer[rows], (xyxy[rows] * scale[on[rows]]).round().clip(0, 255)]).astype(np.uint8)
     of_image = np.split(boxes, np.searchsorted(on[rows], range(1, len(images))))
+    entries = list(zip(images, np.ceil(frames * scale).tolist(), of_image, strict=True))[first - start :][:_SHOWN]
     return [
         {
             "position": first + slot,
-            "name": strip.images[slot].name,
+            "name": view.data.images[image].name,
             "url": (photo := view.loaded.recent(1024, _photo, image)) and media_url(photo, f"thumbnail{slot}"),
             "size": size,
             "boxes": b64encode(own[-_MOST_BOXES:].tobytes()).decode(),
         }
-        for slot, (image, size, own) in enumerate(zip(images, np.ceil(frames * scale).tolist(), of_image, strict=True))
+        for slot, (image, size, own) in enumerate(entries)
     ]
