@@ -1,6 +1,7 @@
 """Thirty visitors on one COCO-sized set, each acting every two seconds. Give the minutes; ten by default."""
 
 import asyncio
+import os
 import random
 import re
 import sys
@@ -21,6 +22,11 @@ KINDS = 6
 
 def megabytes(process):
     return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) >> 10
+
+
+def processor_seconds(process):
+    user, system = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 async def act(visitor, rng, wanted, sees_plots=False):
@@ -66,7 +72,7 @@ async def measure(address, process, minutes):
     for number in (0, 1):
         await attend(address, number, 4, seed=0)
     alone = [await attend(address, number, 20, seed=100) for number in range(KINDS)]
-    memory = [megabytes(process)]
+    memory, before = [megabytes(process)], processor_seconds(process)
     everybody = asyncio.gather(*(attend(address, number, 60 * minutes, seed=200) for number in range(VISITORS)))
     while not everybody.done():
         await asyncio.wait([everybody], timeout=60)
@@ -79,6 +85,8 @@ async def measure(address, process, minutes):
         print(f"{title}: median {median:.0f} ms, p95 {p95:.0f} ms; {len(times):,} actions, {len(errors)} errors")
         print(*errors[:3], sep="\n", end="\n" * bool(errors))
     print(f"The p95 is {figures[1] / figures[0]:.1f} times one visitor's.")
+    used = processor_seconds(process) - before
+    print(f"The server used {used / len(times) * 1000:.0f} ms an action, and {used / minutes / 60:.0%} of a core.")
     print(f"Memory with one visitor: {memory[0]} MB. With all, minute by minute: {', '.join(map(str, memory[1:]))}")
 
 

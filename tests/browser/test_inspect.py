@@ -15,6 +15,7 @@ from boxlens.metrics.curves import curve
 from boxlens.protocols import DEFAULT
 from tests.browser.driver import SCREEN, serving, settle, slider, thumb_at
 from tests.browser.reading import choose, click_in_chart, expect_counts, expect_totals, explanation, visit
+from tests.support import indoor_flags
 
 DATA = next(iter(launch.samples().runs.values())).data
 HORSES = DATA.only(DATA.find_image("horse"))
@@ -132,6 +133,38 @@ def test_keys_thumbnails_order_and_class(page, samples):
     expect(page).to_have_url(re.compile("image=chicken.jpg.*class=bird"))
     expect(page.get_by_role("group", name="Images").get_by_role("button")).to_have_count(2)
     expect_counts(page, boxlens.evaluate(DATA.only(DATA.find_image("chicken")), conf=0.7).counts)
+
+
+def test_the_list_the_strip_and_the_downloads_follow_the_arrow_keys(page, indoor):
+    names = sorted(path.stem for path in indoor_flags()[1].iterdir())
+    visit(page, f"{indoor}/?image={names[17]}")
+    for position in (18, 19, 20):
+        page.keyboard.press("ArrowRight")
+        expect(page.get_by_role("combobox", name="Image")).to_have_value(names[position])
+        strip = page.get_by_role("group", name="Images").get_by_role("button")
+        expect(strip.nth(6)).to_have_attribute("title", names[position])
+        assert strip.evaluate_all("all => all.map((each) => each.title)") == names[position - 6 : position + 7]
+    settle(page)
+    page.get_by_role("button", name="Download").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Trace of this image").click()
+    assert download.value.suggested_filename == f"{names[20]}-trace.csv"
+
+
+def test_another_page_straight_after_an_arrow_key_opens(page):
+    with serving() as address:
+        for milliseconds in (0, 20, 45):
+            visit(page, address)
+            page.get_by_role("link", name="Metrics").evaluate(
+                """(link, milliseconds) => {
+                  document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight", bubbles: true }));
+                  setTimeout(() => link.click(), milliseconds);
+                }""",
+                milliseconds,
+            )
+            expect(page.get_by_role("tab", name="Curves")).to_be_visible()
+            settle(page)
+            expect(page).to_have_url(re.compile("/metrics"))
 
 
 def test_a_link_shows_the_same_and_browsers_stay_apart(new_page, samples):

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
+from streamlit.web.server.starlette import starlette_server
 
 from boxlens.cli import main
 from boxlens.errors import InputError
@@ -96,6 +97,13 @@ def test_a_browser_that_stays_away_is_closed(monkeypatch):
     active.add("back")
     housekeeping.sweep(runtime)
     assert closed == ["gone"]
+
+
+def test_answers_are_not_held_back_on_the_socket(monkeypatch):
+    monkeypatch.setattr(starlette_server, "_bind_socket", starlette_server._bind_socket)
+    server._send_at_once()
+    with starlette_server._bind_server_socket("127.0.0.1", "127.0.0.1", 0, 1)[0] as listener:
+        assert listener.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_a_long_script_lets_the_others_by_one_at_a_time(monkeypatch):

@@ -47,8 +47,8 @@ class Pictures:
 
     def _decoded(self, image: int, longest: float) -> Image.Image | InputError | None:
         # Powers of two, so that views of similar size share one decoding.
-        side = min(LARGEST_SIDE, max(_SMALL_SIDE, 1 << (math.ceil(longest) - 1).bit_length()))
-        return self._small_photo(image, side) if side == _SMALL_SIDE else self._large_photo(image, side)
+        side = min(LARGEST_SIDE, max(_SMALL_SIDE // 2, 1 << (math.ceil(longest) - 1).bit_length()))
+        return self._small_photo(image, side) if side <= _SMALL_SIDE else self._large_photo(image, side)
 
     def photo(self, image: int, longest: float) -> Image.Image | None:
         """At least `longest` pixels long, unless the file is smaller. None if missing or damaged."""

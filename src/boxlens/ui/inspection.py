@@ -56,14 +56,8 @@ def toolbar(view: View, order: list[int]) -> None:
             view.show(image_order(view)[0])
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.selectbox(
-            "Image",
-            order,
-            format_func=view.loaded.derived(_names).__getitem__,
-            label_visibility="collapsed",
-            width=230,
-            **bound("image", view.image, view.show),
-        )
+        with st.container(width=230):
+            _image_list(view, order)
         st.selectbox(
             "Order",
             list(_ORDERS),
@@ -84,7 +78,20 @@ def toolbar(view: View, order: list[int]) -> None:
         st.space("stretch")
         controls.warnings_link(view)
         controls.settings(view)
-        _downloads(view)
+        with st.container(width="content"):
+            _downloads(view)
+
+
+@st.fragment(key="image-list")
+def _image_list(view: View, order: list[int]) -> None:
+    def show(image: int) -> None:
+        view.show(image)
+        st.rerun()
+
+    names = view.loaded.derived(_names)
+    st.selectbox(
+        "Image", order, format_func=names.__getitem__, label_visibility="collapsed", **bound("image", view.image, show)
+    )
 
 
 def trace_csv(diagnosis: Diagnosis) -> bytes:
@@ -94,6 +101,7 @@ def trace_csv(diagnosis: Diagnosis) -> bytes:
     return stream.getvalue().encode("utf-8-sig")
 
 
+@st.fragment(key="downloads")
 def _downloads(view: View) -> None:
     """Each reads the view when it is clicked, since the viewer's sliders do not redraw the toolbar."""
     pictures, image = view.data.derived(Pictures), view.image

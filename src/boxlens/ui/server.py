@@ -1,6 +1,7 @@
 """Starting Streamlit, and telling a person at this machine from a visitor."""
 
 import gc
+import socket
 import sys
 import threading
 from importlib import import_module
@@ -8,6 +9,7 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 from streamlit.web import cli
+from streamlit.web.server.starlette import starlette_server
 
 from boxlens.launch import SITE
 from boxlens.ui.listening import Listening, is_loopback
@@ -50,9 +52,22 @@ def _warm_up() -> None:
         warming_up.release()
 
 
+def _send_at_once() -> None:
+    """On Streamlit's socket, the end of an answer waits some 40 ms until the browser has acknowledged its start."""
+    bind = starlette_server._bind_socket
+
+    def bind_without_delay(address: str, port: int, backlog: int) -> socket.socket:
+        listener = bind(address, port, backlog)
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return listener
+
+    starlette_server._bind_socket = bind_without_delay
+
+
 def run(listening: Listening, open_browser: bool) -> None:
     # The thread that sends the answers gives up the interpreter for each, and would wait 5 ms to have it back.
     sys.setswitchinterval(0.001)
+    _send_at_once()
     warming_up.acquire()
     threading.Thread(target=_warm_up, daemon=True).start()
     # In this process, so that the data which the command line has loaded is not loaded again.

@@ -1,10 +1,13 @@
 """Mount the viewer, feed it, and take over what the person does in it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from streamlit.errors import StreamlitAPIException
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from boxlens.data import Dataset
 from boxlens.drawing.marks import STYLES, frame_of
@@ -30,10 +33,17 @@ _CROP_SIZE = (480, 240)
 _LIGHT_UP_TO = 1000
 
 
+@st.fragment(key="shown-image")
+@in_turn()
+def show_image(view: View, order: Sequence[int]) -> None:
+    """`order` holds the images that the arrows go through, the shown one among them."""
+    _show_viewer(view, order)
+    _send_neighbours(view, order)
+
+
 @st.fragment
 @in_turn()
-def show_viewer(view: View, order: Sequence[int]) -> None:
-    """`order` holds the images that the arrows go through, the shown one among them."""
+def _show_viewer(view: View, order: Sequence[int]) -> None:
     data, position = view.data, order.index(view.image)
     write_address(view)
     with st.spinner("Judging the boxes at every threshold"):
@@ -65,7 +75,7 @@ def show_viewer(view: View, order: Sequence[int]) -> None:
         st.switch_page("pages/review_page.py")
 
 
-def send_neighbours(view: View, order: Sequence[int]) -> None:
+def _send_neighbours(view: View, order: Sequence[int]) -> None:
     """So that an arrow key shows the next image at once. They go after the viewer, which does not wait for them."""
     position = order.index(view.image)
     near = {(position + step) % len(order) for step in (1, -1)} - {position}
@@ -82,10 +92,19 @@ def _take_message(view: View, order: Sequence[int]) -> None:
     view.hidden, view.box = frozenset(message["hidden"]) & frozenset(STYLES), message["box"]
     if message["goTo"] is not None:
         view.show(order[int(message["goTo"]) % len(order)], view.box)
-    # Otherwise nothing outside the viewer changes but the plots, which catch up by themselves.
-    if message["goTo"] is not None or view.worst_first:
+    # No more runs again than must. The plots catch up by themselves.
+    if view.worst_first:
         let_plots_wait()
         st.rerun()
+    elif message["goTo"] is not None:
+        _rerun_only("shown-image", "image-list", "downloads")
+
+
+def _rerun_only(*fragments: str) -> None:
+    """A key can arrive together with a click on another page, or after it, and the click must win."""
+    if (context := get_script_run_ctx()) and context.fragment_ids_this_run:
+        with suppress(StreamlitAPIException):
+            st.rerun(list(fragments))
 
 
 def _is_light(data: Dataset, image: int) -> bool:
