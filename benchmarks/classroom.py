@@ -1,4 +1,4 @@
-"""Thirty visitors on one COCO-sized set, each acting every two seconds. Give the minutes; ten by default."""
+"""A class on one COCO-sized set, each acting every two seconds. Give minutes and visitors; by default 10 and 30."""
 
 import asyncio
 import os
@@ -15,7 +15,7 @@ from benchmarks.data import write_coco_sized, write_photos
 from benchmarks.visitor import Visitor
 from tests.browser.driver import served
 
-VISITORS, EVERY = 30, 2.0
+EVERY = 2.0
 KINDS = 6
 """Of so many visitors, one is on Metrics and one has Inspect's plots in sight. The others have only its picture."""
 
@@ -67,18 +67,18 @@ async def attend(address, number, seconds, seed):
     return times, visitor.errors
 
 
-async def measure(address, process, minutes):
+async def measure(address, process, minutes, visitors):
     # The first two visits pay for the imports and the overlaps.
     for number in (0, 1):
         await attend(address, number, 4, seed=0)
     alone = [await attend(address, number, 20, seed=100) for number in range(KINDS)]
     memory, before = [megabytes(process)], processor_seconds(process)
-    everybody = asyncio.gather(*(attend(address, number, 60 * minutes, seed=200) for number in range(VISITORS)))
+    everybody = asyncio.gather(*(attend(address, number, 60 * minutes, seed=200) for number in range(visitors)))
     while not everybody.done():
         await asyncio.wait([everybody], timeout=60)
         memory.append(megabytes(process))
     figures = []
-    for title, results in (("One at a time", alone), (f"{VISITORS} at once", everybody.result())):
+    for title, results in (("One at a time", alone), (f"{visitors} at once", everybody.result())):
         times, errors = ([each for result in results for each in result[part]] for part in (0, 1))
         median, p95 = np.percentile(times, [50, 95]) * 1000
         figures.append(p95)
@@ -90,11 +90,11 @@ async def measure(address, process, minutes):
     print(f"Memory with one visitor: {memory[0]} MB. With all, minute by minute: {', '.join(map(str, memory[1:]))}")
 
 
-def main(minutes=10.0):
+def main(minutes=10.0, visitors=30):
     with tempfile.TemporaryDirectory() as name:
         flags = write_coco_sized(Path(name)) + write_photos(Path(name))
         with served(*flags) as (address, process):
-            asyncio.run(measure(address, process, minutes))
+            asyncio.run(measure(address, process, minutes, int(visitors)))
 
 
 if __name__ == "__main__":
