@@ -44,7 +44,7 @@ def advice(costs: Sequence[Cost]) -> str:
     top = max(costs, key=lambda cost: cost.counts.f1 or 0)
     if best is not off and (top.counts.f1 or 0) > (best.counts.f1 or 0):
         text += (
-            f" {_value(top)} has a higher F1, {ratio_text(top.counts.f1)}, "
+            f" The threshold {_value(top)} has a higher F1, {ratio_text(top.counts.f1)}, "
             f"but lowers {off.ap_name} to {ratio_text(top.ap)}."
         )
     if free is best or not useful:
