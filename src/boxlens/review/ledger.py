@@ -129,7 +129,7 @@ class Ledger:
     def queue(self) -> list[Suspect]:
         """What people sent comes first, the latest at the top; what only earlier runs doubted comes last."""
         sent = [suspect for suspect in self._sent.values() if suspect.kind == Kind.SENT]
-        earlier = [suspect for suspect in self._sent.values() if suspect.kind not in (Kind.SENT, *UNSUSPECTED)]
+        earlier = [suspect for suspect in self._sent.values() if suspect.kind not in UNSUSPECTED]
         return [*reversed(sent), *self.case.suspects, *earlier]
 
     def entry(self, subject: Subject | None) -> Entry | None:

@@ -22,8 +22,8 @@ class Kind(StrEnum):
     DRAWN = "drawn"
 
 
-UNSUSPECTED = (Kind.CHECKED, Kind.DRAWN)
-"""What a reviewer came to unasked. It is decided like a suspect, but is not in the queue."""
+UNSUSPECTED = (Kind.SENT, Kind.CHECKED, Kind.DRAWN)
+"""What a reviewer came to unasked. It is decided like a suspect, though no evidence doubts it."""
 
 
 TITLES = {

@@ -34,7 +34,7 @@ def screen_of(desk: Desk, entry: Entry) -> dict[str, Any]:
     case, suspect = desk.case, entry.suspect
     label, rival = case.label(suspect.label), case.second_set or "The model"
     shapes = [shape for shape in (label, suspect.offered) if shape]
-    is_doubted = suspect.kind not in (Kind.SENT, *UNSUSPECTED)
+    is_doubted = suspect.kind not in UNSUSPECTED
     is_twin, outcome = suspect.kind == Kind.TWICE, entry.outcome
     return {
         "title": TITLES[suspect.kind] + "?" * is_doubted,

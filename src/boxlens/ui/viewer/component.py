@@ -92,7 +92,7 @@ def _take_message(view: View, order: Sequence[int]) -> None:
     view.hidden, view.box = frozenset(message["hidden"]) & frozenset(STYLES), message["box"]
     if message["goTo"] is not None:
         view.show(order[int(message["goTo"]) % len(order)], view.box)
-    # No more runs again than must. The plots catch up by themselves.
+    # Only what has changed runs again. The plots catch up by themselves.
     if view.worst_first:
         let_plots_wait()
         st.rerun()

@@ -1,5 +1,5 @@
 // Fetches the images on both sides of the shown one, and leaves them where the viewer looks.
-export default function ({ data }) {
+export default function ({ parentElement, data }) {
   const before = window.boxlensAhead ?? [];
   window.boxlensAhead = data.ahead.map((image) => {
     const known = before.find(({ scene, photo }) => scene === image.scene && photo === image.photo);
@@ -9,5 +9,5 @@ export default function ({ data }) {
     Promise.all([fetchText(image.scene), image.photo && entry.held.decode()]).then(([text]) => (entry.text = text), () => {});
     return entry;
   });
-  return () => delete window.boxlensAhead;
+  return whenGone(parentElement, () => delete window.boxlensAhead);
 }
