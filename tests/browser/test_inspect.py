@@ -151,6 +151,18 @@ def test_the_list_the_strip_and_the_downloads_follow_the_arrow_keys(page, indoor
     assert download.value.suggested_filename == f"{names[20]}-trace.csv"
 
 
+def test_an_arrow_key_counts_from_an_image_that_is_still_on_its_way(page, samples):
+    visit(page, samples)
+    page.get_by_role("radio", name="Picture").click()
+    expect(page.locator(".photo")).to_have_js_property("naturalWidth", 1100)
+    page.route("**/media/*.json", lambda route: None)
+    with page.expect_request("**/media/*.json"):
+        page.keyboard.press("ArrowRight")
+    expect(page).to_have_url(re.compile("image=ireland"))
+    page.keyboard.press("ArrowRight")
+    expect(page).to_have_url(re.compile("image=italy"))
+
+
 def test_another_page_straight_after_an_arrow_key_opens(page):
     with serving() as address:
         for milliseconds in (0, 20, 45):

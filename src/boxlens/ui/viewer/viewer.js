@@ -182,7 +182,8 @@ class Viewer {
   }
 
   turn(by) {
-    const { position, positions } = this.data;
+    // Python's last answer may name an image that is not shown yet.
+    const { position, positions } = this.newest;
     this.open(((this.goTo ?? position) + by + positions) % positions);
   }
 
