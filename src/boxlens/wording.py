@@ -24,8 +24,10 @@ def score_text(score: float) -> str:
 
 def precise_text(value: float, decimals: int = 3) -> str:
     """Enough decimals to tell the value from a slider step, so that 0.4996 never reads "0.500, below 0.50"."""
-    # NumPy's floats take twenty times as long to round.
+    # NumPy's floats take twenty times as long to round, and most values need no rounding at all.
     value = float(value)
+    if decimals > 2 and not (text := f"{value:.{decimals}f}").endswith("0"):
+        return text
     while decimals < 8 and round(value, decimals) == round(value, 2) != round(value, 9):
         decimals += 1
     return f"{value:.{decimals}f}"

@@ -13,8 +13,8 @@ import numpy as np
 
 from boxlens.arrays import Flags, Floats, Ints, best_before, run_starts
 from boxlens.data import Dataset
-from boxlens.diagnosis.reasons import Diagnosis, Findings, Reason
-from boxlens.matching import Matcher, Matches, Pairs, matcher_for, reaches
+from boxlens.diagnosis.reasons import Diagnosis, Findings, Reason, Surroundings
+from boxlens.matching import Matcher, Matches, Pairs, reaches
 
 IOU_STEPS = range(5, 96)
 """The IoU slider's positions, in hundredths."""
@@ -42,6 +42,11 @@ class _Stack(Diagnosis):
 
     thresholds: Floats
     """By prediction."""
+    surroundings: Surroundings
+
+    @property
+    def near(self) -> Surroundings:
+        return self.surroundings
 
     def fits(self, pairs: Pairs) -> Flags:
         return reaches(pairs.iou, self.thresholds[pairs.pred])
@@ -73,15 +78,25 @@ def full_lookup(matcher: Matcher) -> tuple[Lookup, Lookup]:
 
 
 def _stacked(matcher: Matcher, thresholds: Floats) -> Diagnosis:
-    data, copies = matcher.data, len(thresholds)
+    data, copies, single = matcher.data, len(thresholds), Diagnosis(matcher, thresholds[0], -np.inf)
     if copies == 1:
-        return Diagnosis(matcher, thresholds[0], -np.inf)
+        return single
     gt, pred = (
         replace(boxes[np.tile(np.arange(len(boxes)), copies)], image=np.repeat(np.arange(copies), len(boxes)))
         for boxes in (data.gt, data.pred)
     )
     stack = Dataset(gt, pred, data.images * copies, data.classes)
-    return _Stack(matcher_for(stack, matcher.protocol), np.nan, -np.inf, thresholds[pred.image])
+
+    def tiled(pairs: Pairs) -> Pairs:
+        copy = np.arange(copies)[:, None]
+        objects = np.where(pairs.gt < 0, -1, pairs.gt + copy * len(data.gt))
+        return Pairs((pairs.pred + copy * len(data.pred)).ravel(), objects.ravel(), np.tile(pairs.iou, copies))
+
+    # The copies overlap as the image does, so nothing is searched for or sorted again.
+    near = single.near.mapped(stack, tiled)
+    return _Stack(
+        Matcher(stack, matcher.protocol, tiled(matcher.ranked)), np.nan, -np.inf, thresholds[pred.image], near
+    )
 
 
 def _unstacked(found: Findings, up_to: Floats | float, steps: Ints, own: int, other: int) -> _Part:

@@ -1,5 +1,7 @@
 """A verdict and a reason for every prediction and every object."""
 
+from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, fields
 from enum import IntEnum
 from functools import cached_property
@@ -104,6 +106,15 @@ class Surroundings:
         self.same = ranked[~data.gt.crowd[ranked.gt]]
         self.other = other[np.lexsort((other.gt, -other.iou, other.pred))]
         self.best_same, self.best_other = (self._best(pairs) for pairs in (self.same, self.other))
+
+    def mapped(self, data: Dataset, convert: Callable[[Pairs], Pairs]) -> "Surroundings":
+        """The same for `data`, whose pairs `convert` makes from these."""
+        result = copy(self)
+        result._data = data
+        vars(result).pop("earlier_iou", None)
+        for name in ("same", "other", "best_same", "best_other", "by_object"):
+            setattr(result, name, convert(getattr(self, name)))
+        return result
 
     def _best(self, pairs: Pairs) -> Pairs:
         """One row for each prediction: its best object, or -1."""

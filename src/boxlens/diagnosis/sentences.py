@@ -65,7 +65,7 @@ _ALONE = {
 
 
 def prediction_text(pred: Boxes, row: int) -> str:
-    return f"P{pred.number[row]} ({score_text(pred.score[row])})"
+    return f"P{pred.number.item(row)} ({score_text(pred.score.item(row))})"
 
 
 def suppression_sentences(data: Dataset, rows: slice | Ints) -> Iterator[str]:
@@ -127,28 +127,26 @@ class Narrator:
         return prediction_text(self._data.pred, row)
 
     def _object(self, row: int) -> str:
-        return f"G{self._data.gt.number[row]}"
+        return f"G{self._data.gt.number.item(row)}"
 
     def _body(self, found: _Finding) -> str:
-        data, of_object = self._data, found.reason.of_object
+        # `item` gives Python's own numbers, which are written several times as fast as NumPy's.
+        data, of_object, body = self._data, found.reason.of_object, _BODIES[found.reason]
         own, other = (data.gt, data.pred) if of_object else (data.pred, data.gt)
-        words = {"own": data.classes[own.label[found.box]], "threshold": self._threshold, "conf": self._conf}
-        pred = found.partner if of_object else found.box
-        if pred >= 0:
-            words |= {"score": precise_text(data.pred.score[pred]), "partner_id": f"P{data.pred.number[pred]}"}
-        if found.partner < 0:
-            return (_ALONE.get(found.reason) or _BODIES[found.reason]).format_map(words)
-        body = _BODIES[found.reason]
+        words = {"own": data.classes[own.label.item(found.box)], "threshold": self._threshold, "conf": self._conf}
+        if "{score}" in body:
+            pred = found.partner if of_object else found.box
+            words["score"], words["partner_id"] = precise_text(data.pred.score[pred]), f"P{data.pred.number.item(pred)}"
+        if found.partner < 0 or found.reason == Reason.BELOW_CONF:
+            return _ALONE.get(found.reason, body).format_map(words)
         if found.rival >= 0:
-            words |= {"rival": self._object(found.rival), "rival_iou": precise_text(found.rival_iou)}
+            words["rival"], words["rival_iou"] = self._object(found.rival), precise_text(found.rival_iou)
             body = _RIGHT_ELSEWHERE if found.reason == Reason.MISS_NOTHING_NEAR else body
-        return body.format(
-            partner=self._prediction(found.partner) if of_object else self._object(found.partner),
-            other=data.classes[other.label[found.partner]],
-            iou=precise_text(found.iou),
-            share=f"{found.iou:.0%}",
-            **words,
-        )
+        if found.reason == Reason.IN_CROWD:
+            words["share"] = f"{found.iou:.0%}"
+        words["partner"] = self._prediction(found.partner) if of_object else self._object(found.partner)
+        words["other"], words["iou"] = data.classes[other.label.item(found.partner)], precise_text(found.iou)
+        return body.format_map(words)
 
     def _duplicate(self, found: _Finding) -> str:
         pred, rule = self._data.pred, self._diagnosis.matcher.protocol.rule

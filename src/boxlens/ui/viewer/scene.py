@@ -74,11 +74,12 @@ def _suppressed(data: Dataset) -> Iterator[dict[str, Any]]:
 
 
 def _box(data: Dataset, boxes: Boxes, letter: str, row: int, states: list[Any]) -> dict[str, Any]:
+    label = boxes.label.item(row)
     return {
-        "id": f"{letter}{boxes.number[row]}",
+        "id": f"{letter}{boxes.number.item(row)}",
         "xyxy": boxes.xyxy[row].tolist(),
-        "label": int(boxes.label[row]),
-        "name": data.classes[boxes.label[row]],
-        "score": score_text(boxes.score[row]) if letter == "P" else "",
+        "label": label,
+        "name": data.classes[label],
+        "score": score_text(boxes.score.item(row)) if letter == "P" else "",
         "states": states,
     }
