@@ -1,5 +1,6 @@
 """Counts and AP by class, by image and by object size."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from boxlens.arrays import Floats, Ints, falling
 from boxlens.data import Boxes, Dataset
 from boxlens.matching import Matcher
 from boxlens.metrics.average_precision import SIZES, class_aps, mean_of_known
-from boxlens.metrics.counts import Counts, count_by
+from boxlens.metrics.counts import Counts, count_by, count_of_kept, kept_by
 from boxlens.wording import ratio_text
 
 SIZE_TITLES = ("Small (< 32² px)", "Medium", "Large (≥ 96² px)")
@@ -34,8 +35,21 @@ def size_of(boxes: Boxes) -> Ints:
     return np.digitize(boxes.size_area, [low for low, _ in SIZES.values()][1:])
 
 
-def _sizes(data: Dataset) -> tuple[Ints, Ints]:
-    return size_of(data.gt), size_of(data.pred)
+def _cells(data: Dataset) -> list[Ints]:
+    """For objects and for predictions: class and size in one number."""
+    return [boxes.label * len(SIZES) + size_of(boxes) for boxes in (data.gt, data.pred)]
+
+
+def _kept_by_cell(data: Dataset, conf: float) -> Ints:
+    return kept_by(data, conf, data.derived(_cells)[1], len(data.classes) * len(SIZES))
+
+
+def _by_class_and_size(matcher: Matcher, iou: float, conf: float) -> Ints:
+    """`(classes, sizes, counts)`."""
+    data = matcher.data
+    gt_cell, pred_cell = data.derived(_cells)
+    counts = count_of_kept(data, matcher.match(iou, conf), gt_cell, pred_cell, data.recent(128, _kept_by_cell, conf))
+    return counts.reshape(len(data.classes), len(SIZES), counts.shape[1])
 
 
 def mean_ap(aps: Floats, label: int | None) -> float | None:
@@ -44,11 +58,10 @@ def mean_ap(aps: Floats, label: int | None) -> float | None:
 
 
 def by_class(matcher: Matcher, iou: float, conf: float) -> list[Group]:
-    data, aps = matcher.data, class_aps(matcher, iou)
-    counts = count_by(data, matcher.match(iou, conf), conf, data.gt.label, data.pred.label, len(data.classes))
+    counts, aps = _by_class_and_size(matcher, iou, conf).sum(axis=1).tolist(), class_aps(matcher, iou).tolist()
     return [
-        Group(label, name, Counts(*counts[label].tolist()), mean_ap(aps, label))
-        for label, name in enumerate(data.classes)
+        Group(label, name, Counts(*counts[label]), None if math.isnan(aps[label]) else aps[label])
+        for label, name in enumerate(matcher.data.classes)
     ]
 
 
@@ -61,12 +74,8 @@ def by_image(matcher: Matcher, iou: float, conf: float) -> tuple[Ints, Ints]:
 
 def by_size(matcher: Matcher, iou: float, conf: float, label: int | None = None) -> list[Group]:
     """The counts add up to the totals. AP follows COCO, which matches again for each range."""
-    data, elsewhere = matcher.data, len(SIZES)
-    groups = [
-        sizes if label is None else np.where(boxes.label == label, sizes, elsewhere)
-        for boxes, sizes in zip((data.gt, data.pred), data.derived(_sizes), strict=True)
-    ]
-    counts = count_by(data, matcher.match(iou, conf), conf, groups[0], groups[1], elsewhere + 1)
+    of_classes = _by_class_and_size(matcher, iou, conf)
+    counts = of_classes.sum(axis=0) if label is None else of_classes[label]
     return [
         Group(index, title, Counts(*counts[index].tolist()), mean_ap(class_aps(matcher, iou, size), label))
         for index, (size, title) in enumerate(zip(SIZES, SIZE_TITLES, strict=True))

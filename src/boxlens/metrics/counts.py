@@ -68,10 +68,18 @@ def count_at_levels(matcher: Matcher, iou: float, levels: Floats, label: int | N
     return tp, len(scores) - np.searchsorted(scores, levels) - tp - ignored, objects - tp
 
 
+def kept_by(data: Dataset, conf: float, pred_group: Ints, groups: int) -> Ints:
+    return np.bincount(pred_group, data.pred.score >= conf, groups).astype(np.intp)
+
+
 def count_by(data: Dataset, matches: Matches, conf: float, gt_group: Ints, pred_group: Ints, groups: int) -> Ints:
     """Rows of tp, fp, fn and ignored for each group. A true positive counts in its object's group."""
+    return count_of_kept(data, matches, gt_group, pred_group, kept_by(data, conf, pred_group, groups))
+
+
+def count_of_kept(data: Dataset, matches: Matches, gt_group: Ints, pred_group: Ints, kept: Ints) -> Ints:
+    """As `count_by`, given `kept_by`, which is the slow part and does not depend on the match."""
     hits, absorbed = matches.hits, matches.absorbed
     members = (gt_group[hits.gt], gt_group[~data.gt.ignored], pred_group[hits.pred], pred_group[absorbed.pred])
-    tp, objects, right, ignored = (np.bincount(member, minlength=groups) for member in members)
-    kept = np.bincount(pred_group, data.pred.score >= conf, groups).astype(np.intp)
+    tp, objects, right, ignored = (np.bincount(member, minlength=len(kept)) for member in members)
     return np.stack([tp, kept - right - ignored, objects - tp, ignored], axis=1)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 import plotly.graph_objects as go
+import pyarrow as pa
 import streamlit as st
 
 from boxlens.charts.figure import Figure
@@ -61,11 +62,13 @@ def table(
 
     if not rows:
         return
+    names = dict.fromkeys(name for row in rows for name in row)
     formats = {
         name: st.column_config.NumberColumn(format="%.3f") for name in ("Precision", "Recall", "F1", "AP", "mAP")
     }
     st.dataframe(
-        rows,
+        # Streamlit would go by way of pandas, which takes three times as long.
+        pa.table({name: pa.array([row.get(name) for row in rows], from_pandas=True) for name in names}),
         hide_index=True,
         column_order=columns,
         column_config={**formats, **(config or {})},
