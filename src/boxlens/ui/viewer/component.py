@@ -1,7 +1,7 @@
 """Mount the viewer, feed it, and take over what the person does in it."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -45,8 +45,9 @@ def show_image(view: View, order: Sequence[int]) -> None:
 @in_turn()
 def _show_viewer(view: View, order: Sequence[int]) -> None:
     data, position = view.data, order.index(view.image)
-    write_address(view)
-    with st.spinner("Judging the boxes at every threshold"):
+    # A spinner costs a thread and a message, shown or not.
+    is_quick = _is_fragment_run() and view.protocol.rule.by_score and _is_light(data, view.image)
+    with nullcontext() if is_quick else st.spinner("Judging the boxes at every threshold"):
         totals, image = (
             totals_along_sliders(view.matcher, view.iou, view.conf, view.label),
             _image(view, order, position, "shown"),
@@ -70,6 +71,7 @@ def _show_viewer(view: View, order: Sequence[int]) -> None:
     mounted = component("viewer", *_FILES)(
         key="viewer", data=payload, on_message_change=lambda: _take_message(view, order), on_review_change=lambda: None
     )
+    write_address(view)
     if mounted.review:
         st.session_state["sent-to-review"] = str(mounted.review)
         st.switch_page("pages/review_page.py")
@@ -102,9 +104,13 @@ def _take_message(view: View, order: Sequence[int]) -> None:
 
 def _rerun_only(*fragments: str) -> None:
     """A key can arrive together with a click on another page, or after it, and the click must win."""
-    if (context := get_script_run_ctx()) and context.fragment_ids_this_run:
+    if _is_fragment_run():
         with suppress(StreamlitAPIException):
             st.rerun(list(fragments))
+
+
+def _is_fragment_run() -> bool:
+    return bool((context := get_script_run_ctx()) and context.fragment_ids_this_run)
 
 
 def _is_light(data: Dataset, image: int) -> bool:
