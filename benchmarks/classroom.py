@@ -1,15 +1,14 @@
 """A class on one COCO-sized set, each acting every two seconds. Give minutes and visitors; by default 10 and 30."""
 
 import asyncio
-import os
 import random
-import re
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from benchmarks.data import write_coco_sized, write_photos
 from benchmarks.visitor import Visitor
@@ -20,13 +19,19 @@ KINDS = 6
 """Of so many visitors, one is on Metrics and one has Inspect's plots in sight. The others have only its picture."""
 
 
+def with_helpers(process):
+    server = psutil.Process(process.pid)
+    return [server, *server.children()]
+
+
 def megabytes(process):
-    return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) >> 10
+    return sum(each.memory_info().rss for each in with_helpers(process)) >> 20
 
 
 def processor_seconds(process):
-    user, system = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+    """The server's own, and its helpers'."""
+    own, *others = (sum(each.cpu_times()[:2]) for each in with_helpers(process))
+    return np.array([own, sum(others)])
 
 
 async def act(visitor, rng, wanted, sees_plots=False):
@@ -41,7 +46,8 @@ async def act(visitor, rng, wanted, sees_plots=False):
         took = await visitor.slide(choice, wanted[choice])
     else:
         state = visitor.data_of("viewer")["state"] | {"iou": wanted["iou"], "conf": wanted["conf"]}
-        took = await visitor.tell("viewer", state | {"goTo": go_to, "zoomedInto": None, "serial": rng.random()})
+        message = state | {"goTo": go_to, "zoomedInto": None, "serial": rng.random()}
+        took = await (visitor.release(message) if go_to is None else visitor.tell("viewer", message))
     if sees_plots:
         took += await visitor.trigger("catch-up", "wanted")
         wanted_plots, plotted = (visitor.data_of(key)["plotted"] for key in ("viewer", "catch-up"))
@@ -85,8 +91,8 @@ async def measure(address, process, minutes, visitors):
         print(f"{title}: median {median:.0f} ms, p95 {p95:.0f} ms; {len(times):,} actions, {len(errors)} errors")
         print(*errors[:3], sep="\n", end="\n" * bool(errors))
     print(f"The p95 is {figures[1] / figures[0]:.1f} times one visitor's.")
-    used = processor_seconds(process) - before
-    print(f"The server used {used / len(times) * 1000:.0f} ms an action, and {used / minutes / 60:.0%} of a core.")
+    for who, used in zip(("The server", "Its helpers"), processor_seconds(process) - before, strict=True):
+        print(f"{who} used {used / len(times) * 1000:.0f} ms an action, and {used / minutes / 60:.0%} of a core.")
     print(f"Memory with one visitor: {memory[0]} MB. With all, minute by minute: {', '.join(map(str, memory[1:]))}")
 
 

@@ -36,32 +36,45 @@ WATCH = """([event, stateText, doneText]) => {
 }"""
 TEXT_CHANGES = ("document.querySelector('[data-testid=stText]').textContent", "true")
 PHOTO_IS_THERE = ("viewer.data.name", "viewer.stage.photo.complete")
-VIEWER_IS_ANSWERED = ("viewer.data.state.iou", "true")
+NOTHING_IS_DIMMED = (
+    "(viewer.data.recounted ?? viewer.data.state).iou",
+    "!viewer.root.querySelector('.stale:not([hidden])')",
+)
+RERUN_HAS_ANSWERED = ("viewer.data.state.iou", "true")
 ALL_IS_DRAWN = ("window.ran", "app.dataset.testScriptState === 'notRunning'")
 
 
-def median_time(page, event, watched, act, rounds=9):
-    times = []
-    for number in range(rounds):
-        settle(page)
-        page.evaluate(WATCH, [event, *watched])
-        act(number)
-        times.append(page.wait_for_function("window.took").json_value())
-    return np.median(times)
+def time_of(page, event, watched, act):
+    settle(page)
+    page.evaluate(WATCH, [event, *watched])
+    act()
+    took = page.wait_for_function("window.took").json_value()
+    # What is left to do must not count against the other page.
+    settle(page)
+    return took
+
+
+def drag_and_release(page, x, y):
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + 14, y)
+    page.mouse.up()
 
 
 def streamlit_release(page, name):
-    """Drags Streamlit's own slider a little further each time, and lets go."""
+    """Takes Streamlit's own slider a little further each time."""
 
-    def act(number):
+    def act():
         place = page.get_by_test_id("stSliderThumbValue").first.bounding_box()
-        x, y = place["x"] + place["width"] / 2, slider(page, name).bounding_box()["y"] + 6
-        page.mouse.move(x, y)
-        page.mouse.down()
-        page.mouse.move(x + 14, y)
-        page.mouse.up()
+        drag_and_release(page, place["x"] + place["width"] / 2, slider(page, name).bounding_box()["y"] + 6)
 
     return act
+
+
+def viewer_release(page):
+    """Never to the same threshold twice, which would find its thumbnails waiting."""
+    starts = iter(np.arange(0.06, 0.9, 0.03))
+    return lambda: drag_and_release(page, *thumb_at(page, "IoU", next(starts)))
 
 
 def first_picture(browser, selector, *flags, **options):
@@ -83,32 +96,29 @@ def start_up(browser, indoor):
     print(f"Command to first picture: {ours:.1f} s, {ours / empty:.1f} times an empty app's {empty:.1f} s")
 
 
-def actions(browser, flags):
-    with serving(command=EMPTY) as address, browser.new_page(viewport=SCREEN) as page:
-        page.goto(address)
-        page.get_by_test_id("stText").wait_for()
-        empty = median_time(page, "pointerup", TEXT_CHANGES, streamlit_release(page, "Empty"))
-    print(f"An empty rerun: {empty:.0f} ms")
+def actions(browser, flags, empty_page):
+    def report(title, event, watched, act, rounds=9):
+        # By turns with the empty app, since a shared machine changes its speed.
+        empty_rerun = (empty_page, "pointerup", TEXT_CHANGES, streamlit_release(empty_page, "Empty"))
+        empty_page.reload()
+        empty_page.get_by_test_id("stText").wait_for()
+        times = [(time_of(page, event, watched, act), time_of(*empty_rerun)) for _ in range(rounds)]
+        ours, empty = np.median(times, axis=0)
+        print(f"{title}: {ours:.0f} ms, {ours / empty:.1f} times an empty rerun's {empty:.0f} ms")
+
     with serving(*flags) as address, browser.new_page(viewport=SCREEN) as page:
         page.goto(address)
         page.locator(".js-plotly-plot").nth(2).wait_for()
-
-        def release(number):
-            page.mouse.click(*thumb_at(page, "IoU", 0.2 + 0.07 * number))
-
-        inspect = {
-            "next image": ("keydown", PHOTO_IS_THERE, lambda _: page.keyboard.press("ArrowRight")),
-            "a released slider": ("pointerup", VIEWER_IS_ANSWERED, release),
-        }
-        for title, (event, watched, act) in inspect.items():
-            took, whole = (median_time(page, event, each, act) for each in (watched, ALL_IS_DRAWN))
-            print(f"Inspect, {title}: {took:.0f} ms, {took / empty:.1f} times that; idle after {whole:.0f} ms")
+        for until, watched in (("shown", PHOTO_IS_THERE), ("idle", ALL_IS_DRAWN)):
+            report(f"Inspect, next image, until {until}", "keydown", watched, lambda: page.keyboard.press("ArrowRight"))
+        release = viewer_release(page)
+        for until, watched in (("shown", NOTHING_IS_DIMMED), ("rerun", RERUN_HAS_ANSWERED), ("idle", ALL_IS_DRAWN)):
+            report(f"Inspect, a released slider, until {until}", "pointerup", watched, release)
         for number, tab in enumerate(TABS):
             # Each tab has thresholds of its own, so that none finds another's results waiting.
             page.goto(f"{address}/metrics?iou={0.1 + number / 10:.1f}&tab={tab}")
             slider(page, "IoU").wait_for()
-            took = median_time(page, "pointerup", ALL_IS_DRAWN, streamlit_release(page, "IoU"), rounds=3)
-            print(f"Metrics, a released slider, {tab}: {took:.0f} ms, {took / empty:.1f} times that")
+            report(f"Metrics, a released slider, {tab}", "pointerup", ALL_IS_DRAWN, streamlit_release(page, "IoU"), 3)
 
 
 def main(indoor=Path("../shared/real/indoor")):
@@ -116,7 +126,9 @@ def main(indoor=Path("../shared/real/indoor")):
         browser = launch(playwright)
         if indoor.is_dir():
             start_up(browser, indoor)
-        actions(browser, write_coco_sized(Path(name)) + write_photos(Path(name)))
+        with serving(command=EMPTY) as address, browser.new_page(viewport=SCREEN) as empty_page:
+            empty_page.goto(address)
+            actions(browser, write_coco_sized(Path(name)) + write_photos(Path(name)), empty_page)
 
 
 if __name__ == "__main__":

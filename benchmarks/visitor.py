@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 import time
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlencode
 
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
@@ -46,6 +46,17 @@ class Visitor:
         widget, fragment = self._find(key)
         self._states[widget.id] = {"json_value": json.dumps({"message": message})}
         return await self._run(fragment)
+
+    async def release(self, message):
+        """Lets go of a slider of Inspect, which asks for its thumbnails ahead of the rerun."""
+        start, before = time.perf_counter(), self.data_of("viewer")
+        query = urlencode({"iou": message["iou"], "conf": message["conf"], "position": before["position"]})
+        body, _ = await asyncio.gather(self._fetch(f"{before['recount']}?{query}"), self.tell("viewer", message))
+        if json.loads(body)["boxes"] != [
+            [each["name"], each["boxes"]] for each in self.data_of("viewer")["thumbnails"]
+        ]:
+            self.errors.append(f"other thumbnails for {query}")
+        return time.perf_counter() - start
 
     async def trigger(self, key, event):
         widget, fragment = self._find(key)
@@ -95,3 +106,4 @@ class Visitor:
         if not (answer := await reader.read()).startswith(b"HTTP/1.1 200"):
             self.errors.append(f"{path}: {answer[:20]}")
         writer.close()
+        return answer.partition(b"\r\n\r\n")[2]

@@ -151,6 +151,48 @@ def test_the_list_the_strip_and_the_downloads_follow_the_arrow_keys(page, indoor
     assert download.value.suggested_filename == f"{names[20]}-trace.csv"
 
 
+def thumbnail_pictures(page):
+    return page.locator(".thumbnails canvas").evaluate_all("all => all.map((each) => each.toDataURL())")
+
+
+def test_the_thumbnails_follow_a_released_slider_without_waiting_for_the_rerun(new_page, samples):
+    page, linked, passing = new_page(), new_page(), [True]
+
+    def hold_back(browser_side):
+        server_side = browser_side.connect_to_server()
+        browser_side.on_message(lambda message: passing and server_side.send(message))
+
+    page.route_web_socket("**/_stcore/stream", hold_back)
+    visit(page, samples)
+    before = thumbnail_pictures(page)
+    passing.clear()
+    for name, value in (("IoU", 0.9), ("Confidence", 0.2)):
+        with page.expect_response("**/recount/*"):
+            page.mouse.click(*thumb_at(page, name, value))
+        expect(page.locator(".thumbnails")).not_to_have_class(re.compile("stale"))
+    iou, conf = (float(slider(page, name).input_value()) for name in ("IoU", "Confidence"))
+    counts = boxlens.evaluate(DATA, iou=iou, conf=conf).counts
+    expect_totals(page, (counts.tp, counts.fp, counts.fn))
+    assert "iou=0.5&" in page.url
+    visit(linked, f"{samples}/?iou={iou}&conf={conf}")
+    assert before != thumbnail_pictures(page) == thumbnail_pictures(linked)
+
+
+def test_a_recount_is_refused_without_its_page_or_its_numbers(page, samples):
+    visit(page, samples)
+    url = samples + page.locator(".viewer").evaluate("({ viewer }) => viewer.data.recount")
+    statuses = {
+        f"{url}?iou=0.9&conf=0.1&position=11": 200,
+        f"{url}0?iou=0.9&conf=0.1&position=11": 404,
+        f"{url}?iou=0.9&conf=0.1&position=12": 400,
+        f"{url}?iou=nan&conf=0.1&position=0": 400,
+        url: 400,
+    }
+    assert {each: page.request.get(each).status for each in statuses} == statuses
+    page.keyboard.press("ArrowRight")
+    expect(page).to_have_url(re.compile("image=ireland.jpg&iou=0.5&conf=0.7"))
+
+
 def test_an_arrow_key_counts_from_an_image_that_is_still_on_its_way(page, samples):
     visit(page, samples)
     page.get_by_role("radio", name="Picture").click()

@@ -2,6 +2,7 @@
 
 import http.client
 import os
+import re
 import socket
 import socketserver
 import threading
@@ -12,7 +13,7 @@ from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from tests.browser.driver import serving, settle, slider
+from tests.browser.driver import serving, settle, slider, thumb_at
 from tests.browser.reading import expect_counts, visit
 from tests.browser.test_data import LABELS, PREDICTIONS, text_file, upload
 from tests.browser.test_launch import expect_first_picture
@@ -42,7 +43,8 @@ def test_the_passphrase_guards_pages_photos_uploads_and_the_stream(new_page):
         expect(page.get_by_role("region", name="Explanation")).to_contain_text("P9")
         photo = page.locator(".photo").get_attribute("src")
         (cookie,) = (each["name"] for each in page.context.cookies() if each["name"].startswith("boxlens_pass"))
-        for path in ("/", "/metrics", "/duplicates", "/compare", "/review", "/learn", "/data", photo):
+        recount = page.locator(".viewer").evaluate("({ viewer }) => viewer.data.recount")
+        for path in ("/", "/metrics", "/duplicates", "/compare", "/review", "/learn", "/data", photo, recount):
             assert (status(address, path), status(address, path, Cookie=f"{cookie}=0")) == (401, 401)
         assert status(address, "/_stcore/upload_file/a/b", "PUT") == 401
         with pytest.raises(InvalidStatus, match="403"):
@@ -88,6 +90,11 @@ def test_behind_a_proxy_with_a_prefix_photos_uploads_and_downloads_work(page):
         expect(page.locator(".photo")).not_to_have_js_property("naturalWidth", 0)
         page.get_by_role("link", name="Inspect").click()
         expect_first_picture(page)
+        with page.expect_response("**/recount/*") as recount:
+            page.mouse.click(*thumb_at(page, "IoU", 0.8))
+        assert recount.value.json()["totals"]
+        expect(page).not_to_have_url(re.compile("iou=0.5&"))
+        settle(page)
         page.get_by_role("button", name="Download").click()
         with page.expect_download() as download:
             page.get_by_role("button", name="This picture").click()

@@ -14,6 +14,7 @@ from boxlens.diagnosis.reasons import Diagnosis
 from boxlens.drawing.marks import HIDDEN_AT_FIRST, Box, Mark, frame_of, marks_on
 from boxlens.drawing.painter import Painter
 from boxlens.errors import InputError
+from boxlens.files import File
 from boxlens.matching import matcher_for
 from boxlens.protocols import Protocol
 
@@ -26,6 +27,11 @@ def as_jpeg(picture: Image.Image) -> bytes:
     stream = io.BytesIO()
     picture.save(stream, "JPEG", quality=88, subsampling=0)
     return stream.getvalue()
+
+
+def for_browsers(name: str, content: bytes, longest: int) -> bytes:
+    """A photo's file as an upright JPEG without its metadata."""
+    return as_jpeg(photos.decode(File.in_memory(name, content), longest))
 
 
 class Pictures:

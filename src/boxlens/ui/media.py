@@ -4,7 +4,9 @@ import streamlit as st
 from streamlit import runtime
 
 from boxlens.data import Dataset
-from boxlens.drawing.pictures import Pictures, as_jpeg
+from boxlens.drawing.pictures import for_browsers
+from boxlens.errors import InputError
+from boxlens.ui.helpers import aside
 
 SCREEN_SIDE = 2048
 IMAGES_KEPT = 200
@@ -14,7 +16,10 @@ IMAGES_KEPT = 200
 def media_url(content: bytes, slot: str, media_type: str = "image/jpeg") -> str:
     """Served while this browser shows it. Later content in the same `slot` replaces it."""
     # Streamlit does not document its media file manager, so this is the one place that touches it.
-    path = runtime.get_instance().media_file_mgr.add(content, media_type, f"boxlens.{slot}")
+    return under_prefix(runtime.get_instance().media_file_mgr.add(content, media_type, f"boxlens.{slot}"))
+
+
+def under_prefix(path: str) -> str:
     prefix = st.get_option("server.baseUrlPath").strip("/")
     return f"/{prefix}{path}" if prefix else path
 
@@ -25,5 +30,8 @@ def photo_url(data: Dataset, image: int, longest: int = SCREEN_SIDE, slot: str =
 
 
 def _encoded(data: Dataset, image: int, longest: int) -> bytes | None:
-    photo = data.derived(Pictures).photo(image, longest)
-    return as_jpeg(photo) if photo else None
+    file = data.images[image].photo
+    try:
+        return aside(for_browsers, file.name, file.read(), longest) if file else None
+    except InputError:
+        return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,14 @@ from boxlens.drawing.marks import STYLES, frame_of
 from boxlens.drawing.pictures import LARGEST_SIDE, Pictures, as_jpeg, visible
 from boxlens.protocols import Protocol
 from boxlens.ui.components import component, last_message
+from boxlens.ui.helpers import aside
 from boxlens.ui.links import write_address
 from boxlens.ui.media import IMAGES_KEPT, SCREEN_SIDE, media_url, photo_url
 from boxlens.ui.stage import STAGE_FILES
 from boxlens.ui.turns import in_turn
 from boxlens.ui.view import View, score_range
 from boxlens.ui.viewer.plots import let_plots_wait, plotted_state
+from boxlens.ui.viewer.recount import recount_url
 from boxlens.ui.viewer.scene import VOCABULARY, scene_json
 from boxlens.ui.viewer.strip import thumbnails
 from boxlens.ui.viewer.totals import totals_along_sliders
@@ -62,6 +65,7 @@ def _show_viewer(view: View, order: Sequence[int]) -> None:
         "protocol": view.protocol.title,
         "confRange": data.derived(score_range),
         "totals": totals,
+        "recount": recount_url(view, order),
         "imageCount": len(data.images),
         "positions": len(order),
         "thumbnails": thumbnails(view, order, position),
@@ -119,7 +123,9 @@ def _is_light(data: Dataset, image: int) -> bool:
 
 
 def _scene(data: Dataset, image: int, protocol: Protocol, at: tuple[float, float] | None) -> bytes:
-    return scene_json(data.derived(Pictures).single(image), protocol, at)
+    single = data.only(image)
+    # An uploaded photo would travel to the helper with all its bytes.
+    return aside(scene_json, replace(single, images=(replace(single.images[0], photo=None),)), protocol, at)
 
 
 def _image(view: View, order: Sequence[int], position: int, slot: str) -> dict[str, Any]:

@@ -2,6 +2,8 @@ function showThumbnails(strip, { thumbnails, position: shown, vocabulary }, open
   while (strip.children.length > thumbnails.length) strip.lastChild.remove();
   thumbnails.forEach(({ position, name, url, size, boxes }, index) => {
     const button = strip.children[index] ?? strip.appendChild(element("button", {}, element("canvas")));
+    const look = JSON.stringify([position, position === shown, name, url, size, boxes]);
+    if (button.look === (button.look = look)) return;
     Object.assign(button, { title: name, ariaLabel: name, ariaCurrent: position === shown, onclick: () => open(position) });
     const canvas = Object.assign(button.firstChild, { width: size[0], height: size[1] });
     canvas.style.backgroundImage = url ? `url(${JSON.stringify(url)})` : "";

@@ -32,7 +32,7 @@ def _strip(data: Dataset, images: tuple[int, ...]) -> Dataset:
     return data.on_images(np.array(images))
 
 
-def _drawings(
+def _drawn(
     data: Dataset, images: tuple[int, ...], protocol: Protocol, iou: float, conf: float, wanted: int | None
 ) -> list[dict[str, Any]]:
     """`boxes` holds five bytes a box: its style's place in the list, and its corners."""
@@ -58,17 +58,19 @@ def _drawings(
     ]
 
 
-def thumbnails(view: View, order: Sequence[int], position: int) -> list[dict[str, Any]]:
+def drawings(view: View, order: Sequence[int], position: int) -> list[dict[str, Any]]:
     first = max(0, min(position - _SHOWN // 2, len(order) - _SHOWN))
     # Twice as many as are shown, so that the next steps find theirs drawn.
     start = first - first % _SHOWN
     images = tuple(order[start : start + 2 * _SHOWN])
-    drawings = view.data.recent(_STRIPS_KEPT, _drawings, images, view.protocol, view.iou, view.conf, view.label)
-    return [
-        {
-            "position": first + slot,
-            "url": (photo := view.loaded.recent(1024, _photo, image)) and media_url(photo, f"thumbnail{slot}"),
-            **drawings[first - start + slot],
-        }
-        for slot, image in enumerate(order[first : first + _SHOWN])
-    ]
+    drawn = view.data.recent(_STRIPS_KEPT, _drawn, images, view.protocol, view.iou, view.conf, view.label)
+    return [{"position": first + slot, **each} for slot, each in enumerate(drawn[first - start :][:_SHOWN])]
+
+
+def thumbnails(view: View, order: Sequence[int], position: int) -> list[dict[str, Any]]:
+    def url(slot: int, image: int) -> str | None:
+        photo = view.loaded.recent(1024, _photo, image)
+        return media_url(photo, f"thumbnail{slot}") if photo else None
+
+    shown = drawings(view, order, position)
+    return [{**each, "url": url(slot, order[each["position"]])} for slot, each in enumerate(shown)]

@@ -16,7 +16,7 @@ class Viewer {
     this.table = new TraceTable(find(".trace"), { onHover, onPick: (box) => this.select(box.id) });
     this.legend = new Legend(find(".legend"), data.vocabulary.styles, (key) => this.toggle(key));
     this.explanation = new Explanation(find(".explanation"), (id) => this.select(id));
-    const commitSoon = (byKey) => this.commit(byKey ? KEY_REST_MS : 0);
+    const commitSoon = (byKey) => (byKey ? this.commit(KEY_REST_MS) : this.release());
     this.iou = new Slider(find(".iou"), (value) => this.step({ iou: this.nearestIouStep(value) }), commitSoon);
     this.conf = new Slider(find(".conf"), (conf) => this.step({ conf }), commitSoon);
     const actions = {
@@ -71,7 +71,6 @@ class Viewer {
     else if (otherImage) this.state.box = null;
     if (text) Object.assign(this, { scene: new Scene(text, data.vocabulary), sceneUrl: data.scene, hovered: null });
     setText(this.find(".position"), [data.position + 1, data.positions].map((number) => number.toLocaleString("en")).join(" / "));
-    showThumbnails(this.find(".thumbnails"), data, (position) => this.open(position));
     this.render();
     if (isFirst) this.stage.resize();
     this.stage.setImage(data.name, this.scene.frame, data.picture ?? data.photo, data.noPhoto);
@@ -95,6 +94,7 @@ class Viewer {
     if (look.some((part, index) => part !== this.look?.[index])) this.stage.show(shown, focus, Boolean(data.picture));
     this.look = look;
     this.table.show(scene, boxes, selected, focus);
+    showThumbnails(find(".thumbnails"), data, (position) => this.open(position));
     this.legend.show(counts, state.hidden);
     this.explanation.show(scene, boxes, subject);
     this.iou.show(state.iou, ...data.vocabulary.iouSteps.map((step) => step / 100));
@@ -110,13 +110,14 @@ class Viewer {
     find(".totals").hidden = data.imageCount === 1;
 
     // What Python drew is out of date from the first step of a drag until its answer arrives.
-    const moved = state.iou !== data.state.iou || state.conf !== data.state.conf;
+    const differsFrom = ({ iou, conf }) => iou !== state.iou || conf !== state.conf;
+    const moved = differsFrom(data.state);
     const redrawn = moved || String(state.hidden.toSorted()) !== String(data.state.hidden);
     setSource(this.explanation.crop, subject && subject.id === data.state.box ? data.crop : null);
     this.explanation.crop.classList.toggle("stale", moved);
     find(".totals").classList.toggle("stale", !totals);
     find(".counts").classList.toggle("stale", !covered);
-    find(".thumbnails").classList.toggle("stale", moved);
+    find(".thumbnails").classList.toggle("stale", differsFrom(data.recounted ?? data.state));
     find(".stage").classList.toggle("stale", !covered || (Boolean(data.picture) && redrawn));
     document.querySelector(".st-key-follows-sliders")?.toggleAttribute("data-moved", moved);
   }
@@ -128,6 +129,20 @@ class Viewer {
 
   step(change) {
     Object.assign(this.state, change);
+    this.render();
+  }
+
+  // Streamlit blocks the page for a while with each rerun, so what is in sight is fetched ahead of it.
+  async release() {
+    this.commit(TWO_FRAMES_MS);
+    const [{ data }, { iou, conf }] = [this, this.state];
+    const text = await fetchText(`${data.recount}?${new URLSearchParams({ iou, conf, position: data.position })}`);
+    if (!text || this.data !== data) return;
+    const answer = JSON.parse(text);
+    const boxes = new Map(answer.boxes);
+    if (!data.thumbnails.every(({ name }) => boxes.has(name))) return;
+    const thumbnails = data.thumbnails.map((each) => ({ ...each, boxes: boxes.get(each.name) }));
+    this.data = { ...data, thumbnails, totals: answer.totals, recounted: { iou, conf } };
     this.render();
   }
 
