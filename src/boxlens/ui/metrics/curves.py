@@ -36,6 +36,7 @@ def show_curves(view: View) -> None:
             default,
             data.classes.__getitem__,
             max_selections=16,
+            wrap=True,
             label_visibility="collapsed",
         )
         lines = {data.classes[label]: curve(matcher, view.iou, label) for label in labels}

@@ -171,6 +171,7 @@ class Queue {
     setText(find(".image"), (find(".image").title = screen.image));
     find("[data-leave=inspect]").hidden = !screen.canInspect;
     setText(find(".evidence"), screen.evidence);
+    find(".about-iou").hidden = !screen.evidence.includes("IoU");
     setText(find("[data-key='1'] b"), isNew ? "Save" : label ? "Label is wrong" : "Label is missing");
     setText(find("[data-key='1'] small"), fixText(screen, this.fix, whose));
     setText(find("[data-key='2'] b"), isNew ? "Cancel" : isDrawn ? "Nothing is here" : isTwin ? "Both are right" : label && !isDoubted ? "Label is right" : `${rival} is wrong`);
