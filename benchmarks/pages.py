@@ -40,8 +40,8 @@ NOTHING_IS_DIMMED = (
     "(viewer.data.recounted ?? viewer.data.state).iou",
     "!viewer.root.querySelector('.stale:not([hidden])')",
 )
-RERUN_HAS_ANSWERED = ("viewer.data.state.iou", "true")
-ALL_IS_DRAWN = ("window.ran", "app.dataset.testScriptState === 'notRunning'")
+IS_IDLE = "app.dataset.testScriptState === 'notRunning'"
+ALL_IS_DRAWN = ("window.ran", IS_IDLE)
 
 
 def time_of(page, event, watched, act):
@@ -109,10 +109,15 @@ def actions(browser, flags, empty_page):
     with serving(*flags) as address, browser.new_page(viewport=SCREEN) as page:
         page.goto(address)
         page.locator(".js-plotly-plot").nth(2).wait_for()
-        for until, watched in (("shown", PHOTO_IS_THERE), ("idle", ALL_IS_DRAWN)):
+        for until, watched in (("shown", PHOTO_IS_THERE), ("idle", ("viewer.newest.name", IS_IDLE))):
             report(f"Inspect, next image, until {until}", "keydown", watched, lambda: page.keyboard.press("ArrowRight"))
         release = viewer_release(page)
-        for until, watched in (("shown", NOTHING_IS_DIMMED), ("rerun", RERUN_HAS_ANSWERED), ("idle", ALL_IS_DRAWN)):
+        answered = "viewer.data.state.iou"
+        for until, watched in (
+            ("shown", NOTHING_IS_DIMMED),
+            ("rerun", (answered, "true")),
+            ("idle", (answered, IS_IDLE)),
+        ):
             report(f"Inspect, a released slider, until {until}", "pointerup", watched, release)
         for number, tab in enumerate(TABS):
             # Each tab has thresholds of its own, so that none finds another's results waiting.

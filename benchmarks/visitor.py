@@ -11,6 +11,10 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
 
 
+def _payload(component):
+    return component.json or component.bytes.decode()
+
+
 class Visitor:
     """Sends widget values, reads each answer to its end, and fetches the pictures that it has not seen."""
 
@@ -40,7 +44,7 @@ class Visitor:
         raise LookupError(key)
 
     def data_of(self, key):
-        return json.loads(self._find(key)[0].json)
+        return json.loads(_payload(self._find(key)[0]))
 
     async def tell(self, key, message):
         widget, fragment = self._find(key)
@@ -95,7 +99,7 @@ class Visitor:
         for element in elements:
             if element.HasField("exception") or (element.HasField("alert") and element.alert.format == 1):
                 self.errors.append(element.exception.message or element.alert.body)
-            for path in set(re.findall(r'"(/media/[^"]+)"', element.bidi_component.json)) - self._fetched:
+            for path in set(re.findall(r'"(/media/[^"]+)"', _payload(element.bidi_component))) - self._fetched:
                 await self._fetch(path)
         return time.perf_counter() - start
 

@@ -135,6 +135,18 @@ def test_keys_thumbnails_order_and_class(page, samples):
     expect_counts(page, boxlens.evaluate(DATA.only(DATA.find_image("chicken")), conf=0.7).counts)
 
 
+def test_an_open_download_menu_follows_the_image(page, samples):
+    visit(page, samples)
+    page.get_by_role("button", name="Download").click()
+    expect(page.get_by_role("button", name="This picture")).to_be_visible()
+    page.keyboard.press("ArrowRight")
+    expect(page).to_have_url(re.compile("image=ireland"))
+    settle(page)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="This picture").click()
+    assert download.value.suggested_filename == "ireland-boxes.png"
+
+
 def test_the_list_the_strip_and_the_downloads_follow_the_arrow_keys(page, indoor):
     names = sorted(path.stem for path in indoor_flags()[1].iterdir())
     visit(page, f"{indoor}/?image={names[17]}")

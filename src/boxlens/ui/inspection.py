@@ -119,6 +119,7 @@ def _downloads(view: View) -> None:
         ("Trace of this image (CSV)", own_trace, f"{stem}-trace.csv", "text/csv"),
         ("Trace of all images (CSV)", lambda: trace_csv(view.diagnosis), "trace.csv", "text/csv"),
     )
-    with st.popover("Download", icon=":material/download:"):
-        for label, make, name, mime in offers:
-            st.download_button(label, make, name, mime, key=label, on_click="ignore", width="stretch")
+    # Filled only while it is open, so that a closed one need not follow the image.
+    menu = st.popover("Download", icon=":material/download:", key="download-menu", on_change="rerun")
+    for label, make, name, mime in offers if menu.open else ():
+        menu.download_button(label, make, name, mime, key=label, on_click="ignore", width="stretch")

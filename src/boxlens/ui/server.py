@@ -2,12 +2,13 @@
 
 import gc
 import socket
-import sys
 import threading
+from functools import cache
 from importlib import import_module
 from urllib.parse import urlsplit
 
 import streamlit as st
+from streamlit import config
 from streamlit.web import cli
 from streamlit.web.server.starlette import starlette_server
 
@@ -64,10 +65,14 @@ def _send_at_once() -> None:
     starlette_server._bind_socket = bind_without_delay
 
 
+def _read_the_theme_once() -> None:
+    """For every rerun, Streamlit goes through all its options once for each section of the theme."""
+    config.get_options_for_section = cache(config.get_options_for_section)
+
+
 def run(listening: Listening, open_browser: bool) -> None:
-    # The thread that sends the answers gives up the interpreter for each, and would wait 5 ms to have it back.
-    sys.setswitchinterval(0.001)
     _send_at_once()
+    _read_the_theme_once()
     warming_up.acquire()
     threading.Thread(target=_warm_up, daemon=True).start()
     # In this process, so that the data which the command line has loaded is not loaded again.

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import streamlit as st
 from streamlit.errors import StreamlitAPIException
 from streamlit.runtime.scriptrunner import get_script_run_ctx
@@ -72,8 +73,12 @@ def _show_viewer(view: View, order: Sequence[int]) -> None:
         **image,
         **_drawn_by_pillow(view),
     }
+    # As bytes, since Streamlit would search a dictionary for tables and then encode it twice.
     mounted = component("viewer", *_FILES)(
-        key="viewer", data=payload, on_message_change=lambda: _take_message(view, order), on_review_change=lambda: None
+        key="viewer",
+        data=msgspec.json.encode(payload),
+        on_message_change=lambda: _take_message(view, order),
+        on_review_change=lambda: None,
     )
     write_address(view)
     if mounted.review:
@@ -103,7 +108,7 @@ def _take_message(view: View, order: Sequence[int]) -> None:
         let_plots_wait()
         st.rerun()
     elif message["goTo"] is not None:
-        _rerun_only("shown-image", "image-list", "downloads")
+        _rerun_only("shown-image", "image-list", *["downloads"] * bool(st.session_state.get("download-menu")))
 
 
 def _rerun_only(*fragments: str) -> None:

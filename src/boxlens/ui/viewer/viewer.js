@@ -231,8 +231,8 @@ class Viewer {
 }
 
 // Streamlit calls this again whenever the data changes, and the returned function when the page goes.
-export default function ({ parentElement, data, setStateValue, setTriggerValue }) {
-  const root = parentElement.querySelector(".viewer");
+export default function ({ parentElement, data: bytes, setStateValue, setTriggerValue }) {
+  const [root, data] = [parentElement.querySelector(".viewer"), JSON.parse(new TextDecoder().decode(bytes))];
   root.viewer ??= new Viewer(root, data);
   root.viewer.trigger = setTriggerValue;
   root.viewer.update(data, setStateValue);
