@@ -14,6 +14,7 @@ Numbers = ArrayLike | Sequence[float | None]
 # Kept clear of the verdicts' colours, and readable on light and dark.
 SERIES = ("#3B82F6", "#C2780A", "#8B6FE8", "#0E9AA7", "#C8497A", "#7C8B2A", "#8A8F98", "#A0522D")
 GUIDE = "#8A8F98"
+_ENTRIES_A_ROW = 4
 SHARE = {"range": [-0.02, 1.03]}
 
 
@@ -62,6 +63,13 @@ def guide(axis: str, at: float) -> dict[str, Any]:
     return {"type": "line", "line": {"color": GUIDE, "width": 1.5, "dash": "dot"}, **span}
 
 
+def _legend_room(traces: Sequence[Trace], wanted: bool | None) -> int:
+    entries = sum(trace.get("showlegend", True) for trace in traces)
+    if not (entries > 1 if wanted is None else wanted):
+        return 8
+    return 44 if entries <= _ENTRIES_A_ROW else 63
+
+
 def figure(traces: Sequence[Trace], x_axis: dict[str, Any], y_axis: dict[str, Any], **layout: Any) -> Figure:
     axes = {
         name: {
@@ -75,8 +83,8 @@ def figure(traces: Sequence[Trace], x_axis: dict[str, Any], y_axis: dict[str, An
     }
     shared = {
         "height": 290,
-        # Room for the usual axes. Where they have to ask for more, Plotly draws everything twice.
-        "margin": {"l": 52, "r": 12, "t": 8, "b": 50},
+        # Room for the usual axes and legend. Where they have to ask for more, Plotly draws everything twice.
+        "margin": {"l": 60, "r": 16, "t": _legend_room(traces, layout.get("showlegend")), "b": 60},
         "legend": {"orientation": "h", "y": 1.01, "yanchor": "bottom", "x": 0},
         "hoverdistance": 60,
     }

@@ -60,6 +60,7 @@ def _pick() -> None:
         literal(f"Folders and files under {root}"),
         disk.entries(root),
         placeholder="Choose one folder, or several parts",
+        wrap=True,
     )
     sort_and_open(tuple(picks), lambda: disk.picked_files(root, picks))
 
