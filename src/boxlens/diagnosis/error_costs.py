@@ -8,7 +8,7 @@ from boxlens.arrays import Flags, Floats, Ints, run_starts
 from boxlens.data import Dataset
 from boxlens.diagnosis.reasons import Diagnosis, Reason
 from boxlens.matching import Matcher
-from boxlens.metrics.average_precision import Ranking, averages, mean_of_known
+from boxlens.metrics.average_precision import Ranking, averages, by_score, class_aps, mean_of_known
 
 MISSED = "missed"
 FIXES = {
@@ -25,15 +25,15 @@ _DELETED = (Reason.DUPLICATE, Reason.LOOSE_WRONG_CLASS, Reason.BACKGROUND)
 
 def error_costs(matcher: Matcher, iou: float, label: int | None = None) -> dict[str, float]:
     """For each key of `FIXES`, the gain in mean AP, or in one class's AP. Like AP, it is over all scores."""
-    base = averages(matcher, np.array([iou]))
+    fixed = matcher.data.recent(128, _fixed_aps, matcher, iou)
     chosen = slice(None) if label is None else slice(label, label + 1)
-    before = mean_of_known(base.ap[0][chosen]) or 0.0
-    fixed = _fixed_aps(matcher, iou, base.matches[0].hits.pred, base.matches[0].hits.gt, base.matches[0].absorbed.pred)
+    before = mean_of_known(class_aps(matcher, iou)[chosen]) or 0.0
     return {key: max(0.0, (mean_of_known(fixed[key][chosen]) or 0.0) - before) for key in FIXES}
 
 
-def _fixed_aps(matcher: Matcher, iou: float, hits: Ints, taken: Ints, absorbed: Ints) -> dict[str, Floats]:
-    data, protocol = matcher.data, matcher.protocol
+def _fixed_aps(data: Dataset, matcher: Matcher, iou: float) -> dict[str, Floats]:
+    protocol, (base,) = matcher.protocol, averages(matcher, np.array([iou])).matches
+    hits, taken, absorbed = base.hits.pred, base.hits.gt, base.absorbed.pred
     ranking, found = data.derived(Ranking, protocol), Diagnosis(matcher, iou, -np.inf).pred
     free = ~data.gt.ignored
     objects = np.bincount(data.gt.label[free], minlength=len(data.classes))
@@ -59,7 +59,8 @@ def _fixed_aps(matcher: Matcher, iou: float, hits: Ints, taken: Ints, absorbed: 
     labels = data.pred.label.copy()
     labels[misnamed] = data.gt.label[found.partner[misnamed]]
     renamed = Dataset(data.gt, replace(data.pred, label=labels), data.images, data.classes)
-    fixed["wrong_class"] = aps(Ranking(renamed, protocol), kept_without(Reason.WRONG_CLASS), misnamed)
+    reranked = Ranking(renamed, protocol, data.derived(by_score, protocol))
+    fixed["wrong_class"] = aps(reranked, kept_without(Reason.WRONG_CLASS), misnamed)
 
     free[found.partner[winners]] = False
     left = objects - np.bincount(data.gt.label[free], minlength=len(objects))

@@ -50,13 +50,19 @@ def mean_of_known(values: Floats) -> float | None:
     return float(known.mean()) if known.size else None
 
 
+def by_score(data: Dataset, protocol: Protocol) -> Ints:
+    pred = data.pred
+    on_ties = np.argsort(pred.row, kind="stable") if protocol.ties_in_file_order else np.arange(len(pred))
+    return on_ties[falling(pred.score[on_ties])]
+
+
 class Ranking:
     """The predictions of each class from most to least confident."""
 
-    def __init__(self, data: Dataset, protocol: Protocol) -> None:
+    def __init__(self, data: Dataset, protocol: Protocol, order: Ints | None = None) -> None:
+        """`order` is what `by_score` gives, where that is known already."""
         pred = data.pred
-        on_ties = np.argsort(pred.row, kind="stable") if protocol.ties_in_file_order else np.arange(len(pred))
-        self.order = sorted_by(on_ties[falling(pred.score[on_ties])], pred.label)
+        self.order = sorted_by(by_score(data, protocol) if order is None else order, pred.label)
         self.place = np.empty_like(self.order)
         self.place[self.order] = np.arange(len(pred))
         self.class_starts = np.searchsorted(pred.label[self.order], np.arange(len(data.classes) + 1))

@@ -28,12 +28,13 @@ def show_errors(view: View) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         st.markdown("**Errors by reason**, at this confidence.")
-        selections = [_selection(view, diagnosis, TITLES[reason], [reason]) for reason in ERRORS]
+        sides = ((diagnosis.pred, view.data.pred), (diagnosis.gt, view.data.gt))
+        reasons = np.concatenate([findings.reason[of_class(view.label)(boxes)] for findings, boxes in sides])
         clickable.chart(
-            reason_bars([len(selection.pred) + len(selection.gt) for selection in selections]),
+            reason_bars(np.bincount(reasons, minlength=len(Reason))[list(ERRORS)].tolist()),
             "reasons",
             "Errors by reason",
-            lambda point: open_gallery(selections[int(point["customdata"])]),
+            lambda point: _open_reason(view, diagnosis, ERRORS[int(point["customdata"])]),
         )
     with right:
         st.markdown(
@@ -49,6 +50,10 @@ def show_errors(view: View) -> None:
         )
 
 
+def _open_reason(view: View, diagnosis: Diagnosis, reason: Reason) -> None:
+    open_gallery(_selection(view, diagnosis, TITLES[reason], [reason]))
+
+
 def _open_cost(view: View, key: str) -> None:
     all_scores = Diagnosis(view.matcher, view.iou, view.data.derived(score_range)[0])
     if key == MISSED:
@@ -56,5 +61,4 @@ def _open_cost(view: View, key: str) -> None:
         aimed_at = all_scores.pred.partner[np.isin(all_scores.pred.reason, (Reason.WRONG_CLASS, Reason.LOOSE))]
         open_gallery(Selection(FIXES[key], all_scores, selection.pred, np.setdiff1d(selection.gt, aimed_at)))
     else:
-        reason = Reason[key.upper()]
-        open_gallery(_selection(view, all_scores, TITLES[reason], [reason]))
+        _open_reason(view, all_scores, Reason[key.upper()])
