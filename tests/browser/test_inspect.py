@@ -1,6 +1,8 @@
 import csv
 import io
+import os
 import re
+import sys
 
 import numpy as np
 import pytest
@@ -145,6 +147,19 @@ def test_an_open_download_menu_follows_the_image(page, samples):
     with page.expect_download() as download:
         page.get_by_role("button", name="This picture").click()
     assert download.value.suggested_filename == "ireland-boxes.png"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_damaged_photo_is_named_even_in_a_folder_whose_name_is_not_utf_8(page, tmp_path):
+    (photos := tmp_path / os.fsdecode(b"B\xe4ren")).mkdir()
+    (photos / "a.jpg").write_bytes(HORSES.images[0].photo.read()[:9000])
+    for side, line in (("gt", "cat 1 1 50 50"), ("pred", "cat 0.9 1 1 50 50")):
+        (tmp_path / side).mkdir()
+        (tmp_path / side / "a.txt").write_text(line)
+    with serving("--gt", tmp_path / "gt", "--pred", tmp_path / "pred", "--images", photos) as address:
+        visit(page, address)
+        expect(page.locator(".no-photo")).to_contain_text("a.jpg: is damaged")
+        expect_counts(page, (1, 0, 0))
 
 
 def test_the_list_the_strip_and_the_downloads_follow_the_arrow_keys(page, indoor):

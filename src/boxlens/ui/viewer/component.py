@@ -1,12 +1,12 @@
 """Mount the viewer, feed it, and take over what the person does in it."""
 
+import json
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import streamlit as st
 from streamlit.errors import StreamlitAPIException
 from streamlit.runtime.scriptrunner import get_script_run_ctx
@@ -76,7 +76,7 @@ def _show_viewer(view: View, order: Sequence[int]) -> None:
     # As bytes, since Streamlit would search a dictionary for tables and then encode it twice.
     mounted = component("viewer", *_FILES)(
         key="viewer",
-        data=msgspec.json.encode(payload),
+        data=json.dumps(payload).encode(),
         on_message_change=lambda: _take_message(view, order),
         on_review_change=lambda: None,
     )
