@@ -33,6 +33,6 @@ def _bars(rows: Sequence[tuple[str, float, str]], title: str, number_format: str
     ]
     traces[1] |= {"textposition": "outside", "cliponaxis": False}
     x_axis = {"title": title, "range": [0, longest], "showticklabels": False}
-    # The right margin holds the longest bar's number where the plot is narrow.
+    # The left margin holds the longest name, and the right one the longest bar's number where the plot is narrow.
     size = {"height": 40 + 32 * len(rows), "margin": {"l": 196, "r": 36, "t": 8, "b": 24}}
     return figure(traces, x_axis, {"autorange": "reversed"}, barmode="overlay", showlegend=False, **size)

@@ -8,7 +8,8 @@ from boxlens.arrays import Flags, Floats, Ints, run_starts
 from boxlens.data import Dataset
 from boxlens.diagnosis.reasons import Diagnosis, Reason
 from boxlens.matching import Matcher
-from boxlens.metrics.average_precision import Ranking, averages, by_score, class_aps, mean_of_known
+from boxlens.metrics.average_precision import Ranking, averages, by_score, class_aps
+from boxlens.metrics.breakdown import mean_ap
 
 MISSED = "missed"
 FIXES = {
@@ -26,9 +27,8 @@ _DELETED = (Reason.DUPLICATE, Reason.LOOSE_WRONG_CLASS, Reason.BACKGROUND)
 def error_costs(matcher: Matcher, iou: float, label: int | None = None) -> dict[str, float]:
     """For each key of `FIXES`, the gain in mean AP, or in one class's AP. Like AP, it is over all scores."""
     fixed = matcher.data.recent(128, _fixed_aps, matcher, iou)
-    chosen = slice(None) if label is None else slice(label, label + 1)
-    before = mean_of_known(class_aps(matcher, iou)[chosen]) or 0.0
-    return {key: max(0.0, (mean_of_known(fixed[key][chosen]) or 0.0) - before) for key in FIXES}
+    before = mean_ap(class_aps(matcher, iou), label) or 0.0
+    return {key: max(0.0, (mean_ap(fixed[key], label) or 0.0) - before) for key in FIXES}
 
 
 def _fixed_aps(data: Dataset, matcher: Matcher, iou: float) -> dict[str, Floats]:

@@ -1,6 +1,5 @@
 """Counts and AP by class, by image and by object size."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,9 +57,9 @@ def mean_ap(aps: Floats, label: int | None) -> float | None:
 
 
 def by_class(matcher: Matcher, iou: float, conf: float) -> list[Group]:
-    counts, aps = _by_class_and_size(matcher, iou, conf).sum(axis=1).tolist(), class_aps(matcher, iou).tolist()
+    counts, aps = _by_class_and_size(matcher, iou, conf).sum(axis=1).tolist(), class_aps(matcher, iou)
     return [
-        Group(label, name, Counts(*counts[label]), None if math.isnan(aps[label]) else aps[label])
+        Group(label, name, Counts(*counts[label]), mean_ap(aps, label))
         for label, name in enumerate(matcher.data.classes)
     ]
 
