@@ -3,11 +3,11 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from boxlens.ui.gate import Gate
-from boxlens.ui.housekeeping import housekeeping
-from boxlens.ui.shell import show_app
-from boxlens.ui.viewer.recount import RECOUNT
-from boxlens.ui.visitors import naming_visitors
+from boxlens.app.pages.inspect.recount import RECOUNT
+from boxlens.app.server.housekeeping import housekeeping
+from boxlens.app.server.passphrase import Gate
+from boxlens.app.server.visitors import naming_visitors
+from boxlens.app.shell import show_app
 
 
 def main() -> None:

@@ -11,10 +11,10 @@ import numpy as np
 import boxlens
 from benchmarks.data import write_coco_sized, write_photos
 from benchmarks.engine import processes
+from boxlens.api import diagnose
 from boxlens.cli import commands
-from boxlens.comparison.bootstrap import resampled_aps, resampled_counts, times_drawn
-from boxlens.evaluation import diagnose
-from boxlens.metrics.average_precision import COCO_THRESHOLDS
+from boxlens.engine.metrics.average_precision import COCO_THRESHOLDS
+from boxlens.features.comparison.bootstrap import resampled_aps, resampled_counts, times_drawn
 
 ROUNDS = 3
 

@@ -13,9 +13,9 @@ import numpy as np
 
 import boxlens
 from benchmarks.planting import KINDS, plant, record
-from boxlens import geometry
-from boxlens.loading import open_run, side_from
-from boxlens.review.case import Case
+from boxlens.core import geometry
+from boxlens.features.review.task import Case
+from boxlens.io.loading import open_run, side_from
 
 # The queue's weights were chosen on seeds 0 to 19.
 SEEDS = range(1000, 1030)

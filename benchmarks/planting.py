@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import boxlens
-from boxlens import geometry
+from boxlens.core import geometry
 
 KINDS = ("missing", "wrong_class", "loose", "twice", "unsupported")
 

@@ -10,10 +10,10 @@ from playwright.sync_api import sync_playwright
 
 import boxlens
 from benchmarks.data import write_coco_sized, write_photo
-from boxlens.duplicates.sweep import Sweep
-from boxlens.evaluation import diagnose
-from boxlens.nms_settings import METHODS, Suppression
-from boxlens.suppression.stage import suppress
+from boxlens.api import diagnose
+from boxlens.core.nms_settings import METHODS, Suppression
+from boxlens.engine.suppression.stage import suppress
+from boxlens.features.duplicates.sweep import Sweep
 from tests.browser.driver import SCREEN, launch, serving, settle, slider
 from tests.browser.reading import choose, open_tab
 

@@ -1,7 +1,7 @@
-from boxlens.ui.compare import TABS, figures, galleries, sides, toolbar
-from boxlens.ui.controls import lazy_tabs
-from boxlens.ui.gallery.cards import show_dialog
-from boxlens.ui.view import current_view
+from boxlens.app.pages.compare import TABS, figures, galleries, sides, toolbar
+from boxlens.app.state.view import current_view
+from boxlens.app.widgets.controls import lazy_tabs
+from boxlens.app.widgets.gallery.cards import show_dialog
 
 view = current_view()
 if toolbar.has_something_to_compare(view):

@@ -1,10 +1,10 @@
 import streamlit as st
 
-from boxlens.ui.housekeeping import free_when_gone
-from boxlens.ui.opening.attempt import open_requested
-from boxlens.ui.opening.sources import show_sources
-from boxlens.ui.opening.summary import show_summary
-from boxlens.ui.view import current_view
+from boxlens.app.pages.data.sources import show_sources
+from boxlens.app.pages.data.summary import show_summary
+from boxlens.app.server.housekeeping import free_when_gone
+from boxlens.app.state.view import current_view
+from boxlens.app.widgets.open_data import open_requested
 
 free_when_gone()
 outcome = st.container()

@@ -1,7 +1,7 @@
-from boxlens.ui.controls import lazy_tabs
-from boxlens.ui.duplicates import TABS, controls, costs, fault, found_twice, trying
-from boxlens.ui.gallery.cards import show_dialog
-from boxlens.ui.view import current_view
+from boxlens.app.pages.duplicates import TABS, controls, costs, fault, found_twice, trying
+from boxlens.app.state.view import current_view
+from boxlens.app.widgets.controls import lazy_tabs
+from boxlens.app.widgets.gallery.cards import show_dialog
 
 view = current_view()
 controls.toolbar(view)

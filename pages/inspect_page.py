@@ -1,7 +1,7 @@
-from boxlens.ui.inspection import image_order, toolbar
-from boxlens.ui.view import current_view
-from boxlens.ui.viewer.component import show_image
-from boxlens.ui.viewer.plots import show_plots
+from boxlens.app.pages.inspect.plots import show_plots
+from boxlens.app.pages.inspect.toolbar import image_order, toolbar
+from boxlens.app.pages.inspect.viewer import show_image
+from boxlens.app.state.view import current_view
 
 view = current_view()
 order = image_order(view)

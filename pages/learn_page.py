@@ -1,3 +1,3 @@
-from boxlens.ui.learn.board import show_board
+from boxlens.app.pages.learn.board import show_board
 
 show_board()

@@ -1,7 +1,7 @@
-from boxlens.ui.controls import lazy_tabs
-from boxlens.ui.gallery.cards import show_dialog
-from boxlens.ui.metrics import confusion, curves, errors, overview, protocols, working_point
-from boxlens.ui.view import current_view
+from boxlens.app.pages.metrics import confusion, curves, errors, overview, protocols, working_point
+from boxlens.app.state.view import current_view
+from boxlens.app.widgets.controls import lazy_tabs
+from boxlens.app.widgets.gallery.cards import show_dialog
 
 TABS = {
     "Classes and sizes": overview.tables,

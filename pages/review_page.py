@@ -1,3 +1,3 @@
-from boxlens.ui.review.page import show_review
+from boxlens.app.pages.review.page import show_review
 
 show_review()

@@ -6,7 +6,7 @@ import numpy as np
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from boxlens.geometry import from_xyxy
+from boxlens.core.geometry import from_xyxy
 
 
 def write_coco(folder, gt, pred, seed, scale=1.0):

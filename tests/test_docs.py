@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from boxlens.formats.fixes import FIXES
+from boxlens.io.fixes import FIXES
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -5,7 +5,7 @@ import pytest
 from PIL import ImageColor
 
 import boxlens
-from boxlens.drawing.marks import STYLES
+from boxlens.render.drawing.marks import STYLES
 from tests.support import SAMPLES
 
 BOX = [10, 10, 90, 90]

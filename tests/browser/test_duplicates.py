@@ -5,14 +5,14 @@ from playwright.sync_api import expect
 
 import boxlens
 from benchmarks.data import write_photo
-from boxlens import launch
-from boxlens.nms_settings import Suppression
-from boxlens.suppression.stage import suppress
+from boxlens.core.nms_settings import Suppression
+from boxlens.engine.suppression.stage import suppress
+from boxlens.io.workspace import samples
 from tests.browser.driver import serving, settle, slider, thumb_at
 from tests.browser.reading import choose, click_in_chart, expect_counts, expect_totals, explanation, open_tab, visit
 from tests.support import SAMPLES
 
-RAW = launch.samples().runs["raw-candidates.csv"].data
+RAW = samples().runs["raw-candidates.csv"].data
 COINS = RAW.only(RAW.find_image("coins"))
 
 

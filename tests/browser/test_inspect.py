@@ -10,16 +10,16 @@ from PIL import Image, ImageColor
 from playwright.sync_api import expect
 
 import boxlens
-from boxlens import launch
-from boxlens.drawing.marks import STYLES
-from boxlens.matching import matcher_for
-from boxlens.metrics.curves import curve
-from boxlens.protocols import DEFAULT
+from boxlens.core.protocols import DEFAULT
+from boxlens.engine.matcher import matcher_for
+from boxlens.engine.metrics.curves import curve
+from boxlens.io.workspace import samples
+from boxlens.render.drawing.marks import STYLES
 from tests.browser.driver import SCREEN, serving, settle, slider, thumb_at
 from tests.browser.reading import choose, click_in_chart, expect_counts, expect_totals, explanation, visit
 from tests.support import indoor_flags
 
-DATA = next(iter(launch.samples().runs.values())).data
+DATA = next(iter(samples().runs.values())).data
 HORSES = DATA.only(DATA.find_image("horse"))
 
 
@@ -252,7 +252,7 @@ def test_a_link_shows_the_same_and_browsers_stay_apart(new_page, samples):
     first, second, third = new_page(), new_page(), new_page()
     visit(first, samples + "/?image=italy&iou=0.6&conf=0.25&box=G3&run=detr-final.csv&protocol=voc")
     visit(second, first.url)
-    final = launch.samples().runs["detr-final.csv"].data
+    final = samples().runs["detr-final.csv"].data
     for page in (first, second):
         expect_counts(page, boxlens.evaluate(final.only(final.find_image("italy")), 0.6, 0.25, protocol="voc").counts)
         expect(explanation(page)).to_contain_text("G3 · label")

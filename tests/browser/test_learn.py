@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from boxlens.lessons.course import LESSONS
+from boxlens.features.lessons.course import LESSONS
 from tests.browser.driver import serving, settle
 from tests.browser.reading import expect_counts, visit
 

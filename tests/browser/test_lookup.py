@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from boxlens.diagnosis.lookup import IOU_STEPS
-from boxlens.diagnosis.reasons import Diagnosis, Reason
-from boxlens.diagnosis.sentences import Narrator
-from boxlens.matching import matcher_for
-from boxlens.protocols import RULES, choose
-from boxlens.ui.viewer.scene import VOCABULARY, scene_json
+from boxlens.app.pages.inspect.scene import VOCABULARY, scene_json
+from boxlens.core.protocols import RULES, choose
+from boxlens.engine.lookup import IOU_STEPS
+from boxlens.engine.matcher import matcher_for
+from boxlens.engine.reasons import Diagnosis, Reason
+from boxlens.render.sentences import Narrator
 from tests.support import ROOT, random_data
 
 SCRIPT = "".join((ROOT / "src/boxlens/ui" / name).read_text("utf-8") for name in ("dom.js", "viewer/lookup.js"))

@@ -3,11 +3,11 @@ import re
 from playwright.sync_api import expect
 
 import boxlens
-from boxlens import launch
+from boxlens.io.workspace import samples
 from tests.browser.driver import settle, slider
 from tests.browser.reading import choose, click_in_chart, expect_totals, explanation, open_tab, visit
 
-DATA = next(iter(launch.samples().runs.values())).data
+DATA = next(iter(samples().runs.values())).data
 
 
 def click_cell(page, row, x):

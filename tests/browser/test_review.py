@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from tests.browser.driver import serving, settle
 from tests.browser.reading import choose, open_tab, visit
 from tests.browser.test_data import text_file, upload
-from tests.review.support import GT, PRED
+from tests.features.review.support import GT, PRED
 
 
 @pytest.fixture

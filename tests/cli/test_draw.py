@@ -1,6 +1,6 @@
 from PIL import Image
 
-from boxlens.formats.image_names import file_names
+from boxlens.io.pairing.image_names import file_names
 from tests.support import SAMPLES
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from boxlens.evaluation import diagnose
-from boxlens.loading import open_run, side_from
-from boxlens.report.document import run_report
+from boxlens.api import diagnose
+from boxlens.features.report.document import run_report
+from boxlens.io.loading import open_run, side_from
 from tests.cli.test_compare import LABELS, STRONG, WEAK
 from tests.reports import command_in
 from tests.support import SAMPLES

@@ -7,8 +7,8 @@ import json
 import random
 
 from boxlens.cli import main
-from tests.formats.examples import HEIGHT, WIDTH, WRITERS
-from tests.formats.support import photo, under, write
+from tests.io.examples import HEIGHT, WIDTH, WRITERS
+from tests.io.support import photo, under, write
 
 FORMATS = {writer.__name__: writer for writer in WRITERS}
 FLAGS = {"coco": [], "voc": ["--protocol", "voc", "--iou", "0.3", "--conf", "0.4"]}

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from boxlens.review.identity import Identity
+from boxlens.features.review.identity import Identity
+from tests.features.review.support import run_of
 from tests.released.inputs import FLAGS, FORMATS, evaluated, write_inputs
-from tests.review.support import run_of
 
 RECORDED = json.loads(Path(__file__).with_name("results.json").read_text())
 

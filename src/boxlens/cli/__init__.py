@@ -9,7 +9,7 @@ import typer
 from boxlens.cli import compare, convert, draw, evaluate, nms, report, serve
 from boxlens.cli.options import with_groups
 from boxlens.cli.output import say
-from boxlens.errors import InputError
+from boxlens.core.errors import InputError
 
 BAD_INPUT = 2
 

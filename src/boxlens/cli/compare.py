@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
+from boxlens.api import result_of
 from boxlens.cli import gates, two_runs
 from boxlens.cli.options import DataOptions
 from boxlens.cli.output import progress_bar
-from boxlens.evaluation import result_of
-from boxlens.protocols import choose
+from boxlens.core.protocols import choose
 
 if TYPE_CHECKING:
-    from boxlens.comparison.differences import Differences
+    from boxlens.features.comparison.differences import Differences
 
 _LISTED_IMAGES = 10
 
@@ -30,7 +30,7 @@ def compare(
     ] = None,
 ) -> None:
     """Compare two runs object by object. The first --pred is A, the second B."""
-    from boxlens.comparison.differences import Differences  # SciPy is slow to load.
+    from boxlens.features.comparison.differences import Differences  # SciPy is slow to load.
 
     protocol = choose(options.protocol, options.rule)
     drops, floors = gates.allowed_drops(fail_on_drop, protocol), gates.floors(fail_under, protocol)
@@ -52,11 +52,14 @@ def compare(
 
 
 def _print(differences: "Differences") -> None:
-    from boxlens.cli.tables import print_line, print_table  # Rich is slow to load.
-    from boxlens.comparison.changes import KINDS
-    from boxlens.comparison.difference import CLASS_COLUMNS, COLUMNS
-    from boxlens.comparison.differences import METHOD
-    from boxlens.comparison.runs import LETTERS
+    from boxlens.cli.tables import (
+        print_line,
+        print_table,  # Rich is slow to load.
+    )
+    from boxlens.features.comparison.changes import KINDS
+    from boxlens.features.comparison.difference import CLASS_COLUMNS, COLUMNS
+    from boxlens.features.comparison.differences import METHOD
+    from boxlens.features.comparison.runs import LETTERS
 
     comparison = differences.comparison
     for letter, entrant in zip(LETTERS, comparison.entrants, strict=True):

@@ -7,10 +7,10 @@ from typer import Option
 
 from boxlens.cli.options import DataOptions, input_paths
 from boxlens.cli.output import say, writing
-from boxlens.errors import InputError
-from boxlens.formats.export.choice import WRITERS, export
-from boxlens.formats.export.labels import Export
-from boxlens.wording import counted, listed
+from boxlens.core.errors import InputError
+from boxlens.core.wording import counted, listed
+from boxlens.io.writers.labels import Export
+from boxlens.io.writers.registry import WRITERS, export
 
 OPTIONS = ("gt", "images", "gt_format", "gt_box", "gt_names", "gt_columns", "gt_fix")
 _FILE_SUFFIXES = (".json", ".csv", ".xml", ".txt")

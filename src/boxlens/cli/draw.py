@@ -7,10 +7,10 @@ from typer import Option
 
 from boxlens.cli.options import DataOptions, input_paths
 from boxlens.cli.output import progress_bar, say, writing
-from boxlens.drawing.marks import marks_on
-from boxlens.drawing.pictures import LARGEST_SIDE, Pictures, visible
-from boxlens.formats.image_names import file_names
-from boxlens.wording import counted
+from boxlens.core.wording import counted
+from boxlens.io.pairing.image_names import file_names
+from boxlens.render.drawing.marks import marks_on
+from boxlens.render.drawing.pictures import LARGEST_SIDE, Pictures, visible
 
 
 def draw(

@@ -6,12 +6,12 @@ from typing import Annotated
 
 from typer import Exit, Option
 
+from boxlens.api import result_of
 from boxlens.cli.gates import GATE_MISSED, floors, reaches_floor
 from boxlens.cli.options import DataOptions, input_paths
 from boxlens.cli.output import writing
-from boxlens.diagnosis.trace import write_trace
-from boxlens.evaluation import result_of
-from boxlens.protocols import choose
+from boxlens.core.protocols import choose
+from boxlens.render.trace import write_trace
 
 
 def evaluate(

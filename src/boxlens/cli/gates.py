@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from boxlens.api import Result
 from boxlens.cli.output import say
-from boxlens.comparison.difference import Difference
-from boxlens.errors import InputError
-from boxlens.evaluation import Result
-from boxlens.metrics.average_precision import COCO_NAMES
-from boxlens.protocols import Protocol
+from boxlens.core.errors import InputError
+from boxlens.core.protocols import Protocol
+from boxlens.engine.metrics.average_precision import COCO_NAMES
+from boxlens.features.comparison.difference import Difference
 
 GATE_MISSED = 1
 _RATES = ("precision", "recall", "f1", "map")

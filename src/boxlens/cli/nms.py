@@ -8,22 +8,22 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from boxlens.api import result_of
 from boxlens.cli.options import DataOptions, input_paths
 from boxlens.cli.output import progress_bar, say, writing
-from boxlens.diagnosis.reasons import Diagnosis
-from boxlens.diagnosis.trace import write_trace
-from boxlens.duplicates.advice import advice, recommended
-from boxlens.duplicates.fault import find_fault
-from boxlens.duplicates.piles import find_piles
-from boxlens.duplicates.sweep import Cost, Sweep
-from boxlens.errors import InputError
-from boxlens.evaluation import result_of
-from boxlens.formats.writers import coco_results, csv_results
-from boxlens.loading import Run
-from boxlens.matching import matcher_for
-from boxlens.nms_settings import METHODS, Suppression, method_named
-from boxlens.suppression.stage import suppress
-from boxlens.wording import counted, ratio_text
+from boxlens.core.errors import InputError
+from boxlens.core.nms_settings import METHODS, Suppression, method_named
+from boxlens.core.wording import counted, ratio_text
+from boxlens.engine.matcher import matcher_for
+from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.suppression.stage import suppress
+from boxlens.features.duplicates.advice import advice, recommended
+from boxlens.features.duplicates.clusters import find_piles
+from boxlens.features.duplicates.fault import find_fault
+from boxlens.features.duplicates.sweep import Cost, Sweep
+from boxlens.io.loading import Run
+from boxlens.io.writers.predictions import coco_results, csv_results
+from boxlens.render.trace import write_trace
 
 
 def nms(
@@ -113,7 +113,10 @@ def _fault(before: Diagnosis, service: Run) -> dict[str, Any]:
 
 
 def _print(report: dict[str, Any], after: Diagnosis) -> None:
-    from boxlens.cli.tables import print_line, print_table  # Rich is slow to load.
+    from boxlens.cli.tables import (
+        print_line,
+        print_table,  # Rich is slow to load.
+    )
 
     def cost_cells(figures: dict[str, Any]) -> Iterable[str]:
         threshold, *numbers, f1, ap = figures.values()

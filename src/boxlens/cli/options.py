@@ -9,15 +9,15 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from boxlens.api import check_thresholds, diagnose
 from boxlens.cli.output import progress_bar, say
-from boxlens.diagnosis.reasons import Diagnosis
-from boxlens.errors import InputError
-from boxlens.evaluation import check_thresholds, diagnose
-from boxlens.formats.fixes import FIXES
-from boxlens.formats.side import FORMATS, NO_LABELS, NO_PREDICTIONS, Side
-from boxlens.geometry import CONVENTIONS
-from boxlens.loading import Run, open_run, photos_for, side_from
-from boxlens.protocols import DEFAULT, PROTOCOLS, RULES, choose
+from boxlens.core.errors import InputError
+from boxlens.core.geometry import CONVENTIONS
+from boxlens.core.protocols import DEFAULT, PROTOCOLS, RULES, choose
+from boxlens.engine.reasons import Diagnosis
+from boxlens.io.fixes import FIXES
+from boxlens.io.loading import Run, open_run, photos_for, side_from
+from boxlens.io.source import FORMATS, NO_LABELS, NO_PREDICTIONS, Side
 
 _Format = Annotated[str | None, Option(metavar="NAME", help=f"{', '.join(FORMATS)}. Default: from the content.")]
 _Box = Annotated[str | None, Option(metavar="|".join(CONVENTIONS), help="How a box's four numbers are meant.")]

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from boxlens.errors import InputError
-from boxlens.loading import Progress
+from boxlens.core.errors import InputError
+from boxlens.io.loading import Progress
 
 
 def say(message: str) -> None:

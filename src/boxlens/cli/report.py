@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Option
 
+from boxlens.api import diagnose
 from boxlens.cli import two_runs
 from boxlens.cli.options import DataOptions, input_paths
 from boxlens.cli.output import progress_bar, say, writing
-from boxlens.errors import InputError
-from boxlens.evaluation import diagnose
-from boxlens.suppression.stage import suppress
+from boxlens.core.errors import InputError
+from boxlens.engine.suppression.stage import suppress
 
 
 def report(
@@ -19,7 +19,10 @@ def report(
     rivals: two_runs.TwoRuns,
 ) -> None:
     """Write one HTML file that opens offline. With a second --pred, it holds the comparison."""
-    from boxlens.report.document import comparison_report, run_report  # Jinja2 and Plotly are slow to load.
+    from boxlens.features.report.document import (
+        comparison_report,
+        run_report,  # Jinja2 and Plotly are slow to load.
+    )
 
     if len(options.pred or ()) > 1 or rivals.nms_b:
         runs, comparison = rivals.open(options)

@@ -6,10 +6,11 @@ from typing import Annotated
 
 from typer import Option
 
-from boxlens import launch
+from boxlens.app.server import launch
 from boxlens.cli.options import DataOptions
 from boxlens.cli.output import say
-from boxlens.errors import InputError
+from boxlens.core.errors import InputError
+from boxlens.io.workspace import Workspace, named_runs, samples
 
 
 def app(
@@ -28,8 +29,8 @@ def app(
     ] = None,
 ) -> None:
     """Open the app, on the samples when no data is named. BOXLENS_PASSPHRASE, if set, guards every page."""
-    from boxlens.review.store import Store
-    from boxlens.ui import listening, server
+    from boxlens.app.server import listening, startup
+    from boxlens.features.review.store import Store
 
     where = listening.Listening(host, listening.free_port(host, port), public_url)
     if folder and not folder.is_dir():
@@ -41,14 +42,14 @@ def app(
     launch.current.address_for_others = next(iter(where.addresses_for_others), None)
     for line in where.announcement():
         say(line)
-    server.run(where, open_browser=not no_browser)
+    startup.run(where, open_browser=not no_browser)
 
 
-def _workspace(options: DataOptions) -> launch.Workspace:
+def _workspace(options: DataOptions) -> Workspace:
     if options.gt or options.pred or options.images:
         runs = [options.open_labels()] if options.gt and not options.pred else options.open_runs(needs_labels=False)
-        workspace = launch.Workspace(launch.named_runs(runs))
+        workspace = Workspace(named_runs(runs))
     else:
-        workspace = launch.samples()
+        workspace = samples()
     conf = workspace.conf if options.conf is None else options.conf
     return replace(workspace, iou=options.iou, conf=conf, protocol=options.protocol, rule=options.rule)

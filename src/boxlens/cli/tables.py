@@ -8,15 +8,15 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from boxlens.diagnosis.confusion import commonest_mix_ups, confusion
-from boxlens.diagnosis.error_costs import FIXES, error_costs
-from boxlens.diagnosis.reasons import ERRORS, Diagnosis
-from boxlens.diagnosis.sentences import TITLES
-from boxlens.evaluation import Result
-from boxlens.metrics.average_precision import COCO_NAMES
-from boxlens.metrics.breakdown import GROUP_COLUMNS, Group, by_class, by_size
-from boxlens.metrics.curves import curve, simplest_conf
-from boxlens.wording import counted, ratio_text, threshold_text
+from boxlens.api import Result
+from boxlens.core.wording import counted, ratio_text, threshold_text
+from boxlens.engine.metrics.average_precision import COCO_NAMES
+from boxlens.engine.metrics.breakdown import GROUP_COLUMNS, Group, by_class, by_size
+from boxlens.engine.metrics.confusion import commonest_mix_ups, confusion
+from boxlens.engine.metrics.curves import curve, simplest_conf
+from boxlens.engine.metrics.error_costs import FIXES, error_costs
+from boxlens.engine.reasons import ERRORS, Diagnosis
+from boxlens.render.sentences import TITLES
 
 _MIX_UPS = 10
 

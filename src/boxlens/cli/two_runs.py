@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from boxlens.api import check_thresholds
 from boxlens.cli.options import DataOptions
 from boxlens.cli.output import say
-from boxlens.errors import InputError
-from boxlens.evaluation import check_thresholds
-from boxlens.launch import named_runs
-from boxlens.loading import Run
-from boxlens.nms_settings import Suppression
-from boxlens.protocols import choose
+from boxlens.core.errors import InputError
+from boxlens.core.nms_settings import Suppression
+from boxlens.core.protocols import choose
+from boxlens.io.loading import Run
+from boxlens.io.workspace import named_runs
 
 if TYPE_CHECKING:
-    from boxlens.comparison.runs import Comparison
+    from boxlens.features.comparison.runs import Comparison
 
 _READING = [field.name for field in fields(DataOptions) if field.name.startswith(("gt_", "pred_"))]
 
@@ -47,7 +47,10 @@ class TwoRuns:
     ] = None
 
     def open(self, options: DataOptions) -> tuple[tuple[Run, Run], "Comparison"]:
-        from boxlens.comparison.runs import Entrant, compare_runs  # The other commands start without it.
+        from boxlens.features.comparison.runs import (
+            Entrant,
+            compare_runs,  # The other commands start without it.
+        )
 
         paths = options.pred or []
         if len(paths) != 2 and not (len(paths) == 1 and self.nms_b):

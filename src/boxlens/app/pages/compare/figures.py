@@ -1,0 +1,139 @@
+"""Metrics side by side, overall and by class, and the curves overlaid."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from boxlens.app.pages.compare.choice import comparison_of, label_of, set_confidence
+from boxlens.app.pages.compare.galleries import open_behind, open_changes, show_tiles
+from boxlens.app.state.view import View
+from boxlens.app.widgets import clickable, controls
+from boxlens.app.widgets.text import literal
+from boxlens.engine.metrics.curves import simplest_conf
+from boxlens.features.comparison.charts import intervals, overlaid_aps, overlaid_curves
+from boxlens.features.comparison.difference import CLASS_COLUMNS, COLUMNS, Difference
+from boxlens.features.comparison.differences import METHOD, Differences
+
+_PLOTTED_CLASSES = 12
+_SIDES = {"A": 0, "B": 1}
+_NO_BARS = "Too few images have objects to give these differences an interval."
+
+
+def _differences(view: View) -> Differences:
+    """Kept while the comparison stands. The slow part shows its progress."""
+    comparison, bar, kept = comparison_of(view), st.empty(), view.rivals.differences
+    if kept is None or kept.comparison is not comparison or (view.rivals.thorough and not kept.resamples_coco):
+        show = controls.progress_in(bar)
+        kept = Differences(comparison, lambda share: show(share, "Resampling the images"), view.rivals.thorough)
+        view.rivals.differences = kept
+    bar.empty()
+    return kept
+
+
+def _table(view: View, title: str, rows: Mapping[str, Difference], label: int | None) -> None:
+    def clicked(row: int, column: str) -> None:
+        open_behind(view, list(rows)[row], _SIDES.get(column), label)
+
+    cells = [dict(zip((title, *COLUMNS), (each.title, *each.cells), strict=True)) for each in rows.values()]
+    clickable.table(cells, f"compare-{title}", f"{title} of A and B", clicked, height="content")
+
+
+def show_summary(view: View) -> None:
+    comparison, label, differences = comparison_of(view), label_of(view), _differences(view)
+    scope = "" if label is None else f"For {literal(comparison.data.classes[label])} alone: "
+    lead, stop, grounds = differences.verdict(label).partition(". ")
+    st.markdown(f"{scope}**{lead}{stop.strip()}** {grounds}")
+    show_tiles(view)
+    overall = differences.overall(label)
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        _table(view, "Metric", overall, label)
+    with right:
+        rates = [key for key, each in overall.items() if not each.is_count]
+        clickable.chart(
+            intervals([(overall[key].title, overall[key]) for key in rates], "B − A"),
+            "intervals",
+            "Differences with their intervals",
+            lambda point: open_behind(view, rates[int(point["customdata"])], None, label),
+        )
+        has_bars = any(each.interval for each in overall.values())
+        st.caption(f"A bar that reaches the dotted line is within noise. {METHOD}" if has_bars else _NO_BARS)
+    st.caption(literal(f"{comparison.settings}. AP is over all scores. Click any number to see its boxes."))
+    if differences.coco and label is None:
+        left, right = st.columns([3, 2], gap="medium")
+        with left:
+            _table(view, "COCO", differences.coco, None)
+        right.caption("COCO's twelve numbers are over IoU 0.50 to 0.95 unless named. They do not follow the sliders.")
+        if not differences.resamples_coco:
+            right.button("Find the interval of AP", on_click=setattr, args=(view.rivals, "thorough", True))
+
+
+def show_classes(view: View) -> None:
+    differences = _differences(view)
+    classes, moved = differences.classes, differences.largest_moves(_PLOTTED_CLASSES)
+
+    def clicked(row: int, column: str) -> None:
+        label = classes[row].label
+        if column in ("Fixed", "Broken"):
+            open_changes(view, [column.lower()], label)
+        elif column == "Objects":
+            open_behind(view, "recall", 1, label)
+        else:
+            open_behind(view, "f1", _SIDES.get(column.rpartition(" ")[2]), label)
+
+    rows = []
+    for row in classes:
+        numbers = (value for each in (row.f1, row.ap) for value in (each.a, each.b, each.change))
+        cells = (row.name, row.objects, row.fixed, row.broken, *numbers, *row.ap.cells[3:])
+        rows.append(dict(zip(CLASS_COLUMNS, cells, strict=True)))
+    formats = {
+        name: st.column_config.NumberColumn(format="%+.3f" if name.startswith("Δ") else "%.3f")
+        for name in CLASS_COLUMNS[4:-2]
+    }
+    left, right = st.columns([5, 2], gap="medium")
+    with left:
+        clickable.table(rows, "compare-classes", "Metrics of A and B by class", clicked, config=formats)
+        st.caption(
+            "Losses of AP come first, and the interval is that of Δ AP. By chance alone, about one class in twenty "
+            "falls beyond noise. Click any number to see its boxes."
+        )
+    with right:
+        st.markdown("**The classes whose AP moves most.**" if moved else "No class's AP moves.")
+        if moved:
+            clickable.chart(
+                intervals([(row.name, row.ap) for row in moved], "AP"),
+                "class-intervals",
+                "Differences of AP by class",
+                lambda point: open_behind(view, "f1", None, moved[int(point["customdata"])].label),
+            )
+
+
+def _take_confidence(view: View, point: dict[str, Any]) -> None:
+    side = point["curve_number"]
+    set_confidence(view, side, simplest_conf(comparison_of(view).runs[side].data, point["customdata"]))
+
+
+def _take_iou(view: View, point: dict[str, Any]) -> None:
+    view.set_iou(point["x"])
+
+
+def show_curves(view: View) -> None:
+    comparison, label, take = comparison_of(view), label_of(view), partial(_take_confidence, view)
+    tradeoff, merit = overlaid_curves(comparison, label)
+    plots = (
+        ("Precision against recall", "Click to set that run's confidence.", tradeoff, take),
+        ("F1 against confidence", "Each run peaks at its own.", merit, take),
+        (
+            "AP against the IoU threshold",
+            "Click to set it.",
+            overlaid_aps(comparison, label),
+            partial(_take_iou, view),
+        ),
+    )
+    for column, (title, hint, figure, on_click) in zip(st.columns(3, gap="medium"), plots, strict=True):
+        with column:
+            st.markdown(f"**{title}.** {hint}")
+            clickable.chart(figure, title, title, on_click)
+    st.caption(literal(f"{view.label_name if label is not None else 'All classes'} · {comparison.settings}"))

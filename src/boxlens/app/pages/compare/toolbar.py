@@ -1,0 +1,108 @@
+"""The two runs and their thresholds, and what must be said before any number."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from boxlens.app.pages.compare.choice import comparison_of, entrants, label_of, run_names, set_confidence
+from boxlens.app.state.compare import AFTER_NMS
+from boxlens.app.state.view import View
+from boxlens.app.widgets import controls
+from boxlens.app.widgets.controls import bound
+from boxlens.app.widgets.open_data import open_samples
+from boxlens.app.widgets.text import literal
+from boxlens.features.comparison.runs import LETTERS
+from boxlens.features.report.document import comparison_report
+
+_COVERAGE_STYLE = """<style>
+.st-key-coverage { padding: 0.3rem 0.75rem; border-left: 4px solid #c2780a; background: #c2780a22; }
+.st-key-coverage p { font-size: 0.85rem; }
+body:has(.st-key-coverage) { --coverage: 48px; }
+</style>"""
+
+
+def has_something_to_compare(view: View) -> bool:
+    """If not, says what to do next."""
+    labelled = any(len(run.data.gt) for run in view.workspace.runs.values())
+    if labelled and (len(view.workspace.runs) > 1 or view.rivals.named[1] or view.applied):
+        return True
+    lack = "One run is open, and a comparison needs two." if labelled else "A comparison needs labelled objects."
+    st.subheader("Is the new run better, and what did it break?", anchor=False)
+    step = "a second file of predictions, or start boxlens with `--pred A --pred B`" if labelled else "the labels"
+    st.info(f"{lack} On the Data page, add {step}.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if labelled:
+            title = f"Compare it with itself after {view.nms}"
+            st.button(title, type="primary", on_click=setattr, args=(view.rivals, "b", AFTER_NMS))
+        st.button("Open the samples", icon=":material/photo_library:", on_click=open_samples)
+        st.page_link("pages/data_page.py", label="Go to the Data page", icon=":material/folder_open:")
+    return False
+
+
+def show_toolbar(view: View) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        _run_pickers(view)
+        st.space("stretch")
+        controls.class_filter(view)
+        controls.warnings_link(view, [entrant.data for entrant in entrants(view)])
+        controls.settings(view, with_run=False)
+        comparison, preset = comparison_of(view), view.preset
+        runs = [view.workspace.runs[entrant.name] for entrant in comparison.entrants]
+        controls.report_button(lambda: comparison_report(runs, comparison, preset), "both runs")
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        controls.iou_slider(view)
+        for side, (letter, run) in enumerate(zip(LETTERS, comparison.runs, strict=True)):
+            name, apply = f"Confidence threshold for {letter}", partial(set_confidence, view, side)
+            controls.confidence_slider(name, f"conf-{letter}", run.data, run.conf, apply)
+        reason = "Two models' scores are not comparable, so give each the confidence at which its F1 peaks."
+        st.button("Best F1 for both", help=reason, on_click=_to_best_f1, args=(view,))
+    if remarks := [*_about_suppression(view), *_emphasised(comparison.coverage)]:
+        st.html(_COVERAGE_STYLE)
+        with st.container(key="coverage"):
+            st.markdown(" ".join(remarks))
+
+
+def _emphasised(notes: Sequence[str]) -> list[str]:
+    return [literal(note) if index else f"**{literal(note)}**" for index, note in enumerate(notes)]
+
+
+def _about_suppression(view: View) -> list[str]:
+    """The banner says that suppression is on, but not for which of the two."""
+    if not view.applied:
+        return []
+    if run_names(view)[1] != AFTER_NMS:
+        return ["**Both runs are suppressed,** so the difference is not the effect of suppression."]
+    tried = "" if view.nms == view.applied else f" B is after the setting that you are trying: {view.nms}."
+    return [f"**Here, suppression is on for B only.** A is the same run without it.{tried}"]
+
+
+def _run_pickers(view: View) -> None:
+    names, runs, rivals = run_names(view), list(view.workspace.runs), view.rivals
+
+    def choose(side: int, name: str) -> None:
+        rivals.a, rivals.b = (names[0], name) if side else (name, names[1])
+        view.box = None
+
+    def swap() -> None:
+        a, b = entrants(view)
+        rivals.a, rivals.b, rivals.conf_b, rivals.side = b.name, a.name, a.conf, 1 - rivals.side
+        view.set_conf(b.conf)
+
+    for side, options in enumerate((runs, [*runs, AFTER_NMS])):
+        if side:
+            st.button("Swap", icon=":material/swap_horiz:", disabled=names[1] == AFTER_NMS, on_click=swap)
+        titles = {name: f"{LETTERS[side]}: {f'A after {view.nms}' if name == AFTER_NMS else name}" for name in options}
+        st.selectbox(
+            f"Run {LETTERS[side]}",
+            options,
+            format_func=titles.__getitem__,
+            label_visibility="collapsed",
+            width=(240, 320)[side],
+            **bound(f"run-{LETTERS[side]}", names[side], partial(choose, side)),
+        )
+
+
+def _to_best_f1(view: View) -> None:
+    for side, conf in enumerate(comparison_of(view).best_confidences(label_of(view))):
+        set_confidence(view, side, conf)

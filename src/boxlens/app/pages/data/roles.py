@@ -1,0 +1,129 @@
+"""Which of the files that were brought are labels and which predictions, and opening them."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from boxlens.app.state.view import current_view
+from boxlens.app.widgets.open_data import Request, ask_to_open, forget_failure
+from boxlens.app.widgets.text import literal
+from boxlens.core.errors import InputError
+from boxlens.core.file import File
+from boxlens.core.wording import counted
+from boxlens.io.loading import Run
+from boxlens.io.source import NO_LABELS, NO_PREDICTIONS, Side
+from boxlens.io.uploads.upload_set import BOTH, LABELS, NEITHER, PREDICTIONS, SECOND, Heap, Part
+
+_MOST_PARTS = 40
+
+
+def sort_and_open(choice: tuple[Hashable, ...], files: Callable[[], Sequence[File]]) -> None:
+    """Opens the files as soon as there are both labels and predictions, and again when a role is changed."""
+    state = st.session_state
+    if (before := state.get("heap-of")) != choice:
+        forget_failure()
+        try:
+            with st.spinner("Looking at the files"):
+                state["heap"] = Heap(files())
+        except InputError as error:
+            state["heap"] = str(error)
+        # While files are only added, what the person has said about the earlier ones still holds.
+        if not before or not set(before) <= set(choice):
+            state["chosen-roles"], state["opened-sources"] = {}, set()
+        state["heap-of"], state["heap-roles"] = choice, None
+    heap = state["heap"]
+    if isinstance(heap, str):
+        st.error(literal(heap), icon=":material/error:")
+    elif len(heap.parts) > _MOST_PARTS:
+        st.error(f"These are {len(heap.parts)} separate sets of boxes; the limit is {_MOST_PARTS}. Choose fewer.")
+    elif choice:
+        _open_heap(heap, _roles(heap, hash(choice)))
+
+
+def _roles(heap: Heap, key: int) -> list[str]:
+    roles, options, chosen = [], [LABELS, PREDICTIONS, SECOND, BOTH, NEITHER], st.session_state["chosen-roles"]
+    for index, part in enumerate(heap.parts):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.text(part.name + (f" ({len(part.files):,} files)" if part.name == part.folder else ""), width="stretch")
+            label, start = literal(f"Use {part.name} as"), chosen.get(part.name, part.role)
+            role = st.selectbox(
+                label,
+                options,
+                options.index(start),
+                key=f"role-{key}-{index}-{start}",
+                label_visibility="collapsed",
+                width=150,
+            )
+        if role != start:
+            chosen[part.name] = role
+        if part.problem and role == NEITHER:
+            st.warning(literal(part.problem))
+        roles.append(role)
+    st.caption(counted(len(heap.photos), "photo"))
+    return roles
+
+
+def _open_runs() -> list[Run]:
+    """The person's own, which leaves out the samples."""
+    workspace = current_view().workspace
+    return [] if workspace.is_samples else list(workspace.runs.values())
+
+
+def _as_read_before(side: Side) -> Side:
+    for old in (each for run in _open_runs() for each in (run.gt, run.pred)):
+        if (old.name, old.source) == (side.name, side.source) and side.source in st.session_state["opened-sources"]:
+            return replace(old, files=side.files)
+    return side
+
+
+def _open_heap(heap: Heap, roles: list[str]) -> None:
+    labels, runs, others = (
+        [part for part, role in zip(heap.parts, roles, strict=True) if role in wanted]
+        for wanted in ((LABELS, BOTH), (PREDICTIONS, BOTH), (SECOND,))
+    )
+    gt = _as_read_before(heap.side("gt", labels)) if labels else NO_LABELS
+    preds = [replace(_as_read_before(heap.side("pred", [part])), as_labels=part in others) for part in (*runs, *others)]
+    request = Request(gt, preds, heap.photos_beside(runs))
+    if not labels or not preds:
+        _offer_the_rest(request, heap, labels)
+    elif st.session_state["heap-roles"] != roles:
+        ask_to_open(request)
+    if preds:
+        st.session_state["opened-sources"] |= {side.source for side in (gt, *preds)}
+    st.session_state["heap-roles"] = roles
+
+
+def _offer_the_rest(request: Request, heap: Heap, labels: Sequence[Part]) -> None:
+    lacking = "predictions" if labels else "labels" if request.preds else "labels and predictions"
+    opened = {side.source for run in _open_runs() for side in (run.gt, run.pred)}
+    if heap.parts and {side.source for side in (request.gt, *request.preds)} <= opened:
+        st.caption(f"These are open. You can still add the {lacking}.")
+    else:
+        st.info(f"Not open yet. Add the {lacking}" + (", or say above which files they are." if heap.parts else "."))
+
+    def offer(title: str, wanted: Request, **more: Any) -> None:
+        st.button(title, on_click=ask_to_open, args=(wanted,), **more)
+
+    with st.container(horizontal=True):
+        if len(labels) == 2:
+            later = max(labels, key=lambda part: heap.files.index(part.files[0]))
+            choose_second = partial(st.session_state["chosen-roles"].update, {later.name: SECOND})
+            st.button("Compare these two sets of labels", type="primary", on_click=choose_second)
+        if (runs := _open_runs()) and (labels or request.preds or request.photos):
+            preds = {side.source: side for side in (*(run.pred for run in runs), *request.preds)}
+            if request.preds:
+                preds.pop(NO_PREDICTIONS.source, None)
+            photos = [*{photo.name: photo for photo in (*runs[0].photos, *request.photos)}.values()]
+            joined = Request(request.gt if labels else runs[0].gt, [*preds.values()], photos)
+            offer("Use as the labels of the open data" if labels else "Add to the open data", joined, type="primary")
+            if labels and runs[0].gt.files:
+                second = replace(request.gt, name="pred", as_labels=True)
+                offer("Compare with the open labels", Request(runs[0].gt, [second], photos))
+        if request.preds:
+            offer("Open without labels", request, help="Enough to find duplicates.")
+        elif labels:
+            alone = replace(request, preds=[NO_PREDICTIONS])
+            offer("Open without predictions", alone, help="Enough to mend labels by eye, and to convert them.")

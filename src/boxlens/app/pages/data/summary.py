@@ -1,0 +1,99 @@
+"""What was understood of the open data, and what looks wrong with it."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from boxlens.app.state.view import View
+from boxlens.app.widgets.controls import bound
+from boxlens.app.widgets.open_data import Request, ask_to_open
+from boxlens.app.widgets.text import literal
+from boxlens.core.dataset import Fix
+from boxlens.core.geometry import CONVENTIONS
+from boxlens.core.wording import counted, listed
+from boxlens.io.source import Side
+from boxlens.render.drawing.pictures import Pictures, as_jpeg, visible
+
+_PICTURE_SIDE = 640
+_PICTURE_HEIGHT = 330
+_AS_WRITTEN = "As the format says"
+
+
+def _reopen(view: View, changes: dict[str, dict[str, Any]]) -> None:
+    """`changes` holds options by side. The labels are every run's; of the predictions, only the shown run's change."""
+    shown = view.workspace.runs[view.run]
+    request = Request(shown.gt, [run.pred for run in view.workspace.runs.values()], shown.photos, keep_view=True)
+    for side in (shown.gt, shown.pred):
+        request = request.changed(side, changes.get(side.name, {}))
+    ask_to_open(request)
+
+
+def _apply(view: View, fix: Fix) -> None:
+    _reopen(view, {side: {fix.option: fix.value} for side in fix.sides})
+
+
+def show_summary(view: View) -> None:
+    run, data = view.workspace.runs[view.run], view.loaded
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Samples" if view.workspace.is_samples else "Open now", anchor=False, width="stretch")
+        if len(view.workspace.runs) > 1:
+            runs = list(view.workspace.runs)
+            st.selectbox(
+                "Predictions", runs, label_visibility="collapsed", width=220, **bound("run", view.run, view.choose_run)
+            )
+        if len(data.gt) and st.button("Review", icon=":material/fact_check:", help="Find and fix wrong labels"):
+            st.switch_page("pages/review_page.py")
+        if st.button("Inspect the boxes", type="primary", icon=":material/frame_inspect:"):
+            st.switch_page("pages/inspect_page.py")
+    for index, notice in enumerate(data.notices):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.warning(literal(notice.text), icon=":material/warning:")
+            if notice.fix:
+                st.button(notice.fix.title, key=f"fix-{index}", on_click=_apply, args=(view, notice.fix))
+    if not data.notices and not view.workspace.is_samples:
+        st.success("The checks found nothing wrong.", icon=":material/check:")
+
+    photos = sum(image.photo is not None for image in data.images)
+    facts = {
+        side.noun.capitalize(): f"{counted(len(boxes), 'box', 'boxes')}. {run.understood[side.name]}"
+        if side.arrays != []
+        else "none"
+        for side, boxes in ((run.gt, data.gt), (run.pred, data.pred))
+    } | {
+        "Images": f"{len(data.images):,}, of which {run.paired_images:,} on both sides and {photos:,} with a photo",
+        "Classes": f"{len(data.classes):,}: {listed(data.classes, 8)}",
+    }
+    st.markdown("  \n".join(f"**{name}:** {literal(fact)}" for name, fact in facts.items()))
+    _picture(view)
+    with st.expander("Read the files differently", expanded=any(side.fixes or side.box for side in (run.gt, run.pred))):
+        for column, side in zip(st.columns(2), (run.gt, run.pred), strict=True):
+            with column:
+                _options(view, side)
+
+
+def _picture(view: View) -> None:
+    data, pictures = view.data, view.data.derived(Pictures)
+    has_boxes = np.isin(np.arange(len(data.images)), data.gt.image)
+    image = view.image if has_boxes[view.image] else int(has_boxes.argmax())
+    picture = pictures.whole(image, visible(pictures.marks(image, view.protocol, view.iou, view.conf)), _PICTURE_SIDE)
+    width = max(1, min(picture.width, picture.width * _PICTURE_HEIGHT // picture.height))
+    st.image(as_jpeg(picture), width=width, alt="The boxes as they were read")
+    settings = f" · {view.settings}" if view.workspace.runs[view.run].has_scores else ""
+    st.caption(literal(data.images[image].name + settings))
+
+
+def _options(view: View, side: Side) -> None:
+    def change(option: str, value: Any) -> None:
+        _reopen(view, {side.name: {option: None if value == _AS_WRITTEN else value}})
+
+    st.selectbox(
+        f"The {side.noun}' four numbers are",
+        [_AS_WRITTEN, *CONVENTIONS],
+        format_func=lambda name: f"{CONVENTIONS[name]} ({name})" if name in CONVENTIONS else name,
+        **bound(f"{side.name}-box", side.box or _AS_WRITTEN, partial(change, "box")),
+    )
+    for fix in dict.fromkeys(side.fixes):
+        others = tuple(other for other in side.fixes if other != fix)
+        st.button(literal(f"Undo {fix}"), key=f"undo-{side.name}-{fix}", on_click=change, args=("fixes", others))

@@ -1,0 +1,107 @@
+"""The controls above the tabs, and those that choose, apply and export a setting."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from boxlens.app.pages.duplicates import TABS
+from boxlens.app.pages.duplicates.slider import catch_up
+from boxlens.app.state.view import View
+from boxlens.app.widgets import controls
+from boxlens.app.widgets.controls import bound
+from boxlens.core.nms_settings import METHODS, Suppression
+from boxlens.core.wording import threshold_text
+from boxlens.engine.suppression.stage import suppress
+from boxlens.io.writers.predictions import coco_results, csv_results, obstacle
+
+
+def toolbar(view: View) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        controls.class_filter(view)
+        # Out of sight, so that the only slider on the page is the one for suppression.
+        matching = f"Matching IoU {view.iou:.2f} · confidence {threshold_text(view.conf)}"
+        with st.popover(matching, key="thresholds"):
+            controls.threshold_sliders(view)
+        if view.borrowed_from:
+            about = "Their scores are correlations and SVM margins, not probabilities. Choose another run at the right."
+            st.caption("The samples' raw candidates, before any NMS", help=about, width="content")
+        st.space("stretch")
+        controls.warnings_link(view)
+        controls.settings(view)
+
+
+def try_on(view: View, image: int, box: str) -> None:
+    view.keep_run()
+    view.show(image, box)
+    view.tabs["duplicates"] = TABS[1]
+    st.rerun()
+
+
+def method_controls(view: View) -> None:
+    def set_method(name: str) -> None:
+        view.nms = Suppression(METHODS[name], METHODS[name].usual, view.nms.agnostic)
+
+    def set_agnostic(agnostic: bool) -> None:
+        view.nms = replace(view.nms, agnostic=agnostic)
+
+    st.selectbox(
+        "Method",
+        list(METHODS),
+        format_func=lambda name: METHODS[name].title,
+        label_visibility="collapsed",
+        width=190,
+        **bound("method", view.nms.method.name, set_method),
+    )
+    st.toggle(
+        "Across classes",
+        help="Let a box suppress boxes of other classes too.",
+        **bound("agnostic", view.nms.agnostic, set_agnostic),
+    )
+
+
+def keep_controls(view: View) -> None:
+    def apply() -> None:
+        catch_up(view)
+        view.apply(view.nms)
+
+    def compare() -> None:
+        catch_up(view)
+        view.keep_run()
+        view.rivals.show_tuned(view.run)
+        st.switch_page("pages/compare_page.py")
+
+    applied = view.applied == view.nms
+    st.button(
+        "Applied" if applied else "Apply to every page",
+        key="apply",
+        type="primary",
+        disabled=applied,
+        help=f"Evaluate all classes after {view.nms}. The loaded data stays as it is.",
+        on_click=apply,
+    )
+    if len(view.loaded.gt):
+        about = "This run before and after the setting: what it fixes and what it breaks."
+        st.button("Open in Compare", key="to-compare", help=about, icon=":material/compare:", on_click=compare)
+    # Filled only once it is open, so that its files are never those of an earlier step of the slider.
+    downloads = st.popover("Kept boxes", icon=":material/download:", key="kept", on_change="rerun")
+    if downloads.open:
+        with downloads:
+            _downloads(view)
+
+
+def _downloads(view: View) -> None:
+    loaded, setting, conf, class_ids = view.loaded, view.nms, view.conf, view.workspace.runs[view.run].class_ids
+
+    def kept(suffix: str) -> bytes:
+        after = suppress(loaded, setting)
+        boxes = after.pred[after.pred.score >= conf]
+        return coco_results(after, boxes, class_ids) if suffix == "json" else csv_results(after, boxes)
+
+    st.caption(f"All images and classes after {setting}, with a score of {threshold_text(conf)} or more.")
+    for label, suffix, mime in (("COCO results (JSON)", "json", "application/json"), ("CSV", "csv", "text/csv")):
+        if problem := obstacle(loaded, can_hold_fractions=suffix == "csv"):
+            st.caption(f"No {label}. {problem}")
+        else:
+            name = f"kept-{setting.key}.{suffix}"
+            st.download_button(label, partial(kept, suffix), name, mime, on_click="ignore", width="stretch")

@@ -1,0 +1,141 @@
+"""What each threshold removes and loses over the whole data set, and which to choose."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from boxlens.app.pages.duplicates.controls import keep_controls, method_controls
+from boxlens.app.pages.duplicates.losses import open_lost, open_neighbours
+from boxlens.app.state.view import View
+from boxlens.app.widgets import clickable, controls
+from boxlens.app.widgets.text import literal
+from boxlens.core.dataset import Dataset
+from boxlens.core.nms_settings import Suppression
+from boxlens.core.protocols import Protocol
+from boxlens.core.wording import ap_name, counted, threshold_text
+from boxlens.engine.matcher import matcher_for
+from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.suppression.neighbours import Links
+from boxlens.features.duplicates.advice import advice_for, best_free, recommended
+from boxlens.features.duplicates.charts import boxes_removed, f1_and_ap, removed_against_lost
+from boxlens.features.duplicates.sweep import THRESHOLDS, Cost, Sweep, true_neighbours
+from boxlens.io.loading import Progress
+
+_SWEEPS_KEPT = 12
+_AT_RISK, _FREE = "Pairs at risk", "Loses none"
+_HELP = {
+    _AT_RISK: st.column_config.Column(help="Pairs of labels so close that perfect boxes would suppress each other."),
+    _FREE: st.column_config.Column(help="The threshold that removes most false positives and loses no object."),
+}
+
+
+def _swept(
+    data: Dataset, protocol: Protocol, iou: float, conf: float, setting: Suppression, progress: Progress
+) -> Sweep:
+    return Sweep(Diagnosis(matcher_for(data, protocol), iou, conf), setting, lambda share: progress(share, "Trying"))
+
+
+def _sweep(view: View) -> Sweep:
+    setting = replace(view.nms, threshold=THRESHOLDS[0]) if view.nms.threshold in THRESHOLDS else view.nms
+    at, bar = (view.protocol, view.iou, view.conf), st.empty()
+    sweep = view.loaded.recent(_SWEEPS_KEPT, _swept, *at, setting, progress=controls.progress_in(bar))
+    bar.empty()
+    return sweep
+
+
+def show_costs(view: View) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        method_controls(view)
+        st.markdown(f"Trying **{view.nms}**", text_alignment="right", width="stretch")
+        keep_controls(view)
+    sweep = _sweep(view)
+    costs = sweep.costs(view.label)
+
+    def choose(cost: Cost) -> None:
+        view.nms = cost.setting or view.nms
+
+    def open_cost(position: int) -> None:
+        choose(costs[position])
+        if costs[position].setting and len(view.loaded.gt):
+            open_lost(view, costs[position].lost)
+
+    if not len(view.loaded.gt):
+        st.info("Without labels, a lost object cannot be told from a removed duplicate. Add them on the Data page.")
+        clickable.chart(
+            boxes_removed(costs, view.nms), "removed", "Boxes removed", lambda p: open_cost(p["customdata"])
+        )
+        return
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.info(literal(advice_for(sweep, view.label, view.label_name)), icon=":material/lightbulb:")
+        if (best := recommended(costs)).setting:
+            st.button("Try this setting", disabled=best.setting == view.nms, on_click=choose, args=(best,))
+    for column, plot, title in zip(
+        st.columns(2, gap="medium"),
+        (removed_against_lost, f1_and_ap),
+        ("Duplicates removed against objects lost", f"F1 and {ap_name(view.label)}"),
+        strict=True,
+    ):
+        with column:
+            clickable.chart(plot(costs, view.nms), plot.__name__, title, lambda point: open_cost(point["customdata"]))
+    scope = f"{view.label_name or 'All classes'} · {view.diagnosis_of(view.loaded).settings}"
+    st.caption(literal(f"{scope}. Click a point or a row to see each object that it loses."))
+    close = true_neighbours(
+        view.loaded, replace(view.nms, threshold=min(THRESHOLDS[0], view.nms.threshold)), view.label
+    )
+    if view.nms.reach:
+        _neighbours(view, close[view.nms.acts_on(close.overlap)])
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.markdown("**By threshold**")
+        rows = [
+            {"Threshold": _value(cost), **_figures(cost)}
+            | ({_AT_RISK: int(cost.setting.acts_on(close.overlap).sum())} if cost.setting and view.nms.reach else {})
+            for cost in costs
+        ]
+        clickable.table(rows, "by-threshold", "Costs by threshold", lambda row, column: open_cost(row), config=_HELP)
+    with right:
+        _by_class(view, sweep)
+
+
+def _value(cost: Cost | None) -> str | None:
+    if cost is None:
+        return None
+    return threshold_text(cost.setting.threshold) if cost.setting else "off"
+
+
+def _figures(cost: Cost) -> dict[str, Any]:
+    removed = {"FP removed": cost.fp_removed, "Duplicates": cost.duplicates_removed, "Objects lost": len(cost.lost)}
+    return {**removed, "F1": cost.counts.f1, cost.ap_name: cost.ap}
+
+
+def _neighbours(view: View, links: Links) -> None:
+    pairs = counted(len(links), "pair of objects overlaps", "pairs of objects overlap")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            f"**From the labels alone:** {pairs} by more than {threshold_text(view.nms.threshold)}, so "
+            + ("even perfect boxes would suppress each other." if len(links) else "perfect boxes would all be kept."),
+            width="content",
+        )
+        if len(links):
+            st.button("See them", on_click=open_neighbours, args=(view, links))
+
+
+def _by_class(view: View, sweep: Sweep) -> None:
+    st.markdown("**The best threshold for each class**, and the best that loses nothing")
+    data, labels = view.loaded, np.unique(view.loaded.gt.label).tolist()
+    found = [(label, recommended(costs), best_free(costs)) for label in labels if (costs := sweep.costs(label))]
+    found.sort(key=lambda entry: -entry[1].fp_removed)
+    rows = [
+        {"Class": data.classes[label], "Threshold": _value(best), **_figures(best), _FREE: _value(free)}
+        for label, best, free in found
+    ]
+
+    def choose(row: int, column: str) -> None:
+        label, best, free = found[row]
+        view.set_label(data.classes[label])
+        view.nms = (free if free and column == _FREE else best).setting or view.nms
+
+    columns = ("Class", "Threshold", "FP removed", "Objects lost", "F1", "AP", _FREE)
+    clickable.table(rows, "nms-by-class", "Thresholds by class", choose, columns, _HELP)

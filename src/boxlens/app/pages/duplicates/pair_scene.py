@@ -1,0 +1,127 @@
+"""What the before-and-after component draws. Boxes are numbered as one list: predictions, then objects."""
+
+from dataclasses import asdict, replace
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from boxlens.core.arrays import Ints, falling
+from boxlens.core.dataset import Dataset
+from boxlens.core.nms_settings import Suppression
+from boxlens.core.protocols import Protocol
+from boxlens.core.wording import counted, score_text
+from boxlens.engine.matcher import matcher_for
+from boxlens.engine.metrics.counts import count
+from boxlens.engine.reasons import Diagnosis, Reason
+from boxlens.engine.suppression.neighbours import Neighbours
+from boxlens.features.duplicates.clusters import Kind, find_piles
+from boxlens.features.duplicates.preview import Trial
+from boxlens.render.drawing.marks import STYLES, UNJUDGED, frame_of, style_of
+from boxlens.render.drawing.pictures import Pictures
+from boxlens.render.sentences import prediction_text
+
+LOWEST_STEP = 0.05
+_LISTED = 50
+_STYLES = (replace(UNJUDGED, key="unjudged"), *STYLES.values())
+_CODES = {style.key: code for code, style in enumerate(_STYLES)}
+_CODE_OF_REASON = np.array([_CODES[style_of(reason).key] for reason in Reason])
+STYLE_LIST = [asdict(style) for style in _STYLES]
+
+
+class PairScenes:
+    """Get one with `data.derived(PairScenes)`."""
+
+    def __init__(self, data: Dataset) -> None:
+        self._single = data.derived(Pictures).single
+        self.before = lru_cache(maxsize=16)(self._before)
+        self._judged = lru_cache(maxsize=16)(self._judge)
+        self._neighbours = lru_cache(maxsize=4)(lambda image, setting: Neighbours(self._single(image).pred, setting))
+
+    def _judge(self, image: int, protocol: Protocol, iou: float, conf: float) -> Diagnosis:
+        return Diagnosis(matcher_for(self._single(image), protocol), iou, conf)
+
+    def _before(self, image: int, protocol: Protocol, iou: float, conf: float, label: int | None) -> bytes:
+        before = self._judged(image, protocol, iou, conf)
+        data = before.data
+        boxes = [
+            (
+                f"{letter}{number}",
+                xyxy,
+                data.classes[own],
+                score_text(score) if letter == "P" else "",
+                label in (None, own),
+            )
+            for letter, side in (("P", data.pred), ("G", data.gt))
+            for number, xyxy, own, score in zip(
+                *(column.tolist() for column in (side.number, side.xyxy.round(2), side.label, side.score)), strict=True
+            )
+        ]
+        styles = np.concatenate(_style_codes(before)).tolist()
+        return msgspec.json.encode(
+            {"frame": frame_of(data, 0), "boxes": boxes, "styles": styles, "tally": _tally(before, label)}
+        )
+
+    def after(
+        self,
+        image: int,
+        protocol: Protocol,
+        iou: float,
+        conf: float,
+        label: int | None,
+        setting: Suppression,
+        selected: str | None,
+    ) -> dict[str, Any]:
+        before, harshest = self._judged(image, protocol, iou, conf), min(LOWEST_STEP, setting.threshold)
+        trial = Trial(before, setting, self._neighbours(image, replace(setting, threshold=harshest)))
+        pred, gt = before.data.pred, before.data.gt
+        styles, (kept, objects) = np.full(len(pred), _CODES["below"]), _style_codes(trial.after)
+        styles[trial.kept_rows], styles[trial.removed] = kept, _CODES["suppressed"]
+
+        def note(index: int) -> tuple[int, str, str]:
+            if index < len(pred):
+                return index, prediction_text(pred, index), trial.about_prediction(index)
+            return index, f"G{gt.number[index - len(pred)]}", trial.about_object(index - len(pred))
+
+        def listed(indices: Ints) -> dict[str, Any]:
+            if label is not None:
+                indices = indices[np.concatenate([pred.label, gt.label])[indices] == label]
+            return {"total": len(indices), "notes": [note(index) for index in indices[:_LISTED].tolist()]}
+
+        removed = np.flatnonzero(trial.removed)
+        lowered = np.flatnonzero(trial.outcome.score != pred.score)
+        lowered = lowered[styles[lowered] != _CODES["suppressed"]]
+        ids = {"P": range(len(pred)), "G": range(len(pred), len(pred) + len(gt))}.get((selected or " ")[0], range(0))
+        number = int(selected[1:]) if selected and selected[1:].isdecimal() else 0
+        return {
+            "afterStyles": np.concatenate([styles, objects]).tolist(),
+            "pointsTo": trial.points_to.tolist(),
+            "lowered": [(row, score_text(trial.outcome.score[row])) for row in lowered.tolist()],
+            "tally": _tally(trial.after, label),
+            "lists": {
+                "lost": listed(trial.lost + len(pred)),
+                "survivors": listed(trial.survivors.extra),
+                "removed": listed(removed[falling(pred.score[removed])]),
+            },
+            "selected": [note(index) for index in ids[number - 1 : number]],
+        }
+
+
+def _style_codes(diagnosis: Diagnosis) -> tuple[Ints, Ints]:
+    """For predictions and for objects. Without labels, only extra boxes can be told from the rest."""
+    data = diagnosis.data
+    if len(data.gt):
+        return _CODE_OF_REASON[diagnosis.pred.reason], _CODE_OF_REASON[diagnosis.gt.reason]
+    codes, piles = (
+        np.where(data.pred.score < diagnosis.conf, _CODES["below"], _CODES["unjudged"]),
+        find_piles(diagnosis),
+    )
+    codes[piles.extra] = np.where(piles.kind == Kind.DUPLICATE, _CODES["duplicate"], _CODES["fp"])
+    return codes, np.empty(0, np.intp)
+
+
+def _tally(diagnosis: Diagnosis, label: int | None) -> str:
+    counts = count(diagnosis.matcher, diagnosis.iou, diagnosis.conf, label)
+    boxes = counted(counts.tp + counts.fp + counts.ignored, "box", "boxes")
+    return f"{boxes} · TP {counts.tp:,} · FP {counts.fp:,} · FN {counts.fn:,}" if len(diagnosis.data.gt) else boxes

@@ -1,0 +1,125 @@
+"""The toolbar of the Inspect page, and the order of the images."""
+
+import io
+from pathlib import PurePosixPath
+
+import numpy as np
+import streamlit as st
+
+from boxlens.app.state.view import View
+from boxlens.app.widgets import controls
+from boxlens.app.widgets.controls import bound
+from boxlens.core.arrays import falling
+from boxlens.core.dataset import Dataset
+from boxlens.engine.metrics.counts import count_by
+from boxlens.engine.reasons import Diagnosis
+from boxlens.io.pairing.image_names import split_suffix
+from boxlens.io.pairing.images import natural_key
+from boxlens.render.drawing.pictures import Pictures, visible
+from boxlens.render.trace import write_trace
+
+_ORDERS = {False: "By name", True: "Worst first"}
+_MODES = {False: "Live", True: "Picture"}
+
+
+def _by_name(data: Dataset) -> list[int]:
+    return sorted(range(len(data.images)), key=lambda image: natural_key(data.images[image].name))
+
+
+def _names(data: Dataset) -> list[str]:
+    return [image.name for image in data.images]
+
+
+def image_order(view: View) -> list[int]:
+    """The images that have the chosen class, and the shown one in any case."""
+    data = view.data
+    if view.label is None and not view.worst_first:
+        return view.loaded.derived(_by_name)
+    order = np.array(view.loaded.derived(_by_name))
+    gt_image, pred_image = data.gt.image, data.pred.image
+    if view.label is not None:
+        # Boxes of other classes are counted on an image that does not exist.
+        gt_image, pred_image = (np.where(b.label == view.label, b.image, len(order)) for b in (data.gt, data.pred))
+        present = np.zeros(len(order) + 1, dtype=bool)
+        present[gt_image] = present[pred_image] = present[view.image] = True
+        order = order[present[order]]
+    if view.worst_first:
+        counts = count_by(data, view.diagnosis.matches, view.conf, gt_image, pred_image, len(data.images) + 1)
+        order = order[falling(counts[order, 1] + counts[order, 2])]
+    return list(order.tolist())
+
+
+def toolbar(view: View, order: list[int]) -> None:
+    def set_order(worst_first: bool) -> None:
+        view.worst_first = worst_first
+        if worst_first:
+            view.show(image_order(view)[0])
+
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        with st.container(width=230):
+            _image_list(view, order)
+        st.selectbox(
+            "Order",
+            list(_ORDERS),
+            format_func=_ORDERS.__getitem__,
+            label_visibility="collapsed",
+            width=135,
+            **bound("order", view.worst_first, set_order),
+        )
+        controls.class_filter(view)
+        st.segmented_control(
+            "View",
+            list(_MODES),
+            format_func=_MODES.__getitem__,
+            required=True,
+            label_visibility="collapsed",
+            **bound("mode", view.as_picture, lambda as_picture: setattr(view, "as_picture", as_picture)),
+        )
+        st.space("stretch")
+        controls.warnings_link(view)
+        controls.settings(view)
+        with st.container(width="content"):
+            _downloads(view)
+
+
+@st.fragment(key="image-list")
+def _image_list(view: View, order: list[int]) -> None:
+    def show(image: int) -> None:
+        view.show(image)
+        st.rerun()
+
+    names = view.loaded.derived(_names)
+    st.selectbox(
+        "Image", order, format_func=names.__getitem__, label_visibility="collapsed", **bound("image", view.image, show)
+    )
+
+
+def trace_csv(diagnosis: Diagnosis) -> bytes:
+    stream = io.StringIO(newline="")
+    write_trace(diagnosis, stream)
+    # Excel needs the byte-order mark to read names in other alphabets.
+    return stream.getvalue().encode("utf-8-sig")
+
+
+@st.fragment(key="downloads")
+def _downloads(view: View) -> None:
+    """Each reads the view when it is clicked, since the viewer's sliders do not redraw the toolbar."""
+    pictures, image = view.data.derived(Pictures), view.image
+    stem = PurePosixPath(split_suffix(view.data.images[image].name)[0]).name
+
+    def picture() -> bytes:
+        marks = pictures.marks(image, view.protocol, view.iou, view.conf)
+        return pictures.png(image, visible(marks, view.hidden, view.label), view.settings)
+
+    def own_trace() -> bytes:
+        return trace_csv(view.diagnosis_of(pictures.single(image)))
+
+    offers = (
+        ("This picture (PNG)", picture, f"{stem}-boxes.png", "image/png"),
+        ("Trace of this image (CSV)", own_trace, f"{stem}-trace.csv", "text/csv"),
+        ("Trace of all images (CSV)", lambda: trace_csv(view.diagnosis), "trace.csv", "text/csv"),
+    )
+    # Filled only while it is open, so that a closed one need not follow the image.
+    menu = st.popover("Download", icon=":material/download:", key="download-menu", on_change="rerun")
+    for label, make, name, mime in offers if menu.open else ():
+        menu.download_button(label, make, name, mime, key=label, on_click="ignore", width="stretch")

@@ -1,0 +1,161 @@
+"""Mount the viewer, feed it, and take over what the person does in it."""
+
+import json
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from streamlit.errors import StreamlitAPIException
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from boxlens.app.pages.inspect.plots import let_plots_wait, plotted_state
+from boxlens.app.pages.inspect.recount import recount_url
+from boxlens.app.pages.inspect.scene import VOCABULARY, scene_json
+from boxlens.app.pages.inspect.strip import thumbnails
+from boxlens.app.pages.inspect.totals import totals_along_sliders
+from boxlens.app.server.media import IMAGES_KEPT, SCREEN_SIDE, media_url, photo_url
+from boxlens.app.server.scheduler import in_turn
+from boxlens.app.server.workers import aside
+from boxlens.app.state.links import write_address
+from boxlens.app.state.view import View, score_range
+from boxlens.app.web.stage import STAGE_FILES
+from boxlens.app.widgets.components import component, last_message
+from boxlens.core.dataset import Dataset
+from boxlens.core.protocols import Protocol
+from boxlens.render.drawing.marks import STYLES, frame_of
+from boxlens.render.drawing.pictures import LARGEST_SIDE, Pictures, as_jpeg, visible
+
+_HERE = Path(__file__).parent
+_NAMES = ("lookup.js", "trace-table.js", "panel.js", "strip.js", "viewer.js", "viewer.css", "viewer.html")
+_FILES = (*STAGE_FILES, *(_HERE / name for name in _NAMES))
+_PICTURE_SIDE = 1100
+_CROP_SIZE = (480, 240)
+# A scene of more boxes is too slow to make on a guess, and too large to keep many of.
+_LIGHT_UP_TO = 1000
+
+
+@st.fragment(key="shown-image")
+@in_turn()
+def show_image(view: View, order: Sequence[int]) -> None:
+    """`order` holds the images that the arrows go through, the shown one among them."""
+    _show_viewer(view, order)
+    _send_neighbours(view, order)
+
+
+@st.fragment
+@in_turn()
+def _show_viewer(view: View, order: Sequence[int]) -> None:
+    data, position = view.data, order.index(view.image)
+    # A spinner costs a thread and a message, shown or not.
+    is_quick = _is_fragment_run() and view.protocol.rule.by_score and _is_light(data, view.image)
+    with nullcontext() if is_quick else st.spinner("Judging the boxes at every threshold"):
+        totals, image = (
+            totals_along_sliders(view.matcher, view.iou, view.conf, view.label),
+            _image(view, order, position, "shown"),
+        )
+    payload = {
+        "acknowledged": last_message("viewer").get("serial"),
+        "vocabulary": VOCABULARY,
+        "state": {"iou": view.iou, "conf": view.conf, "box": view.box, "hidden": sorted(view.hidden)},
+        "plotted": plotted_state(view),
+        "label": view.label,
+        "labelName": view.label_name,
+        "protocol": view.protocol.title,
+        "confRange": data.derived(score_range),
+        "totals": totals,
+        "recount": recount_url(view, order),
+        "imageCount": len(data.images),
+        "positions": len(order),
+        "thumbnails": thumbnails(view, order, position),
+        **image,
+        **_drawn_by_pillow(view),
+    }
+    # As bytes, since Streamlit would search a dictionary for tables and then encode it twice.
+    mounted = component("viewer", *_FILES)(
+        key="viewer",
+        data=json.dumps(payload).encode(),
+        on_message_change=lambda: _take_message(view, order),
+        on_review_change=lambda: None,
+    )
+    write_address(view)
+    if mounted.review:
+        st.session_state["sent-to-review"] = str(mounted.review)
+        st.switch_page("pages/review_page.py")
+
+
+def _send_neighbours(view: View, order: Sequence[int]) -> None:
+    """So that an arrow key shows the next image at once. They go after the viewer, which does not wait for them."""
+    position = order.index(view.image)
+    near = {(position + step) % len(order) for step in (1, -1)} - {position}
+    can_guess = view.protocol.rule.by_score and not view.as_picture
+    wanted = [each for each in near if can_guess and _is_light(view.data, order[each])]
+    ahead = [_image(view, order, each, f"ahead{slot}") for slot, each in enumerate(wanted)]
+    component("neighbours", _HERE / "neighbours.js")(key="neighbours", data={"ahead": ahead})
+
+
+def _take_message(view: View, order: Sequence[int]) -> None:
+    message = last_message("viewer")
+    view.set_iou(float(message["iou"]))
+    view.set_conf(float(message["conf"]))
+    view.hidden, view.box = frozenset(message["hidden"]) & frozenset(STYLES), message["box"]
+    if message["goTo"] is not None:
+        view.show(order[int(message["goTo"]) % len(order)], view.box)
+    # Only what has changed runs again. The plots catch up by themselves.
+    if view.worst_first:
+        let_plots_wait()
+        st.rerun()
+    elif message["goTo"] is not None:
+        _rerun_only("shown-image", "image-list", *["downloads"] * bool(st.session_state.get("download-menu")))
+
+
+def _rerun_only(*fragments: str) -> None:
+    """A key can arrive together with a click on another page, or after it, and the click must win."""
+    if _is_fragment_run():
+        with suppress(StreamlitAPIException):
+            st.rerun(list(fragments))
+
+
+def _is_fragment_run() -> bool:
+    return bool((context := get_script_run_ctx()) and context.fragment_ids_this_run)
+
+
+def _is_light(data: Dataset, image: int) -> bool:
+    spans = [boxes.span(image) for boxes in (data.gt, data.pred, *([data.suppressed.boxes] if data.suppressed else []))]
+    return sum(span.stop - span.start for span in spans) <= _LIGHT_UP_TO
+
+
+def _scene(data: Dataset, image: int, protocol: Protocol, at: tuple[float, float] | None) -> bytes:
+    single = data.only(image)
+    # An uploaded photo would travel to the helper with all its bytes.
+    return aside(scene_json, replace(single, images=(replace(single.images[0], photo=None),)), protocol, at)
+
+
+def _image(view: View, order: Sequence[int], position: int, slot: str) -> dict[str, Any]:
+    data, image = view.data, order[position]
+    name, at = data.images[image].name, None if view.protocol.rule.by_score else (view.iou, view.conf)
+    # The full photo is sent only once the person zooms past the screen-sized one.
+    zoomed = image == view.image and last_message("viewer").get("zoomedInto") == name
+    side = LARGEST_SIDE if zoomed else SCREEN_SIDE
+    photo = photo_url(view.loaded, image, side, f"{slot}-photo")
+    scene = data.recent(IMAGES_KEPT if _is_light(data, image) else 4, _scene, image, view.protocol, at)
+    return {
+        "name": name,
+        "position": position,
+        "scene": media_url(scene, f"{slot}-scene", "application/json"),
+        "photo": photo,
+        "sharperPhoto": bool(photo) and not zoomed and max(frame_of(data, image)) > SCREEN_SIDE,
+        "noPhoto": "" if photo else view.loaded.derived(Pictures).damage(image, side) or "No photo",
+    }
+
+
+def _drawn_by_pillow(view: View) -> dict[str, str]:
+    pictures, image, contents = view.data.derived(Pictures), view.image, {}
+    marks = pictures.marks(image, view.protocol, view.iou, view.conf) if view.as_picture or view.box else []
+    if view.as_picture:
+        contents["picture"] = as_jpeg(pictures.whole(image, visible(marks, view.hidden, view.label), _PICTURE_SIDE))
+    if view.box and any(mark.id == view.box for mark in marks):
+        contents["crop"] = as_jpeg(pictures.crop(image, marks, view.box, _CROP_SIZE))
+    return {slot: media_url(content, slot) for slot, content in contents.items()}

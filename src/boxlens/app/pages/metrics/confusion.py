@@ -1,0 +1,87 @@
+"""The confusion matrix."""
+
+import numpy as np
+import streamlit as st
+
+from boxlens.app.state.view import View
+from boxlens.app.widgets import clickable
+from boxlens.app.widgets.components import component, files_of
+from boxlens.app.widgets.gallery.selection import Selection, open_gallery
+from boxlens.core.arrays import Flags, Ints
+from boxlens.engine.metrics.confusion import commonest_mix_ups, confusion
+
+_FILES = files_of(__file__, "matrix")
+_FEW = 15
+_MANY = 100
+_MIX_UPS = 30
+
+
+def _most_confused(matrix: Ints, first: int | None, most: int) -> Ints:
+    """Classes that have boxes: those mixed up most (with `first`, if given), then those with most errors."""
+    errors = matrix * (1 - np.eye(len(matrix), dtype=int))
+    errors = errors + errors.T
+    mixed = errors[:-1, :-1].sum(axis=1) if first is None else errors[:-1, first]
+    order = np.lexsort((-errors[:-1].sum(axis=1), -mixed, np.arange(len(mixed)) != first))
+    return np.sort(order[(matrix + matrix.T)[order].any(axis=1)][:most])
+
+
+def show_confusion(view: View) -> None:
+    diagnosis, classes = view.diagnosis, view.data.classes
+    entries = confusion(diagnosis)
+    matrix = entries.matrix()
+    present = int((matrix + matrix.T)[:-1].any(axis=1).sum())
+    if not present:
+        st.info("There are no objects and no kept predictions to count.")
+        return
+
+    def open_cell(labelled: str, predicted: str, cells: Flags) -> None:
+        open_gallery(Selection(f"Labelled {labelled}, predicted {predicted}", diagnosis, *entries.boxes(cells)))
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("The diagonal holds the correct predictions. Bluer is a larger share of the row.")
+        scopes = {
+            _FEW: f"The {_FEW} most confused",
+            _MANY: f"All {present}" if present <= _MANY else f"The top {_MANY}",
+        }
+        most = (
+            _MANY
+            if present <= _FEW
+            else st.segmented_control(
+                "Classes shown",
+                list(scopes),
+                default=_FEW,
+                format_func=scopes.__getitem__,
+                required=True,
+                label_visibility="collapsed",
+            )
+        )
+    shown = _most_confused(matrix, view.label, most)
+    names = [
+        *(classes[label] for label in shown),
+        *(["(other classes)"] if len(shown) < present else []),
+        "(background)",
+    ]
+    place = np.full(len(matrix), len(shown))
+    place[shown], place[-1] = np.arange(len(shown)), len(names) - 1
+    rows, columns = place[entries.labelled], place[entries.predicted]
+    # Among the other classes, right and wrong would share one cell, so it stays empty.
+    counted = (rows != len(shown)) | (columns != len(shown))
+    folded = np.bincount((rows * len(names) + columns)[counted], minlength=len(names) ** 2).reshape(len(names), -1)
+
+    left, right = st.columns([5, 2], gap="medium") if len(names) <= 2 * _FEW else (st.container(), st.container())
+    with left:
+        payload = {"names": names, "counts": folded.tolist()}
+        if cell := component("matrix", *_FILES)(key="confusion", data=payload, on_opened_change=lambda: None).opened:
+            row, column = cell["row"], cell["column"]
+            open_cell(names[row], names[column], (rows == row) & (columns == column))
+    with right:
+        mix_ups = commonest_mix_ups(matrix, _MIX_UPS)
+        st.markdown("**Commonest mix-ups**" if mix_ups else "No class is taken for another.")
+
+        def open_mix_up(row: int, column: str) -> None:
+            labelled, predicted, _ = mix_ups[row]
+            cells = (entries.labelled == labelled) & (entries.predicted == predicted)
+            open_cell(classes[labelled], classes[predicted], cells)
+
+        table = [{"Labelled": classes[a], "Predicted": classes[b], "Boxes": number} for a, b, number in mix_ups]
+        clickable.table(table, "mix-ups", "Commonest mix-ups", open_mix_up)

@@ -1,0 +1,90 @@
+"""Precision and recall by class and by IoU, AP by IoU, and the scores."""
+
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from boxlens.app.state.view import View
+from boxlens.app.widgets import clickable
+from boxlens.app.widgets.gallery.selection import NO_BOXES, Selection, open_gallery
+from boxlens.core.arrays import Flags, falling
+from boxlens.engine.metrics.average_precision import IOU_SWEEP, aps_by_threshold, class_aps
+from boxlens.engine.metrics.breakdown import mean_ap
+from boxlens.engine.metrics.calibration import ScoreBins, score_bins
+from boxlens.engine.metrics.counts import count
+from boxlens.engine.metrics.curves import curve
+from boxlens.engine.reasons import Diagnosis
+from boxlens.render.charts.scores import ap_against_iou, reliability_diagram, score_histogram
+from boxlens.render.charts.thresholds import precision_recall
+
+_CLASSES_AT_FIRST = 5
+
+
+def show_curves(view: View) -> None:
+    data, matcher = view.data, view.matcher
+    commonest = falling(np.bincount(data.gt.label, minlength=len(data.classes)))
+    set_confidence, present = clickable.confidence_setter(view), count(matcher, view.iou, view.conf, view.label)
+    by_class, by_iou, by_threshold = st.columns(3, gap="medium")
+    with by_class:
+        st.markdown("**By class.** Click a point to set its confidence.")
+        place = st.container()
+        default = commonest[:_CLASSES_AT_FIRST].tolist() if view.label is None else [view.label]
+        labels = st.multiselect(
+            "Classes",
+            commonest.tolist(),
+            default,
+            data.classes.__getitem__,
+            max_selections=16,
+            wrap=True,
+            label_visibility="collapsed",
+        )
+        lines = {data.classes[label]: curve(matcher, view.iou, label) for label in labels}
+        with place:
+            clickable.chart(
+                precision_recall(lines, None), "by-class", "Precision against recall by class", set_confidence
+            )
+    with by_iou:
+        st.markdown("**By IoU threshold.**")
+        lines = {f"IoU {iou:.2f}": curve(matcher, iou, view.label) for iou in sorted({view.iou, 0.5, 0.75, 0.9})}
+        clickable.chart(precision_recall(lines, present), "by-iou", "Precision against recall by IoU", set_confidence)
+    with by_threshold:
+        st.markdown("**AP against the IoU threshold.** Click to set it.")
+        aps = [mean_ap(row, view.label) for row in data.derived(aps_by_threshold, view.protocol)]
+        figure = ap_against_iou(IOU_SWEEP, aps, view.iou, mean_ap(class_aps(matcher, view.iou), view.label))
+        clickable.chart(figure, "ap", "AP against the IoU threshold", lambda point: view.set_iou(point["x"]))
+
+
+def _open_bin(view: View, bins: ScoreBins, title: str, preds: Flags, point: dict[str, Any]) -> None:
+    index = int(point["customdata"])
+    low, high = bins.edges[index : index + 2].tolist()
+    # The plots are over all scores, so the gallery keeps this bin even where the slider would not.
+    conf = min(view.conf, low) if view.protocol.rule.by_score else float(bins.edges[0])
+    rows = np.flatnonzero(preds & (bins.bin == index))
+    open_gallery(
+        Selection(f"{title} scoring {low:g} to {high:g}", Diagnosis(view.matcher, view.iou, conf), rows, NO_BOXES)
+    )
+
+
+def show_scores(view: View) -> None:
+    bins = score_bins(view.matcher, view.iou, view.label)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.markdown("**Scores of correct and wrong predictions.** The dotted line is the confidence.")
+        sides = (("Correct predictions", bins.right), ("Wrong predictions", bins.wrong))
+        figure = score_histogram(bins, view.conf)
+        clickable.chart(
+            figure,
+            "scores",
+            "Histogram of scores",
+            lambda point: _open_bin(view, bins, *sides[point["curve_number"]], point),
+        )
+    with right:
+        st.markdown("**Reliability.** Below the diagonal, the scores promise more than they keep.")
+        judged = bins.right | bins.wrong
+        clickable.chart(
+            reliability_diagram(bins),
+            "reliability",
+            "Reliability diagram",
+            lambda point: _open_bin(view, bins, "Predictions", judged, point),
+        )

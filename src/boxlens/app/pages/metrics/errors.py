@@ -1,0 +1,64 @@
+"""Errors by reason and their cost in AP."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import streamlit as st
+
+from boxlens.app.pages.metrics.overview import of_class
+from boxlens.app.state.view import View, score_range
+from boxlens.app.widgets import clickable
+from boxlens.app.widgets.gallery.selection import Selection, open_gallery
+from boxlens.engine.metrics.error_costs import FIXES, MISSED, error_costs
+from boxlens.engine.reasons import ERRORS, Diagnosis, Reason
+from boxlens.render.charts.errors import cost_bars, reason_bars
+from boxlens.render.sentences import TITLES
+
+
+def _selection(view: View, diagnosis: Diagnosis, title: str, reasons: Sequence[Reason]) -> Selection:
+    pred, gt = (
+        np.flatnonzero(np.isin(findings.reason, reasons) & of_class(view.label)(boxes))
+        for findings, boxes in ((diagnosis.pred, view.data.pred), (diagnosis.gt, view.data.gt))
+    )
+    return Selection(title, diagnosis, pred, gt)
+
+
+def show_errors(view: View) -> None:
+    diagnosis = view.diagnosis
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.markdown("**Errors by reason**, at this confidence.")
+        sides = ((diagnosis.pred, view.data.pred), (diagnosis.gt, view.data.gt))
+        reasons = np.concatenate([findings.reason[of_class(view.label)(boxes)] for findings, boxes in sides])
+        clickable.chart(
+            reason_bars(np.bincount(reasons, minlength=len(Reason))[list(ERRORS)].tolist()),
+            "reasons",
+            "Errors by reason",
+            lambda point: _open_reason(view, diagnosis, ERRORS[int(point["customdata"])]),
+        )
+    with right:
+        st.markdown(
+            "**What fixing each kind alone would gain**, over all scores.",
+            help="TIDE's method, except that a duplicate is named first. The gains do not add up.",
+        )
+        costs = error_costs(view.matcher, view.iou, view.label)
+        clickable.chart(
+            cost_bars(costs),
+            "costs",
+            "AP gained by fixing each kind of error",
+            lambda point: _open_cost(view, list(costs)[int(point["customdata"])]),
+        )
+
+
+def _open_reason(view: View, diagnosis: Diagnosis, reason: Reason) -> None:
+    open_gallery(_selection(view, diagnosis, TITLES[reason], [reason]))
+
+
+def _open_cost(view: View, key: str) -> None:
+    all_scores = Diagnosis(view.matcher, view.iou, view.data.derived(score_range)[0])
+    if key == MISSED:
+        selection = _selection(view, all_scores, FIXES[key], [reason for reason in ERRORS if reason.of_object])
+        aimed_at = all_scores.pred.partner[np.isin(all_scores.pred.reason, (Reason.WRONG_CLASS, Reason.LOOSE))]
+        open_gallery(Selection(FIXES[key], all_scores, selection.pred, np.setdiff1d(selection.gt, aimed_at)))
+    else:
+        _open_reason(view, all_scores, Reason[key.upper()])

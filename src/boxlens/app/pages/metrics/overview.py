@@ -1,0 +1,134 @@
+"""The thresholds and the headline figures, and the tables by class and by size."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from boxlens.app.state.view import View
+from boxlens.app.widgets import clickable, controls
+from boxlens.app.widgets.gallery.selection import Selection, open_gallery
+from boxlens.app.widgets.text import literal
+from boxlens.app.widgets.tiles import show_tiles
+from boxlens.core.arrays import Flags
+from boxlens.core.dataset import Boxes
+from boxlens.core.wording import ap_name, ratio_text
+from boxlens.engine.metrics.average_precision import COCO_NAMES, class_aps, coco_summary
+from boxlens.engine.metrics.breakdown import Group, by_class, by_size, mean_ap, size_of
+from boxlens.engine.metrics.counts import count
+from boxlens.features.report.document import run_report
+from boxlens.render.drawing.marks import STYLES
+
+_VERDICTS = {"TP": "Correct (TP)", "FP": "Wrong (FP)", "FN": "Missed (FN)", "Ignored": "Ignored"}
+_VERDICTS_OF_COLUMN = {
+    **{verdict: (verdict,) for verdict in _VERDICTS},
+    "Objects": ("TP", "FN"),
+    "Precision": ("TP", "FP"),
+    "Recall": ("TP", "FN"),
+}
+_TILE_STYLE = "".join(
+    f".st-key-tile-{verdict} button {{ border-bottom: 4px solid {STYLES[style].colour}; }}"
+    for verdict, style in (("TP", "tp"), ("FP", "fp"), ("FN", "missed"), ("Ignored", "ignored"))
+)
+Members = Callable[[Boxes], Flags]
+
+
+def of_class(label: int | None) -> Members:
+    return lambda boxes: np.ones(len(boxes), dtype=bool) if label is None else boxes.label == label
+
+
+def toolbar(view: View) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        controls.threshold_sliders(view)
+        with st.container(horizontal=True, width="content", vertical_alignment="center", gap="xsmall"):
+            controls.class_filter(view)
+            controls.warnings_link(view)
+            controls.settings(view)
+            _report_button(view)
+
+
+def _report_button(view: View) -> None:
+    run, diagnosis, preset = view.workspace.runs[view.run], view.diagnosis, view.preset
+    controls.report_button(lambda: run_report(run, diagnosis, preset), "this run")
+
+
+def _open(view: View, group: str, verdicts: Sequence[str], members: Members) -> None:
+    data, matches = view.data, view.diagnosis.matches
+    wrong, missed = matches.errors(data, view.conf)
+    gt_in, pred_in = members(data.gt), members(data.pred)
+    preds = {
+        "TP": matches.hits.pred[gt_in[matches.hits.gt]],
+        "FP": np.flatnonzero(wrong & pred_in),
+        "Ignored": matches.absorbed.pred[pred_in[matches.absorbed.pred]],
+    }
+    pred = np.concatenate([rows[: len(rows) * (verdict in verdicts)] for verdict, rows in preds.items()])
+    title = f"{group}, {' and '.join(_VERDICTS[verdict] for verdict in verdicts)}"
+    open_gallery(Selection(title, view.diagnosis, pred, np.flatnonzero(missed & gt_in & ("FN" in verdicts))))
+
+
+def headline(view: View) -> None:
+    counts, group = count(view.matcher, view.iou, view.conf, view.label), view.label_name or "All classes"
+    ap = mean_ap(class_aps(view.matcher, view.iou), view.label)
+    numbers = dict(zip(_VERDICTS, (counts.tp, counts.fp, counts.fn, counts.ignored), strict=True))
+    ratios = {"Precision": counts.precision, "Recall": counts.recall, "F1": counts.f1, "AP": ap}
+    tiles = {verdict: (_VERDICTS[verdict], f"{number:,}") for verdict, number in numbers.items()}
+    tiles |= {
+        name: (ap_name(view.label) if name == "AP" else name, ratio_text(value)) for name, value in ratios.items()
+    }
+    st.html(f"<style>{_TILE_STYLE}</style>")
+    show_tiles(
+        tiles, lambda name: _open(view, group, _VERDICTS_OF_COLUMN.get(name, ("FP", "FN")), of_class(view.label))
+    )
+    st.caption(literal(f"{group} · {view.settings}. Click any number, bar or cell to see its boxes."))
+
+
+def tables(view: View) -> None:
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        groups = by_class(view.matcher, view.iou, view.conf)
+        _table(view, "Class", sorted(groups, key=lambda group: -group.counts.tp - group.counts.fn), of_class)
+    with right:
+
+        def of_size(size: int) -> Members:
+            return lambda boxes: (size_of(boxes) == size) & of_class(view.label)(boxes)
+
+        sizes = by_size(view.matcher, view.iou, view.conf, view.label)
+        _table(view, "Size", sizes, of_size, ("Size", "TP", "FP", "FN", "Precision", "Recall", "AP"))
+        if view.protocol.coco_summary:
+            _coco(view)
+
+
+def _table(
+    view: View, title: str, groups: list[Group], members: Callable[[int], Members], columns: Sequence[str] | None = None
+) -> None:
+    rows: list[dict[str, Any]] = [
+        {
+            title: group.name,
+            "Objects": group.counts.tp + group.counts.fn,
+            "TP": group.counts.tp,
+            "FP": group.counts.fp,
+            "FN": group.counts.fn,
+            "Precision": group.counts.precision,
+            "Recall": group.counts.recall,
+            "F1": group.counts.f1,
+            "AP": group.ap,
+        }
+        for group in groups
+    ]
+
+    def clicked(row: int, column: str) -> None:
+        _open(view, groups[row].name, _VERDICTS_OF_COLUMN.get(column, ("FP", "FN")), members(groups[row].index))
+
+    clickable.table(rows, f"by-{title}", f"Metrics by {title.lower()}", clicked, columns)
+
+
+def _coco(view: View) -> None:
+    summary = view.data.derived(coco_summary, view.protocol)
+    st.markdown(
+        "**COCO's twelve numbers**",
+        help="Over all classes and scores, and over IoU 0.50 to 0.95 unless named. They do not follow the sliders.",
+    )
+    cells = [f"{title} **{ratio_text(summary[name])}**" for name, title in COCO_NAMES.items()]
+    for column, texts in zip(st.columns(3), (cells[0::3], cells[1::3], cells[2::3]), strict=True):
+        column.markdown("  \n".join(texts))

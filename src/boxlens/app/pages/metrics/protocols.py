@@ -1,0 +1,38 @@
+"""Why do my numbers differ?"""
+
+import streamlit as st
+
+from boxlens.app.state.view import View
+from boxlens.app.widgets import clickable
+from boxlens.app.widgets.gallery.selection import Selection, open_gallery
+from boxlens.core.protocols import PROTOCOLS
+from boxlens.core.wording import ap_name
+from boxlens.engine.metrics.alternatives import alternatives
+
+
+def show_protocols(view: View) -> None:
+    st.markdown("Evaluators match and average differently. Click a row to see the boxes whose verdict would change.")
+    with st.spinner("Matching under every protocol and rule"):
+        found = alternatives(view.matcher, view.preset, view.iou, view.conf, view.label)
+    rows = [
+        {
+            "Protocol": (other.protocol.title if other.protocol.name in PROTOCOLS else "custom")
+            + (" (in use)" if other.protocol == view.protocol else ""),
+            "Rule": other.protocol.rule.name,
+            "Matching": other.protocol.rule.summary,
+            "Averaging": other.protocol.averaging,
+            "TP": other.counts.tp,
+            "FP": other.counts.fp,
+            "FN": other.counts.fn,
+            ap_name(view.label): other.map,
+            "Boxes that change": len(other.changed_pred) + len(other.changed_gt),
+        }
+        for other in found
+    ]
+
+    def open_changes(row: int, column: str) -> None:
+        other = found[row]
+        title = f"Another verdict under {other.protocol.title}"
+        open_gallery(Selection(title, view.diagnosis, other.changed_pred, other.changed_gt, other.protocol))
+
+    clickable.table(rows, "protocols", "This data under each protocol and rule", open_changes)

@@ -1,0 +1,99 @@
+"""What the keys and buttons of the queue do."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from boxlens.app.pages.review.session import Desk
+from boxlens.app.state.view import View
+from boxlens.core import geometry
+from boxlens.core.errors import InputError
+from boxlens.features.review.changes import in_words
+from boxlens.features.review.decision_log import Entry, Verdict
+from boxlens.features.review.suspects import Kind, Shape, Suspect
+from boxlens.io.pairing.classes import folded
+from boxlens.io.raw_annotations import clean_name
+
+_LONGEST_NAME = 100
+
+
+def act(desk: Desk, view: View, message: Mapping[str, Any]) -> None:
+    desk.name, desk.feedback = str(message["reviewer"])[:_LONGEST_NAME], ("", False)
+    action, entry = message["action"], desk.shown
+    try:
+        if action in ("next", "back"):
+            _step(desk, view, 1 if action == "next" else -1)
+        elif action == "undo":
+            _undo(desk)
+        elif action == "hello":
+            pass
+        elif entry is None or message["screen"] != desk.serial:
+            raise InputError("The page was out of date, so that was not saved. Please answer again.")
+        elif action == "add":
+            shape = _shape(desk, entry, message["fix"])
+            desk.draft = Suspect(Kind.DRAWN, entry.suspect.image, None, shape, "Drag it onto the object, and name it.")
+        else:
+            _decide(desk, view, entry, Verdict(action), _shape(desk, entry, message["fix"]), bool(message["settles"]))
+    except InputError as error:
+        desk.feedback = str(error), True
+
+
+def _step(desk: Desk, view: View, by: int) -> None:
+    subjects = [suspect.subject for suspect in desk.queue(view.label_name)]
+    if subjects and not desk.draft:
+        place = subjects.index(desk.subject) + by if desk.subject in subjects else min(by, 0)
+        desk.subject = subjects[place % len(subjects)]
+    desk.draft = None
+
+
+def _undo(desk: Desk) -> None:
+    undone = desk.ledger.undo(desk.reviewer)
+    desk.refresh()
+    if undone is None:
+        desk.feedback = "You have nothing to undo.", False
+        return
+    desk.subject, desk.draft = undone[0], None
+    desk.feedback = f"Undone: {in_words(desk.case.label(undone[1].suspect.label), undone[1])}.", False
+
+
+def _decide(desk: Desk, view: View, entry: Entry, verdict: Verdict, fix: Shape | None, settles: bool) -> None:
+    label, is_new = desk.case.label(entry.suspect.label), desk.draft is not None
+    if verdict == Verdict.LABEL_WRONG and fix == label:
+        raise InputError("That would change nothing. Drag the box, choose a class, or delete the label.")
+    if is_new:
+        desk.draft = None
+        if verdict != Verdict.LABEL_WRONG:
+            return
+        entry = Entry(Suspect(Kind.DRAWN, entry.suspect.image, None, fix, "Drawn by a reviewer."))
+    saved = desk.ledger.decide(entry, verdict, fix, desk.reviewer, settles)
+    desk.refresh()
+    subject = desk.ledger.subject_of(saved.suspect)
+    desk.feedback = f"Saved: {in_words(label, saved)} on {entry.suspect.image.name}.", False
+    in_conflict = (now := desk.ledger.entry(subject)) and now.in_conflict
+    if in_conflict:
+        desk.feedback = f"Your answer on {entry.suspect.image.name} is saved, but differs from another.", False
+    # A new conflict stays on the screen. One that was already seen can be left to somebody else.
+    if in_conflict and not entry.in_conflict:
+        desk.subject = subject
+    elif not is_new:
+        desk.subject = desk.next_open(desk.queue(view.label_name))
+
+
+def _shape(desk: Desk, entry: Entry, sent: Mapping[str, Any] | None) -> Shape | None:
+    """A box that is new is cut at the edge of the image. The label's own stays exactly as it is."""
+    if sent is None:
+        return None
+    label, size, name = desk.case.label(entry.suspect.label), entry.suspect.image.size, clean_name(sent["name"])
+    box = np.array(sent["box"], float).reshape(4)
+    # A typed "Cat" means the "cat" that there is.
+    if name not in (classes := desk.case.labels.classes):
+        name = next((known for known in classes if folded(known) == folded(name)), name)
+    if not name:
+        raise InputError("That class has no name, so it was not saved.")
+    if label and tuple(box) == label.box:
+        return Shape(name, label.box)
+    box = np.clip(box, 0, np.tile(size, 2) if size else np.inf).round(9)
+    if not (np.isfinite(box).all() and geometry.area(box) > 0):
+        raise InputError("That box has no area inside the image, so it was not saved.")
+    return Shape(name, tuple(box.tolist()))

@@ -1,0 +1,101 @@
+"""The corrected labels and the change list."""
+
+from collections import Counter
+
+import streamlit as st
+
+from boxlens.app.pages.review.effect import show_effect
+from boxlens.app.pages.review.session import CONFLICTS, Desk
+from boxlens.app.server import launch
+from boxlens.app.server.startup import is_local_visitor
+from boxlens.app.state.view import View
+from boxlens.app.widgets.text import literal
+from boxlens.core.errors import InputError
+from boxlens.core.wording import counted
+from boxlens.features.review.changes import change_list, change_of
+from boxlens.features.review.corrections import corrected_labels, fixes_of
+from boxlens.features.review.store import Store
+from boxlens.io.writers.labels import Export
+from boxlens.io.writers.registry import TITLES, export
+
+_CHANGES = {
+    "added": "added",
+    "deleted": "deleted",
+    "class": "with a new class",
+    "box": "with a new box",
+    "class and box": "with a new class and box",
+}
+
+
+def show_download(desk: Desk, view: View) -> None:
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.subheader("Corrected labels", anchor=False)
+        st.text(desk.case.name)
+        _summary(desk, view)
+        _files(desk)
+        where = f" in {Store(launch.current.data_dir).path}" if is_local_visitor() else " on the server"
+        whose = "Only this browser sees them." if desk.is_private else "Open the same labels again to go on."
+        st.caption(literal(f"The source files are unchanged. The decisions are kept{where}. {whose}"))
+    with right:
+        show_effect(desk, view)
+
+
+def _summary(desk: Desk, view: View) -> None:
+    ledger = desk.ledger
+    changes = Counter(change_of(desk.case.label(fix.suspect.label), fix) for fix in fixes_of(ledger))
+    parts = [f"{changes[key]:,} {words}" for key, words in _CHANGES.items() if changes[key]]
+    fixes = counted(changes.total(), "fix", "fixes")
+    st.markdown(
+        f"**{fixes}:** {', '.join(parts)}." if parts else "**No fixes yet,** so these are the labels as opened."
+    )
+    if conflicts := sum(entry.in_conflict for entry in ledger.decided.values()):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.error(
+                f"Reviewers disagree on {counted(conflicts, 'suspect')}. Nothing changes there until it is settled."
+            )
+            st.button("Settle", on_click=desk.filter, args=(view, CONFLICTS))
+    if ledger.left_out:
+        amount = counted(ledger.left_out, "decision is", "decisions are")
+        st.warning(f"{amount} about labels that a fix on the Data page now leaves out.")
+
+
+def _files(desk: Desk) -> None:
+    ledger, own = desk.ledger, desk.case.labels.sheet.format
+    default = own if own in TITLES else "coco"
+    chosen = st.segmented_control(
+        "Format", list(TITLES), default=default, format_func=TITLES.__getitem__, required=True
+    )
+    written = _export(desk, chosen or default)
+    with st.container(horizontal=True):
+        if written:
+            (name, content), *others = written.files.items()
+            is_zip = bool(others) or chosen in ("yolo", "voc")
+            st.download_button(
+                "Download the labels",
+                written.zipped if is_zip else lambda: content,
+                f"corrected-{chosen}.zip" if is_zip else f"corrected-{name.rpartition('/')[2]}",
+                type="primary",
+                icon=":material/download:",
+                on_click="ignore",
+            )
+        st.download_button(
+            "Change list (CSV)", lambda: change_list(ledger), "changes.csv", "text/csv", on_click="ignore"
+        )
+
+
+def _export(desk: Desk, format_name: str) -> Export | None:
+    """Also says what the format cannot hold."""
+    try:
+        written = export(corrected_labels(desk.ledger), format_name)
+    except InputError as error:
+        st.error(literal(str(error).replace("(--images)", "on the Data page")))
+        return None
+    notes = list(written.notes)
+    if repairs := [fix for fix in dict.fromkeys(desk.case.labels.side.fixes) if fix != "drop-unpaired"]:
+        notes.append(f"The labels are written as they were read, with {', '.join(repairs)}.")
+    if notes:
+        st.warning("\n".join(f"- {literal(note)}" for note in notes), title="Before you download")
+    else:
+        st.success("This format holds everything.", icon=":material/check:")
+    return written

@@ -1,0 +1,75 @@
+"""The Review page: which tabs it has, and what it says when there is nothing to review."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from boxlens.app.pages.review.agreement import show_agreement
+from boxlens.app.pages.review.decisions import show_decisions
+from boxlens.app.pages.review.download import show_download
+from boxlens.app.pages.review.queue import show_queue
+from boxlens.app.pages.review.session import QUEUE, Desk, current_desk
+from boxlens.app.state.view import View, current_view
+from boxlens.app.widgets import controls
+from boxlens.app.widgets.open_data import Request, ask_to_open, open_requested, open_samples
+from boxlens.app.widgets.text import literal
+from boxlens.render.drawing.pictures import Pictures
+
+
+def show_review() -> None:
+    if "request" in st.session_state:
+        open_requested()
+    view = current_view()
+    if not len(view.loaded.gt):
+        st.info(
+            "There are no labels to review. Open some on the Data page, with predictions or a second set of labels."
+        )
+        st.button("Open the samples", on_click=open_samples)
+        return
+    with st.container(key="beside-tabs", horizontal=True, vertical_alignment="center", width="content"):
+        with st.spinner("Looking for doubtful labels"):
+            desk = current_desk(view)
+        _take_sent(desk, view)
+        _sides(desk, view)
+    tabs: dict[str, Callable[[View], None]] = {QUEUE: partial(show_queue, desk)}
+    if agreement := desk.case.agreement:
+        tabs["Agreement"] = partial(show_agreement, desk, agreement=agreement)
+    tabs |= {"Decisions": partial(show_decisions, desk), "Download": partial(show_download, desk)}
+    controls.lazy_tabs(view, tabs)
+
+
+def _take_sent(desk: Desk, view: View) -> None:
+    if sent := st.session_state.pop("sent-to-review", None):
+        single = view.diagnosis_of(view.data.derived(Pictures).single(view.image))
+        if suspect := desk.case.suspect_for(single, sent):
+            desk.go_to(view, desk.ledger.send(suspect, desk.reviewer))
+            desk.refresh()
+
+
+def _sides(desk: Desk, view: View) -> None:
+    runs = view.workspace.runs
+    if view.workspace.is_samples:
+        st.page_link("pages/data_page.py", label="These are samples. Open your own", icon=":material/folder_open:")
+    else:
+        st.markdown(f"Correcting **{literal(desk.case.name[-40:])}**", width="content")
+    # That a second set of labels has no scores is no news here.
+    if len(view.loaded.notices) > bool(desk.case.second_set and not runs[view.run].pred.as_labels):
+        controls.warnings_link(view)
+    if len(runs) > 1 and not all(run.has_scores for run in runs.values()):
+        bound = controls.bound("run", view.run, view.choose_run)
+        st.selectbox("Against", list(runs), label_visibility="collapsed", width=220, **bound)
+    if desk.case.second_set:
+        run = runs[view.run]
+        swapped = Request(
+            replace(run.pred, name="gt", as_labels=False), [replace(run.gt, name="pred", as_labels=True)], run.photos
+        )
+        st.button(
+            "Swap the sets",
+            icon=":material/swap_horiz:",
+            type="tertiary",
+            help="Fixes go to the first set. Each set keeps its own decisions.",
+            on_click=ask_to_open,
+            args=(swapped,),
+        )

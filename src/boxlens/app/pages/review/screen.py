@@ -1,0 +1,88 @@
+"""One suspect as the browser component shows it."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+from boxlens.app.pages.review.session import Desk
+from boxlens.app.server.media import SCREEN_SIDE, photo_url
+from boxlens.core import geometry
+from boxlens.core.dataset import ImageInfo
+from boxlens.features.review.changes import in_words
+from boxlens.features.review.corrections import fixes_of
+from boxlens.features.review.decision_log import Decision, Entry, Ledger
+from boxlens.features.review.suspects import TITLES, UNSUSPECTED, Kind, Shape
+from boxlens.render.drawing.marks import STYLES, Style, frame_of
+from boxlens.render.drawing.pictures import LARGEST_SIDE
+
+# Labels are blue, as on every page. The other colours belong to no verdict.
+_LABEL = STYLES["found"]
+STYLE_LIST = [
+    asdict(style)
+    for style in (
+        replace(_LABEL, key="other", title="The rest (point for the class)"),
+        replace(_LABEL, key="named", prefix=""),
+        Style("offered", "", "", "#FFB84D", (3, 2), 2.5, ""),
+        replace(_LABEL, key="label", title="The label in question", width=3, prefix=""),
+        Style("draft", "The fix", "", "#C79BFF", (), 3, ""),
+    )
+]
+# A box that is at least this share of the image is sharp enough in a screen-sized photo.
+_SHARP_SHARE = 0.15
+
+
+def screen_of(desk: Desk, entry: Entry) -> dict[str, Any]:
+    case, suspect = desk.case, entry.suspect
+    label, rival = case.label(suspect.label), case.second_set or "The model"
+    shapes = [shape for shape in (label, suspect.offered) if shape]
+    is_doubted = suspect.kind not in UNSUSPECTED
+    is_twin, outcome = suspect.kind == Kind.TWICE, entry.outcome
+    return {
+        "title": TITLES[suspect.kind] + "?" * is_doubted,
+        "evidence": suspect.evidence,
+        "image": suspect.image.name,
+        **_photo(desk, suspect.image, shapes),
+        "label": _plain(label),
+        "offered": _plain(suspect.offered),
+        "offeredBy": "Its twin" if is_twin else "New box" if suspect.kind == Kind.DRAWN else rival,
+        "usualFix": _plain(suspect.usual_fix(label)),
+        "standingFix": _plain(outcome.fix if outcome else None),
+        "others": [_plain(shape) for shape in _other_labels(desk.ledger, entry)],
+        "isNew": desk.draft is not None,
+        "isTwin": is_twin,
+        "isDoubted": is_doubted,
+        "isDrawn": suspect.kind == Kind.DRAWN,
+        "inConflict": entry.in_conflict,
+        "decisions": [
+            {
+                "who": decision.reviewer.name.strip() or ("You" if desk.reviewer.made(decision) else "Somebody"),
+                "what": in_words(label, decision),
+                "overruled": decision in entry.overruled,
+                "time": decision.time,
+                "verdict": decision.verdict,
+                "fix": _plain(decision.fix),
+            }
+            for decision in (*entry.overruled, *entry.decisions)
+        ],
+    }
+
+
+def _plain(shape: Shape | None) -> dict[str, Any] | None:
+    return asdict(shape) if shape else None
+
+
+def _photo(desk: Desk, image: ImageInfo, shapes: list[Shape]) -> dict[str, Any]:
+    if not (place := desk.case.place_of(image)):
+        reach = [1.2 * max(1.0, *(shape.box[axis] for shape in shapes)) for axis in (2, 3)]
+        return {"frame": image.size or reach, "photo": None, "canInspect": False}
+    frame = frame_of(*place)
+    is_small = max(geometry.sides(shapes[0].box)) < _SHARP_SHARE * max(frame) > _SHARP_SHARE * SCREEN_SIDE
+    return {"frame": frame, "photo": photo_url(*place, LARGEST_SIDE if is_small else SCREEN_SIDE), "canInspect": True}
+
+
+def _other_labels(ledger: Ledger, entry: Entry) -> list[Shape]:
+    """As they are now, with their fixes."""
+    image, own = entry.suspect.image, {decision.id for decision in entry.decisions}
+    here: list[Decision] = [fix for fix in fixes_of(ledger) if fix.suspect.image == image and fix.id not in own]
+    fixed = {fix.suspect.label for fix in here} | {entry.suspect.label}
+    untouched = (ledger.case.label(row) for row in ledger.case.rows_on(image) if row not in fixed)
+    return [shape for shape in (*untouched, *(fix.fix for fix in here)) if shape]

@@ -1,0 +1,1 @@
+"""The web server round Streamlit: access, routes and shared work."""

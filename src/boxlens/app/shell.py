@@ -1,0 +1,68 @@
+"""The frame round every page."""
+
+import streamlit as st
+
+from boxlens.app.server.housekeeping import free_when_gone
+from boxlens.app.server.scheduler import in_turn
+from boxlens.app.server.startup import warming_up
+from boxlens.app.server.visitors import last_opened
+from boxlens.app.state.links import sync_address
+from boxlens.app.state.view import View, current_view
+from boxlens.app.widgets.banner import show_banner
+from boxlens.app.widgets.text import literal
+from boxlens.core.errors import InputError
+
+_PAGES = (
+    ("inspect", "Inspect", ":material/frame_inspect:"),
+    ("metrics", "Metrics", ":material/monitoring:"),
+    ("duplicates", "Duplicates", ":material/stack:"),
+    ("compare", "Compare", ":material/compare:"),
+    ("review", "Review", ":material/fact_check:"),
+    ("learn", "Learn", ":material/school:"),
+    ("data", "Data", ":material/folder_open:"),
+)
+# Streamlit's margins would push the picture below the fold of a laptop or a projector.
+_STYLE = """<style>
+[data-testid="stMainBlockContainer"] { padding: 3.9rem 1.25rem 3rem; }
+/* Plots follow a slider when it is let go; until then they are out of date. */
+[data-moved], [data-behind] { opacity: 0.45; }
+.st-key-banner { padding: 0 0.75rem; border-radius: 0.5rem; background: #8b5cf62b; }
+body:has(.st-key-banner) { --banner: 56px; }
+[data-testid="stLayoutWrapper"]:has(> .st-key-above:empty) { display: none; }
+.st-key-neighbours, .st-key-catch-up { display: none; }
+.st-key-tiles strong { display: block; font-size: 1.6rem; }
+[data-testid="stLayoutWrapper"]:has(> .st-key-beside-tabs) {
+  position: relative; height: 0; margin-bottom: -1rem; align-self: end; z-index: 1;
+}
+.st-key-beside-tabs { flex: none; min-height: 2.3rem; }
+</style>"""
+
+
+@in_turn()
+def show_app() -> None:
+    with warming_up:
+        st.set_page_config("boxlens", "🔍", layout="wide")
+    st.html(_STYLE)
+    pages = [
+        st.Page(f"pages/{name}_page.py", title=title, icon=icon, url_path=name, default=name == "inspect")
+        for name, title, icon in _PAGES
+    ]
+    page = st.navigation(pages, position="top")
+    try:
+        _resume_upload()
+        if page.url_path == "learn":
+            # A lesson keeps its own place in the address.
+            current_view().borrow_raw(False)
+        else:
+            sync_address(current_view(), page.url_path)
+        show_banner(current_view(), page.url_path)
+        page.run()
+    except InputError as error:
+        st.error(literal(str(error)))
+
+
+def _resume_upload() -> None:
+    """After a reload, or in another tab of the same browser."""
+    if "view" not in st.session_state and (workspace := last_opened()):
+        st.session_state["view"] = View.of(workspace)
+        free_when_gone()

@@ -1,0 +1,1 @@
+"""What one browser is looking at, and its link."""

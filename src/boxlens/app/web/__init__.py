@@ -1,0 +1,1 @@
+"""Browser modules that several pages share."""

@@ -1,0 +1,48 @@
+"""The strip above a page that says why its numbers may not be the expected ones."""
+
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from boxlens.app.state.view import View
+from boxlens.core.wording import counted
+
+if TYPE_CHECKING:
+    from boxlens.app.pages.review.session import Desk
+
+_ICONS = {"duplicates": ":material/stack:", "review": ":material/fact_check:"}
+
+
+def show_banner(view: View, page: str) -> None:
+    """Always takes one place on the page, so that what follows keeps its state when the banner comes and goes."""
+    above = st.container(key="above")
+    if view.applied and page != "review":
+        with above.container(key="banner", horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**Suppression is on:** {view.applied}. The loaded data is unchanged.")
+            st.button("Turn it off", type="tertiary", icon=":material/close:", on_click=view.apply, args=(None,))
+    elif page in ("", "metrics") and (caveat := _caveat(view)):
+        text, target, link = caveat
+        with above.container(key="banner", horizontal=True, vertical_alignment="center"):
+            st.markdown(text)
+            st.page_link(f"pages/{target}_page.py", label=link, icon=_ICONS[target])
+
+
+def _caveat(view: View) -> tuple[str, str, str] | None:
+    """A sentence, and the page that helps with its link."""
+    desk: Desk | None = st.session_state.get("desk")
+    if fixes := desk and desk.fixes_to(view):
+        text = f"**These are the labels as opened,** without the {counted(fixes, 'fix', 'fixes')} from Review."
+        return text, "review", "Back to Review"
+    if not len(view.loaded.gt):
+        return (
+            "**No labels are open,** so every box counts as wrong here.",
+            "duplicates",
+            "Duplicates works without them",
+        )
+    if not len(view.loaded.pred):
+        text = "**There are no predictions,** so every label counts as missed here."
+        return text, "review", "Review goes through the labels"
+    if not view.workspace.runs[view.run].has_scores:
+        text = "**The second set has no scores.** This page treats it as predictions that all score 1."
+        return text, "review", "Review compares two sets of labels"
+    return None

@@ -1,0 +1,142 @@
+"""Trying to open files. What is already open stays open until the new data has loaded."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from boxlens.api import diagnose
+from boxlens.app.server.housekeeping import free_when_gone
+from boxlens.app.server.visitors import remember
+from boxlens.app.state.links import open_workspace
+from boxlens.app.state.view import current_view
+from boxlens.app.widgets.controls import progress_in
+from boxlens.app.widgets.text import literal
+from boxlens.core.errors import AmbiguousInputError, InputError
+from boxlens.core.file import File
+from boxlens.core.wording import counted
+from boxlens.io.loading import Run, open_run
+from boxlens.io.source import Side
+from boxlens.io.workspace import Workspace, named_runs, samples
+from boxlens.render.drawing.marks import STYLES, marks_on
+from boxlens.render.drawing.pictures import Pictures, as_jpeg
+
+_PREVIEW_SIDE = 480
+_PREVIEWS_A_ROW = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    gt: Side
+    preds: Sequence[Side]
+    photos: Sequence[File]
+    keep_view: bool = False
+
+    def changed(self, side: Side, options: Mapping[str, Any]) -> "Request":
+        gt, *preds = (each.with_options(options) if each is side else each for each in (self.gt, *self.preds))
+        return replace(self, gt=gt, preds=preds)
+
+
+@dataclass(frozen=True, eq=False)
+class _Failure:
+    message: str
+    choices: Sequence[tuple[str, Request, bytes | None, str]] = ()
+    """A title, what it would open, a preview and a remark."""
+
+
+def open_samples() -> None:
+    forget_failure()
+    open_workspace(samples())
+    remember(samples())
+
+
+def ask_to_open(request: Request) -> None:
+    st.session_state["request"] = request
+
+
+def forget_failure() -> None:
+    st.session_state.pop("failure", None)
+
+
+def open_requested() -> None:
+    """Does what was asked for, then shows why it did not work, if it did not."""
+    if request := st.session_state.get("request"):
+        forget_failure()
+        if failure := _open(request):
+            st.session_state["failure"] = failure
+        # Only now, so that a load which a click interrupts starts again.
+        del st.session_state["request"]
+    if failure := st.session_state.get("failure"):
+        _show(failure)
+
+
+def _open(request: Request) -> _Failure | None:
+    bar, runs = st.empty(), list[Run]()
+    show = progress_in(bar)
+
+    def progress(share: float, step: str) -> None:
+        show((len(runs) + share) / len(request.preds), step)
+
+    try:
+        for pred in request.preds:
+            runs.append(open_run(request.gt, pred, request.photos, progress))
+    except AmbiguousInputError as error:
+        pred = request.preds[len(runs)]
+        side = request.gt if error.side == "gt" else pred
+        choices = [
+            (title, request.changed(side, options), *_preview(request, pred, side.with_options(options)))
+            for title, options in error.choices
+        ]
+        return _Failure(error.question, choices)
+    except InputError as error:
+        return _Failure(str(error))
+    finally:
+        bar.empty()
+    before = current_view()
+    workspace = Workspace(named_runs(runs), protocol=before.preset, rule=before.rule)
+    open_workspace(workspace, request.keep_view)
+    remember(workspace)
+    free_when_gone()
+    return None
+
+
+def _preview(request: Request, pred: Side, chosen: Side) -> tuple[bytes | None, str]:
+    """One side's boxes under one reading; against the other side, if that can be read."""
+    is_gt = chosen.name == "gt"
+    nothing = Side("pred" if is_gt else "gt", "nothing", arrays=[])
+    problem = ""
+    for other in (pred if is_gt else request.gt, nothing):
+        try:
+            data = open_run(*((chosen, other) if is_gt else (other, chosen)), request.photos).data
+        except InputError as error:
+            problem = str(error)
+            continue
+        diagnosis, boxes = diagnose(data, 0.5, -1e9, "coco", None), data.gt if is_gt else data.pred
+        with suppress(ValueError):
+            image = int(np.bincount(boxes.image).argmax())
+            marks = [
+                replace(mark, style=replace(STYLES["found"], width=3, prefix=""), caption=data.classes[mark.label])
+                for mark in marks_on(diagnosis, image)
+                if mark.id.startswith("G") == is_gt
+            ]
+            remark = "" if other is nothing else counted(len(diagnosis.matches.hits), "match", "matches")
+            return as_jpeg(data.derived(Pictures).whole(image, marks, _PREVIEW_SIDE)), remark
+    return None, problem
+
+
+def _show(failure: _Failure) -> None:
+    if not failure.choices:
+        st.error(literal(failure.message) + "\n\nThe data that was open is still open.", icon=":material/error:")
+        return
+    st.warning(literal(failure.message) + " Pick the picture whose boxes are right.", icon=":material/help:")
+    for start in range(0, len(failure.choices), _PREVIEWS_A_ROW):
+        row = failure.choices[start : start + _PREVIEWS_A_ROW]
+        for column, (title, request, picture, remark) in zip(st.columns(_PREVIEWS_A_ROW), row, strict=False):
+            with column.container(border=True):
+                st.button(literal(f"Read as {title}"), width="stretch", on_click=ask_to_open, args=(request,))
+                if picture:
+                    st.image(picture, alt=f"The boxes read as {title}")
+                st.caption(literal(remark))

@@ -1,0 +1,1 @@
+"""The tables, the settings and the geometry that everything else builds on."""

@@ -1,1 +1,0 @@
-"""Why each box got its verdict, and what the errors add up to."""

@@ -1,0 +1,1 @@
+"""Overlaps, matching, suppression, reasons and metrics. Arrays in, arrays out."""

@@ -1,0 +1,183 @@
+"""Average precision, and COCO's twelve numbers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from boxlens.core.arrays import Flags, Floats, Ints, falling, position_in_run, sorted_by
+from boxlens.core.dataset import Dataset
+from boxlens.core.geometry import ratio
+from boxlens.core.protocols import Protocol
+from boxlens.engine.matcher import Matcher, Matches, matcher_for
+
+# Built as the official evaluators build them: their rounding decides which recalls and overlaps just miss.
+COCO_THRESHOLDS = np.linspace(0.5, 0.95, 10)
+RECALL_GRIDS = {101: np.linspace(0, 1, 101), 11: np.arange(0, 1.1, 0.1)}
+
+IOU_SWEEP = np.arange(5, 100, 5) / 100
+SIZES = {"small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, 1e10)}
+COCO_NAMES = {
+    "ap": "AP",
+    "ap50": "AP50",
+    "ap75": "AP75",
+    **{f"ap_{size}": f"AP {size}" for size in SIZES},
+    "ar1": "AR1",
+    "ar10": "AR10",
+    "ar100": "AR100",
+    **{f"ar_{size}": f"AR {size}" for size in SIZES},
+}
+
+
+def envelope(precision: Floats) -> Floats:
+    """The best precision at any equal or higher recall."""
+    return np.maximum.accumulate(precision[::-1])[::-1]
+
+
+def area_under(precision: Floats, objects: int, recall_points: int | None) -> float:
+    """One class's AP, from the precision at its first, second, ... true positive. NaN without objects."""
+    if not objects:
+        return np.nan
+    best = envelope(precision)
+    if recall_points is None:
+        return float(best.sum() / objects)
+    reached = np.searchsorted(np.arange(1, len(best) + 1) / objects, RECALL_GRIDS[recall_points])
+    return float(best[reached[reached < len(best)]].sum() / recall_points)
+
+
+def mean_of_known(values: Floats) -> float | None:
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if known.size else None
+
+
+def by_score(data: Dataset, protocol: Protocol) -> Ints:
+    pred = data.pred
+    on_ties = np.argsort(pred.row, kind="stable") if protocol.ties_in_file_order else np.arange(len(pred))
+    return on_ties[falling(pred.score[on_ties])]
+
+
+class Ranking:
+    """The predictions of each class from most to least confident."""
+
+    def __init__(self, data: Dataset, protocol: Protocol, order: Ints | None = None) -> None:
+        """`order` is what `by_score` gives, where that is known already."""
+        pred = data.pred
+        self.order = sorted_by(by_score(data, protocol) if order is None else order, pred.label)
+        self.place = np.empty_like(self.order)
+        self.place[self.order] = np.arange(len(pred))
+        self.class_starts = np.searchsorted(pred.label[self.order], np.arange(len(data.classes) + 1))
+        self._pred, self._cap, self._recall_points = pred, protocol.cap or len(pred), protocol.recall_points
+        can_pass_cap = np.bincount(pred.image).max(initial=0) > self._cap
+        self.within_cap: Flags = self.place_in_image < self._cap if can_pass_cap else np.ones(len(pred), bool)
+
+    @cached_property
+    def _by_image(self) -> Ints:
+        return sorted_by(self.order, self._pred.image)
+
+    @cached_property
+    def place_in_image(self) -> Ints:
+        return self._places_in_image(self._by_image)
+
+    def _places_in_image(self, rows: Ints) -> Ints:
+        places = np.zeros_like(self.order)
+        places[rows] = position_in_run(self._pred.image[rows], self._pred.label[rows])
+        return places
+
+    def capped(self, preds: Flags) -> Flags:
+        """Those of `preds` that AP would see if there were no others."""
+        if self.within_cap.all():
+            return preds
+        return preds & (self._places_in_image(self._by_image[preds[self._by_image]]) < self._cap)
+
+    def count_up(self, preds: Flags) -> Ints:
+        """How many of `preds` stand before each place."""
+        return np.concatenate([[0], np.cumsum(preds[self.order])])
+
+    def class_aps(self, hits: Ints, absorbed: Ints, counted: Ints, objects: Ints) -> Floats:
+        """AP by class. `counted` is `count_up` of the predictions that are false positives unless matched.
+
+        Precision is needed at true positives only, so the work grows with the objects, not the predictions.
+        """
+        places = np.sort(self.place[hits])
+        matched = np.sort(np.concatenate([places, self.place[absorbed]]))
+        matched = matched[counted[matched + 1] > counted[matched]]
+
+        def wrong_before(place: Ints) -> Ints:
+            return counted[place] - np.searchsorted(matched, place)
+
+        bounds = np.searchsorted(places, self.class_starts)
+        hits_by_class = np.diff(bounds)
+        tp = np.arange(1, len(places) + 1) - np.repeat(bounds[:-1], hits_by_class)
+        fp = wrong_before(places) - np.repeat(wrong_before(self.class_starts[:-1]), hits_by_class)
+        precision = tp / (tp + fp)
+        return np.array(
+            [
+                area_under(precision[start:stop], total, self._recall_points)
+                for start, stop, total in zip(bounds, bounds[1:], objects, strict=False)
+            ]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Averages:
+    """AP and the matches behind it, for objects of one size range or all, at each of some thresholds."""
+
+    ap: Floats
+    """`(thresholds, classes)`; NaN for a class without objects."""
+    matches: list[Matches]
+    objects: Ints
+
+
+def _in_range(data: Dataset, protocol: Protocol, size: str | None) -> tuple[Flags, Ints, Ints]:
+    """What no threshold changes: the objects that count, their number by class, and `count_up` of the predictions."""
+    ranking, (low, high) = data.derived(Ranking, protocol), SIZES[size] if size else (0, np.inf)
+    gt_fits, pred_fits = ((low <= b.size_area) & (b.size_area <= high) for b in (data.gt, data.pred))
+    wanted = gt_fits & ~data.gt.ignored
+    objects = np.bincount(data.gt.label[wanted], minlength=len(data.classes))
+    return wanted, objects, ranking.count_up(ranking.within_cap & pred_fits)
+
+
+def averages(matcher: Matcher, thresholds: Floats, size: str | None = None) -> Averages:
+    ranking = matcher.data.derived(Ranking, matcher.protocol)
+    wanted, objects, counted = matcher.data.derived(_in_range, matcher.protocol, size)
+    matches = matcher.match_within(thresholds, ranking.within_cap, wanted)
+    ap = [ranking.class_aps(found.hits.pred, found.absorbed.pred, counted, objects) for found in matches]
+    return Averages(np.array(ap), matches, objects)
+
+
+def class_aps(matcher: Matcher, iou: float, size: str | None = None) -> Floats:
+    # Room for every step of the slider at every size.
+    return matcher.data.recent(512, _class_aps, matcher, iou, size)
+
+
+def _class_aps(data: Dataset, matcher: Matcher, iou: float, size: str | None) -> Floats:
+    ap: Floats = averages(matcher, np.array([iou]), size).ap[0]
+    ap.flags.writeable = False
+    return ap
+
+
+def aps_by_threshold(data: Dataset, protocol: Protocol) -> Floats:
+    """`(IOU_SWEEP, classes)`."""
+    return averages(matcher_for(data, protocol), IOU_SWEEP).ap
+
+
+def coco_summary(data: Dataset, protocol: Protocol) -> dict[str, float | None]:
+    """pycocotools' twelve numbers, with None for its -1."""
+    matcher = matcher_for(data, protocol)
+    place_in_image = data.derived(Ranking, protocol).place_in_image
+
+    def recall(found: Averages, cap: float = np.inf) -> float | None:
+        labels = [data.gt.label[m.hits.gt[place_in_image[m.hits.pred] < cap]] for m in found.matches]
+        hits = [np.bincount(label, minlength=len(data.classes)) for label in labels]
+        return mean_of_known(ratio(hits, found.objects, np.nan))
+
+    overall = averages(matcher, COCO_THRESHOLDS)
+    by_size = {size: averages(matcher, COCO_THRESHOLDS, size) for size in SIZES}
+    return {
+        "ap": mean_of_known(overall.ap),
+        "ap50": mean_of_known(overall.ap[0]),
+        "ap75": mean_of_known(overall.ap[5]),
+        **{f"ap_{size}": mean_of_known(found.ap) for size, found in by_size.items()},
+        **{f"ar{cap}": recall(overall, cap) for cap in (1, 10, 100)},
+        **{f"ar_{size}": recall(found) for size, found in by_size.items()},
+    }

@@ -1,0 +1,59 @@
+"""The confusion matrix, from the same match as every other number."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from boxlens.core.arrays import Flags, Ints, falling
+from boxlens.engine.assignment import greedy
+from boxlens.engine.matcher import reaches
+from boxlens.engine.overlaps import Pairs
+from boxlens.engine.reasons import Diagnosis
+
+
+@dataclass(frozen=True, eq=False)
+class Confusion:
+    """One entry for each pair, each leftover prediction and each leftover object; -1 where a side has no box."""
+
+    pred: Ints
+    gt: Ints
+    labelled: Ints
+    predicted: Ints
+    """Classes; `background` stands for no box."""
+    background: int
+
+    def matrix(self) -> Ints:
+        """Rows are labelled classes and columns predicted ones, background last. The diagonal holds the TP."""
+        size = self.background + 1
+        return np.bincount(self.labelled * size + self.predicted, minlength=size * size).reshape(size, size)
+
+    def boxes(self, cells: Flags) -> tuple[Ints, Ints]:
+        """The predictions in these entries, and the objects of those that have none."""
+        return self.pred[cells & (self.pred >= 0)], self.gt[cells & (self.pred < 0)]
+
+
+def confusion(diagnosis: Diagnosis) -> Confusion:
+    """After the match, false positives and missed objects of different classes pair up by the same threshold."""
+    data, matches = diagnosis.data, diagnosis.matches
+    wrong, missed = matches.errors(data, diagnosis.conf)
+    mixed = diagnosis.near.other
+    mixed = mixed[reaches(mixed.iou, diagnosis.iou) & wrong[mixed.pred] & missed[mixed.gt]]
+    mixed = mixed[falling(data.pred.score[mixed.pred])]
+    pairs = Pairs.joined(matches.hits, mixed[greedy(mixed.pred, mixed.gt)])
+    wrong[pairs.pred] = missed[pairs.gt] = False
+    pred = np.concatenate([pairs.pred, np.flatnonzero(wrong), np.full(missed.sum(), -1)])
+    gt = np.concatenate([pairs.gt, np.full(wrong.sum(), -1), np.flatnonzero(missed)])
+    background = len(data.classes)
+    labelled, predicted = np.append(data.gt.label, background)[gt], np.append(data.pred.label, background)[pred]
+    return Confusion(pred, gt, labelled, predicted, background)
+
+
+def commonest_mix_ups(matrix: Ints, most: int) -> list[tuple[int, int, int]]:
+    """The labelled class, the predicted class and how often, background aside."""
+    mixed = matrix[:-1, :-1] * (1 - np.eye(len(matrix) - 1, dtype=int))
+    labelled, predicted = np.nonzero(mixed)
+    order = falling(mixed[labelled, predicted])[:most]
+    return [
+        (int(row), int(column), int(mixed[row, column]))
+        for row, column in zip(labelled[order], predicted[order], strict=True)
+    ]

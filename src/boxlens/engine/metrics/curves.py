@@ -1,0 +1,103 @@
+"""Precision, recall and F1 at every confidence, and the working points on those curves."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from boxlens.core.arrays import Floats, Ints, run_starts
+from boxlens.core.dataset import Dataset
+from boxlens.engine.matcher import Matcher
+from boxlens.engine.metrics.counts import Counts, count, count_at_levels, population, rates
+
+# Under a rule that is not ordered by score, every point costs a match of its own.
+_REMATCHED_POINTS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """The counts that each confidence gives, from the highest down."""
+
+    conf: Floats
+    tp: Ints
+    fp: Ints
+    objects: int
+
+    def __len__(self) -> int:
+        return len(self.conf)
+
+    @cached_property
+    def rates(self) -> tuple[Floats, Floats, Floats]:
+        """Precision, recall and F1."""
+        return rates(self.tp, self.fp, self.objects - self.tp)
+
+    def counts(self, point: int) -> Counts:
+        return Counts(int(self.tp[point]), int(self.fp[point]), self.objects - int(self.tp[point]))
+
+    def thinned(self, most: int) -> "Curve":
+        """At most about `most` of the points, spread along recall, confidence and rank alike."""
+        if len(self) <= most:
+            return self
+        axes = (self.tp, -self.conf, np.arange(len(self)))
+        picks = [np.searchsorted(axis, np.linspace(axis[0], axis[-1], most // 3)) for axis in axes]
+        keep = np.unique(np.concatenate(picks))
+        return Curve(self.conf[keep], self.tp[keep], self.fp[keep], self.objects)
+
+    def run_on_to(self, conf: float) -> "Curve":
+        """Below the lowest score nothing changes, so a plot runs on flat to zero, or to `conf` if that is less."""
+        if not len(self) or (floor := min(conf, 0.0)) >= self.conf[-1]:
+            return self
+        last = np.append(np.arange(len(self)), -1)
+        return Curve(np.append(self.conf, floor), self.tp[last], self.fp[last], self.objects)
+
+    def best_point(self, min_precision: float | None = None, min_recall: float | None = None) -> int | None:
+        """The best recall at a required precision, or the reverse, or else the best F1. None if out of reach."""
+        precision, recall, merit = self.rates
+        if min_precision is not None:
+            merit = np.where(precision >= min_precision, recall, np.nan)
+        elif min_recall is not None:
+            merit = np.where(recall >= min_recall, precision, np.nan)
+        if not (merit > 0).any():
+            return None
+        best = np.flatnonzero(merit == np.nanmax(merit))
+        # Equal precision is worth more with more recall; any other tie goes to the fewest boxes.
+        return int(best[-1] if min_recall is not None else best[0])
+
+
+def _distinct_scores(data: Dataset, label: int | None) -> Floats:
+    scores = data.derived(population, label)[0]
+    return scores[run_starts(scores)][::-1]
+
+
+def curve(matcher: Matcher, iou: float, label: int | None = None) -> Curve:
+    """Each point is exactly what `count` gives at its confidence, for one class or all together."""
+    if not matcher.protocol.rule.by_score:
+        return _rematched(matcher, iou, label)
+    levels = matcher.data.derived(_distinct_scores, label)
+    tp, fp, _ = count_at_levels(matcher, iou, levels, label)
+    return Curve(levels, tp, fp, matcher.data.derived(population, label)[1])
+
+
+def _rematched(matcher: Matcher, iou: float, label: int | None) -> Curve:
+    levels = matcher.data.derived(_spread_levels)
+    counts = [count(matcher, iou, level, label) for level in levels]
+    tp, fp = np.array([(each.tp, each.fp) for each in counts], int).reshape(-1, 2).T
+    return Curve(levels, tp, fp, matcher.data.derived(population, label)[1])
+
+
+def _spread_levels(data: Dataset) -> Floats:
+    scores = np.unique(data.pred.score)[::-1]
+    picks: Ints = np.linspace(0, len(scores) - 1, min(len(scores), _REMATCHED_POINTS), dtype=np.intp)
+    return scores[picks]
+
+
+def simplest_conf(data: Dataset, conf: float) -> float:
+    """The threshold with the fewest decimals, from two up, that keeps the same predictions as `conf`."""
+    scores = data.derived(population, None)[0]
+    below = int(np.searchsorted(scores, conf))
+    for decimals in range(2, 10):
+        nearest = round(float(conf), decimals)
+        simple = nearest if nearest <= conf else round(nearest - 10**-decimals, decimals)
+        if not below or simple > scores[below - 1]:
+            return simple
+    return float(conf)

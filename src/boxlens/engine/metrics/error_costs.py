@@ -1,0 +1,70 @@
+"""The AP that fixing each kind of error alone would gain, by the method of TIDE."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from boxlens.core.arrays import Flags, Floats, Ints, run_starts
+from boxlens.core.dataset import Dataset
+from boxlens.engine.matcher import Matcher
+from boxlens.engine.metrics.average_precision import Ranking, averages, by_score, class_aps
+from boxlens.engine.metrics.breakdown import mean_ap
+from boxlens.engine.reasons import Diagnosis, Reason
+
+MISSED = "missed"
+FIXES = {
+    "duplicate": "Duplicates deleted",
+    "wrong_class": "Wrong classes corrected",
+    "loose": "Loose boxes tightened",
+    "loose_wrong_class": "Loose boxes of a wrong class deleted",
+    "background": "Boxes on background deleted",
+    MISSED: "Unnoticed objects left out",
+}
+_PROMOTED = (Reason.WRONG_CLASS, Reason.LOOSE)
+_DELETED = (Reason.DUPLICATE, Reason.LOOSE_WRONG_CLASS, Reason.BACKGROUND)
+
+
+def error_costs(matcher: Matcher, iou: float, label: int | None = None) -> dict[str, float]:
+    """For each key of `FIXES`, the gain in mean AP, or in one class's AP. Like AP, it is over all scores."""
+    fixed = matcher.data.recent(128, _fixed_aps, matcher, iou)
+    before = mean_ap(class_aps(matcher, iou), label) or 0.0
+    return {key: max(0.0, (mean_ap(fixed[key], label) or 0.0) - before) for key in FIXES}
+
+
+def _fixed_aps(data: Dataset, matcher: Matcher, iou: float) -> dict[str, Floats]:
+    protocol, (base,) = matcher.protocol, averages(matcher, np.array([iou])).matches
+    hits, taken, absorbed = base.hits.pred, base.hits.gt, base.absorbed.pred
+    ranking, found = data.derived(Ranking, protocol), Diagnosis(matcher, iou, -np.inf).pred
+    free = ~data.gt.ignored
+    objects = np.bincount(data.gt.label[free], minlength=len(data.classes))
+    free[taken] = False
+
+    # Of the boxes that aim at one free object, the most confident is promoted and the others are deleted.
+    claims = np.flatnonzero(np.isin(found.reason, _PROMOTED) & ranking.within_cap)
+    claims = claims[free[found.partner[claims]]]
+    claims = claims[np.lexsort((-data.pred.score[claims], found.partner[claims]))]
+    winners = claims[run_starts(found.partner[claims])]
+
+    def kept_without(reason: Reason) -> Flags:
+        kept: Flags = ranking.within_cap & (found.reason != reason)
+        return kept
+
+    def aps(order: Ranking, kept: Flags, promoted: Ints, counts: Ints = objects) -> Floats:
+        return order.class_aps(np.concatenate([hits, promoted]), absorbed, order.count_up(kept), counts)
+
+    nobody = np.empty(0, np.intp)
+    fixed = {reason.key: aps(ranking, kept_without(reason), nobody) for reason in _DELETED}
+    loose, misnamed = (winners[found.reason[winners] == reason] for reason in (Reason.LOOSE, Reason.WRONG_CLASS))
+    fixed["loose"] = aps(ranking, kept_without(Reason.LOOSE), loose)
+    labels = data.pred.label.copy()
+    labels[misnamed] = data.gt.label[found.partner[misnamed]]
+    renamed = Dataset(data.gt, replace(data.pred, label=labels), data.images, data.classes)
+    reranked = Ranking(renamed, protocol, data.derived(by_score, protocol))
+    fixed["wrong_class"] = aps(reranked, kept_without(Reason.WRONG_CLASS), misnamed)
+
+    free[found.partner[winners]] = False
+    left = objects - np.bincount(data.gt.label[free], minlength=len(objects))
+    fixed[MISSED] = aps(ranking, ranking.within_cap, nobody, left)
+    # A class that loses all its objects but keeps false positives has gained nothing.
+    fixed[MISSED][(left == 0) & (objects > 0) & (np.diff(ranking.class_starts) > 0)] = 0
+    return fixed

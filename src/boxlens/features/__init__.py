@@ -1,0 +1,1 @@
+"""What the pages and commands offer beyond one evaluation. No Streamlit here."""

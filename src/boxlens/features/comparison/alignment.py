@@ -1,0 +1,108 @@
+"""Two data sets brought to the same images, objects and classes, and what differed between them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from boxlens.core.arrays import Flags, Ints
+from boxlens.core.dataset import Boxes, Dataset, ImageInfo
+from boxlens.core.errors import InputError
+from boxlens.core.wording import counted, listed
+from boxlens.io.pairing.images import natural_key
+
+
+@dataclass(frozen=True, eq=False)
+class Footing:
+    """An index means the same image, object or class in both."""
+
+    a: Dataset
+    b: Dataset
+    notes: tuple[str, ...]
+    """That the runs' coverage differs, then how and what follows from it. Empty if it does not."""
+
+
+def common_footing(a: Dataset, b: Dataset) -> Footing:
+    """The images that both have, and the classes that either has. Both were read from the same labels."""
+    in_b = {image.name for image in b.images}
+    images = [image.name for image in a.images if image.name in in_b]
+    if not images:
+        raise InputError("The two runs have no image in common, so they cannot be compared.")
+    classes = tuple(sorted({*a.classes, *b.classes}, key=lambda name: (natural_key(name), name)))
+    # A label's position in its file is the one thing about it that no pairing or fix changes.
+    objects = np.intersect1d(a.gt.row, b.gt.row)
+    left, right = (_rebased(data, images, classes, objects) for data in (a, b))
+    notes = {
+        "images": [*_left_out(a, b, images, objects), *_silent_images(left, right)],
+        "classes": [*_own_classes(left, right)],
+    }
+    differing = " and ".join(aspect for aspect, found in notes.items() if found)
+    lead = [f"The runs cover different {differing}."] if differing else []
+    return Footing(left, right, (*lead, *notes["images"], *notes["classes"]))
+
+
+def _positions(names: Sequence[str], among: Sequence[str]) -> Ints:
+    position = {name: index for index, name in enumerate(among)}
+    return np.array([position.get(name, -1) for name in names], np.intp)
+
+
+def _names(images: Sequence[ImageInfo]) -> list[str]:
+    return [image.name for image in images]
+
+
+def _rebased(data: Dataset, images: list[str], classes: tuple[str, ...], objects: Ints) -> Dataset:
+    own = _names(data.images)
+    if own == images and data.classes == classes and len(data.gt) == len(objects):
+        return data
+    image_of, label_of = _positions(own, images), _positions(data.classes, classes)
+
+    def moved(boxes: Boxes, keep: Flags | bool) -> Boxes:
+        boxes = replace(boxes, image=image_of[boxes.image], label=label_of[boxes.label], numbering=boxes.number)
+        rows = np.flatnonzero((boxes.image >= 0) & keep)
+        return boxes[rows[np.argsort(boxes.image[rows], kind="stable")]]
+
+    infos = tuple(data.images[index] for index in _positions(images, own))
+    return Dataset(moved(data.gt, np.isin(data.gt.row, objects)), moved(data.pred, True), infos, classes, data.notices)
+
+
+def _left_out(a: Dataset, b: Dataset, images: list[str], objects: Ints) -> Iterator[str]:
+    for letter, data in (("A", a), ("B", b)):
+        shared = _positions(_names(data.images), images) >= 0
+        if not shared.all():
+            names = [data.images[index].name for index in np.flatnonzero(~shared)]
+            yield (
+                f"Only {letter} covers {counted(len(names), 'image')} ({listed(names)}). "
+                f"Every figure is for the {counted(len(images), 'image')} that both cover."
+            )
+        if alone := int((shared[data.gt.image] & ~np.isin(data.gt.row, objects)).sum()):
+            yield f"The labels were read in two ways. Left out: {counted(alone, 'object')} that only {letter} has."
+
+
+def _silent_images(a: Dataset, b: Dataset) -> Iterator[str]:
+    """Silence may mean that a detector found nothing, so it counts against it, and the reader is told."""
+    for letter, other_letter, data, other in (("A", "B", a, b), ("B", "A", b, a)):
+        if len(silent := _only_in(other.pred.image, data.pred.image)):
+            names = listed(data.images[index].name for index in silent)
+            yield (
+                f"{letter} has no prediction on {counted(len(silent), 'image')} where {other_letter} has ({names}), "
+                "so it misses every object there."
+            )
+
+
+def _own_classes(a: Dataset, b: Dataset) -> Iterator[str]:
+    unlabelled = []
+    for letter, other_letter, data, other in (("A", "B", a, b), ("B", "A", b, a)):
+        own = _only_in(data.pred.label, other.pred.label)
+        labelled = np.isin(own, data.gt.label)
+        if labelled.any():
+            names = listed(data.classes[label] for label in own[labelled])
+            yield f"Only {letter} predicts {names}, so {other_letter} misses every such object."
+        if not labelled.all():
+            unlabelled.append(f"only {letter} predicts {listed(data.classes[label] for label in own[~labelled])}")
+    if unlabelled:
+        yield f"Of the classes that are never labelled, and so always wrong, {'; '.join(unlabelled)}."
+
+
+def _only_in(own: Ints, other: Ints) -> Ints:
+    size = max(own.max(initial=0), other.max(initial=0)) + 1
+    return np.flatnonzero((np.bincount(own, minlength=size) > 0) & (np.bincount(other, minlength=size) == 0))

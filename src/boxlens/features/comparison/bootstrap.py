@@ -1,0 +1,117 @@
+"""A run's counts and AP on resamples of its images.
+
+A resample counts each box as often as its image was drawn. Matching never crosses an image, so the verdicts stand, and
+all resamples together are a sparse product of boxes by images with images by resamples.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from boxlens.core.arrays import Floats, Ints, run_starts
+from boxlens.core.dataset import Dataset
+from boxlens.core.protocols import Protocol
+from boxlens.engine.matcher import Matcher, Matches, matcher_for
+from boxlens.engine.metrics.average_precision import RECALL_GRIDS, Ranking
+from boxlens.engine.reasons import Diagnosis
+
+RESAMPLES = 1000
+SEED = 0
+# Few enough that the rows in use stay in the processor's cache.
+_AT_A_TIME = 125
+_KEPT = 8
+# Whole numbers, which single precision holds exactly up to 16 million and multiplies fastest.
+Tallies = NDArray[np.float32]
+
+
+@lru_cache(maxsize=1)
+def times_drawn(images: int) -> NDArray[np.uint8]:
+    """`(resamples, images)`. It depends on nothing else, which is what pairs two runs' resamples."""
+    rng = np.random.default_rng(SEED)
+    rows = (np.bincount(rng.integers(0, images, images), minlength=images) for _ in range(RESAMPLES))
+    return np.stack([row.astype(np.uint8) for row in rows])
+
+
+def _weights(images: int) -> Iterator[Tallies]:
+    for start in range(0, RESAMPLES, _AT_A_TIME):
+        yield np.ascontiguousarray(times_drawn(images)[start : start + _AT_A_TIME].T, np.float32)
+
+
+def _by_image(group: Ints, image: Ints, groups: int, images: int) -> csr_array:
+    return csr_array((np.ones(len(group), np.float32), (group, image)), shape=(groups, images))
+
+
+def resampled_counts(run: Diagnosis) -> Floats:
+    """`(3, classes, resamples)`: true positives, false positives and misses."""
+    data, classes = run.data, len(run.data.classes)
+    wrong, missed = run.matches.errors(data, run.conf)
+    members = ((data.gt, run.matches.hits.gt), (data.pred, np.flatnonzero(wrong)), (data.gt, np.flatnonzero(missed)))
+    group = np.concatenate([boxes.label[rows] + classes * index for index, (boxes, rows) in enumerate(members)])
+    image = np.concatenate([boxes.image[rows] for boxes, rows in members])
+    table = _by_image(group, image, 3 * classes, len(data.images))
+    counts = np.hstack([table @ weights for weights in _weights(len(data.images))], dtype=float)
+    return counts.reshape(3, classes, RESAMPLES)
+
+
+def resampled_aps(matcher: Matcher, thresholds: Floats, progress: Callable[[float], None]) -> Floats:
+    """`(classes, resamples)`: AP, averaged over the thresholds. NaN where no object of the class was drawn."""
+    # No confidence changes it, so the last few are kept with the data.
+    return matcher.data.recent(_KEPT, _resample_aps, matcher.protocol, tuple(thresholds), progress=progress)
+
+
+def _resample_aps(
+    data: Dataset, protocol: Protocol, thresholds: tuple[float, ...], progress: Callable[[float], None]
+) -> Floats:
+    matcher, classes, images = matcher_for(data, protocol), len(data.classes), len(data.images)
+    ranking, wanted = data.derived(Ranking, protocol), ~data.gt.ignored
+    object_table = _by_image(data.gt.label[wanted], data.gt.image[wanted], classes, images)
+    streaks = [
+        _streaks(data, ranking, found)
+        for found in matcher.match_within(np.array(thresholds), ranking.within_cap, wanted)
+    ]
+    parts: list[Floats] = []
+    for weights in _weights(images):
+        objects = (object_table @ weights).astype(float)
+        total = np.where(objects > 0, 0.0, np.nan)
+        for right, wrong, bounds in streaks:
+            tp, fp = right @ weights, wrong @ weights
+            for label in np.flatnonzero(np.diff(bounds)):
+                rows = slice(bounds[label], bounds[label + 1])
+                total[label] += _areas(tp[rows], fp[rows], objects[label], protocol.recall_points)
+        parts.append(total / len(thresholds))
+        progress(len(parts) * _AT_A_TIME / RESAMPLES)
+    return np.hstack(parts)
+
+
+def _streaks(data: Dataset, ranking: Ranking, matches: Matches) -> tuple[csr_array, csr_array, Ints]:
+    """Each class's ranking, cut after every streak of true positives: only there can precision peak.
+
+    Gives each piece's true and false positives by image, and where each class's pieces start.
+    """
+    right, wrong = matches.right_and_wrong(data)
+    rows = ranking.order[((right | wrong) & ranking.within_cap)[ranking.order]]
+    hit, label, image = right[rows], data.pred.label[rows], data.pred.image[rows]
+    ends = np.flatnonzero(hit & np.roll(run_starts(hit, label), -1))
+    piece = np.searchsorted(ends, np.arange(len(rows)))
+    # What comes after a class's last true positive changes no AP.
+    matters = np.append(label[ends], -1)[piece] == label
+    tp, fp = (_by_image(piece[flags], image[flags], len(ends), len(data.images)) for flags in (hit, matters & ~hit))
+    return tp, fp, np.searchsorted(label[ends], np.arange(len(data.classes) + 1))
+
+
+def _areas(tp: Tallies, fp: Tallies, objects: Floats, recall_points: int | None) -> Floats:
+    """One class's AP in each resample, from `(pieces, resamples)` of counts."""
+    objects = np.maximum(objects, 1)
+    found, seen = np.cumsum(tp, axis=0, dtype=float), np.cumsum(tp + fp, axis=0, dtype=float)
+    envelope = np.maximum.accumulate((found / np.maximum(seen, 1))[::-1], axis=0)[::-1]
+    if recall_points is None:
+        exact: Floats = np.einsum("ij,ij->j", envelope, tp) / objects
+        return exact
+    # How many of the sampled recalls each piece has reached. The grid's rounding decides a tie, as in `area_under`.
+    reached = (found * (recall_points - 1) / objects).astype(np.intp)
+    reached += found / objects >= RECALL_GRIDS[recall_points][reached]
+    sampled: Floats = np.einsum("ij,ij->j", envelope, np.diff(reached, axis=0, prepend=0)) / recall_points
+    return sampled

@@ -1,0 +1,157 @@
+"""Each metric of A and of B, their difference, and how far the choice of images alone could move it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from boxlens.core.arrays import Floats, Ints
+from boxlens.core.geometry import ratio
+from boxlens.core.wording import ap_name
+from boxlens.engine.metrics.average_precision import COCO_NAMES, COCO_THRESHOLDS, coco_summary
+from boxlens.engine.metrics.breakdown import Group, by_class
+from boxlens.engine.metrics.counts import Counts, rates
+from boxlens.features.comparison.bootstrap import RESAMPLES, SEED, resampled_aps, resampled_counts
+from boxlens.features.comparison.changes import KINDS, duplicates_of
+from boxlens.features.comparison.difference import FEWEST_IMAGES, LEVEL, ClassDifference, Difference
+from boxlens.features.comparison.runs import Comparison
+from boxlens.features.comparison.verdict import verdict
+
+QUICK_UP_TO = 5000
+"""Objects. COCO's AP takes ten bootstraps, so for more it gets its interval only on request."""
+METHOD = (
+    f"Each interval holds the middle {LEVEL:.0%} of B − A over {RESAMPLES:,} resamples of the images, the same for "
+    f"both runs (seed {SEED}). It shows the luck of the choice of images, not that of training."
+)
+_COUNTS = {"tp": "Correct (TP)", "fp": "Wrong (FP)", "fn": "Missed (FN)", "duplicates": "Duplicates (in FP)"}
+_RATES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
+
+
+class Differences:
+    """`progress` hears of the resampling, which is the slow part."""
+
+    def __init__(
+        self, comparison: Comparison, progress: Callable[[float], None] = lambda share: None, thorough: bool = False
+    ) -> None:
+        self.comparison = comparison
+        self._groups = [by_class(run.matcher, run.iou, run.conf) for run in comparison.runs]
+        self._counts = [resampled_counts(run) for run in comparison.runs]
+        self.resamples_coco = thorough or len(comparison.data.gt) <= QUICK_UP_TO
+        has_coco = comparison.runs[0].matcher.protocol.coco_summary
+        first = 0.1 if has_coco and self.resamples_coco else 1
+        self._aps = self._resampled_aps(np.array([comparison.runs[0].iou]), lambda share: progress(first * share))
+        self.coco = self._coco(lambda share: progress(first + (1 - first) * share)) if has_coco else {}
+        """COCO's twelve numbers; none under another protocol."""
+
+    def _resampled_aps(self, thresholds: Floats, progress: Callable[[float], None]) -> list[Floats]:
+        a, b = (run.matcher for run in self.comparison.runs)
+        first = resampled_aps(a, thresholds, lambda share: progress(share / 2))
+        return [first, resampled_aps(b, thresholds, lambda share: progress((1 + share) / 2))]
+
+    @cached_property
+    def _images_of_class(self) -> Ints:
+        data = self.comparison.data
+        held = np.unique((data.gt.label * len(data.images) + data.gt.image)[~data.gt.ignored])
+        return np.bincount(held // len(data.images), minlength=len(data.classes))
+
+    def _images(self, label: int | None) -> int:
+        gt = self.comparison.data.gt
+        return len(np.unique(gt.image[~gt.ignored])) if label is None else int(self._images_of_class[label])
+
+    def _with_interval(self, difference: Difference, a: Floats, b: Floats, label: int | None) -> Difference:
+        changes = (b - a)[~np.isnan(b - a)]
+        if self._images(label) < FEWEST_IMAGES or not len(changes):
+            return replace(difference, too_few_images=True)
+        # Rounded, so that the last bit of a sum cannot decide on which side of zero an end lies.
+        low, high = (np.quantile(changes, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).round(12) + 0.0).tolist()
+        return replace(difference, interval=(low, high))
+
+    def _rates(self, label: int | None) -> dict[str, Difference]:
+        chosen = slice(None) if label is None else slice(label, label + 1)
+        totals = [_total(groups[chosen]) for groups in self._groups]
+        resampled = [rates(*counts[:, chosen].sum(axis=1)) for counts in self._counts]
+        found = {
+            key: self._with_interval(Difference(title, getattr(totals[0], key), getattr(totals[1], key)), a, b, label)
+            for (key, title), a, b in zip(_RATES.items(), *resampled, strict=True)
+        }
+        ap_a, ap_b = (_mean_ap(groups[chosen]) for groups in self._groups)
+        a, b = (_class_mean(aps[chosen]) for aps in self._aps)
+        ap = Difference(ap_name(label), ap_a, ap_b)
+        return found | {"map": self._with_interval(ap, a, b, label)}
+
+    def overall(self, label: int | None = None) -> dict[str, Difference]:
+        """Over all classes or for one, by the names of `eval --json`."""
+        numbers = []
+        for run, groups in zip(self.comparison.runs, self._groups, strict=True):
+            counts, labels = _total(groups) if label is None else groups[label].counts, run.data.pred.label
+            duplicates = duplicates_of(run)
+            extra = len(duplicates) if label is None else int((labels[duplicates] == label).sum())
+            numbers.append((counts.tp, counts.fp, counts.fn, extra))
+        rows = zip(_COUNTS.items(), *numbers, strict=True)
+        return self._rates(label) | {key: Difference(title, a, b, is_count=True) for (key, title), a, b in rows}
+
+    def _coco(self, progress: Callable[[float], None]) -> dict[str, Difference]:
+        a, b = (run.data.derived(coco_summary, run.matcher.protocol) for run in self.comparison.runs)
+        found = {key: Difference(title, a[key], b[key]) for key, title in COCO_NAMES.items()}
+        if self.resamples_coco:
+            first, second = map(_class_mean, self._resampled_aps(COCO_THRESHOLDS, progress))
+            found["ap"] = self._with_interval(found["ap"], first, second, None)
+        return found
+
+    @cached_property
+    def classes(self) -> list[ClassDifference]:
+        """Losses of AP from the largest down, then gains likewise, then the rest. Those with no box are left out."""
+        found = []
+        for group, other in zip(*self._groups, strict=True):
+            if group.counts == other.counts == Counts(0, 0, 0):
+                continue
+            own, objects = self._rates(group.index), group.counts.tp + group.counts.fn
+            fixed, broken = (len(self.comparison.changed(kind, group.index)) for kind in ("fixed", "broken"))
+            found.append(ClassDifference(group.index, group.name, objects, fixed, broken, own["f1"], own["map"]))
+        return sorted(found, key=lambda row: _losses_first(row.ap.change or 0, row.objects))
+
+    def largest_moves(self, most: int) -> list[ClassDifference]:
+        """The classes whose AP moves most, from the largest loss to the largest gain."""
+        moved = sorted((row for row in self.classes if row.ap.change), key=lambda row: -abs(row.ap.change or 0))
+        return sorted(moved[:most], key=lambda row: row.ap.change or 0)
+
+    def verdict(self, label: int | None = None) -> str:
+        changed = {kind: len(self.comparison.changed(kind, label)) for kind in KINDS}
+        return verdict(self.overall(label), changed, self._images(label))
+
+    def to_dict(self) -> dict[str, object]:
+        def number(kind: str) -> int:
+            return len(self.comparison.changed(kind))
+
+        return {
+            "objects": {"fixed": number("fixed"), "broken": number("broken")},
+            "false_positives": {"new": number("fp_new"), "gone": number("fp_gone")},
+            "duplicates": {"new": number("duplicates_new"), "gone": number("duplicates_gone")},
+            "differences": {key: each.to_dict() for key, each in (self.overall() | self.coco).items()},
+            "classes": {
+                row.name: {"objects": row.objects, "fixed": row.fixed, "broken": row.broken}
+                | {"f1": row.f1.to_dict(), "ap": row.ap.to_dict()}
+                for row in self.classes
+            },
+            "bootstrap": {"resamples": RESAMPLES, "seed": SEED, "level": LEVEL},
+            "verdict": self.verdict(),
+        }
+
+
+def _losses_first(change: float, objects: int) -> tuple[bool, float, int]:
+    return change >= 0, -abs(change), -objects
+
+
+def _total(groups: list[Group]) -> Counts:
+    return Counts(*(sum(getattr(group.counts, key) for group in groups) for key in ("tp", "fp", "fn")))
+
+
+def _mean_ap(groups: list[Group]) -> float | None:
+    known = [group.ap for group in groups if group.ap is not None]
+    return float(np.mean(known)) if known else None
+
+
+def _class_mean(aps: Floats) -> Floats:
+    """In each resample, over the classes that it has objects of."""
+    return ratio(np.nansum(aps, axis=0), (~np.isnan(aps)).sum(axis=0), np.nan)

@@ -1,0 +1,111 @@
+"""Piles: the boxes on one object. Without labels, a cluster of predictions stands in for the object."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from boxlens.core import geometry
+from boxlens.core.arrays import Ints, run_starts
+from boxlens.core.nms_settings import METHODS, Suppression
+from boxlens.engine.reasons import Diagnosis, Reason
+from boxlens.engine.suppression.neighbours import find_links, groups_of
+from boxlens.engine.suppression.stage import outcomes
+
+INSIDE = 0.8
+"""A fragment has at least this share of its area inside a larger box."""
+LOOSELY_ON = 0.3
+"""From this IoU, a box that is too loose to match is still meant for the object."""
+
+
+class Kind(IntEnum):
+    DUPLICATE = 0
+    OTHER_CLASS = 1
+    FRAGMENT = 2
+    LOOSE = 3
+
+
+KIND_NOUNS = {
+    Kind.DUPLICATE: ("duplicate", "duplicates"),
+    Kind.OTHER_CLASS: ("other class", "of another class"),
+    Kind.FRAGMENT: ("fragment", "fragments"),
+    Kind.LOOSE: ("loose", "loose"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Piles:
+    """One row for each extra box: the worst pile first, and within it the most confident."""
+
+    extra: Ints
+    kind: Ints
+    winner: Ints
+    """The prediction that took the object or, where none did, the most confident one on it."""
+    gt: Ints
+    """-1 without labels."""
+
+    def __len__(self) -> int:
+        return len(self.extra)
+
+    def __getitem__(self, rows: slice | Ints) -> "Piles":
+        return Piles(self.extra[rows], self.kind[rows], self.winner[rows], self.gt[rows])
+
+    @property
+    def bounds(self) -> Ints:
+        """Where each pile starts, and where the last one ends."""
+        return np.append(np.flatnonzero(run_starts(self.winner)), len(self))
+
+
+def find_piles(diagnosis: Diagnosis) -> Piles:
+    piles = _on_objects(diagnosis) if len(diagnosis.data.gt) else _in_clusters(diagnosis)
+    score = diagnosis.data.pred.score[piles.extra]
+    highest = np.full(len(diagnosis.data.pred), -np.inf)
+    np.maximum.at(highest, piles.winner, score)
+    size = np.bincount(piles.winner)[piles.winner]
+    return piles[np.lexsort((piles.extra, -score, piles.winner, -highest[piles.winner], -size))]
+
+
+def _on_objects(diagnosis: Diagnosis) -> Piles:
+    data, found, hits = diagnosis.data, diagnosis.pred, diagnosis.matches.hits
+    wrong, _ = diagnosis.matches.errors(data, diagnosis.conf)
+    gt, kind = found.partner.copy(), np.full(len(data.pred), -1)
+    kind[(found.reason == Reason.LOOSE) & (found.iou >= LOOSELY_ON)] = Kind.LOOSE
+
+    pairs = diagnosis.near.same
+    pairs = pairs[wrong[pairs.pred] & (pairs.iou < diagnosis.iou)]
+    pairs = pairs[geometry.ioa(data.pred.xyxy[pairs.pred], data.gt.xyxy[pairs.gt]) >= INSIDE]
+    pairs = pairs[run_starts(pairs.pred)]
+    gt[pairs.pred], kind[pairs.pred] = pairs.gt, Kind.FRAGMENT
+
+    for reason, its_kind in ((Reason.WRONG_CLASS, Kind.OTHER_CLASS), (Reason.DUPLICATE, Kind.DUPLICATE)):
+        rows = found.reason == reason
+        gt[rows], kind[rows] = found.partner[rows], its_kind
+
+    members = np.flatnonzero(kind >= 0)
+    members = members[np.lexsort((-data.pred.score[members], gt[members]))]
+    winner_of, leading = np.full(len(data.gt), -1), members[run_starts(gt[members])]
+    winner_of[gt[leading]] = leading
+    winner_of[hits.gt] = hits.pred
+    extra = members[winner_of[gt[members]] != members]
+    return Piles(extra, kind[extra], winner_of[gt[extra]], gt[extra])
+
+
+def _in_clusters(diagnosis: Diagnosis) -> Piles:
+    rows = np.flatnonzero(diagnosis.data.pred.score >= diagnosis.conf)
+    pred = diagnosis.data.pred[rows]
+    # Matching accepts an IoU equal to its threshold, and suppression does not.
+    (outcome,) = outcomes(pred, [Suppression(threshold=float(np.nextafter(diagnosis.iou, 0)), agnostic=True)])
+    winner = np.where(outcome.kept, np.arange(len(pred)), outcome.by)
+    kind = np.where(pred.label == pred.label[winner], Kind.DUPLICATE, Kind.OTHER_CLASS)
+
+    heads, whole = np.flatnonzero(outcome.kept), np.arange(len(pred))
+    nested = Suppression(METHODS["containment"], float(np.nextafter(INSIDE, 0)))
+    for links in find_links(pred.xyxy[heads], groups_of(pred, False)[heads], nested):
+        a, b = heads[links.first], heads[links.second]
+        a_is_smaller = pred.area[a] < pred.area[b]
+        whole[np.where(a_is_smaller, a, b)] = np.where(a_is_smaller, b, a)
+    while (whole[whole] != whole).any():
+        whole = whole[whole]
+    kind[whole[winner] != winner] = Kind.FRAGMENT
+    extra = np.flatnonzero(whole[winner] != np.arange(len(pred)))
+    return Piles(rows[extra], kind[extra], rows[whole[winner[extra]]], np.full(len(extra), -1))

@@ -1,0 +1,157 @@
+"""From a model's raw candidates and what a service returned: which of the two makes the duplicates."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from boxlens.core.arrays import Flags, Floats, falling
+from boxlens.core.dataset import Boxes, Dataset
+from boxlens.core.nms_settings import Suppression
+from boxlens.core.wording import counted
+from boxlens.engine.assignment import greedy
+from boxlens.engine.matcher import matcher_for
+from boxlens.engine.overlaps import overlaps
+from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.suppression.neighbours import find_links, groups_of
+from boxlens.engine.suppression.stage import suppress
+from boxlens.features.duplicates.advice import effect, recommended
+from boxlens.features.duplicates.clusters import find_piles
+from boxlens.features.duplicates.sweep import Cost, Sweep
+
+# Services round their coordinates, so a returned box is a candidate if it is nearly one.
+_SAME_BOX = 0.85
+_ENOUGH_TRACED = 0.8
+# A reading may leave this share of the boxes unexplained: rounded scores can swap two neighbours.
+_TOLERATED = 0.02
+_USUAL = Suppression()
+# A service is not to blame for what only a harsher threshold than anyone ships would remove.
+_HARSHEST = 0.3
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Greedy NMS with any threshold from `low` up to, but not including, `high` explains all but `misfits` boxes."""
+
+    agnostic: bool
+    low: float
+    high: float
+    misfits: int
+
+
+@dataclass(frozen=True)
+class Fault:
+    culprit: str
+    """One of "post-processing", "model", "neither" and "unknown"."""
+    verdict: str
+    evidence: list[str]
+    readings: list[Reading]
+
+
+def find_fault(raw: Diagnosis, served: Dataset) -> Fault:
+    """`raw` also gives the protocol and thresholds by which extra boxes are counted."""
+    if len(served.pred) > len(raw.data.pred):
+        sizes = f"{len(served.pred):,} boxes were returned for {counted(len(raw.data.pred), 'candidate')}."
+        return Fault("unknown", "Post-processing only takes boxes away. Are the two files swapped?", [sizes], [])
+    returned = _traced(raw.data, served)
+    traced = f"{int(returned.sum()):,} of the {counted(len(served.pred), 'returned box', 'returned boxes')}"
+    if not len(served.pred) or returned.sum() < _ENOUGH_TRACED * len(served.pred):
+        verdict = "These two files are not stages of one detector, or the service merges boxes."
+        return Fault("unknown", verdict, [f"Only {traced} are among the raw candidates."], [])
+    output = Diagnosis(matcher_for(served, raw.matcher.protocol), raw.iou, raw.conf)
+    before, after = len(find_piles(raw)), len(find_piles(output))
+    both = [_reading(raw.data.pred, returned, agnostic) for agnostic in (False, True)]
+    fewest = min(reading.misfits for reading in both)
+    readings = [reading for reading in both if reading.misfits == fewest <= _TOLERATED * returned.sum()]
+    evidence = [
+        f"The model gives {counted(len(raw.data.pred), 'candidate')}, and {traced} are among them.",
+        f"Objects have {counted(before, 'extra box', 'extra boxes')} before the post-processing and {after:,} after.",
+        _post_processing(readings),
+    ]
+    if not after:
+        return Fault("neither", "Neither is at fault: the service returns no extra box.", evidence, readings)
+    remedy, removed, cost = _remedy(output, after)
+    if 2 * removed >= after:
+        verdict = (
+            f"The post-processing lets them through: {remedy}, takes away {removed:,} of the {after:,} extra boxes."
+        )
+        return Fault("post-processing", verdict, [*evidence, *cost], readings)
+    verdict = (
+        f"The model gives too many candidates: {after - removed:,} of the {after:,} extra boxes overlap their winner "
+        "too little for NMS to remove them without also removing neighbours."
+    )
+    return Fault("model", verdict, evidence, readings)
+
+
+def _traced(raw: Dataset, served: Dataset) -> Flags:
+    """The candidates that came back. The two runs may list their images and classes differently."""
+    images, classes = (
+        {name: i for i, name in enumerate(names)} for names in ([i.name for i in raw.images], raw.classes)
+    )
+    image = np.array([images.get(each.name, -1) for each in served.images], np.intp)[served.pred.image]
+    label = np.array([classes.get(name, -1) for name in served.classes], np.intp)[served.pred.label]
+    boxes = replace(served.pred, image=image, label=label, crowd=np.zeros(len(image), bool))[
+        (image >= 0) & (label >= 0)
+    ]
+    pairs = overlaps(Dataset(boxes, raw.pred, raw.images, raw.classes), plus_one=False, same_class=True)
+    pairs = pairs[pairs.iou >= _SAME_BOX]
+    unlike = 1 - pairs.iou + np.abs(raw.pred.score[pairs.pred] - boxes.score[pairs.gt])
+    pairs = pairs[np.lexsort((pairs.pred, unlike, pairs.gt))]
+    returned = np.zeros(len(raw.pred), bool)
+    returned[pairs.pred[greedy(pairs.gt, pairs.pred)]] = True
+    return returned
+
+
+def _reading(pred: Boxes, returned: Flags, agnostic: bool) -> Reading:
+    """Under greedy NMS, a box is dropped exactly when it overlaps a better returned box by more than the threshold."""
+    # Below an image's lowest returned score, a confidence threshold or a cap may have done the dropping.
+    floor = np.full(pred.image.max() + 1, np.inf)
+    np.minimum.at(floor, pred.image[returned], pred.score[returned])
+    rows = np.flatnonzero(returned | (pred.score > floor[pred.image]))
+    rows = rows[falling(pred.score[rows])]
+    came_back, closest = returned[rows], np.zeros(len(rows))
+    for links in find_links(pred.xyxy[rows], groups_of(pred, agnostic)[rows], Suppression(threshold=0)):
+        acting = links[came_back[links.first]]
+        np.maximum.at(closest, acting.second, acting.overlap)
+    return Reading(agnostic, *_dividing_line(np.sort(closest[came_back]), np.sort(closest[~came_back])))
+
+
+def _dividing_line(kept: Floats, dropped: Floats) -> tuple[float, float, int]:
+    misfits = len(kept) - np.searchsorted(kept, kept, "right") + np.searchsorted(dropped, kept, "right")
+    low = kept[misfits.argmin()]
+    return float(low), float(dropped[dropped > low].min(initial=np.inf)), int(misfits.min())
+
+
+def _post_processing(readings: list[Reading]) -> str:
+    if not readings:
+        return "No threshold of greedy NMS gives this output; the service may use another method or filter."
+    if all(reading.high == np.inf and not reading.misfits for reading in readings):
+        return "The service dropped no candidate for its overlap: it has no NMS, or a threshold too high to act."
+    # Rounded outwards, so that the true threshold stays inside.
+    bounds = [(np.floor(each.low * 1000) / 1000, min(1, np.ceil(each.high * 1000) / 1000)) for each in readings]
+    ranges = [f"with a threshold between {low:.3f} and {high:.3f}" for low, high in bounds]
+    modes = [
+        f"{'across classes' if each.agnostic else 'by class'} {text}"
+        for each, text in zip(readings, ranges, strict=True)
+    ]
+    if len(set(ranges)) < len(ranges):
+        modes = [f"{ranges[0]}, either by class or across classes"]
+    apart = f", apart from {counted(readings[0].misfits, 'box', 'boxes')}" if readings[0].misfits else ""
+    return f"The output is consistent with greedy NMS {', or '.join(modes)}{apart}."
+
+
+def _remedy(output: Diagnosis, extras: int) -> tuple[Suppression, int, list[str]]:
+    """Further NMS that takes away half the extra boxes: one that pays by the labels if any does, else a usual one."""
+    paying, usual = [], []
+    for setting in (_USUAL, replace(_USUAL, agnostic=True)):
+        costs = Sweep(output, setting).costs() if len(output.data.gt) else []
+        costs = [cost for cost in costs if not cost.setting or cost.setting.threshold >= _HARSHEST]
+
+        def option(chosen: Suppression, costs: list[Cost] = costs) -> tuple[Suppression, int, list[str]]:
+            matcher = matcher_for(suppress(output.data, chosen), output.matcher.protocol)
+            removed = extras - len(find_piles(Diagnosis(matcher, output.iou, output.conf)))
+            return chosen, removed, [f"On that output, {chosen}, {effect(c)}." for c in costs if c.setting == chosen]
+
+        usual.append(option(setting))
+        if costs and (best := recommended(costs).setting):
+            paying.append(option(best))
+    return max([each for each in paying if 2 * each[1] >= extras] or usual, key=lambda each: each[1])

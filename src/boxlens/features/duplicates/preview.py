@@ -1,0 +1,84 @@
+"""One image before and after a setting, with what became of each box in words."""
+
+from functools import cached_property
+
+import numpy as np
+
+from boxlens.core.arrays import Flags, Ints
+from boxlens.core.dataset import Dataset
+from boxlens.core.nms_settings import Suppression
+from boxlens.core.wording import precise_text, score_text, threshold_text
+from boxlens.engine.matcher import matcher_for
+from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.suppression.neighbours import Neighbours
+from boxlens.engine.suppression.passes import run_pass
+from boxlens.engine.suppression.stage import with_outcome
+from boxlens.features.duplicates.clusters import Piles, find_piles
+from boxlens.render.sentences import Narrator, prediction_text, suppression_sentences
+
+
+def survival(after: Dataset, extra: int, winner: int) -> str:
+    """Why suppression left an extra box beside its winner."""
+    assert after.suppressed
+    setting, pred, rival = after.suppressed.setting, after.pred, prediction_text(after.pred, winner)
+    if pred.label[extra] != pred.label[winner] and not setting.agnostic:
+        return f"Survives: the winner {rival} is of another class, and classes are suppressed apart."
+    overlap = setting.overlap(pred.xyxy[extra], pred.xyxy[winner])
+    text = f"Survives: it overlaps the winner {rival} by {precise_text(float(overlap))}"
+    if setting.acts_on(overlap):
+        return f"{text}, but Soft-NMS only lowers scores, and {score_text(pred.score[extra])} is still kept."
+    return f"{text}, {'below' if overlap < setting.reach else 'not above'} {threshold_text(setting.reach)}."
+
+
+class Trial:
+    """Rows are those of `before`, whose data is one image."""
+
+    def __init__(self, before: Diagnosis, setting: Suppression, neighbours: Neighbours | None = None) -> None:
+        self.before = before
+        self.outcome = run_pass(neighbours or Neighbours(before.data.pred, setting), setting)
+        left = with_outcome(before.data, setting, self.outcome)
+        self.after = Diagnosis(matcher_for(left, before.matcher.protocol), before.iou, before.conf)
+        self.kept_rows = np.flatnonzero(self.outcome.kept)
+        counted = self.outcome.kept & (self.outcome.score >= before.conf)
+        self.removed: Flags = (before.data.pred.score >= before.conf) & ~counted
+        """Counted before and not after: suppressed, or lowered below the confidence."""
+
+    @cached_property
+    def survivors(self) -> Piles:
+        piles = find_piles(self.after)
+        return Piles(self.kept_rows[piles.extra], piles.kind, self.kept_rows[piles.winner], piles.gt)
+
+    @cached_property
+    def points_to(self) -> Ints:
+        """A removed box's suppressor, and a surviving extra box's winner; -1 for the rest."""
+        target = np.where(self.removed, self.outcome.by, -1)
+        target[self.survivors.extra] = self.survivors.winner
+        return target
+
+    @cached_property
+    def lost(self) -> Ints:
+        return np.setdiff1d(self.before.matches.hits.gt, self.after.matches.hits.gt)
+
+    def _row_after(self, row: int) -> int:
+        return int(np.searchsorted(self.kept_rows, row))
+
+    def about_prediction(self, row: int) -> str:
+        left, own, target = self.after.data, self._row_after(row), self._row_after(int(self.points_to[row]))
+        if not self.outcome.kept[row]:
+            return next(suppression_sentences(left, np.array([row - own])))
+        if self.removed[row]:
+            scores = f"from {score_text(self.before.data.pred.score[row])} to {precise_text(self.outcome.score[row])}"
+            return (
+                f"Lowered {scores}, most of all by {prediction_text(left.pred, target)}, "
+                f"and so below the confidence threshold {threshold_text(self.after.conf)}."
+            )
+        if self.points_to[row] >= 0:
+            return survival(left, own, target)
+        return next(Narrator(self.after).sentences(self.after.pred[own : own + 1])) if len(left.gt) else "Kept."
+
+    def about_object(self, row: int) -> str:
+        data, finder = self.before.data, int(self.before.gt.partner[row])
+        if row in self.lost and self.removed[finder]:
+            found = f"{prediction_text(data.pred, finder)} had found this {data.classes[data.gt.label[row]]}"
+            return f"Lost: {found}. {self.about_prediction(finder)}"
+        return next(Narrator(self.after).sentences(self.after.gt[row : row + 1]))

@@ -1,0 +1,138 @@
+"""What one screen of a lesson holds. A control sends its `key` and a value back to the lesson."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from msgspec import Struct
+
+from boxlens.render.drawing.marks import STYLES, Box, Style
+
+LABEL = replace(STYLES["found"], key="label", title="Label", width=3, prefix="")
+PREDICTION = Style("prediction", "Prediction", "", "#FFFFFF", (), 2.5, "")
+GHOST = replace(STYLES["suppressed"], key="ghost", width=2, dash=(4, 1))
+BOARD_STYLES = (LABEL, GHOST, *(replace(style, width=max(style.width, 2)) for style in STYLES.values()), PREDICTION)
+Look = Literal["solid", "dashed", "dotted", "area", "dots", "ring"]
+LOOKS: tuple[Look, ...] = ("solid", "dashed", "solid", "dotted")
+
+
+def number_text(value: float, decimals: int = 2) -> str:
+    """No more decimals than it needs, with thousands marked and a true minus sign."""
+    text = f"{round(float(value), decimals) + 0.0:,.{decimals}f}"
+    return (text.rstrip("0").removesuffix(".") if decimals else text).replace("-", "−")
+
+
+def measure_text(value: float, decimals: int = 3) -> str:
+    return f"{round(float(value), decimals) + 0.0:.{decimals}f}".replace("-", "−")
+
+
+def percent_text(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"
+
+
+class Part(Struct, tag=True, omit_defaults=True):
+    pass
+
+
+class Text(Part):
+    text: str
+    look: Literal["", "strong", "faint", "result", "sentence"] = ""
+    colour: str = ""
+    heat: float | None = None
+
+
+class Button(Part):
+    text: str
+    key: str
+    value: str = ""
+    pressed: bool | None = None
+    disabled: bool = False
+
+
+class Range(Part):
+    title: str
+    key: str
+    value: float
+    low: float
+    high: float
+    step: float
+    text: str
+
+
+class Field(Part):
+    title: str
+    key: str
+    value: str
+    step: float = 1
+
+
+class Select(Part):
+    title: str
+    key: str
+    value: str
+    choices: Sequence[str]
+
+
+class Download(Part):
+    text: str
+    file_name: str
+    content: bytes | str
+    """HTML, which the page swaps for its address."""
+
+
+class Row(Part):
+    parts: Sequence[Part | str]
+
+
+class Table(Part):
+    name: str
+    rows: Sequence[Sequence[Part | str]]
+    header: Sequence[Part | str] = ()
+    marked: int | None = None
+
+
+class Line(Struct):
+    name: str
+    x: Sequence[float]
+    y: Sequence[float]
+    colour: str
+    look: Look = "solid"
+
+
+class Plot(Part):
+    x_title: str
+    y_title: str
+    x_range: tuple[float, float]
+    y_range: tuple[float, float]
+    lines: Sequence[Line]
+
+
+class Drawn(Struct):
+    id: str
+    xyxy: Box
+    style: str
+    caption: str
+    grip: Literal["", "move", "resize"] = ""
+
+
+class Picture(Struct):
+    name: str
+    frame: tuple[float, float]
+    photo: bytes | str | None
+    """A JPEG, which the page swaps for its address."""
+    boxes: Sequence[Drawn]
+    overlays: Sequence[tuple[Literal["union", "intersection", "enclosure", "centres"], str, str]] = ()
+    focus: Sequence[str] = ()
+    margin: float = 0
+    snap: float = 1
+    remark: str = ""
+
+
+class Board(Struct):
+    picture: Picture
+    controls: Sequence[Part]
+    """Under the picture."""
+    working: Sequence[Part]
+    """Beside it."""
+    prompt: str = ""
+    """Stands in for the lesson's takeaway while that would give the answer away."""

@@ -1,0 +1,96 @@
+"""The same boxes under each matching rule."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from boxlens.core.protocols import DEFAULT, RULES
+from boxlens.core.wording import ratio_text
+from boxlens.engine.metrics.average_precision import class_aps, mean_of_known
+from boxlens.engine.metrics.counts import count
+from boxlens.features.lessons import judged
+from boxlens.features.lessons.backdrops import grid
+from boxlens.features.lessons.board import Board, Button, Part, Table, Text
+from boxlens.features.lessons.editing import EDITED, edit, editor, score_field
+from boxlens.features.lessons.lesson import MATCHING_IOU, Choice, Lesson, Preset, State
+from boxlens.features.lessons.scene import scene_of
+
+_TITLES = {
+    "best_free": "COCO",
+    "best_any": "VOC",
+    "best_any_file_order": "Tutorial: file order",
+    "max_iou_wins": "Tutorial: tightest wins",
+    "optimal_count": "Optimal: most pairs",
+    "optimal_iou_sum": "Optimal: most IoU",
+}
+
+
+def _board(state: State) -> Board:
+    chosen, iou, rows = state.values["rule"], state.number("iou"), list[list[Part | str]]()
+    # Edges and averaging stay the same throughout, so that only the rule differs.
+    outcomes = {
+        name: state.scene.judged(iou, protocol=replace(DEFAULT, rule=RULES[name], recall_points=None))
+        for name in _TITLES
+    }
+    for name, diagnosis in outcomes.items():
+        hits, counts = diagnosis.matches.hits, count(diagnosis.matcher, iou, 0)
+        pairs = " ".join(f"P{pred + 1}→G{gt + 1}" for pred, gt in sorted(zip(hits.pred, hits.gt, strict=True)))
+        ap = ratio_text(mean_of_known(class_aps(diagnosis.matcher, iou)))
+        button = Button(_TITLES[name], "rule", name, name == chosen)
+        rows.append([button, pairs or "none", f"{counts.tp}/{counts.fp}/{counts.fn}", ap])
+    shown, objects = outcomes[chosen], np.arange(len(state.scene.objects))
+    matrix = [
+        [
+            Text(f"P{row + 1}", "strong"),
+            score_field(state, f"P{row + 1}"),
+            *judged.heat_cells(shown, row, objects),
+            judged.verdict(shown, row),
+        ]
+        for row in range(len(state.scene.predictions))
+    ]
+    working = [
+        Table("Rules", rows, ["Rule", "Pairs", "TP/FP/FN", "AP"]),
+        Text(f"{RULES[chosen].summary}.", "sentence"),
+        Table("IoU matrix", matrix, ["", "Score", *(f"G{gt + 1}" for gt in objects), _TITLES[chosen]]),
+    ]
+    return Board(state.preset.backdrop.picture(judged.drawn(shown, "resize")), [editor(state), *state.note], working)
+
+
+def _preset(key: str, title: str, objects: list[int], predictions: dict[int, float], note: str) -> Preset:
+    """Every box is a square of ten, given by its left edge."""
+    squares = {left: (left, 0, left + 10, 10) for left in (*objects, *predictions)}
+    scene = scene_of([squares[left] for left in objects], *((squares[left], s) for left, s in predictions.items()))
+    return Preset(key, title, grid(max(squares) + 10, 10), scene, note)
+
+
+LESSON = Lesson(
+    "rules",
+    "Rules",
+    "Same boxes, same threshold. Why do two tools disagree?",
+    "A result means little without its rule, and none of these rules is NMS: matching removes no box.",
+    [
+        _preset(
+            "free_vs_taken", "A second choice", [0, 4], {0: 0.9, 1: 0.8}, "P2 likes the taken G1 best, but fits G2 too."
+        ),
+        _preset("score_vs_iou", "Score or fit", [0], {2: 0.9, 0: 0.8}, "Equal counts, but another winner changes AP."),
+        _preset("score_vs_file_order", "File order", [0], {0: 0.6, 2: 0.9}, "The less confident box is listed first."),
+        _preset(
+            "equal_iou", "A tie", [0, 4], {2: 0.9, 0: 0.8}, "P1 fits both alike. COCO takes the last, VOC the first."
+        ),
+        _preset(
+            "optimal_beats_greedy", "Greed costs", [2, 5], {3: 0.9, 0: 0.8}, "P1 takes the only object that P2 fits."
+        ),
+        _preset(
+            "count_vs_iou_sum",
+            "Two optima",
+            [3, 6, 9],
+            {3: 0.9, 6: 0.8, 0: 0.7},
+            "Two perfect pairs hold more IoU than three loose ones.",
+        ),
+    ],
+    {"rule": Choice("Rule", "best_free", _TITLES), "iou": MATCHING_IOU, "box": EDITED},
+    _board,
+    edit,
+    lasting=["rule"],
+    can_add_boxes=True,
+)

@@ -1,0 +1,89 @@
+"""A few boxes that a person may edit, as a data set and as text in a link."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from boxlens.core import geometry
+from boxlens.core.dataset import Boxes, Dataset, ImageInfo
+from boxlens.core.protocols import DEFAULT, Protocol
+from boxlens.engine.matcher import matcher_for
+from boxlens.engine.reasons import Diagnosis
+from boxlens.io.parsing.numbers import number_in
+from boxlens.render.drawing.marks import Box
+
+MOST_BOXES = 12
+_FARTHEST = 100_000
+_CLASSES = ("cat", "dog", "car", "person", "cow", "bird", "horse")
+
+
+def link_number(value: float) -> str:
+    return np.format_float_positional(round(float(value), 6) + 0.0, trim="-")
+
+
+def as_box(numbers: Sequence[float] | np.ndarray) -> Box:
+    left, top, right, bottom = (round(float(number), 6) for number in numbers)
+    return left, top, right, bottom
+
+
+def box_in(text: str) -> Box:
+    return as_box([number_in(part, -_FARTHEST, _FARTHEST) for part in text.split("_")])
+
+
+@dataclass(frozen=True)
+class Item:
+    box: Box
+    score: float = 1
+    label: str = _CLASSES[0]
+
+    def __post_init__(self) -> None:
+        if self.box[2] < self.box[0] or self.box[3] < self.box[1] or max(map(abs, self.box)) > _FARTHEST:
+            raise ValueError("expected a box whose width and height are not negative, near the picture")
+        if self.label not in _CLASSES:
+            raise ValueError("unknown class")
+
+
+def items_text(items: Sequence[Item]) -> str:
+    return "~".join("_".join([*map(link_number, (*item.box, item.score)), item.label]) for item in items) or "none"
+
+
+def items_in(text: str) -> tuple[Item, ...]:
+    entries = [] if text == "none" else [entry.rsplit("_", 2) for entry in text.split("~")]
+    if len(entries) > MOST_BOXES:
+        raise ValueError("too many boxes")
+    return tuple(Item(box_in(box), number_in(score, 0, 1), label) for box, score, label in entries)
+
+
+@dataclass(frozen=True)
+class Scene:
+    objects: tuple[Item, ...] = ()
+    predictions: tuple[Item, ...] = ()
+
+    @property
+    def by_id(self) -> dict[str, Item]:
+        sides = (("G", self.objects), ("P", self.predictions))
+        return {f"{letter}{number}": item for letter, items in sides for number, item in enumerate(items, 1)}
+
+    def with_item(self, name: str, item: Item | None) -> "Scene":
+        """Replaces the box of this id, adds it, or with None removes it."""
+        items = {**self.by_id, name: item}
+        return Scene(*(tuple(each for key, each in items.items() if each and key[0] == side) for side in "GP"))
+
+    def with_box(self, name: str, box: Box) -> "Scene":
+        return self.with_item(name, replace(self.by_id[name], box=box))
+
+    def judged(self, iou: float, conf: float = 0, protocol: Protocol = DEFAULT) -> Diagnosis:
+        data = Dataset(_boxes(self.objects), _boxes(self.predictions), (ImageInfo("scene"),), _CLASSES)
+        return Diagnosis(matcher_for(data, protocol), iou, conf)
+
+
+def scene_of(objects: Sequence[Box], *predictions: tuple[Box, float], label: str = _CLASSES[0]) -> Scene:
+    return Scene(tuple(Item(box, 1, label) for box in objects), tuple(Item(*each, label) for each in predictions))
+
+
+def _boxes(items: Sequence[Item]) -> Boxes:
+    xyxy, none = np.array([item.box for item in items], float).reshape(-1, 4), np.zeros(len(items), bool)
+    label, score = [_CLASSES.index(item.label) for item in items], [item.score for item in items]
+    area, rows = geometry.area(xyxy), np.arange(len(items))
+    return Boxes(xyxy, 0 * rows, np.array(label, np.intp), np.array(score, float), none, none, area, area, rows)

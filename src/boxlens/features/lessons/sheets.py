@@ -1,0 +1,78 @@
+"""Both exercises on paper, with or without their answers."""
+
+import base64
+from dataclasses import replace
+from functools import lru_cache
+
+from jinja2 import Environment, PackageLoader
+
+from boxlens.core import geometry
+from boxlens.core.wording import score_text, threshold_text
+from boxlens.features.lessons import judged
+from boxlens.features.lessons.backdrops import sample_data, sample_photo
+from boxlens.features.lessons.board import LABEL, PREDICTION, measure_text, number_text
+from boxlens.features.lessons.puzzles import THRESHOLD, Puzzle, guessing, marking
+from boxlens.render.drawing.marks import Mark
+from boxlens.render.drawing.painter import Painter
+from boxlens.render.drawing.pictures import Pictures, as_jpeg
+
+_TEMPLATES = Environment(loader=PackageLoader("boxlens.features.lessons", ""), autoescape=True)
+# A school's copier knows no colour.
+_PREDICTION = replace(PREDICTION, dash=(3, 2), width=3)
+
+
+def _marks(puzzle: Puzzle) -> list[Mark]:
+    marks = []
+    for name, item in puzzle.scene.by_id.items():
+        style, caption = (LABEL, name) if name[0] == "G" else (_PREDICTION, f"{name} {score_text(item.score)}")
+        marks.append(Mark(name, item.box, 0, style, caption, ()))
+    return marks
+
+
+def _close_up(puzzle: Puzzle) -> str:
+    data, marks = sample_data(), _marks(puzzle)
+    painter = data.derived(Pictures).close_up(data.find_image(puzzle.backdrop.name), [m.box for m in marks], (320, 240))
+    painter.outline(marks)
+    return _address(painter)
+
+
+def _whole(puzzle: Puzzle) -> str:
+    frame, marks = puzzle.backdrop.frame, _marks(puzzle)
+    painter = Painter(sample_photo(puzzle.backdrop.name), frame, (0, 0, *frame), 640)
+    painter.outline(marks)
+    painter.caption(marks, insist=True)
+    return _address(painter)
+
+
+def _address(painter: Painter) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(as_jpeg(painter.picture)).decode()}"
+
+
+def _division(puzzle: Puzzle) -> str:
+    boxes = puzzle.scene.objects[0].box, puzzle.scene.predictions[0].box
+    common, union = (number_text(float(area(*boxes))) for area in (geometry.common_area, geometry.union_area))
+    return f"{common} / {union} = {measure_text(float(geometry.iou(*boxes)))}"
+
+
+@lru_cache(maxsize=16)
+def sheet(number: int, answers: bool) -> bytes:
+    puzzle = marking(number)
+    diagnosis = puzzle.scene.judged(THRESHOLD)
+    predictions = [
+        (
+            score_text(item.score),
+            "TP" if row in diagnosis.matches.hits.pred else "FP",
+            judged.sentence(diagnosis, row).text,
+        )
+        for row, item in enumerate(puzzle.scene.predictions)
+    ]
+    page = _TEMPLATES.get_template("sheet.html").render(
+        number=number,
+        answers=answers,
+        pairs=[(_close_up(each), _division(each)) for each in guessing(number)],
+        threshold=threshold_text(THRESHOLD),
+        picture=_whole(puzzle),
+        predictions=predictions,
+        misses=[miss.text for miss in judged.misses(diagnosis)],
+    )
+    return page.encode()

@@ -1,0 +1,69 @@
+"""Confidence, NMS and matching: three thresholds, one after the other, on a real detector's output."""
+
+import numpy as np
+
+from boxlens.core.nms_settings import Suppression
+from boxlens.core.protocols import DEFAULT
+from boxlens.core.wording import counted
+from boxlens.engine.matcher import matcher_for
+from boxlens.engine.metrics.counts import count
+from boxlens.engine.reasons import Diagnosis, Reason
+from boxlens.engine.suppression.stage import suppress
+from boxlens.features.lessons import judged
+from boxlens.features.lessons.backdrops import sample_data, whole_photo
+from boxlens.features.lessons.board import Board, Drawn, Part, Table, Text
+from boxlens.features.lessons.lesson import MATCHING_IOU, Lesson, Preset, Slider, State
+from boxlens.render.drawing.marks import suppressed_marks
+from boxlens.render.drawing.pictures import Pictures
+
+_PHOTO = "horse.jpg"
+
+
+def _board(state: State) -> Board:
+    conf, iou = state.number("conf"), state.number("iou")
+    raw = sample_data().derived(Pictures).single(sample_data().find_image(_PHOTO))
+    left = suppress(raw, Suppression(threshold=state.number("nms")))
+    diagnosis = Diagnosis(matcher_for(left, DEFAULT), iou, conf)
+    confident, kept = (int((data.pred.score >= conf).sum()) for data in (raw, left))
+    counts, duplicates = count(diagnosis.matcher, iou, conf), int((diagnosis.pred.reason == Reason.DUPLICATE).sum())
+    stages = {
+        "conf": (
+            "A box against a number. Its score is a rank, not a probability.",
+            f"{len(raw.pred)} boxes → {confident}",
+        ),
+        "nms": ("A box against a more confident box. No label is looked at.", f"{confident} boxes → {kept}"),
+        "iou": (
+            "A box against a label. It judges every box, and removes none.",
+            f"{kept} boxes → TP {counts.tp} + FP {counts.fp} ({counted(duplicates, 'duplicate')}); FN {counts.fn}",
+        ),
+    }
+    working: list[Part] = [
+        Table(state.lesson.options[key].title, [[state.control(key)], [Text(what, "faint")], [Text(flow, "result")]])
+        for key, (what, flow) in stages.items()
+    ]
+    shown = {f"P{number}" for number in np.flatnonzero(raw.pred.score >= conf) + 1}
+    ghosts = [Drawn(mark.id, mark.box, "ghost", "") for mark in suppressed_marks(left, 0) if mark.id in shown]
+    boxes = judged.drawn(diagnosis)
+    for box in boxes:
+        box.caption = "" if box.style == "found" else box.caption
+    key = Text("Thin violet boxes were removed by NMS. An honest report names every filter before the match.", "faint")
+    return Board(whole_photo(_PHOTO).picture([*boxes, *ghosts]), [key], working)
+
+
+LESSON = Lesson(
+    "stages",
+    "Not NMS",
+    "Three thresholds. Which one gets rid of a duplicate?",
+    "Confidence and NMS decide which boxes are judged; the matching IoU decides only how they are judged.",
+    [
+        Preset("none", "No NMS", whole_photo(_PHOTO)),
+        Preset("usual", "Usual NMS", whole_photo(_PHOTO), values={"nms": "0.5"}),
+        Preset("harsh", "Harsh NMS", whole_photo(_PHOTO), values={"nms": "0.1"}),
+    ],
+    {
+        "conf": Slider("Confidence threshold", 0.55, 0, 1),
+        "nms": Slider("NMS threshold", 1, 0.05, 1),
+        "iou": MATCHING_IOU,
+    },
+    _board,
+)

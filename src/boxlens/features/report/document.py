@@ -1,0 +1,115 @@
+"""The whole file. It holds no date, so the same input gives the same bytes."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from plotly.offline import get_plotlyjs
+
+from boxlens.core.wording import counted, threshold_text
+from boxlens.engine.reasons import Diagnosis
+from boxlens.features.comparison.runs import LETTERS, Comparison
+from boxlens.features.report.one_run import run_sections
+from boxlens.features.report.provenance import command, source
+from boxlens.features.report.two_runs import comparison_sections
+from boxlens.io.loading import Progress, Run
+from boxlens.io.workspace import named_runs
+from boxlens.render.drawing.marks import HIDDEN_AT_FIRST, STYLES
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("boxlens.features.report", ""),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def _quietly(share: float, step: str) -> None:
+    pass
+
+
+def run_report(run: Run, diagnosis: Diagnosis, preset: str, progress: Progress = _quietly) -> bytes:
+    """`preset` names the protocol that the diagnosis has, or took its averaging from."""
+    (name,) = named_runs([run])
+    return _render([run], [diagnosis], [""], preset, progress, title=name, settings=diagnosis.settings)
+
+
+def comparison_report(runs: Sequence[Run], comparison: Comparison, preset: str, progress: Progress = _quietly) -> bytes:
+    return _render(
+        runs,
+        comparison.runs,
+        LETTERS,
+        preset,
+        lambda share, step: progress((1 + share) / 2, step),
+        title=" against ".join(entrant.title for entrant in comparison.entrants),
+        names=[entrant.title for entrant in comparison.entrants],
+        settings=comparison.settings,
+        coverage=comparison.coverage,
+        comparison=comparison_sections(comparison, lambda share: progress(share / 2, "Resampling")),
+    )
+
+
+def _render(
+    runs: Sequence[Run],
+    judged: Sequence[Diagnosis],
+    letters: Sequence[str],
+    preset: str,
+    progress: Progress,
+    **more: Any,
+) -> bytes:
+    sections: list[dict[str, Any]] = []
+    for diagnosis in judged:
+        progress(len(sections) / len(judged), "Drawing")
+        sections.append(run_sections(diagnosis))
+    sources = [source("Labels", runs[0], runs[0].gt)] if runs[0].gt.arrays != [] else []
+    sources += [
+        source(f"Predictions {letter}".strip(), run, run.pred) for letter, run in zip(letters, runs, strict=True)
+    ]
+    page = _TEMPLATES.get_template("report.html").render(
+        plotly=get_plotlyjs(),
+        letters=letters,
+        sections=sections,
+        sources=sources,
+        facts=_facts(judged, letters),
+        command=command(runs, judged, preset),
+        warnings=_warnings(runs, letters),
+        styles=[style for key, style in reversed(STYLES.items()) if key not in HIDDEN_AT_FIRST],
+        **more,
+    )
+    # A file's name need not be valid Unicode.
+    return page.encode(errors="replace")
+
+
+def _facts(judged: Sequence[Diagnosis], letters: Sequence[str]) -> dict[str, str]:
+    def each(values: list[str]) -> str:
+        return values[0] if len(set(values)) == 1 else "; ".join(map("{}: {}".format, letters, values))
+
+    data, protocol = judged[0].data, judged[0].matcher.protocol
+    photos = sum(image.photo is not None for image in data.images)
+    cap = f"; AP sees at most {protocol.cap} predictions an image and class" if protocol.cap else ""
+    ignored = int(data.gt.ignored.sum())
+    more = f", and {ignored:,} more ignored as a crowd or as difficult" * bool(ignored)
+    return {
+        "Images": f"{len(data.images):,}, with {counted(photos, 'photo')}",
+        "Objects": f"{len(data.gt) - ignored:,}{more}",
+        "Predicted boxes": each([f"{len(run.data.pred):,}" for run in judged]),
+        "Protocol": f"{protocol.title}. {protocol.rule.summary}; {protocol.averaging}{cap}",
+        "IoU threshold": threshold_text(judged[0].iou),
+        "Confidence threshold": each([threshold_text(run.conf) for run in judged]) + ". AP is over all scores",
+        "Suppression": each([run.data.suppression or "none" for run in judged]),
+        "Version": f"boxlens {version('boxlens')}",
+    }
+
+
+def _warnings(runs: Sequence[Run], letters: Sequence[str]) -> list[str]:
+    """One that holds for a single run of two says which."""
+    of_run = [run.data.warnings for run in runs]
+    return list(
+        dict.fromkeys(
+            text if all(text in other for other in of_run) else f"{letter}: {text}"
+            for letter, own in zip(letters, of_run, strict=True)
+            for text in own
+        )
+    )

@@ -1,0 +1,122 @@
+"""What was evaluated: the files with their hashes, and the command that reads them in the same way."""
+
+import hashlib
+import posixpath
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from boxlens.core.file import File
+from boxlens.core.protocols import PROTOCOLS
+from boxlens.core.wording import counted, listed
+from boxlens.engine.reasons import Diagnosis
+from boxlens.io.loading import Run
+from boxlens.io.photos import is_photo
+from boxlens.io.source import Side
+
+_LISTED_FILES = 3
+_FOLDERS = ("labels", "predictions", "predictions-b")
+
+
+@dataclass(frozen=True)
+class Source:
+    role: str
+    name: str
+    reading: str
+    hashes: list[tuple[str, str]]
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Command:
+    text: str
+    remarks: list[str]
+
+
+def source(role: str, run: Run, side: Side) -> Source:
+    files = [file for file in side.files if not is_photo(file)]
+    reading = run.understood[side.name] + (f"; fixes: {', '.join(side.fixes)}" if side.fixes else "")
+    if changed := [file.name for file in files if file.stamp() != run.stamps[file]]:
+        problem = f"No hash: {listed(changed)} changed on disk after it was opened. This report is of what was opened."
+        return Source(role, side.source, reading, [], problem)
+    hashes = [(file.name, _sha256(file)) for file in files]
+    if len(files) > _LISTED_FILES:
+        # The lines that sha256sum prints, so that anyone can check it.
+        listing = "".join(f"{digest}  {name}\n" for name, digest in sorted(hashes))
+        digest = hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
+        hashes = [(f"the listing of {counted(len(files), 'file')}", digest)]
+    if isinstance(side.names, File):
+        hashes.append((side.names.name, _sha256(side.names)))
+    return Source(role, side.source, reading, hashes)
+
+
+def _sha256(file: File) -> str:
+    return hashlib.sha256(file.read()).hexdigest()
+
+
+def command(runs: Sequence[Run], judged: Sequence[Diagnosis], preset: str) -> Command:
+    """For one run, or for A and B."""
+    first, last = runs[0], runs[-1]
+    sides = [first.gt, first.pred, *([last.pred] if len(runs) > 1 else [])]
+    if any(side.arrays for side in sides) or first.pred.arrays is not None:
+        return Command("", ["The boxes came from no file, so no command reproduces this report."])
+    words, remarks = ["boxlens", "report"], []
+    settings = [run.data.suppressed.setting if run.data.suppressed else None for run in judged]
+    if first is last and settings[0] != settings[-1]:
+        del sides[2]
+    for side, folder in zip(sides, _FOLDERS, strict=False):
+        if side.arrays is None:
+            words += [f"--{side.name}", side.source if _is_a_path(side) else folder]
+        if side.arrays is None and not _is_a_path(side):
+            remarks.append(f"First put {side.source} in a folder named {folder}.")
+    if first.photos:
+        words += ["--images", _photos_path(first.photos)]
+
+    reading_a, reading_b = (dict([*_reading(run.gt), *_reading(run.pred)]) for run in (first, last))
+    for option, values in reading_a.items():
+        words += [word for value in values for word in (f"--{option}", value)]
+    for option in (option for option, values in reading_b.items() if values != reading_a[option]):
+        words += [word for value in reading_b[option] or [""] for word in ("--read-b", f"{option}={value}")]
+
+    rule = judged[0].matcher.protocol.rule
+    words += ["--protocol", preset, *(["--rule", rule.name] if rule != PROTOCOLS[preset].rule else [])]
+    words += ["--iou", repr(judged[0].iou)]
+    for flag, run in zip(("--conf-a", "--conf-b") if len(judged) > 1 else ("--conf",), judged, strict=True):
+        words += [flag, repr(run.conf)]
+    words += ["--nms", settings[0].key] if settings[0] else []
+    words += ["--nms-b", settings[-1].key] if settings[-1] and settings[-1] != settings[0] else []
+    return Command(shlex.join([*words, "--out", "report.html"]), remarks)
+
+
+def _slashed(path: str) -> str:
+    return path.replace("\\", "/")
+
+
+def _within(side: Side, file: File) -> bool:
+    """A data.yaml stands for its folder."""
+    root = _slashed(side.source)
+    root = posixpath.dirname(root) if root.endswith((".yaml", ".yml")) else root
+    return root in ("", ".") or f"{_slashed(file.shown)}/".startswith(f"{root}/")
+
+
+def _is_a_path(side: Side) -> bool:
+    """The app also takes several loose files, or a part of a zip, which no one path names."""
+    return ".zip/" not in side.source and (not side.files or _within(side, side.files[0]))
+
+
+def _reading(side: Side) -> Iterator[tuple[str, list[str]]]:
+    # The app takes a class list from anywhere in an upload, and such a file has no other path than its name.
+    uploaded = (f for f in side.files if _is_a_path(side) and not _within(side, f) and f.shown == f.name)
+    names = side.names if isinstance(side.names, File) else next(uploaded, None)
+    options = {"format": side.format, "box": side.box, "names": names.shown if names else None, "columns": side.columns}
+    for option, value in options.items():
+        yield f"{side.name}-{option}", [value] if value else []
+    yield f"{side.name}-fix", list(side.fixes)
+
+
+def _photos_path(photos: Sequence[File]) -> str:
+    paths = [_slashed(photo.shown) for photo in photos]
+    root = paths[0].removesuffix(photos[0].name).rstrip("/") if len(photos) > 1 else paths[0]
+    root = root or "/".join(posixpath.commonprefix([path.split("/")[:-1] for path in paths])) or "."
+    archive, inside, _ = root.partition(".zip/")
+    return archive + inside.rstrip("/")

@@ -1,0 +1,61 @@
+"""The labels with the fixes applied. What was loaded never changes."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+
+import numpy as np
+
+from boxlens.core import geometry
+from boxlens.core.dataset import Boxes, Dataset, ImageInfo
+from boxlens.features.review.decision_log import Decision, Ledger, Verdict
+from boxlens.io.writers.labels import ADDED, Labels
+
+
+def fixes_of(ledger: Ledger) -> list[Decision]:
+    outcomes = (entry.outcome for entry in ledger.decided.values())
+    return [outcome for outcome in outcomes if outcome and outcome.verdict == Verdict.LABEL_WRONG]
+
+
+def corrected_labels(ledger: Ledger) -> Labels:
+    labels, fixes = ledger.case.labels, fixes_of(ledger)
+    images = tuple(dict.fromkeys([*labels.images, *(fix.suspect.image for fix in fixes)]))
+    boxes, classes = _applied(labels.boxes, images, labels.classes, fixes)
+    return replace(labels, boxes=boxes, images=images, classes=classes)
+
+
+def corrected_data(ledger: Ledger, data: Dataset) -> Dataset:
+    """One run against the corrected labels."""
+    images = [ledger.case.shared(image) for image in data.images]
+    boxes, classes = _applied(data.gt, images, data.classes, fixes_of(ledger))
+    return Dataset(boxes, data.pred, data.images, classes)
+
+
+def _applied(
+    boxes: Boxes, images: Sequence[ImageInfo], classes: Sequence[str], fixes: Sequence[Decision]
+) -> tuple[Boxes, tuple[str, ...]]:
+    place = {image: index for index, image in enumerate(images)}
+    fixes = [fix for fix in fixes if fix.suspect.image in place]
+    classes = tuple(dict.fromkeys([*classes, *(fix.fix.name for fix in fixes if fix.fix)]))
+    additions = [fix for fix in fixes if fix.suspect.label is None and fix.fix]
+    # Blank rows for the additions, which are then filled in like any other fix.
+    columns = {column.name: getattr(boxes, column.name) for column in fields(Boxes) if column.name != "numbering"}
+    new = Boxes(
+        **{
+            name: np.concatenate([column, np.zeros((len(additions), *column.shape[1:]), column.dtype)])
+            for name, column in columns.items()
+        }
+    )
+    added = slice(len(boxes), None)
+    new.row[added], new.score[added], new.image[added] = ADDED, 1, [place[fix.suspect.image] for fix in additions]
+    index_of = {row: index for index, row in enumerate(boxes.row.tolist())}
+    targets = [(index_of[row], fix.fix) for fix in fixes if (row := fix.suspect.label) is not None]
+    keep = np.ones(len(new), dtype=bool)
+    for index, shape in [*targets, *enumerate((fix.fix for fix in additions), len(boxes))]:
+        keep[index] = shape is not None
+        if shape:
+            new.label[index] = classes.index(shape.name)
+            if tuple(new.xyxy[index]) != shape.box:
+                new.xyxy[index] = shape.box
+                new.area[index] = new.size_area[index] = geometry.area(shape.box)
+    rows = np.flatnonzero(keep)
+    return new[rows[np.argsort(new.image[rows], kind="stable")]], classes

@@ -1,0 +1,37 @@
+"""Objects that are labelled twice. The labels alone show them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from boxlens.core.arrays import Flags, falling
+from boxlens.core.dataset import Dataset
+from boxlens.engine.overlaps import Pairs, overlaps
+from boxlens.features.review.score_calibration import ramp
+from boxlens.features.review.suspects import Kind, Shape, Suspect, about_label, label_text
+
+_SAME_CLASS, _OTHER_CLASS = 0.65, 0.9
+
+
+def twins(data: Dataset, confirmed: Flags) -> Iterator[Suspect]:
+    """The doubt falls on the twin that is not `confirmed`, or else on the later one."""
+    gt = data.gt
+    against_itself = Dataset(gt, gt, data.images, data.classes)
+    same, other = (overlaps(against_itself, False, same_class) for same_class in (True, False))
+    pairs = Pairs.joined(same[same.iou >= _SAME_CLASS], other[other.iou >= _OTHER_CLASS])
+    pairs = pairs[(pairs.pred < pairs.gt) & ~gt.crowd[pairs.pred] & ~gt.crowd[pairs.gt]]
+    likelihood = np.where(gt.label[pairs.pred] == gt.label[pairs.gt], 0.98 * ramp(pairs.iou, 0.55, 0.9), 0.5)
+    # Two boxes that each confirm one of them suggest two objects.
+    likelihood *= np.where(confirmed[pairs.pred] & confirmed[pairs.gt] & (pairs.iou < _OTHER_CLASS), 0.5, 1)
+    spare: set[int] = set()
+    for index in falling(likelihood).tolist():
+        kept, doubted = int(pairs.pred[index]), int(pairs.gt[index])
+        if confirmed[doubted] > confirmed[kept]:
+            kept, doubted = doubted, kept
+        # Deleting every suspect must leave one label on the object.
+        if not spare & {kept, doubted}:
+            spare.add(doubted)
+            text = (
+                f"This {label_text(data, doubted)} lies on {label_text(data, kept)}, with IoU {pairs.iou[index]:.2f}."
+            )
+            yield about_label(data, doubted, Kind.TWICE, Shape.of(data, gt, kept), text, likelihood[index])

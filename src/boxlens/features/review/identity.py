@@ -1,0 +1,32 @@
+"""What a set of labels is known by: its content, whatever the files are called and however they are packed or read."""
+
+import hashlib
+import json
+import posixpath
+
+import numpy as np
+
+from boxlens.io.pairing.image_names import split_suffix
+from boxlens.io.raw_annotations import Sheet
+
+
+class Identity:
+    """Stored reviews are found by `key` and name labels by `rank`, so neither may ever be computed differently."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        # A file of one image may be called anything.
+        stems = [
+            "" if sheet.anonymous else split_suffix(posixpath.basename(ref.name.replace("\\", "/")))[0]
+            for ref in sheet.images
+        ]
+        (images, image), (classes, label) = (
+            np.unique(np.array(names, dtype=object), return_inverse=True) for names in (stems, sheet.classes)
+        )
+        numbers = np.nan_to_num(sheet.numbers, nan=-1e300) + 0.0
+        table = np.column_stack([image[sheet.image], label[sheet.label], numbers, sheet.crowd, sheet.difficult])
+        self.row = np.lexsort(table.T[::-1])
+        """By rank."""
+        self.rank = np.argsort(self.row)
+        """By row of the input."""
+        names = json.dumps([images.tolist(), classes.tolist()]).encode()
+        self.key = hashlib.sha256(names + table[self.row].astype("<f8").tobytes()).hexdigest()

@@ -1,0 +1,79 @@
+"""How far one run can be believed, learned from how it fares against the labels as they are."""
+
+import numpy as np
+
+from boxlens.core.arrays import Flags, Floats, Ints
+from boxlens.core.dataset import Dataset
+from boxlens.core.protocols import DEFAULT
+from boxlens.engine.matcher import matcher_for
+from boxlens.engine.reasons import NEAR, Diagnosis
+
+FITS = 0.5
+"""From this IoU, two boxes are taken to mean one object."""
+# How many imagined boxes of average merit temper the record of a class, or of a small data set.
+_PRIOR = 4
+_SCORE_BINS = 12
+_MANY_IMAGES = 1 / 3
+
+
+def ramp(values: Floats | float, low: Floats | float, high: Floats | float) -> Floats:
+    return np.asarray(np.clip((values - low) / (high - low), 0, 1))
+
+
+class Witness:
+    def __init__(self, data: Dataset) -> None:
+        self.data = data
+        diagnosis = Diagnosis(matcher_for(data, DEFAULT), FITS, -np.inf)
+        self.near, self.matches = diagnosis.near, diagnosis.matches
+        self.unmatched = self.matches.errors(data, -np.inf)[0]
+        self.never_labelled = np.bincount(data.gt.label, minlength=len(data.classes)) == 0
+        self.unlabelled_images = self._unlabelled_images()
+        self.heard: Flags = ~self.never_labelled[data.pred.label] & ~self.unlabelled_images[data.pred.image]
+        """Predictions of a class, and on an image, that somebody has labelled."""
+        self.trust = self._trust()
+        """For each prediction: the chance that there is an object of its class."""
+        same = self.near.same
+        self.backing = self.trust[same.pred] * ramp(same.iou, 0.4, 0.7)
+        """For each same-class pair: how strongly the prediction confirms the label."""
+        self.support = self.strongest(same.gt, self.backing)
+        self.noticed = self.strongest(same.gt, same.iou) >= NEAR
+        self.noticed |= self.strongest(self.near.other.gt, self.near.other.iou) >= FITS
+
+    def strongest(self, labels: Ints, values: Floats) -> Floats:
+        best = np.zeros(len(self.data.gt))
+        np.maximum.at(best, labels, values)
+        return best
+
+    def by_class(self, labels: Ints, values: Floats | Flags | None = None) -> Floats:
+        return np.bincount(labels, values, len(self.data.classes)).astype(float)
+
+    def _unlabelled_images(self) -> Flags:
+        """A few images that the labels do not mention may have been overlooked. Many were never meant."""
+        unmentioned = np.array([image.origin is None for image in self.data.images])
+        return unmentioned if unmentioned.mean() >= _MANY_IMAGES else np.zeros_like(unmentioned)
+
+    def _trust(self) -> Floats:
+        from scipy.optimize import isotonic_regression  # Slow to load.
+
+        pred, trust = self.data.pred, np.zeros(len(self.data.pred))
+        if not self.heard.any():
+            return trust
+        score, label = pred.score[self.heard], pred.label[self.heard]
+        right = np.where((self.near.best_same.iou >= FITS) | ~self.unmatched, 1.0, 0.0)[self.heard]
+        # Scores differ in meaning between models, so each is replaced by the share of such boxes that are right.
+        share = ramp(score, min(0.0, score.min()), max(1.0, score.max()))
+        bins = np.unique(np.minimum((share * _SCORE_BINS).astype(int), _SCORE_BINS - 1), return_inverse=True)[1]
+        sizes = np.bincount(bins)
+        centres = np.bincount(bins, share) / sizes
+        rates = (np.bincount(bins, right) + _PRIOR * centres) / (sizes + _PRIOR)
+        expected = np.interp(share, centres, isotonic_regression(rates, weights=sizes).x)
+        expected = np.clip(0.6 * expected + 0.4 * share, 0.001, 0.999)
+
+        # A class's other boxes say whether it does better or worse than its scores promise.
+        def of_others(values: Floats) -> Floats:
+            return self.by_class(label, values)[label] - values + _PRIOR / 2
+
+        right_ratio = of_others(right) / of_others(expected)
+        odds = expected / (1 - expected) * right_ratio / (of_others(1.0 - right) / of_others(1 - expected))
+        trust[self.heard] = odds / (1 + odds)
+        return trust

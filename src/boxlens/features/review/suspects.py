@@ -1,0 +1,97 @@
+"""A doubt about a label, or about a place that has none."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from boxlens.core.dataset import Boxes, Dataset, ImageInfo
+from boxlens.io.writers.labels import Labels
+from boxlens.render.drawing.marks import Box
+
+
+class Kind(StrEnum):
+    """The values are stored with each decision."""
+
+    MISSING = "missing"
+    WRONG_CLASS = "wrong_class"
+    LOOSE = "loose"
+    TWICE = "twice"
+    UNSUPPORTED = "unsupported"
+    SENT = "sent"
+    CHECKED = "checked"
+    DRAWN = "drawn"
+
+
+UNSUSPECTED = (Kind.SENT, Kind.CHECKED, Kind.DRAWN)
+"""What a reviewer came to unasked. It is decided like a suspect, though no evidence doubts it."""
+
+
+TITLES = {
+    Kind.MISSING: "Missing label",
+    Kind.WRONG_CLASS: "Wrong class",
+    Kind.LOOSE: "Loose box",
+    Kind.TWICE: "Labelled twice",
+    Kind.UNSUPPORTED: "Unsupported label",
+    Kind.SENT: "Sent for review",
+    Kind.CHECKED: "Check by eye",
+    Kind.DRAWN: "New box",
+}
+
+
+@dataclass(frozen=True)
+class Shape:
+    name: str
+    box: Box
+
+    @classmethod
+    def of(cls, data: Dataset | Labels, boxes: Boxes, row: int) -> "Shape":
+        return cls(data.classes[boxes.label[row]], tuple(boxes.xyxy[row].tolist()))
+
+
+Subject = int | tuple[str, str, Box]
+
+
+@dataclass(frozen=True)
+class Suspect:
+    kind: Kind
+    image: ImageInfo
+    label: int | None
+    """The label's `row` in the input. None where a label may be missing."""
+    offered: Shape | None
+    """What speaks against the label: a prediction, the other set's label, or its twin."""
+    evidence: str
+    likelihood: float = 1.0
+    """Orders the queue. It is a rough guess, and is never shown as a probability."""
+
+    @cached_property
+    def subject(self) -> Subject:
+        """What a decision is about: a label, or a class at a place in an image."""
+        if self.label is not None:
+            return self.label
+        if self.offered is None:
+            raise ValueError("A suspect needs a label or a box.")
+        return self.image.name, self.offered.name, self.offered.box
+
+    def usual_fix(self, label: Shape | None) -> Shape | None:
+        """What the label becomes if it is wrong in the way suspected. None deletes it."""
+        if self.offered is None and self.kind in (Kind.SENT, Kind.CHECKED):
+            return label
+        if self.offered is None or self.kind == Kind.TWICE:
+            return None
+        if label and label.name != self.offered.name:
+            return Shape(self.offered.name, label.box)
+        return self.offered
+
+
+def label_text(data: Dataset, row: int) -> str:
+    return f"“{data.classes[data.gt.label[row]]}” (G{data.gt.number[row]})"
+
+
+def about_label(data: Dataset, row: int, kind: Kind, offered: Shape | None, text: str, likelihood: float) -> Suspect:
+    return Suspect(kind, data.images[data.gt.image[row]], int(data.gt.row[row]), offered, text, float(likelihood))
+
+
+def about_place(data: Dataset, row: int, text: str, likelihood: float) -> Suspect:
+    """Where the prediction `row` is."""
+    offered = Shape.of(data, data.pred, row)
+    return Suspect(Kind.MISSING, data.images[data.pred.image[row]], None, offered, text, float(likelihood))

@@ -1,0 +1,170 @@
+"""One set of labels under review, with the runs or the second set that speak against it."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import PurePath
+
+import numpy as np
+
+from boxlens.core.dataset import Dataset, ImageInfo
+from boxlens.core.wording import counted, listed
+from boxlens.engine.reasons import NEAR, Diagnosis, Reason
+from boxlens.features.review import pooling
+from boxlens.features.review.agreement import Agreement
+from boxlens.features.review.identity import Identity
+from boxlens.features.review.suspects import Kind, Shape, Subject, Suspect
+from boxlens.io.loading import Run
+from boxlens.io.pairing.image_names import pair_by_name
+from boxlens.io.raw_annotations import ImageRef
+
+
+def _told_apart(*sources: str) -> list[str]:
+    """Tools give every export the same file name, and then the zip or the folder is what people know it by."""
+    paths = [PurePath(source).parts for source in sources]
+    while all(len(parts) > 1 for parts in paths) and len({parts[-1] for parts in paths}) == 1:
+        paths = [parts[:-1] for parts in paths]
+    ends = [parts[-1] if parts else "." for parts in paths]
+    return ends if len(set(ends)) == len(ends) else list(sources)
+
+
+class Case:
+    """With `iou`, the one run is a second set of labels that is matched at that threshold."""
+
+    def __init__(self, runs: Mapping[str, Run], iou: float | None = None) -> None:
+        self.runs = {name: run.data for name, run in runs.items()}
+        self.labels = next(iter(runs.values())).labels
+        self.identity = Identity(self.labels.sheet)
+        self._iou = iou
+        self._names = _told_apart(self.labels.side.source, next(iter(runs.values())).pred.source)
+        self._by_origin = {image.origin: image for image in self.labels.images if image.origin is not None}
+        self._by_name = {image.name: image for image in self.labels.images}
+        self._spans = {image: index for index, image in enumerate(self.labels.images)}
+        self._places: dict[ImageInfo, tuple[Dataset, int]] = {}
+        for data in self.runs.values():
+            self._learn_names([image for image in data.images if image.origin is None])
+            for index, image in enumerate(data.images):
+                self._places.setdefault(self.shared(image), (data, index))
+        self._index_of_row = np.full(len(self.labels.sheet), -1)
+        self._index_of_row[self.labels.boxes.row] = np.arange(len(self.labels.boxes))
+
+    @property
+    def second_set(self) -> str | None:
+        return None if self._iou is None else self._names[1]
+
+    @property
+    def name(self) -> str:
+        return self._names[0]
+
+    @property
+    def is_alone(self) -> bool:
+        """Whether there is nothing to hold the labels against."""
+        return not any(len(data.pred) for data in self.runs.values())
+
+    @cached_property
+    def agreement(self) -> Agreement | None:
+        return None if self._iou is None else Agreement(next(iter(self.runs.values())), self._iou)
+
+    @cached_property
+    def suspects(self) -> list[Suspect]:
+        if not self.agreement:
+            return pooling.pooled(self.runs, self.shared)
+        return pooling.queued(pooling.on_shared(self.agreement.disagreements(str(self.second_set)), self.shared))
+
+    @cached_property
+    def by_subject(self) -> dict[Subject, Suspect]:
+        return {suspect.subject: suspect for suspect in self.suspects}
+
+    @cached_property
+    def places(self) -> dict[str, list[Suspect]]:
+        """By image name, the suspects that have no label."""
+        places = defaultdict(list)
+        for suspect in self.suspects:
+            if suspect.label is None:
+                places[suspect.image.name].append(suspect)
+        return dict(places)
+
+    @cached_property
+    def notices(self) -> list[str]:
+        if self.is_alone:
+            return ["Without predictions, only double labels are suspected. Choose “Every label” to check by eye."]
+        if not self.agreement:
+            return list(pooling.notices(self.runs))
+        data = self.agreement.data
+        sides = ((data.gt, data.pred, "These labels have"), (data.pred, data.gt, f"{self.second_set} has"))
+        return [
+            f"{whose} no box on {counted(len(empty), 'image')} where the other set has some "
+            f"({listed(data.images[image].name for image in empty)}). Those come last in the queue."
+            for own, other, whose in sides
+            if len(empty := np.setdiff1d(other.image, own.image))
+        ]
+
+    def _learn_names(self, images: list[ImageInfo]) -> None:
+        """Each source spells the images that the labels do not mention in its own way."""
+        new = [image for image in images if image.name not in self._by_name]
+        if not new:
+            return
+        spoken_for = {self._by_name.get(image.name) for image in images}
+        known = [image for image in dict.fromkeys(self._by_name.values()) if image not in spoken_for]
+        partner = pair_by_name(*([ImageRef(image.name) for image in side] for side in (new, known))).partner
+        self._by_name |= {image.name: known[partner[i]] if i in partner else image for i, image in enumerate(new)}
+
+    def shared(self, image: ImageInfo) -> ImageInfo:
+        """The one description that stands for this image in all runs."""
+        return self._by_name[image.name] if image.origin is None else self._by_origin[image.origin]
+
+    def image_named(self, name: str, size: tuple[float, float] | None) -> ImageInfo:
+        """For a stored name. An image that is not open today is still known by it."""
+        if self.labels.sheet.anonymous and len(self.labels.images) == 1:
+            return self.labels.images[0]
+        self._learn_names([ImageInfo(name, size)])
+        return self._by_name[name]
+
+    def place_of(self, image: ImageInfo) -> tuple[Dataset, int] | None:
+        """A data set that shows the image, and its index there."""
+        return self._places.get(image)
+
+    def index_of(self, row: int | None) -> int | None:
+        """Among the labels' boxes. None also for a label that the way of reading has left out."""
+        return None if row is None or self._index_of_row[row] < 0 else int(self._index_of_row[row])
+
+    def image_of(self, row: int) -> ImageInfo:
+        return self.labels.images[int(self.labels.boxes.image[self._index_of_row[row]])]
+
+    def label(self, row: int | None) -> Shape | None:
+        index = self.index_of(row)
+        return None if index is None else Shape.of(self.labels, self.labels.boxes, index)
+
+    def by_eye(self, row: int) -> Suspect:
+        index = int(self._index_of_row[row])
+        text = f"Is G{self.labels.boxes.number[index]} in the right place, and of the right class?"
+        return Suspect(Kind.CHECKED, self.image_of(row), row, None, text)
+
+    @cached_property
+    def every_label(self) -> list[Suspect]:
+        """Image by image."""
+        return [self.by_subject.get(row) or self.by_eye(row) for row in self.labels.boxes.row.tolist()]
+
+    def rows_on(self, image: ImageInfo) -> list[int]:
+        boxes = self.labels.boxes
+        return boxes.row[boxes.span(self._spans[image])].tolist() if image in self._spans else []
+
+    def suspect_for(self, single: Diagnosis, box_id: str) -> Suspect | None:
+        """For a box that a person picked on one image. A prediction brings along the label that it aims at."""
+        data, is_label = single.data, box_id.startswith("G")
+        boxes, findings = (data.gt, single.gt) if is_label else (data.pred, single.pred)
+        image, evidence = self.shared(data.images[0]), f"{box_id} was sent here from Inspect."
+        if not len(rows := np.flatnonzero(box_id == np.char.add(box_id[:1], boxes.number.astype(str)))):
+            gone = data.suppressed.boxes if data.suppressed and not is_label else boxes[:0]
+            rows = np.flatnonzero(box_id == np.char.add("P", gone.number.astype(str)))
+            return Suspect(Kind.SENT, image, None, Shape.of(data, gone, rows[0]), evidence) if len(rows) else None
+        found = findings[rows]
+        partner = int(found.partner[0])
+        aims = found.iou[0] >= NEAR and found.reason[0] not in (Reason.LOOSE_WRONG_CLASS, Reason.MISS_NOTHING_NEAR)
+        # A box on a crowd, or loosely on an object that another box has found, may be an object of its own.
+        if aims and not is_label:
+            taken = single.gt.reason[partner] == Reason.FOUND and found.iou[0] < single.iou
+            aims = not (data.gt.crowd[partner] or taken)
+        label, pred = (int(rows[0]), partner if aims else None)[:: 1 if is_label else -1]
+        offered = None if pred is None else Shape.of(data, data.pred, pred)
+        return Suspect(Kind.SENT, image, None if label is None else int(data.gt.row[label]), offered, evidence)

@@ -1,0 +1,1 @@
+"""Files and photos: reading, pairing, checking and writing."""

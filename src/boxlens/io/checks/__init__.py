@@ -1,0 +1,1 @@
+"""Checks that warn of files which are odd or misread."""

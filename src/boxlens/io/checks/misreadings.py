@@ -1,0 +1,185 @@
+"""Faults that show only in the result: another way to read the files makes far more boxes match."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from boxlens.core.dataset import Dataset, Fix, Notice
+from boxlens.core.errors import InputError
+from boxlens.core.geometry import CONVENTIONS, Convention
+from boxlens.core.protocols import DEFAULT
+from boxlens.core.wording import counted
+from boxlens.engine.matcher import matcher_for
+from boxlens.engine.overlaps import Pairs
+from boxlens.io.checks.oddities import inverted_and_outside
+from boxlens.io.pairing.assembly import assemble
+from boxlens.io.pairing.classes import RENUMBERING_FIXES, RENUMBERINGS, ids_of
+from boxlens.io.pairing.images import PairedImages
+from boxlens.io.raw_annotations import Sheet
+from boxlens.io.source import SIDE_NOUNS, Side
+
+_IOU = 0.5
+_GAIN = 1.5
+# Guesses are screened on this many boxes or so; only the winner is counted on all.
+_SAMPLE_BOXES = 3000
+_INPUT_SIDES = (224, 256, 300, 320, 384, 416, 448, 512, 576, 608, 640, 672, 768, 800, 896, 960, 1024, 1280, 1536)
+_SCALES = (0.25, 0.5, 2, 3, 4)
+
+
+@dataclass(frozen=True)
+class _Guess:
+    how: str
+    fix: Fix
+    least_gain: int = 1
+
+
+def _hits(data: Dataset | None) -> Pairs:
+    return matcher_for(data, DEFAULT).match(_IOU).hits if data else Pairs.joined()
+
+
+def _impossible(data: Dataset, side: str) -> int:
+    return int(np.logical_or(*inverted_and_outside(data, getattr(data, side), side)).sum())
+
+
+class Rereader:
+    def __init__(self, data: Dataset, paired: PairedImages, gt_side: Side, pred_side: Side) -> None:
+        self._data, self._paired, self._sides = data, paired, (gt_side, pred_side)
+        self._sample = _sample(paired)
+        self._sampled = data if self._sample is paired else assemble(self._sample, *self._sides)
+
+    def better_reading(self, paired_by_name: Callable[[], PairedImages]) -> Notice | None:
+        return self._by_matches(paired_by_name) or self._by_shape()
+
+    def _reread(self, fix: Fix, paired: Callable[[], PairedImages]) -> Dataset | None:
+        change = {fix.option: fix.value}
+        try:
+            return assemble(paired(), *(s.with_options(change) if s.name in fix.sides else s for s in self._sides))
+        except InputError:
+            return None
+
+    def _by_matches(self, paired_by_name: Callable[[], PairedImages]) -> Notice | None:
+        """One side at a time: misreading both can inflate all boxes, and inflated boxes match easily."""
+        found, possible = len(_hits(self._sampled)), min(len(self._sampled.gt), len(self._sampled.pred))
+        if not len(self._data.gt) or not len(self._data.pred) or found * _GAIN > possible > 0:
+            return None
+        readings = {g: self._reread(g.fix, lambda: self._sample) for g in _guesses(self._sample, *self._sides)}
+        tried = {guess: _hits(reading) for guess, reading in readings.items()}
+        # Neighbouring input sizes can match equally many boxes; the right one fits them best.
+        best = max(tried, key=lambda guess: tried[guess].iou.sum())
+        if best.fix.option == "box" and len(tried[best]):
+            # Making the other side share a mistake matches too, but leaves impossible or inflated boxes.
+            rivals = {
+                guess: (_impossible(data, "gt") + _impossible(data, "pred"), data.gt.area.sum())
+                for guess, data in readings.items()
+                if data and guess.fix.option == "box" and len(tried[guess]) * _GAIN >= len(tried[best])
+                if guess is best or guess.fix.sides != best.fix.sides
+            }
+            best = min(rivals, key=rivals.__getitem__)
+        finalists = {best: lambda: self._paired} if len(tried[best]) >= found * _GAIN else {}
+        if _ids_may_be_stems(self._paired):
+            finalists[_BY_NAME] = paired_by_name
+        for guess, paired in finalists.items():
+            before, after = len(_hits(self._data)), len(_hits(self._reread(guess.fix, paired)))
+            least = before + (2 if before else guess.least_gain)
+            if after >= max(before * _GAIN, least, min(len(self._data.gt), len(self._data.pred)) / 10):
+                matches = counted(after, "prediction matches", "predictions match")
+                return Notice(f"{guess.how}, {matches} instead of {before:,}.", guess.fix)
+        return None
+
+    def _by_shape(self) -> Notice | None:
+        """Many boxes are inverted or outside the image, and under another convention hardly any are."""
+        data = self._sampled
+        names = tuple(s for s in SIDE_NOUNS if _impossible(data, s) >= max(2, len(getattr(data, s)) / 4))
+        if not names:
+            return None
+        readings = {
+            guess: reread
+            for guess in (_convention(names, convention) for convention in CONVENTIONS)
+            if (reread := self._reread(guess.fix, lambda: self._paired))
+        }
+        faults = {guess: sum(_impossible(reread, name) for name in names) for guess, reread in readings.items()}
+        best = min(readings, key=lambda guess: (faults[guess], -_hits(readings[guess]).iou.sum()))
+        before = sum(_impossible(self._data, name) for name in names)
+        if faults[best] > before / 10:
+            return None
+        return Notice(
+            f"{before:,} boxes are inverted or outside the image. {best.how}, {faults[best] or 'none'} are.", best.fix
+        )
+
+    def nothing_matches(self) -> Notice | None:
+        if len(_hits(self._sampled)) or min(len(self._data.gt), len(self._data.pred)) < 10 or len(_hits(self._data)):
+            return None
+        return Notice(f"No prediction matches any label at IoU {_IOU}. Check that both are of the same photos.")
+
+
+def follows_from(notice: Notice, misreading: Notice) -> bool:
+    """Misread boxes also look inverted or misplaced, and misread ids unlabelled. Mending that would hide the cause."""
+    if not notice.fix or not misreading.fix:
+        return False
+    of_classes = misreading.fix.value.partition("=")[0] in RENUMBERING_FIXES
+    symptoms = ("drop-unlabelled",) if of_classes else ("sort-corners", "clip", "drop-empty")
+    return notice.fix.value in (misreading.fix.value, *symptoms)
+
+
+def _convention(names: tuple[str, ...], convention: Convention) -> _Guess:
+    whose, words = "both sides" if len(names) == 2 else f"the {SIDE_NOUNS[names[0]]}", CONVENTIONS[convention]
+    return _Guess(f"With {whose} read as {words}", Fix(f"Read {whose} as {words}", names, convention, "box"))
+
+
+_BY_NAME = _Guess(
+    "With the predictions' image ids read as file names", Fix("Pair by file name", ("pred",), "images-by-name"), 2
+)
+
+
+def _ids_may_be_stems(paired: PairedImages) -> bool:
+    if not any(ref.id == ref.name for ref in paired.pred.images[:1]):
+        return False
+    stems = ((ref.name.rpartition("/")[2].partition(".")[0], ref.id) for ref in paired.gt.images)
+    return any(stem.isdigit() and image_id is not None and stem.lstrip("0") != image_id for stem, image_id in stems)
+
+
+def _sample(paired: PairedImages) -> PairedImages:
+    both = np.flatnonzero(paired.labelled & paired.predicted)
+    every = max(len(paired.gt), len(paired.pred)) // _SAMPLE_BOXES
+    if every < 2:
+        return paired
+    chosen = np.zeros(len(paired.images), dtype=bool)
+    chosen[both[::every]] = True
+    return replace(paired, gt=paired.gt[chosen[paired.gt.image]], pred=paired.pred[chosen[paired.pred.image]])
+
+
+def _guesses(paired: PairedImages, gt_side: Side, pred_side: Side) -> Iterator[_Guess]:
+    for sheet, side in ((paired.pred, pred_side), (paired.gt, gt_side)):
+        for convention in CONVENTIONS:
+            if convention != (side.box or sheet.convention):
+                yield _convention((side.name,), convention)
+        for how, value, least_gain in _rereadings(sheet, side, paired):
+            if value not in side.fixes:
+                yield _Guess(f"With the {side.noun}{how}", Fix("Read them that way", (side.name,), value), least_gain)
+
+
+def _rereadings(sheet: Sheet, side: Side, paired: PairedImages) -> Iterator[tuple[str, str, int]]:
+    yield ((" read as pixels", "pixels", 1) if sheet.fractions else (" read as fractions of the image", "fractions", 1))
+    if sheet.has_scores and sheet.format in ("yolo", "txt"):
+        where = "second" if sheet.format == "yolo" else "last"
+        yield f"' score read from the {where} column", f"score-{where}", 1
+    if side.name == "gt":
+        return
+    yield "' x and y swapped", "swap-xy", 2
+    if ids_of(sheet.classes):
+        yield "' class ids raised by one", "shift=1", 2
+        yield "' class ids lowered by one", "shift=-1", 2
+        for name, words in RENUMBERINGS.items():
+            yield f"' class ids read {words}", name, 2
+    if np.isfinite(paired.sizes).any():
+        stated = {f"{ref.size[0]:.0f}x{ref.size[1]:.0f}" for ref in sheet.images[:3] if ref.size}
+        reach = np.abs(sheet.numbers[np.isfinite(sheet.numbers)]).max(initial=0)
+        sides = [640] if sheet.fractions else [side for side in _INPUT_SIDES if side >= 0.9 * reach]
+        for size in [*stated, *(f"{side}x{side}" for side in sides)]:
+            yield f" taken as made on images resized to {size}", f"resized={size}", 2
+            yield f" taken as made on images letterboxed to {size}", f"letterbox={size}", 2
+        for longest in sides:
+            yield (f" taken as made on images scaled to a longest side of {longest}", f"longest-side={longest}", 2)
+    for scale in _SCALES:
+        yield f"' coordinates multiplied by {scale}", f"scale={scale}", 2

@@ -1,0 +1,120 @@
+"""Faults that can be seen in the loaded boxes, each with its evidence and a fix."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from boxlens.core.arrays import Flags, falling
+from boxlens.core.dataset import Boxes, Dataset, Fix, Notice
+from boxlens.core.geometry import ioa
+from boxlens.core.wording import counted, listed, quoted
+from boxlens.io.pairing.assembly import repeats
+from boxlens.io.pairing.classes import folded
+from boxlens.io.pairing.images import PairedImages
+from boxlens.io.parsing.numbers import look_like_fractions
+from boxlens.io.raw_annotations import Sheet
+from boxlens.io.source import Side
+
+# Detectors overshoot the edge, so a prediction is "outside" only when most of it is.
+_SHARE_INSIDE = {"gt": 0.9, "pred": 0.5}
+# A class on the labels' list was looked for, so predictions of it are mere mistakes unless they are many.
+_MANY = 1 / 3
+
+
+def check(data: Dataset, paired: PairedImages, gt_side: Side, pred_side: Side) -> Iterator[Notice]:
+    if not pred_side.as_labels:
+        yield from _unpaired_images(paired, gt_side, pred_side)
+    yield from _class_names(data, paired.gt, pred_side)
+    for boxes, sheet, side in ((data.gt, paired.gt, gt_side), (data.pred, paired.pred, pred_side)):
+        yield from _shapes(data, boxes, sheet, side)
+    yield from _scores(data, paired, gt_side, pred_side)
+
+
+def _unpaired_images(paired: PairedImages, gt_side: Side, pred_side: Side) -> Iterator[Notice]:
+    def some(flags: Flags) -> str:
+        names = [paired.images[index].name for index in np.flatnonzero(flags)]
+        return f"{len(names):,} of {counted(len(flags), 'image')} ({listed(names)})"
+
+    unlabelled, unpredicted = ~paired.labelled, ~paired.predicted
+    if unlabelled.any() and paired.labelled.any() and "drop-unpaired" not in pred_side.fixes:
+        text = f"The labels do not mention {some(unlabelled)}, so every prediction there is a false positive."
+        yield Notice(text, Fix("Leave those images out", ("pred",), "drop-unpaired"))
+    # A detector that finds nothing writes nothing, so a few silent images are normal.
+    if unpredicted.mean() >= 1 / 3 and len(paired.pred) and "drop-unpaired" not in gt_side.fixes:
+        text = f"The predictions do not mention {some(unpredicted)}, so every object there is a miss."
+        text += " That is right if the detector found nothing there. If it never saw them:"
+        yield Notice(text, Fix("Leave those images out", ("gt",), "drop-unpaired"))
+
+
+def _class_names(data: Dataset, gt: Sheet, pred_side: Side) -> Iterator[Notice]:
+    spellings = defaultdict(list)
+    for name in data.classes:
+        spellings[folded(name)].append(name)
+    twins = [names for names in spellings.values() if len(names) > 1]
+    if twins:
+        examples = listed(" and ".join(map(quoted, names)) for names in twins)
+        text = f"Class names differ only by case or spaces, and count as different classes: {examples}."
+        yield Notice(text, Fix("Treat them as one", ("pred",), "fold-names"))
+
+    predicted = np.bincount(data.pred.label, minlength=len(data.classes))
+    predicted[data.gt.label] = 0
+    if predicted.sum() < _MANY * len(data.pred):
+        declared = set(gt.names.values())
+        predicted[[name in declared for name in data.classes]] = 0
+    predicted[[len(spellings[folded(name)]) > 1 for name in data.classes]] = 0
+    if predicted.any() and len(data.gt) and not pred_side.as_labels:
+        order = falling(predicted)[: np.count_nonzero(predicted)]
+        text = (
+            f"{counted(len(order), 'class is', 'classes are')} predicted but never labelled "
+            f"({listed(data.classes[label] for label in order)}), which makes "
+            f"{counted(int(predicted.sum()), 'false positive')}."
+        )
+        yield Notice(text, Fix("Leave those predictions out", ("pred",), "drop-unlabelled"))
+
+
+def inverted_and_outside(data: Dataset, boxes: Boxes, side: str) -> tuple[Flags, Flags]:
+    left, top, right, bottom = boxes.xyxy.T
+    width, height = np.array([image.size or (np.inf, np.inf) for image in data.images]).T[:, boxes.image]
+    crossing = np.flatnonzero(((left < 0) | (top < 0) | (right > width) | (bottom > height)) & (boxes.area > 0))
+    frames = np.pad(np.column_stack([width[crossing], height[crossing]]), ((0, 0), (2, 0)))
+    outside = np.zeros(len(boxes), dtype=bool)
+    outside[crossing] = ioa(boxes.xyxy[crossing], frames) < _SHARE_INSIDE[side]
+    return (right < left) | (bottom < top), outside
+
+
+def _shapes(data: Dataset, boxes: Boxes, sheet: Sheet, side: Side) -> Iterator[Notice]:
+    if look_like_fractions(boxes.xyxy[:1000]) and "pixels" not in side.fixes:
+        text = f"The {side.noun} all lie within one pixel of the origin, as fractions of the image would."
+        yield Notice(text, Fix("Read them as fractions", (side.name,), "fractions"))
+    inverted, outside = inverted_and_outside(data, boxes, side.name)
+    faults = (
+        (
+            inverted,
+            "inverted (the far corner first), which can match nothing",
+            "Put the corners in order",
+            "sort-corners",
+        ),
+        ((boxes.area == 0) & ~inverted, "empty (no area), which can match nothing", "Leave them out", "drop-empty"),
+        (outside, "reaching far outside the image", "Cut them at the edge", "clip"),
+        (repeats(boxes), "repeated exactly", "Keep one of each", "drop-repeats"),
+    )
+    for flags, fault, title, fix in faults:
+        if flags.any():
+            number, first = (counted(int(flags.sum()), "box", "boxes"), sheet.place(int(boxes.row[flags].min())))
+            text = f"The {side.noun} have {number} {fault}, the first at {first}."
+            yield Notice(text, Fix(title, (side.name,), fix))
+
+
+def _scores(data: Dataset, paired: PairedImages, gt_side: Side, pred_side: Side) -> Iterator[Notice]:
+    score = data.pred.score
+    # Margins and logits also pass 1, but they do not run up to tens.
+    if len(score) and score.min() >= 0 and 10 < score.max() <= 100:
+        text = f"The scores run from {score.min():g} to {score.max():g}, as percentages would."
+        yield Notice(text, Fix("Divide them by 100", ("pred",), "percent"))
+    if negative := int((score < 0).sum()):
+        text = f"{counted(negative, 'score is', 'scores are')} negative, down to {score.min():g}."
+        yield Notice(f"{text} A confidence threshold of 0 leaves those predictions uncounted.")
+    label_scores = paired.gt.score[np.isfinite(paired.gt.score)]
+    if len(np.unique(label_scores)) > 1 and (label_scores % 1).any() and not paired.pred.has_scores:
+        yield Notice(f"{gt_side.source} has scores and {pred_side.source} has none. Are the two swapped?")

@@ -1,0 +1,99 @@
+"""Listing the files of a folder or a zip. Nothing is ever unpacked to disk."""
+
+import os
+import zipfile
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+from boxlens.core.errors import InputError
+from boxlens.core.file import File, check_size, reading
+
+MAX_FILES = 500_000
+MAX_UNZIPPED_BYTES = 50 * 1024**3
+MAX_ZIP_RATIO = 200
+MAX_DEPTH = 32
+# Small files may compress as well as they like; only large ones can be bombs.
+_HARMLESS_BYTES = 64 * 1024**2
+_ZIP_UTF8_FLAG = 0x800
+_CLUTTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
+
+
+def files_at(path: str | os.PathLike[str]) -> list[File]:
+    """The file at `path`, or all that are in the folder or zip there, in name order."""
+    root = Path(path)
+    with reading(str(root)):
+        if root.is_dir():
+            return sorted(_walk(root), key=lambda file: file.name)
+        if not root.exists():
+            raise InputError(f"{root}: no such file or folder.")
+    return unzipped([File.on_disk(root)])
+
+
+def unzipped(files: Iterable[File]) -> list[File]:
+    """The same files, with each zip replaced by its entries and system clutter left out."""
+    found: list[File] = []
+    for file in files:
+        if file.suffix == ".zip":
+            found += _entries(file)
+        elif not _is_clutter(file.name):
+            found.append(file)
+    return sorted(found, key=lambda file: file.name)
+
+
+def _is_clutter(name: str) -> bool:
+    return any(part in _CLUTTER or (part.startswith(".") and part != ".") for part in name.split("/"))
+
+
+def _walk(root: Path) -> Iterator[File]:
+    count, seen = 0, set()
+    # Data sets often link to their photos, so links are followed, but each folder only once.
+    for folder, subfolders, names in os.walk(root, followlinks=True):
+        real, inside = os.path.realpath(folder), Path(folder).relative_to(root)
+        if real in seen:
+            subfolders.clear()
+            continue
+        seen.add(real)
+        subfolders[:] = sorted(name for name in subfolders if not _is_clutter(name))
+        count += len(names)
+        _check_extent(str(root), count, len(inside.parts))
+        for name in names:
+            if not _is_clutter(name):
+                yield File.on_disk(Path(folder, name), (inside / name).as_posix())
+
+
+def _check_extent(shown: str, count: int, depth: int) -> None:
+    if count > MAX_FILES:
+        raise InputError(f"{shown}: holds more than the limit of {MAX_FILES:,} files.")
+    if depth > MAX_DEPTH:
+        raise InputError(f"{shown}: folders are nested deeper than the limit of {MAX_DEPTH}.")
+
+
+def _entries(archive_file: File) -> Iterator[File]:
+    shown = archive_file.shown
+    with reading(shown):
+        archive = zipfile.ZipFile(archive_file.opener())
+    entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+    total, packed = sum(e.file_size for e in entries), sum(e.compress_size for e in entries)
+    if total > min(MAX_UNZIPPED_BYTES, max(_HARMLESS_BYTES, packed * MAX_ZIP_RATIO)):
+        raise InputError(
+            f"{shown}: would unzip to {total >> 20:,} MB. The limit is {MAX_UNZIPPED_BYTES >> 30} GB, "
+            f"and {MAX_ZIP_RATIO} times the size of the zip."
+        )
+    for entry in entries:
+        name = _entry_name(entry)
+        parts = name.split("/")
+        _check_extent(shown, len(entries), len(parts) - 1)
+        if name.startswith("/") or ".." in parts:
+            raise InputError(f"{shown}: the entry {name} points outside the zip.")
+        check_size(f"{shown}/{name}", entry.file_size)
+        if not _is_clutter(name):
+            yield File(name, f"{shown}/{name}", partial(archive.open, entry))
+
+
+def _entry_name(entry: zipfile.ZipInfo) -> str:
+    name = entry.filename
+    if not entry.flag_bits & _ZIP_UTF8_FLAG:
+        # macOS writes UTF-8 names without setting the flag, which zipfile then takes for code page 437.
+        name = name.encode("cp437", "replace").decode("utf-8", "backslashreplace").replace("\\x", "%")
+    return name.replace("\\", "/")

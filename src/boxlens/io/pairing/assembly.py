@@ -1,0 +1,131 @@
+"""Two sheets with paired images become one data set."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from boxlens.core.arrays import Flags, Floats, Ints, run_starts
+from boxlens.core.dataset import Boxes, Dataset, Notice
+from boxlens.core.errors import InputError
+from boxlens.core.wording import counted, listed
+from boxlens.io.fixes import parse_fixes
+from boxlens.io.pairing.classes import pair_classes
+from boxlens.io.pairing.images import PairedImages
+from boxlens.io.pairing.pixels import in_fractions, needs_size, pixel_boxes, with_score_moved
+from boxlens.io.raw_annotations import Sheet
+from boxlens.io.source import Side
+
+MAX_BOXES_AN_IMAGE = 100_000
+MAX_COORDINATE = 1e9
+NOMINAL_SIDE = 1000.0
+
+
+def assemble(paired: PairedImages, gt_side: Side, pred_side: Side) -> Dataset:
+    classes = pair_classes(paired.gt, paired.pred, gt_side, pred_side)
+    notices = [*paired.gt.notices, *paired.pred.notices, *paired.notices, *classes.notices]
+    paired = _with_sizes(paired, gt_side, pred_side, notices)
+    gt = _boxes(paired.gt, gt_side, classes.gt_label, paired, notices)
+    pred = _boxes(paired.pred, pred_side, classes.pred_label, paired, notices)
+    if "drop-unlabelled" in pred_side.fixes:
+        pred = pred[np.isin(pred.label, gt.label)]
+    data = Dataset(gt, pred, paired.images, classes.classes, tuple(notices))
+    shown = _shown_images(paired, gt_side, pred_side)
+    return data if shown.all() else data.on_images(np.flatnonzero(shown))
+
+
+def _shown_images(paired: PairedImages, gt_side: Side, pred_side: Side) -> Flags:
+    shown = np.ones(len(paired.images), dtype=bool)
+    for side, other_has in ((gt_side, paired.predicted), (pred_side, paired.labelled)):
+        if "drop-unpaired" in side.fixes:
+            shown &= other_has
+    if not shown.any():
+        raise InputError(f"No image is in both {gt_side.source} and {pred_side.source}.")
+    return shown
+
+
+def _with_sizes(paired: PairedImages, gt_side: Side, pred_side: Side, notices: list[Notice]) -> PairedImages:
+    """IoU does not change with scale, so an image that has only fractions can do without its true size."""
+    unknown = np.isnan(paired.sizes[:, 0]) & _shown_images(paired, gt_side, pred_side)
+    sides = [(paired.gt, gt_side), (paired.pred, pred_side)]
+    all_fractions = all(in_fractions(sheet, parse_fixes(side.fixes)) or not len(sheet) for sheet, side in sides)
+    lacking = np.zeros_like(unknown)
+    for sheet, side in sides:
+        if not needs_size(sheet, parse_fixes(side.fixes)):
+            continue
+        lacking[sheet.image[unknown[sheet.image]]] = True
+        if lacking.any() and not all_fractions:
+            names = [paired.images[index].name for index in np.flatnonzero(lacking)]
+            causes = "".join(f" {notice.text}" for notice in paired.notices)
+            raise InputError(
+                f"{side.source}: its boxes are relative to the image, but no file gives the size of {listed(names)}. "
+                f"Add the photos (--images).{causes}"
+            )
+    if not lacking.any():
+        return paired
+    text = f"No size is known for {counted(int(lacking.sum()), 'image')}. Matching is unaffected, but pixel figures"
+    notices.append(Notice(f"{text} and size ranges assume {NOMINAL_SIDE:g}×{NOMINAL_SIDE:g}. Add the photos."))
+    nominal = (NOMINAL_SIDE, NOMINAL_SIDE)
+    images = (
+        replace(image, size=nominal, size_is_assumed=True) if flag else image
+        for image, flag in zip(paired.images, lacking, strict=True)
+    )
+    return replace(paired, images=tuple(images), sizes=np.where(lacking[:, None], NOMINAL_SIDE, paired.sizes))
+
+
+def _boxes(sheet: Sheet, side: Side, label_of: Ints, paired: PairedImages, notices: list[Notice]) -> Boxes:
+    fixes = parse_fixes(side.fixes)
+    sheet = _usable(with_score_moved(sheet, fixes), side, notices)
+    per_image = np.bincount(sheet.image, minlength=1)
+    if per_image.max() > MAX_BOXES_AN_IMAGE:
+        name = paired.images[per_image.argmax()].name
+        raise InputError(f"{side.source}: {name} has more than the limit of {MAX_BOXES_AN_IMAGE:,} boxes an image.")
+    xyxy, area = pixel_boxes(sheet, side.box or sheet.convention, paired.sizes, fixes)
+    score: Floats = sheet.score if sheet.has_scores and side.name == "pred" else np.ones(len(sheet))
+    boxes = Boxes(
+        xyxy,
+        sheet.image,
+        label_of[sheet.label],
+        np.round(score / 100, 12) if "percent" in fixes else score,
+        sheet.crowd,
+        sheet.difficult,
+        area,
+        np.where(sheet.size_area > 0, sheet.size_area, area),
+        sheet.row,
+    )
+    if (np.diff(boxes.image) < 0).any():
+        boxes = boxes[np.argsort(boxes.image, kind="stable")]
+    if "drop-empty" in fixes:
+        boxes = boxes[boxes.area > 0]
+    return boxes[~repeats(boxes)] if "drop-repeats" in fixes else boxes
+
+
+def _usable(sheet: Sheet, side: Side, notices: list[Notice]) -> Sheet:
+    broken = ~(np.abs(sheet.numbers).max(axis=1) < MAX_COORDINATE)
+    if side.name == "pred" and sheet.has_scores:
+        broken |= ~(np.abs(sheet.score) < MAX_COORDINATE)
+    elif side.name == "pred" and len(sheet) and not side.as_labels:
+        text = f"{side.source}: the predictions have no scores. Each counts as 1, so ranking and AP mean nothing."
+        notices.append(Notice(f"{text} If they are a second set of labels, the app's Review page compares the two."))
+    if not broken.any():
+        return sheet
+    notices.append(
+        Notice(
+            f"Left out {counted(int(broken.sum()), 'box', 'boxes')} of the {side.noun} with a missing, NaN or "
+            f"infinite coordinate or score, the first at {sheet.place(int(sheet.row[broken][0]))}."
+        )
+    )
+    return sheet[~broken]
+
+
+def repeats(boxes: Boxes) -> Flags:
+    """Boxes that equal an earlier one in image, class, corners and score."""
+    # One cheap sort of a digest spares the full sort for all but the few boxes that share theirs.
+    digest = boxes.image * np.pi + boxes.score + boxes.xyxy @ np.sqrt([2, 3, 5, 7])
+    digest = np.round(digest, 6)
+    ordered = np.sort(digest)
+    rows = np.flatnonzero(np.isin(digest, ordered[~run_starts(ordered)]))
+    keys = [column[rows] for column in (boxes.image, boxes.label, boxes.score, boxes.crowd, *boxes.xyxy.T)]
+    order = np.lexsort(keys)
+    repeated = np.zeros(len(boxes), dtype=bool)
+    repeated[rows[order]] = ~run_starts(*(key[order] for key in keys))
+    return repeated

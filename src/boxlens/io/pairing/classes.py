@@ -1,0 +1,132 @@
+"""One list of classes for both sides: by name where there are names, by id otherwise."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from boxlens.core.arrays import Ints
+from boxlens.core.dataset import Fix, Notice
+from boxlens.core.errors import InputError
+from boxlens.core.wording import listed
+from boxlens.io.fixes import Fixes, parse_fixes
+from boxlens.io.pairing.images import natural_key
+from boxlens.io.raw_annotations import Sheet
+from boxlens.io.source import Side
+
+COCO_IDS = [number for number in range(1, 91) if number not in (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)]
+RENUMBERINGS = {
+    "ids-from-0": "as positions in the class list, counted from 0",
+    "ids-from-1": "as positions in the class list, counted from 1",
+    "coco-91-to-80": "as COCO's official ids, 1 to 90",
+    "coco-80-to-91": "as COCO's 80 classes counted from 0",
+    "keep-ids": "as they are",
+}
+RENUMBERING_FIXES = (*RENUMBERINGS, "shift")
+_ID = re.compile(r"(-?[0-9]{1,15})([.,]0+(e\+0+)?)?")
+
+
+@dataclass(frozen=True, eq=False)
+class PairedClasses:
+    classes: tuple[str, ...]
+    gt_label: Ints
+    pred_label: Ints
+    """For each of a sheet's classes, its position in `classes`."""
+    declared: frozenset[str]
+    """What the labels' class list names, whether or not any object has it."""
+    notices: tuple[Notice, ...]
+
+
+def folded(name: str) -> str:
+    return re.sub(
+        r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold().replace("\u0307", "").replace("ı", "i")
+    )
+
+
+def ids_of(keys: Sequence[str]) -> list[int] | None:
+    matches = [_ID.fullmatch(key) for key in keys]
+    return [int(match[1]) for match in matches if match] if all(matches) else None
+
+
+def pair_classes(gt: Sheet, pred: Sheet, gt_side: Side, pred_side: Side) -> PairedClasses:
+    notices: list[Notice] = []
+    gt_names, pred_names = _named(gt, pred, gt_side, notices), _named(pred, gt, pred_side, notices)
+    for side, names, other_names in ((gt_side, gt_names, pred_names), (pred_side, pred_names, gt_names)):
+        other = pred if side is gt_side else gt
+        if ids_of(names) and other_names and not any(map(_ID.fullmatch, other_names)) and not _numbered(other.names):
+            raise InputError(
+                f"{side.source}: its classes are numbers ({listed(names)}), but the other side's are names "
+                f"({listed(other_names)}). Put a classes.txt or data.yaml with it, or pass {side.flag('names')}."
+            )
+    declared = frozenset(gt.names.values())
+    if "fold-names" in (*gt_side.fixes, *pred_side.fixes):
+        spelling = {folded(name): name for name in reversed([*gt_names, *sorted(declared), *pred_names])}
+        gt_names, pred_names = ([spelling[folded(name)] for name in names] for names in (gt_names, pred_names))
+    classes = tuple(sorted({*gt_names, *pred_names}, key=lambda name: (natural_key(name), name)))
+    position = {name: index for index, name in enumerate(classes)}
+    gt_label, pred_label = (np.array([position[name] for name in names], np.intp) for names in (gt_names, pred_names))
+    return PairedClasses(classes, gt_label, pred_label, declared, tuple(notices))
+
+
+def _numbered(names: Mapping[str, str]) -> dict[int, str]:
+    return dict(zip(ids_of(list(names)) or (), names.values(), strict=False))
+
+
+def _named(sheet: Sheet, other: Sheet, side: Side, notices: list[Notice]) -> list[str]:
+    """The name of each of a sheet's classes. Without a class list of its own, it borrows the other side's."""
+    names = sheet.names or other.names
+    ids, fixes = ids_of(sheet.classes), parse_fixes(side.fixes)
+    renumber = fixes.keys() & RENUMBERING_FIXES
+    # With classes called 0 to 9, a "7" in a table or a text file is the name and not the seventh id.
+    are_names = sheet.class_kind == "either" and not sheet.names and {*sheet.classes} <= {*names.values()}
+    if (are_names and not renumber) or (sheet.class_kind == "names" and (ids is None or not side.names)):
+        return list(sheet.classes)
+    if ids is None:
+        return [names.get(key, key) for key in sheet.classes]
+    table = _numbered(names)
+    if renumber:
+        ids = _renumbered(ids, sorted(table), fixes)
+    elif table and not set(ids) <= table.keys() and (side.name == "pred" or not sheet.names):
+        ids = _explained(ids, table, side, notices)
+    if table and (unknown := sorted(set(ids) - table.keys())):
+        text = f"{side.source}: the class list has no name for the id {listed(map(str, unknown))}."
+        notices.append(Notice(f"{text} Such a class goes by its number."))
+    # An unnamed id must not merge with a class whose name happens to be that number.
+    taken = set(table.values())
+    return [table.get(number, f"id {number}" if str(number) in taken else str(number)) for number in ids]
+
+
+def _renumbered(ids: list[int], known: list[int], fixes: Fixes) -> list[int]:
+    tables = {
+        "ids-from-0": dict(enumerate(known)),
+        "ids-from-1": dict(enumerate(known, 1)),
+        "coco-80-to-91": dict(enumerate(COCO_IDS)),
+        "coco-91-to-80": {number: position for position, number in enumerate(COCO_IDS)},
+    }
+    for name, arguments in fixes.items():
+        if name == "shift":
+            ids = [number + int(arguments[0]) for number in ids]
+        elif name in tables:
+            # An id that the convention does not have stays apart from every real class.
+            ids = [tables[name].get(number, -abs(number) - 1000) for number in ids]
+    return ids
+
+
+def _explained(ids: list[int], table: dict[int, str], side: Side, notices: list[Notice]) -> list[int]:
+    """Ids outside the class list are renumbered unasked only if one convention alone explains them all."""
+    known = sorted(table)
+    conventions = ["ids-from-0", "ids-from-1", *(["coco-91-to-80"] if known == list(range(80)) else [])]
+    readings = {tuple(_renumbered(ids, known, {name: ()})): name for name in reversed(conventions)}
+    fitting = [(name, list(reading)) for reading, name in readings.items() if set(reading) <= table.keys()]
+    if len(fitting) != 1:
+        return ids
+    name, renumbered = fitting[0]
+    old, new = min((old, new) for old, new in zip(ids, renumbered, strict=True) if old not in table)
+    text = (
+        f"{side.source}: the class id {old} is not in the class list ({known[0]} to {known[-1]}), so all ids "
+        f"were read {RENUMBERINGS[name]}: {old} is {table[new]}."
+    )
+    notices.append(Notice(text, Fix("Keep the ids as they are", (side.name,), "keep-ids")))
+    return renumbered

@@ -1,0 +1,190 @@
+"""One list of images for both sides, each with its photo and its size."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from boxlens.core.arrays import Flags, Floats
+from boxlens.core.dataset import ImageInfo, Notice
+from boxlens.core.errors import InputError
+from boxlens.core.file import File
+from boxlens.core.wording import counted, listed
+from boxlens.io.pairing.image_names import Pairing, pair_by_name
+from boxlens.io.photos import upright_size
+from boxlens.io.raw_annotations import ImageRef, Sheet, clean_name
+from boxlens.io.source import FILE_AN_IMAGE, NO_LABELS, NO_PREDICTIONS, Side
+
+_SIZES_CHECKED = 20
+# Unlike labels.txt, a file called 0042.txt is named after a particular image.
+_NUMBERED = re.compile(r"[0-9]")
+
+
+@dataclass(frozen=True, eq=False)
+class PairedImages:
+    gt: Sheet
+    pred: Sheet
+    """Both sheets' `image` columns index `images`."""
+    images: tuple[ImageInfo, ...]
+    sizes: Floats
+    """NaN where unknown."""
+    labelled: Flags
+    predicted: Flags
+    """Whether each side's files speak of the image at all."""
+    notices: tuple[Notice, ...]
+
+
+def natural_key(name: str) -> list[tuple[int, str]]:
+    """Orders frame2 before frame10."""
+    pieces = re.split(r"([0-9]{1,18})", name.casefold())
+    return [(int(piece), "") if index % 2 else (-1, piece) for index, piece in enumerate(pieces)]
+
+
+def pair_images(gt: Sheet, pred: Sheet, photos: Sequence[File], gt_side: Side, pred_side: Side) -> PairedImages:
+    partner = _pair_sides(gt, pred, pred_side)
+    notices = []
+    if not partner and len(gt.images) == len(pred.images) == 1 and (gt.anonymous or pred.anonymous):
+        partner = {0: 0}
+        names = gt.images[0].name, pred.images[0].name
+        if all(_NUMBERED.search(name) for name in names) and "arrays" not in (gt.format, pred.format):
+            notices.append(Notice(f"{names[0]} and {names[1]} were taken to be one image, as each side has no other."))
+    refs = list(gt.images)
+    pred_position = []
+    for index, ref in enumerate(pred.images):
+        if index not in partner:
+            refs.append(ref)
+        elif (own := refs[partner[index]]).size is None or own.alias is None:
+            refs[partner[index]] = replace(own, size=own.size or ref.size, alias=own.alias or ref.name)
+        pred_position.append(partner.get(index, len(refs) - 1))
+    photo_of = _pair_photos(refs, photos, notices)
+
+    # With one file an image, a photo without a file is a background.
+    backgrounds = gt.format in FILE_AN_IMAGE and bool(gt.images)
+    labelled = [index < len(gt.images) or (backgrounds and index in photo_of) for index in range(len(refs))]
+    if len(gt.images) and len(pred) and not any(labelled[index] for index in pred_position):
+        raise InputError(
+            f"No image in {pred_side.source} ({listed(ref.name for ref in pred.images)}) is among those in "
+            f"{gt_side.source} ({listed(_with_id(ref) for ref in gt.images)}). Expected the same image names or ids."
+        )
+    if not refs:
+        named = [side.source for side in (gt_side, pred_side) if side is not NO_LABELS and side is not NO_PREDICTIONS]
+        raise InputError(f"There is no image or box in {' or '.join(named)}.")
+    infos = _describe(refs, len(gt.images), photo_of, notices, gt.anonymous if gt.images else pred.anonymous)
+
+    order = sorted(range(len(refs)), key=lambda index: _rank(refs[index], index < len(gt.images)))
+    position = np.argsort(order)
+    predicted = np.zeros(len(refs), dtype=bool)
+    predicted[pred_position] = True
+    return PairedImages(
+        gt=replace(gt, image=position[gt.image]),
+        pred=replace(pred, image=position[np.array(pred_position, np.intp)[pred.image]]),
+        images=_uniquely_named([infos[index] for index in order]),
+        sizes=np.array([infos[index].size or (np.nan, np.nan) for index in order], float),
+        labelled=np.array(labelled)[order],
+        predicted=predicted[order],
+        notices=tuple(notices),
+    )
+
+
+def _with_id(ref: ImageRef) -> str:
+    return ref.name if ref.id in (None, ref.name) else f"{ref.name} with id {ref.id}"
+
+
+def _rank(ref: ImageRef, is_labelled: bool) -> tuple[object, ...]:
+    # COCO ranks equal scores by image id, so that is the order of the images.
+    if is_labelled and ref.id is not None:
+        return (0, int(ref.id), "") if re.fullmatch(r"-?[0-9]{1,30}", ref.id) else (1, 0, ref.id)
+    return 2, natural_key(ref.name)
+
+
+def _pair_sides(gt: Sheet, pred: Sheet, side: Side) -> dict[int, int]:
+    by_id = {} if "images-by-name" in side.fixes else _pair_by_id(gt, pred, side)
+    if by_id and len(by_id) == len(pred.images):
+        return by_id
+    # Ultralytics puts file stems where ids go, and some of them can equal an id by chance.
+    by_name = pair_by_name(pred.images, gt.images)
+    if by_id and len(by_id) >= len(by_name.partner):
+        return by_id
+    if by_name.doubts:
+        raise InputError(f"{side.source}: {by_name.doubts[0]}. Keep the folders that tell the images apart.")
+    return by_name.partner
+
+
+def _pair_by_id(gt: Sheet, pred: Sheet, side: Side) -> dict[int, int]:
+    """Ids count only where one side has nothing else: two data sets number the same photos differently."""
+    uses = Counter(ref.id for ref in gt.images)
+    with_id = {ref.id: index for index, ref in enumerate(gt.images) if ref.id is not None}
+    found = {
+        index: with_id[ref.id]
+        for index, ref in enumerate(pred.images)
+        if ref.id in with_id and ref.id in (ref.name, gt.images[with_id[ref.id]].name)
+    }
+    if repeated := [str(pred.images[index].id) for index in found if uses[pred.images[index].id] > 1]:
+        raise InputError(f"{side.source}: the image id {repeated[0]} is in several label files. Open one of them.")
+    return found
+
+
+def _pair_photos(refs: list[ImageRef], photos: Sequence[File], notices: list[Notice]) -> dict[int, File]:
+    if not photos or len(refs) == len(photos) == 1:
+        return dict(enumerate(photos))
+
+    def pair(photos: Sequence[File]) -> Pairing:
+        return pair_by_name(refs, [ImageRef(clean_name(photo.name)) for photo in photos])
+
+    if (pairing := pair(photos)).doubts:
+        pairing = pair(photos := _without_copies(photos, set(pairing.partner.values())))
+    if pairing.doubts:
+        amount = counted(len(refs) - len(pairing.partner), "image is", "images are")
+        notices.append(Notice(f"{amount} shown without a photo: {pairing.doubts[0]}. Open only one set of photos."))
+    elif lacking := [ref.name for index, ref in enumerate(refs) if index not in pairing.partner]:
+        text = f"No photo for {len(lacking):,} of {counted(len(refs), 'image')} ({listed(lacking)})"
+        notices.append(Notice(f"{text}; the photos have names such as {photos[0].name}."))
+    return {index: photos[photo] for index, photo in pairing.partner.items()}
+
+
+def _without_copies(photos: Sequence[File], paired: set[int]) -> list[File]:
+    """Two annotators' exports each bring the same photos, and then it does not matter which is taken."""
+    kept: dict[object, File] = {}
+    for index, photo in enumerate(photos):
+        kept.setdefault(index if index in paired else (photo.basename, hashlib.sha256(photo.read()).digest()), photo)
+    return list(kept.values())
+
+
+def _describe(
+    refs: list[ImageRef], mentioned: int, photo_of: dict[int, File], notices: list[Notice], use_photo_names: bool
+) -> list[ImageInfo]:
+    infos, damaged, resized = [], [], []
+    # A stated size is trusted, since the boxes were drawn at it. Opening a sample of photos shows a mismatch.
+    checked = set(list(photo_of)[:: len(photo_of) // _SIZES_CHECKED + 1])
+    for index, ref in enumerate(refs):
+        photo, size = photo_of.get(index), ref.size
+        if photo and (size is None or index in checked):
+            try:
+                actual = upright_size(photo)
+            except InputError as error:
+                damaged.append(str(error))
+                photo = None
+            else:
+                if size and size != actual:
+                    resized.append(f"{ref.name} is {actual[0]}×{actual[1]}, not {size[0]:g}×{size[1]:g}")
+                size = size or actual
+        name = clean_name(photo.basename) if photo and use_photo_names else ref.name
+        infos.append(ImageInfo(name, size, photo, ref.id, origin=index if index < mentioned else None))
+    if damaged:
+        notices.append(Notice(f"{counted(len(damaged), 'photo')} cannot be shown. {damaged[0]}"))
+    if resized:
+        text = f"Photos differ from the size that the files state ({listed(resized, 2)})."
+        notices.append(Notice(f"{text} They are stretched to it; if the boxes look wrong, they were turned or cut."))
+    return infos
+
+
+def _uniquely_named(infos: list[ImageInfo]) -> tuple[ImageInfo, ...]:
+    seen: Counter[str] = Counter()
+    unique = []
+    for info in infos:
+        seen[info.name] += 1
+        unique.append(replace(info, name=f"{info.name} ({seen[info.name]})") if seen[info.name] > 1 else info)
+    return tuple(unique)

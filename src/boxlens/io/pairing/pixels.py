@@ -1,0 +1,66 @@
+"""A sheet's numbers as corners in pixels of the image, with the geometric fixes applied."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from boxlens.core.arrays import Floats
+from boxlens.core.geometry import Convention, area, to_xyxy
+from boxlens.io.fixes import Fixes
+from boxlens.io.raw_annotations import Sheet
+
+_RESIZINGS = ("resized", "letterbox", "longest-side")
+
+
+def in_fractions(sheet: Sheet, fixes: Fixes) -> bool:
+    return "fractions" in fixes or (sheet.fractions and "pixels" not in fixes)
+
+
+def needs_size(sheet: Sheet, fixes: Fixes) -> bool:
+    return in_fractions(sheet, fixes) or any(name in fixes for name in _RESIZINGS)
+
+
+def with_score_moved(sheet: Sheet, fixes: Fixes) -> Sheet:
+    """For rows whose score stands at the other end of the box than the format says."""
+    if "score-second" in fixes:
+        return replace(sheet, score=sheet.numbers[:, 0], numbers=np.column_stack([sheet.numbers[:, 1:], sheet.score]))
+    if "score-last" in fixes:
+        return replace(sheet, score=sheet.numbers[:, 3], numbers=np.column_stack([sheet.score, sheet.numbers[:, :3]]))
+    return sheet
+
+
+def pixel_boxes(sheet: Sheet, convention: Convention, sizes: Floats, fixes: Fixes) -> tuple[Floats, Floats]:
+    """The corners and the areas. `sizes` holds the width and height of every image."""
+    xyxy = as_written = to_xyxy(sheet.numbers, convention)
+    if "swap-xy" in fixes:
+        xyxy = xyxy[:, [1, 0, 3, 2]]
+    if needs_size(sheet, fixes) or "scale" in fixes:
+        scale, offset = (np.tile(part, 2)[sheet.image] for part in _placement(sheet, sizes, fixes))
+        # Rounded, so that 0.1 of 200 is 20 and an IoU that should sit on a threshold does.
+        xyxy = np.round(xyxy * scale + offset, 9)
+    if "sort-corners" in fixes:
+        xyxy = np.sort(xyxy.reshape(-1, 2, 2), axis=1).reshape(-1, 4)
+    if "clip" in fixes:
+        xyxy = np.fmin(np.maximum(xyxy, 0), np.tile(sizes, 2)[sheet.image])
+    if xyxy is as_written and convention == "ltwh":
+        width, height = np.maximum(sheet.numbers[:, 2:], 0).T
+        return xyxy, width * height
+    return xyxy, area(xyxy)
+
+
+def _placement(sheet: Sheet, sizes: Floats, fixes: Fixes) -> tuple[Floats, Floats]:
+    """For each image, the factors and offsets that take the file's x and y to its pixels."""
+    scale, offset, frame = np.ones_like(sizes), np.zeros_like(sizes), sizes
+    if "resized" in fixes:
+        frame = np.array(fixes["resized"])
+        scale = sizes / frame
+    elif "letterbox" in fixes:
+        frame = np.array(fixes["letterbox"])
+        scale = scale * (sizes / frame).max(axis=1, keepdims=True)
+        offset = (sizes - frame * scale) / 2
+    elif "longest-side" in fixes:
+        scale = scale * sizes.max(axis=1, keepdims=True) / fixes["longest-side"][0]
+        frame = sizes / scale
+    if in_fractions(sheet, fixes):
+        scale = scale * frame
+    return scale * fixes.get("scale", (1,))[0], offset

@@ -1,0 +1,121 @@
+"""What the columns of a table mean: from its header, or as candidates where it has none."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice, permutations
+
+from boxlens.core.geometry import Convention
+from boxlens.io.parsing.numbers import NUMBER
+from boxlens.io.photos import SUFFIXES
+
+# The spellings of each role, most telling first, in lower case and without punctuation.
+_SPELLINGS = {
+    "image": "filename imagename imagepath imagefile imgname imgpath filepath image img file path photo picture",
+    "image_id": "imageid imgid frame frameid",
+    "label": "labelname classname categoryname label class category name cls classid categoryid labelid",
+    "score": "score confidence conf confidencescore probability prob",
+    "left": "xmin left x1 xtl minx xleft",
+    "top": "ymin top y1 ytl miny ytop",
+    "right": "xmax right x2 xbr maxx xright",
+    "bottom": "ymax bottom y2 ybr maxy ybottom",
+    "cx": "cx xc xcenter xcentre centerx centrex",
+    "cy": "cy yc ycenter ycentre centery centrey",
+    "x": "x",
+    "y": "y",
+    "width": "w width",
+    "height": "h height",
+    "image_width": "imagewidth imgwidth imgw",
+    "image_height": "imageheight imgheight imgh",
+    "crowd": "iscrowd crowd isgroupof",
+    "difficult": "difficult isdifficult",
+    "bbox": "bbox box",
+}
+# None: x and y may be a corner or the centre.
+_BOXES: dict[tuple[str, ...], Convention | None] = {
+    ("left", "top", "right", "bottom"): "xyxy",
+    ("x", "y", "right", "bottom"): "xyxy",
+    ("left", "top", "width", "height"): "ltwh",
+    ("cx", "cy", "width", "height"): "cxcywh",
+    ("x", "y", "width", "height"): None,
+    ("bbox",): None,
+}
+_MAKESENSE = {"labelname", "bboxx", "bboxy", "bboxwidth", "bboxheight"}
+_MOST_LAYOUTS = 3
+_MOST_COLUMNS = 30
+
+
+def _plain(cell: str) -> str:
+    return re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", cell.replace("İ", "I").replace("ı", "i").lower())
+
+
+class Header:
+    def __init__(self, cells: Sequence[str]) -> None:
+        plain = [_plain(cell) for cell in cells]
+        names = [re.sub(r"^b?box(?=.)", "", name) for name in plain]
+        if "x0" in names and "x2" not in names:
+            names = [{"x0": "x1", "y0": "y1", "x1": "x2", "y1": "y2"}.get(name, name) for name in names]
+        self.candidates = {
+            role: [i for spelling in spellings.split() for i, name in enumerate(names) if name == spelling]
+            for role, spellings in _SPELLINGS.items()
+        }
+        """The columns that could fill each role, likeliest first."""
+        for role in ("width", "height"):
+            # Beside box_width or w, a plain width is the image's.
+            self.candidates[role].sort(key=lambda i: plain[i] == names[i])
+        roles = next((roles for roles in _BOXES if all(self.candidates[role] for role in roles)), ())
+        self.box = [self.candidates[role][0] for role in roles]
+        self.convention = "ltwh" if set(plain) >= _MAKESENSE else _BOXES.get(roles)
+        for role in ("width", "height"):
+            own = [i for i in self.candidates[role] if i not in self.box and plain[i] == names[i]]
+            self.candidates[f"image_{role}"] += own
+        chosen = [columns[0] for columns in self.candidates.values() if columns]
+        self.repeated = [cells[i] for i in chosen if plain.count(plain[i]) > 1]
+        self.has_more_corners = "x3" in names
+        self.holds_fractions = {"imageid", "labelname"} <= set(plain) or {"filename", "width", "class"} <= set(plain)
+
+    def column(self, role: str) -> int | None:
+        return next(iter(self.candidates[role]), None)
+
+
+def are_numbers(cells: Sequence[str]) -> bool:
+    return all(NUMBER.fullmatch(text) for cell in set(cells) if (text := cell.strip()))
+
+
+def are_photo_names(cells: Sequence[str]) -> bool:
+    return bool(cells) and all(cell.strip().lower().endswith(SUFFIXES) for cell in cells)
+
+
+def _are_shares(cells: Sequence[str]) -> bool:
+    in_range = all(re.fullmatch(r"0?[.,]\d+|[01]([.,]0+)?", cell) for cell in cells)
+    return in_range and any(re.search("[.,]", cell) for cell in cells)
+
+
+def _are_whole(cells: Sequence[str]) -> bool:
+    return all(re.fullmatch(r"\d+([.,]0+)?", cell) for cell in cells)
+
+
+def guess_layouts(rows: Sequence[Sequence[str]]) -> list[list[str]]:
+    """Headers that would fit rows without one. Which convention the box has is left open."""
+    columns = [[cell.strip() for cell in column] for column in zip(*rows, strict=False)]
+    if len(columns) >= _MOST_COLUMNS:
+        return []
+    numeric, photos, shares, whole = (
+        [index for index, cells in enumerate(columns) if test(cells)]
+        for test in (are_numbers, are_photo_names, _are_shares, _are_whole)
+    )
+    texts = [index for index in range(len(columns)) if index not in numeric]
+
+    def layouts(boxes: list[range]) -> Iterator[list[str]]:
+        for box in boxes:
+            score = next((index for index in shares if index not in box), None)
+            ids = [index for index in whole if index not in box and index != score]
+            for image, label in permutations([*texts, *ids], 2):
+                if (image in photos or not photos) and set(texts[:2]) <= {image, label}:
+                    roles = {image: "image", label: "label", score: "score"}
+                    roles |= dict(zip(box, "xywh", strict=True))
+                    yield [roles.get(index, "-") for index in range(len(columns))]
+
+    boxes = [box for start in numeric if set(box := range(start, start + 4)) <= set(numeric)]
+    # A box is in one unit, so four columns that mix a score with pixels are a last resort.
+    in_one_unit = [box for box in boxes if len(set(box) & set(shares)) in (0, 4)]
+    return list(islice(layouts(in_one_unit), _MOST_LAYOUTS)) or list(islice(layouts(boxes), _MOST_LAYOUTS))

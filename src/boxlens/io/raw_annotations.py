@@ -1,0 +1,204 @@
+"""What a reader returns: one side's boxes as its files wrote them, before any pairing."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+
+from boxlens.core.arrays import Flags, Floats, Ints
+from boxlens.core.dataset import Notice
+from boxlens.core.errors import InputError
+from boxlens.core.geometry import Convention
+from boxlens.core.wording import counted, listed
+
+MAX_NAME_LENGTH = 1000
+Key = TypeVar("Key", bound=Hashable)
+ClassKind = Literal["ids", "names", "either"]
+_SET = re.compile(r"1([.,]0+)?|true|yes|y", re.IGNORECASE)
+_COLUMNS = ("image", "label", "numbers", "score", "crowd", "difficult", "size_area", "row")
+
+
+@dataclass(frozen=True)
+class ImageRef:
+    name: str
+    size: tuple[float, float] | None = None
+    id: str | None = None
+    """COCO's image id. It equals `name` where the file gives nothing else."""
+    alias: str | None = None
+    """A second name, tried when the first finds no partner."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    format: str
+    convention: Convention
+    images: Sequence[ImageRef]
+    classes: Sequence[str]
+    image: Ints
+    label: Ints
+    numbers: Floats
+    """The four numbers of each box, in `convention`."""
+    score: Floats
+    """NaN where there is none."""
+    crowd: Flags
+    difficult: Flags
+    size_area: Floats
+    row: Ints
+    place: Callable[[int], str]
+    """The file and the line or record of a `row`."""
+    has_scores: bool
+    fractions: bool = False
+    class_kind: ClassKind = "names"
+    names: Mapping[str, str] = field(default_factory=dict)
+    """The class list: names by id."""
+    notices: tuple[Notice, ...] = ()
+    anonymous: bool = False
+    """One image, named only after the file, which people often call labels.txt."""
+    outlines: bool = False
+    """Some boxes stand for polygons or poses."""
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def __getitem__(self, rows: Ints | Flags) -> "Sheet":
+        return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
+
+
+def indexed(values: Iterable[Key]) -> tuple[list[Key], Ints]:
+    """The distinct values in order of appearance, and each value's position among them."""
+    # A new value gets the next number, with no Python step for each value.
+    positions: dict[Key, int] = defaultdict(count().__next__)
+    index = np.fromiter(map(positions.__getitem__, values), np.intp)
+    return list(positions), index
+
+
+def clean_name(value: object) -> str:
+    """A name or id as text: trimmed, in one Unicode form, with plain spaces for invisible characters."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    text = re.sub(r"[\x00-\x1f\x7f\xa0\u200b\u202f\ud800-\udfff\ufeff]", " ", str(value)[:MAX_NAME_LENGTH])
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def stated_size(width: float | None, height: float | None) -> tuple[float, float] | None:
+    """Tools write 0 for a size that they do not know."""
+    return (width, height) if width and height and 0 < width < 1e9 and 0 < height < 1e9 else None
+
+
+def is_set(flag: object) -> bool:
+    return _SET.fullmatch(str(flag).strip()) is not None
+
+
+def new_sheet(
+    format_name: str,
+    convention: Convention,
+    images: Sequence[ImageRef],
+    image: Ints,
+    labels: Iterable[Hashable],
+    numbers: Floats,
+    place: Callable[[int], str],
+    score: Floats | None = None,
+    crowd: Flags | None = None,
+    difficult: Flags | None = None,
+    size_area: Floats | None = None,
+) -> Sheet:
+    written, label = indexed(labels)
+    classes, merged = indexed(map(clean_name, written))
+    label, size = merged[label], len(label)
+    if "" in classes:
+        raise InputError(f"{place(int(np.argmax(label == classes.index(''))))}: expected a class, found none.")
+    crowds, difficults = (np.zeros(size, bool) if flags is None else flags for flags in (crowd, difficult))
+    scores, areas = (np.full(size, np.nan) if column is None else column for column in (score, size_area))
+    return Sheet(
+        format_name,
+        convention,
+        images,
+        classes,
+        image,
+        label,
+        numbers.reshape(size, 4),
+        scores,
+        crowds,
+        difficults,
+        areas,
+        np.arange(size),
+        place,
+        has_scores=not np.isnan(scores).all(),
+    )
+
+
+class SheetBuilder:
+    """For formats that are read one shape at a time. Boxes are `xyxy`."""
+
+    def __init__(self, format_name: str) -> None:
+        self._format = format_name
+        self._rows: list[tuple[int, str, Sequence[float], str, float, bool]] = []
+        self.images: list[ImageRef] = []
+        self.skipped: Counter[str] = Counter()
+        """Shapes that have no box, by kind."""
+
+    def add_image(self, image: ImageRef) -> int:
+        self.images.append(image)
+        return len(self.images) - 1
+
+    def add(
+        self, image: int, label: str, box: Sequence[float], place: str, score: float = np.nan, difficult: bool = False
+    ) -> None:
+        self._rows.append((image, label, box, place, score, difficult))
+
+    def finish(self, source: str) -> Sheet:
+        image, labels, boxes, places, scores, difficult = ([row[i] for row in self._rows] for i in range(6))
+        sheet = new_sheet(
+            self._format,
+            "xyxy",
+            self.images,
+            np.array(image, np.intp),
+            labels,
+            np.array(boxes, float),
+            place=lambda row: str(places[row]),
+            score=np.array(scores, float),
+            difficult=np.array(difficult, bool),
+        )
+        if not self.skipped:
+            return sheet
+        kinds = listed(f"{kind}: {number}" for kind, number in self.skipped.most_common())
+        text = f"{source}: left out {counted(self.skipped.total(), 'shape')} without a box ({kinds})."
+        return replace(sheet, notices=(Notice(text),))
+
+
+def joined(sheets: Sequence[Sheet], source: str) -> Sheet:
+    """Sheets of one format, from several files, as one."""
+    if len(sheets) == 1:
+        return sheets[0]
+    filled = [sheet for sheet in sheets if len(sheet)] or sheets
+    if len({(sheet.convention, sheet.fractions) for sheet in filled}) > 1:
+        raise InputError(f"{source}: its files write boxes in different ways. Open one of them.")
+    # Each file may number its classes in its own way, so unless all lists agree, names replace the ids.
+    shared = all(sheet.names == sheets[0].names for sheet in sheets)
+    classes, label_of = indexed(key if shared else s.names.get(key, key) for s in sheets for key in s.classes)
+    images, image_of = indexed(ref for sheet in sheets for ref in sheet.images)
+    starts, class_starts, image_starts = np.cumsum(
+        [(0, 0, 0), *((len(sheet), len(sheet.classes), len(sheet.images)) for sheet in sheets)], axis=0
+    ).T
+    columns: dict[str, Any] = {name: np.concatenate([getattr(sheet, name) for sheet in sheets]) for name in _COLUMNS}
+    part = np.repeat(np.arange(len(sheets)), np.diff(starts))
+    columns["label"] = label_of[columns["label"] + class_starts[part]]
+    columns["image"] = image_of[columns["image"] + image_starts[part]]
+    columns["row"] = np.arange(len(part))
+    return replace(
+        filled[0],
+        **columns,
+        images=images,
+        classes=classes,
+        class_kind=filled[0].class_kind if shared else "names",
+        names=sheets[0].names if shared else {name: name for sheet in sheets for name in sheet.names.values()},
+        place=lambda row: sheets[part[row]].place(int(row - starts[part[row]])),
+        has_scores=any(sheet.has_scores for sheet in sheets),
+        notices=tuple(notice for sheet in sheets for notice in sheet.notices),
+        anonymous=False,
+    )

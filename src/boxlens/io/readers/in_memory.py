@@ -1,0 +1,101 @@
+"""Boxes from Python: plain arrays, torchvision-style dicts, and objects shaped like supervision's Detections."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boxlens.core.errors import InputError
+from boxlens.io.raw_annotations import ImageRef, Sheet, clean_name, joined, new_sheet
+from boxlens.io.source import Side
+
+_LABEL_LIKE_KEYS = ("label", "class", "classes", "cls", "class_id", "class_ids", "category_id", "categories")
+
+
+def read(side: Side) -> Sheet:
+    """One image's entry, a list of entries, or a mapping of image names to entries."""
+    value: Any = side.arrays
+    if _is_entry(value):
+        return replace(_read_entry(value, "0", side), anonymous=True)
+    if not isinstance(value, Iterable):
+        raise InputError(f"{side.source}: expected a path, arrays or dicts; found {type(value).__name__}.")
+    entries = value.items() if isinstance(value, Mapping) else enumerate(value)
+    sheets = [_read_entry(entry, clean_name(name), side) for name, entry in entries]
+    return joined(sheets, side.source) if sheets else replace(_read_entry([], "", side), images=[])
+
+
+def _array(value: Any) -> NDArray[Any]:
+    return np.asarray(value.detach().cpu() if hasattr(value, "detach") else value)
+
+
+def _is_entry(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        return "boxes" in value
+    if hasattr(value, "xyxy") or hasattr(value, "ndim"):
+        return hasattr(value, "xyxy") or value.ndim <= 2
+    first = value[0] if isinstance(value, list | tuple) and value else None
+    if isinstance(first, list | tuple):
+        return bool(first) and np.isscalar(first[0])
+    return getattr(first, "ndim", None) == 1 and len(_array(first)) > 0
+
+
+def _columns(entry: Any, side: Side) -> dict[str, Any]:
+    if isinstance(entry, Mapping):
+        if "boxes" not in entry:
+            raise ValueError('expected the key "boxes"')
+        if "labels" not in entry and (misnamed := [key for key in _LABEL_LIKE_KEYS if key in entry]):
+            raise ValueError(f'expected the classes under "labels", found "{misnamed[0]}"')
+        return dict(entry)
+    if hasattr(entry, "xyxy"):
+        named = (getattr(entry, "data", None) or {}).get("class_name") if hasattr(entry, "class_id") else None
+        # The second of each pair is what Ultralytics' Boxes call it.
+        labels = getattr(entry, "class_id", getattr(entry, "cls", None)) if named is None else named
+        scores = getattr(entry, "confidence", getattr(entry, "conf", None))
+        return {"boxes": entry.xyxy, "labels": labels, "scores": scores}
+    table = _array(entry)
+    if table.ndim != 2 or table.shape[1] not in (5, 6):
+        return {"boxes": table}
+    extra = ("scores", "labels") if table.shape[1] == 6 else ("scores",) if side.name == "pred" else ("labels",)
+    return {"boxes": table[:, :4], **dict(zip(extra, table[:, 4:].T, strict=True))}
+
+
+def _class_or_blank(label: Any) -> Any:
+    return "" if label is None or label != label else label
+
+
+def _read_entry(entry: Any, name: str, side: Side) -> Sheet:
+    place = f"{side.source}, image {name}"
+    try:
+        given = _columns(entry, side)
+        boxes = _array(given["boxes"]).astype(float)
+        if boxes.size and (boxes.ndim != 2 or boxes.shape[1] != 4):
+            raise ValueError(f"expected boxes of shape (N, 4), found {boxes.shape}")
+        size = boxes.size // 4
+
+        def column(key: str, kind: type) -> Any:
+            values: Any = None if given.get(key) is None else _array(given[key]).astype(kind)
+            if values is not None and values.shape != (size,):
+                raise ValueError(f"expected {size} {key}, one for each box, found shape {values.shape}")
+            return values
+
+        labels = column("labels", object)
+        sheet = new_sheet(
+            "arrays",
+            "xyxy",
+            [ImageRef(name)],
+            np.zeros(size, np.intp),
+            labels=["object"] * size if labels is None else map(_class_or_blank, labels.tolist()),
+            numbers=boxes,
+            place=lambda row: f"{place}, box {row + 1}",
+            score=column("scores", float),
+            crowd=column("iscrowd", bool),
+            difficult=column("difficult", bool),
+            size_area=column("area", float) if side.name == "gt" else None,
+        )
+    except InputError:
+        raise
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{place}: {error}.") from None
+    return replace(sheet, class_kind="either")

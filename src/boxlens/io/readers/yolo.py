@@ -1,0 +1,93 @@
+"""YOLO text: boxes, polygons and poses, with or without a confidence and a track id."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from boxlens.core.arrays import Floats, Ints
+from boxlens.core.dataset import Fix, Notice
+from boxlens.core.geometry import from_xyxy
+from boxlens.io.parsing.lines import Lines
+from boxlens.io.parsing.numbers import NUMBER
+from boxlens.io.parsing.shapes import around_points
+from boxlens.io.raw_annotations import Sheet, new_sheet
+from boxlens.io.source import Side
+
+_WHOLE = re.compile(r"[0-9]+([.,]0+(e\+0+)?)?")
+_FRACTION = re.compile(r"[-+]?([01]?[.,]\d*|[01]|\d([.,]\d*)?e(-\d+|\+0+))", re.IGNORECASE)
+_SAMPLE = 500
+
+
+def looks_like_yolo(lines: Lines) -> bool:
+    """Most rows are a class number and fractions. A damaged row then gets this reader's message."""
+    sample = lines.words[:: len(lines.words) // _SAMPLE + 1]
+    fitting = [row[0][0].isdigit() and len(row) > 1 and all(map(_FRACTION.fullmatch, row[1:5])) for row in sample]
+    return 2 * sum(fitting) >= len(sample) > 0
+
+
+def read(lines: Lines, side: Side, keypoints: tuple[int, int] | None) -> Sheet:
+    for row, words in enumerate(lines.words):
+        if len(words) < 5:
+            raise lines.error(row, "a class and four numbers (class cx cy w h)")
+        if not words[0].isdigit() and NUMBER.fullmatch(words[0]) and not _WHOLE.fullmatch(words[0]):
+            raise lines.error(row, "a class number first (class cx cy w h)")
+    values = lines.numbers([words[1:] for words in lines.words])
+    lengths = np.array([len(words) - 1 for words in lines.words], np.intp)
+    starts = np.cumsum(lengths) - lengths
+    if keypoints:
+        shape_lengths = _pose_lengths(lines, lengths, keypoints)
+    else:
+        untracked = lengths - (_has_track_ids(lines, lengths, values[starts + lengths - 1], side) & (lengths > 5))
+        shape_lengths = untracked - untracked % 2
+    numbers = values[starts[:, None] + np.arange(4)]
+    polygons = np.flatnonzero((shape_lengths > 4) & (not keypoints))
+    for row in polygons.tolist():
+        points = values[starts[row] : starts[row] + shape_lengths[row]]
+        if (points > 1.5).any() or (side.name == "gt" and lengths[row] % 2):
+            raise lines.error(row, "a box or a polygon in fractions (pose rows need kpt_shape in data.yaml)")
+        numbers[row] = from_xyxy(around_points(points.tolist(), lines.place(row)), "cxcywh")
+    score = np.where(lengths > shape_lengths, values[starts + np.minimum(shape_lengths, lengths - 1)], np.nan)
+    notices = _pose_notice(side, lengths[polygons])
+    if side.name == "pred" and "percent" not in side.fixes and _are_track_ids(score):
+        score = np.full_like(score, np.nan)
+        text = f"{side.source}: the number after each box is whole, so it was taken for a track id and not a score."
+        notices += (Notice(text, Fix("Read it as a score in percent", ("pred",), "percent")),)
+    labels = (words[0] for words in lines.words)
+    sheet = new_sheet("yolo", "cxcywh", lines.images, lines.image, labels, numbers, lines.place, score)
+    return replace(sheet, fractions=True, class_kind="ids", notices=notices, outlines=bool((shape_lengths > 4).any()))
+
+
+def _has_track_ids(lines: Lines, lengths: Ints, last: Floats, side: Side) -> bool:
+    """A tracked box and a triangle both have six numbers, but a track id is whole."""
+    long = np.flatnonzero(lengths > 5)
+    if not len(long) or not all(_WHOLE.fullmatch(lines.words[row][-1]) for row in long):
+        return False
+    all_boxes = (lengths[long] == 6).all()
+    return bool((all_boxes and side.name == "pred") or (last[long].max() > 1 and (all_boxes or side.name == "pred")))
+
+
+def _are_track_ids(after_box: Floats) -> bool:
+    """A tracker that saves no confidence puts its ids where the scores would be."""
+    found = after_box[np.isfinite(after_box)]
+    return bool((found > 1).any() and not (found % 1).any())
+
+
+def _pose_lengths(lines: Lines, lengths: Ints, keypoints: tuple[int, int]) -> Ints:
+    points, numbers = keypoints
+    # A model adds a confidence to each point even where the labels have only x and y.
+    options = (4, 4 + points * numbers, 4 + points * 3)
+    shape_lengths = np.zeros_like(lengths)
+    for option in options:
+        shape_lengths[(lengths >= option) & (lengths <= option + 2)] = option
+    if not shape_lengths.all():
+        raise lines.error(int(np.argmin(shape_lengths)), f"a class, a box and {points} keypoints")
+    return shape_lengths
+
+
+def _pose_notice(side: Side, lengths: Ints) -> tuple[Notice, ...]:
+    # Outlines vary in length, and rotated boxes have eight or nine numbers.
+    if len(lengths) < 4 or lengths[0] < 10 or np.ptp(lengths):
+        return ()
+    text = f"{side.source}: every long row has {lengths[0]} numbers and was read as a polygon."
+    return (Notice(f"{text} If they are poses, add a data.yaml with kpt_shape."),)

@@ -1,0 +1,64 @@
+"""Where one side's boxes come from, and how the person wants them read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from boxlens.core.errors import InputError
+from boxlens.core.file import File
+from boxlens.core.geometry import CONVENTIONS, Convention
+from boxlens.io.fixes import parse_fixes
+
+FORMATS = {
+    "coco": "COCO JSON",
+    "yolo": "YOLO text",
+    "voc": "Pascal VOC XML",
+    "cvat": "CVAT XML",
+    "label-studio": "Label Studio JSON",
+    "labelme": "LabelMe JSON",
+    "txt": "plain text",
+    "csv": "CSV",
+}
+FILE_AN_IMAGE = ("yolo", "txt", "voc", "labelme")
+SIDE_NOUNS = {"gt": "labels", "pred": "predictions"}
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    name: str
+    """Either "gt" or "pred"."""
+    source: str
+    """How messages name the input as a whole."""
+    files: tuple[File, ...] = ()
+    arrays: object = None
+    format: str | None = None
+    box: Convention | None = None
+    names: File | Mapping[str, str] | None = None
+    columns: str | None = None
+    fixes: tuple[str, ...] = ()
+    as_labels: bool = False
+    """On the side of the predictions: a second set of labels."""
+
+    def __post_init__(self) -> None:
+        for option, value, known in (("format", self.format, FORMATS), ("box", self.box, CONVENTIONS)):
+            if value is not None and value not in known:
+                raise InputError(f"Unknown {self.flag(option)} {value!r}; expected one of {', '.join(known)}.")
+        parse_fixes(self.fixes)
+
+    @property
+    def noun(self) -> str:
+        return "other labels" if self.as_labels else SIDE_NOUNS[self.name]
+
+    def flag(self, option: str) -> str:
+        return f"--{self.name}-{option}"
+
+    def with_options(self, options: Mapping[str, Any]) -> "Side":
+        """A copy with other options. A "fix" adds to those already there."""
+        changes = dict(options)
+        if "fix" in changes:
+            changes["fixes"] = (*self.fixes, changes.pop("fix"))
+        return replace(self, **changes)
+
+
+NO_LABELS = Side("gt", "no labels", arrays=[])
+NO_PREDICTIONS = Side("pred", "no predictions", arrays=[])

@@ -1,0 +1,1 @@
+"""Sorting dropped files into photos, labels and predictions."""

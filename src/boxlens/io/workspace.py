@@ -1,0 +1,54 @@
+"""The runs that are open together, and the samples."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path, PurePath
+
+from boxlens.core.protocols import DEFAULT
+from boxlens.io.loading import Run, open_run, photos_for, side_from
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries app.py, pages/ and sample_images/ inside the package; a checkout has them at its top.
+SITE = _PACKAGE / "site" if (_PACKAGE / "site").is_dir() else _PACKAGE.parent.parent
+
+
+@dataclass(frozen=True, eq=False)
+class Workspace:
+    """One set of labels and the runs judged against it, with where to start looking."""
+
+    runs: Mapping[str, Run]
+    image: str | None = None
+    iou: float = 0.5
+    conf: float | None = None
+    """None keeps every prediction."""
+    protocol: str = DEFAULT.name
+    rule: str | None = None
+    raw: tuple[str, str] | None = None
+    """A run and an image that show what suppression is for."""
+
+    @property
+    def is_samples(self) -> bool:
+        return self.raw is not None
+
+
+def named_runs(runs: Sequence[Run]) -> dict[str, Run]:
+    """By the shortest end of their paths that tells them apart."""
+    paths = [PurePath(run.pred.source).parts for run in runs]
+    for depth in range(1, max(map(len, paths)) + 1):
+        names = ["/".join(parts[-depth:]) for parts in paths]
+        if len(set(names)) == len(runs):
+            return dict(zip(names, runs, strict=True))
+    return {f"{run.pred.source} ({number})": run for number, run in enumerate(runs, 1)}
+
+
+@cache
+def samples() -> Workspace:
+    folder = SITE / "sample_images"
+    gt = side_from("gt", folder / "labels.json")
+    photos = photos_for(None, gt, folder / "photos")
+    # The raw candidates cover three of the photos.
+    labels = {"detr-first-layer": gt, "detr-final": gt, "raw-candidates": gt.with_options({"fix": "drop-unpaired"})}
+    runs = [open_run(side, side_from("pred", folder / f"{name}.csv"), photos) for name, side in labels.items()]
+    # The weaker run on the horses shows a match, a duplicate and a miss in one uncluttered picture.
+    return Workspace(named_runs(runs), image="horse.jpg", conf=0.7, raw=("raw-candidates.csv", "coins.jpg"))

@@ -1,0 +1,71 @@
+"""A new COCO data set."""
+
+import json
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+
+from boxlens.core.dataset import ImageInfo
+from boxlens.core.geometry import from_xyxy
+from boxlens.core.wording import counted, listed
+from boxlens.io.pairing.classes import ids_of
+from boxlens.io.pairing.image_names import split_suffix
+from boxlens.io.writers.labels import Export, Labels, tidy
+
+Record = dict[str, Any]
+
+
+def write(labels: Labels) -> Export:
+    labels.require_pixels()
+    image_ids, class_ids, boxes = _image_ids(labels), _class_ids(labels), labels.boxes
+    content = {
+        "info": {},
+        "licenses": [],
+        "images": [
+            image_record(image_ids[index], name, labels.images[index]) for index, name in labels.photo_names.items()
+        ],
+        "categories": [{"id": number, "name": name} for name, number in class_ids.items()],
+        "annotations": [
+            annotation(number, image_ids[image], class_ids[labels.classes[label]], box, crowd)
+            for number, image, label, box, crowd in zip(
+                count(1),
+                *(column.tolist() for column in (boxes.image, boxes.label, from_xyxy(boxes.xyxy, "ltwh"), boxes.crowd)),
+            )
+        ],
+    }
+    return Export({"labels.json": json.dumps(content).encode()}, list(_notes(labels, class_ids)))
+
+
+def image_record(image_id: int, name: str, image: ImageInfo) -> Record:
+    size = dict(zip(("width", "height"), map(tidy, map(float, image.size)), strict=True)) if image.size else {}
+    return {"id": image_id, "file_name": name, **size}
+
+
+def annotation(number: int, image_id: object, category_id: object, ltwh: list[float], crowd: bool = False) -> Record:
+    return {"id": number, "image_id": image_id, "category_id": category_id, **extent(ltwh), "iscrowd": int(crowd)}
+
+
+def extent(ltwh: list[float]) -> Record:
+    return {"bbox": [tidy(number) for number in ltwh], "area": tidy(ltwh[2] * ltwh[3])}
+
+
+def _image_ids(labels: Labels) -> dict[int, int]:
+    given = ids_of([labels.images[index].id or "" for index in labels.written_images]) or []
+    are_usable = len(set(given)) == len(labels.written_images)
+    return dict(zip(labels.written_images, given if are_usable else count(1), strict=False))
+
+
+def _class_ids(labels: Labels) -> dict[str, int]:
+    """The source's numbers stay, so that a detector's output still fits the labels."""
+    fresh = count(max((number for number in labels.class_ids.values() if number is not None), default=0) + 1)
+    return {name: next(fresh) if number is None else number for name, number in labels.class_ids.items()}
+
+
+def _notes(labels: Labels, class_ids: dict[str, int]) -> Iterator[str]:
+    yield from labels.difficult_note()
+    if unsized := labels.without_size():
+        yield f"No size is known for {counted(len(unsized), 'image')} ({listed(unsized)}). Add the photos to write it."
+    if bare := [name for name in labels.photo_names.values() if not split_suffix(name)[1]]:
+        yield f"No extension is known for {counted(len(bare), 'file name')} ({listed(bare)})."
+    if 0 in class_ids.values():
+        yield "The category ids count from 0, as in the source. Some training code keeps 0 for the background."

@@ -1,0 +1,133 @@
+"""A whole set of labels, ready to be written, and what a writer makes of it."""
+
+import io
+import posixpath
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from boxlens.core.arrays import Floats
+from boxlens.core.dataset import Boxes, ImageInfo
+from boxlens.core.errors import InputError
+from boxlens.core.wording import counted, listed
+from boxlens.io.pairing.classes import ids_of
+from boxlens.io.pairing.image_names import file_names, split_suffix
+from boxlens.io.raw_annotations import Sheet
+from boxlens.io.source import FILE_AN_IMAGE, Side
+
+ADDED = -1
+"""The `row` of a box that the files do not have."""
+
+
+@dataclass(frozen=True)
+class Export:
+    files: Mapping[str, bytes]
+    notes: Sequence[str]
+    """What the files cannot hold, or hold differently."""
+
+    def zipped(self) -> bytes:
+        stream = io.BytesIO()
+        with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, content in self.files.items():
+                archive.writestr(name, content)
+        return stream.getvalue()
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """`images` and `classes` may also hold some that only the predictions have."""
+
+    boxes: Boxes
+    images: tuple[ImageInfo, ...]
+    classes: tuple[str, ...]
+    class_list: Mapping[str, str]
+    side: Side
+    sheet: Sheet
+
+    @cached_property
+    def written_images(self) -> list[int]:
+        with_boxes = set(self.boxes.image.tolist())
+        return [index for index, image in enumerate(self.images) if image.origin is not None or index in with_boxes]
+
+    @cached_property
+    def photo_names(self) -> dict[int, str]:
+        """Of the written images. A label file's path is not its photo's, so its folder and extension are mended."""
+        names = {index: self.images[index].name for index in self.written_images}
+        if self.sheet.format in FILE_AN_IMAGE:
+            own = [name for index, name in names.items() if self.images[index].origin is not None]
+            folder = _common_folder(own)
+            names = {index: name.removeprefix(folder) for index, name in names.items()}
+        return {index: name + self._lacking_suffix(self.images[index]) for index, name in names.items()}
+
+    def _lacking_suffix(self, image: ImageInfo) -> str:
+        stated = None if image.origin is None else self.sheet.images[image.origin].alias
+        known = image.photo.name if image.photo else stated or ""
+        return "" if split_suffix(image.name)[1] else known.removeprefix(split_suffix(known)[0])
+
+    def file_names(self, suffix: str) -> tuple[dict[int, str], list[str]]:
+        """A file for each written image, and a note if any could not be named after its photo."""
+        photos = [name.replace("\\", "/") for name in self.photo_names.values()]
+        folder = _common_folder(photos)
+        photos = [name.removeprefix(folder) for name in photos]
+        files = list(file_names(photos, suffix))
+        stems = [split_suffix(posixpath.basename(photo))[0] for photo in photos]
+        renamed = [
+            f"{photo} as {file}"
+            for photo, stem, file in zip(photos, stems, files, strict=True)
+            if posixpath.basename(file) != stem + suffix
+        ]
+        notes = [f"Not every file can be named after its photo: {listed(renamed)}."] if renamed else []
+        return dict(zip(self.written_images, files, strict=True)), notes
+
+    @cached_property
+    def class_ids(self) -> dict[str, int | None]:
+        """The listed classes and then the used ones, each with the number that the files give it."""
+        numbers = ids_of(list(self.class_list))
+        known: dict[str, int | None] = dict.fromkeys(self.class_list.values())
+        known |= zip(self.class_list.values(), numbers or (), strict=False)
+        used = [self.classes[label] for label in np.unique(self.boxes.label)]
+        if not known and self.sheet.class_kind == "ids":
+            known = {name: number[0] for name in used if (number := ids_of([name]))}
+        return known | {name: None for name in used if name not in known}
+
+    def require_pixels(self) -> None:
+        if any(self.images[index].size_is_assumed for index in self.written_images):
+            raise InputError(
+                "This format holds pixels, but the boxes are fractions of images whose size is unknown. "
+                "Add the photos (--images)."
+            )
+
+    def fractions(self, boxes: Boxes) -> Floats:
+        sizes = np.array([image.size or (np.nan, np.nan) for image in self.images], float)[boxes.image]
+        if unsized := [self.photo_names[index] for index in np.unique(boxes.image[np.isnan(sizes[:, 0])])]:
+            raise InputError(
+                f"This format holds fractions of the image, but no file gives the size of {listed(unsized)}. "
+                "Add the photos (--images)."
+            )
+        return np.asarray(boxes.xyxy / np.tile(sizes, 2))
+
+    def difficult_note(self) -> Iterator[str]:
+        rest = "mark “difficult”, which this format does not have."
+        return note_on(self.boxes.difficult, "object loses its", "objects lose their", rest)
+
+    def without_size(self) -> list[str]:
+        return [self.photo_names[index] for index in self.written_images if not self.images[index].size]
+
+
+def _common_folder(names: Sequence[str]) -> str:
+    return "".join(f"{part}/" for part in posixpath.commonprefix([name.split("/")[:-1] for name in names]))
+
+
+def note_on(flags: ArrayLike, noun: str, plural: str, rest: str) -> Iterator[str]:
+    if number := np.count_nonzero(flags):
+        yield f"{counted(int(number), noun, plural)} {rest}"
+
+
+def tidy(number: float) -> int | float:
+    """Without the noise of arithmetic, and whole where it is whole."""
+    rounded = round(number, 9)
+    return int(rounded) if rounded.is_integer() else rounded

@@ -1,0 +1,29 @@
+"""CSV as Open Images writes it, in fractions, with the sizes in two more columns."""
+
+import codecs
+
+from boxlens.core.wording import counted
+from boxlens.io.writers.labels import Export, Labels, tidy
+from boxlens.io.writers.predictions import csv_bytes
+from boxlens.io.writers.table import name_notes
+
+_HEADER = ("ImageID", "LabelName", "XMin", "XMax", "YMin", "YMax", "IsGroupOf", "ImageWidth", "ImageHeight")
+
+
+def write(labels: Labels) -> Export:
+    boxes, corners = labels.boxes, labels.fractions(labels.boxes)[:, [0, 2, 1, 3]]
+    sizes = [
+        [tidy(float(side)) for side in image.size] if image.size and not image.size_is_assumed else [None, None]
+        for image in labels.images
+    ]
+    rows = (
+        (labels.photo_names[image], labels.classes[label], *map(tidy, box), int(crowd), *sizes[image])
+        for image, label, box, crowd in zip(
+            *(column.tolist() for column in (boxes.image, boxes.label, corners, boxes.crowd)), strict=True
+        )
+    )
+    notes = [*name_notes(labels), *labels.difficult_note()]
+    if empty := len(labels.written_images) - len(set(boxes.image.tolist())):
+        notes.append(f"{counted(empty, 'image has', 'images have')} no box, and so no row.")
+    # This table is for programs, and they do not expect a byte-order mark.
+    return Export({"labels.csv": csv_bytes(_HEADER, rows).removeprefix(codecs.BOM_UTF8)}, notes)

@@ -1,0 +1,72 @@
+"""Predictions as COCO results or CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+
+import msgspec
+import numpy as np
+
+from boxlens.core.dataset import Boxes, Dataset
+from boxlens.core.errors import InputError
+from boxlens.core.geometry import from_xyxy
+
+
+def inert(cell: str | float | None) -> str | float | None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def csv_bytes(header: Sequence[str], rows: Iterable[Iterable[str | float | None]]) -> bytes:
+    stream = io.StringIO(newline="")
+    csv.writer(stream).writerows(map(inert, row) for row in chain([header], rows))
+    # Excel needs the byte-order mark to read names in other alphabets.
+    return stream.getvalue().encode("utf-8-sig")
+
+
+def json_id(key: str) -> int | str:
+    return int(key) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", key) else key
+
+
+def obstacle(data: Dataset, can_hold_fractions: bool) -> str | None:
+    """Why these predictions cannot be written truly, if they cannot."""
+    assumed = {data.images[image].size_is_assumed for image in np.unique(data.pred.image)}
+    if True not in assumed or (can_hold_fractions and False not in assumed):
+        return None
+    other_way = "" if False in assumed else ", or write CSV, which can hold fractions"
+    return (
+        f"The boxes are fractions of images whose size is unknown, so their pixels are too. Add the photos{other_way}."
+    )
+
+
+def coco_results(data: Dataset, boxes: Boxes, class_ids: Mapping[str, str]) -> bytes:
+    """With the ids that the input files use; where they have none, with names."""
+    if problem := obstacle(data, can_hold_fractions=False):
+        raise InputError(problem)
+    images = [json_id(image.id or image.name) for image in data.images]
+    classes = [json_id(class_ids.get(name, name)) for name in data.classes]
+    stage = {"suppression": data.suppression} if data.suppression else {}
+    columns = (boxes.image, boxes.label, from_xyxy(boxes.xyxy, "ltwh").round(9), boxes.score)
+    return msgspec.json.encode(
+        [
+            {"image_id": images[image], "category_id": classes[label], "bbox": box, "score": score, **stage}
+            for image, label, box, score in zip(*(column.tolist() for column in columns), strict=True)
+        ]
+    )
+
+
+def csv_results(data: Dataset, boxes: Boxes) -> bytes:
+    if problem := obstacle(data, can_hold_fractions=True):
+        raise InputError(problem)
+    units = np.array([image.size if image.size_is_assumed else (1, 1) for image in data.images])
+    images, classes = [image.name for image in data.images], data.classes
+    columns = (boxes.image, boxes.label, boxes.score, (boxes.xyxy / np.tile(units, 2)[boxes.image]).round(9))
+    return csv_bytes(
+        ("image", "label", "score", "x1", "y1", "x2", "y2", "suppression"),
+        (
+            (images[image], classes[label], score, *box, data.suppression)
+            for image, label, score, box in zip(*(column.tolist() for column in columns), strict=True)
+        ),
+    )

@@ -1,0 +1,45 @@
+"""CSV under the header of TensorFlow and Roboflow, which most tools know."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from boxlens.core.wording import listed
+from boxlens.io.writers.labels import Export, Labels, tidy
+from boxlens.io.writers.predictions import csv_bytes, inert
+
+_HEADER = ("filename", "width", "height", "class", "xmin", "ymin", "xmax", "ymax")
+
+
+def write(labels: Labels) -> Export:
+    boxes = labels.boxes
+    in_fractions = len(boxes) > 0 and all(labels.images[index].size_is_assumed for index in np.unique(boxes.image))
+    if not in_fractions:
+        labels.require_pixels()
+    flags = {
+        name: column for name, column in (("iscrowd", boxes.crowd), ("difficult", boxes.difficult)) if column.any()
+    }
+    header = (*_HEADER, *flags)
+
+    def rows() -> Iterator[list[str | float | None]]:
+        for index, name in labels.photo_names.items():
+            image, span = labels.images[index], boxes.span(index)
+            size = [tidy(float(side)) for side in image.size] if image.size and not in_fractions else [None, None]
+            unit = np.tile(image.size, 2) if image.size and in_fractions else 1
+            if span.start == span.stop:
+                yield [name, *size, *[None] * (len(header) - 3)]
+            for row in range(span.start, span.stop):
+                corners = map(tidy, (boxes.xyxy[row] / unit).tolist())
+                marks = (int(column[row]) for column in flags.values())
+                yield [name, *size, labels.classes[boxes.label[row]], *corners, *marks]
+
+    notes = ["No image size is known, so the corners are fractions of the image."] * in_fractions
+    return Export({"labels.csv": csv_bytes(header, rows())}, [*notes, *name_notes(labels)])
+
+
+def name_notes(labels: Labels) -> Iterator[str]:
+    used = [labels.classes[label] for label in np.unique(labels.boxes.label)]
+    if unused := [name for name in labels.class_ids if name not in used]:
+        yield f"A table has no class list, so the classes without a box are left out ({listed(unused)})."
+    if guarded := [name for name in (*used, *labels.photo_names.values()) if inert(name) != name]:
+        yield f"Names that a spreadsheet would run as formulas get an apostrophe in front ({listed(guarded)})."

@@ -1,0 +1,42 @@
+"""Pascal VOC XML, one file an image. Corners are written as they were read, with no shift by one."""
+
+import posixpath
+import re
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from boxlens.core.wording import counted, listed
+from boxlens.io.writers.labels import Export, Labels, note_on, tidy
+
+
+def write(labels: Labels) -> Export:
+    labels.require_pixels()
+    paths, notes = labels.file_names(".xml")
+    boxes = labels.boxes
+    rest = "marked “difficult”, the nearest that VOC has."
+    notes += note_on(boxes.crowd, "crowd region is", "crowd regions are", rest)
+    rest = "corners between pixels, which some VOC readers refuse."
+    notes += note_on((boxes.xyxy.round(9) % 1 != 0).any(axis=1), "box has", "boxes have", rest)
+    if unsized := labels.without_size():
+        notes.append(f"No size is known for {counted(len(unsized), 'image')} ({listed(unsized)}), so 0 is written.")
+    return Export({f"Annotations/{path}": _document(labels, image) for image, path in paths.items()}, notes)
+
+
+def _fill(parent: Element, **values: object) -> Element:
+    for tag, value in values.items():
+        SubElement(parent, tag).text = re.sub("[\ufffe\uffff]", " ", str(value))
+    return parent
+
+
+def _document(labels: Labels, image: int) -> bytes:
+    folder, name = posixpath.split(labels.photo_names[image].replace("\\", "/"))
+    root = _fill(Element("annotation"), folder=folder, filename=name)
+    width, height = (tidy(float(side)) for side in labels.images[image].size or (0, 0))
+    _fill(SubElement(root, "size"), width=width, height=height, depth=3)
+    boxes = labels.boxes[labels.boxes.span(image)]
+    for label, box, ignored in zip(boxes.label.tolist(), boxes.xyxy.tolist(), boxes.ignored.tolist(), strict=True):
+        entry = SubElement(root, "object")
+        _fill(entry, name=labels.classes[label], pose="Unspecified", truncated=0, difficult=int(ignored))
+        _fill(SubElement(entry, "bndbox"), **dict(zip(("xmin", "ymin", "xmax", "ymax"), map(tidy, box), strict=True)))
+    indent(root)
+    document: bytes = tostring(root, "utf-8")
+    return document + b"\n"

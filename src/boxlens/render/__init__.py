@@ -1,0 +1,1 @@
+"""Pictures, charts and sentences, all made from an evaluation."""

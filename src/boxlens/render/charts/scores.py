@@ -1,0 +1,54 @@
+"""AP against the IoU threshold, and what the scores say. Bars and points carry their bin as `customdata`."""
+
+from collections.abc import Sequence
+
+from boxlens.core.arrays import Floats
+from boxlens.engine.metrics.calibration import BINS, ScoreBins
+from boxlens.render.charts.figure import GUIDE, SERIES, SHARE, Figure, figure, guide, line, markers_kept, ring, values
+from boxlens.render.drawing.marks import STYLES
+
+
+def ap_against_iou(thresholds: Floats, aps: Sequence[float | None], iou: float, present: float | None) -> Figure:
+    hover = "IoU %{x:.2f}: AP %{y:.3f}<extra></extra>"
+    traces = [line("AP", thresholds, aps, SERIES[0], mode="lines+markers", hovertemplate=hover, **markers_kept(1))]
+    traces.append(ring("Now", [iou], [present]))
+    return figure(traces, {"title": "IoU threshold"}, {"title": "AP", **SHARE}, shapes=[guide("x", iou)])
+
+
+def score_histogram(bins: ScoreBins, conf: float) -> Figure:
+    traces = [
+        {
+            "type": "bar",
+            "name": name,
+            "x": values((bins.edges[:-1] + bins.edges[1:]) / 2),
+            "y": values(bins.histogram(preds)),
+            "customdata": list(range(BINS)),
+            "marker": {"color": STYLES[style].colour, "pattern": {"shape": pattern}},
+            "hovertemplate": "%{y:,}<extra></extra>",
+        }
+        for name, preds, style, pattern in (
+            ("Correct (TP)", bins.right, "tp", ""),
+            ("Wrong (FP)", bins.wrong, "fp", "/"),
+        )
+    ]
+    low, high = sorted(bins.histogram(preds).max() for preds in (bins.right, bins.wrong))
+    y_axis = {"title": "Predictions", "type": "log" if high > 20 * max(low, 5) else "linear"}
+    return figure(traces, {"title": "Score"}, y_axis, shapes=[guide("x", conf)], bargap=0.1, barmode="group")
+
+
+def reliability_diagram(bins: ScoreBins) -> Figure:
+    mean_score, correct, total = bins.reliability()
+    measured = line(
+        "Measured",
+        mean_score,
+        correct,
+        SERIES[0],
+        mode="lines+markers",
+        connectgaps=True,
+        customdata=list(range(BINS)),
+        text=[f"{number:,.0f}" for number in total],
+        hovertemplate="%{text} predictions near %{x:.2f}: %{y:.0%} correct<extra></extra>",
+        **markers_kept(1),
+    )
+    ideal = line("If scores were probabilities", [0, 1], [0, 1], GUIDE, "dot", hoverinfo="skip")
+    return figure([measured, ideal], {"title": "Mean score"}, {"title": "Share correct", **SHARE})

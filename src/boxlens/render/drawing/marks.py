@@ -1,0 +1,128 @@
+"""Each box's colour, line and caption. Pillow and the viewer both paint what is decided here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from boxlens.core.arrays import Ints, run_starts
+from boxlens.core.dataset import Boxes, Dataset
+from boxlens.core.wording import score_text
+from boxlens.engine.reasons import REASONS, Diagnosis, Findings, Reason
+
+Box = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Style:
+    key: str
+    title: str
+    help: str
+    colour: str
+    dash: tuple[int, ...]
+    """Lengths of line and gap, in line widths; empty for a solid line."""
+    width: float
+    prefix: str | None
+    """How the caption starts; None for no caption."""
+
+
+# Hues after Okabe and Ito, which colour-blind eyes can tell apart. Later styles are painted on top.
+STYLES = {
+    style.key: style
+    for style in (
+        Style("below", "Below confidence", "Predictions that are not counted", "#B8A99A", (1, 3), 1, None),
+        Style("suppressed", "Suppressed", "Predictions that NMS took out", "#C9B6FF", (2, 2), 1, None),
+        Style("ignored", "Ignored", "Crowds, difficult objects and boxes on them", "#B4BCC6", (2, 2), 1.5, ""),
+        Style("found", "Label, found", "Labelled objects that a prediction took", "#56B4E9", (), 1, None),
+        Style("tp", "Correct (TP)", "Predictions that took an object", "#00C08B", (), 2.5, "✓ "),
+        Style(
+            "fp",
+            "Other wrong (FP)",
+            "Predictions that took no object and are no duplicates",
+            "#FF6B35",
+            (6, 1, 1, 1),
+            2.5,
+            "✗ ",
+        ),
+        Style("missed", "Missed (FN)", "Labelled objects that no prediction took", "#F0E442", (3, 2), 2.5, "Missed "),
+        Style("duplicate", "Duplicate (FP)", "A second box on a taken object", "#F07AE0", (1, 1), 3, "Duplicate "),
+    )
+}
+DENSE_ABOVE = 12
+"""With more captions than this in sight, each keeps only its prefix and id."""
+HIDDEN_AT_FIRST = frozenset({"below", "suppressed"})
+UNJUDGED = replace(STYLES["found"], title="Prediction", help="No labels judge it", width=2.5, prefix="")
+_STYLE_OF_VERDICT = {"fn": "missed", "below_conf": "below"}
+
+
+def style_of(reason: Reason) -> Style:
+    special = {Reason.DUPLICATE: "duplicate", Reason.FOUND: "found"}
+    return STYLES[special.get(reason) or _STYLE_OF_VERDICT.get(reason.verdict, reason.verdict)]
+
+
+STYLE_OF_CODE = tuple(map(style_of, REASONS))
+
+
+@dataclass(frozen=True)
+class Mark:
+    id: str
+    box: Box
+    label: int
+    style: Style
+    caption: str
+    related: tuple[str, ...]
+    """The ids of its partner and of its rival, where it has them."""
+
+
+def bare_mark(letter: str, boxes: Boxes, row: int, style: Style) -> Mark:
+    """A box in a chosen style, whatever its verdict."""
+    name = f"{letter}{boxes.number[row]}"
+    return Mark(name, tuple(boxes.xyxy[row].tolist()), int(boxes.label[row]), style, name, ())
+
+
+def marks(data: Dataset, findings: Findings) -> Iterator[Mark]:
+    of_objects = findings.reason >= Reason.FOUND
+    for start, stop in pairwise([*np.flatnonzero(run_starts(of_objects)).tolist(), len(findings)]):
+        yield from _marks_of_one_side(data, findings[start:stop], bool(of_objects[start]))
+
+
+def _marks_of_one_side(data: Dataset, findings: Findings, of_objects: bool) -> Iterator[Mark]:
+    (letter, boxes), (other_letter, others) = [("P", data.pred), ("G", data.gt)][:: -1 if of_objects else 1]
+
+    def numbers(side: Boxes, rows: Ints) -> Ints:
+        return np.where(rows < 0, 0, side.number[rows] if len(side) else 0)
+
+    own = (column[findings.box] for column in (boxes.number, boxes.label, boxes.score, boxes.xyxy))
+    columns = (*own, findings.reason, numbers(others, findings.partner), numbers(boxes, findings.rival))
+    for number, label, score, box, code, partner, rival in zip(*(column.tolist() for column in columns), strict=True):
+        style, name = STYLE_OF_CODE[code], f"{letter}{number}"
+        detail = " crowd" * (code == Reason.CROWD) if of_objects else f" {score_text(score)}"
+        related = (f"{other_letter}{partner}",) * (partner > 0) + (f"{letter}{rival}",) * (rival > 0)
+        caption = f"{style.prefix or ''}{name} {data.classes[label][:30]}{detail}"
+        yield Mark(name, tuple(box), label, style, caption, related)
+
+
+def suppressed_marks(data: Dataset, image: int) -> Iterator[Mark]:
+    if gone := data.suppressed:
+        boxes, span = gone.boxes, gone.boxes.span(image)
+        for row in range(span.start, span.stop):
+            name, label, by = f"P{boxes.number[row]}", int(boxes.label[row]), f"P{data.pred.number[gone.by[row]]}"
+            caption = f"Suppressed {name} {data.classes[label][:30]} {score_text(boxes.score[row])}"
+            yield Mark(name, tuple(boxes.xyxy[row].tolist()), label, STYLES["suppressed"], caption, (by,))
+
+
+def marks_on(diagnosis: Diagnosis, image: int) -> list[Mark]:
+    data = diagnosis.data
+    pred, gt = diagnosis.pred[data.pred.span(image)], diagnosis.gt[data.gt.span(image)]
+    return [*marks(data, pred), *suppressed_marks(data, image), *marks(data, gt)]
+
+
+def frame_of(data: Dataset, image: int) -> tuple[float, float]:
+    """The image's size or, where nothing states it, a canvas that holds its boxes."""
+    if size := data.images[image].size:
+        return size
+    sides = (data.gt, data.pred, *([data.suppressed.boxes] if data.suppressed else []))
+    corners = [boxes.xyxy[boxes.span(image)].reshape(-1, 2).max(axis=0, initial=0) for boxes in sides]
+    width, height = (1.05 * float(max(axis)) for axis in zip(*corners, strict=True))
+    return (max(width, height / 4), max(height, width / 4)) if width or height else (640, 480)

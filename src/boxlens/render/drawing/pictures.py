@@ -1,0 +1,126 @@
+"""The pictures of one data set: whole images and crops, from photos decoded at the size shown."""
+
+import io
+import math
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image, PngImagePlugin
+
+from boxlens.core import geometry
+from boxlens.core.dataset import Dataset
+from boxlens.core.errors import InputError
+from boxlens.core.file import File
+from boxlens.core.protocols import Protocol
+from boxlens.engine.matcher import matcher_for
+from boxlens.engine.reasons import Diagnosis
+from boxlens.io import photos
+from boxlens.render.drawing.marks import HIDDEN_AT_FIRST, Box, Mark, frame_of, marks_on
+from boxlens.render.drawing.painter import Painter
+
+LARGEST_SIDE = 8192
+_SMALL_SIDE = 256
+_SMALLEST_CANVAS = 640
+
+
+def as_jpeg(picture: Image.Image) -> bytes:
+    stream = io.BytesIO()
+    picture.save(stream, "JPEG", quality=88, subsampling=0)
+    return stream.getvalue()
+
+
+def for_browsers(name: str, content: bytes, longest: int) -> bytes:
+    """A photo's file as an upright JPEG without its metadata."""
+    return as_jpeg(photos.decode(File.in_memory(name, content), longest))
+
+
+class Pictures:
+    """Get one with `data.derived(Pictures)`, so that its caches go when the data goes."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.data = data
+        self.single = lru_cache(maxsize=64)(data.only)
+        self.marks = lru_cache(maxsize=64)(self._marks)
+        self._small_photo = lru_cache(maxsize=256)(self._decode)
+        self._large_photo = lru_cache(maxsize=6)(self._decode)
+
+    def _decode(self, image: int, longest: int) -> Image.Image | InputError | None:
+        file = self.data.images[image].photo
+        try:
+            return photos.decode(file, longest) if file else None
+        except InputError as error:
+            return InputError(str(error))
+
+    def _decoded(self, image: int, longest: float) -> Image.Image | InputError | None:
+        # Powers of two, so that views of similar size share one decoding.
+        side = min(LARGEST_SIDE, max(_SMALL_SIDE // 2, 1 << (math.ceil(longest) - 1).bit_length()))
+        return self._small_photo(image, side) if side <= _SMALL_SIDE else self._large_photo(image, side)
+
+    def photo(self, image: int, longest: float) -> Image.Image | None:
+        """At least `longest` pixels long, unless the file is smaller. None if missing or damaged."""
+        decoded = self._decoded(image, longest)
+        return None if isinstance(decoded, InputError) else decoded
+
+    def damage(self, image: int, longest: float) -> str | None:
+        decoded = self._decoded(image, longest)
+        return str(decoded) if isinstance(decoded, InputError) else None
+
+    def _marks(self, image: int, protocol: Protocol, iou: float, conf: float) -> list[Mark]:
+        return marks_on(Diagnosis(matcher_for(self.single(image), protocol), iou, conf), 0)
+
+    def natural_size(self, image: int) -> int:
+        longest = round(max(frame_of(self.data, image)))
+        return min(LARGEST_SIDE, max(longest, 1 if self.data.images[image].photo else _SMALLEST_CANVAS))
+
+    def whole(
+        self, image: int, marks: Sequence[Mark], longest: int, captions: bool = True, footnote: str = ""
+    ) -> Image.Image:
+        frame = frame_of(self.data, image)
+        painter = Painter(self.photo(image, longest), frame, (0, 0, *frame), longest)
+        painter.outline(marks)
+        if footnote:
+            painter.footnote(footnote)
+        if captions:
+            painter.caption(marks)
+        return painter.picture
+
+    def crop(self, image: int, marks: Sequence[Mark], box_id: str, size: tuple[int, int]) -> Image.Image:
+        """One box in its context, with its partner, its rival and the intersection."""
+        by_id = {mark.id: mark for mark in marks}
+        subject = by_id[box_id]
+        related = [by_id[name] for name in subject.related]
+        # A partner that barely touches the box may be huge, and framing it would lose the box.
+        close = [mark.box for mark in related if geometry.iou(mark.box, subject.box) >= 0.1]
+        painter = self.close_up(image, [subject.box, *close], size)
+        if related:
+            painter.shade(subject, related[0])
+        painter.outline(related)
+        painter.outline([subject])
+        return painter.picture
+
+    def close_up(self, image: int, boxes: Sequence[Box], size: tuple[int, int]) -> Painter:
+        """The photo round these boxes, ready to be drawn on."""
+        corners = np.reshape(boxes, (-1, 2))
+        x, y, width, height = geometry.from_xyxy([*corners.min(axis=0), *corners.max(axis=0)], "cxcywh")
+        frame = frame_of(self.data, image)
+        zoom = min(size[0] / max(width, max(frame) / 100), size[1] / max(height, max(frame) / 100)) / 1.25
+        region = geometry.to_xyxy((x, y, size[0] / zoom, size[1] / zoom), "cxcywh")
+        if geometry.ioa(boxes[0], (0, 0, *frame)) > 0.9:
+            # Slide back from the edge of the photo, as far as the other edge allows.
+            before, after = np.maximum(-region[:2], 0), np.maximum(region[2:] - frame, 0)
+            slack = np.minimum(np.maximum(region[:2], 0), after) - np.minimum(np.maximum(frame - region[2:], 0), before)
+            region = region - np.tile(slack, 2)
+        return Painter(self.photo(image, max(frame) * zoom), frame, tuple(region), max(size))
+
+    def png(self, image: int, marks: Sequence[Mark], settings: str, longest: int | None = None) -> bytes:
+        """For export: it states its settings in a corner, where they fit, and in its metadata."""
+        stream, metadata = io.BytesIO(), PngImagePlugin.PngInfo()
+        metadata.add_text("Description", settings)
+        picture = self.whole(image, marks, longest or self.natural_size(image), footnote=settings)
+        picture.save(stream, "PNG", pnginfo=metadata, compress_level=3)
+        return stream.getvalue()
+
+
+def visible(marks: Sequence[Mark], hidden: Collection[str] = HIDDEN_AT_FIRST, label: int | None = None) -> list[Mark]:
+    return [mark for mark in marks if mark.style.key not in hidden and label in (None, mark.label)]

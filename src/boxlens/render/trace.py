@@ -1,0 +1,76 @@
+"""The trace: one row for every prediction and every object."""
+
+import csv
+import heapq
+from collections.abc import Iterator
+from typing import TextIO
+
+import numpy as np
+
+from boxlens.core.dataset import Boxes
+from boxlens.engine.reasons import Diagnosis, Reason
+from boxlens.io.writers.predictions import inert
+from boxlens.render.sentences import Narrator, suppression_sentences
+
+COLUMNS = (
+    *("image", "id", "label", "score", "x1", "y1", "x2", "y2", "verdict", "reason", "partner", "iou", "taken_by"),
+    *("iou_threshold", "conf_threshold", "protocol", "suppression", "suppressed_by", "sentence"),
+)
+Row = dict[str, str | float | None]
+
+
+def trace_rows(diagnosis: Diagnosis) -> Iterator[Row]:
+    """Image by image: its predictions, then its objects, each in input order."""
+    for image in range(len(diagnosis.data.images)):
+        predictions = (_judged(diagnosis, image, "P"), _suppressed(diagnosis, image))
+        yield from heapq.merge(*predictions, key=lambda row: int(str(row["id"])[1:]))
+        yield from _judged(diagnosis, image, "G")
+
+
+def _row(diagnosis: Diagnosis, boxes: Boxes, row: int, reason: Reason, sentence: str) -> Row:
+    data = diagnosis.data
+    return dict.fromkeys(COLUMNS) | {
+        "image": data.images[boxes.image[row]].name,
+        "id": f"{'G' if reason.of_object else 'P'}{boxes.number[row]}",
+        "label": data.classes[boxes.label[row]],
+        "score": None if reason.of_object else float(boxes.score[row]),
+        **dict(zip(("x1", "y1", "x2", "y2"), np.round(boxes.xyxy[row], 9).tolist(), strict=True)),
+        "verdict": reason.verdict,
+        "reason": reason.key,
+        "iou_threshold": diagnosis.iou,
+        "conf_threshold": diagnosis.conf,
+        "protocol": diagnosis.matcher.protocol.name,
+        "suppression": data.suppression,
+        "sentence": sentence,
+    }
+
+
+def _judged(diagnosis: Diagnosis, image: int, letter: str) -> Iterator[Row]:
+    data = diagnosis.data
+    boxes, findings, other_letter, others = (
+        (data.pred, diagnosis.pred, "G", data.gt) if letter == "P" else (data.gt, diagnosis.gt, "P", data.pred)
+    )
+    found = findings[boxes.span(image)]
+    for box, sentence in zip(found.box.tolist(), Narrator(diagnosis).sentences(found), strict=True):
+        reason, partner = Reason(int(findings.reason[box])), findings.partner[box]
+        row = _row(diagnosis, boxes, box, reason, sentence)
+        if partner >= 0:
+            row |= {"partner": f"{other_letter}{others.number[partner]}", "iou": min(float(findings.iou[box]), 1.0)}
+        if reason == Reason.DUPLICATE:
+            row["taken_by"] = f"P{boxes.number[findings.rival[box]]}"
+        yield row
+
+
+def _suppressed(diagnosis: Diagnosis, image: int) -> Iterator[Row]:
+    data = diagnosis.data
+    if gone := data.suppressed:
+        span = gone.boxes.span(image)
+        for box, sentence in enumerate(suppression_sentences(data, span), span.start):
+            row = _row(diagnosis, gone.boxes, box, Reason.SUPPRESSED, sentence)
+            yield row | {"suppressed_by": f"P{data.pred.number[gone.by[box]]}"}
+
+
+def write_trace(diagnosis: Diagnosis, stream: TextIO) -> None:
+    writer = csv.writer(stream)
+    writer.writerow(COLUMNS)
+    writer.writerows(map(inert, row.values()) for row in trace_rows(diagnosis))

@@ -1,0 +1,76 @@
+import math
+import os
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from boxlens.app.pages.inspect import viewer
+from boxlens.app.server import media, scheduler, workers
+from boxlens.app.server.workers import aside
+from boxlens.core.file import File
+from boxlens.core.nms_settings import METHODS, Suppression
+from boxlens.core.protocols import DEFAULT, choose
+from boxlens.engine.suppression.stage import suppress
+from boxlens.io.workspace import samples
+
+DATA = next(iter(samples().runs.values())).data
+
+
+@pytest.fixture(autouse=True)
+def alone(monkeypatch):
+    monkeypatch.setattr(scheduler._Turn, "crowded_until", -math.inf)
+    yield
+    workers._helpers().shutdown()
+    workers._helpers.cache_clear()
+
+
+def gather_a_crowd():
+    together = threading.Barrier(scheduler._CROWD)
+
+    def script(_):
+        with scheduler.in_turn():
+            scheduler.give_way()
+            together.wait(60)
+
+    with ThreadPoolExecutor(scheduler._CROWD) as pool:
+        list(pool.map(script, range(scheduler._CROWD)))
+
+
+def test_only_a_crowd_is_given_helpers():
+    with scheduler.in_turn():
+        assert aside(os.getpid) == os.getpid()
+    gather_a_crowd()
+    assert aside(os.getpid) != os.getpid()
+
+
+def test_helpers_make_the_same_scenes_and_photos():
+    broken = replace(DATA, images=(replace(DATA.images[0], photo=File.in_memory("a.jpg", b"no")),), _derived={})
+
+    def results():
+        return [
+            viewer._scene(DATA, 8, DEFAULT, None),
+            viewer._scene(DATA, 8, choose("coco", "optimal_count"), (0.5, 0.7)),
+            *(viewer._scene(suppress(DATA, Suppression(method)), 8, DEFAULT, None) for method in METHODS.values()),
+            media._encoded(DATA, 8, 300),
+            media._encoded(broken, 0, 300),
+        ]
+
+    expected = results()
+    assert all(expected[:-1])
+    assert expected[-1] is None
+    gather_a_crowd()
+    assert results() == expected
+
+
+def test_a_helper_that_dies_costs_no_answer_and_is_replaced():
+    def fatal_to_helpers(server):
+        if os.getpid() != server:
+            os.kill(os.getpid(), signal.SIGTERM)
+        return "answered"
+
+    gather_a_crowd()
+    assert aside(fatal_to_helpers, os.getpid()) == "answered"
+    assert aside(os.getpid) != os.getpid()

@@ -1,0 +1,167 @@
+import pytest
+
+from boxlens.core.errors import AmbiguousInputError
+from boxlens.io.parsing.columns import guess_layouts
+from tests.io.support import counts, only_warning, photo, refused, rows
+
+CAT = ("a.jpg", "cat", 10, 20, 40, 60)
+HEADER = "image,label,x1,y1,x2,y2\n"
+ROW = "a.jpg,cat,10,20,40,60\n"
+OPEN_IMAGES = (
+    "ImageID,Source,LabelName,Confidence,XMin,XMax,YMin,YMax,IsOccluded,IsTruncated,IsGroupOf,IsDepiction,IsInside\n"
+)
+TENSORFLOW = "filename,width,height,class,xmin,ymin,xmax,ymax\n"
+
+
+def test_open_images_has_fractions_with_both_x_first_and_ids_without_extension(read):
+    photos = {"00a1.jpg": photo(), "00b2.jpg": photo(9, 9)}
+    data = read({"a.csv": OPEN_IMAGES + "00a1,xclick,/m/01yrx,1,0.05,0.2,0.2,0.6,0,0,0,0,0", **photos})
+    assert (rows(data), data.warnings) == ([("00a1", "/m/01yrx", 10, 20, 40, 60)], [])
+
+
+def test_open_images_flags_are_one_zero_or_unknown(read):
+    table = OPEN_IMAGES + "".join(f"a,xclick,/m/1,1,0.1,0.{5 + n},0.2,0.6,1,1,{n},1,1\n" for n in (1, 0, -1))
+    assert read({"a.csv": table}).gt.crowd.tolist() == [True, False, False]
+
+
+def test_open_images_codes_take_names_from_the_class_descriptions(read, folder_of):
+    names = folder_of({"names.csv": '/m/01yrx,"Cat, domestic"\n/m/2,Dog'}) / "names.csv"
+    table = OPEN_IMAGES + "a,xclick,/m/01yrx,1,0.1,0.2,0.2,0.6,0,0,0,0,0"
+    assert read({"a.csv": table}, names=names).classes == ("Cat, domestic",)
+
+
+@pytest.mark.parametrize("corners", ["10,20,40,60", "0.05,0.2,0.2,0.6"])
+def test_tensorflow_width_and_height_are_the_images_and_corners_may_be_fractions(read, corners):
+    data = read({"a.csv": f"{TENSORFLOW}a.jpg,200,100,cat,{corners}"})
+    assert (rows(data), data.images[0].size, data.warnings) == ([CAT], (200, 100), [])
+
+
+@pytest.mark.parametrize(
+    ("table", "size"),
+    [
+        ("image,label,xmin,ymin,xmax,ymax,width,height\na.jpg,cat,10,20,40,60,30,40", None),
+        ("image,label,left,top,width,height\na.jpg,cat,10,20,30,40", None),
+        ("image,width,height,label,left,top,w,h\na.jpg,200,100,cat,10,20,30,40", (200, 100)),
+        ("image,width,height,label,left,top,box_width,box_height\na.jpg,200,100,cat,10,20,30,40", (200, 100)),
+        (f"{TENSORFLOW}a.jpg,,,cat,10,20,40,60\na.jpg,200,100,dog,1,2,3,4", (200, 100)),
+    ],
+)
+def test_the_size_of_the_box_is_not_taken_for_the_images(read, table, size):
+    data = read({"a.csv": table})
+    assert (rows(data)[0], data.images[0].size, data.warnings) == (CAT, size, [])
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "ymin,xmin,ymax,xmax,Class Name,File\n20,10,60,40,cat,a.jpg",
+        "image,label,x0,y0,x1,y1\n" + ROW,
+        "image,label,x_center,y_center,w,h\na.jpg,cat,25,40,30,40",
+        "image,label,Left (px),Top (px),Right [px],Bottom [px]\n" + ROW,
+        ",image,class,name,x1,y1,x2,y2\n0,a.jpg,15,cat,10,20,40,60",
+        "image,label,x1,y1,x2,y2,\na.jpg,cat,10,20,40,60,0",
+        "image,label,x1,y1,x2,y2,note\na.jpg,cat,10,20,40,60",
+        "name,label,x1,y1,x2,y2\n" + ROW,
+        "Datei,label,x1,y1,x2,y2\n" + ROW,
+        "label_name,bbox_x,bbox_y,bbox_width,bbox_height,image_name\ncat,10,20,30,40,a.jpg",
+        HEADER + HEADER + ROW,
+    ],
+)
+def test_free_form_columns_are_found_by_their_header(read, table):
+    data = read({"boxes.csv": table})
+    assert (rows(data), data.warnings) == ([CAT], [])
+
+
+def test_a_row_with_only_an_image_is_a_background(load):
+    pred = {"a.txt": "cat 0.9 10 20 40 60", "b.txt": "cat 0.9 10 20 40 60"}
+    data = load({"gt.csv": HEADER + ROW + "b.jpg,,,,,"}, pred)
+    assert (counts(data), data.warnings) == ((1, 1, 0), [])
+
+
+def test_a_table_without_an_image_column_is_of_one_image(read):
+    table = "label,x1,y1,x2,y2\ncat,10,20,40,60\ndog,1,2,3,4"
+    data = read({"a.csv": table, "b.csv": table})
+    assert ([row[0] for row in rows(data)], data.warnings) == (["a", "a", "b", "b"], [])
+
+
+def test_a_column_that_may_be_the_images_is_not_passed_over_in_silence(read):
+    table = "scan,label,x1,y1,x2,y2\n1,cat,10,20,40,60\n2,cat,1,2,3,4"
+    only_warning(read({"a.csv": table}), "all rows were taken to be of one image", '"scan"')
+
+
+@pytest.mark.parametrize(
+    "table", ["image,label,x,y,w,h\na.jpg,cat,10,20,30,40", 'image,label,bbox\na.jpg,cat,"[10, 20, 30, 40]"']
+)
+def test_a_header_that_leaves_the_convention_open_is_asked_about(read, table):
+    with pytest.raises(AmbiguousInputError, match=r"a\.csv.*--gt-box ltwh") as raised:
+        read({"a.csv": table})
+    readings = [rows(read({"a.csv": table}, **options))[0][2:] for _, options in raised.value.choices]
+    assert readings == [(10, 20, 40, 60), (-5, 0, 25, 40), (10, 20, 30, 40)]
+
+
+def test_a_table_without_a_header_is_asked_about(read):
+    files = {"a.csv": "cat,10,20,30,40,a.jpg,200,100"}
+    with pytest.raises(AmbiguousInputError, match=r"a\.csv: the table has no header.*--gt-columns") as raised:
+        read(files)
+    assert [rows(read(files, **options)) for _, options in raised.value.choices].count([CAT]) == 1
+    data = read(files, columns="label,left,top,width,height,image,image_width,image_height")
+    assert (rows(data), data.images[0].size) == ([CAT], (200, 100))
+
+
+def test_the_columns_flag_replaces_a_header_in_another_language(read):
+    files = {"a.csv": "файл;класс;лево;верх;право;низ\na.jpg;cat;10;20;40;60"}
+    with refused("a.csv", "names no box", "--gt-columns image,label,x,y,w,h"):
+        read(files)
+    assert rows(read(files, columns=HEADER.strip())) == [CAT]
+
+
+@pytest.mark.parametrize(
+    ("row", "layouts"),
+    [
+        ("a.jpg,cat,0.9,10,20,30,40", ["image,label,score,x,y,w,h"]),
+        ("a.jpg,cat,10,20,30,40,0.9", ["image,label,x,y,w,h,score"]),
+        ("a.jpg,cat,0.5,20,30,40", ["image,label,x,y,w,h"]),
+        ("1,35.2,1.25,3.5,1.125,0.5,0.25", []),
+    ],
+)
+def test_a_guessed_box_mixes_a_score_with_pixels_only_as_a_last_resort(row, layouts):
+    assert [",".join(layout) for layout in guess_layouts([row.split(",")])] == layouts
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        (HEADER + ROW + "a.jpg,cat,10,5,20,40,60", "line 3: expected 6 cells as in the header, found 7"),
+        (HEADER + ROW + "\n\na.jpg,cat,10,20,40", "line 5: expected 6 cells as in the header, found 5"),
+        (HEADER + ROW + "a.jpg,cat,10,20,40,#DIV/0!", 'line 3: expected a number, found "#DIV/0!"'),
+        (HEADER + ROW + "Total,,20,40,80,120", "line 3: expected a class"),
+        (HEADER + ROW + ",cat,10,20,40,60", "line 3: expected an image name"),
+        (HEADER + 'a.jpg,cat,10,20,"1,040",60', "line 2: the comma in 1,040 may mark decimals or thousands"),
+        (ROW + HEADER + ROW, "line 1: expected the header (line 2) above all rows"),
+        ('x1,y1,x2,y2,label\n1,2,3,4,"cat\n5,6,7,8,dog', 'line 2: expected the quote (") that opens here to be closed'),
+        ("label,x1,y1,x2,y2,difficult\ncat,1,2,3,4,WAHR", 'line 2: expected 1 or 0 under difficult, found "WAHR"'),
+        ("image,animal,x1,y1,x2,y2\n" + ROW, "expected a class column called label, class or name; found animal"),
+        ("label,x1,y1,x2,y2,X1\ncat,1,2,3,4,5", 'the column "x1" occurs twice'),
+        ("label,x1,y1,x2,y2,x3,y3,x4,y4\ncat,1,2,3,4,5,6,7,8", "expected four box columns"),
+    ],
+)
+def test_an_error_names_the_line_and_what_was_expected(read, table, words):
+    with refused("a.csv", words):
+        read({"a.csv": table})
+
+
+def test_an_unknown_class_column_is_asked_about(load):
+    table = {"run.csv": "image,width px,predicted class,score,x1,y1,x2,y2\na,9,cat,0.9,0,0,9,9"}
+    with pytest.raises(AmbiguousInputError) as raised:
+        load({"a.txt": "cat 0 0 9 9"}, table)
+    title, options = raised.value.choices[0]
+    assert title == 'classes in "predicted class"'
+    assert counts(load({"a.txt": "cat 0 0 9 9"}, table, pred_columns=options["columns"])) == (1, 0, 0)
+
+
+def test_a_column_that_may_be_the_score_is_named_with_its_fix(load):
+    sides = {"a.txt": "cat 0 0 9 9"}, {"run.csv": "image,label,det_score,x1,y1,x2,y2\na,cat,0.25,0,0,9,9"}
+    notice = load(*sides).notices[0]
+    assert '"det_score" could be it' in notice.text
+    data = load(*sides, pred_columns=notice.fix.value)
+    assert (data.pred.score.tolist(), data.warnings) == ([0.25], [])

@@ -1,0 +1,52 @@
+"""Each folder in tests/cases stands for a kind of fault that users of other tools have reported."""
+
+import json
+
+import pytest
+
+import boxlens
+from tests.io.support import counts, heap_of, open_heap
+from tests.support import ROOT, SAMPLES
+
+CASES = sorted(path.parent for path in (ROOT / "tests/cases").glob("*/case.json"))
+
+
+def by_path(folder, case):
+    return boxlens.load(*(case[key] and folder / case[key] for key in ("gt", "pred", "images")))
+
+
+def dropped(folder, case):
+    paths = [path for path in sorted(folder.rglob("*")) if path.is_file() and path.name != "case.json"]
+    (run,) = open_heap(heap_of({path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}))
+    return run.data
+
+
+def test_no_case_is_lost():
+    assert len(CASES) == 40
+
+
+@pytest.mark.parametrize("opened", [by_path, dropped])
+@pytest.mark.parametrize("folder", CASES, ids=lambda folder: folder.name)
+def test_case(folder, opened):
+    case = json.loads((folder / "case.json").read_text())
+    expect = case["expect"]
+    if "error" in expect:
+        with pytest.raises(boxlens.InputError) as raised:
+            opened(folder, case)
+        assert all(word in str(raised.value) for word in expect["error"])
+        return
+    data = opened(folder, case)
+    assert counts(data) == (expect["tp"], expect["fp"], expect["fn"])
+    assert bool(data.warnings) == case.get("warns", False), data.warnings
+
+
+@pytest.mark.parametrize("run", ["detr-final.csv", "detr-first-layer.csv"])
+def test_the_samples_give_no_warning(run):
+    assert boxlens.load(SAMPLES / "labels.json", SAMPLES / run, SAMPLES / "photos").warnings == []
+
+
+def test_the_raw_candidates_are_faulted_only_for_covering_three_photos():
+    paths = SAMPLES / "labels.json", SAMPLES / "raw-candidates.csv", SAMPLES / "photos"
+    (warning,) = boxlens.load(*paths).warnings
+    assert "do not mention 9 of 12 images" in warning
+    assert boxlens.load(*paths, gt_fix="drop-unpaired").warnings == []

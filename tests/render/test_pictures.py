@@ -1,0 +1,89 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image, ImageColor, ImageDraw
+
+import boxlens
+from boxlens.core.protocols import DEFAULT
+from boxlens.render.drawing.lettering import write
+from boxlens.render.drawing.marks import STYLES, frame_of
+from boxlens.render.drawing.painter import PLAIN_CANVAS, Painter
+from boxlens.render.drawing.pictures import Pictures, visible
+from tests.support import scene
+
+OBJECTS = [[50, 50, 150, 150], [300, 50, 400, 150]]
+PREDICTIONS = [
+    ([54, 54, 154, 154], 0.9),
+    ([40, 60, 140, 165], 0.8),
+    ([480, 200, 560, 280], 0.7),
+    ([0, 200, 80, 280], 0.1),
+]
+
+
+def marks_of(data):
+    return data.derived(Pictures).marks(0, DEFAULT, 0.5, 0.3)
+
+
+def styles_in(picture):
+    colours = {colour for _, colour in picture.getcolors(1 << 24)}
+    return {key for key, style in STYLES.items() if ImageColor.getrgb(style.colour) in colours}
+
+
+def test_each_verdict_has_its_colour_on_a_plain_canvas():
+    data = scene(OBJECTS, PREDICTIONS)
+    picture = data.derived(Pictures).whole(0, visible(marks_of(data)), 800)
+    assert styles_in(picture) == {"tp", "duplicate", "fp", "missed", "found"}
+    assert picture.getpixel((330, 300)) == ImageColor.getrgb(PLAIN_CANVAS)
+
+
+def test_a_box_is_drawn_where_it_is():
+    data = scene([], [([100, 200, 300, 260], 0.9)])
+    painter = Painter(None, (400, 400), (0, 0, 400, 400), 800)
+    painter.outline(marks_of(data))
+    ys, xs = np.nonzero((np.asarray(painter.picture) == ImageColor.getrgb(STYLES["fp"].colour)).all(axis=2))
+    assert (xs.min(), ys.min(), xs.max(), ys.max()) == (199, 399, 601, 521)
+
+
+def test_a_crop_shows_the_box_its_partner_and_its_rival_alone():
+    data = scene(OBJECTS, PREDICTIONS)
+    crop = data.derived(Pictures).crop(0, marks_of(data), "P2", (400, 200))
+    assert crop.size == (400, 200)
+    assert styles_in(crop) == {"duplicate", "found", "tp"}
+
+
+@pytest.mark.parametrize("box", [[5, 5, 5, 5], [90, 90, 10, 10], [-5e8, -5e8, 5e8, 5e8], [-90, -90, -50, -50]])
+def test_odd_boxes_can_be_drawn_and_cropped(box, tmp_path):
+    Image.new("RGB", (120, 100), "grey").save(tmp_path / "a.png")
+    data = boxlens.load({"a": [[10, 10, 50, 50]]}, {"a": [[*box, 0.9]]}, tmp_path)
+    pictures = data.derived(Pictures)
+    assert pictures.whole(0, marks_of(data), 240).size == (240, 200)
+    assert pictures.crop(0, marks_of(data), "P1", (200, 100)).size == (200, 100)
+
+
+def test_a_canvas_holds_all_boxes():
+    assert frame_of(scene(OBJECTS, PREDICTIONS), 0) == (588, 294)
+
+
+def test_captions_give_way():
+    data = scene([], [([100 + i, 100, 300, 300], 0.9) for i in range(9)])
+    painter = Painter(None, (400, 400), (0, 0, 400, 400), 400)
+    painter.caption(marks_of(data))
+    assert len(painter._captions) == 3
+
+
+def test_a_png_states_its_settings():
+    data = scene(OBJECTS, PREDICTIONS)
+    png = Image.open(io.BytesIO(data.derived(Pictures).png(0, marks_of(data), "IoU ≥ 0.50")))
+    assert png.text["Description"] == "IoU ≥ 0.50"
+
+
+@pytest.mark.parametrize("letter", "éşбİ猫ね한✓✗")
+def test_the_fonts_have_the_letter(letter):
+    def drawn(text):
+        picture = Image.new("L", (60, 40))
+        write(ImageDraw.Draw(picture), 5, 30, text, 24, "white")
+        return picture.tobytes()
+
+    # A blank, and what each font draws for a letter that it lacks.
+    assert drawn(letter) not in (drawn(" "), drawn("\u0378"), drawn("\u2e9a"))
