@@ -5,7 +5,8 @@ from starlette.middleware import Middleware
 
 from boxlens.app.pages.inspect.recount import RECOUNT
 from boxlens.app.server.housekeeping import housekeeping
-from boxlens.app.server.passphrase import Gate
+from boxlens.app.server.modules import MODULE_ROUTES
+from boxlens.app.server.passphrase import PassphraseCheck
 from boxlens.app.server.visitors import naming_visitors
 from boxlens.app.shell import show_app
 
@@ -15,7 +16,12 @@ def main() -> None:
 
 
 # As an st.App, so that a deep link into a fresh server goes through main() rather than straight to pages/.
-app = st.App(main, lifespan=housekeeping, routes=[RECOUNT], middleware=[Middleware(Gate), Middleware(naming_visitors)])
+app = st.App(
+    main,
+    lifespan=housekeeping,
+    routes=[RECOUNT, *MODULE_ROUTES],
+    middleware=[Middleware(PassphraseCheck), Middleware(naming_visitors)],
+)
 
 # AppTest runs this file as a plain script.
 if st.runtime.exists():

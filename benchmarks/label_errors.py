@@ -14,8 +14,8 @@ import numpy as np
 import boxlens
 from benchmarks.planting import KINDS, plant, record
 from boxlens.core import geometry
-from boxlens.features.review.task import Case
-from boxlens.io.loading import open_run, side_from
+from boxlens.features.review.task import ReviewTask
+from boxlens.io.loading import open_run, source_from
 
 # The queue's weights were chosen on seeds 0 to 19.
 SEEDS = range(1000, 1030)
@@ -28,10 +28,10 @@ SCENARIOS = {
 
 def ours(gt, pred, content):
     """Like `theirs`: each suspect's image, its annotation's id, and its prediction's box where it has no label."""
-    case = Case({"run": open_run(side_from("gt", gt), side_from("pred", pred), [])})
+    task = ReviewTask({"run": open_run(source_from("gt", gt), source_from("pred", pred), [])})
     return [
         (int(s.image.id), None, s.offered.box) if s.label is None else (int(s.image.id), content[s.label]["id"], None)
-        for s in case.suspects
+        for s in task.suspects
     ]
 
 
@@ -69,7 +69,7 @@ def measure(data, folder, kinds, each, seeds):
     results = [
         {**record(image, label, box), "score": score}
         for image, label, box, score in zip(
-            pred.image.tolist(), pred.label.tolist(), pred.xyxy, pred.score, strict=True
+            pred.image.tolist(), pred.class_index.tolist(), pred.xyxy, pred.score, strict=True
         )
     ]
     files = folder / "gt.json", folder / "pred.json"

@@ -34,8 +34,8 @@ def plant(data, seed, each, kinds=KINDS):
     rng, gt = np.random.default_rng(seed), data.gt
     trace = boxlens.evaluate(data).trace()
     found = (trace[trace.id.str.startswith("G")].verdict == "tp").to_numpy()
-    recall = np.bincount(gt.label, found) / np.maximum(np.bincount(gt.label), 1)
-    boxes = {row + 1: (int(gt.image[row]), int(gt.label[row]), gt.xyxy[row]) for row in range(len(gt))}
+    recall = np.bincount(gt.class_index, found) / np.maximum(np.bincount(gt.class_index), 1)
+    boxes = {row + 1: (int(gt.image[row]), int(gt.class_index[row]), gt.xyxy[row]) for row in range(len(gt))}
     planted, rows = [], rng.permutation(len(gt))[: each * len(kinds)].tolist()
     for extra, (row, kind) in enumerate(zip(rows, kinds * each, strict=True), len(gt) + 1):
         image, label, box = boxes[own := row + 1]
@@ -43,7 +43,7 @@ def plant(data, seed, each, kinds=KINDS):
         if kind == "missing":
             del boxes[own]
         elif kind == "wrong_class":
-            boxes[own] = image, int(rng.choice(gt.label[gt.label != label])), box
+            boxes[own] = image, int(rng.choice(gt.class_index[gt.class_index != label])), box
         elif kind == "loose":
             boxes[own] = image, label, _displaced(rng, box, size, 0.3, 0.6)
         elif kind == "twice":

@@ -15,7 +15,9 @@ def match(data, protocol, threshold, conf):
     rule, gt, pred = protocol.rule, data.gt, data.pred
 
     def best(p, objects):
-        scored = [(overlap(data, p, g, protocol.plus_one), g) for g in objects if gt.label[g] == pred.label[p]]
+        scored = [
+            (overlap(data, p, g, protocol.plus_one), g) for g in objects if gt.class_index[g] == pred.class_index[p]
+        ]
         scored = [(iou, g) for iou, g in scored if iou >= threshold]
         return max(scored, key=lambda pair: (pair[0], pair[1] if rule.last_on_ties else -pair[1]), default=(0, None))
 
@@ -45,7 +47,7 @@ def match(data, protocol, threshold, conf):
 
 def false_positive_reason(data, p, protocol, threshold):
     def best(same):
-        objects = [g for g in range(len(data.gt)) if (data.gt.label[g] == data.pred.label[p]) == same]
+        objects = [g for g in range(len(data.gt)) if (data.gt.class_index[g] == data.pred.class_index[p]) == same]
         return max((overlap(data, p, g, protocol.plus_one) for g in objects if not data.gt.crowd[g]), default=0)
 
     tests = {

@@ -9,7 +9,7 @@ from boxlens.app.pages import compare, duplicates
 from boxlens.app.state.compare import AFTER_NMS
 from boxlens.app.state.view import View
 from boxlens.core.nms_settings import Suppression
-from boxlens.io.loading import open_run, side_from
+from boxlens.io.loading import open_run, source_from
 from boxlens.io.workspace import Workspace
 from tests.support import ROOT, random_sides
 
@@ -29,7 +29,7 @@ SIDES = {
 @pytest.mark.parametrize("name", SIDES)
 def test_every_page_runs(name, rule, applied):
     gt, pred = SIDES[name]
-    view = View.of(Workspace({"run": open_run(side_from("gt", gt), side_from("pred", pred), [])}, rule=rule))
+    view = View.of(Workspace({"run": open_run(source_from("gt", gt), source_from("pred", pred), [])}, rule=rule))
     view.apply(applied)
     app = AppTest.from_file(ROOT / "app.py", default_timeout=60)
     app.session_state["view"], app.session_state["plots-wanted"] = view, True
@@ -50,7 +50,7 @@ def compare_page(view):
 
 
 def view_of(gt, *preds, **settings):
-    runs = {f"run {n}": open_run(side_from("gt", gt), side_from("pred", pred), []) for n, pred in enumerate(preds)}
+    runs = {f"run {n}": open_run(source_from("gt", gt), source_from("pred", pred), []) for n, pred in enumerate(preds)}
     return View.of(Workspace(runs, **settings))
 
 
@@ -61,7 +61,7 @@ def test_every_tab_of_compare_runs(name, settings, rival):
     view = view_of(
         gt, pred, random_sides(2, images=40, classes=90)[1] if len(pred) == 40 else [[*BOX, 0.9]], **settings
     )
-    view.rivals.b = rival
+    view.compare.b = rival
     app = compare_page(view)
     for tab in compare.TABS:
         view.tabs["compare"] = tab
@@ -87,8 +87,8 @@ def test_compare_says_what_to_do_with_one_run_and_without_labels():
 @pytest.mark.parametrize("name", SIDES)
 def test_every_tab_of_review_runs(name, second_set):
     gt, pred = SIDES[name]
-    other = replace(side_from("pred", pred), as_labels=second_set)
-    view = View.of(Workspace({"run": open_run(side_from("gt", gt), other, [])}))
+    other = replace(source_from("pred", pred), as_labels=second_set)
+    view = View.of(Workspace({"run": open_run(source_from("gt", gt), other, [])}))
     app = AppTest.from_file(ROOT / "app.py", default_timeout=60)
     app.session_state["view"] = view
     app.run().switch_page("pages/review_page.py")

@@ -11,7 +11,7 @@ from streamlit.web.server.starlette import starlette_server
 from boxlens.app.pages.data import disk
 from boxlens.app.server import housekeeping, scheduler, startup
 from boxlens.app.server.listening import Listening
-from boxlens.app.server.scheduler import in_turn
+from boxlens.app.server.scheduler import scheduled
 from boxlens.cli import main
 from boxlens.core.errors import InputError
 from tests.support import ROOT
@@ -110,13 +110,13 @@ def test_a_long_script_lets_the_others_by_one_at_a_time(monkeypatch):
     inside, most = set(), []
 
     def script(number):
-        with in_turn():
+        with scheduled():
             inside.add(number)
             time.sleep(0.01)
             most.append(len(inside))
             inside.remove(number)
 
-    with in_turn():
+    with scheduled():
         monkeypatch.setattr(scheduler, "_LONG_SECONDS", 60)
         with ThreadPoolExecutor(8) as pool:
             list(pool.map(script, range(8)))
@@ -127,7 +127,7 @@ def test_scripts_take_turns_but_nobody_waits_for_a_long_one():
     order, started, done = [], threading.Event(), threading.Event()
 
     def long_script():
-        with in_turn(), in_turn():
+        with scheduled(), scheduled():
             started.set()
             order.append("long started")
             assert done.wait(60)
@@ -135,7 +135,7 @@ def test_scripts_take_turns_but_nobody_waits_for_a_long_one():
 
     (thread := threading.Thread(target=long_script)).start()
     started.wait()
-    with in_turn():
+    with scheduled():
         order.append("short")
     done.set()
     thread.join()

@@ -9,7 +9,7 @@ import pytest
 
 from boxlens.app.pages.inspect import viewer
 from boxlens.app.server import media, scheduler, workers
-from boxlens.app.server.workers import aside
+from boxlens.app.server.workers import run_in_worker
 from boxlens.core.file import File
 from boxlens.core.nms_settings import METHODS, Suppression
 from boxlens.core.protocols import DEFAULT, choose
@@ -31,8 +31,8 @@ def gather_a_crowd():
     together = threading.Barrier(scheduler._CROWD)
 
     def script(_):
-        with scheduler.in_turn():
-            scheduler.give_way()
+        with scheduler.scheduled():
+            scheduler.release_turn()
             together.wait(60)
 
     with ThreadPoolExecutor(scheduler._CROWD) as pool:
@@ -40,10 +40,10 @@ def gather_a_crowd():
 
 
 def test_only_a_crowd_is_given_helpers():
-    with scheduler.in_turn():
-        assert aside(os.getpid) == os.getpid()
+    with scheduler.scheduled():
+        assert run_in_worker(os.getpid) == os.getpid()
     gather_a_crowd()
-    assert aside(os.getpid) != os.getpid()
+    assert run_in_worker(os.getpid) != os.getpid()
 
 
 def test_helpers_make_the_same_scenes_and_photos():
@@ -72,5 +72,5 @@ def test_a_helper_that_dies_costs_no_answer_and_is_replaced():
         return "answered"
 
     gather_a_crowd()
-    assert aside(fatal_to_helpers, os.getpid()) == "answered"
-    assert aside(os.getpid) != os.getpid()
+    assert run_in_worker(fatal_to_helpers, os.getpid()) == "answered"
+    assert run_in_worker(os.getpid) != os.getpid()

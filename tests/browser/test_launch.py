@@ -29,7 +29,7 @@ def test_a_built_wheel_runs_outside_the_checkout(page, tmp_path):
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "installed")
     process = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(tmp_path / "installed")}}
     where = subprocess.check_output(
-        [sys.executable, "-c", "import boxlens.launch as l; print(l.SITE)"], text=True, **process
+        [sys.executable, "-c", "import boxlens.io.workspace as l; print(l.SITE)"], text=True, **process
     )
     assert where.startswith(str(tmp_path))
     with serving(**process) as address:

@@ -7,8 +7,8 @@ from boxlens.app.pages.inspect.scene import VOCABULARY, scene_json
 from boxlens.core.protocols import RULES, choose
 from boxlens.engine.lookup import IOU_STEPS
 from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Diagnosis, Reason
-from boxlens.render.sentences import Narrator
+from boxlens.engine.reasons import Evaluation, Reason
+from boxlens.render.sentences import SentenceWriter
 from tests.support import ROOT, random_data
 
 SCRIPT = "".join((ROOT / "src/boxlens/ui" / name).read_text("utf-8") for name in ("dom.js", "viewer/lookup.js"))
@@ -21,11 +21,11 @@ LOOK_UP = """([json, vocabulary, points]) => {
 
 
 def from_matcher(matcher, iou, conf):
-    diagnosis = Diagnosis(matcher, iou, conf)
+    evaluation = Evaluation(matcher, iou, conf)
     return "\n".join(
         f"{Reason(int(code)).verdict} {sentence}"
-        for findings in (diagnosis.pred, diagnosis.gt)
-        for code, sentence in zip(findings.reason, Narrator(diagnosis).sentences(findings), strict=True)
+        for findings in (evaluation.pred, evaluation.gt)
+        for code, sentence in zip(findings.reason, SentenceWriter(evaluation).sentences(findings), strict=True)
     )
 
 

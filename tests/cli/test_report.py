@@ -9,7 +9,7 @@ from PIL import Image
 
 from boxlens.api import diagnose
 from boxlens.features.report.document import run_report
-from boxlens.io.loading import open_run, side_from
+from boxlens.io.loading import open_run, source_from
 from tests.cli.test_compare import LABELS, STRONG, WEAK
 from tests.reports import command_in
 from tests.support import SAMPLES
@@ -83,7 +83,7 @@ def test_a_folder_has_the_hash_of_its_listing_and_a_zip_is_named(report, tmp_pat
 @pytest.mark.parametrize("change", [lambda path: path.write_text("retrained"), lambda path: path.unlink()])
 def test_a_file_that_changed_after_opening_gets_no_hash(tmp_path, change):
     (pred := tmp_path / "run.csv").write_bytes(WEAK[1].read_bytes())
-    run = open_run(side_from("gt", LABELS[1]), side_from("pred", pred), [])
+    run = open_run(source_from("gt", LABELS[1]), source_from("pred", pred), [])
     change(pred)
     page = run_report(run, diagnose(run.data, 0.5, 0, "coco", None), "coco").decode()
     assert "No hash: run.csv changed on disk" in page

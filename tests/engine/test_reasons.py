@@ -6,8 +6,8 @@ import pytest
 import boxlens
 from boxlens.core.protocols import RULES, choose
 from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Diagnosis, Reason
-from boxlens.render.sentences import Narrator
+from boxlens.engine.reasons import Evaluation, Reason
+from boxlens.render.sentences import SentenceWriter
 from tests import naive
 from tests.support import indoor, random_data, rows_by_id, scene
 
@@ -67,10 +67,10 @@ def test_a_duplicate_must_outlast_every_box_before_it():
 @pytest.mark.parametrize("rule", RULES)
 def test_reasons_follow_their_definitions_and_sentences_are_true(seed, rule):
     data, protocol = random_data(seed), choose("voc" if seed % 2 else "coco", rule)
-    diagnosis = Diagnosis(matcher_for(data, protocol), 0.4, 0.2)
-    winner_of = dict(zip(diagnosis.matches.hits.gt, diagnosis.matches.hits.pred, strict=True))
-    found = diagnosis.pred
-    for p, sentence in enumerate(Narrator(diagnosis).sentences(found)):
+    evaluation = Evaluation(matcher_for(data, protocol), 0.4, 0.2)
+    winner_of = dict(zip(evaluation.matches.hits.gt, evaluation.matches.hits.pred, strict=True))
+    found = evaluation.pred
+    for p, sentence in enumerate(SentenceWriter(evaluation).sentences(found)):
         reason = Reason(int(found.reason[p]))
         if reason.verdict == "fp":
             assert reason.key == naive.false_positive_reason(data, p, protocol, 0.4)
@@ -79,7 +79,7 @@ def test_reasons_follow_their_definitions_and_sentences_are_true(seed, rule):
         if reason == Reason.DUPLICATE:
             assert found.rival[p] == winner_of[found.partner[p]]
         if re.search("would win", sentence):
-            just_above = np.nextafter(diagnosis.near.earlier_iou[p], 1)
+            just_above = np.nextafter(evaluation.near.earlier_iou[p], 1)
             assert naive.match(data, protocol, just_above, 0.2)[p] == found.partner[p]
     trace, counts = (result := boxlens.evaluate(data, 0.4, 0.2, rule=rule)).trace(), result.counts
     assert [(trace.verdict == verdict).sum() for verdict in ("tp", "fp", "fn")] == [2 * counts.tp, counts.fp, counts.fn]

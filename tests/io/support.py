@@ -10,9 +10,9 @@ from PIL import Image
 
 import boxlens
 from boxlens.core.file import File
-from boxlens.io.loading import open_run, photos_for, side_from
-from boxlens.io.source import Side
-from boxlens.io.uploads.upload_set import BOTH, LABELS, PREDICTIONS, Heap
+from boxlens.io.loading import open_run, photos_for, source_from
+from boxlens.io.source import AnnotationSource
+from boxlens.io.uploads.upload_set import BOTH, LABELS, PREDICTIONS, UploadSet
 from tests.support import tp_fp_fn
 
 
@@ -51,7 +51,10 @@ def under(folder, files):
 
 def read_alone(name, path, images=None, **options):
     """One side, against nothing."""
-    side, nothing = side_from(name, path, **options), Side("pred" if name == "gt" else "gt", "nothing", arrays=[])
+    side, nothing = (
+        source_from(name, path, **options),
+        AnnotationSource("pred" if name == "gt" else "gt", "nothing", arrays=[]),
+    )
     return open_run(*((side, nothing) if name == "gt" else (nothing, side)), photos_for(path, side, images)).data
 
 
@@ -61,7 +64,7 @@ def rows(data, side="gt"):
     return [
         (data.images[image].name, data.classes[label], *xyxy, *([score] if side == "pred" else []))
         for image, label, xyxy, score in zip(
-            boxes.image, boxes.label, boxes.xyxy.round(4).tolist(), boxes.score.tolist(), strict=True
+            boxes.image, boxes.class_index, boxes.xyxy.round(4).tolist(), boxes.score.tolist(), strict=True
         )
     ]
 
@@ -70,14 +73,17 @@ def counts(data):
     return tp_fp_fn(boxlens.evaluate(data))
 
 
-def heap_of(files):
-    return Heap([File.in_memory(name, as_bytes(content)) for name, content in files.items()])
+def upload_set_of(files):
+    return UploadSet([File.in_memory(name, as_bytes(content)) for name, content in files.items()])
 
 
-def open_heap(heap):
+def open_upload_set(upload_set):
     """The runs that the Data page opens when nobody changes a role."""
-    labels, runs = ([part for part in heap.parts if part.role in (role, BOTH)] for role in (LABELS, PREDICTIONS))
-    return [open_run(heap.side("gt", labels), heap.side("pred", [run]), heap.photos_beside(runs)) for run in runs]
+    labels, runs = ([part for part in upload_set.parts if part.role in (role, BOTH)] for role in (LABELS, PREDICTIONS))
+    return [
+        open_run(upload_set.source("gt", labels), upload_set.source("pred", [run]), upload_set.photos_beside(runs))
+        for run in runs
+    ]
 
 
 def only_warning(data, *words):

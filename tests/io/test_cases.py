@@ -5,7 +5,7 @@ import json
 import pytest
 
 import boxlens
-from tests.io.support import counts, heap_of, open_heap
+from tests.io.support import counts, open_upload_set, upload_set_of
 from tests.support import ROOT, SAMPLES
 
 CASES = sorted(path.parent for path in (ROOT / "tests/cases").glob("*/case.json"))
@@ -17,7 +17,7 @@ def by_path(folder, case):
 
 def dropped(folder, case):
     paths = [path for path in sorted(folder.rglob("*")) if path.is_file() and path.name != "case.json"]
-    (run,) = open_heap(heap_of({path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}))
+    (run,) = open_upload_set(upload_set_of({path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}))
     return run.data
 
 

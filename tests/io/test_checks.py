@@ -5,9 +5,9 @@ import pytest
 
 import boxlens
 from boxlens.core.geometry import from_xyxy
-from boxlens.io.loading import open_run, side_from
+from boxlens.io.loading import open_run, source_from
 from boxlens.io.pairing.classes import COCO_IDS
-from boxlens.io.source import Side
+from boxlens.io.source import AnnotationSource
 from tests.io import examples
 from tests.io.support import counts, only_warning, photo, rows
 from tests.support import indoor_flags, real
@@ -26,7 +26,7 @@ def side(change=lambda boxes: boxes, labels=(1, 2, 3), scores=(0.9, 0.8, 0.7)):
 
 
 def fixed(notice):
-    return {f"{name}_{notice.fix.option}": notice.fix.value for name in notice.fix.sides}
+    return {f"{name}_{notice.fix.option}": notice.fix.value for name in notice.fix.roles}
 
 
 @pytest.fixture
@@ -262,6 +262,8 @@ def test_a_weak_detector_is_not_taken_for_a_misread_file(scene, seed):
 
 @pytest.mark.parametrize("writer", examples.WRITERS)
 def test_predictions_without_any_labels_set_off_nothing(folder_of, writer):
-    pred = side_from("pred", folder_of(writer(examples.PREDICTIONS) | examples.PHOTOS))
-    data = open_run(Side("gt", "no labels", arrays=[]), pred, [f for f in pred.files if f.suffix == ".jpg"]).data
+    pred = source_from("pred", folder_of(writer(examples.PREDICTIONS) | examples.PHOTOS))
+    data = open_run(
+        AnnotationSource("gt", "no labels", arrays=[]), pred, [f for f in pred.files if f.suffix == ".jpg"]
+    ).data
     assert (counts(data), data.warnings) == ((0, 3, 0), [])

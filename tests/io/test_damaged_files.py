@@ -14,9 +14,9 @@ from boxlens.core.file import File
 from boxlens.io.files import unzipped
 from boxlens.io.loading import open_run
 from boxlens.io.photos import decode, upright_size
-from boxlens.io.source import Side
+from boxlens.io.source import AnnotationSource
 from tests.io import examples
-from tests.io.support import as_bytes, heap_of, photo, zipped
+from tests.io.support import as_bytes, photo, upload_set_of, zipped
 from tests.support import ROOT
 
 SEEDS = range(int(os.environ.get("DAMAGE_SEEDS", "40")))
@@ -78,14 +78,16 @@ def swap_values(content, rng):
 
 
 def side_of(name, files, source):
-    return Side(name, source, tuple(unzipped(File.in_memory(key, as_bytes(value)) for key, value in files.items())))
+    return AnnotationSource(
+        name, source, tuple(unzipped(File.in_memory(key, as_bytes(value)) for key, value in files.items()))
+    )
 
 
 def outcome(name, files):
     """The message, or None where the files load and give finite numbers."""
     other, boxes = ("pred", examples.PREDICTIONS) if name == "gt" else ("gt", examples.LABELS)
     try:
-        heap_of(files)
+        upload_set_of(files)
         sides = {name: side_of(name, files, ", ".join(files)), other: side_of(other, examples.coco(boxes), "sound")}
         data = open_run(sides["gt"], sides["pred"], PHOTOS).data
     except boxlens.InputError as error:

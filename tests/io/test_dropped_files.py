@@ -6,7 +6,7 @@ from boxlens.core.errors import AmbiguousInputError
 from boxlens.io.uploads.upload_set import BOTH, LABELS, NEITHER, PREDICTIONS
 from tests.io import examples
 from tests.io.examples import COUNTS, PHOTOS, WRITERS
-from tests.io.support import counts, heap_of, open_heap, photo, refused, under, zipped
+from tests.io.support import counts, open_upload_set, photo, refused, under, upload_set_of, zipped
 
 LABEL, SCORED = "cow 10 20 40 60", "cow 0.9 10 20 40 60"
 YOLO_LABELS = {name: text for name, text in examples.yolo(examples.LABELS).items() if name != "classes.txt"}
@@ -16,11 +16,11 @@ YAML = "names: [cat, dog, traffic light]"
 
 
 def roles(files):
-    return {part.name: part.role for part in heap_of(files).parts}
+    return {part.name: part.role for part in upload_set_of(files).parts}
 
 
 def assert_clean_runs(files, number=1, expected=COUNTS):
-    runs = open_heap(heap_of(files))
+    runs = open_upload_set(upload_set_of(files))
     assert [(counts(run.data), run.data.warnings) for run in runs] == [(expected, [])] * number
     assert all(image.photo for run in runs for image in run.data.images)
     return runs
@@ -52,8 +52,10 @@ def test_one_photo_and_two_small_files(labels, predictions, folder):
 
 def test_an_ambiguous_table_is_asked_about_as_the_predictions():
     with pytest.raises(AmbiguousInputError) as raised:
-        open_heap(heap_of({"cow.txt": LABEL, "run.csv": "image,class,score,x,y,w,h\ncow,cow,0.9,10,20,30,40"}))
-    assert raised.value.side == "pred"
+        open_upload_set(
+            upload_set_of({"cow.txt": LABEL, "run.csv": "image,class,score,x,y,w,h\ncow,cow,0.9,10,20,30,40"})
+        )
+    assert raised.value.role == "pred"
 
 
 def test_one_photo_and_several_small_runs():
@@ -72,7 +74,7 @@ def test_two_exports_that_bring_the_same_photos_show_them():
         return {"a.zip": zipped(labels | under("one", PHOTOS)), "b.zip": zipped(run), "c.zip": zipped(second_photos)}
 
     assert_clean_runs(exports(under("two", PHOTOS)))
-    (run,) = open_heap(heap_of(exports(under("two", dict.fromkeys(PHOTOS, photo(9, 9))))))
+    (run,) = open_upload_set(upload_set_of(exports(under("two", dict.fromkeys(PHOTOS, photo(9, 9))))))
     assert "shown without a photo" in run.data.warnings[0]
 
 
@@ -83,7 +85,7 @@ def test_loose_files_of_several_images():
 def test_several_runs_as_files_and_as_folders():
     run = examples.txt(examples.PREDICTIONS)
     files = examples.coco(examples.LABELS) | PHOTOS | {"a.csv": TABLE} | under("runs/b", run) | under("runs/c", run)
-    assert [run.pred.source for run in assert_clean_runs(files, 3)] == ["a.csv", "runs/b", "runs/c"]
+    assert [run.pred.shown for run in assert_clean_runs(files, 3)] == ["a.csv", "runs/b", "runs/c"]
 
 
 def test_a_run_without_scores_does_not_join_the_labels():
@@ -144,10 +146,10 @@ def test_a_label_studio_export_with_predictions_is_both_sides(other_runs):
 
 @pytest.mark.parametrize(("name", "advice"), [("run.xlsx", "CSV UTF-8"), ("run.rar", "Unpack"), ("a.heic", "JPEG")])
 def test_a_file_that_cannot_be_opened_is_shown_with_advice(name, advice):
-    (_, part) = heap_of({"cow.txt": LABEL, name: b"\xff"}).parts
+    (_, part) = upload_set_of({"cow.txt": LABEL, name: b"\xff"}).parts
     assert (part.name, part.role, advice in part.problem) == (name, NEITHER, True)
 
 
 def test_a_damaged_zip_is_named():
     with refused("run.zip: cannot be read"):
-        heap_of({"run.zip": b"PK\x03\x04"})
+        upload_set_of({"run.zip": b"PK\x03\x04"})

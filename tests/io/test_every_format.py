@@ -3,8 +3,8 @@
 import pytest
 
 import boxlens
-from boxlens.io.loading import open_run, side_from
-from boxlens.io.source import Side
+from boxlens.io.loading import open_run, source_from
+from boxlens.io.source import AnnotationSource
 from tests.io import examples
 from tests.io.examples import COUNTS, LABELS, PHOTOS, PREDICTIONS, WRITERS, by_stem
 from tests.io.support import counts, read_alone, refused, rows, under, zipped
@@ -132,7 +132,7 @@ def test_a_missing_path_is_named(tmp_path):
 
 def test_what_was_understood_and_the_ids_that_the_files_gave(folder_of):
     gt, pred = folder_of(examples.coco(LABELS)), folder_of(examples.txt(PREDICTIONS))
-    run = open_run(side_from("gt", gt), side_from("pred", pred), [])
+    run = open_run(source_from("gt", gt), source_from("pred", pred), [])
     assert run.understood == {
         "gt": "COCO JSON; left, top, width, height (ltwh) in pixels",
         "pred": "Plain text; corners (xyxy) in pixels",
@@ -142,5 +142,5 @@ def test_what_was_understood_and_the_ids_that_the_files_gave(folder_of):
 
 
 def test_typed_boxes_are_not_called_arrays():
-    gt, pred = (Side(name, "the typed boxes", arrays={"boxes": [[0, 0, 9, 9]]}) for name in ("gt", "pred"))
+    gt, pred = (AnnotationSource(name, "the typed boxes", arrays={"boxes": [[0, 0, 9, 9]]}) for name in ("gt", "pred"))
     assert open_run(gt, pred, []).understood["gt"] == "Corners (xyxy) in pixels"

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from pycocotools.coco import COCO
 
-from boxlens.io.loading import open_run, photos_for, side_from
+from boxlens.io.loading import open_run, photos_for, source_from
 from boxlens.io.pairing.image_names import split_suffix
 from boxlens.io.source import NO_PREDICTIONS
 from boxlens.io.writers.registry import WRITERS, export
@@ -27,7 +27,7 @@ AWKWARD = [
 
 
 def labels_at(path, images=None, **options):
-    side = side_from("gt", path, **options)
+    side = source_from("gt", path, **options)
     return open_run(side, NO_PREDICTIONS, photos_for(path, side, images)).labels
 
 

@@ -26,4 +26,4 @@ def test_the_json_and_the_trace_are_as_released(tmp_path, format_name, protocol)
 def test_the_hash_that_finds_a_review_of_schema_1_is_as_released(tmp_path, format_name):
     folder = write_inputs(tmp_path, format_name)
     run = run_of(folder / "gt", folder / "pred", folder / "photos")
-    assert Identity(run.gt_sheet).key == RECORDED[format_name]["review"]
+    assert Identity(run.gt_raw).key == RECORDED[format_name]["review"]

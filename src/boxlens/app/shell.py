@@ -3,7 +3,7 @@
 import streamlit as st
 
 from boxlens.app.server.housekeeping import free_when_gone
-from boxlens.app.server.scheduler import in_turn
+from boxlens.app.server.scheduler import scheduled
 from boxlens.app.server.startup import warming_up
 from boxlens.app.server.visitors import last_opened
 from boxlens.app.state.links import sync_address
@@ -38,7 +38,7 @@ body:has(.st-key-banner) { --banner: 56px; }
 </style>"""
 
 
-@in_turn()
+@scheduled()
 def show_app() -> None:
     with warming_up:
         st.set_page_config("boxlens", "🔍", layout="wide")

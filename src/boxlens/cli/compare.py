@@ -62,8 +62,8 @@ def _print(differences: "Differences") -> None:
     from boxlens.features.comparison.runs import LETTERS
 
     comparison = differences.comparison
-    for letter, entrant in zip(LETTERS, comparison.entrants, strict=True):
-        print_line(f"{letter}: {entrant.title}")
+    for letter, compared_run in zip(LETTERS, comparison.compared_runs, strict=True):
+        print_line(f"{letter}: {compared_run.title}")
     for note in comparison.coverage:
         print_line(note)
     print_line(comparison.settings)

@@ -21,14 +21,14 @@ def draw(
     ] = None,
 ) -> None:
     """Draw each image with its correct, wrong, duplicate and missed boxes, as a PNG."""
-    run, diagnosis = options.open_one()
+    run, evaluation = options.open_one()
     pictures, inputs = Pictures(run.data), input_paths(run)
-    settings = diagnosis.settings
+    settings = evaluation.settings
     with progress_bar() as progress:
         for image, name in enumerate(file_names((image.name for image in run.data.images), ".png")):
             progress(image / len(run.data.images), "Drawing")
             if damage := pictures.damage(image, size or pictures.natural_size(image)):
                 say(f"warning: {damage} Its boxes are drawn on a plain canvas.")
             with writing(out / name, inputs):
-                (out / name).write_bytes(pictures.png(image, visible(marks_on(diagnosis, image)), settings, size))
+                (out / name).write_bytes(pictures.png(image, visible(marks_on(evaluation, image)), settings, size))
     say(f"Drew {counted(len(run.data.images), 'picture')} in {out} ({settings}).")

@@ -24,16 +24,16 @@ def evaluate(
 ) -> None:
     """Print counts and metrics."""
     gates = floors(fail_under, choose(options.protocol, options.rule))
-    run, diagnosis = options.open_one()
-    result = result_of(diagnosis)
+    run, evaluation = options.open_one()
+    result = result_of(evaluation)
     if trace:
         with writing(trace, input_paths(run)), trace.open("w", encoding="utf-8", newline="") as stream:
-            write_trace(diagnosis, stream)
+            write_trace(evaluation, stream)
     if as_json:
         print(json.dumps(result.to_dict(), allow_nan=False))
     else:
         from boxlens.cli.tables import print_tables  # Rich is slow to load.
 
-        print_tables(result, diagnosis)
+        print_tables(result, evaluation)
     if [name for name, least in gates if not reaches_floor(result, name, least)]:
         raise Exit(GATE_MISSED)

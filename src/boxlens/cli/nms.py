@@ -15,10 +15,10 @@ from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import METHODS, Suppression, method_named
 from boxlens.core.wording import counted, ratio_text
 from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 from boxlens.engine.suppression.stage import suppress
 from boxlens.features.duplicates.advice import advice, recommended
-from boxlens.features.duplicates.clusters import find_piles
+from boxlens.features.duplicates.clusters import find_clusters
 from boxlens.features.duplicates.fault import find_fault
 from boxlens.features.duplicates.sweep import Cost, Sweep
 from boxlens.io.loading import Run
@@ -56,12 +56,12 @@ def nms(
     if sweep and not options.gt:
         raise InputError("--sweep counts the objects that are lost, so it needs the labels (--gt).")
     run, before = options.open_one(needs_labels=False)
-    after = Diagnosis(matcher_for(suppress(run.data, setting), before.matcher.protocol), before.iou, before.conf)
+    after = Evaluation(matcher_for(suppress(run.data, setting), before.matcher.protocol), before.iou, before.conf)
 
     report: dict[str, Any] = {"method": method, "threshold": threshold, "agnostic": agnostic}
     report["suppressed"] = len(before.data.pred) - len(after.data.pred)
     for name, stage in (("before", before), ("after", after)):
-        report[name] = result_of(stage).to_dict() | {"extra_boxes": len(find_piles(stage))}
+        report[name] = result_of(stage).to_dict() | {"extra_boxes": len(find_clusters(stage))}
     if sweep:
         report |= _sweep(before, setting)
     inputs = input_paths(run)
@@ -83,11 +83,14 @@ def nms(
         _print(report, after)
 
 
-def _sweep(before: Diagnosis, setting: Suppression) -> dict[str, Any]:
+def _sweep(before: Evaluation, setting: Suppression) -> dict[str, Any]:
     with progress_bar() as progress:
         sweep = Sweep(before, setting, lambda share: progress(share, "Trying every threshold"))
     data, costs = before.data, sweep.costs()
-    by_class = {data.classes[label]: recommended(sweep.costs(label)) for label in sorted(set(data.gt.label.tolist()))}
+    by_class = {
+        data.classes[class_index]: recommended(sweep.costs(class_index))
+        for class_index in sorted(set(data.gt.class_index.tolist()))
+    }
     return {
         "sweep": [_figures(cost) for cost in costs],
         "advice": advice(costs),
@@ -107,12 +110,12 @@ def _figures(cost: Cost) -> dict[str, float | None]:
     }
 
 
-def _fault(before: Diagnosis, service: Run) -> dict[str, Any]:
+def _fault(before: Evaluation, service: Run) -> dict[str, Any]:
     fault = find_fault(before, service.data)
     return asdict(fault) | {"readings": [asdict(each) | {"high": min(each.high, 1.0)} for each in fault.readings]}
 
 
-def _print(report: dict[str, Any], after: Diagnosis) -> None:
+def _print(report: dict[str, Any], after: Evaluation) -> None:
     from boxlens.cli.tables import (
         print_line,
         print_table,  # Rich is slow to load.

@@ -14,10 +14,10 @@ from boxlens.cli.output import progress_bar, say
 from boxlens.core.errors import InputError
 from boxlens.core.geometry import CONVENTIONS
 from boxlens.core.protocols import DEFAULT, PROTOCOLS, RULES, choose
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 from boxlens.io.fixes import FIXES
-from boxlens.io.loading import Run, open_run, photos_for, side_from
-from boxlens.io.source import FORMATS, NO_LABELS, NO_PREDICTIONS, Side
+from boxlens.io.loading import Run, open_run, photos_for, source_from
+from boxlens.io.source import FORMATS, NO_LABELS, NO_PREDICTIONS, AnnotationSource
 
 _Format = Annotated[str | None, Option(metavar="NAME", help=f"{', '.join(FORMATS)}. Default: from the content.")]
 _Box = Annotated[str | None, Option(metavar="|".join(CONVENTIONS), help="How a box's four numbers are meant.")]
@@ -49,19 +49,19 @@ class DataOptions:
         check_thresholds(self.iou, self.conf or 0)
         choose(self.protocol, self.rule)
 
-    def _side(self, name: str, path: Path) -> Side:
+    def _source(self, name: str, path: Path) -> AnnotationSource:
         *options, fixes = (getattr(self, f"{name}_{key}") for key in ("format", "box", "names", "columns", "fix"))
-        return side_from(name, path, *options, fixes=fixes or ())  # type: ignore[misc]
+        return source_from(name, path, *options, fixes=fixes or ())  # type: ignore[misc]
 
     def open_runs(self, needs_labels: bool = True) -> list[Run]:
         if not self.pred or (needs_labels and not self.gt):
             raise InputError("Name the labels with --gt PATH and the predictions with --pred PATH.")
         with progress_bar() as progress:
-            gt = self._side("gt", self.gt) if self.gt else NO_LABELS
+            gt = self._source("gt", self.gt) if self.gt else NO_LABELS
             photos = photos_for(self.gt, gt, self.images)
-            return _warned([open_run(gt, self._side("pred", path), photos, progress) for path in self.pred])
+            return _warned([open_run(gt, self._source("pred", path), photos, progress) for path in self.pred])
 
-    def open_one(self, needs_labels: bool = True) -> tuple[Run, Diagnosis]:
+    def open_one(self, needs_labels: bool = True) -> tuple[Run, Evaluation]:
         if len(self.pred or ()) > 1:
             raise InputError("This command takes one --pred.")
         (run,) = self.open_runs(needs_labels)
@@ -71,13 +71,13 @@ class DataOptions:
         if not self.gt:
             raise InputError("Name the labels with --gt PATH.")
         with progress_bar() as progress:
-            gt = self._side("gt", self.gt)
+            gt = self._source("gt", self.gt)
             return _warned([open_run(gt, NO_PREDICTIONS, photos_for(self.gt, gt, self.images), progress)])[0]
 
     def open_beside(self, run: Run, path: Path, box: str | None = None) -> Run:
         """More predictions against the same labels, read with the same options unless `box` differs."""
-        side = self._side("pred", path).with_options({"box": box} if box else {})
-        return _warned([open_run(run.gt, side, run.photos)])[0]
+        source = self._source("pred", path).with_options({"box": box} if box else {})
+        return _warned([open_run(run.gt, source, run.photos)])[0]
 
 
 def _warned(runs: list[Run]) -> list[Run]:
@@ -88,7 +88,7 @@ def _warned(runs: list[Run]) -> list[Run]:
 
 def input_paths(run: Run) -> set[Path]:
     files = [*run.gt.files, *run.pred.files, *(image.photo for image in run.data.images if image.photo)]
-    return {Path(name).resolve() for name in (run.gt.source, run.pred.source, *(file.shown for file in files))}
+    return {Path(name).resolve() for name in (run.gt.shown, run.pred.shown, *(file.shown for file in files))}
 
 
 def with_groups(command: Callable[..., None], only: Collection[str] = ()) -> Callable[..., None]:

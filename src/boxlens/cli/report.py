@@ -34,12 +34,12 @@ def report(
         if rivals != two_runs.TwoRuns(nms=rivals.nms):
             raise InputError("--conf-a, --conf-b, --best-f1 and --read-b are for two runs. Add a second --pred.")
         setting = two_runs.suppression_from(rivals.nms)
-        run, diagnosis = options.open_one(needs_labels=False)
+        run, evaluation = options.open_one(needs_labels=False)
         if setting:
             left = suppress(run.data, setting)
-            diagnosis = diagnose(left, diagnosis.iou, diagnosis.conf, options.protocol, options.rule)
+            evaluation = diagnose(left, evaluation.iou, evaluation.conf, options.protocol, options.rule)
         with progress_bar() as progress:
-            content = run_report(run, diagnosis, options.protocol, progress)
+            content = run_report(run, evaluation, options.protocol, progress)
         inputs = input_paths(run)
     with writing(out, inputs):
         out.write_bytes(content)

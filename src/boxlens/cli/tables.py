@@ -15,7 +15,7 @@ from boxlens.engine.metrics.breakdown import GROUP_COLUMNS, Group, by_class, by_
 from boxlens.engine.metrics.confusion import commonest_mix_ups, confusion
 from boxlens.engine.metrics.curves import curve, simplest_conf
 from boxlens.engine.metrics.error_costs import FIXES, error_costs
-from boxlens.engine.reasons import ERRORS, Diagnosis
+from boxlens.engine.reasons import ERRORS, Evaluation
 from boxlens.render.sentences import TITLES
 
 _MIX_UPS = 10
@@ -35,9 +35,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         print_line(table)
 
 
-def print_tables(result: Result, diagnosis: Diagnosis) -> None:
-    data, matcher, iou, conf = diagnosis.data, diagnosis.matcher, diagnosis.iou, diagnosis.conf
-    print_line(diagnosis.settings)
+def print_tables(result: Result, evaluation: Evaluation) -> None:
+    data, matcher, iou, conf = evaluation.data, evaluation.matcher, evaluation.iou, evaluation.conf
+    print_line(evaluation.settings)
     sizes = ((len(data.images), "image"), (len(data.gt), "object"), (len(data.pred), "prediction"))
     print_line(", ".join(counted(*size) for size in sizes) + ". AP is over all scores.")
     print_table(("Overall", *GROUP_COLUMNS), [Group(0, "All", result.counts, result.map).cells])
@@ -50,12 +50,12 @@ def print_tables(result: Result, diagnosis: Diagnosis) -> None:
     print_table(("Class", *GROUP_COLUMNS), (group.cells for group in by_class(matcher, iou, conf)))
     print_table(("Size", *GROUP_COLUMNS), (group.cells for group in by_size(matcher, iou, conf)))
 
-    reasons = np.concatenate([diagnosis.pred.reason, diagnosis.gt.reason])
+    reasons = np.concatenate([evaluation.pred.reason, evaluation.gt.reason])
     print_table(("Error", "Boxes"), ((TITLES[reason], f"{(reasons == reason).sum():,}") for reason in ERRORS))
     print_table(
         ("Fixed alone", "AP gained"), ((FIXES[key], f"{gain:+.3f}") for key, gain in error_costs(matcher, iou).items())
     )
-    mix_ups = commonest_mix_ups(confusion(diagnosis).matrix(), _MIX_UPS)
+    mix_ups = commonest_mix_ups(confusion(evaluation).matrix(), _MIX_UPS)
     print_table(
         ("Labelled → predicted", "Boxes"), ((f"{data.classes[a]} → {data.classes[b]}", f"{n:,}") for a, b, n in mix_ups)
     )

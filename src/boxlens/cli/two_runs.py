@@ -48,7 +48,7 @@ class TwoRuns:
 
     def open(self, options: DataOptions) -> tuple[tuple[Run, Run], "Comparison"]:
         from boxlens.features.comparison.runs import (
-            Entrant,
+            ComparedRun,
             compare_runs,  # The other commands start without it.
         )
 
@@ -69,7 +69,7 @@ class TwoRuns:
         names = list(named_runs(runs))
 
         def compared(at: list[float]) -> "Comparison":
-            a, b = (Entrant(names[side], runs[side].data, at[side], settings[side]) for side in (0, -1))
+            a, b = (ComparedRun(names[side], runs[side].data, at[side], settings[side]) for side in (0, -1))
             return compare_runs(a, b, choose(options.protocol, options.rule), options.iou)
 
         return (runs[0], runs[-1]), compared(compared(confs).best_confidences() if self.best_f1 else confs)

@@ -61,7 +61,7 @@ def expanded(first: Ints, count: Ints) -> Iterator[tuple[Ints, Ints]]:
         yield np.repeat(rows, counts), np.repeat(start, counts) + np.arange(counts.sum())
 
 
-def falling(values: NDArray[Any]) -> Ints:
+def argsort_desc(values: NDArray[Any]) -> Ints:
     """Rows from the largest value down, ties in row order. Two of NumPy's quick sorts beat one stable one."""
     order = np.argsort(-values)
     tied_run = np.cumsum(run_starts(values[order]))

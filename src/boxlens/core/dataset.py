@@ -25,7 +25,7 @@ class Boxes:
 
     xyxy: Floats
     image: Ints
-    label: Ints
+    class_index: Ints
     score: Floats
     crowd: Flags
     difficult: Flags
@@ -89,16 +89,16 @@ class ImageInfo:
 
 @dataclass(frozen=True)
 class Fix:
-    """A change to how the files are read: `--{side}-{option} {value}` for each side."""
+    """A change to how the files are read: `--{role}-{option} {value}` for each role."""
 
     title: str
-    sides: tuple[str, ...]
+    roles: tuple[str, ...]
     value: str
     option: str = "fix"
 
     @property
     def flags(self) -> str:
-        return " ".join(f"--{side}-{self.option} {self.value}" for side in self.sides)
+        return " ".join(f"--{role}-{self.option} {self.value}" for role in self.roles)
 
 
 @dataclass(frozen=True)

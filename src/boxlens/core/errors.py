@@ -10,9 +10,9 @@ class InputError(ValueError):
 class AmbiguousInputError(InputError):
     """Input that reads in several ways. Each choice is a title and the reading options that select it."""
 
-    def __init__(self, question: str, flags: str, side: str, choices: Sequence[tuple[str, Mapping[str, str]]]) -> None:
+    def __init__(self, question: str, flags: str, role: str, choices: Sequence[tuple[str, Mapping[str, str]]]) -> None:
         super().__init__(f"{question} {flags}")
         self.question = question
         """The message without its advice for the command line."""
-        self.side = side
+        self.role = role
         self.choices = choices

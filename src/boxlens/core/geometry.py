@@ -75,7 +75,7 @@ def area(boxes: ArrayLike) -> Floats:
     return np.maximum(right - left, 0) * np.maximum(bottom - top, 0)
 
 
-def common_area(a: ArrayLike, b: ArrayLike) -> Floats:
+def intersection_area(a: ArrayLike, b: ArrayLike) -> Floats:
     # Edge by edge: NumPy is several times slower along an axis of length two.
     (a_left, a_top, a_right, a_bottom), (b_left, b_top, b_right, b_bottom) = _edges(a), _edges(b)
     width = np.minimum(a_right, b_right) - np.maximum(a_left, b_left)
@@ -96,23 +96,23 @@ def enclosure(a: ArrayLike, b: ArrayLike) -> Floats:
 
 
 def union_area(a: ArrayLike, b: ArrayLike) -> Floats:
-    return area(a) + area(b) - common_area(a, b)
+    return area(a) + area(b) - intersection_area(a, b)
 
 
 def iou(a: ArrayLike, b: ArrayLike) -> Floats:
     """Intersection over union, from 0 to 1; 0 for two empty boxes."""
-    common = common_area(a, b)
+    common = intersection_area(a, b)
     return ratio(common, area(a) + area(b) - common)
 
 
 def ioa(a: ArrayLike, b: ArrayLike) -> Floats:
     """The share of `a` that lies inside `b`."""
-    return ratio(common_area(a, b), area(a))
+    return ratio(intersection_area(a, b), area(a))
 
 
 def containment(a: ArrayLike, b: ArrayLike) -> Floats:
     """The share of the smaller box that lies inside the other."""
-    return ratio(common_area(a, b), np.minimum(area(a), area(b)))
+    return ratio(intersection_area(a, b), np.minimum(area(a), area(b)))
 
 
 def giou(a: ArrayLike, b: ArrayLike) -> Floats:

@@ -37,9 +37,9 @@ def threshold_text(value: float) -> str:
     return f"{value:.2f}" if round(value, 2) == value else repr(float(value))
 
 
-def ap_name(label: int | None) -> str:
+def ap_name(class_index: int | None) -> str:
     """At one IoU threshold, for a class or for all. COCO's AP is over ten thresholds, and must not be taken for it."""
-    return "mAP" if label is None else "AP"
+    return "mAP" if class_index is None else "AP"
 
 
 def ratio_text(value: float | None) -> str:

@@ -15,7 +15,7 @@ from boxlens.core.arrays import Flags, Floats, Ints, best_before, run_starts
 from boxlens.core.dataset import Dataset
 from boxlens.engine.matcher import Matcher, Matches, reaches
 from boxlens.engine.overlaps import Pairs
-from boxlens.engine.reasons import Diagnosis, Findings, Reason, Surroundings
+from boxlens.engine.reasons import Evaluation, Findings, OverlapIndex, Reason
 
 IOU_STEPS = range(5, 96)
 """The IoU slider's positions, in hundredths."""
@@ -38,16 +38,16 @@ _MOST_STACKED = 50_000
 
 
 @dataclass(frozen=True, eq=False)
-class _Stack(Diagnosis):
+class _Stack(Evaluation):
     """Copies of one image, each at its own threshold. On a small image, NumPy's calls cost more than their work."""
 
     thresholds: Floats
     """By prediction."""
-    surroundings: Surroundings
+    overlap_index: OverlapIndex
 
     @property
-    def near(self) -> Surroundings:
-        return self.surroundings
+    def near(self) -> OverlapIndex:
+        return self.overlap_index
 
     def fits(self, pairs: Pairs) -> Flags:
         return reaches(pairs.iou, self.thresholds[pairs.pred])
@@ -59,7 +59,7 @@ class _Stack(Diagnosis):
 
 def full_lookup(matcher: Matcher) -> tuple[Lookup, Lookup]:
     """For predictions and for objects, at all thresholds. The rule must be ordered by score."""
-    data, nothing_kept = matcher.data, Diagnosis(matcher, IOU_STEPS[0] / 100, np.inf)
+    data, nothing_kept = matcher.data, Evaluation(matcher, IOU_STEPS[0] / 100, np.inf)
     stretches = np.array(list(_stretches(nothing_kept)))
     at_once = _MOST_STACKED // (len(data.gt) + len(data.pred) + len(matcher.ranked) + len(nothing_kept.near.other) + 1)
     preds: list[_Part] = [(nothing_kept.pred, np.inf, IOU_STEPS[0], IOU_STEPS[-1])]
@@ -78,8 +78,8 @@ def full_lookup(matcher: Matcher) -> tuple[Lookup, Lookup]:
     return _merged(preds), _merged(objects)
 
 
-def _stacked(matcher: Matcher, thresholds: Floats) -> Diagnosis:
-    data, copies, single = matcher.data, len(thresholds), Diagnosis(matcher, thresholds[0], -np.inf)
+def _stacked(matcher: Matcher, thresholds: Floats) -> Evaluation:
+    data, copies, single = matcher.data, len(thresholds), Evaluation(matcher, thresholds[0], -np.inf)
     if copies == 1:
         return single
     gt, pred = (
@@ -114,18 +114,18 @@ def cross_lookup(matcher: Matcher, step: int, conf: float, levels: Floats) -> tu
     levels = np.unique(np.append(levels, conf))
     kept = np.searchsorted(np.sort(matcher.data.pred.score), levels)
     highest_of_equals = levels[run_starts(kept[::-1])[::-1]]
-    states = [(Diagnosis(matcher, step / 100, level), level, step, step) for level in highest_of_equals]
+    states = [(Evaluation(matcher, step / 100, level), level, step, step) for level in highest_of_equals]
     for first, last in _stretches(states[0][0]):
-        diagnosis = Diagnosis(matcher, first / 100, conf)
+        evaluation = Evaluation(matcher, first / 100, conf)
         around = ((first, min(last, step - 1)), (max(first, step + 1), last))
-        states += [(diagnosis, np.inf, low, high) for low, high in around if low <= high]
-    preds = _merged([(diagnosis.pred, up_to, low, high) for diagnosis, up_to, low, high in states])
-    return preds, _merged([(diagnosis.gt, up_to, low, high) for diagnosis, up_to, low, high in states])
+        states += [(evaluation, np.inf, low, high) for low, high in around if low <= high]
+    preds = _merged([(evaluation.pred, up_to, low, high) for evaluation, up_to, low, high in states])
+    return preds, _merged([(evaluation.gt, up_to, low, high) for evaluation, up_to, low, high in states])
 
 
-def _stretches(diagnosis: Diagnosis) -> Iterator[tuple[int, int]]:
+def _stretches(evaluation: Evaluation) -> Iterator[tuple[int, int]]:
     """Runs of IoU steps with no overlap's value between them, over which nothing can change."""
-    values = np.sort(np.concatenate([diagnosis.matcher.ranked.iou, diagnosis.near.other.iou]))
+    values = np.sort(np.concatenate([evaluation.matcher.ranked.iou, evaluation.near.other.iou]))
     steps = np.array(IOU_STEPS)
     firsts = steps[run_starts(np.searchsorted(values, steps / 100))].tolist()
     return zip(firsts, [first - 1 for first in firsts[1:]] + [IOU_STEPS[-1]], strict=True)

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from boxlens.core.arrays import Flags, Floats, falling, run_starts
+from boxlens.core.arrays import Flags, Floats, argsort_desc, run_starts
 from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import Protocol
 from boxlens.engine.assignment import greedy, optimal
@@ -56,7 +56,7 @@ class Matcher:
         self.protocol = protocol
         if pairs is None:
             pairs = by_prediction(overlaps(data, protocol.plus_one, same_class=True), protocol)
-        self.ranked = pairs[falling(data.pred.score[pairs.pred])]
+        self.ranked = pairs[argsort_desc(data.pred.score[pairs.pred])]
         """Same-class pairs: predictions by falling score, each one's objects from best to worst."""
         self._contested, self._fallback = self._split(self.ranked, data.gt.ignored)
         self._cached = lru_cache(maxsize=128)(self._match)

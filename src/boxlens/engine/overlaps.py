@@ -48,12 +48,12 @@ def _find_overlaps(data: Dataset, plus_one: bool, same_class: bool) -> Pairs:
         return Pairs.joined()
     (gt_box, gt_area), (pred_box, pred_area) = _measured(gt, plus_one), _measured(pred, plus_one)
     gt_group, pred_group = (
-        boxes.image * len(data.classes) + boxes.label if same_class else boxes.image for boxes in (gt, pred)
+        boxes.image * len(data.classes) + boxes.class_index if same_class else boxes.image for boxes in (gt, pred)
     )
     parts, total = [], 0
     for p, g in _neighbours(pred_box, pred_group, gt_box, gt_group):
         height = np.minimum(pred_box[p, 3], gt_box[g, 3]) - np.maximum(pred_box[p, 1], gt_box[g, 1])
-        near = np.flatnonzero((height > 0) & ((pred.label[p] == gt.label[g]) == same_class))
+        near = np.flatnonzero((height > 0) & ((pred.class_index[p] == gt.class_index[g]) == same_class))
         p, g = p[near], g[near]
         width = np.minimum(pred_box[p, 2], gt_box[g, 2]) - np.maximum(pred_box[p, 0], gt_box[g, 0])
         common = np.maximum(width, 0) * height[near]

@@ -96,7 +96,7 @@ class Findings:
             getattr(self, column.name)[update.box] = getattr(update, column.name)
 
 
-class Surroundings:
+class OverlapIndex:
     """What lies near each box, whatever the thresholds."""
 
     def __init__(self, data: Dataset, protocol: Protocol) -> None:
@@ -108,7 +108,7 @@ class Surroundings:
         self.other = other[np.lexsort((other.gt, -other.iou, other.pred))]
         self.best_same, self.best_other = (self._best(pairs) for pairs in (self.same, self.other))
 
-    def mapped(self, data: Dataset, convert: Callable[[Pairs], Pairs]) -> "Surroundings":
+    def mapped(self, data: Dataset, convert: Callable[[Pairs], Pairs]) -> "OverlapIndex":
         """The same for `data`, whose pairs `convert` makes from these."""
         result = copy(self)
         result._data = data
@@ -143,7 +143,7 @@ class Surroundings:
 
 
 @dataclass(frozen=True, eq=False)
-class Diagnosis:
+class Evaluation:
     """The record that every picture, sentence and table reads."""
 
     matcher: Matcher
@@ -162,8 +162,8 @@ class Diagnosis:
         return f"Protocol: {self.matcher.protocol.title} · {thresholds}{stage}"
 
     @property
-    def near(self) -> Surroundings:
-        return self.data.derived(Surroundings, self.matcher.protocol)
+    def near(self) -> OverlapIndex:
+        return self.data.derived(OverlapIndex, self.matcher.protocol)
 
     def fits(self, pairs: Pairs) -> Flags:
         return reaches(pairs.iou, self.iou)
@@ -226,7 +226,7 @@ class Diagnosis:
         taken = np.zeros(len(data.gt), dtype=bool)
         taken[self.matches.hits.gt] = True
         pairs = pairs[~taken[pairs.gt] & (data.pred.score[pairs.pred] >= self.conf)]
-        same_class, fits = data.pred.label[pairs.pred] == data.gt.label[pairs.gt], self.fits(pairs)
+        same_class, fits = data.pred.class_index[pairs.pred] == data.gt.class_index[pairs.gt], self.fits(pairs)
         # A box that is right about an object of its own class did not misname this one.
         misnames = fits & (self.pred.reason[pairs.pred] != Reason.MATCHED)
         reason = np.select(

@@ -11,7 +11,7 @@ from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.geometry import CONVENTIONS, Convention
-from boxlens.io.checks.misreadings import Rereader, follows_from
+from boxlens.io.checks.misreadings import MisreadingCheck, follows_from
 from boxlens.io.checks.oddities import check
 from boxlens.io.files import files_at
 from boxlens.io.fixes import parse_fixes
@@ -20,9 +20,9 @@ from boxlens.io.pairing.images import PairedImages, pair_images
 from boxlens.io.pairing.pixels import in_fractions
 from boxlens.io.parsing.class_lists import may_be_class_list
 from boxlens.io.photos import is_photo
-from boxlens.io.raw_annotations import Sheet, clean_name
-from boxlens.io.readers.reading import class_list_of, read_side
-from boxlens.io.source import FORMATS, Side
+from boxlens.io.raw_annotations import RawAnnotations, clean_name
+from boxlens.io.readers.reading import class_list_of, read_source
+from boxlens.io.source import FORMATS, AnnotationSource
 from boxlens.io.writers.labels import Labels
 
 PathLike = str | os.PathLike[str]
@@ -35,14 +35,14 @@ class Run:
     """One detector's predictions against the labels, and what was understood of each side."""
 
     data: Dataset
-    gt: Side
-    pred: Side
+    gt: AnnotationSource
+    pred: AnnotationSource
     photos: Sequence[File]
     understood: Mapping[str, str]
     paired_images: int
     class_list: Mapping[str, str]
     """Names by id, from the labels or else from the predictions."""
-    gt_sheet: Sheet
+    gt_raw: RawAnnotations
     """The labels as their files wrote them."""
     stamps: Mapping[File, object]
     """Of the files, from before they were read."""
@@ -62,7 +62,7 @@ class Run:
         if "drop-unpaired" in self.gt.fixes:
             fixes = tuple(fix for fix in self.gt.fixes if fix != "drop-unpaired")
             return open_run(replace(self.gt, fixes=fixes), self.pred, self.photos).labels
-        return Labels(self.data.gt, self.data.images, self.data.classes, self.class_list, self.gt, self.gt_sheet)
+        return Labels(self.data.gt, self.data.images, self.data.classes, self.class_list, self.gt, self.gt_raw)
 
 
 def load(
@@ -85,32 +85,34 @@ def load(
 
     The options are those of the command line. What looks wrong but can be read is in `.warnings`.
     """
-    gt_side = side_from("gt", gt, gt_format, gt_box, gt_names, gt_columns, gt_fix)
-    pred_side = side_from("pred", pred, pred_format, pred_box, pred_names, pred_columns, pred_fix)
-    return open_run(gt_side, pred_side, photos_for(gt, gt_side, images)).data
+    gt_source = source_from("gt", gt, gt_format, gt_box, gt_names, gt_columns, gt_fix)
+    pred_source = source_from("pred", pred, pred_format, pred_box, pred_names, pred_columns, pred_fix)
+    return open_run(gt_source, pred_source, photos_for(gt, gt_source, images)).data
 
 
-def side_from(
+def source_from(
     name: str,
-    source: object,
+    given: object,
     format_name: str | None = None,
     box: Convention | None = None,
     names: Names | None = None,
     columns: str | None = None,
     fixes: str | Iterable[str] = (),
-) -> Side:
+) -> AnnotationSource:
     fixes = (fixes,) if isinstance(fixes, str) else tuple(fixes)
-    side = Side(name, name, format=format_name, box=box, names=_class_names(names), columns=columns, fixes=fixes)
-    if not isinstance(source, str | os.PathLike):
-        if source is None:
+    source = AnnotationSource(
+        name, name, format=format_name, box=box, names=_class_names(names), columns=columns, fixes=fixes
+    )
+    if not isinstance(given, str | os.PathLike):
+        if given is None:
             raise InputError(f"{name}: expected a path or arrays, found None.")
-        return replace(side, arrays=source)
-    path = Path(source)
+        return replace(source, arrays=given)
+    path = Path(given)
     # People name a YOLO data set by its data.yaml.
     files = files_at(path.parent if path.suffix in (".yaml", ".yml") and path.is_file() else path)
     if files and not any(map(may_be_class_list, files)):
         files += _class_lists_near(path)
-    return replace(side, source=str(path), files=tuple(files))
+    return replace(source, shown=str(path), files=tuple(files))
 
 
 def _class_names(names: Names | None) -> File | Mapping[str, str] | None:
@@ -138,7 +140,7 @@ def _class_lists_near(path: Path) -> list[File]:
     return []
 
 
-def photos_for(gt: object, gt_side: Side, images: PathLike | None) -> list[File]:
+def photos_for(gt: object, gt_source: AnnotationSource, images: PathLike | None) -> list[File]:
     """Those at `images`; or else among the labels, or in the `images` folder that mirrors `labels`."""
     if images is not None:
         if not isinstance(images, str | os.PathLike):
@@ -146,52 +148,56 @@ def photos_for(gt: object, gt_side: Side, images: PathLike | None) -> list[File]
         if photos := [file for file in files_at(images) if is_photo(file)]:
             return photos
         raise InputError(f"{images}: holds no photos.")
-    photos = [file for file in gt_side.files if is_photo(file)]
+    photos = [file for file in gt_source.files if is_photo(file)]
     if not photos and isinstance(gt, str | os.PathLike) and (root := _data_set_root(Path(gt))):
         mirror = root / "images" / Path(gt).absolute().relative_to(root / "labels")
         photos = [file for file in files_at(mirror) if is_photo(file)] if mirror.is_dir() else []
     return photos
 
 
-def open_run(gt: Side, pred: Side, photos: Sequence[File], progress: Progress = lambda share, step: None) -> Run:
+def open_run(
+    gt: AnnotationSource, pred: AnnotationSource, photos: Sequence[File], progress: Progress = lambda share, step: None
+) -> Run:
     stamps = {file: file.stamp() for file in (*gt.files, *pred.files) if not is_photo(file)}
     class_list = class_list_of(gt)
-    gt_sheet = read_side(gt, None, lambda share: progress(0.3 * share, "Reading the labels"))
+    gt_raw = read_source(gt, None, lambda share: progress(0.3 * share, "Reading the labels"))
     keypoints = class_list.keypoints if class_list else None
-    pred_sheet = read_side(pred, keypoints, lambda share: progress(0.3 + 0.4 * share, "Reading the predictions"))
-    _require_equal_lists(gt, pred, gt_sheet, pred_sheet)
+    pred_raw = read_source(pred, keypoints, lambda share: progress(0.3 + 0.4 * share, "Reading the predictions"))
+    _require_equal_lists(gt, pred, gt_raw, pred_raw)
     progress(0.7, "Pairing the images")
-    paired = pair_images(gt_sheet, pred_sheet, photos, gt, pred)
+    paired = pair_images(gt_raw, pred_raw, photos, gt, pred)
     data = assemble(paired, gt, pred)
     progress(0.85, "Checking the boxes")
 
     def paired_by_name() -> PairedImages:
-        return pair_images(gt_sheet, pred_sheet, photos, gt, pred.with_options({"fix": "images-by-name"}))
+        return pair_images(gt_raw, pred_raw, photos, gt, pred.with_options({"fix": "images-by-name"}))
 
-    rereader = Rereader(data, paired, gt, pred)
-    misreading, found = rereader.better_reading(paired_by_name), list(check(data, paired, gt, pred))
+    misreading_check = MisreadingCheck(data, paired, gt, pred)
+    misreading, found = misreading_check.better_reading(paired_by_name), list(check(data, paired, gt, pred))
     if misreading:
         found = [notice for notice in found if not follows_from(notice, misreading)]
     elif not any(notice.fix for notice in found):
-        misreading = rereader.nothing_matches()
+        misreading = misreading_check.nothing_matches()
     notices = (*([misreading] if misreading else []), *data.notices, *found)
-    understood = {side.name: _describe(sheet, side) for sheet, side in ((gt_sheet, gt), (pred_sheet, pred))}
+    understood = {source.role: _describe(raw, source) for raw, source in ((gt_raw, gt), (pred_raw, pred))}
     both = int((paired.labelled & paired.predicted).sum())
     checked = Dataset(data.gt, data.pred, data.images, data.classes, notices)
-    return Run(checked, gt, pred, photos, understood, both, gt_sheet.names or pred_sheet.names, gt_sheet, stamps)
+    return Run(checked, gt, pred, photos, understood, both, gt_raw.names or pred_raw.names, gt_raw, stamps)
 
 
-def _require_equal_lists(gt: Side, pred: Side, gt_sheet: Sheet, pred_sheet: Sheet) -> None:
-    sizes = len(gt_sheet.images), len(pred_sheet.images)
-    by_position = all(side.arrays is not None and not isinstance(side.arrays, Mapping) for side in (gt, pred))
+def _require_equal_lists(
+    gt: AnnotationSource, pred: AnnotationSource, gt_raw: RawAnnotations, pred_raw: RawAnnotations
+) -> None:
+    sizes = len(gt_raw.images), len(pred_raw.images)
+    by_position = all(source.arrays is not None and not isinstance(source.arrays, Mapping) for source in (gt, pred))
     if by_position and all(sizes) and sizes[0] != sizes[1]:
         raise InputError(f"gt has {sizes[0]} images and pred has {sizes[1]}; expected one entry an image in each.")
 
 
-def _describe(sheet: Sheet, side: Side) -> str:
-    unit = "fractions of the image" if in_fractions(sheet, parse_fixes(side.fixes)) else "pixels"
-    convention = side.box or sheet.convention
+def _describe(raw: RawAnnotations, source: AnnotationSource) -> str:
+    unit = "fractions of the image" if in_fractions(raw, parse_fixes(source.fixes)) else "pixels"
+    convention = source.box or raw.convention
     text = f"{CONVENTIONS[convention]} ({convention}) in {unit}"
     # Boxes that were typed or passed from Python have no format to name.
-    text = f"{FORMATS[sheet.format]}; {text}" if sheet.format in FORMATS else text
+    text = f"{FORMATS[raw.format]}; {text}" if raw.format in FORMATS else text
     return text[0].upper() + text[1:]

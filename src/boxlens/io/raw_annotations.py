@@ -20,7 +20,7 @@ MAX_NAME_LENGTH = 1000
 Key = TypeVar("Key", bound=Hashable)
 ClassKind = Literal["ids", "names", "either"]
 _SET = re.compile(r"1([.,]0+)?|true|yes|y", re.IGNORECASE)
-_COLUMNS = ("image", "label", "numbers", "score", "crowd", "difficult", "size_area", "row")
+_COLUMNS = ("image", "class_index", "numbers", "score", "crowd", "difficult", "size_area", "row")
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,13 @@ class ImageRef:
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class RawAnnotations:
     format: str
     convention: Convention
     images: Sequence[ImageRef]
     classes: Sequence[str]
     image: Ints
-    label: Ints
+    class_index: Ints
     numbers: Floats
     """The four numbers of each box, in `convention`."""
     score: Floats
@@ -65,7 +65,7 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.row)
 
-    def __getitem__(self, rows: Ints | Flags) -> "Sheet":
+    def __getitem__(self, rows: Ints | Flags) -> "RawAnnotations":
         return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
 
 
@@ -94,7 +94,7 @@ def is_set(flag: object) -> bool:
     return _SET.fullmatch(str(flag).strip()) is not None
 
 
-def new_sheet(
+def new_annotations(
     format_name: str,
     convention: Convention,
     images: Sequence[ImageRef],
@@ -106,21 +106,21 @@ def new_sheet(
     crowd: Flags | None = None,
     difficult: Flags | None = None,
     size_area: Floats | None = None,
-) -> Sheet:
-    written, label = indexed(labels)
+) -> RawAnnotations:
+    written, class_index = indexed(labels)
     classes, merged = indexed(map(clean_name, written))
-    label, size = merged[label], len(label)
+    class_index, size = merged[class_index], len(class_index)
     if "" in classes:
-        raise InputError(f"{place(int(np.argmax(label == classes.index(''))))}: expected a class, found none.")
+        raise InputError(f"{place(int(np.argmax(class_index == classes.index(''))))}: expected a class, found none.")
     crowds, difficults = (np.zeros(size, bool) if flags is None else flags for flags in (crowd, difficult))
     scores, areas = (np.full(size, np.nan) if column is None else column for column in (score, size_area))
-    return Sheet(
+    return RawAnnotations(
         format_name,
         convention,
         images,
         classes,
         image,
-        label,
+        class_index,
         numbers.reshape(size, 4),
         scores,
         crowds,
@@ -132,7 +132,7 @@ def new_sheet(
     )
 
 
-class SheetBuilder:
+class AnnotationsBuilder:
     """For formats that are read one shape at a time. Boxes are `xyxy`."""
 
     def __init__(self, format_name: str) -> None:
@@ -147,13 +147,19 @@ class SheetBuilder:
         return len(self.images) - 1
 
     def add(
-        self, image: int, label: str, box: Sequence[float], place: str, score: float = np.nan, difficult: bool = False
+        self,
+        image: int,
+        class_index: str,
+        box: Sequence[float],
+        place: str,
+        score: float = np.nan,
+        difficult: bool = False,
     ) -> None:
-        self._rows.append((image, label, box, place, score, difficult))
+        self._rows.append((image, class_index, box, place, score, difficult))
 
-    def finish(self, source: str) -> Sheet:
+    def finish(self, shown: str) -> RawAnnotations:
         image, labels, boxes, places, scores, difficult = ([row[i] for row in self._rows] for i in range(6))
-        sheet = new_sheet(
+        raw = new_annotations(
             self._format,
             "xyxy",
             self.images,
@@ -165,29 +171,29 @@ class SheetBuilder:
             difficult=np.array(difficult, bool),
         )
         if not self.skipped:
-            return sheet
+            return raw
         kinds = listed(f"{kind}: {number}" for kind, number in self.skipped.most_common())
-        text = f"{source}: left out {counted(self.skipped.total(), 'shape')} without a box ({kinds})."
-        return replace(sheet, notices=(Notice(text),))
+        text = f"{shown}: left out {counted(self.skipped.total(), 'shape')} without a box ({kinds})."
+        return replace(raw, notices=(Notice(text),))
 
 
-def joined(sheets: Sequence[Sheet], source: str) -> Sheet:
+def joined(raws: Sequence[RawAnnotations], shown: str) -> RawAnnotations:
     """Sheets of one format, from several files, as one."""
-    if len(sheets) == 1:
-        return sheets[0]
-    filled = [sheet for sheet in sheets if len(sheet)] or sheets
-    if len({(sheet.convention, sheet.fractions) for sheet in filled}) > 1:
-        raise InputError(f"{source}: its files write boxes in different ways. Open one of them.")
+    if len(raws) == 1:
+        return raws[0]
+    filled = [raw for raw in raws if len(raw)] or raws
+    if len({(raw.convention, raw.fractions) for raw in filled}) > 1:
+        raise InputError(f"{shown}: its files write boxes in different ways. Open one of them.")
     # Each file may number its classes in its own way, so unless all lists agree, names replace the ids.
-    shared = all(sheet.names == sheets[0].names for sheet in sheets)
-    classes, label_of = indexed(key if shared else s.names.get(key, key) for s in sheets for key in s.classes)
-    images, image_of = indexed(ref for sheet in sheets for ref in sheet.images)
+    shared = all(raw.names == raws[0].names for raw in raws)
+    classes, class_index_of = indexed(key if shared else s.names.get(key, key) for s in raws for key in s.classes)
+    images, image_of = indexed(ref for raw in raws for ref in raw.images)
     starts, class_starts, image_starts = np.cumsum(
-        [(0, 0, 0), *((len(sheet), len(sheet.classes), len(sheet.images)) for sheet in sheets)], axis=0
+        [(0, 0, 0), *((len(raw), len(raw.classes), len(raw.images)) for raw in raws)], axis=0
     ).T
-    columns: dict[str, Any] = {name: np.concatenate([getattr(sheet, name) for sheet in sheets]) for name in _COLUMNS}
-    part = np.repeat(np.arange(len(sheets)), np.diff(starts))
-    columns["label"] = label_of[columns["label"] + class_starts[part]]
+    columns: dict[str, Any] = {name: np.concatenate([getattr(raw, name) for raw in raws]) for name in _COLUMNS}
+    part = np.repeat(np.arange(len(raws)), np.diff(starts))
+    columns["class_index"] = class_index_of[columns["class_index"] + class_starts[part]]
     columns["image"] = image_of[columns["image"] + image_starts[part]]
     columns["row"] = np.arange(len(part))
     return replace(
@@ -196,9 +202,9 @@ def joined(sheets: Sequence[Sheet], source: str) -> Sheet:
         images=images,
         classes=classes,
         class_kind=filled[0].class_kind if shared else "names",
-        names=sheets[0].names if shared else {name: name for sheet in sheets for name in sheet.names.values()},
-        place=lambda row: sheets[part[row]].place(int(row - starts[part[row]])),
-        has_scores=any(sheet.has_scores for sheet in sheets),
-        notices=tuple(notice for sheet in sheets for notice in sheet.notices),
+        names=raws[0].names if shared else {name: name for raw in raws for name in raw.names.values()},
+        place=lambda row: raws[part[row]].place(int(row - starts[part[row]])),
+        has_scores=any(raw.has_scores for raw in raws),
+        notices=tuple(notice for raw in raws for notice in raw.notices),
         anonymous=False,
     )

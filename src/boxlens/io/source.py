@@ -20,14 +20,14 @@ FORMATS = {
     "csv": "CSV",
 }
 FILE_AN_IMAGE = ("yolo", "txt", "voc", "labelme")
-SIDE_NOUNS = {"gt": "labels", "pred": "predictions"}
+ROLE_NOUNS = {"gt": "labels", "pred": "predictions"}
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
-    name: str
+class AnnotationSource:
+    role: str
     """Either "gt" or "pred"."""
-    source: str
+    shown: str
     """How messages name the input as a whole."""
     files: tuple[File, ...] = ()
     arrays: object = None
@@ -47,12 +47,12 @@ class Side:
 
     @property
     def noun(self) -> str:
-        return "other labels" if self.as_labels else SIDE_NOUNS[self.name]
+        return "other labels" if self.as_labels else ROLE_NOUNS[self.role]
 
     def flag(self, option: str) -> str:
-        return f"--{self.name}-{option}"
+        return f"--{self.role}-{option}"
 
-    def with_options(self, options: Mapping[str, Any]) -> "Side":
+    def with_options(self, options: Mapping[str, Any]) -> "AnnotationSource":
         """A copy with other options. A "fix" adds to those already there."""
         changes = dict(options)
         if "fix" in changes:
@@ -60,5 +60,5 @@ class Side:
         return replace(self, **changes)
 
 
-NO_LABELS = Side("gt", "no labels", arrays=[])
-NO_PREDICTIONS = Side("pred", "no predictions", arrays=[])
+NO_LABELS = AnnotationSource("gt", "no labels", arrays=[])
+NO_PREDICTIONS = AnnotationSource("pred", "no predictions", arrays=[])

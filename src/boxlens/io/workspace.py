@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path, PurePath
 
 from boxlens.core.protocols import DEFAULT
-from boxlens.io.loading import Run, open_run, photos_for, side_from
+from boxlens.io.loading import Run, open_run, photos_for, source_from
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries app.py, pages/ and sample_images/ inside the package; a checkout has them at its top.
@@ -34,21 +34,21 @@ class Workspace:
 
 def named_runs(runs: Sequence[Run]) -> dict[str, Run]:
     """By the shortest end of their paths that tells them apart."""
-    paths = [PurePath(run.pred.source).parts for run in runs]
+    paths = [PurePath(run.pred.shown).parts for run in runs]
     for depth in range(1, max(map(len, paths)) + 1):
         names = ["/".join(parts[-depth:]) for parts in paths]
         if len(set(names)) == len(runs):
             return dict(zip(names, runs, strict=True))
-    return {f"{run.pred.source} ({number})": run for number, run in enumerate(runs, 1)}
+    return {f"{run.pred.shown} ({number})": run for number, run in enumerate(runs, 1)}
 
 
 @cache
 def samples() -> Workspace:
     folder = SITE / "sample_images"
-    gt = side_from("gt", folder / "labels.json")
+    gt = source_from("gt", folder / "labels.json")
     photos = photos_for(None, gt, folder / "photos")
     # The raw candidates cover three of the photos.
     labels = {"detr-first-layer": gt, "detr-final": gt, "raw-candidates": gt.with_options({"fix": "drop-unpaired"})}
-    runs = [open_run(side, side_from("pred", folder / f"{name}.csv"), photos) for name, side in labels.items()]
+    runs = [open_run(source, source_from("pred", folder / f"{name}.csv"), photos) for name, source in labels.items()]
     # The weaker run on the horses shows a match, a duplicate and a miss in one uncluttered picture.
     return Workspace(named_runs(runs), image="horse.jpg", conf=0.7, raw=("raw-candidates.csv", "coins.jpg"))

@@ -8,7 +8,7 @@ from boxlens.core.arrays import Ints
 from boxlens.core.dataset import Boxes, Dataset
 from boxlens.core.nms_settings import LOWEST_SCORE
 from boxlens.core.wording import precise_text, score_text, threshold_text
-from boxlens.engine.reasons import NEAR, REASONS, Diagnosis, Findings, Reason
+from boxlens.engine.reasons import NEAR, REASONS, Evaluation, Findings, Reason
 
 TITLES = {
     Reason.MATCHED: "Correct",
@@ -92,14 +92,14 @@ class _Finding(NamedTuple):
     rival_iou: float
 
 
-class Narrator:
+class SentenceWriter:
     """Words findings. The thresholds can be given as placeholders, for a reader that fills them in later."""
 
-    def __init__(self, diagnosis: Diagnosis, threshold: str | None = None, conf: str | None = None) -> None:
-        self._diagnosis = diagnosis
-        self._data = diagnosis.data
-        self._threshold = threshold or threshold_text(diagnosis.iou)
-        self._conf = conf or threshold_text(diagnosis.conf)
+    def __init__(self, evaluation: Evaluation, threshold: str | None = None, conf: str | None = None) -> None:
+        self._evaluation = evaluation
+        self._data = evaluation.data
+        self._threshold = threshold or threshold_text(evaluation.iou)
+        self._conf = conf or threshold_text(evaluation.conf)
 
     def sentences(self, findings: Findings) -> Iterator[str]:
         columns = (getattr(findings, name).tolist() for name in _Finding._fields)
@@ -113,7 +113,7 @@ class Narrator:
         if not (gone := self._data.suppressed):
             return ""
         gt, span = self._data.gt, gone.boxes.span(int(self._data.gt.image[found.box]))
-        own_class = gone.boxes.label[span] == gt.label[found.box]
+        own_class = gone.boxes.class_index[span] == gt.class_index[found.box]
         fits = geometry.iou(gone.boxes.xyxy[span], gt.xyxy[found.box]) * own_class
         if fits.max(initial=0) < NEAR or (found.reason == Reason.MISS_LOOSE and fits.max() <= found.iou):
             return ""
@@ -133,7 +133,7 @@ class Narrator:
         # `item` gives Python's own numbers, which are written several times as fast as NumPy's.
         data, of_object, body = self._data, found.reason.of_object, _BODIES[found.reason]
         own, other = (data.gt, data.pred) if of_object else (data.pred, data.gt)
-        words = {"own": data.classes[own.label.item(found.box)], "threshold": self._threshold, "conf": self._conf}
+        words = {"own": data.classes[own.class_index.item(found.box)], "threshold": self._threshold, "conf": self._conf}
         if "{score}" in body:
             pred = found.partner if of_object else found.box
             words["score"], words["partner_id"] = precise_text(data.pred.score[pred]), f"P{data.pred.number.item(pred)}"
@@ -145,12 +145,12 @@ class Narrator:
         if found.reason == Reason.IN_CROWD:
             words["share"] = f"{found.iou:.0%}"
         words["partner"] = self._prediction(found.partner) if of_object else self._object(found.partner)
-        words["other"], words["iou"] = data.classes[other.label.item(found.partner)], precise_text(found.iou)
+        words["other"], words["iou"] = data.classes[other.class_index.item(found.partner)], precise_text(found.iou)
         return body.format_map(words)
 
     def _duplicate(self, found: _Finding) -> str:
-        pred, rule = self._data.pred, self._diagnosis.matcher.protocol.rule
-        took = f"{self._prediction(found.rival)} took this {self._data.classes[pred.label[found.box]]}"
+        pred, rule = self._data.pred, self._evaluation.matcher.protocol.rule
+        took = f"{self._prediction(found.rival)} took this {self._data.classes[pred.class_index[found.box]]}"
         overlaps = f"IoU {precise_text(found.iou)} against {precise_text(found.rival_iou)}"
         if rule.priority not in ("score", "file"):
             return f"{took} under the rule {rule.name}. This box fits too ({overlaps}), but an object counts once."
@@ -159,7 +159,7 @@ class Narrator:
         if found.iou <= found.rival_iou:
             return f"{took} This box fits too ({overlaps}), but an object confirms only one box."
         # Once the winner drops out, another box may still choose first, so the bar is the best of them all.
-        bar = self._diagnosis.near.earlier_iou[found.box]
+        bar = self._evaluation.near.earlier_iou[found.box]
         if bar < found.iou:
             return f"{took} This box fits better ({overlaps}) and would win at a threshold above {precise_text(bar)}."
         return f"{took} This box fits better ({overlaps}), but other boxes choose before it."

@@ -13,7 +13,7 @@ from boxlens.engine.metrics.calibration import score_bins
 from boxlens.engine.metrics.confusion import confusion
 from boxlens.engine.metrics.counts import count
 from boxlens.engine.metrics.curves import Curve, curve, simplest_conf
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 from tests.support import random_data, scene
 
 
@@ -32,7 +32,7 @@ def test_classes_and_sizes(matcher):
 
 
 def test_the_confusion_matrix(matcher):
-    matrix = confusion(Diagnosis(matcher, 0.5, 0.3)).matrix()
+    matrix = confusion(Evaluation(matcher, 0.5, 0.3)).matrix()
     for group in by_class(matcher, 0.5, 0.3):
         label, counts = group.index, group.counts
         assert matrix[label, label] == counts.tp
@@ -58,7 +58,7 @@ BOX, FAR = [0, 0, 10, 10], [50, 50, 60, 60]
 
 def test_a_mix_up_pairs_one_box_with_one_object():
     data = scene([(BOX, "cat"), (FAR, "cat")], [(BOX, 0.6, "dog"), (BOX, 0.9, "dog")])
-    entries = confusion(Diagnosis(matcher_for(data, DEFAULT), 0.5, 0))
+    entries = confusion(Evaluation(matcher_for(data, DEFAULT), 0.5, 0))
     assert entries.matrix().tolist() == [[0, 1, 1], [0, 0, 0], [0, 1, 0]]
     assert entries.boxes((entries.labelled == 0) & (entries.predicted == 1))[0].tolist() == [1]
 

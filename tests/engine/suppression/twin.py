@@ -25,7 +25,9 @@ def suppress(pred, method, threshold, agnostic):
         waiting.remove(best)
         kept[best] = scores[best]
         for row in list(waiting):
-            if pred.image[row] != pred.image[best] or (not agnostic and pred.label[row] != pred.label[best]):
+            if pred.image[row] != pred.image[best] or (
+                not agnostic and pred.class_index[row] != pred.class_index[best]
+            ):
                 continue
             amount = overlap(boxes[best], boxes[row], method)
             if amount <= (0 if method == "soft-gaussian" else threshold):

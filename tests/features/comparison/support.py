@@ -2,12 +2,12 @@ import numpy as np
 
 import boxlens
 from boxlens.core.protocols import choose
-from boxlens.features.comparison.runs import Entrant, compare_runs
+from boxlens.features.comparison.runs import ComparedRun, compare_runs
 from tests.support import random_sides
 
 
 def compared(a, b, iou=0.5, confs=(0, 0), nms=None, **protocol):
-    return compare_runs(Entrant("a", a, confs[0]), Entrant("b", b, confs[1], nms), choose(**protocol), iou)
+    return compare_runs(ComparedRun("a", a, confs[0]), ComparedRun("b", b, confs[1], nms), choose(**protocol), iou)
 
 
 def two_random_runs(seed, **shape):

@@ -2,8 +2,8 @@ import pytest
 
 from boxlens.api import diagnose
 from boxlens.core.nms_settings import METHODS, Suppression
-from boxlens.features.duplicates.clusters import Kind, find_piles
-from boxlens.features.duplicates.preview import Trial
+from boxlens.features.duplicates.clusters import ExtraBoxKind, find_clusters
+from boxlens.features.duplicates.preview import SuppressionPreview
 from tests.support import scene
 
 OBJECTS = [[0, 0, 100, 100], [200, 0, 300, 100]]
@@ -23,21 +23,21 @@ def judged(objects=OBJECTS, predictions=PREDICTIONS, conf=0):
     return diagnose(scene(objects, predictions), 0.5, conf, "coco", None)
 
 
-def listed(diagnosis):
-    piles = find_piles(diagnosis)
-    return list(zip(piles.winner + 1, piles.extra + 1, piles.kind, strict=True))
+def listed(evaluation):
+    clusters = find_clusters(evaluation)
+    return list(zip(clusters.winner + 1, clusters.extra + 1, clusters.kind, strict=True))
 
 
 def test_every_kind_is_found_and_the_worst_object_comes_first():
-    kinds = [(3, 4, Kind.DUPLICATE), (3, 5, Kind.OTHER_CLASS), (3, 6, Kind.FRAGMENT)]
-    assert listed(judged()) == [*kinds, (3, 7, Kind.LOOSE), (1, 2, Kind.DUPLICATE)]
-    assert listed(judged(conf=0.95)) == [(1, 2, Kind.DUPLICATE)]
-    assert listed(judged(objects=[])) == [*kinds, (1, 2, Kind.DUPLICATE)]
+    kinds = [(3, 4, ExtraBoxKind.DUPLICATE), (3, 5, ExtraBoxKind.OTHER_CLASS), (3, 6, ExtraBoxKind.FRAGMENT)]
+    assert listed(judged()) == [*kinds, (3, 7, ExtraBoxKind.LOOSE), (1, 2, ExtraBoxKind.DUPLICATE)]
+    assert listed(judged(conf=0.95)) == [(1, 2, ExtraBoxKind.DUPLICATE)]
+    assert listed(judged(objects=[])) == [*kinds, (1, 2, ExtraBoxKind.DUPLICATE)]
 
 
 def test_a_missed_object_can_have_a_pile_but_one_wrong_box_is_none():
     wrong = [([0, 0, 100, 100], 0.5, "dog"), ([0, 0, 100, 99], 0.6, "fox"), ([200, 0, 300, 100], 0.9, "dog")]
-    assert listed(judged(predictions=wrong)) == [(2, 1, Kind.OTHER_CLASS)]
+    assert listed(judged(predictions=wrong)) == [(2, 1, ExtraBoxKind.OTHER_CLASS)]
 
 
 def test_two_true_neighbours_are_no_pile():
@@ -59,11 +59,11 @@ def test_two_true_neighbours_are_no_pile():
     ],
 )
 def test_each_box_says_what_became_of_it(setting, conf, number, sentence):
-    assert sentence in Trial(judged(conf=conf), setting).about_prediction(number - 1)
+    assert sentence in SuppressionPreview(judged(conf=conf), setting).about_prediction(number - 1)
 
 
 def test_a_lost_object_names_its_box_and_the_suppressor():
     boxes = [[0, 0, 10, 10], [3, 0, 13, 10]]
-    trial = Trial(judged(boxes, zip(boxes, (0.9, 0.8), strict=True)), Suppression())
-    assert trial.lost.tolist() == [1]
-    assert trial.about_object(1).startswith("Lost: P2 (0.80) had found this cat. Suppressed: it overlaps P1 (0.90)")
+    preview = SuppressionPreview(judged(boxes, zip(boxes, (0.9, 0.8), strict=True)), Suppression())
+    assert preview.lost.tolist() == [1]
+    assert preview.about_object(1).startswith("Lost: P2 (0.80) had found this cat. Suppressed: it overlaps P1 (0.90)")

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from boxlens.features.review.agreement import Agreement, Tally
-from boxlens.features.review.suspects import Kind, Shape
-from boxlens.features.review.task import Case
+from boxlens.features.review.suspects import Shape, SuspectKind
+from boxlens.features.review.task import ReviewTask
 from tests.features.review.support import GT, run_of
 from tests.support import random_sides
 
@@ -29,8 +29,8 @@ def test_exports_with_one_file_name_are_known_by_their_folders(tmp_path):
     for path in paths:
         path.parent.mkdir(parents=True)
         path.write_bytes(GT.read_bytes())
-    case = Case({"other": run_of(*paths, as_labels=True)}, 0.5)
-    assert (case.name, case.second_set) == ("first", "second")
+    task = ReviewTask({"other": run_of(*paths, as_labels=True)}, 0.5)
+    assert (task.name, task.second_set) == ("first", "second")
 
 
 def test_each_kind_of_disagreement_is_counted_overall_and_by_class():
@@ -45,14 +45,14 @@ def test_each_kind_of_disagreement_is_counted_overall_and_by_class():
 
 
 def test_the_disagreements_are_a_queue_that_speaks_of_no_score():
-    case = Case({"second": run_of(A, B, as_labels=True)}, 0.5)
-    assert [(suspect.kind, suspect.label) for suspect in case.suspects] == [
-        (Kind.WRONG_CLASS, 1),
-        (Kind.MISSING, None),
-        (Kind.UNSUPPORTED, 3),
-        (Kind.LOOSE, 2),
+    task = ReviewTask({"second": run_of(A, B, as_labels=True)}, 0.5)
+    assert [(suspect.kind, suspect.label) for suspect in task.suspects] == [
+        (SuspectKind.WRONG_CLASS, 1),
+        (SuspectKind.MISSING, None),
+        (SuspectKind.UNSUPPORTED, 3),
+        (SuspectKind.LOOSE, 2),
     ]
-    words = " ".join([*(suspect.evidence for suspect in case.suspects), *run_of(A, B, as_labels=True).data.warnings])
+    words = " ".join([*(suspect.evidence for suspect in task.suspects), *run_of(A, B, as_labels=True).data.warnings])
     assert not re.search("score|confiden|AP|model|predict", words)
 
 
@@ -75,8 +75,8 @@ def test_swapping_the_sides_gives_the_same_pairs_even_among_ties(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_a_set_agrees_with_itself(seed):
     labels = random_sides(seed)[0]
-    case = Case({"again": run_of(labels, labels, as_labels=True)}, 0.5)
-    assert (case.agreement.overall().agreement, case.suspects) == (1, [])
+    task = ReviewTask({"again": run_of(labels, labels, as_labels=True)}, 0.5)
+    assert (task.agreement.overall().agreement, task.suspects) == (1, [])
 
 
 def test_boxes_inside_the_other_sets_crowd_are_no_disagreement():
@@ -85,6 +85,6 @@ def test_boxes_inside_the_other_sets_crowd_are_no_disagreement():
 
 
 def test_the_usual_fix_takes_the_other_sets_class_or_box():
-    case = Case({"second": run_of(A, B, as_labels=True)}, 0.5)
-    fixes = [suspect.usual_fix(case.label(suspect.label)) for suspect in case.suspects]
+    task = ReviewTask({"second": run_of(A, B, as_labels=True)}, 0.5)
+    fixes = [suspect.usual_fix(task.label(suspect.label)) for suspect in task.suspects]
     assert fixes == [Shape("dog", (20, 0, 30, 10)), Shape("ox", (80, 0, 90, 10)), None, Shape("dog", (40, 0, 44, 10))]

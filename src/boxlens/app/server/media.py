@@ -3,7 +3,7 @@
 import streamlit as st
 from streamlit import runtime
 
-from boxlens.app.server.workers import aside
+from boxlens.app.server.workers import run_in_worker
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.render.drawing.pictures import for_browsers
@@ -32,6 +32,6 @@ def photo_url(data: Dataset, image: int, longest: int = SCREEN_SIDE, slot: str =
 def _encoded(data: Dataset, image: int, longest: int) -> bytes | None:
     file = data.images[image].photo
     try:
-        return aside(for_browsers, file.name, file.read(), longest) if file else None
+        return run_in_worker(for_browsers, file.name, file.read(), longest) if file else None
     except InputError:
         return None

@@ -29,7 +29,7 @@ def passphrase() -> bytes:
     return _typed(os.environ.get(PASSPHRASE_VARIABLE, ""))
 
 
-class Gate:
+class PassphraseCheck:
     """Middleware. A browser that gives the passphrase gets a cookie, which holds until the server stops."""
 
     def __init__(self, app: ASGIApp) -> None:

@@ -25,7 +25,7 @@ class _Turn:
 
 
 @contextmanager
-def in_turn() -> Iterator[None]:
+def scheduled() -> Iterator[None]:
     if (me := threading.get_ident()) in _Turn.scripts:
         yield
         return
@@ -41,7 +41,7 @@ def in_turn() -> Iterator[None]:
         _Turn.scripts.pop(me).set()
 
 
-def give_way() -> None:
+def release_turn() -> None:
     """Lets the next script start, while this one waits for something else than the interpreter."""
     if has_ended := _Turn.scripts.get(threading.get_ident()):
         has_ended.set()

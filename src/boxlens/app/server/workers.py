@@ -25,10 +25,10 @@ def _helpers() -> Executor:
     return cast("Executor", loky.ProcessPoolExecutor(max(1, min(_MOST, loky.cpu_count() - 1)), **options))
 
 
-def aside(work: Callable[..., T], *arguments: Any) -> T:
+def run_in_worker(work: Callable[..., T], *arguments: Any) -> T:
     """`work(*arguments)`, in a helper while visitors queue. One person alone never starts one."""
     if scheduler.is_crowded():
-        scheduler.give_way()
+        scheduler.release_turn()
         try:
             return _helpers().submit(work, *arguments).result()
         except BrokenExecutor:

@@ -16,7 +16,7 @@ AFTER_NMS = "after-nms"
 
 
 @dataclass
-class Rivals:
+class CompareState:
     """None is the default: the tuned run before and after or else the first two, and for B the confidence of A."""
 
     a: str | None = None
@@ -26,7 +26,7 @@ class Rivals:
     conf_b: float | None = None
     change: str | None = None
     """The gallery that is open."""
-    side: int = 0
+    run_index: int = 0
     """Whose the selected box is."""
     thorough: bool = False
     """Whether COCO's AP gets its interval however long that takes."""
@@ -51,14 +51,14 @@ class Rivals:
     def query(self) -> dict[str, str | None]:
         a, b = self.named
         conf_b = None if self.conf_b is None else repr(self.conf_b)
-        return {"a": a, "b": b, "conf_b": conf_b, "change": self.change, "side": "b" if self.side else None}
+        return {"a": a, "b": b, "conf_b": conf_b, "change": self.change, "side": "b" if self.run_index else None}
 
     def follow(self, query: Mapping[str, str], runs: Collection[str]) -> list[str]:
         """Returns the keys that make no sense here."""
         known = {"a": runs, "b": (*runs, AFTER_NMS), "change": KINDS, "side": ("a", "b")}
         refused = [key for key, names in known.items() if key in query and query[key] not in names]
-        self.a, self.b, self.change, side = (None if key in refused else query.get(key) for key in known)
-        self.side, self.conf_b, self.tuned = int(side == "b"), None, None
+        self.a, self.b, self.change, run_index = (None if key in refused else query.get(key) for key in known)
+        self.run_index, self.conf_b, self.tuned = int(run_index == "b"), None, None
         try:
             self.conf_b = number_in(query["conf_b"], -1e9, 1e9) if "conf_b" in query else None
         except ValueError:

@@ -17,13 +17,13 @@ def query_of(view: View) -> dict[str, str]:
     optional = {
         "tab": view.tabs.get(view.page),
         "box": view.box,
-        "class": view.label_name,
+        "class": view.class_name,
         "run": view.run if view.run != next(iter(view.workspace.runs)) else None,
         "protocol": view.preset if view.preset != DEFAULT.name or view.workspace.protocol != DEFAULT.name else None,
         "rule": view.protocol.rule.name if view.rule or view.workspace.rule else None,
         "nms": view.applied.key if view.applied else None,
         "try": view.nms.key if view.nms != (view.applied or Suppression()) else None,
-        **(view.rivals.query() if view.page == "compare" else {}),
+        **(view.compare.query() if view.page == "compare" else {}),
     }
     always = {"image": view.loaded.images[view.image].name, "iou": f"{view.iou:g}", "conf": repr(view.conf)}
     return always | {key: value for key, value in optional.items() if value}
@@ -37,8 +37,8 @@ def _follow(view: View, query: Mapping[str, str]) -> list[str]:
     view.set_run(given.get("run", next(iter(start.runs))))
     view.preset, view.rule = given.get("protocol", start.protocol), given.get("rule", start.rule)
     view.tabs[view.page] = given.get("tab", "")
-    view.set_label(given.get("class"))
-    if "class" in given and view.label is None:
+    view.set_class(given.get("class"))
+    if "class" in given and view.class_index is None:
         refused.append("class")
     setters = {
         "image": lambda text: view.show(view.loaded.find_image(text), given.get("box")),
@@ -54,7 +54,7 @@ def _follow(view: View, query: Mapping[str, str]) -> list[str]:
         except ValueError:
             refused.append(key)
     if view.page == "compare":
-        refused += view.rivals.follow(given, start.runs)
+        refused += view.compare.follow(given, start.runs)
     if "try" not in given:
         view.nms = view.applied or Suppression()
     return [f"{key} {quoted(query[key])}" for key in sorted(refused)]

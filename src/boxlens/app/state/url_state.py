@@ -6,7 +6,7 @@ import streamlit as st
 
 
 @dataclass
-class Address:
+class UrlState:
     written: dict[str, str] = field(default_factory=dict)
 
     def to_follow(self, present: dict[str, str]) -> dict[str, str]:

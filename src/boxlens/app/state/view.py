@@ -8,15 +8,15 @@ import numpy as np
 import streamlit as st
 
 from boxlens.app.server import launch
-from boxlens.app.state.compare import Rivals
-from boxlens.app.state.url_state import Address
+from boxlens.app.state.compare import CompareState
+from boxlens.app.state.url_state import UrlState
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.protocols import Protocol, choose
 from boxlens.engine.lookup import IOU_STEPS
 from boxlens.engine.matcher import Matcher, matcher_for
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 from boxlens.engine.suppression.stage import suppress as suppressed
 from boxlens.io.workspace import Workspace, samples
 from boxlens.render.drawing.marks import HIDDEN_AT_FIRST
@@ -38,21 +38,21 @@ class View:
     conf: float = 0.0
     image: int = 0
     box: str | None = None
-    label: int | None = None
+    class_index: int | None = None
     worst_first: bool = False
     as_picture: bool = False
     hidden: frozenset[str] = HIDDEN_AT_FIRST
     nms: Suppression = field(default_factory=Suppression)
     """The setting that is being tried."""
     applied: Suppression | None = None
-    rivals: Rivals = field(default_factory=Rivals)
+    compare: CompareState = field(default_factory=CompareState)
     page: str = ""
     tabs: dict[str, str] = field(default_factory=dict)
     """The open tab of each page."""
     may_borrow: bool = True
     borrowed_from: tuple[str, int, str | None, float] | None = None
     """The run, image, class and confidence to go back to after the raw candidates."""
-    address: Address = field(default_factory=Address)
+    address: UrlState = field(default_factory=UrlState)
 
     @classmethod
     def of(cls, workspace: Workspace) -> "View":
@@ -81,15 +81,15 @@ class View:
         return matcher_for(self.data, self.protocol)
 
     @property
-    def diagnosis(self) -> Diagnosis:
-        return self.diagnosis_of(self.data)
+    def evaluation(self) -> Evaluation:
+        return self.evaluation_of(self.data)
 
-    def diagnosis_of(self, data: Dataset) -> Diagnosis:
-        return Diagnosis(matcher_for(data, self.protocol), self.iou, self.conf)
+    def evaluation_of(self, data: Dataset) -> Evaluation:
+        return Evaluation(matcher_for(data, self.protocol), self.iou, self.conf)
 
     @property
     def settings(self) -> str:
-        return self.diagnosis.settings
+        return self.evaluation.settings
 
     def set_iou(self, iou: float) -> None:
         self.iou = min(max(round(iou * 100), IOU_STEPS[0]), IOU_STEPS[-1]) / 100
@@ -102,7 +102,7 @@ class View:
 
     def apply(self, setting: Suppression | None) -> None:
         self.applied = setting
-        self.rivals.tune(self.run if setting else None)
+        self.compare.tune(self.run if setting else None)
         self.keep_run()
 
     def keep_run(self) -> None:
@@ -117,34 +117,36 @@ class View:
     def borrow_raw(self, wanted: bool) -> None:
         """Duplicates opens on the samples' raw candidates until a run is chosen, and gives the other run back."""
         if wanted and self.may_borrow and self.workspace.raw and not self.borrowed_from:
-            self.borrowed_from = (self.run, self.image, self.label_name, self.conf)
+            self.borrowed_from = (self.run, self.image, self.class_name, self.conf)
             self.set_run(self.workspace.raw[0])
-            self.label, self.conf = None, 0.0
+            self.class_index, self.conf = None, 0.0
             self.show(self.loaded.find_image(self.workspace.raw[1]))
         elif not wanted and self.borrowed_from:
-            (self.run, image, label, self.conf), self.borrowed_from = self.borrowed_from, None
+            (self.run, image, class_index, self.conf), self.borrowed_from = self.borrowed_from, None
             self.show(image)
-            self.set_label(label)
+            self.set_class(class_index)
 
     def set_run(self, run: str) -> None:
         """Stays on the same image and class where the other run has them."""
-        name, label = self.loaded.images[self.image].name, self.label_name
+        name, class_index = self.loaded.images[self.image].name, self.class_name
         self.run = run
         self.show(0)
-        self.set_label(label)
+        self.set_class(class_index)
         with suppress(InputError):
             self.show(self.loaded.find_image(name))
 
     @property
-    def label_name(self) -> str | None:
-        return None if self.label is None else self.loaded.classes[self.label]
+    def class_name(self) -> str | None:
+        return None if self.class_index is None else self.loaded.classes[self.class_index]
 
-    def set_label(self, name: str | None) -> None:
+    def set_class(self, name: str | None) -> None:
         """Goes to an image that has the class, unless the shown one has."""
         data = self.loaded
-        self.label = data.classes.index(name) if name in data.classes else None
-        if self.label is not None:
-            images = np.concatenate([boxes.image[boxes.label == self.label] for boxes in (data.gt, data.pred)])
+        self.class_index = data.classes.index(name) if name in data.classes else None
+        if self.class_index is not None:
+            images = np.concatenate(
+                [boxes.image[boxes.class_index == self.class_index] for boxes in (data.gt, data.pred)]
+            )
             if len(images) and self.image not in images:
                 self.show(int(images[0]))
 

@@ -8,7 +8,7 @@ from boxlens.app.state.view import View
 from boxlens.core.wording import counted
 
 if TYPE_CHECKING:
-    from boxlens.app.pages.review.session import Desk
+    from boxlens.app.pages.review.session import ReviewSession
 
 _ICONS = {"duplicates": ":material/stack:", "review": ":material/fact_check:"}
 
@@ -29,8 +29,8 @@ def show_banner(view: View, page: str) -> None:
 
 def _caveat(view: View) -> tuple[str, str, str] | None:
     """A sentence, and the page that helps with its link."""
-    desk: Desk | None = st.session_state.get("desk")
-    if fixes := desk and desk.fixes_to(view):
+    session: ReviewSession | None = st.session_state.get("desk")
+    if fixes := session and session.fixes_to(view):
         text = f"**These are the labels as opened,** without the {counted(fixes, 'fix', 'fixes')} from Review."
         return text, "review", "Back to Review"
     if not len(view.loaded.gt):

@@ -34,8 +34,8 @@ def class_filter(view: View) -> None:
         width=170,
         **bound(
             "class",
-            _ALL_CLASSES if view.label is None else view.label,
-            lambda label: view.set_label(None if label == _ALL_CLASSES else classes[label]),
+            _ALL_CLASSES if view.class_index is None else view.class_index,
+            lambda label: view.set_class(None if label == _ALL_CLASSES else classes[label]),
         ),
     )
 

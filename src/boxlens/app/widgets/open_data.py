@@ -19,7 +19,7 @@ from boxlens.core.errors import AmbiguousInputError, InputError
 from boxlens.core.file import File
 from boxlens.core.wording import counted
 from boxlens.io.loading import Run, open_run
-from boxlens.io.source import Side
+from boxlens.io.source import AnnotationSource
 from boxlens.io.workspace import Workspace, named_runs, samples
 from boxlens.render.drawing.marks import STYLES, marks_on
 from boxlens.render.drawing.pictures import Pictures, as_jpeg
@@ -30,13 +30,13 @@ _PREVIEWS_A_ROW = 3
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    gt: Side
-    preds: Sequence[Side]
+    gt: AnnotationSource
+    preds: Sequence[AnnotationSource]
     photos: Sequence[File]
     keep_view: bool = False
 
-    def changed(self, side: Side, options: Mapping[str, Any]) -> "Request":
-        gt, *preds = (each.with_options(options) if each is side else each for each in (self.gt, *self.preds))
+    def changed(self, source: AnnotationSource, options: Mapping[str, Any]) -> "Request":
+        gt, *preds = (each.with_options(options) if each is source else each for each in (self.gt, *self.preds))
         return replace(self, gt=gt, preds=preds)
 
 
@@ -85,9 +85,9 @@ def _open(request: Request) -> _Failure | None:
             runs.append(open_run(request.gt, pred, request.photos, progress))
     except AmbiguousInputError as error:
         pred = request.preds[len(runs)]
-        side = request.gt if error.side == "gt" else pred
+        source = request.gt if error.role == "gt" else pred
         choices = [
-            (title, request.changed(side, options), *_preview(request, pred, side.with_options(options)))
+            (title, request.changed(source, options), *_preview(request, pred, source.with_options(options)))
             for title, options in error.choices
         ]
         return _Failure(error.question, choices)
@@ -103,10 +103,10 @@ def _open(request: Request) -> _Failure | None:
     return None
 
 
-def _preview(request: Request, pred: Side, chosen: Side) -> tuple[bytes | None, str]:
+def _preview(request: Request, pred: AnnotationSource, chosen: AnnotationSource) -> tuple[bytes | None, str]:
     """One side's boxes under one reading; against the other side, if that can be read."""
-    is_gt = chosen.name == "gt"
-    nothing = Side("pred" if is_gt else "gt", "nothing", arrays=[])
+    is_gt = chosen.role == "gt"
+    nothing = AnnotationSource("pred" if is_gt else "gt", "nothing", arrays=[])
     problem = ""
     for other in (pred if is_gt else request.gt, nothing):
         try:
@@ -114,15 +114,17 @@ def _preview(request: Request, pred: Side, chosen: Side) -> tuple[bytes | None, 
         except InputError as error:
             problem = str(error)
             continue
-        diagnosis, boxes = diagnose(data, 0.5, -1e9, "coco", None), data.gt if is_gt else data.pred
+        evaluation, boxes = diagnose(data, 0.5, -1e9, "coco", None), data.gt if is_gt else data.pred
         with suppress(ValueError):
             image = int(np.bincount(boxes.image).argmax())
             marks = [
-                replace(mark, style=replace(STYLES["found"], width=3, prefix=""), caption=data.classes[mark.label])
-                for mark in marks_on(diagnosis, image)
+                replace(
+                    mark, style=replace(STYLES["found"], width=3, prefix=""), caption=data.classes[mark.class_index]
+                )
+                for mark in marks_on(evaluation, image)
                 if mark.id.startswith("G") == is_gt
             ]
-            remark = "" if other is nothing else counted(len(diagnosis.matches.hits), "match", "matches")
+            remark = "" if other is nothing else counted(len(evaluation.matches.hits), "match", "matches")
             return as_jpeg(data.derived(Pictures).whole(image, marks, _PREVIEW_SIDE)), remark
     return None, problem
 

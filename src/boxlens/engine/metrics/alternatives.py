@@ -22,7 +22,7 @@ class Alternative:
     """The boxes whose verdict differs from the present one."""
 
 
-def alternatives(present: Matcher, preset: str, iou: float, conf: float, label: int | None) -> list[Alternative]:
+def alternatives(present: Matcher, preset: str, iou: float, conf: float, class_index: int | None) -> list[Alternative]:
     """Each protocol, then each other rule under the present protocol's averaging."""
     data = present.data
     pred_now, gt_now = _verdicts(present, iou, conf)
@@ -31,11 +31,11 @@ def alternatives(present: Matcher, preset: str, iou: float, conf: float, label: 
         matcher = matcher_for(data, protocol)
         pred, gt = _verdicts(matcher, iou, conf)
         changed = (
-            np.flatnonzero(differs if label is None else differs & (boxes.label == label))
+            np.flatnonzero(differs if class_index is None else differs & (boxes.class_index == class_index))
             for differs, boxes in ((pred != pred_now, data.pred), (gt != gt_now, data.gt))
         )
-        ap = mean_ap(class_aps(matcher, iou), label)
-        found.append(Alternative(protocol, count(matcher, iou, conf, label), ap, *changed))
+        ap = mean_ap(class_aps(matcher, iou), class_index)
+        found.append(Alternative(protocol, count(matcher, iou, conf, class_index), ap, *changed))
     return found
 
 

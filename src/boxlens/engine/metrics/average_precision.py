@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from boxlens.core.arrays import Flags, Floats, Ints, falling, position_in_run, sorted_by
+from boxlens.core.arrays import Flags, Floats, Ints, argsort_desc, position_in_run, sorted_by
 from boxlens.core.dataset import Dataset
 from boxlens.core.geometry import ratio
 from boxlens.core.protocols import Protocol
@@ -53,7 +53,7 @@ def mean_of_known(values: Floats) -> float | None:
 def by_score(data: Dataset, protocol: Protocol) -> Ints:
     pred = data.pred
     on_ties = np.argsort(pred.row, kind="stable") if protocol.ties_in_file_order else np.arange(len(pred))
-    return on_ties[falling(pred.score[on_ties])]
+    return on_ties[argsort_desc(pred.score[on_ties])]
 
 
 class Ranking:
@@ -62,10 +62,10 @@ class Ranking:
     def __init__(self, data: Dataset, protocol: Protocol, order: Ints | None = None) -> None:
         """`order` is what `by_score` gives, where that is known already."""
         pred = data.pred
-        self.order = sorted_by(by_score(data, protocol) if order is None else order, pred.label)
+        self.order = sorted_by(by_score(data, protocol) if order is None else order, pred.class_index)
         self.place = np.empty_like(self.order)
         self.place[self.order] = np.arange(len(pred))
-        self.class_starts = np.searchsorted(pred.label[self.order], np.arange(len(data.classes) + 1))
+        self.class_starts = np.searchsorted(pred.class_index[self.order], np.arange(len(data.classes) + 1))
         self._pred, self._cap, self._recall_points = pred, protocol.cap or len(pred), protocol.recall_points
         can_pass_cap = np.bincount(pred.image).max(initial=0) > self._cap
         self.within_cap: Flags = self.place_in_image < self._cap if can_pass_cap else np.ones(len(pred), bool)
@@ -80,7 +80,7 @@ class Ranking:
 
     def _places_in_image(self, rows: Ints) -> Ints:
         places = np.zeros_like(self.order)
-        places[rows] = position_in_run(self._pred.image[rows], self._pred.label[rows])
+        places[rows] = position_in_run(self._pred.image[rows], self._pred.class_index[rows])
         return places
 
     def capped(self, preds: Flags) -> Flags:
@@ -133,7 +133,7 @@ def _in_range(data: Dataset, protocol: Protocol, size: str | None) -> tuple[Flag
     ranking, (low, high) = data.derived(Ranking, protocol), SIZES[size] if size else (0, np.inf)
     gt_fits, pred_fits = ((low <= b.size_area) & (b.size_area <= high) for b in (data.gt, data.pred))
     wanted = gt_fits & ~data.gt.ignored
-    objects = np.bincount(data.gt.label[wanted], minlength=len(data.classes))
+    objects = np.bincount(data.gt.class_index[wanted], minlength=len(data.classes))
     return wanted, objects, ranking.count_up(ranking.within_cap & pred_fits)
 
 
@@ -167,8 +167,8 @@ def coco_summary(data: Dataset, protocol: Protocol) -> dict[str, float | None]:
     place_in_image = data.derived(Ranking, protocol).place_in_image
 
     def recall(found: Averages, cap: float = np.inf) -> float | None:
-        labels = [data.gt.label[m.hits.gt[place_in_image[m.hits.pred] < cap]] for m in found.matches]
-        hits = [np.bincount(label, minlength=len(data.classes)) for label in labels]
+        labels = [data.gt.class_index[m.hits.gt[place_in_image[m.hits.pred] < cap]] for m in found.matches]
+        hits = [np.bincount(class_index, minlength=len(data.classes)) for class_index in labels]
         return mean_of_known(ratio(hits, found.objects, np.nan))
 
     overall = averages(matcher, COCO_THRESHOLDS)

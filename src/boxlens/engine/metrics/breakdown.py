@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boxlens.core.arrays import Floats, Ints, falling
+from boxlens.core.arrays import Floats, Ints, argsort_desc
 from boxlens.core.dataset import Boxes, Dataset
 from boxlens.core.wording import ratio_text
 from boxlens.engine.matcher import Matcher
@@ -36,7 +36,7 @@ def size_of(boxes: Boxes) -> Ints:
 
 def _cells(data: Dataset) -> list[Ints]:
     """For objects and for predictions: class and size in one number."""
-    return [boxes.label * len(SIZES) + size_of(boxes) for boxes in (data.gt, data.pred)]
+    return [boxes.class_index * len(SIZES) + size_of(boxes) for boxes in (data.gt, data.pred)]
 
 
 def _kept_by_cell(data: Dataset, conf: float) -> Ints:
@@ -51,16 +51,16 @@ def _by_class_and_size(matcher: Matcher, iou: float, conf: float) -> Ints:
     return counts.reshape(len(data.classes), len(SIZES), counts.shape[1])
 
 
-def mean_ap(aps: Floats, label: int | None) -> float | None:
+def mean_ap(aps: Floats, class_index: int | None) -> float | None:
     """Over all classes, or of one. The classes are the last axis."""
-    return mean_of_known(aps if label is None else aps[..., label : label + 1])
+    return mean_of_known(aps if class_index is None else aps[..., class_index : class_index + 1])
 
 
 def by_class(matcher: Matcher, iou: float, conf: float) -> list[Group]:
     counts, aps = _by_class_and_size(matcher, iou, conf).sum(axis=1).tolist(), class_aps(matcher, iou)
     return [
-        Group(label, name, Counts(*counts[label]), mean_ap(aps, label))
-        for label, name in enumerate(matcher.data.classes)
+        Group(class_index, name, Counts(*counts[class_index]), mean_ap(aps, class_index))
+        for class_index, name in enumerate(matcher.data.classes)
     ]
 
 
@@ -68,14 +68,14 @@ def by_image(matcher: Matcher, iou: float, conf: float) -> tuple[Ints, Ints]:
     """The images from the most false positives and misses down, and a row of `Counts` for each image."""
     data = matcher.data
     counts = count_by(data, matcher.match(iou, conf), conf, data.gt.image, data.pred.image, len(data.images))
-    return falling(counts[:, 1] + counts[:, 2]), counts
+    return argsort_desc(counts[:, 1] + counts[:, 2]), counts
 
 
-def by_size(matcher: Matcher, iou: float, conf: float, label: int | None = None) -> list[Group]:
+def by_size(matcher: Matcher, iou: float, conf: float, class_index: int | None = None) -> list[Group]:
     """The counts add up to the totals. AP follows COCO, which matches again for each range."""
     of_classes = _by_class_and_size(matcher, iou, conf)
-    counts = of_classes.sum(axis=0) if label is None else of_classes[label]
+    counts = of_classes.sum(axis=0) if class_index is None else of_classes[class_index]
     return [
-        Group(index, title, Counts(*counts[index].tolist()), mean_ap(class_aps(matcher, iou, size), label))
+        Group(index, title, Counts(*counts[index].tolist()), mean_ap(class_aps(matcher, iou, size), class_index))
         for index, (size, title) in enumerate(zip(SIZES, SIZE_TITLES, strict=True))
     ]

@@ -33,11 +33,11 @@ class ScoreBins:
         return mean_score, ratio(self.histogram(self.right), total, np.nan), total
 
 
-def score_bins(matcher: Matcher, iou: float, label: int | None = None) -> ScoreBins:
+def score_bins(matcher: Matcher, iou: float, class_index: int | None = None) -> ScoreBins:
     data, matches = matcher.data, matcher.match(iou)
     score = data.pred.score
     edges = np.linspace(np.floor(score.min(initial=0)), np.ceil(score.max(initial=1)), BINS + 1, dtype=float).round(9)
     right, wrong = matches.right_and_wrong(data)
-    if label is not None:
-        right, wrong = right & (data.pred.label == label), wrong & (data.pred.label == label)
+    if class_index is not None:
+        right, wrong = right & (data.pred.class_index == class_index), wrong & (data.pred.class_index == class_index)
     return ScoreBins(edges, np.digitize(score, edges[1:-1]), right, wrong, score)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boxlens.core.arrays import Flags, Ints, falling
+from boxlens.core.arrays import Flags, Ints, argsort_desc
 from boxlens.engine.assignment import greedy
 from boxlens.engine.matcher import reaches
 from boxlens.engine.overlaps import Pairs
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,19 +32,22 @@ class Confusion:
         return self.pred[cells & (self.pred >= 0)], self.gt[cells & (self.pred < 0)]
 
 
-def confusion(diagnosis: Diagnosis) -> Confusion:
+def confusion(evaluation: Evaluation) -> Confusion:
     """After the match, false positives and missed objects of different classes pair up by the same threshold."""
-    data, matches = diagnosis.data, diagnosis.matches
-    wrong, missed = matches.errors(data, diagnosis.conf)
-    mixed = diagnosis.near.other
-    mixed = mixed[reaches(mixed.iou, diagnosis.iou) & wrong[mixed.pred] & missed[mixed.gt]]
-    mixed = mixed[falling(data.pred.score[mixed.pred])]
+    data, matches = evaluation.data, evaluation.matches
+    wrong, missed = matches.errors(data, evaluation.conf)
+    mixed = evaluation.near.other
+    mixed = mixed[reaches(mixed.iou, evaluation.iou) & wrong[mixed.pred] & missed[mixed.gt]]
+    mixed = mixed[argsort_desc(data.pred.score[mixed.pred])]
     pairs = Pairs.joined(matches.hits, mixed[greedy(mixed.pred, mixed.gt)])
     wrong[pairs.pred] = missed[pairs.gt] = False
     pred = np.concatenate([pairs.pred, np.flatnonzero(wrong), np.full(missed.sum(), -1)])
     gt = np.concatenate([pairs.gt, np.full(wrong.sum(), -1), np.flatnonzero(missed)])
     background = len(data.classes)
-    labelled, predicted = np.append(data.gt.label, background)[gt], np.append(data.pred.label, background)[pred]
+    labelled, predicted = (
+        np.append(data.gt.class_index, background)[gt],
+        np.append(data.pred.class_index, background)[pred],
+    )
     return Confusion(pred, gt, labelled, predicted, background)
 
 
@@ -52,7 +55,7 @@ def commonest_mix_ups(matrix: Ints, most: int) -> list[tuple[int, int, int]]:
     """The labelled class, the predicted class and how often, background aside."""
     mixed = matrix[:-1, :-1] * (1 - np.eye(len(matrix) - 1, dtype=int))
     labelled, predicted = np.nonzero(mixed)
-    order = falling(mixed[labelled, predicted])[:most]
+    order = argsort_desc(mixed[labelled, predicted])[:most]
     return [
         (int(row), int(column), int(mixed[row, column]))
         for row, column in zip(labelled[order], predicted[order], strict=True)

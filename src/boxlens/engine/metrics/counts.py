@@ -37,31 +37,33 @@ def rates(tp: Ints, fp: Ints, fn: Ints) -> tuple[Floats, Floats, Floats]:
     return ratio(tp, tp + fp, np.nan), ratio(tp, tp + fn, np.nan), ratio(2 * tp, 2 * tp + fp + fn, np.nan)
 
 
-def population(data: Dataset, label: int | None) -> tuple[Floats, int]:
+def population(data: Dataset, class_index: int | None) -> tuple[Floats, int]:
     """The rising scores and the number of objects, of one class or all."""
-    if label is None:
+    if class_index is None:
         return np.sort(data.pred.score), int((~data.gt.ignored).sum())
-    return np.sort(data.pred.score[data.pred.label == label]), int((data.gt.label[~data.gt.ignored] == label).sum())
+    return np.sort(data.pred.score[data.pred.class_index == class_index]), int(
+        (data.gt.class_index[~data.gt.ignored] == class_index).sum()
+    )
 
 
-def count(matcher: Matcher, iou: float, conf: float, label: int | None = None) -> Counts:
+def count(matcher: Matcher, iou: float, conf: float, class_index: int | None = None) -> Counts:
     data, matches = matcher.data, matcher.match(iou, conf)
-    scores, objects = data.derived(population, label)
+    scores, objects = data.derived(population, class_index)
     tp, ignored = (
-        len(pairs) if label is None else int((data.gt.label[pairs.gt] == label).sum())
+        len(pairs) if class_index is None else int((data.gt.class_index[pairs.gt] == class_index).sum())
         for pairs in (matches.hits, matches.absorbed)
     )
     kept = len(scores) - int(np.searchsorted(scores, conf))
     return Counts(tp, kept - tp - ignored, objects - tp, ignored)
 
 
-def count_at_levels(matcher: Matcher, iou: float, levels: Floats, label: int | None) -> tuple[Ints, Ints, Ints]:
+def count_at_levels(matcher: Matcher, iou: float, levels: Floats, class_index: int | None) -> tuple[Ints, Ints, Ints]:
     """tp, fp and fn at each confidence of `levels`, from one match. Only for a rule that is ordered by score."""
     data, matches = matcher.data, matcher.match(iou)
-    scores, objects = data.derived(population, label)
+    scores, objects = data.derived(population, class_index)
 
     def reaching(rows: Ints) -> Ints:
-        own = rows if label is None else rows[data.pred.label[rows] == label]
+        own = rows if class_index is None else rows[data.pred.class_index[rows] == class_index]
         return np.searchsorted(-data.pred.score[own], -levels, "right")
 
     tp, ignored = reaching(matches.hits.pred), reaching(matches.absorbed.pred)

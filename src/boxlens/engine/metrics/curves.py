@@ -64,25 +64,25 @@ class Curve:
         return int(best[-1] if min_recall is not None else best[0])
 
 
-def _distinct_scores(data: Dataset, label: int | None) -> Floats:
-    scores = data.derived(population, label)[0]
+def _distinct_scores(data: Dataset, class_index: int | None) -> Floats:
+    scores = data.derived(population, class_index)[0]
     return scores[run_starts(scores)][::-1]
 
 
-def curve(matcher: Matcher, iou: float, label: int | None = None) -> Curve:
+def curve(matcher: Matcher, iou: float, class_index: int | None = None) -> Curve:
     """Each point is exactly what `count` gives at its confidence, for one class or all together."""
     if not matcher.protocol.rule.by_score:
-        return _rematched(matcher, iou, label)
-    levels = matcher.data.derived(_distinct_scores, label)
-    tp, fp, _ = count_at_levels(matcher, iou, levels, label)
-    return Curve(levels, tp, fp, matcher.data.derived(population, label)[1])
+        return _rematched(matcher, iou, class_index)
+    levels = matcher.data.derived(_distinct_scores, class_index)
+    tp, fp, _ = count_at_levels(matcher, iou, levels, class_index)
+    return Curve(levels, tp, fp, matcher.data.derived(population, class_index)[1])
 
 
-def _rematched(matcher: Matcher, iou: float, label: int | None) -> Curve:
+def _rematched(matcher: Matcher, iou: float, class_index: int | None) -> Curve:
     levels = matcher.data.derived(_spread_levels)
-    counts = [count(matcher, iou, level, label) for level in levels]
+    counts = [count(matcher, iou, level, class_index) for level in levels]
     tp, fp = np.array([(each.tp, each.fp) for each in counts], int).reshape(-1, 2).T
-    return Curve(levels, tp, fp, matcher.data.derived(population, label)[1])
+    return Curve(levels, tp, fp, matcher.data.derived(population, class_index)[1])
 
 
 def _spread_levels(data: Dataset) -> Floats:

@@ -9,7 +9,7 @@ from boxlens.core.dataset import Dataset
 from boxlens.engine.matcher import Matcher
 from boxlens.engine.metrics.average_precision import Ranking, averages, by_score, class_aps
 from boxlens.engine.metrics.breakdown import mean_ap
-from boxlens.engine.reasons import Diagnosis, Reason
+from boxlens.engine.reasons import Evaluation, Reason
 
 MISSED = "missed"
 FIXES = {
@@ -24,19 +24,19 @@ _PROMOTED = (Reason.WRONG_CLASS, Reason.LOOSE)
 _DELETED = (Reason.DUPLICATE, Reason.LOOSE_WRONG_CLASS, Reason.BACKGROUND)
 
 
-def error_costs(matcher: Matcher, iou: float, label: int | None = None) -> dict[str, float]:
+def error_costs(matcher: Matcher, iou: float, class_index: int | None = None) -> dict[str, float]:
     """For each key of `FIXES`, the gain in mean AP, or in one class's AP. Like AP, it is over all scores."""
     fixed = matcher.data.recent(128, _fixed_aps, matcher, iou)
-    before = mean_ap(class_aps(matcher, iou), label) or 0.0
-    return {key: max(0.0, (mean_ap(fixed[key], label) or 0.0) - before) for key in FIXES}
+    before = mean_ap(class_aps(matcher, iou), class_index) or 0.0
+    return {key: max(0.0, (mean_ap(fixed[key], class_index) or 0.0) - before) for key in FIXES}
 
 
 def _fixed_aps(data: Dataset, matcher: Matcher, iou: float) -> dict[str, Floats]:
     protocol, (base,) = matcher.protocol, averages(matcher, np.array([iou])).matches
     hits, taken, absorbed = base.hits.pred, base.hits.gt, base.absorbed.pred
-    ranking, found = data.derived(Ranking, protocol), Diagnosis(matcher, iou, -np.inf).pred
+    ranking, found = data.derived(Ranking, protocol), Evaluation(matcher, iou, -np.inf).pred
     free = ~data.gt.ignored
-    objects = np.bincount(data.gt.label[free], minlength=len(data.classes))
+    objects = np.bincount(data.gt.class_index[free], minlength=len(data.classes))
     free[taken] = False
 
     # Of the boxes that aim at one free object, the most confident is promoted and the others are deleted.
@@ -56,14 +56,14 @@ def _fixed_aps(data: Dataset, matcher: Matcher, iou: float) -> dict[str, Floats]
     fixed = {reason.key: aps(ranking, kept_without(reason), nobody) for reason in _DELETED}
     loose, misnamed = (winners[found.reason[winners] == reason] for reason in (Reason.LOOSE, Reason.WRONG_CLASS))
     fixed["loose"] = aps(ranking, kept_without(Reason.LOOSE), loose)
-    labels = data.pred.label.copy()
-    labels[misnamed] = data.gt.label[found.partner[misnamed]]
-    renamed = Dataset(data.gt, replace(data.pred, label=labels), data.images, data.classes)
+    labels = data.pred.class_index.copy()
+    labels[misnamed] = data.gt.class_index[found.partner[misnamed]]
+    renamed = Dataset(data.gt, replace(data.pred, class_index=labels), data.images, data.classes)
     reranked = Ranking(renamed, protocol, data.derived(by_score, protocol))
     fixed["wrong_class"] = aps(reranked, kept_without(Reason.WRONG_CLASS), misnamed)
 
     free[found.partner[winners]] = False
-    left = objects - np.bincount(data.gt.label[free], minlength=len(objects))
+    left = objects - np.bincount(data.gt.class_index[free], minlength=len(objects))
     fixed[MISSED] = aps(ranking, ranking.within_cap, nobody, left)
     # A class that loses all its objects but keeps false positives has gained nothing.
     fixed[MISSED][(left == 0) & (objects > 0) & (np.diff(ranking.class_starts) > 0)] = 0

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from boxlens.core.arrays import Flags, Floats, Ints, expanded, falling, sorted_by
+from boxlens.core.arrays import Flags, Floats, Ints, argsort_desc, expanded, sorted_by
 from boxlens.core.dataset import Boxes
 from boxlens.core.nms_settings import Suppression
 
@@ -39,7 +39,7 @@ class Links:
 
 def groups_of(boxes: Boxes, agnostic: bool) -> Ints:
     """Boxes meet only those of their own group."""
-    return boxes.image if agnostic else boxes.image * (boxes.label.max(initial=0) + 1) + boxes.label
+    return boxes.image if agnostic else boxes.image * (boxes.class_index.max(initial=0) + 1) + boxes.class_index
 
 
 def find_links(xyxy: Floats, group: Ints, setting: Suppression) -> Iterator[Links]:
@@ -65,7 +65,7 @@ class Neighbours:
     """Some images' predictions from the most confident down, ready for any threshold from `setting`'s up."""
 
     def __init__(self, boxes: Boxes, setting: Suppression) -> None:
-        self.order = falling(boxes.score)
+        self.order = argsort_desc(boxes.score)
         self.score = boxes.score[self.order]
         self._xyxy, self._group = boxes.xyxy[self.order], groups_of(boxes, setting.agnostic)[self.order]
         self._setting = setting

@@ -13,7 +13,7 @@ from boxlens.io.pairing.images import natural_key
 
 
 @dataclass(frozen=True, eq=False)
-class Footing:
+class AlignedRuns:
     """An index means the same image, object or class in both."""
 
     a: Dataset
@@ -22,7 +22,7 @@ class Footing:
     """That the runs' coverage differs, then how and what follows from it. Empty if it does not."""
 
 
-def common_footing(a: Dataset, b: Dataset) -> Footing:
+def align_runs(a: Dataset, b: Dataset) -> AlignedRuns:
     """The images that both have, and the classes that either has. Both were read from the same labels."""
     in_b = {image.name for image in b.images}
     images = [image.name for image in a.images if image.name in in_b]
@@ -38,7 +38,7 @@ def common_footing(a: Dataset, b: Dataset) -> Footing:
     }
     differing = " and ".join(aspect for aspect, found in notes.items() if found)
     lead = [f"The runs cover different {differing}."] if differing else []
-    return Footing(left, right, (*lead, *notes["images"], *notes["classes"]))
+    return AlignedRuns(left, right, (*lead, *notes["images"], *notes["classes"]))
 
 
 def _positions(names: Sequence[str], among: Sequence[str]) -> Ints:
@@ -54,10 +54,12 @@ def _rebased(data: Dataset, images: list[str], classes: tuple[str, ...], objects
     own = _names(data.images)
     if own == images and data.classes == classes and len(data.gt) == len(objects):
         return data
-    image_of, label_of = _positions(own, images), _positions(data.classes, classes)
+    image_of, class_index_of = _positions(own, images), _positions(data.classes, classes)
 
     def moved(boxes: Boxes, keep: Flags | bool) -> Boxes:
-        boxes = replace(boxes, image=image_of[boxes.image], label=label_of[boxes.label], numbering=boxes.number)
+        boxes = replace(
+            boxes, image=image_of[boxes.image], class_index=class_index_of[boxes.class_index], numbering=boxes.number
+        )
         rows = np.flatnonzero((boxes.image >= 0) & keep)
         return boxes[rows[np.argsort(boxes.image[rows], kind="stable")]]
 
@@ -92,13 +94,15 @@ def _silent_images(a: Dataset, b: Dataset) -> Iterator[str]:
 def _own_classes(a: Dataset, b: Dataset) -> Iterator[str]:
     unlabelled = []
     for letter, other_letter, data, other in (("A", "B", a, b), ("B", "A", b, a)):
-        own = _only_in(data.pred.label, other.pred.label)
-        labelled = np.isin(own, data.gt.label)
+        own = _only_in(data.pred.class_index, other.pred.class_index)
+        labelled = np.isin(own, data.gt.class_index)
         if labelled.any():
-            names = listed(data.classes[label] for label in own[labelled])
+            names = listed(data.classes[class_index] for class_index in own[labelled])
             yield f"Only {letter} predicts {names}, so {other_letter} misses every such object."
         if not labelled.all():
-            unlabelled.append(f"only {letter} predicts {listed(data.classes[label] for label in own[~labelled])}")
+            unlabelled.append(
+                f"only {letter} predicts {listed(data.classes[class_index] for class_index in own[~labelled])}"
+            )
     if unlabelled:
         yield f"Of the classes that are never labelled, and so always wrong, {'; '.join(unlabelled)}."
 

@@ -16,7 +16,7 @@ from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import Protocol
 from boxlens.engine.matcher import Matcher, Matches, matcher_for
 from boxlens.engine.metrics.average_precision import RECALL_GRIDS, Ranking
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 
 RESAMPLES = 1000
 SEED = 0
@@ -44,12 +44,12 @@ def _by_image(group: Ints, image: Ints, groups: int, images: int) -> csr_array:
     return csr_array((np.ones(len(group), np.float32), (group, image)), shape=(groups, images))
 
 
-def resampled_counts(run: Diagnosis) -> Floats:
+def resampled_counts(run: Evaluation) -> Floats:
     """`(3, classes, resamples)`: true positives, false positives and misses."""
     data, classes = run.data, len(run.data.classes)
     wrong, missed = run.matches.errors(data, run.conf)
     members = ((data.gt, run.matches.hits.gt), (data.pred, np.flatnonzero(wrong)), (data.gt, np.flatnonzero(missed)))
-    group = np.concatenate([boxes.label[rows] + classes * index for index, (boxes, rows) in enumerate(members)])
+    group = np.concatenate([boxes.class_index[rows] + classes * index for index, (boxes, rows) in enumerate(members)])
     image = np.concatenate([boxes.image[rows] for boxes, rows in members])
     table = _by_image(group, image, 3 * classes, len(data.images))
     counts = np.hstack([table @ weights for weights in _weights(len(data.images))], dtype=float)
@@ -67,7 +67,7 @@ def _resample_aps(
 ) -> Floats:
     matcher, classes, images = matcher_for(data, protocol), len(data.classes), len(data.images)
     ranking, wanted = data.derived(Ranking, protocol), ~data.gt.ignored
-    object_table = _by_image(data.gt.label[wanted], data.gt.image[wanted], classes, images)
+    object_table = _by_image(data.gt.class_index[wanted], data.gt.image[wanted], classes, images)
     streaks = [
         _streaks(data, ranking, found)
         for found in matcher.match_within(np.array(thresholds), ranking.within_cap, wanted)
@@ -78,9 +78,9 @@ def _resample_aps(
         total = np.where(objects > 0, 0.0, np.nan)
         for right, wrong, bounds in streaks:
             tp, fp = right @ weights, wrong @ weights
-            for label in np.flatnonzero(np.diff(bounds)):
-                rows = slice(bounds[label], bounds[label + 1])
-                total[label] += _areas(tp[rows], fp[rows], objects[label], protocol.recall_points)
+            for class_index in np.flatnonzero(np.diff(bounds)):
+                rows = slice(bounds[class_index], bounds[class_index + 1])
+                total[class_index] += _areas(tp[rows], fp[rows], objects[class_index], protocol.recall_points)
         parts.append(total / len(thresholds))
         progress(len(parts) * _AT_A_TIME / RESAMPLES)
     return np.hstack(parts)
@@ -93,13 +93,13 @@ def _streaks(data: Dataset, ranking: Ranking, matches: Matches) -> tuple[csr_arr
     """
     right, wrong = matches.right_and_wrong(data)
     rows = ranking.order[((right | wrong) & ranking.within_cap)[ranking.order]]
-    hit, label, image = right[rows], data.pred.label[rows], data.pred.image[rows]
-    ends = np.flatnonzero(hit & np.roll(run_starts(hit, label), -1))
+    hit, class_index, image = right[rows], data.pred.class_index[rows], data.pred.image[rows]
+    ends = np.flatnonzero(hit & np.roll(run_starts(hit, class_index), -1))
     piece = np.searchsorted(ends, np.arange(len(rows)))
     # What comes after a class's last true positive changes no AP.
-    matters = np.append(label[ends], -1)[piece] == label
+    matters = np.append(class_index[ends], -1)[piece] == class_index
     tp, fp = (_by_image(piece[flags], image[flags], len(ends), len(data.images)) for flags in (hit, matters & ~hit))
-    return tp, fp, np.searchsorted(label[ends], np.arange(len(data.classes) + 1))
+    return tp, fp, np.searchsorted(class_index[ends], np.arange(len(data.classes) + 1))
 
 
 def _areas(tp: Tallies, fp: Tallies, objects: Floats, recall_points: int | None) -> Floats:

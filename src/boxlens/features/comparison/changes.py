@@ -5,22 +5,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from boxlens.core import geometry
-from boxlens.core.arrays import Flags, Ints, falling, position_in_run
+from boxlens.core.arrays import Flags, Ints, argsort_desc, position_in_run
 from boxlens.core.dataset import Boxes, Dataset
 from boxlens.engine.assignment import greedy
 from boxlens.engine.overlaps import Pairs, overlaps
-from boxlens.engine.reasons import Diagnosis, Reason
+from boxlens.engine.reasons import Evaluation, Reason
 
 SAME_MISTAKE = 0.5
 """From this IoU, a false positive of A and one of B, of one class, are the same mistake."""
 
 
 @dataclass(frozen=True)
-class Kind:
+class ChangeKind:
     key: str
     title: str
     help: str
-    side: int
+    run_index: int
     """The run that has the box, or that found the object: 0 for A, 1 for B."""
     of_objects: bool
     good: bool
@@ -30,17 +30,21 @@ _PAIRING = f"Boxes pair one to one, by class and from IoU {SAME_MISTAKE:g}; dupl
 KINDS = {
     kind.key: kind
     for kind in (
-        Kind("fixed", "Objects fixed", "Found by B alone", 1, True, True),
-        Kind("broken", "Objects broken", "Found by A alone", 0, True, False),
-        Kind("fp_gone", "False positives gone", f"A's that pair with none of B's. {_PAIRING}", 0, False, True),
-        Kind("fp_new", "False positives new", f"B's that pair with none of A's. {_PAIRING}", 1, False, False),
-        Kind("duplicates_gone", "Duplicates gone", "A's, beyond those that B has on the same object", 0, False, True),
-        Kind("duplicates_new", "Duplicates new", "B's, beyond those that A has on the same object", 1, False, False),
+        ChangeKind("fixed", "Objects fixed", "Found by B alone", 1, True, True),
+        ChangeKind("broken", "Objects broken", "Found by A alone", 0, True, False),
+        ChangeKind("fp_gone", "False positives gone", f"A's that pair with none of B's. {_PAIRING}", 0, False, True),
+        ChangeKind("fp_new", "False positives new", f"B's that pair with none of A's. {_PAIRING}", 1, False, False),
+        ChangeKind(
+            "duplicates_gone", "Duplicates gone", "A's, beyond those that B has on the same object", 0, False, True
+        ),
+        ChangeKind(
+            "duplicates_new", "Duplicates new", "B's, beyond those that A has on the same object", 1, False, False
+        ),
     )
 }
 
 
-def find_changes(a: Diagnosis, b: Diagnosis) -> dict[str, Ints]:
+def find_changes(a: Evaluation, b: Evaluation) -> dict[str, Ints]:
     """For each of `KINDS`, rows of objects or of its side's predictions, most confident first.
 
     Boxes pair one to one, so new less gone is exactly the difference of the two counts.
@@ -48,7 +52,7 @@ def find_changes(a: Diagnosis, b: Diagnosis) -> dict[str, Ints]:
     wrong = [np.flatnonzero(run.matches.errors(run.data, run.conf)[0]) for run in (a, b)]
     lone = _without_counterpart(a.data, a.data.pred[wrong[0]], b.data.pred[wrong[1]])
     gone, new = (
-        rows[alone][falling(run.data.pred.score[rows[alone]])]
+        rows[alone][argsort_desc(run.data.pred.score[rows[alone]])]
         for run, rows, alone in zip((a, b), wrong, lone, strict=True)
     )
     duplicates_gone, duplicates_new = _surplus_duplicates(a, b, gone), _surplus_duplicates(b, a, new)
@@ -56,7 +60,7 @@ def find_changes(a: Diagnosis, b: Diagnosis) -> dict[str, Ints]:
     return dict(zip(KINDS, found, strict=True))
 
 
-def _found_alone(run: Diagnosis, other: Diagnosis) -> Ints:
+def _found_alone(run: Evaluation, other: Evaluation) -> Ints:
     objects = run.matches.hits.gt
     return objects[~np.isin(objects, other.matches.hits.gt)]
 
@@ -81,7 +85,7 @@ def _without_counterpart(data: Dataset, a: Boxes, b: Boxes) -> tuple[Flags, Flag
 
     # A box without area overlaps nothing, not even itself, so it pairs by its corners.
     empty_a, empty_b = (np.flatnonzero(lone & (geometry.area(x.xyxy) == 0)) for lone, x in ((lone_a, a), (lone_b, b)))
-    keys = [np.column_stack([x.image, x.label, x.xyxy]) for x in (a[empty_a], b[empty_b])]
+    keys = [np.column_stack([x.image, x.class_index, x.xyxy]) for x in (a[empty_a], b[empty_b])]
     places = np.unique(np.concatenate(keys), axis=0, return_inverse=True)[1].ravel()
     place_a, place_b = np.split(places, [len(empty_a)])
     lone_a[empty_a], lone_b[empty_b] = _surplus(place_a, place_b), _surplus(place_b, place_a)
@@ -95,13 +99,13 @@ def _surplus(own: Ints, other: Ints) -> Flags:
     return surplus
 
 
-def duplicates_of(run: Diagnosis) -> Ints:
+def duplicates_of(run: Evaluation) -> Ints:
     return np.flatnonzero(run.pred.reason == Reason.DUPLICATE)
 
 
-def _surplus_duplicates(run: Diagnosis, other: Diagnosis, lone: Ints) -> Ints:
+def _surplus_duplicates(run: Evaluation, other: Evaluation, lone: Ints) -> Ints:
     """Where an object has more of them in `run`, those without a counterpart are the ones to show."""
     rows, score = duplicates_of(run), run.data.pred.score
     rows = rows[np.lexsort((-score[rows], np.isin(rows, lone)))]
     rows = rows[_surplus(run.pred.partner[rows], other.pred.partner[duplicates_of(other)])]
-    return rows[falling(score[rows])]
+    return rows[argsort_desc(score[rows])]

@@ -73,7 +73,7 @@ def _signed(value: float | None) -> str:
 
 @dataclass(frozen=True)
 class ClassDifference:
-    label: int
+    class_index: int
     name: str
     objects: int
     fixed: int

@@ -52,44 +52,49 @@ class Differences:
     @cached_property
     def _images_of_class(self) -> Ints:
         data = self.comparison.data
-        held = np.unique((data.gt.label * len(data.images) + data.gt.image)[~data.gt.ignored])
+        held = np.unique((data.gt.class_index * len(data.images) + data.gt.image)[~data.gt.ignored])
         return np.bincount(held // len(data.images), minlength=len(data.classes))
 
-    def _images(self, label: int | None) -> int:
+    def _images(self, class_index: int | None) -> int:
         gt = self.comparison.data.gt
-        return len(np.unique(gt.image[~gt.ignored])) if label is None else int(self._images_of_class[label])
+        return len(np.unique(gt.image[~gt.ignored])) if class_index is None else int(self._images_of_class[class_index])
 
-    def _with_interval(self, difference: Difference, a: Floats, b: Floats, label: int | None) -> Difference:
+    def _with_interval(self, difference: Difference, a: Floats, b: Floats, class_index: int | None) -> Difference:
         changes = (b - a)[~np.isnan(b - a)]
-        if self._images(label) < FEWEST_IMAGES or not len(changes):
+        if self._images(class_index) < FEWEST_IMAGES or not len(changes):
             return replace(difference, too_few_images=True)
         # Rounded, so that the last bit of a sum cannot decide on which side of zero an end lies.
         low, high = (np.quantile(changes, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).round(12) + 0.0).tolist()
         return replace(difference, interval=(low, high))
 
-    def _rates(self, label: int | None) -> dict[str, Difference]:
-        chosen = slice(None) if label is None else slice(label, label + 1)
+    def _rates(self, class_index: int | None) -> dict[str, Difference]:
+        chosen = slice(None) if class_index is None else slice(class_index, class_index + 1)
         totals = [_total(groups[chosen]) for groups in self._groups]
         resampled = [rates(*counts[:, chosen].sum(axis=1)) for counts in self._counts]
         found = {
-            key: self._with_interval(Difference(title, getattr(totals[0], key), getattr(totals[1], key)), a, b, label)
+            key: self._with_interval(
+                Difference(title, getattr(totals[0], key), getattr(totals[1], key)), a, b, class_index
+            )
             for (key, title), a, b in zip(_RATES.items(), *resampled, strict=True)
         }
         ap_a, ap_b = (_mean_ap(groups[chosen]) for groups in self._groups)
         a, b = (_class_mean(aps[chosen]) for aps in self._aps)
-        ap = Difference(ap_name(label), ap_a, ap_b)
-        return found | {"map": self._with_interval(ap, a, b, label)}
+        ap = Difference(ap_name(class_index), ap_a, ap_b)
+        return found | {"map": self._with_interval(ap, a, b, class_index)}
 
-    def overall(self, label: int | None = None) -> dict[str, Difference]:
+    def overall(self, class_index: int | None = None) -> dict[str, Difference]:
         """Over all classes or for one, by the names of `eval --json`."""
         numbers = []
         for run, groups in zip(self.comparison.runs, self._groups, strict=True):
-            counts, labels = _total(groups) if label is None else groups[label].counts, run.data.pred.label
+            counts, labels = (
+                _total(groups) if class_index is None else groups[class_index].counts,
+                run.data.pred.class_index,
+            )
             duplicates = duplicates_of(run)
-            extra = len(duplicates) if label is None else int((labels[duplicates] == label).sum())
+            extra = len(duplicates) if class_index is None else int((labels[duplicates] == class_index).sum())
             numbers.append((counts.tp, counts.fp, counts.fn, extra))
         rows = zip(_COUNTS.items(), *numbers, strict=True)
-        return self._rates(label) | {key: Difference(title, a, b, is_count=True) for (key, title), a, b in rows}
+        return self._rates(class_index) | {key: Difference(title, a, b, is_count=True) for (key, title), a, b in rows}
 
     def _coco(self, progress: Callable[[float], None]) -> dict[str, Difference]:
         a, b = (run.data.derived(coco_summary, run.matcher.protocol) for run in self.comparison.runs)
@@ -116,9 +121,9 @@ class Differences:
         moved = sorted((row for row in self.classes if row.ap.change), key=lambda row: -abs(row.ap.change or 0))
         return sorted(moved[:most], key=lambda row: row.ap.change or 0)
 
-    def verdict(self, label: int | None = None) -> str:
-        changed = {kind: len(self.comparison.changed(kind, label)) for kind in KINDS}
-        return verdict(self.overall(label), changed, self._images(label))
+    def verdict(self, class_index: int | None = None) -> str:
+        changed = {kind: len(self.comparison.changed(kind, class_index)) for kind in KINDS}
+        return verdict(self.overall(class_index), changed, self._images(class_index))
 
     def to_dict(self) -> dict[str, object]:
         def number(kind: str) -> int:

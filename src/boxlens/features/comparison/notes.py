@@ -7,10 +7,10 @@ import numpy as np
 from boxlens.core.arrays import Flags, run_starts
 from boxlens.core.dataset import Boxes, Dataset
 from boxlens.engine.overlaps import Pairs
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 from boxlens.features.comparison.changes import alike
 from boxlens.features.comparison.runs import LETTERS
-from boxlens.render.sentences import Narrator, suppression_sentences
+from boxlens.render.sentences import SentenceWriter, suppression_sentences
 
 
 def counterparts(pred: Boxes, wanted: Flags, other: Dataset) -> dict[str, str]:
@@ -25,17 +25,17 @@ def counterparts(pred: Boxes, wanted: Flags, other: Dataset) -> dict[str, str]:
     return {f"P{own}": f"P{theirs}" for own, theirs in zip(pairs.pred.tolist(), pairs.gt.tolist(), strict=True)}
 
 
-def note_line(side: int, box: str, sentence: str) -> str:
-    return f"{LETTERS[side]}: {box}. {sentence}"
+def note_line(run_index: int, box: str, sentence: str) -> str:
+    return f"{LETTERS[run_index]}: {box}. {sentence}"
 
 
-def no_box_line(side: int) -> str:
-    return f"{LETTERS[side]}: No box of this class here."
+def no_box_line(run_index: int) -> str:
+    return f"{LETTERS[run_index]}: No box of this class here."
 
 
-def sentence_on(run: Diagnosis, box: str) -> str:
+def sentence_on(run: Evaluation, box: str) -> str:
     number, gone = int(box[1:]), run.data.suppressed
     if box[0] == "P" and gone and number in gone.boxes.number:
         return next(suppression_sentences(run.data, np.flatnonzero(gone.boxes.number == number)))
     boxes, findings = (run.data.pred, run.pred) if box[0] == "P" else (run.data.gt, run.gt)
-    return next(Narrator(run).sentences(findings[boxes.number == number]))
+    return next(SentenceWriter(run).sentences(findings[boxes.number == number]))

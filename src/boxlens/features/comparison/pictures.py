@@ -6,7 +6,7 @@ from PIL import Image
 
 from boxlens.core import geometry
 from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import NEAR, Diagnosis
+from boxlens.engine.reasons import NEAR, Evaluation
 from boxlens.features.comparison.notes import counterparts, no_box_line, note_line, sentence_on
 from boxlens.features.comparison.runs import LETTERS, Comparison
 from boxlens.render.drawing.marks import Mark
@@ -27,30 +27,30 @@ class TwoViews:
     text: str
 
 
-def on_image(comparison: Comparison, image: int) -> tuple[Diagnosis, Diagnosis]:
+def on_image(comparison: Comparison, image: int) -> tuple[Evaluation, Evaluation]:
     a, b = (
-        Diagnosis(matcher_for(run.data.derived(Pictures).single(image), run.matcher.protocol), run.iou, run.conf)
+        Evaluation(matcher_for(run.data.derived(Pictures).single(image), run.matcher.protocol), run.iou, run.conf)
         for run in comparison.runs
     )
     return a, b
 
 
-def _marks_by_id(run: Diagnosis, image: int) -> dict[str, Mark]:
+def _marks_by_id(run: Evaluation, image: int) -> dict[str, Mark]:
     return {mark.id: mark for mark in run.data.derived(Pictures).marks(image, run.matcher.protocol, run.iou, run.conf)}
 
 
-def two_views(comparison: Comparison, side: int, is_object: bool, row: int) -> TwoViews:
-    data = comparison.runs[side].data
+def two_views(comparison: Comparison, run_index: int, is_object: bool, row: int) -> TwoViews:
+    data = comparison.runs[run_index].data
     boxes = data.gt if is_object else data.pred
     image, box = int(boxes.image[row]), f"{'G' if is_object else 'P'}{boxes.number[row]}"
     runs, shown, lines = on_image(comparison, image), [], []
-    own = runs[side].data.pred
-    twin = box if is_object else counterparts(own, own.number == boxes.number[row], runs[1 - side].data).get(box)
-    for index, name in enumerate((twin, box) if side else (box, twin)):
+    own = runs[run_index].data.pred
+    twin = box if is_object else counterparts(own, own.number == boxes.number[row], runs[1 - run_index].data).get(box)
+    for index, name in enumerate((twin, box) if run_index else (box, twin)):
         by_id = _marks_by_id(comparison.runs[index], image)
         shown.append([by_id[each] for each in (name, *by_id[name].related)] if name else [])
         lines.append(note_line(index, name, sentence_on(runs[index], name)) if name else no_box_line(index))
-    subject = shown[side][0]
+    subject = shown[run_index][0]
     # A partner that barely touches the box may be huge, and framing it would lose the box.
     close = [mark.box for marks in shown for mark in marks if geometry.iou(mark.box, subject.box) >= NEAR]
     picture = Image.new("RGB", (2 * _HALF[0] + _GAP, _HALF[1]), "white")
@@ -60,7 +60,7 @@ def two_views(comparison: Comparison, side: int, is_object: bool, row: int) -> T
         painter.outline(marks[:1])
         painter.footnote(LETTERS[index])
         picture.paste(painter.picture, (index * (_HALF[0] + _GAP), 0))
-    title = f"{data.images[image].name} · {box} {data.classes[subject.label]}"
+    title = f"{data.images[image].name} · {box} {data.classes[subject.class_index]}"
     return TwoViews(
         picture, image, subject, (shown[1][0] if is_object else subject).style.colour, title, "\n".join(lines)
     )

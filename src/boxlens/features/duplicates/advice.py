@@ -57,10 +57,10 @@ def advice(costs: Sequence[Cost]) -> str:
     return f"{text} No threshold is free: the cheapest, {_value(cheapest)}, {effect(cheapest)}."
 
 
-def advice_for(sweep: Sweep, label: int | None, name: str | None) -> str:
+def advice_for(sweep: Sweep, class_index: int | None, name: str | None) -> str:
     """A setting is applied to all classes, so advice for one of them says what that would cost."""
-    costs = sweep.costs(label)
-    if label is None:
+    costs = sweep.costs(class_index)
+    if class_index is None:
         return advice(costs)
     best = recommended(costs).setting
     overall = [

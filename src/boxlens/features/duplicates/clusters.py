@@ -8,7 +8,7 @@ import numpy as np
 from boxlens.core import geometry
 from boxlens.core.arrays import Ints, run_starts
 from boxlens.core.nms_settings import METHODS, Suppression
-from boxlens.engine.reasons import Diagnosis, Reason
+from boxlens.engine.reasons import Evaluation, Reason
 from boxlens.engine.suppression.neighbours import find_links, groups_of
 from boxlens.engine.suppression.stage import outcomes
 
@@ -18,7 +18,7 @@ LOOSELY_ON = 0.3
 """From this IoU, a box that is too loose to match is still meant for the object."""
 
 
-class Kind(IntEnum):
+class ExtraBoxKind(IntEnum):
     DUPLICATE = 0
     OTHER_CLASS = 1
     FRAGMENT = 2
@@ -26,15 +26,15 @@ class Kind(IntEnum):
 
 
 KIND_NOUNS = {
-    Kind.DUPLICATE: ("duplicate", "duplicates"),
-    Kind.OTHER_CLASS: ("other class", "of another class"),
-    Kind.FRAGMENT: ("fragment", "fragments"),
-    Kind.LOOSE: ("loose", "loose"),
+    ExtraBoxKind.DUPLICATE: ("duplicate", "duplicates"),
+    ExtraBoxKind.OTHER_CLASS: ("other class", "of another class"),
+    ExtraBoxKind.FRAGMENT: ("fragment", "fragments"),
+    ExtraBoxKind.LOOSE: ("loose", "loose"),
 }
 
 
 @dataclass(frozen=True, eq=False)
-class Piles:
+class DuplicateClusters:
     """One row for each extra box: the worst pile first, and within it the most confident."""
 
     extra: Ints
@@ -47,8 +47,8 @@ class Piles:
     def __len__(self) -> int:
         return len(self.extra)
 
-    def __getitem__(self, rows: slice | Ints) -> "Piles":
-        return Piles(self.extra[rows], self.kind[rows], self.winner[rows], self.gt[rows])
+    def __getitem__(self, rows: slice | Ints) -> "DuplicateClusters":
+        return DuplicateClusters(self.extra[rows], self.kind[rows], self.winner[rows], self.gt[rows])
 
     @property
     def bounds(self) -> Ints:
@@ -56,28 +56,31 @@ class Piles:
         return np.append(np.flatnonzero(run_starts(self.winner)), len(self))
 
 
-def find_piles(diagnosis: Diagnosis) -> Piles:
-    piles = _on_objects(diagnosis) if len(diagnosis.data.gt) else _in_clusters(diagnosis)
-    score = diagnosis.data.pred.score[piles.extra]
-    highest = np.full(len(diagnosis.data.pred), -np.inf)
-    np.maximum.at(highest, piles.winner, score)
-    size = np.bincount(piles.winner)[piles.winner]
-    return piles[np.lexsort((piles.extra, -score, piles.winner, -highest[piles.winner], -size))]
+def find_clusters(evaluation: Evaluation) -> DuplicateClusters:
+    clusters = _on_objects(evaluation) if len(evaluation.data.gt) else _in_clusters(evaluation)
+    score = evaluation.data.pred.score[clusters.extra]
+    highest = np.full(len(evaluation.data.pred), -np.inf)
+    np.maximum.at(highest, clusters.winner, score)
+    size = np.bincount(clusters.winner)[clusters.winner]
+    return clusters[np.lexsort((clusters.extra, -score, clusters.winner, -highest[clusters.winner], -size))]
 
 
-def _on_objects(diagnosis: Diagnosis) -> Piles:
-    data, found, hits = diagnosis.data, diagnosis.pred, diagnosis.matches.hits
-    wrong, _ = diagnosis.matches.errors(data, diagnosis.conf)
+def _on_objects(evaluation: Evaluation) -> DuplicateClusters:
+    data, found, hits = evaluation.data, evaluation.pred, evaluation.matches.hits
+    wrong, _ = evaluation.matches.errors(data, evaluation.conf)
     gt, kind = found.partner.copy(), np.full(len(data.pred), -1)
-    kind[(found.reason == Reason.LOOSE) & (found.iou >= LOOSELY_ON)] = Kind.LOOSE
+    kind[(found.reason == Reason.LOOSE) & (found.iou >= LOOSELY_ON)] = ExtraBoxKind.LOOSE
 
-    pairs = diagnosis.near.same
-    pairs = pairs[wrong[pairs.pred] & (pairs.iou < diagnosis.iou)]
+    pairs = evaluation.near.same
+    pairs = pairs[wrong[pairs.pred] & (pairs.iou < evaluation.iou)]
     pairs = pairs[geometry.ioa(data.pred.xyxy[pairs.pred], data.gt.xyxy[pairs.gt]) >= INSIDE]
     pairs = pairs[run_starts(pairs.pred)]
-    gt[pairs.pred], kind[pairs.pred] = pairs.gt, Kind.FRAGMENT
+    gt[pairs.pred], kind[pairs.pred] = pairs.gt, ExtraBoxKind.FRAGMENT
 
-    for reason, its_kind in ((Reason.WRONG_CLASS, Kind.OTHER_CLASS), (Reason.DUPLICATE, Kind.DUPLICATE)):
+    for reason, its_kind in (
+        (Reason.WRONG_CLASS, ExtraBoxKind.OTHER_CLASS),
+        (Reason.DUPLICATE, ExtraBoxKind.DUPLICATE),
+    ):
         rows = found.reason == reason
         gt[rows], kind[rows] = found.partner[rows], its_kind
 
@@ -87,16 +90,16 @@ def _on_objects(diagnosis: Diagnosis) -> Piles:
     winner_of[gt[leading]] = leading
     winner_of[hits.gt] = hits.pred
     extra = members[winner_of[gt[members]] != members]
-    return Piles(extra, kind[extra], winner_of[gt[extra]], gt[extra])
+    return DuplicateClusters(extra, kind[extra], winner_of[gt[extra]], gt[extra])
 
 
-def _in_clusters(diagnosis: Diagnosis) -> Piles:
-    rows = np.flatnonzero(diagnosis.data.pred.score >= diagnosis.conf)
-    pred = diagnosis.data.pred[rows]
+def _in_clusters(evaluation: Evaluation) -> DuplicateClusters:
+    rows = np.flatnonzero(evaluation.data.pred.score >= evaluation.conf)
+    pred = evaluation.data.pred[rows]
     # Matching accepts an IoU equal to its threshold, and suppression does not.
-    (outcome,) = outcomes(pred, [Suppression(threshold=float(np.nextafter(diagnosis.iou, 0)), agnostic=True)])
+    (outcome,) = outcomes(pred, [Suppression(threshold=float(np.nextafter(evaluation.iou, 0)), agnostic=True)])
     winner = np.where(outcome.kept, np.arange(len(pred)), outcome.by)
-    kind = np.where(pred.label == pred.label[winner], Kind.DUPLICATE, Kind.OTHER_CLASS)
+    kind = np.where(pred.class_index == pred.class_index[winner], ExtraBoxKind.DUPLICATE, ExtraBoxKind.OTHER_CLASS)
 
     heads, whole = np.flatnonzero(outcome.kept), np.arange(len(pred))
     nested = Suppression(METHODS["containment"], float(np.nextafter(INSIDE, 0)))
@@ -106,6 +109,6 @@ def _in_clusters(diagnosis: Diagnosis) -> Piles:
         whole[np.where(a_is_smaller, a, b)] = np.where(a_is_smaller, b, a)
     while (whole[whole] != whole).any():
         whole = whole[whole]
-    kind[whole[winner] != winner] = Kind.FRAGMENT
+    kind[whole[winner] != winner] = ExtraBoxKind.FRAGMENT
     extra = np.flatnonzero(whole[winner] != np.arange(len(pred)))
-    return Piles(rows[extra], kind[extra], rows[whole[winner[extra]]], np.full(len(extra), -1))
+    return DuplicateClusters(rows[extra], kind[extra], rows[whole[winner[extra]]], np.full(len(extra), -1))

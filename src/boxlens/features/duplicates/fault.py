@@ -4,18 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from boxlens.core.arrays import Flags, Floats, falling
+from boxlens.core.arrays import Flags, Floats, argsort_desc
 from boxlens.core.dataset import Boxes, Dataset
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.wording import counted
 from boxlens.engine.assignment import greedy
 from boxlens.engine.matcher import matcher_for
 from boxlens.engine.overlaps import overlaps
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 from boxlens.engine.suppression.neighbours import find_links, groups_of
 from boxlens.engine.suppression.stage import suppress
 from boxlens.features.duplicates.advice import effect, recommended
-from boxlens.features.duplicates.clusters import find_piles
+from boxlens.features.duplicates.clusters import find_clusters
 from boxlens.features.duplicates.sweep import Cost, Sweep
 
 # Services round their coordinates, so a returned box is a candidate if it is nearly one.
@@ -47,7 +47,7 @@ class Fault:
     readings: list[Reading]
 
 
-def find_fault(raw: Diagnosis, served: Dataset) -> Fault:
+def find_fault(raw: Evaluation, served: Dataset) -> Fault:
     """`raw` also gives the protocol and thresholds by which extra boxes are counted."""
     if len(served.pred) > len(raw.data.pred):
         sizes = f"{len(served.pred):,} boxes were returned for {counted(len(raw.data.pred), 'candidate')}."
@@ -57,8 +57,8 @@ def find_fault(raw: Diagnosis, served: Dataset) -> Fault:
     if not len(served.pred) or returned.sum() < _ENOUGH_TRACED * len(served.pred):
         verdict = "These two files are not stages of one detector, or the service merges boxes."
         return Fault("unknown", verdict, [f"Only {traced} are among the raw candidates."], [])
-    output = Diagnosis(matcher_for(served, raw.matcher.protocol), raw.iou, raw.conf)
-    before, after = len(find_piles(raw)), len(find_piles(output))
+    output = Evaluation(matcher_for(served, raw.matcher.protocol), raw.iou, raw.conf)
+    before, after = len(find_clusters(raw)), len(find_clusters(output))
     both = [_reading(raw.data.pred, returned, agnostic) for agnostic in (False, True)]
     fewest = min(reading.misfits for reading in both)
     readings = [reading for reading in both if reading.misfits == fewest <= _TOLERATED * returned.sum()]
@@ -88,9 +88,9 @@ def _traced(raw: Dataset, served: Dataset) -> Flags:
         {name: i for i, name in enumerate(names)} for names in ([i.name for i in raw.images], raw.classes)
     )
     image = np.array([images.get(each.name, -1) for each in served.images], np.intp)[served.pred.image]
-    label = np.array([classes.get(name, -1) for name in served.classes], np.intp)[served.pred.label]
-    boxes = replace(served.pred, image=image, label=label, crowd=np.zeros(len(image), bool))[
-        (image >= 0) & (label >= 0)
+    class_index = np.array([classes.get(name, -1) for name in served.classes], np.intp)[served.pred.class_index]
+    boxes = replace(served.pred, image=image, class_index=class_index, crowd=np.zeros(len(image), bool))[
+        (image >= 0) & (class_index >= 0)
     ]
     pairs = overlaps(Dataset(boxes, raw.pred, raw.images, raw.classes), plus_one=False, same_class=True)
     pairs = pairs[pairs.iou >= _SAME_BOX]
@@ -107,7 +107,7 @@ def _reading(pred: Boxes, returned: Flags, agnostic: bool) -> Reading:
     floor = np.full(pred.image.max() + 1, np.inf)
     np.minimum.at(floor, pred.image[returned], pred.score[returned])
     rows = np.flatnonzero(returned | (pred.score > floor[pred.image]))
-    rows = rows[falling(pred.score[rows])]
+    rows = rows[argsort_desc(pred.score[rows])]
     came_back, closest = returned[rows], np.zeros(len(rows))
     for links in find_links(pred.xyxy[rows], groups_of(pred, agnostic)[rows], Suppression(threshold=0)):
         acting = links[came_back[links.first]]
@@ -139,7 +139,7 @@ def _post_processing(readings: list[Reading]) -> str:
     return f"The output is consistent with greedy NMS {', or '.join(modes)}{apart}."
 
 
-def _remedy(output: Diagnosis, extras: int) -> tuple[Suppression, int, list[str]]:
+def _remedy(output: Evaluation, extras: int) -> tuple[Suppression, int, list[str]]:
     """Further NMS that takes away half the extra boxes: one that pays by the labels if any does, else a usual one."""
     paying, usual = [], []
     for setting in (_USUAL, replace(_USUAL, agnostic=True)):
@@ -148,7 +148,7 @@ def _remedy(output: Diagnosis, extras: int) -> tuple[Suppression, int, list[str]
 
         def option(chosen: Suppression, costs: list[Cost] = costs) -> tuple[Suppression, int, list[str]]:
             matcher = matcher_for(suppress(output.data, chosen), output.matcher.protocol)
-            removed = extras - len(find_piles(Diagnosis(matcher, output.iou, output.conf)))
+            removed = extras - len(find_clusters(Evaluation(matcher, output.iou, output.conf)))
             return chosen, removed, [f"On that output, {chosen}, {effect(c)}." for c in costs if c.setting == chosen]
 
         usual.append(option(setting))

@@ -9,19 +9,19 @@ from boxlens.core.dataset import Dataset
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.wording import precise_text, score_text, threshold_text
 from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 from boxlens.engine.suppression.neighbours import Neighbours
 from boxlens.engine.suppression.passes import run_pass
 from boxlens.engine.suppression.stage import with_outcome
-from boxlens.features.duplicates.clusters import Piles, find_piles
-from boxlens.render.sentences import Narrator, prediction_text, suppression_sentences
+from boxlens.features.duplicates.clusters import DuplicateClusters, find_clusters
+from boxlens.render.sentences import SentenceWriter, prediction_text, suppression_sentences
 
 
 def survival(after: Dataset, extra: int, winner: int) -> str:
     """Why suppression left an extra box beside its winner."""
     assert after.suppressed
     setting, pred, rival = after.suppressed.setting, after.pred, prediction_text(after.pred, winner)
-    if pred.label[extra] != pred.label[winner] and not setting.agnostic:
+    if pred.class_index[extra] != pred.class_index[winner] and not setting.agnostic:
         return f"Survives: the winner {rival} is of another class, and classes are suppressed apart."
     overlap = setting.overlap(pred.xyxy[extra], pred.xyxy[winner])
     text = f"Survives: it overlaps the winner {rival} by {precise_text(float(overlap))}"
@@ -30,23 +30,25 @@ def survival(after: Dataset, extra: int, winner: int) -> str:
     return f"{text}, {'below' if overlap < setting.reach else 'not above'} {threshold_text(setting.reach)}."
 
 
-class Trial:
+class SuppressionPreview:
     """Rows are those of `before`, whose data is one image."""
 
-    def __init__(self, before: Diagnosis, setting: Suppression, neighbours: Neighbours | None = None) -> None:
+    def __init__(self, before: Evaluation, setting: Suppression, neighbours: Neighbours | None = None) -> None:
         self.before = before
         self.outcome = run_pass(neighbours or Neighbours(before.data.pred, setting), setting)
         left = with_outcome(before.data, setting, self.outcome)
-        self.after = Diagnosis(matcher_for(left, before.matcher.protocol), before.iou, before.conf)
+        self.after = Evaluation(matcher_for(left, before.matcher.protocol), before.iou, before.conf)
         self.kept_rows = np.flatnonzero(self.outcome.kept)
         counted = self.outcome.kept & (self.outcome.score >= before.conf)
         self.removed: Flags = (before.data.pred.score >= before.conf) & ~counted
         """Counted before and not after: suppressed, or lowered below the confidence."""
 
     @cached_property
-    def survivors(self) -> Piles:
-        piles = find_piles(self.after)
-        return Piles(self.kept_rows[piles.extra], piles.kind, self.kept_rows[piles.winner], piles.gt)
+    def survivors(self) -> DuplicateClusters:
+        clusters = find_clusters(self.after)
+        return DuplicateClusters(
+            self.kept_rows[clusters.extra], clusters.kind, self.kept_rows[clusters.winner], clusters.gt
+        )
 
     @cached_property
     def points_to(self) -> Ints:
@@ -74,11 +76,11 @@ class Trial:
             )
         if self.points_to[row] >= 0:
             return survival(left, own, target)
-        return next(Narrator(self.after).sentences(self.after.pred[own : own + 1])) if len(left.gt) else "Kept."
+        return next(SentenceWriter(self.after).sentences(self.after.pred[own : own + 1])) if len(left.gt) else "Kept."
 
     def about_object(self, row: int) -> str:
         data, finder = self.before.data, int(self.before.gt.partner[row])
         if row in self.lost and self.removed[finder]:
-            found = f"{prediction_text(data.pred, finder)} had found this {data.classes[data.gt.label[row]]}"
+            found = f"{prediction_text(data.pred, finder)} had found this {data.classes[data.gt.class_index[row]]}"
             return f"Lost: {found}. {self.about_prediction(finder)}"
-        return next(Narrator(self.after).sentences(self.after.gt[row : row + 1]))
+        return next(SentenceWriter(self.after).sentences(self.after.gt[row : row + 1]))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from boxlens.core.arrays import Floats, Ints, falling, in_parallel
+from boxlens.core.arrays import Floats, Ints, argsort_desc, in_parallel
 from boxlens.core.dataset import Dataset
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.wording import ap_name
@@ -13,7 +13,7 @@ from boxlens.engine.matcher import Matcher, by_prediction, reaches
 from boxlens.engine.metrics.average_precision import Ranking
 from boxlens.engine.metrics.breakdown import mean_ap
 from boxlens.engine.metrics.counts import Counts
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 from boxlens.engine.suppression.neighbours import Links, find_links, groups_of
 from boxlens.engine.suppression.passes import Outcome
 from boxlens.engine.suppression.stage import outcomes
@@ -52,13 +52,13 @@ class Sweep:
     """`setting` gives the method and the class mode; its own threshold is tried beside `THRESHOLDS`."""
 
     def __init__(
-        self, diagnosis: Diagnosis, setting: Suppression, progress: Callable[[float], None] = lambda share: None
+        self, evaluation: Evaluation, setting: Suppression, progress: Callable[[float], None] = lambda share: None
     ) -> None:
-        self._diagnosis, pred, matcher = diagnosis, diagnosis.data.pred, diagnosis.matcher
+        self._evaluation, pred, matcher = evaluation, evaluation.data.pred, evaluation.matcher
         # Soft-NMS changes smoothly with its threshold, and each one costs a new ranking.
         values = THRESHOLDS[1::2] if setting.method.decay else THRESHOLDS
         self.settings = [replace(setting, threshold=value) for value in sorted({*values, setting.threshold})]
-        fitting = by_prediction(matcher.ranked[reaches(matcher.ranked.iou, diagnosis.iou)], matcher.protocol)
+        fitting = by_prediction(matcher.ranked[reaches(matcher.ranked.iou, evaluation.iou)], matcher.protocol)
         self._fitting, self._fits = fitting, np.bincount(fitting.pred, minlength=len(pred)) > 0
         self._before = self._tally(Outcome(np.ones(len(pred), bool), pred.score, np.full(len(pred), -1)))
         self._after = []
@@ -68,15 +68,15 @@ class Sweep:
 
     def _tally(self, outcome: Outcome) -> _Tally:
         """As evaluating the kept boxes would, without measuring their overlaps again."""
-        diagnosis, data, matcher = self._diagnosis, self._diagnosis.data, self._diagnosis.matcher
+        evaluation, data, matcher = self._evaluation, self._evaluation.data, self._evaluation.matcher
         if outcome.score is data.pred.score:
             ranking = data.derived(Ranking, matcher.protocol)
         else:
             rescored = Dataset(data.gt, replace(data.pred, score=outcome.score), data.images, data.classes)
             matcher, ranking = Matcher(rescored, matcher.protocol, self._fitting), Ranking(rescored, matcher.protocol)
-        counted, ranked = outcome.kept & (outcome.score >= diagnosis.conf), ranking.capped(outcome.kept)
+        counted, ranked = outcome.kept & (outcome.score >= evaluation.conf), ranking.capped(outcome.kept)
         matches, for_ap = (
-            matcher.match_within(np.array([diagnosis.iou]), preds, ~data.gt.ignored)[0] for preds in (counted, ranked)
+            matcher.match_within(np.array([evaluation.iou]), preds, ~data.gt.ignored)[0] for preds in (counted, ranked)
         )
         wrong, found = counted.copy(), np.zeros(len(data.gt), bool)
         wrong[matches.hits.pred] = wrong[matches.absorbed.pred] = False
@@ -84,27 +84,27 @@ class Sweep:
         objects, boxes, tp, fp, duplicates = (
             np.bincount(labels, minlength=len(data.classes))
             for labels in (
-                data.gt.label[~data.gt.ignored],
-                *(data.pred.label[rows] for rows in (counted, matches.hits.pred, wrong, wrong & self._fits)),
+                data.gt.class_index[~data.gt.ignored],
+                *(data.pred.class_index[rows] for rows in (counted, matches.hits.pred, wrong, wrong & self._fits)),
             )
         )
         ap = ranking.class_aps(for_ap.hits.pred, for_ap.absorbed.pred, ranking.count_up(ranked), objects)
-        were_found = diagnosis.matches.hits.gt
+        were_found = evaluation.matches.hits.gt
         return _Tally(boxes, tp, fp, duplicates, ap, were_found[~found[were_found]])
 
-    def costs(self, label: int | None = None) -> list[Cost]:
+    def costs(self, class_index: int | None = None) -> list[Cost]:
         """No suppression first, then each setting from the gentlest to the harshest."""
-        gt, before = self._diagnosis.data.gt, self._before
-        chosen = slice(None) if label is None else slice(label, label + 1)
-        wanted = ~gt.ignored if label is None else ~gt.ignored & (gt.label == label)
+        gt, before = self._evaluation.data.gt, self._before
+        chosen = slice(None) if class_index is None else slice(class_index, class_index + 1)
+        wanted = ~gt.ignored if class_index is None else ~gt.ignored & (gt.class_index == class_index)
 
         def cost(setting: Suppression | None, after: _Tally) -> Cost:
             tp, fp = int(after.tp[chosen].sum()), int(after.fp[chosen].sum())
             return Cost(
                 setting,
                 Counts(tp, fp, int(wanted.sum()) - tp, int(after.boxes[chosen].sum()) - tp - fp),
-                mean_ap(after.ap, label),
-                ap_name(label),
+                mean_ap(after.ap, class_index),
+                ap_name(class_index),
                 boxes_removed=int((before.boxes - after.boxes)[chosen].sum()),
                 fp_removed=int((before.fp - after.fp)[chosen].sum()),
                 duplicates_removed=int((before.duplicates - after.duplicates)[chosen].sum()),
@@ -114,11 +114,11 @@ class Sweep:
         return [cost(None, before), *map(cost, self.settings[::-1], self._after[::-1])]
 
 
-def true_neighbours(data: Dataset, setting: Suppression, label: int | None = None) -> Links:
+def true_neighbours(data: Dataset, setting: Suppression, class_index: int | None = None) -> Links:
     """Labelled objects that overlap so much that perfect boxes on both would act on each other. Closest first."""
     rows = np.flatnonzero(~data.gt.ignored)
     links = Links.joined(list(find_links(data.gt.xyxy[rows], groups_of(data.gt, setting.agnostic)[rows], setting)))
-    links = Links(rows[links.first], rows[links.second], links.overlap)[falling(links.overlap)]
-    if label is None:
+    links = Links(rows[links.first], rows[links.second], links.overlap)[argsort_desc(links.overlap)]
+    if class_index is None:
         return links
-    return links[(data.gt.label[links.first] == label) | (data.gt.label[links.second] == label)]
+    return links[(data.gt.class_index[links.first] == class_index) | (data.gt.class_index[links.second] == class_index)]

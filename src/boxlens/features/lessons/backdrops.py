@@ -55,7 +55,7 @@ def sample_photo(name: str) -> Image.Image:
 def sample_objects(name: str) -> tuple[Item, ...]:
     data = sample_data()
     gt = data.gt.only(data.find_image(name))
-    return tuple(Item(as_box(box), 1, data.classes[label]) for box, label in zip(gt.xyxy, gt.label, strict=True))
+    return tuple(Item(as_box(box), 1, data.classes[label]) for box, label in zip(gt.xyxy, gt.class_index, strict=True))
 
 
 @cache
@@ -88,7 +88,7 @@ def street(objects: Sequence[Item]) -> Backdrop:
         pen.rectangle((0, 290, *_WIDE), "#3a3f47")
         for item in objects:
             left, top, right, bottom = item.box
-            for x1, y1, x2, y2, colour in _PICTOGRAMS[item.label]:
+            for x1, y1, x2, y2, colour in _PICTOGRAMS[item.class_name]:
                 width, height = (right - left) / 100, (bottom - top) / 100
                 place = (left + x1 * width, top + y1 * height, left + x2 * width, top + y2 * height)
                 pen.rounded_rectangle(place, min(24, (place[2] - place[0]) / 2, (place[3] - place[1]) / 2), colour)

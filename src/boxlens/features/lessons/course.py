@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 from boxlens.features.lessons import (
     curves,
     exercises,
@@ -41,7 +41,7 @@ def link_of(state: State) -> dict[str, str]:
     return link | {key: value for key, value in changed.items() if options[key].in_link}
 
 
-def state_at(link: Mapping[str, str], own: Diagnosis | None = None) -> tuple[State, str | None]:
+def state_at(link: Mapping[str, str], own: Evaluation | None = None) -> tuple[State, str | None]:
     """Where a link leads. A damaged one leads to the start of its lesson, with a notice."""
     lesson, part = FIRST, "lesson"
     try:

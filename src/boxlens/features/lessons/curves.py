@@ -7,7 +7,7 @@ import numpy as np
 from boxlens.core.arrays import Floats
 from boxlens.engine.metrics.average_precision import RECALL_GRIDS, area_under, envelope
 from boxlens.engine.metrics.counts import count
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 from boxlens.features.lessons import judged
 from boxlens.features.lessons.backdrops import street
 from boxlens.features.lessons.board import Board, Line, Part, Plot, Row, Table, Text, measure_text
@@ -39,16 +39,16 @@ _SCENE = Scene(
 )
 
 
-def _walk(diagnosis: Diagnosis) -> tuple[Floats, Floats, Floats]:
+def _walk(evaluation: Evaluation) -> tuple[Floats, Floats, Floats]:
     """Recall and precision after each kept prediction, and the precision at the correct ones."""
-    right = np.isin(judged.by_score(diagnosis), diagnosis.matches.hits.pred)
+    right = np.isin(judged.by_score(evaluation), evaluation.matches.hits.pred)
     precision = np.cumsum(right) / np.arange(1, len(right) + 1)
-    return np.cumsum(right) / len(diagnosis.data.gt), precision, precision[right]
+    return np.cumsum(right) / len(evaluation.data.gt), precision, precision[right]
 
 
-def _plot(diagnosis: Diagnosis, points: int | None) -> Plot:
-    recall, precision, at_hits = _walk(diagnosis)
-    best, edges = envelope(at_hits), np.arange(len(at_hits) + 1) / len(diagnosis.data.gt)
+def _plot(evaluation: Evaluation, points: int | None) -> Plot:
+    recall, precision, at_hits = _walk(evaluation)
+    best, edges = envelope(at_hits), np.arange(len(at_hits) + 1) / len(evaluation.data.gt)
     lines = [
         Line("Envelope", np.repeat(edges, 2)[1:-1].tolist(), np.repeat(best, 2).tolist(), SERIES[1], "area"),
         Line("Curve", recall.tolist(), precision.tolist(), SERIES[0]),
@@ -61,8 +61,8 @@ def _plot(diagnosis: Diagnosis, points: int | None) -> Plot:
     return Plot("Recall", "Precision", (0, 1), (0, 1), [*lines, ring])
 
 
-def _counts_row(diagnosis: Diagnosis, conf: float) -> list[Part | str]:
-    counts = count(diagnosis.matcher, _IOU, conf)
+def _counts_row(evaluation: Evaluation, conf: float) -> list[Part | str]:
+    counts = count(evaluation.matcher, _IOU, conf)
     fractions = (
         f"{counts.tp}/{counts.tp + other} = {share:.2f}" if share is not None else "–"
         for other, share in ((counts.fp, counts.precision), (counts.fn, counts.recall))
@@ -72,13 +72,13 @@ def _counts_row(diagnosis: Diagnosis, conf: float) -> list[Part | str]:
 
 def _board(state: State) -> Board:
     conf, scene = state.number("conf"), state.scene
-    diagnosis, objects = scene.judged(_IOU, conf), len(scene.objects)
-    order, levels = judged.by_score(diagnosis), sorted({_STRICT, _LENIENT, conf}, reverse=True)
+    evaluation, objects = scene.judged(_IOU, conf), len(scene.objects)
+    order, levels = judged.by_score(evaluation), sorted({_STRICT, _LENIENT, conf}, reverse=True)
     header = ["Confidence", "Kept", "TP", "FP", "FN", "Precision", "Recall"]
-    counts = Table("Counts", [_counts_row(diagnosis, level) for level in levels], header, levels.index(conf))
+    counts = Table("Counts", [_counts_row(evaluation, level) for level in levels], header, levels.index(conf))
     areas = [
         [name, *(measure_text(area_under(_walk(each)[2], objects, points)) for points in _POINTS.values())]
-        for name, each in (("Area so far", diagnosis), ("AP: all scores, classes pooled", scene.judged(_IOU)))
+        for name, each in (("Area so far", evaluation), ("AP: all scores, classes pooled", scene.judged(_IOU)))
     ]
     width, height = state.preset.backdrop.frame
     possible = math.comb(int(width) + 1, 2) * math.comb(int(height) + 1, 2)
@@ -87,7 +87,7 @@ def _board(state: State) -> Board:
         f"{possible / 1e9:.0f} billion possible boxes, and leaving them undrawn earns nothing."
     )
     newest = [f"P{row + 1}" for row in order[-1:]]
-    boxes = judged.drawn(diagnosis, "resize")
+    boxes = judged.drawn(evaluation, "resize")
     for box in boxes:
         box.caption = box.caption if box.id in newest or box.style == "missed" else ""
     controls = [
@@ -99,10 +99,10 @@ def _board(state: State) -> Board:
                 state.control("conf"),
             ]
         ),
-        judged.sentence(diagnosis, int(order[-1])) if len(order) else Text(negatives, "sentence"),
+        judged.sentence(evaluation, int(order[-1])) if len(order) else Text(negatives, "sentence"),
     ]
     working = [
-        _plot(diagnosis, _POINTS[state.values["points"]]),
+        _plot(evaluation, _POINTS[state.values["points"]]),
         counts,
         Table("Average precision", areas, ["", *_AREA.buttons("points", state.values["points"])]),
         *([Text(negatives, "faint")] if len(order) else []),

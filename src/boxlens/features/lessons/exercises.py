@@ -94,9 +94,9 @@ def _guess_react(state: State, key: str, value: str) -> State | None:
 
 def _marking_board(state: State) -> Board:
     puzzle, answers = marking(int(state.number("number"))), _answers(state)
-    diagnosis, predictions = puzzle.scene.judged(THRESHOLD), puzzle.scene.predictions
-    missed = judged.misses(diagnosis)
-    truth = {f"P{row + 1}": "TP" if row in diagnosis.matches.hits.pred else "FP" for row in range(len(predictions))}
+    evaluation, predictions = puzzle.scene.judged(THRESHOLD), puzzle.scene.predictions
+    missed = judged.misses(evaluation)
+    truth = {f"P{row + 1}": "TP" if row in evaluation.matches.hits.pred else "FP" for row in range(len(predictions))}
     titles = {name: f"{name}, score {score_text(item.score)}" for name, item in zip(truth, predictions, strict=True)}
     truth["misses"], titles["misses"] = str(len(missed)), "Misses"
     rows: list[list[Part | str]] = []
@@ -109,12 +109,12 @@ def _marking_board(state: State) -> Board:
     if (last := state.values["shown"]) == "misses":
         working += missed or [Text("Every object is taken, so nothing is missed.", "sentence")]
     elif last:
-        working.append(judged.sentence(diagnosis, int(last[1:]) - 1))
+        working.append(judged.sentence(evaluation, int(last[1:]) - 1))
     if answers:
         tally = f"{sum(answer == truth[name] for name, answer in answers.items())} of {len(answers)} right"
         working.append(Text(tally, "result") if len(answers) == len(truth) else Text(f"{tally} so far", "strong"))
     waiting = [row for row in range(len(predictions)) if f"P{row + 1}" not in answers]
-    boxes = judged.drawn(diagnosis, waiting=waiting, done="misses" in answers)
+    boxes = judged.drawn(evaluation, waiting=waiting, done="misses" in answers)
     return Board(puzzle.backdrop.picture(boxes), [_controls(state)], working)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 from boxlens.features.lessons.backdrops import Backdrop
 from boxlens.features.lessons.board import Board, Button, Range, Row, Text, number_text
 from boxlens.features.lessons.scene import Scene, box_in, link_number
@@ -83,7 +83,7 @@ class State:
     preset: Preset
     scene: Scene
     values: Mapping[str, str]
-    own: Diagnosis | None = field(default=None, compare=False)
+    own: Evaluation | None = field(default=None, compare=False)
     """The person's open data."""
 
     def number(self, key: str) -> float:

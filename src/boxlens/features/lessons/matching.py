@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from boxlens.core.arrays import Ints, falling
+from boxlens.core.arrays import Ints, argsort_desc
 from boxlens.core.protocols import DEFAULT
 from boxlens.core.wording import counted, score_text
 from boxlens.engine.matcher import matcher_for, reaches
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 from boxlens.features.lessons import judged
 from boxlens.features.lessons.backdrops import grid
 from boxlens.features.lessons.board import Board, Field, Part, Picture, Row, Select, Table, Text, percent_text
@@ -20,62 +20,62 @@ OWN = "own"
 _ROWS, _COLUMNS, _LISTED_IMAGES = 6, 4, 500
 
 
-def _diagnosis(state: State) -> Diagnosis:
+def _evaluation(state: State) -> Evaluation:
     if state.preset.key != OWN or not state.own:
         return state.scene.judged(state.number("iou"))
     data, protocol = state.own.data, state.own.matcher.protocol
     single = data.derived(Pictures).single(data.find_image(state.values["image"]))
     # Only a rule that goes by score has steps to show.
     matcher = matcher_for(single, protocol if protocol.rule.by_score else DEFAULT)
-    return Diagnosis(matcher, state.number("iou"), state.number("conf"))
+    return Evaluation(matcher, state.number("iou"), state.number("conf"))
 
 
-def _fits_something(diagnosis: Diagnosis, rows: Ints) -> np.ndarray:
-    pairs = diagnosis.matcher.ranked
-    return np.isin(rows, pairs.pred[reaches(pairs.iou, diagnosis.iou) & ~diagnosis.data.gt.ignored[pairs.gt]])
+def _fits_something(evaluation: Evaluation, rows: Ints) -> np.ndarray:
+    pairs = evaluation.matcher.ranked
+    return np.isin(rows, pairs.pred[reaches(pairs.iou, evaluation.iou) & ~evaluation.data.gt.ignored[pairs.gt]])
 
 
-def _objects_spoken_of(diagnosis: Diagnosis, order: Ints, step: int) -> Ints:
+def _objects_spoken_of(evaluation: Evaluation, order: Ints, step: int) -> Ints:
     if step > len(order):
-        return judged.missed_rows(diagnosis)[:1]
-    partner = diagnosis.pred.partner[order[step - 1 : step]]
+        return judged.missed_rows(evaluation)[:1]
+    partner = evaluation.pred.partner[order[step - 1 : step]]
     return partner[partner >= 0]
 
 
-def _matrix(state: State, diagnosis: Diagnosis, order: Ints, step: int) -> Table:
+def _matrix(state: State, evaluation: Evaluation, order: Ints, step: int) -> Table:
     """A window that follows the step, with the objects that its predictions overlap most."""
-    data, pairs = diagnosis.data, diagnosis.matcher.ranked
+    data, pairs = evaluation.data, evaluation.matcher.ranked
     first = max(0, min(step - _ROWS + 1, len(order) - _ROWS))
     rows, closeness = order[first : first + _ROWS], np.zeros(len(data.gt))
     pairs = pairs[np.isin(pairs.pred, rows)]
     np.maximum.at(closeness, pairs.gt, pairs.iou + np.isin(pairs.pred, order[step - 1 : step]))
-    closeness[_objects_spoken_of(diagnosis, order, step)] = np.inf
-    objects = np.sort(falling(closeness)[:_COLUMNS])
-    taken = diagnosis.matches.hits.gt[np.isin(diagnosis.matches.hits.pred, order[:step])]
+    closeness[_objects_spoken_of(evaluation, order, step)] = np.inf
+    objects = np.sort(argsort_desc(closeness)[:_COLUMNS])
+    taken = evaluation.matches.hits.gt[np.isin(evaluation.matches.hits.pred, order[:step])]
     body: list[list[Part | str]] = []
-    for place, (row, fits) in enumerate(zip(rows.tolist(), _fits_something(diagnosis, rows), strict=True), first):
+    for place, (row, fits) in enumerate(zip(rows.tolist(), _fits_something(evaluation, rows), strict=True), first):
         name = f"P{data.pred.number[row]}"
         score = score_text(data.pred.score[row]) if state.preset.key == OWN else score_field(state, name)
         verdicts: list[Part | str] = (
-            [judged.verdict(diagnosis, row), "TP" if fits else "FP"] if place < step else ["", ""]
+            [judged.verdict(evaluation, row), "TP" if fits else "FP"] if place < step else ["", ""]
         )
-        body.append([Text(name, "strong"), score, *judged.heat_cells(diagnosis, row, objects), *verdicts])
+        body.append([Text(name, "strong"), score, *judged.heat_cells(evaluation, row, objects), *verdicts])
     names = [f"G{data.gt.number[gt]}" + " ✓" * (gt in taken) for gt in objects]
     marked = step - 1 - first if 0 < step <= len(order) else None
     return Table("IoU matrix and trace", body, ["", "Score", *names, "Matched", "Naive"], marked)
 
 
-def _key(diagnosis: Diagnosis, matrix: Table) -> list[Text]:
-    objects, has_dash = len(diagnosis.data.gt), any(judged.OTHER_CLASS in row for row in matrix.rows)
+def _key(evaluation: Evaluation, matrix: Table) -> list[Text]:
+    objects, has_dash = len(evaluation.data.gt), any(judged.OTHER_CLASS in row for row in matrix.rows)
     notes = [f"The nearest {_COLUMNS} of {objects} objects."] * (objects > _COLUMNS)
     notes += [f"{judged.OTHER_CLASS} is another class, which a box cannot take."] * has_dash
     return [Text(" ".join(notes), "faint")] if notes else []
 
 
-def _totals(diagnosis: Diagnosis, seen: Ints, done: bool) -> list[Part]:
-    matches, objects = diagnosis.matches, int((~diagnosis.data.gt.ignored).sum())
+def _totals(evaluation: Evaluation, seen: Ints, done: bool) -> list[Part]:
+    matches, objects = evaluation.matches, int((~evaluation.data.gt.ignored).sum())
     tp, ignored = (int(np.isin(pairs.pred, seen).sum()) for pairs in (matches.hits, matches.absorbed))
-    total, naive = len(seen) - ignored, int(_fits_something(diagnosis, seen).sum())
+    total, naive = len(seen) - ignored, int(_fits_something(evaluation, seen).sum())
 
     def line(name: str, right: int) -> list[Part | str]:
         shares = (percent_text(right / whole if whole else None) for whole in (total, objects))
@@ -89,38 +89,38 @@ def _totals(diagnosis: Diagnosis, seen: Ints, done: bool) -> list[Part]:
     return [Table("Sums", sums), Table("Counts", lines, ["", "TP", "FP", "Precision", "Recall"])]
 
 
-def _story(diagnosis: Diagnosis, order: Ints, step: int) -> Text:
+def _story(evaluation: Evaluation, order: Ints, step: int) -> Text:
     if step == 0:
         return Text(
             "Predictions choose by score. Each takes the free object of its class that it fits best.", "sentence"
         )
     if step <= len(order):
-        return judged.sentence(diagnosis, int(order[step - 1]))
-    missed = judged.misses(diagnosis)
+        return judged.sentence(evaluation, int(order[step - 1]))
+    missed = judged.misses(evaluation)
     if not missed:
         return Text("No object is left over, so nothing is missed.", "sentence")
     more = f" Left over in all: {len(missed)}." * (len(missed) > 1)
     return Text(missed[0].text + more, "sentence", missed[0].colour)
 
 
-def _own_controls(state: State, diagnosis: Diagnosis) -> Row:
+def _own_controls(state: State, evaluation: Evaluation) -> Row:
     assert state.own
     names = [image.name for image in state.own.data.images]
-    first = max(0, names.index(diagnosis.data.images[0].name) - _LISTED_IMAGES // 2)
-    picker = Select("Image", "image", diagnosis.data.images[0].name, names[first : first + _LISTED_IMAGES])
+    first = max(0, names.index(evaluation.data.images[0].name) - _LISTED_IMAGES // 2)
+    picker = Select("Image", "image", evaluation.data.images[0].name, names[first : first + _LISTED_IMAGES])
     confidence = Field("Confidence threshold", "conf", state.values["conf"], 0.05)
-    return Row([picker, "Confidence", confidence, Text(diagnosis.matcher.protocol.title, "faint")])
+    return Row([picker, "Confidence", confidence, Text(evaluation.matcher.protocol.title, "faint")])
 
 
 def _board(state: State) -> Board:
-    diagnosis, is_own = _diagnosis(state), state.preset.key == OWN
-    data, order = diagnosis.data, judged.by_score(diagnosis)
+    evaluation, is_own = _evaluation(state), state.preset.key == OWN
+    data, order = evaluation.data, judged.by_score(evaluation)
     step = min(int(state.number("step")), len(order) + 1)
     done = step > len(order)
-    boxes = judged.drawn(diagnosis, "" if is_own else "resize", order[step:].tolist(), done)
+    boxes = judged.drawn(evaluation, "" if is_own else "resize", order[step:].tolist(), done)
     focus = [f"P{data.pred.number[row]}" for row in order[step - 1 : step]]
     if is_own or not done:
-        focus += [f"G{data.gt.number[gt]}" for gt in _objects_spoken_of(diagnosis, order, step)]
+        focus += [f"G{data.gt.number[gt]}" for gt in _objects_spoken_of(evaluation, order, step)]
     if is_own:
         picture = Picture(data.images[0].name, frame_of(data, 0), None, boxes, focus=focus)
     else:
@@ -128,21 +128,21 @@ def _board(state: State) -> Board:
     title = "The objects left over" if done else f"{step} of {len(order)}"
     controls = [
         Row([*stepper(title, step > 0, not done), state.control("iou")]),
-        _own_controls(state, diagnosis) if is_own else editor(state),
+        _own_controls(state, evaluation) if is_own else editor(state),
     ]
-    matrix = _matrix(state, diagnosis, order, step)
+    matrix = _matrix(state, evaluation, order, step)
     working = [
         matrix,
-        *_key(diagnosis, matrix),
-        _story(diagnosis, order, step),
-        *_totals(diagnosis, order[:step], done),
+        *_key(evaluation, matrix),
+        _story(evaluation, order, step),
+        *_totals(evaluation, order[:step], done),
     ]
     return Board(picture, controls, working, prompt="" if step else "Count first, and take a vote. Then press Next.")
 
 
 def _react(state: State, key: str, value: str) -> State | None:
     if key in STEPS:
-        last = len(judged.by_score(_diagnosis(state))) + 1
+        last = len(judged.by_score(_evaluation(state))) + 1
         return state.with_values(step=min(max(min(state.number("step"), last) + STEPS[key], 0), last))
     if key == "image":
         return state.with_values(image=value, step=0)

@@ -36,7 +36,7 @@ def _workings(label: Box, box: Box) -> list[str]:
     apart, diagonal = (whole(np.sqrt(squared)) for squared in geometry.squared_distances(label, box))
     weight, shape = (measure_text(float(part)) for part in geometry.aspect_penalty(label, box))
     return [
-        f"{whole(geometry.common_area(label, box))} / {whole(union)}",
+        f"{whole(geometry.intersection_area(label, box))} / {whole(union)}",
         f"IoU − empty {whole(around - union)} / C {whole(around)}",
         f"IoU − ρ² / c² = IoU − {apart}² / {diagonal}²",
         f"DIoU − α v = DIoU − {weight} × {shape}",

@@ -50,7 +50,7 @@ def guessing(number: int) -> list[Puzzle]:
         photo = _PHOTOS[int(chance() * len(_PHOTOS))]
         backdrop, objects = whole_photo(photo), sample_objects(photo)
         target = objects[int(chance() * len(objects))]
-        guess = Item(_near(target.box, _BANDS[band], backdrop.frame, chance), 1, target.label)
+        guess = Item(_near(target.box, _BANDS[band], backdrop.frame, chance), 1, target.class_name)
         puzzles.append(Puzzle(backdrop, Scene((target,), (guess,))))
     return puzzles
 
@@ -66,7 +66,7 @@ def marking(number: int) -> Puzzle:
         aims.append((others[int(chance() * 3)], _FITS if chance() < 0.7 else _LOOSE))
         scores = [(95 - 7 * rank) / 100 for rank in _shuffled(9, chance)]
         predictions = tuple(
-            Item(_near(aims[index][0].box, aims[index][1], backdrop.frame, chance), score, first.label)
+            Item(_near(aims[index][0].box, aims[index][1], backdrop.frame, chance), score, first.class_name)
             for index, score in zip(_shuffled(len(aims), chance), scores, strict=False)
         )
         ious = geometry.iou(np.array([item.box for item in objects])[:, None], [item.box for item in predictions])

@@ -32,10 +32,10 @@ def _board(state: State) -> Board:
         name: state.scene.judged(iou, protocol=replace(DEFAULT, rule=RULES[name], recall_points=None))
         for name in _TITLES
     }
-    for name, diagnosis in outcomes.items():
-        hits, counts = diagnosis.matches.hits, count(diagnosis.matcher, iou, 0)
+    for name, evaluation in outcomes.items():
+        hits, counts = evaluation.matches.hits, count(evaluation.matcher, iou, 0)
         pairs = " ".join(f"P{pred + 1}→G{gt + 1}" for pred, gt in sorted(zip(hits.pred, hits.gt, strict=True)))
-        ap = ratio_text(mean_of_known(class_aps(diagnosis.matcher, iou)))
+        ap = ratio_text(mean_of_known(class_aps(evaluation.matcher, iou)))
         button = Button(_TITLES[name], "rule", name, name == chosen)
         rows.append([button, pairs or "none", f"{counts.tp}/{counts.fp}/{counts.fn}", ap])
     shown, objects = outcomes[chosen], np.arange(len(state.scene.objects))

@@ -9,7 +9,7 @@ from boxlens.core import geometry
 from boxlens.core.dataset import Boxes, Dataset, ImageInfo
 from boxlens.core.protocols import DEFAULT, Protocol
 from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 from boxlens.io.parsing.numbers import number_in
 from boxlens.render.drawing.marks import Box
 
@@ -35,24 +35,24 @@ def box_in(text: str) -> Box:
 class Item:
     box: Box
     score: float = 1
-    label: str = _CLASSES[0]
+    class_name: str = _CLASSES[0]
 
     def __post_init__(self) -> None:
         if self.box[2] < self.box[0] or self.box[3] < self.box[1] or max(map(abs, self.box)) > _FARTHEST:
             raise ValueError("expected a box whose width and height are not negative, near the picture")
-        if self.label not in _CLASSES:
+        if self.class_name not in _CLASSES:
             raise ValueError("unknown class")
 
 
 def items_text(items: Sequence[Item]) -> str:
-    return "~".join("_".join([*map(link_number, (*item.box, item.score)), item.label]) for item in items) or "none"
+    return "~".join("_".join([*map(link_number, (*item.box, item.score)), item.class_name]) for item in items) or "none"
 
 
 def items_in(text: str) -> tuple[Item, ...]:
     entries = [] if text == "none" else [entry.rsplit("_", 2) for entry in text.split("~")]
     if len(entries) > MOST_BOXES:
         raise ValueError("too many boxes")
-    return tuple(Item(box_in(box), number_in(score, 0, 1), label) for box, score, label in entries)
+    return tuple(Item(box_in(box), number_in(score, 0, 1), class_name) for box, score, class_name in entries)
 
 
 @dataclass(frozen=True)
@@ -73,17 +73,19 @@ class Scene:
     def with_box(self, name: str, box: Box) -> "Scene":
         return self.with_item(name, replace(self.by_id[name], box=box))
 
-    def judged(self, iou: float, conf: float = 0, protocol: Protocol = DEFAULT) -> Diagnosis:
+    def judged(self, iou: float, conf: float = 0, protocol: Protocol = DEFAULT) -> Evaluation:
         data = Dataset(_boxes(self.objects), _boxes(self.predictions), (ImageInfo("scene"),), _CLASSES)
-        return Diagnosis(matcher_for(data, protocol), iou, conf)
+        return Evaluation(matcher_for(data, protocol), iou, conf)
 
 
-def scene_of(objects: Sequence[Box], *predictions: tuple[Box, float], label: str = _CLASSES[0]) -> Scene:
-    return Scene(tuple(Item(box, 1, label) for box in objects), tuple(Item(*each, label) for each in predictions))
+def scene_of(objects: Sequence[Box], *predictions: tuple[Box, float], class_name: str = _CLASSES[0]) -> Scene:
+    return Scene(
+        tuple(Item(box, 1, class_name) for box in objects), tuple(Item(*each, class_name) for each in predictions)
+    )
 
 
 def _boxes(items: Sequence[Item]) -> Boxes:
     xyxy, none = np.array([item.box for item in items], float).reshape(-1, 4), np.zeros(len(items), bool)
-    label, score = [_CLASSES.index(item.label) for item in items], [item.score for item in items]
+    class_name, score = [_CLASSES.index(item.class_name) for item in items], [item.score for item in items]
     area, rows = geometry.area(xyxy), np.arange(len(items))
-    return Boxes(xyxy, 0 * rows, np.array(label, np.intp), np.array(score, float), none, none, area, area, rows)
+    return Boxes(xyxy, 0 * rows, np.array(class_name, np.intp), np.array(score, float), none, none, area, area, rows)

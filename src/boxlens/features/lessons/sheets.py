@@ -50,19 +50,19 @@ def _address(painter: Painter) -> str:
 
 def _division(puzzle: Puzzle) -> str:
     boxes = puzzle.scene.objects[0].box, puzzle.scene.predictions[0].box
-    common, union = (number_text(float(area(*boxes))) for area in (geometry.common_area, geometry.union_area))
+    common, union = (number_text(float(area(*boxes))) for area in (geometry.intersection_area, geometry.union_area))
     return f"{common} / {union} = {measure_text(float(geometry.iou(*boxes)))}"
 
 
 @lru_cache(maxsize=16)
 def sheet(number: int, answers: bool) -> bytes:
     puzzle = marking(number)
-    diagnosis = puzzle.scene.judged(THRESHOLD)
+    evaluation = puzzle.scene.judged(THRESHOLD)
     predictions = [
         (
             score_text(item.score),
-            "TP" if row in diagnosis.matches.hits.pred else "FP",
-            judged.sentence(diagnosis, row).text,
+            "TP" if row in evaluation.matches.hits.pred else "FP",
+            judged.sentence(evaluation, row).text,
         )
         for row, item in enumerate(puzzle.scene.predictions)
     ]
@@ -73,6 +73,6 @@ def sheet(number: int, answers: bool) -> bytes:
         threshold=threshold_text(THRESHOLD),
         picture=_whole(puzzle),
         predictions=predictions,
-        misses=[miss.text for miss in judged.misses(diagnosis)],
+        misses=[miss.text for miss in judged.misses(evaluation)],
     )
     return page.encode()

@@ -7,7 +7,7 @@ from boxlens.core.protocols import DEFAULT
 from boxlens.core.wording import counted
 from boxlens.engine.matcher import matcher_for
 from boxlens.engine.metrics.counts import count
-from boxlens.engine.reasons import Diagnosis, Reason
+from boxlens.engine.reasons import Evaluation, Reason
 from boxlens.engine.suppression.stage import suppress
 from boxlens.features.lessons import judged
 from boxlens.features.lessons.backdrops import sample_data, whole_photo
@@ -23,9 +23,9 @@ def _board(state: State) -> Board:
     conf, iou = state.number("conf"), state.number("iou")
     raw = sample_data().derived(Pictures).single(sample_data().find_image(_PHOTO))
     left = suppress(raw, Suppression(threshold=state.number("nms")))
-    diagnosis = Diagnosis(matcher_for(left, DEFAULT), iou, conf)
+    evaluation = Evaluation(matcher_for(left, DEFAULT), iou, conf)
     confident, kept = (int((data.pred.score >= conf).sum()) for data in (raw, left))
-    counts, duplicates = count(diagnosis.matcher, iou, conf), int((diagnosis.pred.reason == Reason.DUPLICATE).sum())
+    counts, duplicates = count(evaluation.matcher, iou, conf), int((evaluation.pred.reason == Reason.DUPLICATE).sum())
     stages = {
         "conf": (
             "A box against a number. Its score is a rank, not a probability.",
@@ -43,7 +43,7 @@ def _board(state: State) -> Board:
     ]
     shown = {f"P{number}" for number in np.flatnonzero(raw.pred.score >= conf) + 1}
     ghosts = [Drawn(mark.id, mark.box, "ghost", "") for mark in suppressed_marks(left, 0) if mark.id in shown]
-    boxes = judged.drawn(diagnosis)
+    boxes = judged.drawn(evaluation)
     for box in boxes:
         box.caption = "" if box.style == "found" else box.caption
     key = Text("Thin violet boxes were removed by NMS. An honest report names every filter before the match.", "faint")

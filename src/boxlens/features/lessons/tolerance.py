@@ -62,7 +62,7 @@ def _formula(box: Box, move: str, amount: float, iou: float) -> str:
     if move == "scale":
         working = f"1 / {d}²" if amount >= 1 else f"{d}²"
     elif not iou or move == "diagonal":
-        areas = (area(box, _moved(box, move, amount)) for area in (geometry.common_area, geometry.union_area))
+        areas = (area(box, _moved(box, move, amount)) for area in (geometry.intersection_area, geometry.union_area))
         working = " / ".join(number_text(float(area)) for area in areas)
     else:
         side = width if move == "sideways" else height

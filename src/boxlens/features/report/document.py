@@ -8,10 +8,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from boxlens.core.wording import counted, threshold_text
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 from boxlens.features.comparison.runs import LETTERS, Comparison
 from boxlens.features.report.one_run import run_sections
-from boxlens.features.report.provenance import command, source
+from boxlens.features.report.provenance import command, summarise
 from boxlens.features.report.two_runs import comparison_sections
 from boxlens.io.loading import Progress, Run
 from boxlens.io.workspace import named_runs
@@ -30,10 +30,10 @@ def _quietly(share: float, step: str) -> None:
     pass
 
 
-def run_report(run: Run, diagnosis: Diagnosis, preset: str, progress: Progress = _quietly) -> bytes:
+def run_report(run: Run, evaluation: Evaluation, preset: str, progress: Progress = _quietly) -> bytes:
     """`preset` names the protocol that the diagnosis has, or took its averaging from."""
     (name,) = named_runs([run])
-    return _render([run], [diagnosis], [""], preset, progress, title=name, settings=diagnosis.settings)
+    return _render([run], [evaluation], [""], preset, progress, title=name, settings=evaluation.settings)
 
 
 def comparison_report(runs: Sequence[Run], comparison: Comparison, preset: str, progress: Progress = _quietly) -> bytes:
@@ -43,8 +43,8 @@ def comparison_report(runs: Sequence[Run], comparison: Comparison, preset: str, 
         LETTERS,
         preset,
         lambda share, step: progress((1 + share) / 2, step),
-        title=" against ".join(entrant.title for entrant in comparison.entrants),
-        names=[entrant.title for entrant in comparison.entrants],
+        title=" against ".join(compared_run.title for compared_run in comparison.compared_runs),
+        names=[compared_run.title for compared_run in comparison.compared_runs],
         settings=comparison.settings,
         coverage=comparison.coverage,
         comparison=comparison_sections(comparison, lambda share: progress(share / 2, "Resampling")),
@@ -53,19 +53,19 @@ def comparison_report(runs: Sequence[Run], comparison: Comparison, preset: str, 
 
 def _render(
     runs: Sequence[Run],
-    judged: Sequence[Diagnosis],
+    judged: Sequence[Evaluation],
     letters: Sequence[str],
     preset: str,
     progress: Progress,
     **more: Any,
 ) -> bytes:
     sections: list[dict[str, Any]] = []
-    for diagnosis in judged:
+    for evaluation in judged:
         progress(len(sections) / len(judged), "Drawing")
-        sections.append(run_sections(diagnosis))
-    sources = [source("Labels", runs[0], runs[0].gt)] if runs[0].gt.arrays != [] else []
+        sections.append(run_sections(evaluation))
+    sources = [summarise("Labels", runs[0], runs[0].gt)] if runs[0].gt.arrays != [] else []
     sources += [
-        source(f"Predictions {letter}".strip(), run, run.pred) for letter, run in zip(letters, runs, strict=True)
+        summarise(f"Predictions {letter}".strip(), run, run.pred) for letter, run in zip(letters, runs, strict=True)
     ]
     page = _TEMPLATES.get_template("report.html").render(
         plotly=get_plotlyjs(),
@@ -82,7 +82,7 @@ def _render(
     return page.encode(errors="replace")
 
 
-def _facts(judged: Sequence[Diagnosis], letters: Sequence[str]) -> dict[str, str]:
+def _facts(judged: Sequence[Evaluation], letters: Sequence[str]) -> dict[str, str]:
     def each(values: list[str]) -> str:
         return values[0] if len(set(values)) == 1 else "; ".join(map("{}: {}".format, letters, values))
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from boxlens.core.arrays import falling
+from boxlens.core.arrays import argsort_desc
 from boxlens.core.wording import counted, ratio_text
 from boxlens.engine.metrics.average_precision import COCO_NAMES, IOU_SWEEP, aps_by_threshold, class_aps, coco_summary
 from boxlens.engine.metrics.breakdown import GROUP_COLUMNS, by_class, by_image, by_size, mean_ap
@@ -14,31 +14,31 @@ from boxlens.engine.metrics.calibration import score_bins
 from boxlens.engine.metrics.counts import count
 from boxlens.engine.metrics.curves import curve
 from boxlens.engine.metrics.error_costs import error_costs
-from boxlens.engine.reasons import ERRORS, Diagnosis, Findings
-from boxlens.features.duplicates.clusters import KIND_NOUNS, Kind, find_piles
-from boxlens.features.duplicates.pictures import pile_view
+from boxlens.engine.reasons import ERRORS, Evaluation, Findings
+from boxlens.features.duplicates.clusters import KIND_NOUNS, ExtraBoxKind, find_clusters
+from boxlens.features.duplicates.pictures import cluster_view
 from boxlens.features.report.parts import Picture, Plot, Table, class_table
 from boxlens.render.charts.errors import cost_bars, reason_bars
 from boxlens.render.charts.scores import ap_against_iou, score_histogram
 from boxlens.render.charts.thresholds import against_confidence, precision_recall
 from boxlens.render.drawing.marks import marks, marks_on
 from boxlens.render.drawing.pictures import Pictures, visible
-from boxlens.render.sentences import Narrator
+from boxlens.render.sentences import SentenceWriter
 
 _WORST_IMAGES = 8
 _SENTENCES = 6
-_PILES = 6
+_CLUSTERS = 6
 _EXTRAS = 4
 _IMAGE_SIDE = 720
 _CROP_SIZE = (400, 260)
 
 
-def run_sections(run: Diagnosis) -> dict[str, Any]:
+def run_sections(run: Evaluation) -> dict[str, Any]:
     """Without labels nothing is right or wrong, and only the duplicates are left."""
     return {"settings": run.settings, **_duplicates(run), **(_judged(run) if len(run.data.gt) else {})}
 
 
-def _judged(run: Diagnosis) -> dict[str, Any]:
+def _judged(run: Evaluation) -> dict[str, Any]:
     at, protocol = (run.matcher, run.iou, run.conf), run.matcher.protocol
     counts, ap = count(*at), mean_ap(class_aps(run.matcher, run.iou), None)
     coco = run.data.derived(coco_summary, protocol) if protocol.coco_summary else {}
@@ -68,21 +68,23 @@ def _judged(run: Diagnosis) -> dict[str, Any]:
     }
 
 
-def _duplicates(run: Diagnosis) -> dict[str, Any]:
-    piles, noun = find_piles(run), "object" if len(run.data.gt) else "cluster"
-    if not len(piles):
+def _duplicates(run: Evaluation) -> dict[str, Any]:
+    clusters, noun = find_clusters(run), "object" if len(run.data.gt) else "cluster"
+    if not len(clusters):
         return {"duplicates": f"No {noun} has more than one box at these thresholds.", "piles": []}
-    bounds, pictures = piles.bounds, []
-    for start, stop in pairwise(bounds[: _PILES + 1]):
-        view = pile_view(run, piles[start:stop], _CROP_SIZE, _EXTRAS)
+    bounds, pictures = clusters.bounds, []
+    for start, stop in pairwise(bounds[: _CLUSTERS + 1]):
+        view = cluster_view(run, clusters[start:stop], _CROP_SIZE, _EXTRAS)
         header, *rows = ([cell.replace("IoU: ", "vs ") for cell in row[1:]] for row in view.rows)
         pictures.append(Picture(view.picture, view.title, table=Table(header, rows)))
-    kinds = (counted(amount, *KIND_NOUNS[kind]) for kind in Kind if (amount := int((piles.kind == kind).sum())))
-    total = f"{counted(len(piles), 'extra box', 'extra boxes')} on {counted(len(bounds) - 1, noun)}"
+    kinds = (
+        counted(amount, *KIND_NOUNS[kind]) for kind in ExtraBoxKind if (amount := int((clusters.kind == kind).sum()))
+    )
+    total = f"{counted(len(clusters), 'extra box', 'extra boxes')} on {counted(len(bounds) - 1, noun)}"
     return {"duplicates": f"{total}: {', '.join(kinds)}.", "piles": pictures}
 
 
-def _worst_images(run: Diagnosis) -> Iterator[Picture]:
+def _worst_images(run: Evaluation) -> Iterator[Picture]:
     pictures, (order, counts) = run.data.derived(Pictures), by_image(run.matcher, run.iou, run.conf)
     for image in order[:_WORST_IMAGES].tolist():
         tp, fp, fn, _ = counts[image].tolist()
@@ -93,15 +95,15 @@ def _worst_images(run: Diagnosis) -> Iterator[Picture]:
             yield Picture(drawn, title, [*([damage] if damage else []), *_sentences(run, image)])
 
 
-def _sentences(run: Diagnosis, image: int) -> Iterator[str]:
+def _sentences(run: Evaluation, image: int) -> Iterator[str]:
     """The most confident false positives and the largest misses, half of each where there are enough."""
     data = run.data
     wrong, missed = (
         found[np.isin(found.reason, ERRORS)] for found in (run.pred[data.pred.span(image)], run.gt[data.gt.span(image)])
     )
-    fp = wrong[falling(data.pred.score[wrong.box])[: max(_SENTENCES // 2, _SENTENCES - len(missed))]]
-    told = Findings.joined(fp, missed[falling(data.gt.area[missed.box])[: _SENTENCES - len(fp)]])
-    for mark, sentence in zip(marks(data, told), Narrator(run).sentences(told), strict=True):
+    fp = wrong[argsort_desc(data.pred.score[wrong.box])[: max(_SENTENCES // 2, _SENTENCES - len(missed))]]
+    told = Findings.joined(fp, missed[argsort_desc(data.gt.area[missed.box])[: _SENTENCES - len(fp)]])
+    for mark, sentence in zip(marks(data, told), SentenceWriter(run).sentences(told), strict=True):
         yield f"{mark.id}. {sentence}"
     if untold := len(wrong) + len(missed) - len(told):
         yield f"And {counted(untold, 'more error')}."

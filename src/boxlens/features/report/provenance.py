@@ -9,17 +9,17 @@ from dataclasses import dataclass
 from boxlens.core.file import File
 from boxlens.core.protocols import PROTOCOLS
 from boxlens.core.wording import counted, listed
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 from boxlens.io.loading import Run
 from boxlens.io.photos import is_photo
-from boxlens.io.source import Side
+from boxlens.io.source import AnnotationSource
 
 _LISTED_FILES = 3
 _FOLDERS = ("labels", "predictions", "predictions-b")
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceSummary:
     role: str
     name: str
     reading: str
@@ -33,42 +33,42 @@ class Command:
     remarks: list[str]
 
 
-def source(role: str, run: Run, side: Side) -> Source:
-    files = [file for file in side.files if not is_photo(file)]
-    reading = run.understood[side.name] + (f"; fixes: {', '.join(side.fixes)}" if side.fixes else "")
+def summarise(role: str, run: Run, source: AnnotationSource) -> SourceSummary:
+    files = [file for file in source.files if not is_photo(file)]
+    reading = run.understood[source.role] + (f"; fixes: {', '.join(source.fixes)}" if source.fixes else "")
     if changed := [file.name for file in files if file.stamp() != run.stamps[file]]:
         problem = f"No hash: {listed(changed)} changed on disk after it was opened. This report is of what was opened."
-        return Source(role, side.source, reading, [], problem)
+        return SourceSummary(role, source.shown, reading, [], problem)
     hashes = [(file.name, _sha256(file)) for file in files]
     if len(files) > _LISTED_FILES:
         # The lines that sha256sum prints, so that anyone can check it.
         listing = "".join(f"{digest}  {name}\n" for name, digest in sorted(hashes))
         digest = hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
         hashes = [(f"the listing of {counted(len(files), 'file')}", digest)]
-    if isinstance(side.names, File):
-        hashes.append((side.names.name, _sha256(side.names)))
-    return Source(role, side.source, reading, hashes)
+    if isinstance(source.names, File):
+        hashes.append((source.names.name, _sha256(source.names)))
+    return SourceSummary(role, source.shown, reading, hashes)
 
 
 def _sha256(file: File) -> str:
     return hashlib.sha256(file.read()).hexdigest()
 
 
-def command(runs: Sequence[Run], judged: Sequence[Diagnosis], preset: str) -> Command:
+def command(runs: Sequence[Run], judged: Sequence[Evaluation], preset: str) -> Command:
     """For one run, or for A and B."""
     first, last = runs[0], runs[-1]
-    sides = [first.gt, first.pred, *([last.pred] if len(runs) > 1 else [])]
-    if any(side.arrays for side in sides) or first.pred.arrays is not None:
+    sources = [first.gt, first.pred, *([last.pred] if len(runs) > 1 else [])]
+    if any(source.arrays for source in sources) or first.pred.arrays is not None:
         return Command("", ["The boxes came from no file, so no command reproduces this report."])
     words, remarks = ["boxlens", "report"], []
     settings = [run.data.suppressed.setting if run.data.suppressed else None for run in judged]
     if first is last and settings[0] != settings[-1]:
-        del sides[2]
-    for side, folder in zip(sides, _FOLDERS, strict=False):
-        if side.arrays is None:
-            words += [f"--{side.name}", side.source if _is_a_path(side) else folder]
-        if side.arrays is None and not _is_a_path(side):
-            remarks.append(f"First put {side.source} in a folder named {folder}.")
+        del sources[2]
+    for source, folder in zip(sources, _FOLDERS, strict=False):
+        if source.arrays is None:
+            words += [f"--{source.role}", source.shown if _is_a_path(source) else folder]
+        if source.arrays is None and not _is_a_path(source):
+            remarks.append(f"First put {source.shown} in a folder named {folder}.")
     if first.photos:
         words += ["--images", _photos_path(first.photos)]
 
@@ -92,26 +92,31 @@ def _slashed(path: str) -> str:
     return path.replace("\\", "/")
 
 
-def _within(side: Side, file: File) -> bool:
+def _within(source: AnnotationSource, file: File) -> bool:
     """A data.yaml stands for its folder."""
-    root = _slashed(side.source)
+    root = _slashed(source.shown)
     root = posixpath.dirname(root) if root.endswith((".yaml", ".yml")) else root
     return root in ("", ".") or f"{_slashed(file.shown)}/".startswith(f"{root}/")
 
 
-def _is_a_path(side: Side) -> bool:
+def _is_a_path(source: AnnotationSource) -> bool:
     """The app also takes several loose files, or a part of a zip, which no one path names."""
-    return ".zip/" not in side.source and (not side.files or _within(side, side.files[0]))
+    return ".zip/" not in source.shown and (not source.files or _within(source, source.files[0]))
 
 
-def _reading(side: Side) -> Iterator[tuple[str, list[str]]]:
+def _reading(source: AnnotationSource) -> Iterator[tuple[str, list[str]]]:
     # The app takes a class list from anywhere in an upload, and such a file has no other path than its name.
-    uploaded = (f for f in side.files if _is_a_path(side) and not _within(side, f) and f.shown == f.name)
-    names = side.names if isinstance(side.names, File) else next(uploaded, None)
-    options = {"format": side.format, "box": side.box, "names": names.shown if names else None, "columns": side.columns}
+    uploaded = (f for f in source.files if _is_a_path(source) and not _within(source, f) and f.shown == f.name)
+    names = source.names if isinstance(source.names, File) else next(uploaded, None)
+    options = {
+        "format": source.format,
+        "box": source.box,
+        "names": names.shown if names else None,
+        "columns": source.columns,
+    }
     for option, value in options.items():
-        yield f"{side.name}-{option}", [value] if value else []
-    yield f"{side.name}-fix", list(side.fixes)
+        yield f"{source.role}-{option}", [value] if value else []
+    yield f"{source.role}-fix", list(source.fixes)
 
 
 def _photos_path(photos: Sequence[File]) -> str:

@@ -46,5 +46,5 @@ def _examples(comparison: Comparison, key: str) -> list[Picture]:
     if key.startswith("fp_"):
         # Duplicates come last, since they have a section of their own.
         rows = rows[np.argsort(np.isin(rows, comparison.changed(key.replace("fp", "duplicates"))), kind="stable")]
-    views = (two_views(comparison, kind.side, kind.of_objects, row) for row in rows[:_EXAMPLES].tolist())
+    views = (two_views(comparison, kind.run_index, kind.of_objects, row) for row in rows[:_EXAMPLES].tolist())
     return [Picture(view.picture, view.title, view.text.splitlines()) for view in views]

@@ -14,7 +14,7 @@ from boxlens.engine.overlaps import Pairs, overlaps
 from boxlens.engine.reasons import NEAR
 from boxlens.features.review.double_labels import twins
 from boxlens.features.review.score_calibration import ramp
-from boxlens.features.review.suspects import Kind, Shape, Suspect, about_label, about_place, label_text
+from boxlens.features.review.suspects import Shape, Suspect, SuspectKind, about_label, about_place, label_text
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Agreement:
         return self.tallies(np.zeros(len(self.data.gt), np.intp), np.zeros(len(self.data.pred), np.intp), 1)[0]
 
     def by_class(self) -> list[Tally]:
-        return self.tallies(self.data.gt.label, self.data.pred.label, len(self.data.classes))
+        return self.tallies(self.data.gt.class_index, self.data.pred.class_index, len(self.data.classes))
 
     def by_image(self) -> list[Tally]:
         return self.tallies(self.data.gt.image, self.data.pred.image, len(self.data.images))
@@ -91,10 +91,10 @@ class Agreement:
     def disagreements(self, other: str) -> Iterator[Suspect]:
         """The plainest rank highest: another class in the same place, then large objects in one set only."""
         data = self.data
-        for kind, pairs in ((Kind.WRONG_CLASS, self.other_class), (Kind.LOOSE, self.other_box)):
+        for kind, pairs in ((SuspectKind.WRONG_CLASS, self.other_class), (SuspectKind.LOOSE, self.other_box)):
             for pred, gt, iou in zip(pairs.pred.tolist(), pairs.gt.tolist(), pairs.iou.tolist(), strict=True):
                 offered = Shape.of(data, data.pred, pred)
-                if kind == Kind.LOOSE:
+                if kind == SuspectKind.LOOSE:
                     text, rank = f"{other} draws this {label_text(data, gt)} differently: IoU {iou:.2f}.", 0.6 - iou / 2
                 else:
                     text = f"Labelled {label_text(data, gt)}, but {other} says “{offered.name}” (IoU {iou:.2f})."
@@ -102,19 +102,19 @@ class Agreement:
                 yield about_label(data, gt, kind, offered, text, rank)
         rank_of_own, rank_of_other = (_by_size(data, boxes) for boxes in (data.gt, data.pred))
         for row in np.flatnonzero(self.only_other).tolist():
-            text = f"{other} has “{data.classes[data.pred.label[row]]}” here, and these labels do not."
+            text = f"{other} has “{data.classes[data.pred.class_index[row]]}” here, and these labels do not."
             yield about_place(data, row, text, rank_of_other[row])
         for row in np.flatnonzero(self.only_own).tolist():
             text = f"Labelled {label_text(data, row)}, but {other} has no label for it."
-            yield about_label(data, row, Kind.UNSUPPORTED, None, text, rank_of_own[row])
+            yield about_label(data, row, SuspectKind.UNSUPPORTED, None, text, rank_of_own[row])
         unpaired = set(data.gt.row[self.only_own].tolist())
         yield from (twin for twin in twins(data, ~self.only_own) if twin.label in unpaired)
 
 
 def _canonical(boxes: Boxes) -> tuple[Ints, bytes]:
     """Each box's rank, and the set's content, in an order that depends on neither files nor sides."""
-    order = np.lexsort((boxes.label, *boxes.xyxy.T))
-    return np.argsort(order), boxes.xyxy[order].tobytes() + boxes.label[order].tobytes()
+    order = np.lexsort((boxes.class_index, *boxes.xyxy.T))
+    return np.argsort(order), boxes.xyxy[order].tobytes() + boxes.class_index[order].tobytes()
 
 
 def _by_size(data: Dataset, boxes: Boxes) -> Floats:

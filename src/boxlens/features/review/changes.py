@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from boxlens.features.review.decision_log import Decision, Entry, Ledger, Verdict
+from boxlens.features.review.decision_log import Decision, DecisionLog, Entry, Verdict
 from boxlens.features.review.suspects import Shape
 from boxlens.io.writers.labels import tidy
 from boxlens.io.writers.predictions import csv_bytes
@@ -46,27 +46,27 @@ def status_of(entry: Entry, decision: Decision) -> str:
     return "applied" if decision is entry.outcome and decision.verdict == Verdict.LABEL_WRONG else "noted"
 
 
-def standing(ledger: Ledger) -> list[tuple[Entry, Decision]]:
+def standing(log: DecisionLog) -> list[tuple[Entry, Decision]]:
     """Every answer that its reviewer has not taken back, overruled or not. Oldest first."""
-    pairs = ((entry, each) for entry in ledger.decided.values() for each in (*entry.decisions, *entry.overruled))
+    pairs = ((entry, each) for entry in log.decided.values() for each in (*entry.decisions, *entry.overruled))
     return sorted(pairs, key=lambda pair: pair[1].id)
 
 
-def change_list(ledger: Ledger) -> bytes:
+def change_list(log: DecisionLog) -> bytes:
     """A row for each decision that stands, whether or not it changes a label."""
-    case = ledger.case
+    task = log.task
 
     def cells(shape: Shape | None) -> Iterator[str | float | None]:
         yield from (shape.name, *(tidy(float(corner)) for corner in shape.box)) if shape else [None] * 5
 
     def row(entry: Entry, decision: Decision) -> list[str | float | None]:
         suspect = decision.suspect
-        index, old = case.index_of(suspect.label), case.label(suspect.label)
-        name = None if index is None else f"G{case.labels.boxes.number[index]}"
+        index, old = task.index_of(suspect.label), task.label(suspect.label)
+        name = None if index is None else f"G{task.labels.boxes.number[index]}"
         return [
             *(suspect.image.name, name, change_of(old, decision), status_of(entry, decision)),
             *(*cells(old), *cells(decision.fix)),
             *(decision.verdict, suspect.kind, suspect.evidence, decision.reviewer.name, decision.time),
         ]
 
-    return csv_bytes(_COLUMNS, (row(*pair) for pair in standing(ledger)))
+    return csv_bytes(_COLUMNS, (row(*pair) for pair in standing(log)))

@@ -7,26 +7,26 @@ import numpy as np
 
 from boxlens.core import geometry
 from boxlens.core.dataset import Boxes, Dataset, ImageInfo
-from boxlens.features.review.decision_log import Decision, Ledger, Verdict
+from boxlens.features.review.decision_log import Decision, DecisionLog, Verdict
 from boxlens.io.writers.labels import ADDED, Labels
 
 
-def fixes_of(ledger: Ledger) -> list[Decision]:
-    outcomes = (entry.outcome for entry in ledger.decided.values())
+def fixes_of(log: DecisionLog) -> list[Decision]:
+    outcomes = (entry.outcome for entry in log.decided.values())
     return [outcome for outcome in outcomes if outcome and outcome.verdict == Verdict.LABEL_WRONG]
 
 
-def corrected_labels(ledger: Ledger) -> Labels:
-    labels, fixes = ledger.case.labels, fixes_of(ledger)
+def corrected_labels(log: DecisionLog) -> Labels:
+    labels, fixes = log.task.labels, fixes_of(log)
     images = tuple(dict.fromkeys([*labels.images, *(fix.suspect.image for fix in fixes)]))
     boxes, classes = _applied(labels.boxes, images, labels.classes, fixes)
     return replace(labels, boxes=boxes, images=images, classes=classes)
 
 
-def corrected_data(ledger: Ledger, data: Dataset) -> Dataset:
+def corrected_data(log: DecisionLog, data: Dataset) -> Dataset:
     """One run against the corrected labels."""
-    images = [ledger.case.shared(image) for image in data.images]
-    boxes, classes = _applied(data.gt, images, data.classes, fixes_of(ledger))
+    images = [log.task.shared(image) for image in data.images]
+    boxes, classes = _applied(data.gt, images, data.classes, fixes_of(log))
     return Dataset(boxes, data.pred, data.images, classes)
 
 
@@ -53,7 +53,7 @@ def _applied(
     for index, shape in [*targets, *enumerate((fix.fix for fix in additions), len(boxes))]:
         keep[index] = shape is not None
         if shape:
-            new.label[index] = classes.index(shape.name)
+            new.class_index[index] = classes.index(shape.name)
             if tuple(new.xyxy[index]) != shape.box:
                 new.xyxy[index] = shape.box
                 new.area[index] = new.size_area[index] = geometry.area(shape.box)

@@ -11,8 +11,8 @@ import numpy as np
 from boxlens.core import geometry
 from boxlens.features.review.pooling import same_object
 from boxlens.features.review.store import Record, Store, StoredShape
-from boxlens.features.review.suspects import UNSUSPECTED, Kind, Shape, Subject, Suspect
-from boxlens.features.review.task import Case
+from boxlens.features.review.suspects import UNSUSPECTED, Shape, Subject, Suspect, SuspectKind
+from boxlens.features.review.task import ReviewTask
 
 # Two people who drag a box to the same place still differ by a pixel or two.
 _SAME_FIX = 0.9
@@ -82,15 +82,15 @@ class Entry:
         return max(self.decisions, key=lambda decision: (decision.verdict != Verdict.UNSURE, decision.id))
 
 
-class Ledger:
+class DecisionLog:
     """As the store was when this was made. `scope` keeps a visitor's decisions from all others."""
 
-    def __init__(self, case: Case, store: Store, scope: str = "") -> None:
-        self.case, self._store = case, store
-        self._key = f"{case.identity.key}:{scope}" if scope else case.identity.key
+    def __init__(self, task: ReviewTask, store: Store, scope: str = "") -> None:
+        self.task, self._store = task, store
+        self._key = f"{task.identity.key}:{scope}" if scope else task.identity.key
         records = store.records(self._key)
         replaced = {earlier for record in records for earlier in record.replaces}
-        self._suspects = case.by_subject
+        self._suspects = task.by_subject
         self._places: dict[str, list[Suspect]] = defaultdict(list)
         self._standing: dict[Subject, list[Decision]] = defaultdict(list)
         self._overruled: dict[Subject, list[Decision]] = defaultdict(list)
@@ -120,7 +120,7 @@ class Ledger:
         """Another run draws the same missing object a little differently, and it must not be added twice."""
         if suspect.label is not None or suspect.subject in self._suspects or suspect.offered is None:
             return suspect.subject
-        places = (*self.case.places.get(suspect.image.name, ()), *self._places[suspect.image.name])
+        places = (*self.task.places.get(suspect.image.name, ()), *self._places[suspect.image.name])
         alike = [other for other in places if same_object(other.offered, suspect.offered)]
         fits = [geometry.iou(other.offered.box, suspect.offered.box) for other in alike if other.offered]
         return alike[int(np.argmax(fits))].subject if alike else suspect.subject
@@ -128,14 +128,14 @@ class Ledger:
     @cached_property
     def queue(self) -> list[Suspect]:
         """What people sent comes first, the latest at the top; what only earlier runs doubted comes last."""
-        sent = [suspect for suspect in self._sent.values() if suspect.kind == Kind.SENT]
+        sent = [suspect for suspect in self._sent.values() if suspect.kind == SuspectKind.SENT]
         earlier = [suspect for suspect in self._sent.values() if suspect.kind not in UNSUSPECTED]
-        return [*reversed(sent), *self.case.suspects, *earlier]
+        return [*reversed(sent), *self.task.suspects, *earlier]
 
     def entry(self, subject: Subject | None) -> Entry | None:
         suspect = None if subject is None else self._suspects.get(subject) or self._sent.get(subject)
         if not suspect and isinstance(subject, int):
-            suspect = self.case.by_eye(subject)
+            suspect = self.task.by_eye(subject)
         if not suspect:
             return None
         return Entry(suspect, self._standing.get(suspect.subject, ()), self._overruled.get(suspect.subject, ()))
@@ -171,7 +171,7 @@ class Ledger:
     def _add(
         self, suspect: Suspect, verdict: Verdict, fix: Shape | None, reviewer: Reviewer, replaces: tuple[int, ...]
     ) -> Decision:
-        rank = None if suspect.label is None else int(self.case.identity.rank[suspect.label])
+        rank = None if suspect.label is None else int(self.task.identity.rank[suspect.label])
         offered, fixed = ((shape.name, *shape.box) if shape else None for shape in (suspect.offered, fix))
         image, who = suspect.image, (reviewer.name, reviewer.browser)
         record = Record(image.name, image.size, rank, suspect.kind, suspect.evidence, offered, verdict, fixed, *who)
@@ -179,11 +179,11 @@ class Ledger:
         return Decision(stored.id, suspect, verdict, fix, reviewer, stored.time)
 
     def _decision(self, record: Record) -> Decision | None:
-        case = self.case
-        row = None if record.label is None else int(case.identity.row[record.label])
-        if row is not None and case.index_of(row) is None:
+        task = self.task
+        row = None if record.label is None else int(task.identity.row[record.label])
+        if row is not None and task.index_of(row) is None:
             return None
-        image = case.image_named(record.image, record.size) if row is None else case.image_of(row)
+        image = task.image_named(record.image, record.size) if row is None else task.image_of(row)
 
         def shape(stored: StoredShape | None) -> Shape | None:
             if stored is None:
@@ -192,9 +192,9 @@ class Ledger:
             # Labels in fractions may have been opened with other photos then, and without their class list.
             if record.size and image.size and record.size != image.size:
                 box = (np.array(box) / np.tile(record.size, 2) * np.tile(image.size, 2)).tolist()
-            known = name in case.labels.classes
-            return Shape(name if known else case.labels.class_list.get(name, name), tuple(box))  # type: ignore[arg-type]
+            known = name in task.labels.classes
+            return Shape(name if known else task.labels.class_list.get(name, name), tuple(box))  # type: ignore[arg-type]
 
-        suspect = Suspect(Kind(record.kind), image, row, shape(record.offered), record.evidence)
+        suspect = Suspect(SuspectKind(record.kind), image, row, shape(record.offered), record.evidence)
         reviewer = Reviewer(record.reviewer, record.browser)
         return Decision(record.id, suspect, Verdict(record.verdict), shape(record.fix), reviewer, record.time)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from boxlens.core.arrays import Flags, falling
+from boxlens.core.arrays import Flags, argsort_desc
 from boxlens.core.dataset import Dataset
 from boxlens.engine.overlaps import Pairs, overlaps
 from boxlens.features.review.score_calibration import ramp
-from boxlens.features.review.suspects import Kind, Shape, Suspect, about_label, label_text
+from boxlens.features.review.suspects import Shape, Suspect, SuspectKind, about_label, label_text
 
 _SAME_CLASS, _OTHER_CLASS = 0.65, 0.9
 
@@ -20,11 +20,13 @@ def twins(data: Dataset, confirmed: Flags) -> Iterator[Suspect]:
     same, other = (overlaps(against_itself, False, same_class) for same_class in (True, False))
     pairs = Pairs.joined(same[same.iou >= _SAME_CLASS], other[other.iou >= _OTHER_CLASS])
     pairs = pairs[(pairs.pred < pairs.gt) & ~gt.crowd[pairs.pred] & ~gt.crowd[pairs.gt]]
-    likelihood = np.where(gt.label[pairs.pred] == gt.label[pairs.gt], 0.98 * ramp(pairs.iou, 0.55, 0.9), 0.5)
+    likelihood = np.where(
+        gt.class_index[pairs.pred] == gt.class_index[pairs.gt], 0.98 * ramp(pairs.iou, 0.55, 0.9), 0.5
+    )
     # Two boxes that each confirm one of them suggest two objects.
     likelihood *= np.where(confirmed[pairs.pred] & confirmed[pairs.gt] & (pairs.iou < _OTHER_CLASS), 0.5, 1)
     spare: set[int] = set()
-    for index in falling(likelihood).tolist():
+    for index in argsort_desc(likelihood).tolist():
         kept, doubted = int(pairs.pred[index]), int(pairs.gt[index])
         if confirmed[doubted] > confirmed[kept]:
             kept, doubted = doubted, kept
@@ -34,4 +36,4 @@ def twins(data: Dataset, confirmed: Flags) -> Iterator[Suspect]:
             text = (
                 f"This {label_text(data, doubted)} lies on {label_text(data, kept)}, with IoU {pairs.iou[index]:.2f}."
             )
-            yield about_label(data, doubted, Kind.TWICE, Shape.of(data, gt, kept), text, likelihood[index])
+            yield about_label(data, doubted, SuspectKind.TWICE, Shape.of(data, gt, kept), text, likelihood[index])

@@ -8,13 +8,13 @@ from math import prod
 import numpy as np
 
 from boxlens.core import geometry
-from boxlens.core.arrays import falling
+from boxlens.core.arrays import argsort_desc
 from boxlens.core.dataset import Dataset, ImageInfo
 from boxlens.core.wording import counted, listed
 from boxlens.features.review.double_labels import twins
 from boxlens.features.review.finder import doubts
-from boxlens.features.review.score_calibration import FITS, Witness
-from boxlens.features.review.suspects import Kind, Shape, Suspect
+from boxlens.features.review.score_calibration import FITS, ScoreCalibration
+from boxlens.features.review.suspects import Shape, Suspect, SuspectKind
 
 LEAST_QUEUED = 0.25
 Voices = list[tuple[str, Suspect]]
@@ -26,12 +26,12 @@ def same_object(a: Shape | None, b: Shape | None) -> bool:
 
 def pooled(runs: Mapping[str, Dataset], shared: Callable[[ImageInfo], ImageInfo]) -> list[Suspect]:
     """`shared` gives the one description of an image that stands for it in all runs."""
-    witnesses = {name: data.derived(Witness) for name, data in runs.items()}
+    calibrations = {name: data.derived(ScoreCalibration) for name, data in runs.items()}
     groups: dict[object, list[Voices]] = defaultdict(list)
     found = [
         (name, doubt)
-        for name, witness in witnesses.items()
-        for doubt in on_shared(doubts(witness, name if len(runs) > 1 else "The model"), shared)
+        for name, calibration in calibrations.items()
+        for doubt in on_shared(doubts(calibration, name if len(runs) > 1 else "The model"), shared)
     ]
     for name, doubt in sorted(found, key=lambda voice: -voice[1].likelihood):
         rivals = groups[doubt.image if doubt.label is None else (doubt.label, doubt.kind)]
@@ -40,11 +40,11 @@ def pooled(runs: Mapping[str, Dataset], shared: Callable[[ImageInfo], ImageInfo]
         else:
             rivals.append([(name, doubt)])
     support = {
-        name: dict(zip(witness.data.gt.row.tolist(), witness.support.tolist(), strict=True))
-        for name, witness in witnesses.items()
+        name: dict(zip(calibration.data.gt.row.tolist(), calibration.support.tolist(), strict=True))
+        for name, calibration in calibrations.items()
     }
     suspects = [_weighed(voices, support) for rivals in groups.values() for voices in rivals]
-    widest = max(witnesses.values(), key=lambda witness: len(witness.data.gt))
+    widest = max(calibrations.values(), key=lambda calibration: len(calibration.data.gt))
     confirmed = np.zeros(len(widest.data.gt), dtype=bool)
     confirmed[widest.matches.hits.gt] = True
     suspects += on_shared(twins(widest.data, confirmed), shared)
@@ -57,7 +57,7 @@ def on_shared(suspects: Iterable[Suspect], shared: Callable[[ImageInfo], ImageIn
 
 def queued(suspects: list[Suspect]) -> list[Suspect]:
     """Likeliest first, and one for each label. A label with a twin is asked about that, whatever else is doubted."""
-    ranked = sorted(suspects, key=lambda suspect: (suspect.kind != Kind.TWICE, -suspect.likelihood))
+    ranked = sorted(suspects, key=lambda suspect: (suspect.kind != SuspectKind.TWICE, -suspect.likelihood))
     first = {suspect.subject: suspect for suspect in reversed(ranked)}
     return sorted((s for s in ranked if first[s.subject] is s), key=lambda suspect: -suspect.likelihood)
 
@@ -78,7 +78,7 @@ def _weighed(voices: Voices, support: Mapping[str, Mapping[int, float]]) -> Susp
     if lead.label is not None:
         against = {run: of.get(lead.label, 0.0) for run, of in support.items() if run not in (name, *agreeing)}
         strongest = max(against.values(), default=0.0)
-        likelihood *= 1 - (1 if lead.kind == Kind.UNSUPPORTED else 0.6) * strongest
+        likelihood *= 1 - (1 if lead.kind == SuspectKind.UNSUPPORTED else 0.6) * strongest
         if confirming := [run for run, strength in against.items() if strength >= 0.3]:
             evidence += f" The label is confirmed by {listed(confirming)}."
     return replace(lead, evidence=evidence, likelihood=likelihood)
@@ -89,13 +89,13 @@ def notices(runs: Mapping[str, Dataset]) -> Iterator[str]:
     boxes: dict[str, int] = defaultdict(int)
     images: dict[str, None] = {}
     for data in runs.values():
-        witness = data.derived(Witness)
-        predicted = np.bincount(data.pred.label, minlength=len(data.classes)) * witness.never_labelled
-        for label in falling(predicted)[: np.count_nonzero(predicted)]:
+        calibration = data.derived(ScoreCalibration)
+        predicted = np.bincount(data.pred.class_index, minlength=len(data.classes)) * calibration.never_labelled
+        for label in argsort_desc(predicted)[: np.count_nonzero(predicted)]:
             boxes[data.classes[label]] += int(predicted[label])
-        images |= dict.fromkeys(data.images[index].name for index in np.flatnonzero(witness.unlabelled_images))
+        images |= dict.fromkeys(data.images[index].name for index in np.flatnonzero(calibration.unlabelled_images))
     # A run may cover only some images, and so only some of the labels.
-    labelled = {data.classes[label] for data in runs.values() for label in np.unique(data.gt.label)}
+    labelled = {data.classes[label] for data in runs.values() for label in np.unique(data.gt.class_index)}
     if classes := sorted(boxes.keys() - labelled, key=lambda name: (-boxes[name], name)):
         total = counted(sum(boxes[name] for name in classes), "box is", "boxes are")
         yield (

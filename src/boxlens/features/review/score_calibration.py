@@ -6,7 +6,7 @@ from boxlens.core.arrays import Flags, Floats, Ints
 from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import DEFAULT
 from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import NEAR, Diagnosis
+from boxlens.engine.reasons import NEAR, Evaluation
 
 FITS = 0.5
 """From this IoU, two boxes are taken to mean one object."""
@@ -20,15 +20,15 @@ def ramp(values: Floats | float, low: Floats | float, high: Floats | float) -> F
     return np.asarray(np.clip((values - low) / (high - low), 0, 1))
 
 
-class Witness:
+class ScoreCalibration:
     def __init__(self, data: Dataset) -> None:
         self.data = data
-        diagnosis = Diagnosis(matcher_for(data, DEFAULT), FITS, -np.inf)
-        self.near, self.matches = diagnosis.near, diagnosis.matches
+        evaluation = Evaluation(matcher_for(data, DEFAULT), FITS, -np.inf)
+        self.near, self.matches = evaluation.near, evaluation.matches
         self.unmatched = self.matches.errors(data, -np.inf)[0]
-        self.never_labelled = np.bincount(data.gt.label, minlength=len(data.classes)) == 0
+        self.never_labelled = np.bincount(data.gt.class_index, minlength=len(data.classes)) == 0
         self.unlabelled_images = self._unlabelled_images()
-        self.heard: Flags = ~self.never_labelled[data.pred.label] & ~self.unlabelled_images[data.pred.image]
+        self.heard: Flags = ~self.never_labelled[data.pred.class_index] & ~self.unlabelled_images[data.pred.image]
         """Predictions of a class, and on an image, that somebody has labelled."""
         self.trust = self._trust()
         """For each prediction: the chance that there is an object of its class."""
@@ -58,7 +58,7 @@ class Witness:
         pred, trust = self.data.pred, np.zeros(len(self.data.pred))
         if not self.heard.any():
             return trust
-        score, label = pred.score[self.heard], pred.label[self.heard]
+        score, label = pred.score[self.heard], pred.class_index[self.heard]
         right = np.where((self.near.best_same.iou >= FITS) | ~self.unmatched, 1.0, 0.0)[self.heard]
         # Scores differ in meaning between models, so each is replaced by the share of such boxes that are right.
         share = ramp(score, min(0.0, score.min()), max(1.0, score.max()))

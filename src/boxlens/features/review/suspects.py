@@ -9,7 +9,7 @@ from boxlens.io.writers.labels import Labels
 from boxlens.render.drawing.marks import Box
 
 
-class Kind(StrEnum):
+class SuspectKind(StrEnum):
     """The values are stored with each decision."""
 
     MISSING = "missing"
@@ -22,19 +22,19 @@ class Kind(StrEnum):
     DRAWN = "drawn"
 
 
-UNSUSPECTED = (Kind.SENT, Kind.CHECKED, Kind.DRAWN)
+UNSUSPECTED = (SuspectKind.SENT, SuspectKind.CHECKED, SuspectKind.DRAWN)
 """What a reviewer came to unasked. It is decided like a suspect, though no evidence doubts it."""
 
 
 TITLES = {
-    Kind.MISSING: "Missing label",
-    Kind.WRONG_CLASS: "Wrong class",
-    Kind.LOOSE: "Loose box",
-    Kind.TWICE: "Labelled twice",
-    Kind.UNSUPPORTED: "Unsupported label",
-    Kind.SENT: "Sent for review",
-    Kind.CHECKED: "Check by eye",
-    Kind.DRAWN: "New box",
+    SuspectKind.MISSING: "Missing label",
+    SuspectKind.WRONG_CLASS: "Wrong class",
+    SuspectKind.LOOSE: "Loose box",
+    SuspectKind.TWICE: "Labelled twice",
+    SuspectKind.UNSUPPORTED: "Unsupported label",
+    SuspectKind.SENT: "Sent for review",
+    SuspectKind.CHECKED: "Check by eye",
+    SuspectKind.DRAWN: "New box",
 }
 
 
@@ -45,7 +45,7 @@ class Shape:
 
     @classmethod
     def of(cls, data: Dataset | Labels, boxes: Boxes, row: int) -> "Shape":
-        return cls(data.classes[boxes.label[row]], tuple(boxes.xyxy[row].tolist()))
+        return cls(data.classes[boxes.class_index[row]], tuple(boxes.xyxy[row].tolist()))
 
 
 Subject = int | tuple[str, str, Box]
@@ -53,7 +53,7 @@ Subject = int | tuple[str, str, Box]
 
 @dataclass(frozen=True)
 class Suspect:
-    kind: Kind
+    kind: SuspectKind
     image: ImageInfo
     label: int | None
     """The label's `row` in the input. None where a label may be missing."""
@@ -74,9 +74,9 @@ class Suspect:
 
     def usual_fix(self, label: Shape | None) -> Shape | None:
         """What the label becomes if it is wrong in the way suspected. None deletes it."""
-        if self.offered is None and self.kind in (Kind.SENT, Kind.CHECKED):
+        if self.offered is None and self.kind in (SuspectKind.SENT, SuspectKind.CHECKED):
             return label
-        if self.offered is None or self.kind == Kind.TWICE:
+        if self.offered is None or self.kind == SuspectKind.TWICE:
             return None
         if label and label.name != self.offered.name:
             return Shape(self.offered.name, label.box)
@@ -84,14 +84,16 @@ class Suspect:
 
 
 def label_text(data: Dataset, row: int) -> str:
-    return f"“{data.classes[data.gt.label[row]]}” (G{data.gt.number[row]})"
+    return f"“{data.classes[data.gt.class_index[row]]}” (G{data.gt.number[row]})"
 
 
-def about_label(data: Dataset, row: int, kind: Kind, offered: Shape | None, text: str, likelihood: float) -> Suspect:
+def about_label(
+    data: Dataset, row: int, kind: SuspectKind, offered: Shape | None, text: str, likelihood: float
+) -> Suspect:
     return Suspect(kind, data.images[data.gt.image[row]], int(data.gt.row[row]), offered, text, float(likelihood))
 
 
 def about_place(data: Dataset, row: int, text: str, likelihood: float) -> Suspect:
     """Where the prediction `row` is."""
     offered = Shape.of(data, data.pred, row)
-    return Suspect(Kind.MISSING, data.images[data.pred.image[row]], None, offered, text, float(likelihood))
+    return Suspect(SuspectKind.MISSING, data.images[data.pred.image[row]], None, offered, text, float(likelihood))

@@ -9,11 +9,11 @@ import numpy as np
 
 from boxlens.core.dataset import Dataset, ImageInfo
 from boxlens.core.wording import counted, listed
-from boxlens.engine.reasons import NEAR, Diagnosis, Reason
+from boxlens.engine.reasons import NEAR, Evaluation, Reason
 from boxlens.features.review import pooling
 from boxlens.features.review.agreement import Agreement
 from boxlens.features.review.identity import Identity
-from boxlens.features.review.suspects import Kind, Shape, Subject, Suspect
+from boxlens.features.review.suspects import Shape, Subject, Suspect, SuspectKind
 from boxlens.io.loading import Run
 from boxlens.io.pairing.image_names import pair_by_name
 from boxlens.io.raw_annotations import ImageRef
@@ -28,15 +28,15 @@ def _told_apart(*sources: str) -> list[str]:
     return ends if len(set(ends)) == len(ends) else list(sources)
 
 
-class Case:
+class ReviewTask:
     """With `iou`, the one run is a second set of labels that is matched at that threshold."""
 
     def __init__(self, runs: Mapping[str, Run], iou: float | None = None) -> None:
         self.runs = {name: run.data for name, run in runs.items()}
         self.labels = next(iter(runs.values())).labels
-        self.identity = Identity(self.labels.sheet)
+        self.identity = Identity(self.labels.raw)
         self._iou = iou
-        self._names = _told_apart(self.labels.side.source, next(iter(runs.values())).pred.source)
+        self._names = _told_apart(self.labels.source.shown, next(iter(runs.values())).pred.shown)
         self._by_origin = {image.origin: image for image in self.labels.images if image.origin is not None}
         self._by_name = {image.name: image for image in self.labels.images}
         self._spans = {image: index for index, image in enumerate(self.labels.images)}
@@ -45,7 +45,7 @@ class Case:
             self._learn_names([image for image in data.images if image.origin is None])
             for index, image in enumerate(data.images):
                 self._places.setdefault(self.shared(image), (data, index))
-        self._index_of_row = np.full(len(self.labels.sheet), -1)
+        self._index_of_row = np.full(len(self.labels.raw), -1)
         self._index_of_row[self.labels.boxes.row] = np.arange(len(self.labels.boxes))
 
     @property
@@ -115,7 +115,7 @@ class Case:
 
     def image_named(self, name: str, size: tuple[float, float] | None) -> ImageInfo:
         """For a stored name. An image that is not open today is still known by it."""
-        if self.labels.sheet.anonymous and len(self.labels.images) == 1:
+        if self.labels.raw.anonymous and len(self.labels.images) == 1:
             return self.labels.images[0]
         self._learn_names([ImageInfo(name, size)])
         return self._by_name[name]
@@ -138,7 +138,7 @@ class Case:
     def by_eye(self, row: int) -> Suspect:
         index = int(self._index_of_row[row])
         text = f"Is G{self.labels.boxes.number[index]} in the right place, and of the right class?"
-        return Suspect(Kind.CHECKED, self.image_of(row), row, None, text)
+        return Suspect(SuspectKind.CHECKED, self.image_of(row), row, None, text)
 
     @cached_property
     def every_label(self) -> list[Suspect]:
@@ -149,7 +149,7 @@ class Case:
         boxes = self.labels.boxes
         return boxes.row[boxes.span(self._spans[image])].tolist() if image in self._spans else []
 
-    def suspect_for(self, single: Diagnosis, box_id: str) -> Suspect | None:
+    def suspect_for(self, single: Evaluation, box_id: str) -> Suspect | None:
         """For a box that a person picked on one image. A prediction brings along the label that it aims at."""
         data, is_label = single.data, box_id.startswith("G")
         boxes, findings = (data.gt, single.gt) if is_label else (data.pred, single.pred)
@@ -157,7 +157,9 @@ class Case:
         if not len(rows := np.flatnonzero(box_id == np.char.add(box_id[:1], boxes.number.astype(str)))):
             gone = data.suppressed.boxes if data.suppressed and not is_label else boxes[:0]
             rows = np.flatnonzero(box_id == np.char.add("P", gone.number.astype(str)))
-            return Suspect(Kind.SENT, image, None, Shape.of(data, gone, rows[0]), evidence) if len(rows) else None
+            return (
+                Suspect(SuspectKind.SENT, image, None, Shape.of(data, gone, rows[0]), evidence) if len(rows) else None
+            )
         found = findings[rows]
         partner = int(found.partner[0])
         aims = found.iou[0] >= NEAR and found.reason[0] not in (Reason.LOOSE_WRONG_CLASS, Reason.MISS_NOTHING_NEAR)
@@ -167,4 +169,4 @@ class Case:
             aims = not (data.gt.crowd[partner] or taken)
         label, pred = (int(rows[0]), partner if aims else None)[:: 1 if is_label else -1]
         offered = None if pred is None else Shape.of(data, data.pred, pred)
-        return Suspect(Kind.SENT, image, None if label is None else int(data.gt.row[label]), offered, evidence)
+        return Suspect(SuspectKind.SENT, image, None if label is None else int(data.gt.row[label]), offered, evidence)

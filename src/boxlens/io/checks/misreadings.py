@@ -16,8 +16,8 @@ from boxlens.io.checks.oddities import inverted_and_outside
 from boxlens.io.pairing.assembly import assemble
 from boxlens.io.pairing.classes import RENUMBERING_FIXES, RENUMBERINGS, ids_of
 from boxlens.io.pairing.images import PairedImages
-from boxlens.io.raw_annotations import Sheet
-from boxlens.io.source import SIDE_NOUNS, Side
+from boxlens.io.raw_annotations import RawAnnotations
+from boxlens.io.source import ROLE_NOUNS, AnnotationSource
 
 _IOU = 0.5
 _GAIN = 1.5
@@ -38,15 +38,17 @@ def _hits(data: Dataset | None) -> Pairs:
     return matcher_for(data, DEFAULT).match(_IOU).hits if data else Pairs.joined()
 
 
-def _impossible(data: Dataset, side: str) -> int:
-    return int(np.logical_or(*inverted_and_outside(data, getattr(data, side), side)).sum())
+def _impossible(data: Dataset, role: str) -> int:
+    return int(np.logical_or(*inverted_and_outside(data, getattr(data, role), role)).sum())
 
 
-class Rereader:
-    def __init__(self, data: Dataset, paired: PairedImages, gt_side: Side, pred_side: Side) -> None:
-        self._data, self._paired, self._sides = data, paired, (gt_side, pred_side)
+class MisreadingCheck:
+    def __init__(
+        self, data: Dataset, paired: PairedImages, gt_source: AnnotationSource, pred_source: AnnotationSource
+    ) -> None:
+        self._data, self._paired, self._sources = data, paired, (gt_source, pred_source)
         self._sample = _sample(paired)
-        self._sampled = data if self._sample is paired else assemble(self._sample, *self._sides)
+        self._sampled = data if self._sample is paired else assemble(self._sample, *self._sources)
 
     def better_reading(self, paired_by_name: Callable[[], PairedImages]) -> Notice | None:
         return self._by_matches(paired_by_name) or self._by_shape()
@@ -54,7 +56,7 @@ class Rereader:
     def _reread(self, fix: Fix, paired: Callable[[], PairedImages]) -> Dataset | None:
         change = {fix.option: fix.value}
         try:
-            return assemble(paired(), *(s.with_options(change) if s.name in fix.sides else s for s in self._sides))
+            return assemble(paired(), *(s.with_options(change) if s.role in fix.roles else s for s in self._sources))
         except InputError:
             return None
 
@@ -63,7 +65,7 @@ class Rereader:
         found, possible = len(_hits(self._sampled)), min(len(self._sampled.gt), len(self._sampled.pred))
         if not len(self._data.gt) or not len(self._data.pred) or found * _GAIN > possible > 0:
             return None
-        readings = {g: self._reread(g.fix, lambda: self._sample) for g in _guesses(self._sample, *self._sides)}
+        readings = {g: self._reread(g.fix, lambda: self._sample) for g in _guesses(self._sample, *self._sources)}
         tried = {guess: _hits(reading) for guess, reading in readings.items()}
         # Neighbouring input sizes can match equally many boxes; the right one fits them best.
         best = max(tried, key=lambda guess: tried[guess].iou.sum())
@@ -73,7 +75,7 @@ class Rereader:
                 guess: (_impossible(data, "gt") + _impossible(data, "pred"), data.gt.area.sum())
                 for guess, data in readings.items()
                 if data and guess.fix.option == "box" and len(tried[guess]) * _GAIN >= len(tried[best])
-                if guess is best or guess.fix.sides != best.fix.sides
+                if guess is best or guess.fix.roles != best.fix.roles
             }
             best = min(rivals, key=rivals.__getitem__)
         finalists = {best: lambda: self._paired} if len(tried[best]) >= found * _GAIN else {}
@@ -90,7 +92,7 @@ class Rereader:
     def _by_shape(self) -> Notice | None:
         """Many boxes are inverted or outside the image, and under another convention hardly any are."""
         data = self._sampled
-        names = tuple(s for s in SIDE_NOUNS if _impossible(data, s) >= max(2, len(getattr(data, s)) / 4))
+        names = tuple(s for s in ROLE_NOUNS if _impossible(data, s) >= max(2, len(getattr(data, s)) / 4))
         if not names:
             return None
         readings = {
@@ -123,7 +125,7 @@ def follows_from(notice: Notice, misreading: Notice) -> bool:
 
 
 def _convention(names: tuple[str, ...], convention: Convention) -> _Guess:
-    whose, words = "both sides" if len(names) == 2 else f"the {SIDE_NOUNS[names[0]]}", CONVENTIONS[convention]
+    whose, words = "both sides" if len(names) == 2 else f"the {ROLE_NOUNS[names[0]]}", CONVENTIONS[convention]
     return _Guess(f"With {whose} read as {words}", Fix(f"Read {whose} as {words}", names, convention, "box"))
 
 
@@ -149,37 +151,39 @@ def _sample(paired: PairedImages) -> PairedImages:
     return replace(paired, gt=paired.gt[chosen[paired.gt.image]], pred=paired.pred[chosen[paired.pred.image]])
 
 
-def _guesses(paired: PairedImages, gt_side: Side, pred_side: Side) -> Iterator[_Guess]:
-    for sheet, side in ((paired.pred, pred_side), (paired.gt, gt_side)):
+def _guesses(paired: PairedImages, gt_source: AnnotationSource, pred_source: AnnotationSource) -> Iterator[_Guess]:
+    for raw, source in ((paired.pred, pred_source), (paired.gt, gt_source)):
         for convention in CONVENTIONS:
-            if convention != (side.box or sheet.convention):
-                yield _convention((side.name,), convention)
-        for how, value, least_gain in _rereadings(sheet, side, paired):
-            if value not in side.fixes:
-                yield _Guess(f"With the {side.noun}{how}", Fix("Read them that way", (side.name,), value), least_gain)
+            if convention != (source.box or raw.convention):
+                yield _convention((source.role,), convention)
+        for how, value, least_gain in _rereadings(raw, source, paired):
+            if value not in source.fixes:
+                yield _Guess(
+                    f"With the {source.noun}{how}", Fix("Read them that way", (source.role,), value), least_gain
+                )
 
 
-def _rereadings(sheet: Sheet, side: Side, paired: PairedImages) -> Iterator[tuple[str, str, int]]:
-    yield ((" read as pixels", "pixels", 1) if sheet.fractions else (" read as fractions of the image", "fractions", 1))
-    if sheet.has_scores and sheet.format in ("yolo", "txt"):
-        where = "second" if sheet.format == "yolo" else "last"
+def _rereadings(raw: RawAnnotations, source: AnnotationSource, paired: PairedImages) -> Iterator[tuple[str, str, int]]:
+    yield ((" read as pixels", "pixels", 1) if raw.fractions else (" read as fractions of the image", "fractions", 1))
+    if raw.has_scores and raw.format in ("yolo", "txt"):
+        where = "second" if raw.format == "yolo" else "last"
         yield f"' score read from the {where} column", f"score-{where}", 1
-    if side.name == "gt":
+    if source.role == "gt":
         return
     yield "' x and y swapped", "swap-xy", 2
-    if ids_of(sheet.classes):
+    if ids_of(raw.classes):
         yield "' class ids raised by one", "shift=1", 2
         yield "' class ids lowered by one", "shift=-1", 2
         for name, words in RENUMBERINGS.items():
             yield f"' class ids read {words}", name, 2
     if np.isfinite(paired.sizes).any():
-        stated = {f"{ref.size[0]:.0f}x{ref.size[1]:.0f}" for ref in sheet.images[:3] if ref.size}
-        reach = np.abs(sheet.numbers[np.isfinite(sheet.numbers)]).max(initial=0)
-        sides = [640] if sheet.fractions else [side for side in _INPUT_SIDES if side >= 0.9 * reach]
-        for size in [*stated, *(f"{side}x{side}" for side in sides)]:
+        stated = {f"{ref.size[0]:.0f}x{ref.size[1]:.0f}" for ref in raw.images[:3] if ref.size}
+        reach = np.abs(raw.numbers[np.isfinite(raw.numbers)]).max(initial=0)
+        lengths = [640] if raw.fractions else [length for length in _INPUT_SIDES if length >= 0.9 * reach]
+        for size in [*stated, *(f"{length}x{length}" for length in lengths)]:
             yield f" taken as made on images resized to {size}", f"resized={size}", 2
             yield f" taken as made on images letterboxed to {size}", f"letterbox={size}", 2
-        for longest in sides:
+        for longest in lengths:
             yield (f" taken as made on images scaled to a longest side of {longest}", f"longest-side={longest}", 2)
     for scale in _SCALES:
         yield f"' coordinates multiplied by {scale}", f"scale={scale}", 2

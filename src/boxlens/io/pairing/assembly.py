@@ -12,52 +12,54 @@ from boxlens.io.fixes import parse_fixes
 from boxlens.io.pairing.classes import pair_classes
 from boxlens.io.pairing.images import PairedImages
 from boxlens.io.pairing.pixels import in_fractions, needs_size, pixel_boxes, with_score_moved
-from boxlens.io.raw_annotations import Sheet
-from boxlens.io.source import Side
+from boxlens.io.raw_annotations import RawAnnotations
+from boxlens.io.source import AnnotationSource
 
 MAX_BOXES_AN_IMAGE = 100_000
 MAX_COORDINATE = 1e9
 NOMINAL_SIDE = 1000.0
 
 
-def assemble(paired: PairedImages, gt_side: Side, pred_side: Side) -> Dataset:
-    classes = pair_classes(paired.gt, paired.pred, gt_side, pred_side)
+def assemble(paired: PairedImages, gt_source: AnnotationSource, pred_source: AnnotationSource) -> Dataset:
+    classes = pair_classes(paired.gt, paired.pred, gt_source, pred_source)
     notices = [*paired.gt.notices, *paired.pred.notices, *paired.notices, *classes.notices]
-    paired = _with_sizes(paired, gt_side, pred_side, notices)
-    gt = _boxes(paired.gt, gt_side, classes.gt_label, paired, notices)
-    pred = _boxes(paired.pred, pred_side, classes.pred_label, paired, notices)
-    if "drop-unlabelled" in pred_side.fixes:
-        pred = pred[np.isin(pred.label, gt.label)]
+    paired = _with_sizes(paired, gt_source, pred_source, notices)
+    gt = _boxes(paired.gt, gt_source, classes.gt_class_index, paired, notices)
+    pred = _boxes(paired.pred, pred_source, classes.pred_class_index, paired, notices)
+    if "drop-unlabelled" in pred_source.fixes:
+        pred = pred[np.isin(pred.class_index, gt.class_index)]
     data = Dataset(gt, pred, paired.images, classes.classes, tuple(notices))
-    shown = _shown_images(paired, gt_side, pred_side)
+    shown = _shown_images(paired, gt_source, pred_source)
     return data if shown.all() else data.on_images(np.flatnonzero(shown))
 
 
-def _shown_images(paired: PairedImages, gt_side: Side, pred_side: Side) -> Flags:
+def _shown_images(paired: PairedImages, gt_source: AnnotationSource, pred_source: AnnotationSource) -> Flags:
     shown = np.ones(len(paired.images), dtype=bool)
-    for side, other_has in ((gt_side, paired.predicted), (pred_side, paired.labelled)):
-        if "drop-unpaired" in side.fixes:
+    for source, other_has in ((gt_source, paired.predicted), (pred_source, paired.labelled)):
+        if "drop-unpaired" in source.fixes:
             shown &= other_has
     if not shown.any():
-        raise InputError(f"No image is in both {gt_side.source} and {pred_side.source}.")
+        raise InputError(f"No image is in both {gt_source.shown} and {pred_source.shown}.")
     return shown
 
 
-def _with_sizes(paired: PairedImages, gt_side: Side, pred_side: Side, notices: list[Notice]) -> PairedImages:
+def _with_sizes(
+    paired: PairedImages, gt_source: AnnotationSource, pred_source: AnnotationSource, notices: list[Notice]
+) -> PairedImages:
     """IoU does not change with scale, so an image that has only fractions can do without its true size."""
-    unknown = np.isnan(paired.sizes[:, 0]) & _shown_images(paired, gt_side, pred_side)
-    sides = [(paired.gt, gt_side), (paired.pred, pred_side)]
-    all_fractions = all(in_fractions(sheet, parse_fixes(side.fixes)) or not len(sheet) for sheet, side in sides)
+    unknown = np.isnan(paired.sizes[:, 0]) & _shown_images(paired, gt_source, pred_source)
+    sources = [(paired.gt, gt_source), (paired.pred, pred_source)]
+    all_fractions = all(in_fractions(raw, parse_fixes(source.fixes)) or not len(raw) for raw, source in sources)
     lacking = np.zeros_like(unknown)
-    for sheet, side in sides:
-        if not needs_size(sheet, parse_fixes(side.fixes)):
+    for raw, source in sources:
+        if not needs_size(raw, parse_fixes(source.fixes)):
             continue
-        lacking[sheet.image[unknown[sheet.image]]] = True
+        lacking[raw.image[unknown[raw.image]]] = True
         if lacking.any() and not all_fractions:
             names = [paired.images[index].name for index in np.flatnonzero(lacking)]
             causes = "".join(f" {notice.text}" for notice in paired.notices)
             raise InputError(
-                f"{side.source}: its boxes are relative to the image, but no file gives the size of {listed(names)}. "
+                f"{source.shown}: its boxes are relative to the image, but no file gives the size of {listed(names)}. "
                 f"Add the photos (--images).{causes}"
             )
     if not lacking.any():
@@ -72,25 +74,27 @@ def _with_sizes(paired: PairedImages, gt_side: Side, pred_side: Side, notices: l
     return replace(paired, images=tuple(images), sizes=np.where(lacking[:, None], NOMINAL_SIDE, paired.sizes))
 
 
-def _boxes(sheet: Sheet, side: Side, label_of: Ints, paired: PairedImages, notices: list[Notice]) -> Boxes:
-    fixes = parse_fixes(side.fixes)
-    sheet = _usable(with_score_moved(sheet, fixes), side, notices)
-    per_image = np.bincount(sheet.image, minlength=1)
+def _boxes(
+    raw: RawAnnotations, source: AnnotationSource, class_index_of: Ints, paired: PairedImages, notices: list[Notice]
+) -> Boxes:
+    fixes = parse_fixes(source.fixes)
+    raw = _usable(with_score_moved(raw, fixes), source, notices)
+    per_image = np.bincount(raw.image, minlength=1)
     if per_image.max() > MAX_BOXES_AN_IMAGE:
         name = paired.images[per_image.argmax()].name
-        raise InputError(f"{side.source}: {name} has more than the limit of {MAX_BOXES_AN_IMAGE:,} boxes an image.")
-    xyxy, area = pixel_boxes(sheet, side.box or sheet.convention, paired.sizes, fixes)
-    score: Floats = sheet.score if sheet.has_scores and side.name == "pred" else np.ones(len(sheet))
+        raise InputError(f"{source.shown}: {name} has more than the limit of {MAX_BOXES_AN_IMAGE:,} boxes an image.")
+    xyxy, area = pixel_boxes(raw, source.box or raw.convention, paired.sizes, fixes)
+    score: Floats = raw.score if raw.has_scores and source.role == "pred" else np.ones(len(raw))
     boxes = Boxes(
         xyxy,
-        sheet.image,
-        label_of[sheet.label],
+        raw.image,
+        class_index_of[raw.class_index],
         np.round(score / 100, 12) if "percent" in fixes else score,
-        sheet.crowd,
-        sheet.difficult,
+        raw.crowd,
+        raw.difficult,
         area,
-        np.where(sheet.size_area > 0, sheet.size_area, area),
-        sheet.row,
+        np.where(raw.size_area > 0, raw.size_area, area),
+        raw.row,
     )
     if (np.diff(boxes.image) < 0).any():
         boxes = boxes[np.argsort(boxes.image, kind="stable")]
@@ -99,22 +103,22 @@ def _boxes(sheet: Sheet, side: Side, label_of: Ints, paired: PairedImages, notic
     return boxes[~repeats(boxes)] if "drop-repeats" in fixes else boxes
 
 
-def _usable(sheet: Sheet, side: Side, notices: list[Notice]) -> Sheet:
-    broken = ~(np.abs(sheet.numbers).max(axis=1) < MAX_COORDINATE)
-    if side.name == "pred" and sheet.has_scores:
-        broken |= ~(np.abs(sheet.score) < MAX_COORDINATE)
-    elif side.name == "pred" and len(sheet) and not side.as_labels:
-        text = f"{side.source}: the predictions have no scores. Each counts as 1, so ranking and AP mean nothing."
+def _usable(raw: RawAnnotations, source: AnnotationSource, notices: list[Notice]) -> RawAnnotations:
+    broken = ~(np.abs(raw.numbers).max(axis=1) < MAX_COORDINATE)
+    if source.role == "pred" and raw.has_scores:
+        broken |= ~(np.abs(raw.score) < MAX_COORDINATE)
+    elif source.role == "pred" and len(raw) and not source.as_labels:
+        text = f"{source.shown}: the predictions have no scores. Each counts as 1, so ranking and AP mean nothing."
         notices.append(Notice(f"{text} If they are a second set of labels, the app's Review page compares the two."))
     if not broken.any():
-        return sheet
+        return raw
     notices.append(
         Notice(
-            f"Left out {counted(int(broken.sum()), 'box', 'boxes')} of the {side.noun} with a missing, NaN or "
-            f"infinite coordinate or score, the first at {sheet.place(int(sheet.row[broken][0]))}."
+            f"Left out {counted(int(broken.sum()), 'box', 'boxes')} of the {source.noun} with a missing, NaN or "
+            f"infinite coordinate or score, the first at {raw.place(int(raw.row[broken][0]))}."
         )
     )
-    return sheet[~broken]
+    return raw[~broken]
 
 
 def repeats(boxes: Boxes) -> Flags:
@@ -124,7 +128,7 @@ def repeats(boxes: Boxes) -> Flags:
     digest = np.round(digest, 6)
     ordered = np.sort(digest)
     rows = np.flatnonzero(np.isin(digest, ordered[~run_starts(ordered)]))
-    keys = [column[rows] for column in (boxes.image, boxes.label, boxes.score, boxes.crowd, *boxes.xyxy.T)]
+    keys = [column[rows] for column in (boxes.image, boxes.class_index, boxes.score, boxes.crowd, *boxes.xyxy.T)]
     order = np.lexsort(keys)
     repeated = np.zeros(len(boxes), dtype=bool)
     repeated[rows[order]] = ~run_starts(*(key[order] for key in keys))

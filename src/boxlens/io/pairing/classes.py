@@ -13,8 +13,8 @@ from boxlens.core.errors import InputError
 from boxlens.core.wording import listed
 from boxlens.io.fixes import Fixes, parse_fixes
 from boxlens.io.pairing.images import natural_key
-from boxlens.io.raw_annotations import Sheet
-from boxlens.io.source import Side
+from boxlens.io.raw_annotations import RawAnnotations
+from boxlens.io.source import AnnotationSource
 
 COCO_IDS = [number for number in range(1, 91) if number not in (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)]
 RENUMBERINGS = {
@@ -31,8 +31,8 @@ _ID = re.compile(r"(-?[0-9]{1,15})([.,]0+(e\+0+)?)?")
 @dataclass(frozen=True, eq=False)
 class PairedClasses:
     classes: tuple[str, ...]
-    gt_label: Ints
-    pred_label: Ints
+    gt_class_index: Ints
+    pred_class_index: Ints
     """For each of a sheet's classes, its position in `classes`."""
     declared: frozenset[str]
     """What the labels' class list names, whether or not any object has it."""
@@ -50,48 +50,52 @@ def ids_of(keys: Sequence[str]) -> list[int] | None:
     return [int(match[1]) for match in matches if match] if all(matches) else None
 
 
-def pair_classes(gt: Sheet, pred: Sheet, gt_side: Side, pred_side: Side) -> PairedClasses:
+def pair_classes(
+    gt: RawAnnotations, pred: RawAnnotations, gt_source: AnnotationSource, pred_source: AnnotationSource
+) -> PairedClasses:
     notices: list[Notice] = []
-    gt_names, pred_names = _named(gt, pred, gt_side, notices), _named(pred, gt, pred_side, notices)
-    for side, names, other_names in ((gt_side, gt_names, pred_names), (pred_side, pred_names, gt_names)):
-        other = pred if side is gt_side else gt
+    gt_names, pred_names = _named(gt, pred, gt_source, notices), _named(pred, gt, pred_source, notices)
+    for source, names, other_names in ((gt_source, gt_names, pred_names), (pred_source, pred_names, gt_names)):
+        other = pred if source is gt_source else gt
         if ids_of(names) and other_names and not any(map(_ID.fullmatch, other_names)) and not _numbered(other.names):
             raise InputError(
-                f"{side.source}: its classes are numbers ({listed(names)}), but the other side's are names "
-                f"({listed(other_names)}). Put a classes.txt or data.yaml with it, or pass {side.flag('names')}."
+                f"{source.shown}: its classes are numbers ({listed(names)}), but the other side's are names "
+                f"({listed(other_names)}). Put a classes.txt or data.yaml with it, or pass {source.flag('names')}."
             )
     declared = frozenset(gt.names.values())
-    if "fold-names" in (*gt_side.fixes, *pred_side.fixes):
+    if "fold-names" in (*gt_source.fixes, *pred_source.fixes):
         spelling = {folded(name): name for name in reversed([*gt_names, *sorted(declared), *pred_names])}
         gt_names, pred_names = ([spelling[folded(name)] for name in names] for names in (gt_names, pred_names))
     classes = tuple(sorted({*gt_names, *pred_names}, key=lambda name: (natural_key(name), name)))
     position = {name: index for index, name in enumerate(classes)}
-    gt_label, pred_label = (np.array([position[name] for name in names], np.intp) for names in (gt_names, pred_names))
-    return PairedClasses(classes, gt_label, pred_label, declared, tuple(notices))
+    gt_class_index, pred_class_index = (
+        np.array([position[name] for name in names], np.intp) for names in (gt_names, pred_names)
+    )
+    return PairedClasses(classes, gt_class_index, pred_class_index, declared, tuple(notices))
 
 
 def _numbered(names: Mapping[str, str]) -> dict[int, str]:
     return dict(zip(ids_of(list(names)) or (), names.values(), strict=False))
 
 
-def _named(sheet: Sheet, other: Sheet, side: Side, notices: list[Notice]) -> list[str]:
+def _named(raw: RawAnnotations, other: RawAnnotations, source: AnnotationSource, notices: list[Notice]) -> list[str]:
     """The name of each of a sheet's classes. Without a class list of its own, it borrows the other side's."""
-    names = sheet.names or other.names
-    ids, fixes = ids_of(sheet.classes), parse_fixes(side.fixes)
+    names = raw.names or other.names
+    ids, fixes = ids_of(raw.classes), parse_fixes(source.fixes)
     renumber = fixes.keys() & RENUMBERING_FIXES
     # With classes called 0 to 9, a "7" in a table or a text file is the name and not the seventh id.
-    are_names = sheet.class_kind == "either" and not sheet.names and {*sheet.classes} <= {*names.values()}
-    if (are_names and not renumber) or (sheet.class_kind == "names" and (ids is None or not side.names)):
-        return list(sheet.classes)
+    are_names = raw.class_kind == "either" and not raw.names and {*raw.classes} <= {*names.values()}
+    if (are_names and not renumber) or (raw.class_kind == "names" and (ids is None or not source.names)):
+        return list(raw.classes)
     if ids is None:
-        return [names.get(key, key) for key in sheet.classes]
+        return [names.get(key, key) for key in raw.classes]
     table = _numbered(names)
     if renumber:
         ids = _renumbered(ids, sorted(table), fixes)
-    elif table and not set(ids) <= table.keys() and (side.name == "pred" or not sheet.names):
-        ids = _explained(ids, table, side, notices)
+    elif table and not set(ids) <= table.keys() and (source.role == "pred" or not raw.names):
+        ids = _explained(ids, table, source, notices)
     if table and (unknown := sorted(set(ids) - table.keys())):
-        text = f"{side.source}: the class list has no name for the id {listed(map(str, unknown))}."
+        text = f"{source.shown}: the class list has no name for the id {listed(map(str, unknown))}."
         notices.append(Notice(f"{text} Such a class goes by its number."))
     # An unnamed id must not merge with a class whose name happens to be that number.
     taken = set(table.values())
@@ -114,7 +118,7 @@ def _renumbered(ids: list[int], known: list[int], fixes: Fixes) -> list[int]:
     return ids
 
 
-def _explained(ids: list[int], table: dict[int, str], side: Side, notices: list[Notice]) -> list[int]:
+def _explained(ids: list[int], table: dict[int, str], source: AnnotationSource, notices: list[Notice]) -> list[int]:
     """Ids outside the class list are renumbered unasked only if one convention alone explains them all."""
     known = sorted(table)
     conventions = ["ids-from-0", "ids-from-1", *(["coco-91-to-80"] if known == list(range(80)) else [])]
@@ -125,8 +129,8 @@ def _explained(ids: list[int], table: dict[int, str], side: Side, notices: list[
     name, renumbered = fitting[0]
     old, new = min((old, new) for old, new in zip(ids, renumbered, strict=True) if old not in table)
     text = (
-        f"{side.source}: the class id {old} is not in the class list ({known[0]} to {known[-1]}), so all ids "
+        f"{source.shown}: the class id {old} is not in the class list ({known[0]} to {known[-1]}), so all ids "
         f"were read {RENUMBERINGS[name]}: {old} is {table[new]}."
     )
-    notices.append(Notice(text, Fix("Keep the ids as they are", (side.name,), "keep-ids")))
+    notices.append(Notice(text, Fix("Keep the ids as they are", (source.role,), "keep-ids")))
     return renumbered

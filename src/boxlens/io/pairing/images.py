@@ -15,8 +15,8 @@ from boxlens.core.file import File
 from boxlens.core.wording import counted, listed
 from boxlens.io.pairing.image_names import Pairing, pair_by_name
 from boxlens.io.photos import upright_size
-from boxlens.io.raw_annotations import ImageRef, Sheet, clean_name
-from boxlens.io.source import FILE_AN_IMAGE, NO_LABELS, NO_PREDICTIONS, Side
+from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name
+from boxlens.io.source import FILE_AN_IMAGE, NO_LABELS, NO_PREDICTIONS, AnnotationSource
 
 _SIZES_CHECKED = 20
 # Unlike labels.txt, a file called 0042.txt is named after a particular image.
@@ -25,8 +25,8 @@ _NUMBERED = re.compile(r"[0-9]")
 
 @dataclass(frozen=True, eq=False)
 class PairedImages:
-    gt: Sheet
-    pred: Sheet
+    gt: RawAnnotations
+    pred: RawAnnotations
     """Both sheets' `image` columns index `images`."""
     images: tuple[ImageInfo, ...]
     sizes: Floats
@@ -43,8 +43,14 @@ def natural_key(name: str) -> list[tuple[int, str]]:
     return [(int(piece), "") if index % 2 else (-1, piece) for index, piece in enumerate(pieces)]
 
 
-def pair_images(gt: Sheet, pred: Sheet, photos: Sequence[File], gt_side: Side, pred_side: Side) -> PairedImages:
-    partner = _pair_sides(gt, pred, pred_side)
+def pair_images(
+    gt: RawAnnotations,
+    pred: RawAnnotations,
+    photos: Sequence[File],
+    gt_source: AnnotationSource,
+    pred_source: AnnotationSource,
+) -> PairedImages:
+    partner = _pair_sources(gt, pred, pred_source)
     notices = []
     if not partner and len(gt.images) == len(pred.images) == 1 and (gt.anonymous or pred.anonymous):
         partner = {0: 0}
@@ -66,11 +72,15 @@ def pair_images(gt: Sheet, pred: Sheet, photos: Sequence[File], gt_side: Side, p
     labelled = [index < len(gt.images) or (backgrounds and index in photo_of) for index in range(len(refs))]
     if len(gt.images) and len(pred) and not any(labelled[index] for index in pred_position):
         raise InputError(
-            f"No image in {pred_side.source} ({listed(ref.name for ref in pred.images)}) is among those in "
-            f"{gt_side.source} ({listed(_with_id(ref) for ref in gt.images)}). Expected the same image names or ids."
+            f"No image in {pred_source.shown} ({listed(ref.name for ref in pred.images)}) is among those in "
+            f"{gt_source.shown} ({listed(_with_id(ref) for ref in gt.images)}). Expected the same image names or ids."
         )
     if not refs:
-        named = [side.source for side in (gt_side, pred_side) if side is not NO_LABELS and side is not NO_PREDICTIONS]
+        named = [
+            source.shown
+            for source in (gt_source, pred_source)
+            if source is not NO_LABELS and source is not NO_PREDICTIONS
+        ]
         raise InputError(f"There is no image or box in {' or '.join(named)}.")
     infos = _describe(refs, len(gt.images), photo_of, notices, gt.anonymous if gt.images else pred.anonymous)
 
@@ -100,8 +110,8 @@ def _rank(ref: ImageRef, is_labelled: bool) -> tuple[object, ...]:
     return 2, natural_key(ref.name)
 
 
-def _pair_sides(gt: Sheet, pred: Sheet, side: Side) -> dict[int, int]:
-    by_id = {} if "images-by-name" in side.fixes else _pair_by_id(gt, pred, side)
+def _pair_sources(gt: RawAnnotations, pred: RawAnnotations, source: AnnotationSource) -> dict[int, int]:
+    by_id = {} if "images-by-name" in source.fixes else _pair_by_id(gt, pred, source)
     if by_id and len(by_id) == len(pred.images):
         return by_id
     # Ultralytics puts file stems where ids go, and some of them can equal an id by chance.
@@ -109,11 +119,11 @@ def _pair_sides(gt: Sheet, pred: Sheet, side: Side) -> dict[int, int]:
     if by_id and len(by_id) >= len(by_name.partner):
         return by_id
     if by_name.doubts:
-        raise InputError(f"{side.source}: {by_name.doubts[0]}. Keep the folders that tell the images apart.")
+        raise InputError(f"{source.shown}: {by_name.doubts[0]}. Keep the folders that tell the images apart.")
     return by_name.partner
 
 
-def _pair_by_id(gt: Sheet, pred: Sheet, side: Side) -> dict[int, int]:
+def _pair_by_id(gt: RawAnnotations, pred: RawAnnotations, source: AnnotationSource) -> dict[int, int]:
     """Ids count only where one side has nothing else: two data sets number the same photos differently."""
     uses = Counter(ref.id for ref in gt.images)
     with_id = {ref.id: index for index, ref in enumerate(gt.images) if ref.id is not None}
@@ -123,7 +133,7 @@ def _pair_by_id(gt: Sheet, pred: Sheet, side: Side) -> dict[int, int]:
         if ref.id in with_id and ref.id in (ref.name, gt.images[with_id[ref.id]].name)
     }
     if repeated := [str(pred.images[index].id) for index in found if uses[pred.images[index].id] > 1]:
-        raise InputError(f"{side.source}: the image id {repeated[0]} is in several label files. Open one of them.")
+        raise InputError(f"{source.shown}: the image id {repeated[0]} is in several label files. Open one of them.")
     return found
 
 

@@ -7,48 +7,48 @@ import numpy as np
 from boxlens.core.arrays import Floats
 from boxlens.core.geometry import Convention, area, to_xyxy
 from boxlens.io.fixes import Fixes
-from boxlens.io.raw_annotations import Sheet
+from boxlens.io.raw_annotations import RawAnnotations
 
 _RESIZINGS = ("resized", "letterbox", "longest-side")
 
 
-def in_fractions(sheet: Sheet, fixes: Fixes) -> bool:
-    return "fractions" in fixes or (sheet.fractions and "pixels" not in fixes)
+def in_fractions(raw: RawAnnotations, fixes: Fixes) -> bool:
+    return "fractions" in fixes or (raw.fractions and "pixels" not in fixes)
 
 
-def needs_size(sheet: Sheet, fixes: Fixes) -> bool:
-    return in_fractions(sheet, fixes) or any(name in fixes for name in _RESIZINGS)
+def needs_size(raw: RawAnnotations, fixes: Fixes) -> bool:
+    return in_fractions(raw, fixes) or any(name in fixes for name in _RESIZINGS)
 
 
-def with_score_moved(sheet: Sheet, fixes: Fixes) -> Sheet:
+def with_score_moved(raw: RawAnnotations, fixes: Fixes) -> RawAnnotations:
     """For rows whose score stands at the other end of the box than the format says."""
     if "score-second" in fixes:
-        return replace(sheet, score=sheet.numbers[:, 0], numbers=np.column_stack([sheet.numbers[:, 1:], sheet.score]))
+        return replace(raw, score=raw.numbers[:, 0], numbers=np.column_stack([raw.numbers[:, 1:], raw.score]))
     if "score-last" in fixes:
-        return replace(sheet, score=sheet.numbers[:, 3], numbers=np.column_stack([sheet.score, sheet.numbers[:, :3]]))
-    return sheet
+        return replace(raw, score=raw.numbers[:, 3], numbers=np.column_stack([raw.score, raw.numbers[:, :3]]))
+    return raw
 
 
-def pixel_boxes(sheet: Sheet, convention: Convention, sizes: Floats, fixes: Fixes) -> tuple[Floats, Floats]:
+def pixel_boxes(raw: RawAnnotations, convention: Convention, sizes: Floats, fixes: Fixes) -> tuple[Floats, Floats]:
     """The corners and the areas. `sizes` holds the width and height of every image."""
-    xyxy = as_written = to_xyxy(sheet.numbers, convention)
+    xyxy = as_written = to_xyxy(raw.numbers, convention)
     if "swap-xy" in fixes:
         xyxy = xyxy[:, [1, 0, 3, 2]]
-    if needs_size(sheet, fixes) or "scale" in fixes:
-        scale, offset = (np.tile(part, 2)[sheet.image] for part in _placement(sheet, sizes, fixes))
+    if needs_size(raw, fixes) or "scale" in fixes:
+        scale, offset = (np.tile(part, 2)[raw.image] for part in _placement(raw, sizes, fixes))
         # Rounded, so that 0.1 of 200 is 20 and an IoU that should sit on a threshold does.
         xyxy = np.round(xyxy * scale + offset, 9)
     if "sort-corners" in fixes:
         xyxy = np.sort(xyxy.reshape(-1, 2, 2), axis=1).reshape(-1, 4)
     if "clip" in fixes:
-        xyxy = np.fmin(np.maximum(xyxy, 0), np.tile(sizes, 2)[sheet.image])
+        xyxy = np.fmin(np.maximum(xyxy, 0), np.tile(sizes, 2)[raw.image])
     if xyxy is as_written and convention == "ltwh":
-        width, height = np.maximum(sheet.numbers[:, 2:], 0).T
+        width, height = np.maximum(raw.numbers[:, 2:], 0).T
         return xyxy, width * height
     return xyxy, area(xyxy)
 
 
-def _placement(sheet: Sheet, sizes: Floats, fixes: Fixes) -> tuple[Floats, Floats]:
+def _placement(raw: RawAnnotations, sizes: Floats, fixes: Fixes) -> tuple[Floats, Floats]:
     """For each image, the factors and offsets that take the file's x and y to its pixels."""
     scale, offset, frame = np.ones_like(sizes), np.zeros_like(sizes), sizes
     if "resized" in fixes:
@@ -61,6 +61,6 @@ def _placement(sheet: Sheet, sizes: Floats, fixes: Fixes) -> tuple[Floats, Float
     elif "longest-side" in fixes:
         scale = scale * sizes.max(axis=1, keepdims=True) / fixes["longest-side"][0]
         frame = sizes / scale
-    if in_fractions(sheet, fixes):
+    if in_fractions(raw, fixes):
         scale = scale * frame
     return scale * fixes.get("scale", (1,))[0], offset

@@ -13,8 +13,16 @@ from boxlens.core.dataset import Notice
 from boxlens.core.errors import InputError
 from boxlens.core.wording import counted, listed
 from boxlens.io.parsing.document import Document
-from boxlens.io.raw_annotations import ImageRef, Sheet, clean_name, indexed, is_set, new_sheet, stated_size
-from boxlens.io.source import Side
+from boxlens.io.raw_annotations import (
+    ImageRef,
+    RawAnnotations,
+    clean_name,
+    indexed,
+    is_set,
+    new_annotations,
+    stated_size,
+)
+from boxlens.io.source import AnnotationSource
 
 T = TypeVar("T")
 Id = int | float | str
@@ -48,7 +56,7 @@ class _DataSet(Struct):
     categories: list[_Category] = []
 
 
-def read(document: Document, side: Side) -> Sheet:
+def read(document: Document, source: AnnotationSource) -> RawAnnotations:
     is_list = document.text.lstrip().startswith("[")
     content = _DataSet(document.json(list[_Annotation])) if is_list else document.json(_DataSet)
     records, shown = content.annotations, document.shown
@@ -66,7 +74,7 @@ def read(document: Document, side: Side) -> Sheet:
     images, position = indexed([*listing.values(), *refs])
     crowd_marks, crowd_mark = indexed(column("iscrowd"))
 
-    sheet = new_sheet(
+    raw = new_annotations(
         "coco",
         "ltwh",
         images,
@@ -76,11 +84,11 @@ def read(document: Document, side: Side) -> Sheet:
         place=lambda row: f"{shown}, record {row + 1}",
         score=np.fromiter(column("score"), float, len(records)),
         crowd=np.array([*map(is_set, crowd_marks)], bool)[crowd_mark],
-        size_area=np.fromiter(column("area"), float, len(records)) if side.name == "gt" else None,
+        size_area=np.fromiter(column("area"), float, len(records)) if source.role == "gt" else None,
     )
     unlisted = [ref.name for ref in images[len(listing) :]] if listing else []
     text = f"{shown}: its boxes name {counted(len(unlisted), 'image id')} that it does not list ({listed(unlisted)})."
-    return replace(sheet, class_kind="ids", names=names, notices=(Notice(text),) if unlisted else ())
+    return replace(raw, class_kind="ids", names=names, notices=(Notice(text),) if unlisted else ())
 
 
 def _image_ref(image: _Image) -> ImageRef:

@@ -8,14 +8,14 @@ from boxlens.core.errors import InputError
 from boxlens.io.parsing.document import Document
 from boxlens.io.parsing.numbers import parse_numbers
 from boxlens.io.parsing.shapes import Box, around_ellipse, around_points, around_turned
-from boxlens.io.raw_annotations import ImageRef, Sheet, SheetBuilder, clean_name, is_set, stated_size
-from boxlens.io.source import Side
+from boxlens.io.raw_annotations import AnnotationsBuilder, ImageRef, RawAnnotations, clean_name, is_set, stated_size
+from boxlens.io.source import AnnotationSource
 
 MAX_FRAMES = 500_000
 
 
-def read(document: Document, side: Side) -> Sheet:
-    root, builder = document.xml, SheetBuilder("cvat")
+def read(document: Document, source: AnnotationSource) -> RawAnnotations:
+    root, builder = document.xml, AnnotationsBuilder("cvat")
     if root.tag != "annotations":
         raise InputError(f"{document.shown}: expected CVAT's <annotations>, found <{root.tag}>.")
     for element in root.findall("image"):
@@ -31,7 +31,7 @@ def read(document: Document, side: Side) -> Sheet:
     return replace(builder.finish(document.shown), names={name: name for name in declared})
 
 
-def _add_tracks(builder: SheetBuilder, root: Element, shown: str) -> None:
+def _add_tracks(builder: AnnotationsBuilder, root: Element, shown: str) -> None:
     size = [root.findtext(f"meta//original_size/{tag}", "") for tag in ("width", "height")]
     frame_size = stated_size(*_numbers(size, f"{shown}, <original_size>"))
     listed = {ref.name.partition(".")[0]: index for index, ref in enumerate(builder.images)}
@@ -75,7 +75,7 @@ def _numbers(cells: list[str], place: str) -> list[float]:
     return [float(number) for number in parse_numbers(cells, lambda _: place)]
 
 
-def _add(builder: SheetBuilder, image: int, shape: Element, label: str, place: str) -> None:
+def _add(builder: AnnotationsBuilder, image: int, shape: Element, label: str, place: str) -> None:
     box = _box(shape, place)
     if box is None:
         builder.skipped[shape.tag] += 1

@@ -8,22 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boxlens.core.errors import InputError
-from boxlens.io.raw_annotations import ImageRef, Sheet, clean_name, joined, new_sheet
-from boxlens.io.source import Side
+from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name, joined, new_annotations
+from boxlens.io.source import AnnotationSource
 
 _LABEL_LIKE_KEYS = ("label", "class", "classes", "cls", "class_id", "class_ids", "category_id", "categories")
 
 
-def read(side: Side) -> Sheet:
+def read(source: AnnotationSource) -> RawAnnotations:
     """One image's entry, a list of entries, or a mapping of image names to entries."""
-    value: Any = side.arrays
+    value: Any = source.arrays
     if _is_entry(value):
-        return replace(_read_entry(value, "0", side), anonymous=True)
+        return replace(_read_entry(value, "0", source), anonymous=True)
     if not isinstance(value, Iterable):
-        raise InputError(f"{side.source}: expected a path, arrays or dicts; found {type(value).__name__}.")
+        raise InputError(f"{source.shown}: expected a path, arrays or dicts; found {type(value).__name__}.")
     entries = value.items() if isinstance(value, Mapping) else enumerate(value)
-    sheets = [_read_entry(entry, clean_name(name), side) for name, entry in entries]
-    return joined(sheets, side.source) if sheets else replace(_read_entry([], "", side), images=[])
+    raws = [_read_entry(entry, clean_name(name), source) for name, entry in entries]
+    return joined(raws, source.shown) if raws else replace(_read_entry([], "", source), images=[])
 
 
 def _array(value: Any) -> NDArray[Any]:
@@ -41,7 +41,7 @@ def _is_entry(value: Any) -> bool:
     return getattr(first, "ndim", None) == 1 and len(_array(first)) > 0
 
 
-def _columns(entry: Any, side: Side) -> dict[str, Any]:
+def _columns(entry: Any, source: AnnotationSource) -> dict[str, Any]:
     if isinstance(entry, Mapping):
         if "boxes" not in entry:
             raise ValueError('expected the key "boxes"')
@@ -57,7 +57,7 @@ def _columns(entry: Any, side: Side) -> dict[str, Any]:
     table = _array(entry)
     if table.ndim != 2 or table.shape[1] not in (5, 6):
         return {"boxes": table}
-    extra = ("scores", "labels") if table.shape[1] == 6 else ("scores",) if side.name == "pred" else ("labels",)
+    extra = ("scores", "labels") if table.shape[1] == 6 else ("scores",) if source.role == "pred" else ("labels",)
     return {"boxes": table[:, :4], **dict(zip(extra, table[:, 4:].T, strict=True))}
 
 
@@ -65,10 +65,10 @@ def _class_or_blank(label: Any) -> Any:
     return "" if label is None or label != label else label
 
 
-def _read_entry(entry: Any, name: str, side: Side) -> Sheet:
-    place = f"{side.source}, image {name}"
+def _read_entry(entry: Any, name: str, source: AnnotationSource) -> RawAnnotations:
+    place = f"{source.shown}, image {name}"
     try:
-        given = _columns(entry, side)
+        given = _columns(entry, source)
         boxes = _array(given["boxes"]).astype(float)
         if boxes.size and (boxes.ndim != 2 or boxes.shape[1] != 4):
             raise ValueError(f"expected boxes of shape (N, 4), found {boxes.shape}")
@@ -81,7 +81,7 @@ def _read_entry(entry: Any, name: str, side: Side) -> Sheet:
             return values
 
         labels = column("labels", object)
-        sheet = new_sheet(
+        raw = new_annotations(
             "arrays",
             "xyxy",
             [ImageRef(name)],
@@ -92,10 +92,10 @@ def _read_entry(entry: Any, name: str, side: Side) -> Sheet:
             score=column("scores", float),
             crowd=column("iscrowd", bool),
             difficult=column("difficult", bool),
-            size_area=column("area", float) if side.name == "gt" else None,
+            size_area=column("area", float) if source.role == "gt" else None,
         )
     except InputError:
         raise
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{place}: {error}.") from None
-    return replace(sheet, class_kind="either")
+    return replace(raw, class_kind="either")

@@ -15,8 +15,8 @@ from boxlens.core.wording import counted, listed
 from boxlens.io.parsing.document import Document
 from boxlens.io.parsing.shapes import Box, around_ellipse, around_points, around_turned
 from boxlens.io.photos import SUFFIXES
-from boxlens.io.raw_annotations import ImageRef, Sheet, SheetBuilder, clean_name, stated_size
-from boxlens.io.source import Side
+from boxlens.io.raw_annotations import AnnotationsBuilder, ImageRef, RawAnnotations, clean_name, stated_size
+from boxlens.io.source import AnnotationSource
 
 
 class _Value(Struct, rename={"radius_x": "radiusX", "radius_y": "radiusY"}):
@@ -61,10 +61,10 @@ class _Task(Struct):
         return [entry for entry in entries or () if isinstance(entry, _Submission) and not entry.was_cancelled]
 
 
-def read(document: Document, side: Side) -> Sheet:
-    shown, builder = document.shown, SheetBuilder("label-studio")
+def read(document: Document, source: AnnotationSource) -> RawAnnotations:
+    shown, builder = document.shown, AnnotationsBuilder("label-studio")
     tasks = document.json(list[_Task]) if document.text.lstrip().startswith("[") else [document.json(_Task)]
-    from_model = side.name == "pred" and any(task.predictions for task in tasks)
+    from_model = source.role == "pred" and any(task.predictions for task in tasks)
     if from_model and not any(task.submitted(from_model) for task in tasks):
         raise InputError(f"{shown}: its predictions are only ids. Export again with the predictions included.")
     several, unlabelled = [], []
@@ -76,7 +76,7 @@ def read(document: Document, side: Side) -> Sheet:
             unlabelled.append(ref.name)
         chosen = [entry for entry in submitted if entry.ground_truth] or submitted
         _add_task(builder, ref, (chosen and chosen[-1].result) or [], f"{shown}, task {number}")
-    sheet = builder.finish(shown)
+    raw = builder.finish(shown)
     problems = (
         (several, "several submissions", "The one marked as ground truth is used, or else the last."),
         (unlabelled, "no submitted annotation", "Such an image counts as having no objects."),
@@ -86,7 +86,7 @@ def read(document: Document, side: Side) -> Sheet:
         for names, problem, outcome in problems
         if names
     ]
-    return replace(sheet, fractions=True, notices=(*sheet.notices, *notices))
+    return replace(raw, fractions=True, notices=(*raw.notices, *notices))
 
 
 def _image_refs(tasks: list[_Task], shown: str) -> list[ImageRef]:
@@ -115,7 +115,7 @@ def _image_ref(task: _Task, place: str) -> ImageRef:
     return ImageRef(stored, alias=re.sub(r"_[A-Za-z0-9]{7}(?=\.\w+$)", "", stored))
 
 
-def _add_task(builder: SheetBuilder, ref: ImageRef, results: list[_Result], place: str) -> None:
+def _add_task(builder: AnnotationsBuilder, ref: ImageRef, results: list[_Result], place: str) -> None:
     size = next(filter(None, (stated_size(r.original_width, r.original_height) for r in results)), None)
     image = builder.add_image(replace(ref, size=size))
     # With a separate list of labels in the project, a shape and its class are two results with one id.

@@ -7,8 +7,8 @@ from msgspec import Struct
 from boxlens.core.errors import InputError
 from boxlens.io.parsing.document import Document
 from boxlens.io.parsing.shapes import around_ellipse, around_points
-from boxlens.io.raw_annotations import ImageRef, Sheet, SheetBuilder, clean_name, stated_size
-from boxlens.io.source import Side
+from boxlens.io.raw_annotations import AnnotationsBuilder, ImageRef, RawAnnotations, clean_name, stated_size
+from boxlens.io.source import AnnotationSource
 
 
 class _Shape(Struct):
@@ -26,8 +26,8 @@ class _Content(Struct, rename="camel"):
     image_height: float | None = None
 
 
-def read(document: Document, side: Side) -> Sheet:
-    content, builder = document.json(_Content), SheetBuilder("labelme")
+def read(document: Document, source: AnnotationSource) -> RawAnnotations:
+    content, builder = document.json(_Content), AnnotationsBuilder("labelme")
     size, alias = stated_size(content.image_width, content.image_height), clean_name(content.image_path or "")
     image = builder.add_image(ImageRef(clean_name(document.file.stem_path), size, alias=alias or None))
     for number, shape in enumerate(content.shapes, 1):

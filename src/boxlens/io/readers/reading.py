@@ -13,10 +13,10 @@ from boxlens.io.parsing.companions import box_files, class_list_files
 from boxlens.io.parsing.document import Document, UnrecognisedError
 from boxlens.io.parsing.lines import Lines
 from boxlens.io.parsing.numbers import look_like_fractions
-from boxlens.io.raw_annotations import Sheet, SheetBuilder, joined
+from boxlens.io.raw_annotations import AnnotationsBuilder, RawAnnotations, joined
 from boxlens.io.readers import coco, cvat, in_memory, label_studio, labelme, table, text, voc, yolo
 from boxlens.io.readers.registry import LINES, format_of
-from boxlens.io.source import FILE_AN_IMAGE, FORMATS, Side
+from boxlens.io.source import FILE_AN_IMAGE, FORMATS, AnnotationSource
 
 Progress = Callable[[float], None]
 
@@ -30,47 +30,49 @@ _READERS = {
 }
 
 
-def class_list_of(side: Side) -> ClassList | None:
-    if isinstance(side.names, Mapping):
-        return ClassList(side.names)
-    if side.names:
-        return read_class_list(side.names)
-    return find_class_list(class_list_files(side.files), side.flag("names"))
+def class_list_of(source: AnnotationSource) -> ClassList | None:
+    if isinstance(source.names, Mapping):
+        return ClassList(source.names)
+    if source.names:
+        return read_class_list(source.names)
+    return find_class_list(class_list_files(source.files), source.flag("names"))
 
 
-def read_side(side: Side, keypoints: tuple[int, int] | None = None, progress: Progress = lambda share: None) -> Sheet:
+def read_source(
+    source: AnnotationSource, keypoints: tuple[int, int] | None = None, progress: Progress = lambda share: None
+) -> RawAnnotations:
     """`keypoints` comes from the labels' class list, for pose predictions that have none of their own."""
-    class_list = class_list_of(side)
-    if side.as_labels:
-        return _as_second_set(side, progress)
-    if side.arrays is not None:
-        sheet = in_memory.read(side)
+    class_list = class_list_of(source)
+    if source.as_labels:
+        return _as_second_set(source, progress)
+    if source.arrays is not None:
+        raw = in_memory.read(source)
     else:
-        sheet = _read_files(side, (class_list and class_list.keypoints) or keypoints, progress)
+        raw = _read_files(source, (class_list and class_list.keypoints) or keypoints, progress)
     # A COCO file's own categories outrank a list that merely lies beside it.
-    if class_list and (side.names or not sheet.names):
-        sheet = replace(sheet, names=class_list.names)
-    return sheet
+    if class_list and (source.names or not raw.names):
+        raw = replace(raw, names=class_list.names)
+    return raw
 
 
-def _as_second_set(side: Side, progress: Progress) -> Sheet:
+def _as_second_set(source: AnnotationSource, progress: Progress) -> RawAnnotations:
     """Read as labels are, but with questions and fixes that go to this side."""
     try:
-        sheet = read_side(replace(side, name="gt", as_labels=False), None, progress)
+        raw = read_source(replace(source, role="gt", as_labels=False), None, progress)
     except AmbiguousInputError as error:
-        error.side = side.name
+        error.role = source.role
         raise
-    notices = (replace(n, fix=replace(n.fix, sides=(side.name,))) if n.fix else n for n in sheet.notices)
-    return replace(sheet, has_scores=False, notices=tuple(notices))
+    notices = (replace(n, fix=replace(n.fix, roles=(source.role,))) if n.fix else n for n in raw.notices)
+    return replace(raw, has_scores=False, notices=tuple(notices))
 
 
-def _read_files(side: Side, keypoints: tuple[int, int] | None, progress: Progress) -> Sheet:
-    files = box_files(side.files)
-    if not side.files and side.name == "pred":
-        notice = Notice(f"{side.source} is empty, so there are no predictions.")
-        return replace(SheetBuilder("txt").finish(side.source), notices=(notice,))
-    wanted = LINES if side.format == "yolo" else side.format
-    sheets: dict[str, list[Sheet]] = {}
+def _read_files(source: AnnotationSource, keypoints: tuple[int, int] | None, progress: Progress) -> RawAnnotations:
+    files = box_files(source.files)
+    if not source.files and source.role == "pred":
+        notice = Notice(f"{source.shown} is empty, so there are no predictions.")
+        return replace(AnnotationsBuilder("txt").finish(source.shown), notices=(notice,))
+    wanted = LINES if source.format == "yolo" else source.format
+    raws: dict[str, list[RawAnnotations]] = {}
     line_files: list[Document] = []
     unknown: dict[str, UnrecognisedError] = {}
     for number, file in enumerate(files):
@@ -83,66 +85,68 @@ def _read_files(side: Side, keypoints: tuple[int, int] | None, progress: Progres
             if found == LINES:
                 line_files.append(document)
             else:
-                sheet = _in_its_folder(_READERS[found](document, side), file, files)
-                sheets.setdefault(found, []).append(sheet)
+                raw = _in_its_folder(_READERS[found](document, source), file, files)
+                raws.setdefault(found, []).append(raw)
         except UnrecognisedError as error:
             unknown[file.name] = error
     if line_files:
-        sheet = _read_lines(Lines(line_files), side, keypoints)
-        sheets[sheet.format] = [sheet]
-    sheet = _one_format(side, sheets, unknown)
-    if len(files) == 1 and sheet.format in FILE_AN_IMAGE:
-        sheet = replace(sheet, anonymous=True)
-    return _with_units(sheet, side)
+        raw = _read_lines(Lines(line_files), source, keypoints)
+        raws[raw.format] = [raw]
+    raw = _one_format(source, raws, unknown)
+    if len(files) == 1 and raw.format in FILE_AN_IMAGE:
+        raw = replace(raw, anonymous=True)
+    return _with_units(raw, source)
 
 
-def coco_parts(side: Side) -> Iterator[tuple[Document, Sheet]]:
+def coco_parts(source: AnnotationSource) -> Iterator[tuple[Document, RawAnnotations]]:
     """The side's COCO files, each with the rows that it gives to the whole."""
-    files = box_files(side.files)
+    files = box_files(source.files)
     for document in map(Document, files):
         with suppress(UnrecognisedError):
             if len(files) == 1 or format_of(document) == "coco":
-                yield document, _in_its_folder(coco.read(document, side), document.file, files)
+                yield document, _in_its_folder(coco.read(document, source), document.file, files)
 
 
-def _read_lines(lines: Lines, side: Side, keypoints: tuple[int, int] | None) -> Sheet:
-    is_yolo = side.format == "yolo" if side.format else yolo.looks_like_yolo(lines)
-    return yolo.read(lines, side, keypoints) if is_yolo else text.read(lines, side)
+def _read_lines(lines: Lines, source: AnnotationSource, keypoints: tuple[int, int] | None) -> RawAnnotations:
+    is_yolo = source.format == "yolo" if source.format else yolo.looks_like_yolo(lines)
+    return yolo.read(lines, source, keypoints) if is_yolo else text.read(lines, source)
 
 
-def _one_format(side: Side, sheets: dict[str, list[Sheet]], unknown: dict[str, UnrecognisedError]) -> Sheet:
-    if not sheets:
-        expected = FORMATS[side.format] if side.format else ", ".join(FORMATS.values())
-        raise next(iter(unknown.values()), InputError(f"{side.source}: holds no {side.noun}; expected {expected}."))
-    if len(sheets) > 1:
+def _one_format(
+    source: AnnotationSource, raws: dict[str, list[RawAnnotations]], unknown: dict[str, UnrecognisedError]
+) -> RawAnnotations:
+    if not raws:
+        expected = FORMATS[source.format] if source.format else ", ".join(FORMATS.values())
+        raise next(iter(unknown.values()), InputError(f"{source.shown}: holds no {source.noun}; expected {expected}."))
+    if len(raws) > 1:
         raise AmbiguousInputError(
-            f"{side.source}: holds both {' and '.join(FORMATS[kind] for kind in sheets)}.",
-            f"Choose with {side.flag('format')} {' or '.join(sheets)}.",
-            side.name,
-            [(FORMATS[kind], {"format": kind}) for kind in sheets],
+            f"{source.shown}: holds both {' and '.join(FORMATS[kind] for kind in raws)}.",
+            f"Choose with {source.flag('format')} {' or '.join(raws)}.",
+            source.role,
+            [(FORMATS[kind], {"format": kind}) for kind in raws],
         )
-    sheet = joined(next(iter(sheets.values())), side.source)
+    raw = joined(next(iter(raws.values())), source.shown)
     if not unknown:
-        return sheet
-    notice = Notice(f"{side.source}: skipped {counted(len(unknown), 'file')} of no known format ({listed(unknown)}).")
-    return replace(sheet, notices=(*sheet.notices, notice))
+        return raw
+    notice = Notice(f"{source.shown}: skipped {counted(len(unknown), 'file')} of no known format ({listed(unknown)}).")
+    return replace(raw, notices=(*raw.notices, notice))
 
 
-def _in_its_folder(sheet: Sheet, file: File, files: Sequence[File]) -> Sheet:
+def _in_its_folder(raw: RawAnnotations, file: File, files: Sequence[File]) -> RawAnnotations:
     """Where each split has a file of its own, as in train/ and valid/, image names are relative to it."""
     folder = file.name.rpartition("/")[0]
-    if len(files) == 1 or not folder or sheet.anonymous or sheet.format in FILE_AN_IMAGE:
-        return sheet
-    images = [ref if ref.id == ref.name else replace(ref, name=f"{folder}/{ref.name}") for ref in sheet.images]
-    return replace(sheet, images=images)
+    if len(files) == 1 or not folder or raw.anonymous or raw.format in FILE_AN_IMAGE:
+        return raw
+    images = [ref if ref.id == ref.name else replace(ref, name=f"{folder}/{ref.name}") for ref in raw.images]
+    return replace(raw, images=images)
 
 
-def _with_units(sheet: Sheet, side: Side) -> Sheet:
+def _with_units(raw: RawAnnotations, source: AnnotationSource) -> RawAnnotations:
     """Text and CSV have no fixed unit, and no real box fits inside one pixel."""
-    if sheet.format not in ("txt", "csv") or sheet.fractions or not look_like_fractions(sheet.numbers):
-        return sheet
-    if "pixels" in side.fixes or "fractions" in side.fixes:
-        return sheet
-    text = f"{side.source}: every coordinate is at most about 1, so they were read as fractions of the image."
-    notice = Notice(text, Fix("Read them as pixels", (side.name,), "pixels"))
-    return replace(sheet, fractions=True, notices=(*sheet.notices, notice))
+    if raw.format not in ("txt", "csv") or raw.fractions or not look_like_fractions(raw.numbers):
+        return raw
+    if "pixels" in source.fixes or "fractions" in source.fixes:
+        return raw
+    text = f"{source.shown}: every coordinate is at most about 1, so they were read as fractions of the image."
+    notice = Notice(text, Fix("Read them as pixels", (source.role,), "pixels"))
+    return replace(raw, fractions=True, notices=(*raw.notices, notice))

@@ -15,8 +15,16 @@ from boxlens.io.parsing.columns import Header, are_numbers, are_photo_names, gue
 from boxlens.io.parsing.delimited import Grid, Row, split
 from boxlens.io.parsing.document import Document, UnrecognisedError
 from boxlens.io.parsing.numbers import look_like_fractions, parse_numbers
-from boxlens.io.raw_annotations import ImageRef, Sheet, clean_name, indexed, is_set, new_sheet, stated_size
-from boxlens.io.source import Side
+from boxlens.io.raw_annotations import (
+    ImageRef,
+    RawAnnotations,
+    clean_name,
+    indexed,
+    is_set,
+    new_annotations,
+    stated_size,
+)
+from boxlens.io.source import AnnotationSource
 
 _EXAMPLE = "image,label,score,x1,y1,x2,y2"
 _MOST_CHOICES = 6
@@ -24,35 +32,35 @@ _MOST_CHOICES = 6
 _UNSET = re.compile(r"|(0|-1)([.,]0+)?|false|no|n|none|null|nan?|n/a|-", re.IGNORECASE)
 
 
-def read(document: Document, side: Side) -> Sheet:
+def read(document: Document, source: AnnotationSource) -> RawAnnotations:
     grid = split(document)
-    names = _column_names(document, side, grid)
+    names = _column_names(document, source, grid)
     header = Header(names)
     if not header.box or header.has_more_corners:
         raise InputError(f"{document.shown}: expected four box columns, as in {_EXAMPLE}; found {','.join(names)}.")
     if header.repeated:
         raise InputError(f"{document.shown}: the column {quoted(header.repeated[0])} occurs twice; expected one.")
-    if not (convention := side.box or header.convention):
+    if not (convention := source.box or header.convention):
         box = ", ".join(names[column] for column in header.box)
         raise AmbiguousInputError(
             f"{document.shown}: the header ({box}) does not say how the boxes are written.",
-            f"Choose with {side.flag('box')} ltwh (from the top left), cxcywh (from the centre) or xyxy (corners).",
-            side.name,
+            f"Choose with {source.flag('box')} ltwh (from the top left), cxcywh (from the centre) or xyxy (corners).",
+            source.role,
             [(CONVENTIONS[name], {"box": name}) for name in ("ltwh", "cxcywh", "xyxy")],
         )
-    return _Table(document, side, header, names, grid.rows).sheet(convention)
+    return _Table(document, source, header, names, grid.rows).raw(convention)
 
 
-def _column_names(document: Document, side: Side, grid: Grid) -> list[str]:
+def _column_names(document: Document, source: AnnotationSource, grid: Grid) -> list[str]:
     """Without a header that it knows, the reader takes nothing for granted unless one layout alone fits."""
-    if side.columns:
-        return side.columns.split(",")
+    if source.columns:
+        return source.columns.split(",")
     if grid.names_a_box:
         return grid.names
     if not grid.names and not grid.rows:
         raise UnrecognisedError(f"{document.shown}: is empty; expected a header such as {_EXAMPLE}.")
     layouts = guess_layouts([cells for _, cells in grid.rows[:200]])
-    if len(layouts) == 1 and side.box:
+    if len(layouts) == 1 and source.box:
         return layouts[0]
     seen = f"the header {quoted(','.join(grid.names))} names no box" if grid.names else "the table has no header"
     problem = f"{document.shown}: {seen}; expected a header such as {_EXAMPLE}."
@@ -60,9 +68,9 @@ def _column_names(document: Document, side: Side, grid: Grid) -> list[str]:
         raise UnrecognisedError(problem)
     raise AmbiguousInputError(
         problem,
-        f"Add one, or name the columns, as in {side.flag('columns')} {','.join(layouts[0])} "
-        f"with {side.flag('box')} xyxy, ltwh or cxcywh.",
-        side.name,
+        f"Add one, or name the columns, as in {source.flag('columns')} {','.join(layouts[0])} "
+        f"with {source.flag('box')} xyxy, ltwh or cxcywh.",
+        source.role,
         [
             (f"{', '.join(layout).replace('x, y, w, h', 'box')}: {title}", {"columns": ",".join(layout), "box": box})
             for layout in layouts
@@ -72,8 +80,10 @@ def _column_names(document: Document, side: Side, grid: Grid) -> list[str]:
 
 
 class _Table:
-    def __init__(self, document: Document, side: Side, header: Header, names: list[str], rows: list[Row]) -> None:
-        self._document, self._side, self._header, self._names = document, side, header, names
+    def __init__(
+        self, document: Document, source: AnnotationSource, header: Header, names: list[str], rows: list[Row]
+    ) -> None:
+        self._document, self._source, self._header, self._names = document, source, header, names
         self._lines = [line for line, _ in rows]
         self._rows = [cells for _, cells in rows]
         if any(len(cells) != len(names) for cells in self._rows):
@@ -81,14 +91,14 @@ class _Table:
         self._image_column = self._find_image_column()
         self._label_column = self._find_label_column()
 
-    def sheet(self, convention: Convention) -> Sheet:
+    def raw(self, convention: Convention) -> RawAnnotations:
         boxes, score, sizes = self._numbers()
         images, image = self._images(None if _are_box_sizes(sizes, boxes, convention) else sizes)
         labels = self._labels()
         # A row with an image and nothing else says that the image has no boxes.
         rows = np.flatnonzero(~np.isnan(boxes).all(axis=1) | np.array([*map(str.strip, labels)], bool))
         shown, lines = self._document.shown, np.array(self._lines)[rows]
-        sheet = new_sheet(
+        raw = new_annotations(
             "csv",
             convention,
             images,
@@ -101,9 +111,9 @@ class _Table:
             difficult=self._flags("difficult")[rows],
         )
         return replace(
-            sheet,
+            raw,
             class_kind="either",
-            fractions=self._header.holds_fractions and look_like_fractions(sheet.numbers),
+            fractions=self._header.holds_fractions and look_like_fractions(raw.numbers),
             anonymous=self._image_column is None,
             notices=(*self._one_image_notice(), *self._score_notices()),
         )
@@ -160,7 +170,7 @@ class _Table:
         )
 
     def _score_notices(self) -> tuple[Notice, ...]:
-        if self._side.name != "pred" or self._header.column("score") is not None:
+        if self._source.role != "pred" or self._header.column("score") is not None:
             return ()
         return tuple(
             Notice(
@@ -179,9 +189,9 @@ class _Table:
             raise AmbiguousInputError(
                 f"{self._document.shown}: expected a class column called label, class or name; found "
                 f"{', '.join(self._names[column] for column in others)}.",
-                f"Rename it, or name the columns, as in {self._side.flag('columns')} "
+                f"Rename it, or name the columns, as in {self._source.flag('columns')} "
                 f"{self._header_with(others[0], 'label')}.",
-                self._side.name,
+                self._source.role,
                 [
                     (f"classes in {quoted(self._names[column])}", {"columns": self._header_with(column, "label")})
                     for column in others[:_MOST_CHOICES]

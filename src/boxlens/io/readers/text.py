@@ -6,30 +6,30 @@ import numpy as np
 
 from boxlens.io.parsing.lines import Lines, trailing_numbers
 from boxlens.io.parsing.numbers import NUMBER
-from boxlens.io.raw_annotations import Sheet, new_sheet
-from boxlens.io.source import Side
+from boxlens.io.raw_annotations import RawAnnotations, new_annotations
+from boxlens.io.source import AnnotationSource
 
 _SCORED = "a class, a score and four numbers (class score left top right bottom)"
 _UNSCORED = "a class and four numbers (class left top right bottom)"
 
 
-def read(lines: Lines, side: Side) -> Sheet:
+def read(lines: Lines, source: AnnotationSource) -> RawAnnotations:
     # Names may hold spaces, so rows are read from the right.
     difficult = [words[-1].lower() == "difficult" for words in lines.words]
     rows = [words[:-1] if flag else words for words, flag in zip(lines.words, difficult, strict=True)]
     counts = [trailing_numbers(row) for row in rows]
     if rows and min(counts) < 4:
-        raise lines.error(int(np.argmin(counts)), _SCORED if side.name == "pred" else _UNSCORED)
+        raise lines.error(int(np.argmin(counts)), _SCORED if source.role == "pred" else _UNSCORED)
     long = [row for row, count in zip(rows, counts, strict=True) if count > 4]
-    scored = side.name == "pred" and len(long) == len(rows)
-    if long and side.name == "gt" and all(row[-1] in ("0", "1") for row in long):
+    scored = source.role == "pred" and len(long) == len(rows)
+    if long and source.role == "gt" and all(row[-1] in ("0", "1") for row in long):
         difficult = [count > 4 and row[-1] == "1" for row, count in zip(rows, counts, strict=True)]
         rows = [row[:-1] if count > 4 else row for row, count in zip(rows, counts, strict=True)]
     elif any(not row[-5].isdigit() or _is_share(row[-1]) for row in long):
         # A whole number before the box may end a name, as in "boeing 747". Anything else is a score.
         if len(long) < len(rows):
-            odd = np.argmin(counts) if side.name == "pred" else np.argmax(counts)
-            raise lines.error(int(odd), _SCORED if side.name == "pred" else _UNSCORED)
+            odd = np.argmin(counts) if source.role == "pred" else np.argmax(counts)
+            raise lines.error(int(odd), _SCORED if source.role == "pred" else _UNSCORED)
         scored = True
     width = 5 if scored else 4
     for index, row in enumerate(rows):
@@ -41,7 +41,7 @@ def read(lines: Lines, side: Side) -> Sheet:
     if scored and in_unit_range[:, -1].all() and not in_unit_range[:, 0].all():
         values = np.roll(values, 1, axis=1)
     labels = (" ".join(row[:-width]) for row in rows)
-    sheet = new_sheet(
+    raw = new_annotations(
         "txt",
         "xyxy",
         lines.images,
@@ -52,7 +52,7 @@ def read(lines: Lines, side: Side) -> Sheet:
         score=values[:, 0] if scored else None,
         difficult=np.array(difficult, bool),
     )
-    return replace(sheet, class_kind="either")
+    return replace(raw, class_kind="either")
 
 
 def _is_share(word: str) -> bool:

@@ -5,14 +5,14 @@ from xml.etree.ElementTree import Element
 from boxlens.core.errors import InputError
 from boxlens.io.parsing.document import Document
 from boxlens.io.parsing.numbers import parse_numbers
-from boxlens.io.raw_annotations import ImageRef, Sheet, SheetBuilder, clean_name, is_set, stated_size
-from boxlens.io.source import Side
+from boxlens.io.raw_annotations import AnnotationsBuilder, ImageRef, RawAnnotations, clean_name, is_set, stated_size
+from boxlens.io.source import AnnotationSource
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
 
-def read(document: Document, side: Side) -> Sheet:
-    root, builder = document.xml, SheetBuilder("voc")
+def read(document: Document, source: AnnotationSource) -> RawAnnotations:
+    root, builder = document.xml, AnnotationsBuilder("voc")
     if root.tag != "annotation":
         raise InputError(f"{document.shown}: expected Pascal VOC's <annotation>, found <{root.tag}>.")
     size = [root.findtext(f"size/{tag}", "") for tag in ("width", "height")]

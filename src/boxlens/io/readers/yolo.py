@@ -11,8 +11,8 @@ from boxlens.core.geometry import from_xyxy
 from boxlens.io.parsing.lines import Lines
 from boxlens.io.parsing.numbers import NUMBER
 from boxlens.io.parsing.shapes import around_points
-from boxlens.io.raw_annotations import Sheet, new_sheet
-from boxlens.io.source import Side
+from boxlens.io.raw_annotations import RawAnnotations, new_annotations
+from boxlens.io.source import AnnotationSource
 
 _WHOLE = re.compile(r"[0-9]+([.,]0+(e\+0+)?)?")
 _FRACTION = re.compile(r"[-+]?([01]?[.,]\d*|[01]|\d([.,]\d*)?e(-\d+|\+0+))", re.IGNORECASE)
@@ -26,7 +26,7 @@ def looks_like_yolo(lines: Lines) -> bool:
     return 2 * sum(fitting) >= len(sample) > 0
 
 
-def read(lines: Lines, side: Side, keypoints: tuple[int, int] | None) -> Sheet:
+def read(lines: Lines, source: AnnotationSource, keypoints: tuple[int, int] | None) -> RawAnnotations:
     for row, words in enumerate(lines.words):
         if len(words) < 5:
             raise lines.error(row, "a class and four numbers (class cx cy w h)")
@@ -38,33 +38,35 @@ def read(lines: Lines, side: Side, keypoints: tuple[int, int] | None) -> Sheet:
     if keypoints:
         shape_lengths = _pose_lengths(lines, lengths, keypoints)
     else:
-        untracked = lengths - (_has_track_ids(lines, lengths, values[starts + lengths - 1], side) & (lengths > 5))
+        untracked = lengths - (_has_track_ids(lines, lengths, values[starts + lengths - 1], source) & (lengths > 5))
         shape_lengths = untracked - untracked % 2
     numbers = values[starts[:, None] + np.arange(4)]
     polygons = np.flatnonzero((shape_lengths > 4) & (not keypoints))
     for row in polygons.tolist():
         points = values[starts[row] : starts[row] + shape_lengths[row]]
-        if (points > 1.5).any() or (side.name == "gt" and lengths[row] % 2):
+        if (points > 1.5).any() or (source.role == "gt" and lengths[row] % 2):
             raise lines.error(row, "a box or a polygon in fractions (pose rows need kpt_shape in data.yaml)")
         numbers[row] = from_xyxy(around_points(points.tolist(), lines.place(row)), "cxcywh")
     score = np.where(lengths > shape_lengths, values[starts + np.minimum(shape_lengths, lengths - 1)], np.nan)
-    notices = _pose_notice(side, lengths[polygons])
-    if side.name == "pred" and "percent" not in side.fixes and _are_track_ids(score):
+    notices = _pose_notice(source, lengths[polygons])
+    if source.role == "pred" and "percent" not in source.fixes and _are_track_ids(score):
         score = np.full_like(score, np.nan)
-        text = f"{side.source}: the number after each box is whole, so it was taken for a track id and not a score."
+        text = f"{source.shown}: the number after each box is whole, so it was taken for a track id and not a score."
         notices += (Notice(text, Fix("Read it as a score in percent", ("pred",), "percent")),)
     labels = (words[0] for words in lines.words)
-    sheet = new_sheet("yolo", "cxcywh", lines.images, lines.image, labels, numbers, lines.place, score)
-    return replace(sheet, fractions=True, class_kind="ids", notices=notices, outlines=bool((shape_lengths > 4).any()))
+    raw = new_annotations("yolo", "cxcywh", lines.images, lines.image, labels, numbers, lines.place, score)
+    return replace(raw, fractions=True, class_kind="ids", notices=notices, outlines=bool((shape_lengths > 4).any()))
 
 
-def _has_track_ids(lines: Lines, lengths: Ints, last: Floats, side: Side) -> bool:
+def _has_track_ids(lines: Lines, lengths: Ints, last: Floats, source: AnnotationSource) -> bool:
     """A tracked box and a triangle both have six numbers, but a track id is whole."""
     long = np.flatnonzero(lengths > 5)
     if not len(long) or not all(_WHOLE.fullmatch(lines.words[row][-1]) for row in long):
         return False
     all_boxes = (lengths[long] == 6).all()
-    return bool((all_boxes and side.name == "pred") or (last[long].max() > 1 and (all_boxes or side.name == "pred")))
+    return bool(
+        (all_boxes and source.role == "pred") or (last[long].max() > 1 and (all_boxes or source.role == "pred"))
+    )
 
 
 def _are_track_ids(after_box: Floats) -> bool:
@@ -85,9 +87,9 @@ def _pose_lengths(lines: Lines, lengths: Ints, keypoints: tuple[int, int]) -> In
     return shape_lengths
 
 
-def _pose_notice(side: Side, lengths: Ints) -> tuple[Notice, ...]:
+def _pose_notice(source: AnnotationSource, lengths: Ints) -> tuple[Notice, ...]:
     # Outlines vary in length, and rotated boxes have eight or nine numbers.
     if len(lengths) < 4 or lengths[0] < 10 or np.ptp(lengths):
         return ()
-    text = f"{side.source}: every long row has {lengths[0]} numbers and was read as a polygon."
+    text = f"{source.shown}: every long row has {lengths[0]} numbers and was read as a polygon."
     return (Notice(f"{text} If they are poses, add a data.yaml with kpt_shape."),)

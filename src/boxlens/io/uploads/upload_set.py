@@ -12,8 +12,8 @@ from boxlens.io.parsing.class_lists import may_be_class_list
 from boxlens.io.parsing.companions import box_files
 from boxlens.io.photos import is_photo
 from boxlens.io.readers.registry import CLOSED_SUFFIXES
-from boxlens.io.source import Side
-from boxlens.io.uploads.probe import Kind, kinds_of
+from boxlens.io.source import AnnotationSource
+from boxlens.io.uploads.probe import FileProbe, probe_files
 
 LABELS, PREDICTIONS, BOTH, NEITHER = "Labels", "Predictions", "Labels and predictions", "Leave out"
 SECOND = "Other labels"
@@ -22,7 +22,7 @@ _LABEL_WORDS = re.compile(r"truth|annot|label|(?<![a-z])(gt|train|val|valid|test
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class FileGroup:
     """Files that belong together: one that holds many images, or a folder with one for each."""
 
     name: str
@@ -32,22 +32,22 @@ class Part:
     problem: str | None = None
 
 
-class Heap:
+class UploadSet:
     def __init__(self, dropped: Sequence[File]) -> None:
         self.files = [inner for file in dropped for inner in _under_own_name(file)]
         self.photos = [file for file in self.files if is_photo(file)]
         boxes = box_files([file for file in self.files if file.suffix not in CLOSED_SUFFIXES])
         self._lists = [file for file in set(self.files) - set(boxes) if may_be_class_list(file)]
-        self._kinds = kinds_of(boxes)
+        self._probes = probe_files(boxes)
         folder = _common_folder(boxes)
         if self._are_of_one_photo(boxes, folder):
-            self._kinds = kinds_of(boxes, apart=True)
-            parts = [Part(file.name, folder, (file,)) for file in boxes]
+            self._probes = probe_files(boxes, apart=True)
+            parts = [FileGroup(file.name, folder, (file,)) for file in boxes]
         else:
             parts = list(self._parts_in(folder, boxes))
-        self.parts = [*_with_roles(parts, self._kinds), *_closed_parts(self.files)]
+        self.parts = [*_with_roles(parts, self._probes), *_closed_parts(self.files)]
 
-    def side(self, name: str, parts: Sequence[Part]) -> Side:
+    def source(self, name: str, parts: Sequence[FileGroup]) -> AnnotationSource:
         """With the class lists that lie among the parts' files, or else the nearest ones above them."""
         files = [file for part in parts for file in part.files]
         root = _common_folder(files)
@@ -56,9 +56,9 @@ class Heap:
         deepest = max((file.name.count("/") for file in near), default=0)
         lists = sorted((file for file in near if file.name.count("/") == deepest), key=lambda file: file.name)
         named = [replace(file, name=_inside(file.name, root)) for file in files]
-        return Side(name, ", ".join(part.name for part in parts), (*named, *lists))
+        return AnnotationSource(name, ", ".join(part.name for part in parts), (*named, *lists))
 
-    def photos_beside(self, predictions: Sequence[Part]) -> list[File]:
+    def photos_beside(self, predictions: Sequence[FileGroup]) -> list[File]:
         """Detectors save crops, and copies with boxes drawn on them, next to their output. Those are not wanted."""
         outputs = [part.folder.removesuffix("/labels") for part in predictions if part.folder]
         elsewhere = [photo for photo in self.photos if not any(_holds(folder, photo.name) for folder in outputs)]
@@ -66,37 +66,39 @@ class Heap:
 
     def _are_of_one_photo(self, files: Sequence[File], folder: str) -> bool:
         """The shortest way in: one photo's labels and predictions side by side, under any names."""
-        side_by_side = all(self._kinds[file].one_image and posixpath.dirname(file.name) == folder for file in files)
+        side_by_side = all(self._probes[file].one_image and posixpath.dirname(file.name) == folder for file in files)
         if not side_by_side or len(self.photos) > 1:
             return False
         if len(files) == 2:
             return len(self.photos) == 1 or not folder
-        return sum(not self._kinds[file].scored for file in files) == 1
+        return sum(not self._probes[file].scored for file in files) == 1
 
-    def _parts_in(self, folder: str, files: Sequence[File]) -> Iterator[Part]:
+    def _parts_in(self, folder: str, files: Sequence[File]) -> Iterator[FileGroup]:
         below: dict[str, list[File]] = defaultdict(list)
-        here: dict[Kind, list[File]] = defaultdict(list)
+        here: dict[FileProbe, list[File]] = defaultdict(list)
         for file in files:
             child, nested, _ = _inside(file.name, folder).partition("/")
             if nested:
                 below[posixpath.join(folder, child)].append(file)
-            elif self._kinds[file].one_image:
-                here[self._kinds[file]].append(file)
+            elif self._probes[file].one_image:
+                here[self._probes[file]].append(file)
             else:
-                yield Part(file.name, folder, (file,), problem=self._kinds[file].problem)
+                yield FileGroup(file.name, folder, (file,), problem=self._probes[file].problem)
         for group in here.values():
-            yield Part(_first_and_more(group), folder, tuple(group))
+            yield FileGroup(_first_and_more(group), folder, tuple(group))
         for child, group in below.items():
-            yield from [Part(child, child, tuple(group))] if self._is_one_set(group) else self._parts_in(child, group)
+            yield from (
+                [FileGroup(child, child, tuple(group))] if self._is_one_set(group) else self._parts_in(child, group)
+            )
 
     def _is_one_set(self, files: Sequence[File]) -> bool:
-        kind, *others = {self._kinds[file] for file in files}
-        if others or not kind.one_image:
+        probe, *others = {self._probes[file] for file in files}
+        if others or not probe.one_image:
             return False
-        if not kind.scored or not _names_repeat(files):
+        if not probe.scored or not _names_repeat(files):
             return True
         # Names that repeat among predictions but not among labels mean several runs.
-        return _names_repeat([file for file, kind in self._kinds.items() if kind.one_image and not kind.scored])
+        return _names_repeat([file for file, probe in self._probes.items() if probe.one_image and not probe.scored])
 
 
 def _under_own_name(file: File) -> list[File]:
@@ -125,27 +127,27 @@ def _holds(folder: str, inner: str) -> bool:
     return not folder or f"{inner}/".startswith(f"{folder}/")
 
 
-def _closed_parts(files: Sequence[File]) -> Iterator[Part]:
+def _closed_parts(files: Sequence[File]) -> Iterator[FileGroup]:
     """Shown with their advice, so that a spreadsheet is not passed over in silence."""
     for suffix, advice in CLOSED_SUFFIXES.items():
         if closed := tuple(file for file in files if file.suffix == suffix):
-            yield Part(_first_and_more(closed), "", closed, NEITHER, f"{closed[0].shown}: {advice}")
+            yield FileGroup(_first_and_more(closed), "", closed, NEITHER, f"{closed[0].shown}: {advice}")
 
 
-def _with_roles(parts: list[Part], kinds: dict[File, Kind]) -> list[Part]:
-    usable = {part: kinds[part.files[0]] for part in parts if not part.problem}
+def _with_roles(parts: list[FileGroup], probes: dict[File, FileProbe]) -> list[FileGroup]:
+    usable = {part: probes[part.files[0]] for part in parts if not part.problem}
     roles = dict.fromkeys(usable, LABELS) | dict.fromkeys(_predictions(usable), PREDICTIONS)
     # A Label Studio export with scores holds the labels too.
-    exports = [part for part, kind in usable.items() if kind.format == "label-studio"]
+    exports = [part for part, probe in usable.items() if probe.format == "label-studio"]
     if exports and LABELS not in roles.values():
         roles[exports[0]] = BOTH
     return [replace(part, role=roles.get(part, NEITHER)) for part in parts]
 
 
-def _predictions(parts: dict[Part, Kind]) -> list[Part]:
+def _predictions(parts: dict[FileGroup, FileProbe]) -> list[FileGroup]:
     """Scores make predictions. Where there are none, names decide, and then the order."""
     shared = len(_common_folder([file for part in parts for file in part.files]))
-    scored = [part for part, kind in parts.items() if kind.scored]
+    scored = [part for part, probe in parts.items() if probe.scored]
     rest = [part for part in parts if part not in scored]
     named = [part for part in rest if _PREDICTION_WORDS.search(part.name[shared:])]
     # Data sets have names such as "Fruit detection" too, so names never take the last of the labels.

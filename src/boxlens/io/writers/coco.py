@@ -26,10 +26,13 @@ def write(labels: Labels) -> Export:
         ],
         "categories": [{"id": number, "name": name} for name, number in class_ids.items()],
         "annotations": [
-            annotation(number, image_ids[image], class_ids[labels.classes[label]], box, crowd)
-            for number, image, label, box, crowd in zip(
+            annotation(number, image_ids[image], class_ids[labels.classes[class_index]], box, crowd)
+            for number, image, class_index, box, crowd in zip(
                 count(1),
-                *(column.tolist() for column in (boxes.image, boxes.label, from_xyxy(boxes.xyxy, "ltwh"), boxes.crowd)),
+                *(
+                    column.tolist()
+                    for column in (boxes.image, boxes.class_index, from_xyxy(boxes.xyxy, "ltwh"), boxes.crowd)
+                ),
             )
         ],
     }

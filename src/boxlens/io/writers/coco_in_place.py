@@ -13,7 +13,7 @@ from boxlens.core.geometry import from_xyxy
 from boxlens.core.wording import counted
 from boxlens.io.pairing.classes import ids_of
 from boxlens.io.pairing.image_names import file_names
-from boxlens.io.raw_annotations import Sheet, clean_name
+from boxlens.io.raw_annotations import RawAnnotations, clean_name
 from boxlens.io.readers.reading import coco_parts
 from boxlens.io.writers.coco import Record, annotation, extent, image_record
 from boxlens.io.writers.labels import ADDED, Export, Labels
@@ -26,13 +26,13 @@ _WRITTEN_ANYWHERE = {
 _MOST_FIELDS = 12
 
 
-def _sources(labels: Labels) -> list[tuple[str, Any, Sheet]]:
+def _sources(labels: Labels) -> list[tuple[str, Any, RawAnnotations]]:
     """Each file's name, content and rows. Rows are found by position, so the files must be as they were read."""
-    parts, read = list(coco_parts(labels.side)), labels.sheet
-    numbers = np.concatenate([np.empty((0, 4)), *(sheet.numbers for _, sheet in parts)])
+    parts, read = list(coco_parts(labels.source)), labels.raw
+    numbers = np.concatenate([np.empty((0, 4)), *(raw.numbers for _, raw in parts)])
     if not np.array_equal(numbers, read.numbers, equal_nan=True):
-        raise InputError(f"{labels.side.source}: has changed since it was opened. Open it again.")
-    return [(document.file.name, json.loads(document.text), sheet) for document, sheet in parts]
+        raise InputError(f"{labels.source.shown}: has changed since it was opened. Open it again.")
+    return [(document.file.name, json.loads(document.text), raw) for document, raw in parts]
 
 
 def fields_beyond_boxes(labels: Labels) -> list[str]:
@@ -54,15 +54,15 @@ def write(labels: Labels) -> Export | None:
     if not all(isinstance(content, dict) for _, content, _ in sources):
         return None
     tally: Counter[str] = Counter()
-    files = [_File(labels, content, sheet, tally) for _, content, sheet in sources]
+    files = [_File(labels, content, raw, tally) for _, content, raw in sources]
     boxes, ltwh = labels.boxes, from_xyxy(labels.boxes.xyxy, "ltwh")
-    present, start = np.full(len(labels.sheet), -1), 0
+    present, start = np.full(len(labels.raw), -1), 0
     present[boxes.row[boxes.row != ADDED]] = np.flatnonzero(boxes.row != ADDED)
     for file in files:
-        file.update(present[start : (start := start + len(file.sheet))].tolist(), ltwh.tolist())
+        file.update(present[start : (start := start + len(file.raw))].tolist(), ltwh.tolist())
     for index in np.flatnonzero(boxes.row == ADDED).tolist():
         origin = labels.images[boxes.image[index]].origin
-        ref = None if origin is None else labels.sheet.images[origin]
+        ref = None if origin is None else labels.raw.images[origin]
         next((file for file in files if ref in file.refs), files[0]).add(index, ltwh[index].tolist())
     names = file_names((name.removesuffix(".json") for name, _, _ in sources), ".json")
     contents = (json.dumps(file.content).encode() for file in files)
@@ -75,15 +75,15 @@ def _fresh_ids(used: Iterable[object]) -> Iterator[int]:
 
 
 class _File:
-    def __init__(self, labels: Labels, content: Record, sheet: Sheet, tally: Counter[str]) -> None:
-        self.content, self.sheet, self.refs = content, sheet, set(sheet.images)
+    def __init__(self, labels: Labels, content: Record, raw: RawAnnotations, tally: Counter[str]) -> None:
+        self.content, self.raw, self.refs = content, raw, set(raw.images)
         self._labels, self._tally = labels, tally
         records, images, categories = (content.get(key, []) for key in ("annotations", "images", "categories"))
-        if labels.side.names:
+        if labels.source.names:
             for category in categories:
                 category["name"] = labels.class_list.get(clean_name(category["id"]), category.get("name"))
         # A class or an image that is used but not listed goes by its id.
-        own_names = {**labels.class_list, **({} if labels.side.names else sheet.names)}
+        own_names = {**labels.class_list, **({} if labels.source.names else raw.names)}
         used = [*(record["category_id"] for record in records), *(category["id"] for category in categories)]
         self._names = {key: own_names.get(clean_name(key), clean_name(key)) for key in dict.fromkeys(used)}
         self._category_ids = {name: key for key, name in reversed(self._names.items())}
@@ -98,10 +98,10 @@ class _File:
     def update(self, present: list[int], ltwh: list[list[float]]) -> None:
         """`present` holds each record's place among the boxes, or -1 for one that has gone."""
         kept, labels = [], self._labels
-        records = zip(self.content["annotations"], self.sheet.numbers.tolist(), present, strict=True)
+        records = zip(self.content["annotations"], self.raw.numbers.tolist(), present, strict=True)
         for record, written, index in records:
             if index >= 0:
-                name = labels.classes[labels.boxes.label[index]]
+                name = labels.classes[labels.boxes.class_index[index]]
                 if name != self._names[record["category_id"]]:
                     record["category_id"] = self._category(name)
                 if any(abs(old - new) > 1e-6 for old, new in zip(written, ltwh[index], strict=True)):
@@ -121,7 +121,7 @@ class _File:
 
     def add(self, index: int, ltwh: list[float]) -> None:
         boxes = self._labels.boxes
-        category = self._category(self._labels.classes[boxes.label[index]])
+        category = self._category(self._labels.classes[boxes.class_index[index]])
         record = annotation(next(self._new_annotation), self._image(int(boxes.image[index])), category, ltwh)
         self.content["annotations"].append(record | ({"segmentation": []} if self._lists_masks else {}))
         self._tally["bare"] += self._has_masks

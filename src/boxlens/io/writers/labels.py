@@ -16,8 +16,8 @@ from boxlens.core.errors import InputError
 from boxlens.core.wording import counted, listed
 from boxlens.io.pairing.classes import ids_of
 from boxlens.io.pairing.image_names import file_names, split_suffix
-from boxlens.io.raw_annotations import Sheet
-from boxlens.io.source import FILE_AN_IMAGE, Side
+from boxlens.io.raw_annotations import RawAnnotations
+from boxlens.io.source import FILE_AN_IMAGE, AnnotationSource
 
 ADDED = -1
 """The `row` of a box that the files do not have."""
@@ -45,8 +45,8 @@ class Labels:
     images: tuple[ImageInfo, ...]
     classes: tuple[str, ...]
     class_list: Mapping[str, str]
-    side: Side
-    sheet: Sheet
+    source: AnnotationSource
+    raw: RawAnnotations
 
     @cached_property
     def written_images(self) -> list[int]:
@@ -57,14 +57,14 @@ class Labels:
     def photo_names(self) -> dict[int, str]:
         """Of the written images. A label file's path is not its photo's, so its folder and extension are mended."""
         names = {index: self.images[index].name for index in self.written_images}
-        if self.sheet.format in FILE_AN_IMAGE:
+        if self.raw.format in FILE_AN_IMAGE:
             own = [name for index, name in names.items() if self.images[index].origin is not None]
             folder = _common_folder(own)
             names = {index: name.removeprefix(folder) for index, name in names.items()}
         return {index: name + self._lacking_suffix(self.images[index]) for index, name in names.items()}
 
     def _lacking_suffix(self, image: ImageInfo) -> str:
-        stated = None if image.origin is None else self.sheet.images[image.origin].alias
+        stated = None if image.origin is None else self.raw.images[image.origin].alias
         known = image.photo.name if image.photo else stated or ""
         return "" if split_suffix(image.name)[1] else known.removeprefix(split_suffix(known)[0])
 
@@ -89,8 +89,8 @@ class Labels:
         numbers = ids_of(list(self.class_list))
         known: dict[str, int | None] = dict.fromkeys(self.class_list.values())
         known |= zip(self.class_list.values(), numbers or (), strict=False)
-        used = [self.classes[label] for label in np.unique(self.boxes.label)]
-        if not known and self.sheet.class_kind == "ids":
+        used = [self.classes[class_index] for class_index in np.unique(self.boxes.class_index)]
+        if not known and self.raw.class_kind == "ids":
             known = {name: number[0] for name in used if (number := ids_of([name]))}
         return known | {name: None for name in used if name not in known}
 

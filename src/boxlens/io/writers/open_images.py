@@ -13,13 +13,13 @@ _HEADER = ("ImageID", "LabelName", "XMin", "XMax", "YMin", "YMax", "IsGroupOf", 
 def write(labels: Labels) -> Export:
     boxes, corners = labels.boxes, labels.fractions(labels.boxes)[:, [0, 2, 1, 3]]
     sizes = [
-        [tidy(float(side)) for side in image.size] if image.size and not image.size_is_assumed else [None, None]
+        [tidy(float(length)) for length in image.size] if image.size and not image.size_is_assumed else [None, None]
         for image in labels.images
     ]
     rows = (
-        (labels.photo_names[image], labels.classes[label], *map(tidy, box), int(crowd), *sizes[image])
-        for image, label, box, crowd in zip(
-            *(column.tolist() for column in (boxes.image, boxes.label, corners, boxes.crowd)), strict=True
+        (labels.photo_names[image], labels.classes[class_index], *map(tidy, box), int(crowd), *sizes[image])
+        for image, class_index, box, crowd in zip(
+            *(column.tolist() for column in (boxes.image, boxes.class_index, corners, boxes.crowd)), strict=True
         )
     )
     notes = [*name_notes(labels), *labels.difficult_note()]

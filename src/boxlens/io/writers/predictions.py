@@ -48,11 +48,11 @@ def coco_results(data: Dataset, boxes: Boxes, class_ids: Mapping[str, str]) -> b
     images = [json_id(image.id or image.name) for image in data.images]
     classes = [json_id(class_ids.get(name, name)) for name in data.classes]
     stage = {"suppression": data.suppression} if data.suppression else {}
-    columns = (boxes.image, boxes.label, from_xyxy(boxes.xyxy, "ltwh").round(9), boxes.score)
+    columns = (boxes.image, boxes.class_index, from_xyxy(boxes.xyxy, "ltwh").round(9), boxes.score)
     return msgspec.json.encode(
         [
-            {"image_id": images[image], "category_id": classes[label], "bbox": box, "score": score, **stage}
-            for image, label, box, score in zip(*(column.tolist() for column in columns), strict=True)
+            {"image_id": images[image], "category_id": classes[class_index], "bbox": box, "score": score, **stage}
+            for image, class_index, box, score in zip(*(column.tolist() for column in columns), strict=True)
         ]
     )
 
@@ -62,11 +62,11 @@ def csv_results(data: Dataset, boxes: Boxes) -> bytes:
         raise InputError(problem)
     units = np.array([image.size if image.size_is_assumed else (1, 1) for image in data.images])
     images, classes = [image.name for image in data.images], data.classes
-    columns = (boxes.image, boxes.label, boxes.score, (boxes.xyxy / np.tile(units, 2)[boxes.image]).round(9))
+    columns = (boxes.image, boxes.class_index, boxes.score, (boxes.xyxy / np.tile(units, 2)[boxes.image]).round(9))
     return csv_bytes(
         ("image", "label", "score", "x1", "y1", "x2", "y2", "suppression"),
         (
-            (images[image], classes[label], score, *box, data.suppression)
-            for image, label, score, box in zip(*(column.tolist() for column in columns), strict=True)
+            (images[image], classes[class_index], score, *box, data.suppression)
+            for image, class_index, score, box in zip(*(column.tolist() for column in columns), strict=True)
         ),
     )

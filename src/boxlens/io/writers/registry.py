@@ -29,22 +29,22 @@ _NOT_READ = {
 def export(labels: Labels, format_name: str) -> Export:
     if format_name not in WRITERS:
         raise InputError(f"Cannot write {format_name!r}; expected one of {', '.join(WRITERS)}.")
-    if format_name == labels.sheet.format == "coco" and (kept := coco_in_place.write(labels)):
+    if format_name == labels.raw.format == "coco" and (kept := coco_in_place.write(labels)):
         return kept
     written = WRITERS[format_name](labels)
     return replace(written, notes=[*_never_read(labels), *written.notes])
 
 
 def _never_read(labels: Labels) -> Iterator[str]:
-    sheet = labels.sheet
-    if sheet.format == "coco":
+    raw = labels.raw
+    if raw.format == "coco":
         if fields := coco_in_place.fields_beyond_boxes(labels):
             yield f"Only images, classes and boxes are written. These fields are left out: {', '.join(fields)}."
-    elif sheet.outlines:
+    elif raw.outlines:
         yield "Polygons and poses are written as their boxes; their points are left out."
-    elif sheet.format in _NOT_READ:
-        yield f"Only images, classes and boxes are written. Any {_NOT_READ[sheet.format]} in the source are left out."
-    if (np.isfinite(sheet.score) & (sheet.score != 1)).any():
+    elif raw.format in _NOT_READ:
+        yield f"Only images, classes and boxes are written. Any {_NOT_READ[raw.format]} in the source are left out."
+    if (np.isfinite(raw.score) & (raw.score != 1)).any():
         yield "The labels carry scores, which are left out."
-    unreadable = ~np.isfinite(sheet.numbers).all(axis=1)
+    unreadable = ~np.isfinite(raw.numbers).all(axis=1)
     yield from note_on(unreadable, "box has", "boxes have", "a missing or infinite coordinate, and will be left out.")

@@ -24,21 +24,21 @@ def write(labels: Labels) -> Export:
     def rows() -> Iterator[list[str | float | None]]:
         for index, name in labels.photo_names.items():
             image, span = labels.images[index], boxes.span(index)
-            size = [tidy(float(side)) for side in image.size] if image.size and not in_fractions else [None, None]
+            size = [tidy(float(length)) for length in image.size] if image.size and not in_fractions else [None, None]
             unit = np.tile(image.size, 2) if image.size and in_fractions else 1
             if span.start == span.stop:
                 yield [name, *size, *[None] * (len(header) - 3)]
             for row in range(span.start, span.stop):
                 corners = map(tidy, (boxes.xyxy[row] / unit).tolist())
                 marks = (int(column[row]) for column in flags.values())
-                yield [name, *size, labels.classes[boxes.label[row]], *corners, *marks]
+                yield [name, *size, labels.classes[boxes.class_index[row]], *corners, *marks]
 
     notes = ["No image size is known, so the corners are fractions of the image."] * in_fractions
     return Export({"labels.csv": csv_bytes(header, rows())}, [*notes, *name_notes(labels)])
 
 
 def name_notes(labels: Labels) -> Iterator[str]:
-    used = [labels.classes[label] for label in np.unique(labels.boxes.label)]
+    used = [labels.classes[class_index] for class_index in np.unique(labels.boxes.class_index)]
     if unused := [name for name in labels.class_ids if name not in used]:
         yield f"A table has no class list, so the classes without a box are left out ({listed(unused)})."
     if guarded := [name for name in (*used, *labels.photo_names.values()) if inert(name) != name]:

@@ -30,12 +30,14 @@ def _fill(parent: Element, **values: object) -> Element:
 def _document(labels: Labels, image: int) -> bytes:
     folder, name = posixpath.split(labels.photo_names[image].replace("\\", "/"))
     root = _fill(Element("annotation"), folder=folder, filename=name)
-    width, height = (tidy(float(side)) for side in labels.images[image].size or (0, 0))
+    width, height = (tidy(float(length)) for length in labels.images[image].size or (0, 0))
     _fill(SubElement(root, "size"), width=width, height=height, depth=3)
     boxes = labels.boxes[labels.boxes.span(image)]
-    for label, box, ignored in zip(boxes.label.tolist(), boxes.xyxy.tolist(), boxes.ignored.tolist(), strict=True):
+    for class_index, box, ignored in zip(
+        boxes.class_index.tolist(), boxes.xyxy.tolist(), boxes.ignored.tolist(), strict=True
+    ):
         entry = SubElement(root, "object")
-        _fill(entry, name=labels.classes[label], pose="Unspecified", truncated=0, difficult=int(ignored))
+        _fill(entry, name=labels.classes[class_index], pose="Unspecified", truncated=0, difficult=int(ignored))
         _fill(SubElement(entry, "bndbox"), **dict(zip(("xmin", "ymin", "xmax", "ymax"), map(tidy, box), strict=True)))
     indent(root)
     document: bytes = tostring(root, "utf-8")

@@ -19,8 +19,8 @@ def write(labels: Labels) -> Export:
     boxes, names = labels.boxes[~labels.boxes.crowd], _class_names(labels)
     corners, number = labels.fractions(boxes), {name: number for number, name in enumerate(names)}
     rows = [
-        f"{number[labels.classes[label]]} {' '.join(f'{value:.9f}'.rstrip('0').rstrip('.') for value in box)}\n"
-        for label, box in zip(boxes.label.tolist(), from_xyxy(corners, "cxcywh").tolist(), strict=True)
+        f"{number[labels.classes[class_index]]} {' '.join(f'{value:.9f}'.rstrip('0').rstrip('.') for value in box)}\n"
+        for class_index, box in zip(boxes.class_index.tolist(), from_xyxy(corners, "cxcywh").tolist(), strict=True)
     ]
     paths, renamed = labels.file_names(".txt")
     files = {f"labels/{path}": "".join(rows[boxes.span(image)]).encode() for image, path in paths.items()}
@@ -31,7 +31,7 @@ def _class_names(labels: Labels) -> list[str]:
     """By their YOLO number. Those of a YOLO source stay, gaps included; any others close up, in order."""
     numbered = {number: name for name, number in labels.class_ids.items() if number is not None}
     unnumbered = [name for name, number in labels.class_ids.items() if number is None]
-    if labels.sheet.format == "yolo" and numbered and 0 <= min(numbered) <= max(numbered) < _MOST_UNUSED_IDS:
+    if labels.raw.format == "yolo" and numbered and 0 <= min(numbered) <= max(numbered) < _MOST_UNUSED_IDS:
         return [numbered.get(number, str(number)) for number in range(max(numbered) + 1)] + unnumbered
     return [numbered[number] for number in sorted(numbered)] + unnumbered
 

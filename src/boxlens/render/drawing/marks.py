@@ -9,7 +9,7 @@ import numpy as np
 from boxlens.core.arrays import Ints, run_starts
 from boxlens.core.dataset import Boxes, Dataset
 from boxlens.core.wording import score_text
-from boxlens.engine.reasons import REASONS, Diagnosis, Findings, Reason
+from boxlens.engine.reasons import REASONS, Evaluation, Findings, Reason
 
 Box = tuple[float, float, float, float]
 
@@ -68,7 +68,7 @@ STYLE_OF_CODE = tuple(map(style_of, REASONS))
 class Mark:
     id: str
     box: Box
-    label: int
+    class_index: int
     style: Style
     caption: str
     related: tuple[str, ...]
@@ -78,7 +78,7 @@ class Mark:
 def bare_mark(letter: str, boxes: Boxes, row: int, style: Style) -> Mark:
     """A box in a chosen style, whatever its verdict."""
     name = f"{letter}{boxes.number[row]}"
-    return Mark(name, tuple(boxes.xyxy[row].tolist()), int(boxes.label[row]), style, name, ())
+    return Mark(name, tuple(boxes.xyxy[row].tolist()), int(boxes.class_index[row]), style, name, ())
 
 
 def marks(data: Dataset, findings: Findings) -> Iterator[Mark]:
@@ -93,28 +93,34 @@ def _marks_of_one_side(data: Dataset, findings: Findings, of_objects: bool) -> I
     def numbers(side: Boxes, rows: Ints) -> Ints:
         return np.where(rows < 0, 0, side.number[rows] if len(side) else 0)
 
-    own = (column[findings.box] for column in (boxes.number, boxes.label, boxes.score, boxes.xyxy))
+    own = (column[findings.box] for column in (boxes.number, boxes.class_index, boxes.score, boxes.xyxy))
     columns = (*own, findings.reason, numbers(others, findings.partner), numbers(boxes, findings.rival))
-    for number, label, score, box, code, partner, rival in zip(*(column.tolist() for column in columns), strict=True):
+    for number, class_index, score, box, code, partner, rival in zip(
+        *(column.tolist() for column in columns), strict=True
+    ):
         style, name = STYLE_OF_CODE[code], f"{letter}{number}"
         detail = " crowd" * (code == Reason.CROWD) if of_objects else f" {score_text(score)}"
         related = (f"{other_letter}{partner}",) * (partner > 0) + (f"{letter}{rival}",) * (rival > 0)
-        caption = f"{style.prefix or ''}{name} {data.classes[label][:30]}{detail}"
-        yield Mark(name, tuple(box), label, style, caption, related)
+        caption = f"{style.prefix or ''}{name} {data.classes[class_index][:30]}{detail}"
+        yield Mark(name, tuple(box), class_index, style, caption, related)
 
 
 def suppressed_marks(data: Dataset, image: int) -> Iterator[Mark]:
     if gone := data.suppressed:
         boxes, span = gone.boxes, gone.boxes.span(image)
         for row in range(span.start, span.stop):
-            name, label, by = f"P{boxes.number[row]}", int(boxes.label[row]), f"P{data.pred.number[gone.by[row]]}"
-            caption = f"Suppressed {name} {data.classes[label][:30]} {score_text(boxes.score[row])}"
-            yield Mark(name, tuple(boxes.xyxy[row].tolist()), label, STYLES["suppressed"], caption, (by,))
+            name, class_index, by = (
+                f"P{boxes.number[row]}",
+                int(boxes.class_index[row]),
+                f"P{data.pred.number[gone.by[row]]}",
+            )
+            caption = f"Suppressed {name} {data.classes[class_index][:30]} {score_text(boxes.score[row])}"
+            yield Mark(name, tuple(boxes.xyxy[row].tolist()), class_index, STYLES["suppressed"], caption, (by,))
 
 
-def marks_on(diagnosis: Diagnosis, image: int) -> list[Mark]:
-    data = diagnosis.data
-    pred, gt = diagnosis.pred[data.pred.span(image)], diagnosis.gt[data.gt.span(image)]
+def marks_on(evaluation: Evaluation, image: int) -> list[Mark]:
+    data = evaluation.data
+    pred, gt = evaluation.pred[data.pred.span(image)], evaluation.gt[data.gt.span(image)]
     return [*marks(data, pred), *suppressed_marks(data, image), *marks(data, gt)]
 
 

@@ -14,7 +14,7 @@ from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.protocols import Protocol
 from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 from boxlens.io import photos
 from boxlens.render.drawing.marks import HIDDEN_AT_FIRST, Box, Mark, frame_of, marks_on
 from boxlens.render.drawing.painter import Painter
@@ -67,7 +67,7 @@ class Pictures:
         return str(decoded) if isinstance(decoded, InputError) else None
 
     def _marks(self, image: int, protocol: Protocol, iou: float, conf: float) -> list[Mark]:
-        return marks_on(Diagnosis(matcher_for(self.single(image), protocol), iou, conf), 0)
+        return marks_on(Evaluation(matcher_for(self.single(image), protocol), iou, conf), 0)
 
     def natural_size(self, image: int) -> int:
         longest = round(max(frame_of(self.data, image)))
@@ -122,5 +122,7 @@ class Pictures:
         return stream.getvalue()
 
 
-def visible(marks: Sequence[Mark], hidden: Collection[str] = HIDDEN_AT_FIRST, label: int | None = None) -> list[Mark]:
-    return [mark for mark in marks if mark.style.key not in hidden and label in (None, mark.label)]
+def visible(
+    marks: Sequence[Mark], hidden: Collection[str] = HIDDEN_AT_FIRST, class_index: int | None = None
+) -> list[Mark]:
+    return [mark for mark in marks if mark.style.key not in hidden and class_index in (None, mark.class_index)]

@@ -5,41 +5,41 @@ from contextlib import suppress
 from boxlens.app.state.compare import AFTER_NMS
 from boxlens.app.state.view import View
 from boxlens.core.errors import InputError
-from boxlens.features.comparison.runs import Comparison, Entrant, compare_runs
+from boxlens.features.comparison.runs import ComparedRun, Comparison, compare_runs
 
 
 def run_names(view: View) -> tuple[str, str]:
-    runs, (a, b) = list(view.workspace.runs), view.rivals.named
+    runs, (a, b) = list(view.workspace.runs), view.compare.named
     a = a or runs[0]
     return a, b or next((name for name in runs if name != a), AFTER_NMS)
 
 
-def entrants(view: View) -> tuple[Entrant, Entrant]:
+def compared_runs(view: View) -> tuple[ComparedRun, ComparedRun]:
     """An applied suppression holds for both, unless suppression is the very thing that is compared."""
     (a, b), runs = run_names(view), view.workspace.runs
-    conf_b = view.conf if view.rivals.conf_b is None else view.rivals.conf_b
+    conf_b = view.conf if view.compare.conf_b is None else view.compare.conf_b
     if b == AFTER_NMS:
-        return Entrant(a, runs[a].data, view.conf), Entrant(a, runs[a].data, conf_b, view.nms)
-    return Entrant(a, runs[a].data, view.conf, view.applied), Entrant(b, runs[b].data, conf_b, view.applied)
+        return ComparedRun(a, runs[a].data, view.conf), ComparedRun(a, runs[a].data, conf_b, view.nms)
+    return ComparedRun(a, runs[a].data, view.conf, view.applied), ComparedRun(b, runs[b].data, conf_b, view.applied)
 
 
 def comparison_of(view: View) -> Comparison:
-    return compare_runs(*entrants(view), view.protocol, view.iou)
+    return compare_runs(*compared_runs(view), view.protocol, view.iou)
 
 
-def label_of(view: View) -> int | None:
+def class_index_of(view: View) -> int | None:
     """The class filter, among the classes of the two runs."""
     classes = comparison_of(view).data.classes
-    return classes.index(view.label_name) if view.label_name in classes else None
+    return classes.index(view.class_name) if view.class_name in classes else None
 
 
-def set_confidence(view: View, side: int, conf: float) -> None:
-    view.rivals.conf_b = conf if side else entrants(view)[1].conf
-    if not side:
+def set_confidence(view: View, run_index: int, conf: float) -> None:
+    view.compare.conf_b = conf if run_index else compared_runs(view)[1].conf
+    if not run_index:
         view.set_conf(conf)
 
 
-def show_image(view: View, image: int, side: int = 0, box: str | None = None) -> None:
+def show_image(view: View, image: int, run_index: int = 0, box: str | None = None) -> None:
     """The other pages stay on their run, unless it lacks the image."""
     name = comparison_of(view).data.images[image].name
     try:
@@ -47,7 +47,7 @@ def show_image(view: View, image: int, side: int = 0, box: str | None = None) ->
     except InputError:
         view.choose_run(run_names(view)[0])
     view.show(view.loaded.find_image(name), box)
-    view.rivals.side = side
+    view.compare.run_index = run_index
 
 
 def shown_image(view: View) -> int | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from boxlens.app.pages.compare.choice import comparison_of, label_of, set_confidence
+from boxlens.app.pages.compare.choice import class_index_of, comparison_of, set_confidence
 from boxlens.app.pages.compare.galleries import open_behind, open_changes, show_tiles
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable, controls
@@ -17,57 +17,57 @@ from boxlens.features.comparison.difference import CLASS_COLUMNS, COLUMNS, Diffe
 from boxlens.features.comparison.differences import METHOD, Differences
 
 _PLOTTED_CLASSES = 12
-_SIDES = {"A": 0, "B": 1}
+_RUN_INDEX = {"A": 0, "B": 1}
 _NO_BARS = "Too few images have objects to give these differences an interval."
 
 
 def _differences(view: View) -> Differences:
     """Kept while the comparison stands. The slow part shows its progress."""
-    comparison, bar, kept = comparison_of(view), st.empty(), view.rivals.differences
-    if kept is None or kept.comparison is not comparison or (view.rivals.thorough and not kept.resamples_coco):
+    comparison, bar, kept = comparison_of(view), st.empty(), view.compare.differences
+    if kept is None or kept.comparison is not comparison or (view.compare.thorough and not kept.resamples_coco):
         show = controls.progress_in(bar)
-        kept = Differences(comparison, lambda share: show(share, "Resampling the images"), view.rivals.thorough)
-        view.rivals.differences = kept
+        kept = Differences(comparison, lambda share: show(share, "Resampling the images"), view.compare.thorough)
+        view.compare.differences = kept
     bar.empty()
     return kept
 
 
-def _table(view: View, title: str, rows: Mapping[str, Difference], label: int | None) -> None:
+def _table(view: View, title: str, rows: Mapping[str, Difference], class_index: int | None) -> None:
     def clicked(row: int, column: str) -> None:
-        open_behind(view, list(rows)[row], _SIDES.get(column), label)
+        open_behind(view, list(rows)[row], _RUN_INDEX.get(column), class_index)
 
     cells = [dict(zip((title, *COLUMNS), (each.title, *each.cells), strict=True)) for each in rows.values()]
     clickable.table(cells, f"compare-{title}", f"{title} of A and B", clicked, height="content")
 
 
 def show_summary(view: View) -> None:
-    comparison, label, differences = comparison_of(view), label_of(view), _differences(view)
-    scope = "" if label is None else f"For {literal(comparison.data.classes[label])} alone: "
-    lead, stop, grounds = differences.verdict(label).partition(". ")
+    comparison, class_index, differences = comparison_of(view), class_index_of(view), _differences(view)
+    scope = "" if class_index is None else f"For {literal(comparison.data.classes[class_index])} alone: "
+    lead, stop, grounds = differences.verdict(class_index).partition(". ")
     st.markdown(f"{scope}**{lead}{stop.strip()}** {grounds}")
     show_tiles(view)
-    overall = differences.overall(label)
+    overall = differences.overall(class_index)
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        _table(view, "Metric", overall, label)
+        _table(view, "Metric", overall, class_index)
     with right:
         rates = [key for key, each in overall.items() if not each.is_count]
         clickable.chart(
             intervals([(overall[key].title, overall[key]) for key in rates], "B − A"),
             "intervals",
             "Differences with their intervals",
-            lambda point: open_behind(view, rates[int(point["customdata"])], None, label),
+            lambda point: open_behind(view, rates[int(point["customdata"])], None, class_index),
         )
         has_bars = any(each.interval for each in overall.values())
         st.caption(f"A bar that reaches the dotted line is within noise. {METHOD}" if has_bars else _NO_BARS)
     st.caption(literal(f"{comparison.settings}. AP is over all scores. Click any number to see its boxes."))
-    if differences.coco and label is None:
+    if differences.coco and class_index is None:
         left, right = st.columns([3, 2], gap="medium")
         with left:
             _table(view, "COCO", differences.coco, None)
         right.caption("COCO's twelve numbers are over IoU 0.50 to 0.95 unless named. They do not follow the sliders.")
         if not differences.resamples_coco:
-            right.button("Find the interval of AP", on_click=setattr, args=(view.rivals, "thorough", True))
+            right.button("Find the interval of AP", on_click=setattr, args=(view.compare, "thorough", True))
 
 
 def show_classes(view: View) -> None:
@@ -75,13 +75,13 @@ def show_classes(view: View) -> None:
     classes, moved = differences.classes, differences.largest_moves(_PLOTTED_CLASSES)
 
     def clicked(row: int, column: str) -> None:
-        label = classes[row].label
+        class_index = classes[row].class_index
         if column in ("Fixed", "Broken"):
-            open_changes(view, [column.lower()], label)
+            open_changes(view, [column.lower()], class_index)
         elif column == "Objects":
-            open_behind(view, "recall", 1, label)
+            open_behind(view, "recall", 1, class_index)
         else:
-            open_behind(view, "f1", _SIDES.get(column.rpartition(" ")[2]), label)
+            open_behind(view, "f1", _RUN_INDEX.get(column.rpartition(" ")[2]), class_index)
 
     rows = []
     for row in classes:
@@ -106,13 +106,13 @@ def show_classes(view: View) -> None:
                 intervals([(row.name, row.ap) for row in moved], "AP"),
                 "class-intervals",
                 "Differences of AP by class",
-                lambda point: open_behind(view, "f1", None, moved[int(point["customdata"])].label),
+                lambda point: open_behind(view, "f1", None, moved[int(point["customdata"])].class_index),
             )
 
 
 def _take_confidence(view: View, point: dict[str, Any]) -> None:
-    side = point["curve_number"]
-    set_confidence(view, side, simplest_conf(comparison_of(view).runs[side].data, point["customdata"]))
+    run_index = point["curve_number"]
+    set_confidence(view, run_index, simplest_conf(comparison_of(view).runs[run_index].data, point["customdata"]))
 
 
 def _take_iou(view: View, point: dict[str, Any]) -> None:
@@ -120,15 +120,15 @@ def _take_iou(view: View, point: dict[str, Any]) -> None:
 
 
 def show_curves(view: View) -> None:
-    comparison, label, take = comparison_of(view), label_of(view), partial(_take_confidence, view)
-    tradeoff, merit = overlaid_curves(comparison, label)
+    comparison, class_index, take = comparison_of(view), class_index_of(view), partial(_take_confidence, view)
+    tradeoff, merit = overlaid_curves(comparison, class_index)
     plots = (
         ("Precision against recall", "Click to set that run's confidence.", tradeoff, take),
         ("F1 against confidence", "Each run peaks at its own.", merit, take),
         (
             "AP against the IoU threshold",
             "Click to set it.",
-            overlaid_aps(comparison, label),
+            overlaid_aps(comparison, class_index),
             partial(_take_iou, view),
         ),
     )
@@ -136,4 +136,4 @@ def show_curves(view: View) -> None:
         with column:
             st.markdown(f"**{title}.** {hint}")
             clickable.chart(figure, title, title, on_click)
-    st.caption(literal(f"{view.label_name if label is not None else 'All classes'} · {comparison.settings}"))
+    st.caption(literal(f"{view.class_name if class_index is not None else 'All classes'} · {comparison.settings}"))

@@ -6,29 +6,29 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from boxlens.app.pages.compare.choice import comparison_of, label_of, show_image, shown_image
+from boxlens.app.pages.compare.choice import class_index_of, comparison_of, show_image, shown_image
 from boxlens.app.server.media import SCREEN_SIDE, photo_url
 from boxlens.app.state.view import View
 from boxlens.app.web.panes import PANE_FILES
 from boxlens.app.widgets.components import component, files_of, last_message
 from boxlens.app.widgets.controls import image_picker
 from boxlens.engine.metrics.counts import count
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 from boxlens.features.comparison.changes import KINDS
 from boxlens.features.comparison.notes import counterparts, no_box_line, note_line
 from boxlens.features.comparison.pictures import on_image
 from boxlens.features.comparison.runs import LETTERS, Comparison
 from boxlens.render.drawing.marks import STYLES, frame_of, marks_on
 from boxlens.render.drawing.pictures import LARGEST_SIDE, visible
-from boxlens.render.sentences import Narrator, suppression_sentences
+from boxlens.render.sentences import SentenceWriter, suppression_sentences
 
 _FILES = files_of(__file__, "sides")
 _LISTED = 40
 
 
 def show_sides(view: View) -> None:
-    comparison, label = comparison_of(view), label_of(view)
-    order, changes = comparison.most_changed_images(label).tolist(), comparison.changes_by_image(label)
+    comparison, class_index = comparison_of(view), class_index_of(view)
+    order, changes = comparison.most_changed_images(class_index).tolist(), comparison.changes_by_image(class_index)
     if (image := shown_image(view)) is None:
         show_image(view, image := order[0])
     fixed, broken, images = changes["fixed"].tolist(), changes["broken"].tolist(), comparison.data.images
@@ -43,9 +43,12 @@ def show_sides(view: View) -> None:
         "name": images[image].name,
         "frame": np.max([frame_of(run.data, 0) for run in runs], axis=0).tolist(),
         "photo": photo_url(comparison.data, image, LARGEST_SIDE if zoomed else SCREEN_SIDE),
-        "panes": [_pane(runs, side, entrant.title, label) for side, entrant in enumerate(comparison.entrants)],
-        "lists": [_listed(comparison, image, kind, label) for kind in KINDS if changes[kind][image]],
-        "selected": {"side": view.rivals.side, "box": view.box},
+        "panes": [
+            _pane(runs, run_index, compared_run.title, class_index)
+            for run_index, compared_run in enumerate(comparison.compared_runs)
+        ],
+        "lists": [_listed(comparison, image, kind, class_index) for kind in KINDS if changes[kind][image]],
+        "selected": {"side": view.compare.run_index, "box": view.box},
         "settings": comparison.settings,
     }
     component("sides", *PANE_FILES, *_FILES)(key="sides", data=payload, on_message_change=lambda: _take_message(view))
@@ -53,31 +56,31 @@ def show_sides(view: View) -> None:
 
 def _take_message(view: View) -> None:
     message = last_message("sides")
-    view.box, view.rivals.side = message["box"], int(bool(message["side"]))
+    view.box, view.compare.run_index = message["box"], int(bool(message["side"]))
 
 
-def _pane(runs: tuple[Diagnosis, Diagnosis], side: int, title: str, label: int | None) -> dict[str, Any]:
-    run, data, narrator = runs[side], runs[side].data, Narrator(runs[side])
-    marks, counts = marks_on(run, 0), count(run.matcher, run.iou, run.conf, label)
-    sentences = [*narrator.sentences(run.pred), *suppression_sentences(data, slice(None)), *narrator.sentences(run.gt)]
-    shown = {mark.id for mark in visible(marks, label=label)}
-    twins = counterparts(data.pred, data.pred.score >= run.conf, runs[1 - side].data)
+def _pane(runs: tuple[Evaluation, Evaluation], run_index: int, title: str, class_index: int | None) -> dict[str, Any]:
+    run, data, writer = runs[run_index], runs[run_index].data, SentenceWriter(runs[run_index])
+    marks, counts = marks_on(run, 0), count(run.matcher, run.iou, run.conf, class_index)
+    sentences = [*writer.sentences(run.pred), *suppression_sentences(data, slice(None)), *writer.sentences(run.gt)]
+    shown = {mark.id for mark in visible(marks, class_index=class_index)}
+    twins = counterparts(data.pred, data.pred.score >= run.conf, runs[1 - run_index].data)
     return {
-        "title": f"{LETTERS[side]}: {title}",
+        "title": f"{LETTERS[run_index]}: {title}",
         "tally": f"TP {counts.tp:,} · FP {counts.fp:,} · FN {counts.fn:,}",
-        "nothing": no_box_line(side),
-        "idle": f"Point at a box to read what {LETTERS[side]} made of it.",
+        "nothing": no_box_line(run_index),
+        "idle": f"Point at a box to read what {LETTERS[run_index]} made of it.",
         "boxes": [
             {"id": mark.id, "xyxy": mark.box, "style": mark.style.key, "caption": mark.caption, "related": mark.related}
-            | {"shown": mark.id in shown, "twin": twins.get(mark.id), "about": data.classes[mark.label]}
-            | {"line": note_line(side, mark.id, sentence)}
+            | {"shown": mark.id in shown, "twin": twins.get(mark.id), "about": data.classes[mark.class_index]}
+            | {"line": note_line(run_index, mark.id, sentence)}
             for mark, sentence in zip(marks, sentences, strict=True)
         ],
     }
 
 
-def _listed(comparison: Comparison, image: int, key: str, label: int | None) -> dict[str, Any]:
-    kind, boxes, rows = KINDS[key], comparison.boxes_of(key), comparison.changed(key, label)
+def _listed(comparison: Comparison, image: int, key: str, class_index: int | None) -> dict[str, Any]:
+    kind, boxes, rows = KINDS[key], comparison.boxes_of(key), comparison.changed(key, class_index)
     numbers = boxes.number[rows[boxes.image[rows] == image]]
     ids = [f"{'G' if kind.of_objects else 'P'}{number}" for number in numbers[:_LISTED].tolist()]
-    return {"title": kind.title, "total": len(numbers), "side": kind.side, "ids": ids}
+    return {"title": kind.title, "total": len(numbers), "side": kind.run_index, "ids": ids}

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from boxlens.app.pages.compare.choice import comparison_of, entrants, label_of, run_names, set_confidence
+from boxlens.app.pages.compare.choice import class_index_of, compared_runs, comparison_of, run_names, set_confidence
 from boxlens.app.state.compare import AFTER_NMS
 from boxlens.app.state.view import View
 from boxlens.app.widgets import controls
@@ -25,7 +25,7 @@ body:has(.st-key-coverage) { --coverage: 48px; }
 def has_something_to_compare(view: View) -> bool:
     """If not, says what to do next."""
     labelled = any(len(run.data.gt) for run in view.workspace.runs.values())
-    if labelled and (len(view.workspace.runs) > 1 or view.rivals.named[1] or view.applied):
+    if labelled and (len(view.workspace.runs) > 1 or view.compare.named[1] or view.applied):
         return True
     lack = "One run is open, and a comparison needs two." if labelled else "A comparison needs labelled objects."
     st.subheader("Is the new run better, and what did it break?", anchor=False)
@@ -34,7 +34,7 @@ def has_something_to_compare(view: View) -> bool:
     with st.container(horizontal=True, vertical_alignment="center"):
         if labelled:
             title = f"Compare it with itself after {view.nms}"
-            st.button(title, type="primary", on_click=setattr, args=(view.rivals, "b", AFTER_NMS))
+            st.button(title, type="primary", on_click=setattr, args=(view.compare, "b", AFTER_NMS))
         st.button("Open the samples", icon=":material/photo_library:", on_click=open_samples)
         st.page_link("pages/data_page.py", label="Go to the Data page", icon=":material/folder_open:")
     return False
@@ -45,15 +45,15 @@ def show_toolbar(view: View) -> None:
         _run_pickers(view)
         st.space("stretch")
         controls.class_filter(view)
-        controls.warnings_link(view, [entrant.data for entrant in entrants(view)])
+        controls.warnings_link(view, [compared_run.data for compared_run in compared_runs(view)])
         controls.settings(view, with_run=False)
         comparison, preset = comparison_of(view), view.preset
-        runs = [view.workspace.runs[entrant.name] for entrant in comparison.entrants]
+        runs = [view.workspace.runs[compared_run.name] for compared_run in comparison.compared_runs]
         controls.report_button(lambda: comparison_report(runs, comparison, preset), "both runs")
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         controls.iou_slider(view)
-        for side, (letter, run) in enumerate(zip(LETTERS, comparison.runs, strict=True)):
-            name, apply = f"Confidence threshold for {letter}", partial(set_confidence, view, side)
+        for run_index, (letter, run) in enumerate(zip(LETTERS, comparison.runs, strict=True)):
+            name, apply = f"Confidence threshold for {letter}", partial(set_confidence, view, run_index)
             controls.confidence_slider(name, f"conf-{letter}", run.data, run.conf, apply)
         reason = "Two models' scores are not comparable, so give each the confidence at which its F1 peaks."
         st.button("Best F1 for both", help=reason, on_click=_to_best_f1, args=(view,))
@@ -78,31 +78,33 @@ def _about_suppression(view: View) -> list[str]:
 
 
 def _run_pickers(view: View) -> None:
-    names, runs, rivals = run_names(view), list(view.workspace.runs), view.rivals
+    names, runs, compare = run_names(view), list(view.workspace.runs), view.compare
 
-    def choose(side: int, name: str) -> None:
-        rivals.a, rivals.b = (names[0], name) if side else (name, names[1])
+    def choose(run_index: int, name: str) -> None:
+        compare.a, compare.b = (names[0], name) if run_index else (name, names[1])
         view.box = None
 
     def swap() -> None:
-        a, b = entrants(view)
-        rivals.a, rivals.b, rivals.conf_b, rivals.side = b.name, a.name, a.conf, 1 - rivals.side
+        a, b = compared_runs(view)
+        compare.a, compare.b, compare.conf_b, compare.run_index = b.name, a.name, a.conf, 1 - compare.run_index
         view.set_conf(b.conf)
 
-    for side, options in enumerate((runs, [*runs, AFTER_NMS])):
-        if side:
+    for run_index, options in enumerate((runs, [*runs, AFTER_NMS])):
+        if run_index:
             st.button("Swap", icon=":material/swap_horiz:", disabled=names[1] == AFTER_NMS, on_click=swap)
-        titles = {name: f"{LETTERS[side]}: {f'A after {view.nms}' if name == AFTER_NMS else name}" for name in options}
+        titles = {
+            name: f"{LETTERS[run_index]}: {f'A after {view.nms}' if name == AFTER_NMS else name}" for name in options
+        }
         st.selectbox(
-            f"Run {LETTERS[side]}",
+            f"Run {LETTERS[run_index]}",
             options,
             format_func=titles.__getitem__,
             label_visibility="collapsed",
-            width=(240, 320)[side],
-            **bound(f"run-{LETTERS[side]}", names[side], partial(choose, side)),
+            width=(240, 320)[run_index],
+            **bound(f"run-{LETTERS[run_index]}", names[run_index], partial(choose, run_index)),
         )
 
 
 def _to_best_f1(view: View) -> None:
-    for side, conf in enumerate(comparison_of(view).best_confidences(label_of(view))):
-        set_confidence(view, side, conf)
+    for run_index, conf in enumerate(comparison_of(view).best_confidences(class_index_of(view))):
+        set_confidence(view, run_index, conf)

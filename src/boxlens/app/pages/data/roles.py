@@ -14,8 +14,8 @@ from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.wording import counted
 from boxlens.io.loading import Run
-from boxlens.io.source import NO_LABELS, NO_PREDICTIONS, Side
-from boxlens.io.uploads.upload_set import BOTH, LABELS, NEITHER, PREDICTIONS, SECOND, Heap, Part
+from boxlens.io.source import NO_LABELS, NO_PREDICTIONS, AnnotationSource
+from boxlens.io.uploads.upload_set import BOTH, LABELS, NEITHER, PREDICTIONS, SECOND, FileGroup, UploadSet
 
 _MOST_PARTS = 40
 
@@ -27,25 +27,25 @@ def sort_and_open(choice: tuple[Hashable, ...], files: Callable[[], Sequence[Fil
         forget_failure()
         try:
             with st.spinner("Looking at the files"):
-                state["heap"] = Heap(files())
+                state["heap"] = UploadSet(files())
         except InputError as error:
             state["heap"] = str(error)
         # While files are only added, what the person has said about the earlier ones still holds.
         if not before or not set(before) <= set(choice):
             state["chosen-roles"], state["opened-sources"] = {}, set()
         state["heap-of"], state["heap-roles"] = choice, None
-    heap = state["heap"]
-    if isinstance(heap, str):
-        st.error(literal(heap), icon=":material/error:")
-    elif len(heap.parts) > _MOST_PARTS:
-        st.error(f"These are {len(heap.parts)} separate sets of boxes; the limit is {_MOST_PARTS}. Choose fewer.")
+    upload_set = state["heap"]
+    if isinstance(upload_set, str):
+        st.error(literal(upload_set), icon=":material/error:")
+    elif len(upload_set.parts) > _MOST_PARTS:
+        st.error(f"These are {len(upload_set.parts)} separate sets of boxes; the limit is {_MOST_PARTS}. Choose fewer.")
     elif choice:
-        _open_heap(heap, _roles(heap, hash(choice)))
+        _open_upload_set(upload_set, _roles(upload_set, hash(choice)))
 
 
-def _roles(heap: Heap, key: int) -> list[str]:
+def _roles(upload_set: UploadSet, key: int) -> list[str]:
     roles, options, chosen = [], [LABELS, PREDICTIONS, SECOND, BOTH, NEITHER], st.session_state["chosen-roles"]
-    for index, part in enumerate(heap.parts):
+    for index, part in enumerate(upload_set.parts):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.text(part.name + (f" ({len(part.files):,} files)" if part.name == part.folder else ""), width="stretch")
             label, start = literal(f"Use {part.name} as"), chosen.get(part.name, part.role)
@@ -62,7 +62,7 @@ def _roles(heap: Heap, key: int) -> list[str]:
         if part.problem and role == NEITHER:
             st.warning(literal(part.problem))
         roles.append(role)
-    st.caption(counted(len(heap.photos), "photo"))
+    st.caption(counted(len(upload_set.photos), "photo"))
     return roles
 
 
@@ -72,55 +72,60 @@ def _open_runs() -> list[Run]:
     return [] if workspace.is_samples else list(workspace.runs.values())
 
 
-def _as_read_before(side: Side) -> Side:
+def _as_read_before(source: AnnotationSource) -> AnnotationSource:
     for old in (each for run in _open_runs() for each in (run.gt, run.pred)):
-        if (old.name, old.source) == (side.name, side.source) and side.source in st.session_state["opened-sources"]:
-            return replace(old, files=side.files)
-    return side
+        if (old.role, old.shown) == (source.role, source.shown) and source.shown in st.session_state["opened-sources"]:
+            return replace(old, files=source.files)
+    return source
 
 
-def _open_heap(heap: Heap, roles: list[str]) -> None:
+def _open_upload_set(upload_set: UploadSet, roles: list[str]) -> None:
     labels, runs, others = (
-        [part for part, role in zip(heap.parts, roles, strict=True) if role in wanted]
+        [part for part, role in zip(upload_set.parts, roles, strict=True) if role in wanted]
         for wanted in ((LABELS, BOTH), (PREDICTIONS, BOTH), (SECOND,))
     )
-    gt = _as_read_before(heap.side("gt", labels)) if labels else NO_LABELS
-    preds = [replace(_as_read_before(heap.side("pred", [part])), as_labels=part in others) for part in (*runs, *others)]
-    request = Request(gt, preds, heap.photos_beside(runs))
+    gt = _as_read_before(upload_set.source("gt", labels)) if labels else NO_LABELS
+    preds = [
+        replace(_as_read_before(upload_set.source("pred", [part])), as_labels=part in others)
+        for part in (*runs, *others)
+    ]
+    request = Request(gt, preds, upload_set.photos_beside(runs))
     if not labels or not preds:
-        _offer_the_rest(request, heap, labels)
+        _offer_the_rest(request, upload_set, labels)
     elif st.session_state["heap-roles"] != roles:
         ask_to_open(request)
     if preds:
-        st.session_state["opened-sources"] |= {side.source for side in (gt, *preds)}
+        st.session_state["opened-sources"] |= {source.shown for source in (gt, *preds)}
     st.session_state["heap-roles"] = roles
 
 
-def _offer_the_rest(request: Request, heap: Heap, labels: Sequence[Part]) -> None:
+def _offer_the_rest(request: Request, upload_set: UploadSet, labels: Sequence[FileGroup]) -> None:
     lacking = "predictions" if labels else "labels" if request.preds else "labels and predictions"
-    opened = {side.source for run in _open_runs() for side in (run.gt, run.pred)}
-    if heap.parts and {side.source for side in (request.gt, *request.preds)} <= opened:
+    opened = {source.shown for run in _open_runs() for source in (run.gt, run.pred)}
+    if upload_set.parts and {source.shown for source in (request.gt, *request.preds)} <= opened:
         st.caption(f"These are open. You can still add the {lacking}.")
     else:
-        st.info(f"Not open yet. Add the {lacking}" + (", or say above which files they are." if heap.parts else "."))
+        st.info(
+            f"Not open yet. Add the {lacking}" + (", or say above which files they are." if upload_set.parts else ".")
+        )
 
     def offer(title: str, wanted: Request, **more: Any) -> None:
         st.button(title, on_click=ask_to_open, args=(wanted,), **more)
 
     with st.container(horizontal=True):
         if len(labels) == 2:
-            later = max(labels, key=lambda part: heap.files.index(part.files[0]))
+            later = max(labels, key=lambda part: upload_set.files.index(part.files[0]))
             choose_second = partial(st.session_state["chosen-roles"].update, {later.name: SECOND})
             st.button("Compare these two sets of labels", type="primary", on_click=choose_second)
         if (runs := _open_runs()) and (labels or request.preds or request.photos):
-            preds = {side.source: side for side in (*(run.pred for run in runs), *request.preds)}
+            preds = {source.shown: source for source in (*(run.pred for run in runs), *request.preds)}
             if request.preds:
-                preds.pop(NO_PREDICTIONS.source, None)
+                preds.pop(NO_PREDICTIONS.shown, None)
             photos = [*{photo.name: photo for photo in (*runs[0].photos, *request.photos)}.values()]
             joined = Request(request.gt if labels else runs[0].gt, [*preds.values()], photos)
             offer("Use as the labels of the open data" if labels else "Add to the open data", joined, type="primary")
             if labels and runs[0].gt.files:
-                second = replace(request.gt, name="pred", as_labels=True)
+                second = replace(request.gt, role="pred", as_labels=True)
                 offer("Compare with the open labels", Request(runs[0].gt, [second], photos))
         if request.preds:
             offer("Open without labels", request, help="Enough to find duplicates.")

@@ -10,7 +10,7 @@ from boxlens.app.server.startup import is_local_visitor
 from boxlens.app.widgets.open_data import Request, ask_to_open, forget_failure, open_samples
 from boxlens.app.widgets.text import literal
 from boxlens.core.file import File
-from boxlens.io.source import FORMATS, Side
+from boxlens.io.source import FORMATS, AnnotationSource
 
 _CORNERS = ["left", "top", "right", "bottom"]
 _TYPED_COLUMNS = ["kind", "class", "score", *_CORNERS]
@@ -83,8 +83,8 @@ def _type() -> None:
     if st.button("Open these boxes", type="primary"):
         name = upload.name if upload else "typed boxes"
         gt, pred = (
-            Side(side, f"the typed {kind}s", arrays={name: _typed_entry(table[table["kind"] == kind])})
-            for side, kind in (("gt", "label"), ("pred", "prediction"))
+            AnnotationSource(source, f"the typed {kind}s", arrays={name: _typed_entry(table[table["kind"] == kind])})
+            for source, kind in (("gt", "label"), ("pred", "prediction"))
         )
         ask_to_open(Request(gt, [pred], [File.in_memory(name, upload.getvalue())] if upload else []))
 

@@ -13,7 +13,7 @@ from boxlens.app.widgets.text import literal
 from boxlens.core.dataset import Fix
 from boxlens.core.geometry import CONVENTIONS
 from boxlens.core.wording import counted, listed
-from boxlens.io.source import Side
+from boxlens.io.source import AnnotationSource
 from boxlens.render.drawing.pictures import Pictures, as_jpeg, visible
 
 _PICTURE_SIDE = 640
@@ -25,13 +25,13 @@ def _reopen(view: View, changes: dict[str, dict[str, Any]]) -> None:
     """`changes` holds options by side. The labels are every run's; of the predictions, only the shown run's change."""
     shown = view.workspace.runs[view.run]
     request = Request(shown.gt, [run.pred for run in view.workspace.runs.values()], shown.photos, keep_view=True)
-    for side in (shown.gt, shown.pred):
-        request = request.changed(side, changes.get(side.name, {}))
+    for source in (shown.gt, shown.pred):
+        request = request.changed(source, changes.get(source.role, {}))
     ask_to_open(request)
 
 
 def _apply(view: View, fix: Fix) -> None:
-    _reopen(view, {side: {fix.option: fix.value} for side in fix.sides})
+    _reopen(view, {source: {fix.option: fix.value} for source in fix.roles})
 
 
 def show_summary(view: View) -> None:
@@ -57,20 +57,22 @@ def show_summary(view: View) -> None:
 
     photos = sum(image.photo is not None for image in data.images)
     facts = {
-        side.noun.capitalize(): f"{counted(len(boxes), 'box', 'boxes')}. {run.understood[side.name]}"
-        if side.arrays != []
+        source.noun.capitalize(): f"{counted(len(boxes), 'box', 'boxes')}. {run.understood[source.role]}"
+        if source.arrays != []
         else "none"
-        for side, boxes in ((run.gt, data.gt), (run.pred, data.pred))
+        for source, boxes in ((run.gt, data.gt), (run.pred, data.pred))
     } | {
         "Images": f"{len(data.images):,}, of which {run.paired_images:,} on both sides and {photos:,} with a photo",
         "Classes": f"{len(data.classes):,}: {listed(data.classes, 8)}",
     }
     st.markdown("  \n".join(f"**{name}:** {literal(fact)}" for name, fact in facts.items()))
     _picture(view)
-    with st.expander("Read the files differently", expanded=any(side.fixes or side.box for side in (run.gt, run.pred))):
-        for column, side in zip(st.columns(2), (run.gt, run.pred), strict=True):
+    with st.expander(
+        "Read the files differently", expanded=any(source.fixes or source.box for source in (run.gt, run.pred))
+    ):
+        for column, source in zip(st.columns(2), (run.gt, run.pred), strict=True):
             with column:
-                _options(view, side)
+                _options(view, source)
 
 
 def _picture(view: View) -> None:
@@ -84,16 +86,16 @@ def _picture(view: View) -> None:
     st.caption(literal(data.images[image].name + settings))
 
 
-def _options(view: View, side: Side) -> None:
+def _options(view: View, source: AnnotationSource) -> None:
     def change(option: str, value: Any) -> None:
-        _reopen(view, {side.name: {option: None if value == _AS_WRITTEN else value}})
+        _reopen(view, {source.role: {option: None if value == _AS_WRITTEN else value}})
 
     st.selectbox(
-        f"The {side.noun}' four numbers are",
+        f"The {source.noun}' four numbers are",
         [_AS_WRITTEN, *CONVENTIONS],
         format_func=lambda name: f"{CONVENTIONS[name]} ({name})" if name in CONVENTIONS else name,
-        **bound(f"{side.name}-box", side.box or _AS_WRITTEN, partial(change, "box")),
+        **bound(f"{source.role}-box", source.box or _AS_WRITTEN, partial(change, "box")),
     )
-    for fix in dict.fromkeys(side.fixes):
-        others = tuple(other for other in side.fixes if other != fix)
-        st.button(literal(f"Undo {fix}"), key=f"undo-{side.name}-{fix}", on_click=change, args=("fixes", others))
+    for fix in dict.fromkeys(source.fixes):
+        others = tuple(other for other in source.fixes if other != fix)
+        st.button(literal(f"Undo {fix}"), key=f"undo-{source.role}-{fix}", on_click=change, args=("fixes", others))

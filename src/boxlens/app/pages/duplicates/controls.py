@@ -68,7 +68,7 @@ def keep_controls(view: View) -> None:
     def compare() -> None:
         catch_up(view)
         view.keep_run()
-        view.rivals.show_tuned(view.run)
+        view.compare.show_tuned(view.run)
         st.switch_page("pages/compare_page.py")
 
     applied = view.applied == view.nms

@@ -16,7 +16,7 @@ from boxlens.core.nms_settings import Suppression
 from boxlens.core.protocols import Protocol
 from boxlens.core.wording import ap_name, counted, threshold_text
 from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 from boxlens.engine.suppression.neighbours import Links
 from boxlens.features.duplicates.advice import advice_for, best_free, recommended
 from boxlens.features.duplicates.charts import boxes_removed, f1_and_ap, removed_against_lost
@@ -34,7 +34,7 @@ _HELP = {
 def _swept(
     data: Dataset, protocol: Protocol, iou: float, conf: float, setting: Suppression, progress: Progress
 ) -> Sweep:
-    return Sweep(Diagnosis(matcher_for(data, protocol), iou, conf), setting, lambda share: progress(share, "Trying"))
+    return Sweep(Evaluation(matcher_for(data, protocol), iou, conf), setting, lambda share: progress(share, "Trying"))
 
 
 def _sweep(view: View) -> Sweep:
@@ -51,7 +51,7 @@ def show_costs(view: View) -> None:
         st.markdown(f"Trying **{view.nms}**", text_alignment="right", width="stretch")
         keep_controls(view)
     sweep = _sweep(view)
-    costs = sweep.costs(view.label)
+    costs = sweep.costs(view.class_index)
 
     def choose(cost: Cost) -> None:
         view.nms = cost.setting or view.nms
@@ -68,21 +68,21 @@ def show_costs(view: View) -> None:
         )
         return
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.info(literal(advice_for(sweep, view.label, view.label_name)), icon=":material/lightbulb:")
+        st.info(literal(advice_for(sweep, view.class_index, view.class_name)), icon=":material/lightbulb:")
         if (best := recommended(costs)).setting:
             st.button("Try this setting", disabled=best.setting == view.nms, on_click=choose, args=(best,))
     for column, plot, title in zip(
         st.columns(2, gap="medium"),
         (removed_against_lost, f1_and_ap),
-        ("Duplicates removed against objects lost", f"F1 and {ap_name(view.label)}"),
+        ("Duplicates removed against objects lost", f"F1 and {ap_name(view.class_index)}"),
         strict=True,
     ):
         with column:
             clickable.chart(plot(costs, view.nms), plot.__name__, title, lambda point: open_cost(point["customdata"]))
-    scope = f"{view.label_name or 'All classes'} · {view.diagnosis_of(view.loaded).settings}"
+    scope = f"{view.class_name or 'All classes'} · {view.evaluation_of(view.loaded).settings}"
     st.caption(literal(f"{scope}. Click a point or a row to see each object that it loses."))
     close = true_neighbours(
-        view.loaded, replace(view.nms, threshold=min(THRESHOLDS[0], view.nms.threshold)), view.label
+        view.loaded, replace(view.nms, threshold=min(THRESHOLDS[0], view.nms.threshold)), view.class_index
     )
     if view.nms.reach:
         _neighbours(view, close[view.nms.acts_on(close.overlap)])
@@ -124,17 +124,21 @@ def _neighbours(view: View, links: Links) -> None:
 
 def _by_class(view: View, sweep: Sweep) -> None:
     st.markdown("**The best threshold for each class**, and the best that loses nothing")
-    data, labels = view.loaded, np.unique(view.loaded.gt.label).tolist()
-    found = [(label, recommended(costs), best_free(costs)) for label in labels if (costs := sweep.costs(label))]
+    data, labels = view.loaded, np.unique(view.loaded.gt.class_index).tolist()
+    found = [
+        (class_index, recommended(costs), best_free(costs))
+        for class_index in labels
+        if (costs := sweep.costs(class_index))
+    ]
     found.sort(key=lambda entry: -entry[1].fp_removed)
     rows = [
-        {"Class": data.classes[label], "Threshold": _value(best), **_figures(best), _FREE: _value(free)}
-        for label, best, free in found
+        {"Class": data.classes[class_index], "Threshold": _value(best), **_figures(best), _FREE: _value(free)}
+        for class_index, best, free in found
     ]
 
     def choose(row: int, column: str) -> None:
-        label, best, free = found[row]
-        view.set_label(data.classes[label])
+        class_index, best, free = found[row]
+        view.set_class(data.classes[class_index])
         view.nms = (free if free and column == _FREE else best).setting or view.nms
 
     columns = ("Class", "Threshold", "FP removed", "Objects lost", "F1", "AP", _FREE)

@@ -25,9 +25,9 @@ def show_fault(view: View) -> None:
     choice = right.selectbox("What the service returned", options)
     served = suppress(runs[raw].data, view.nms) if choice == example else runs[choice].data
     with st.spinner("Comparing the two"):
-        fault = find_fault(view.diagnosis_of(runs[raw].data), served)
+        fault = find_fault(view.evaluation_of(runs[raw].data), served)
     (st.success if fault.culprit == "neither" else st.warning)(f"**{literal(fault.verdict)}**")
     st.markdown("\n".join(f"- {literal(line)}" for line in fault.evidence))
-    st.caption(f"All classes · {view.diagnosis_of(runs[raw].data).settings}")
+    st.caption(f"All classes · {view.evaluation_of(runs[raw].data).settings}")
     if len(runs) == 1:
         st.page_link("pages/data_page.py", label="Open a second file of predictions", icon=":material/folder_open:")

@@ -8,7 +8,7 @@ from boxlens.app.widgets.gallery.cards import CROP_SIZE, Card, Gallery, open_dia
 from boxlens.core.arrays import Ints
 from boxlens.core.wording import counted, precise_text
 from boxlens.engine.suppression.neighbours import Links
-from boxlens.features.duplicates.preview import Trial
+from boxlens.features.duplicates.preview import SuppressionPreview
 from boxlens.render.drawing.marks import STYLES, Mark, bare_mark
 from boxlens.render.drawing.pictures import Pictures
 
@@ -18,7 +18,7 @@ def _card(view: View, image: int, marks: list[Mark], text: str) -> Card:
     painter = data.derived(Pictures).close_up(image, [mark.box for mark in marks], CROP_SIZE)
     painter.outline(marks)
     painter.caption([replace(mark, style=replace(mark.style, prefix="")) for mark in marks])
-    title = f"{data.images[image].name} · {subject.id} {data.classes[subject.label]}"
+    title = f"{data.images[image].name} · {subject.id} {data.classes[subject.class_index]}"
     return Card(painter.picture, title, text, subject.style.colour, lambda: try_on(view, image, subject.id))
 
 
@@ -28,13 +28,15 @@ def open_lost(view: View, lost: Ints) -> None:
     def card(index: int) -> Card:
         image = int(data.gt.image[lost[index]])
         single, row = data.derived(Pictures).single(image), int(lost[index]) - data.gt.span(image).start
-        trial = Trial(view.diagnosis_of(single), setting)
-        finder = int(trial.before.gt.partner[row])
+        preview = SuppressionPreview(view.evaluation_of(single), setting)
+        finder = int(preview.before.gt.partner[row])
         marks = [bare_mark("G", single.gt, row, STYLES["missed"])]
-        if trial.removed[finder]:
+        if preview.removed[finder]:
             marks.append(bare_mark("P", single.pred, finder, replace(STYLES["suppressed"], width=2.5)))
-            marks.append(bare_mark("P", single.pred, int(trial.points_to[finder]), replace(STYLES["found"], width=2.5)))
-        return _card(view, image, marks, trial.about_object(row))
+            marks.append(
+                bare_mark("P", single.pred, int(preview.points_to[finder]), replace(STYLES["found"], width=2.5))
+            )
+        return _card(view, image, marks, preview.about_object(row))
 
     note = "Yellow is the object, lilac its box, and blue the box that suppressed it." if len(lost) else "It is free."
     open_dialog(Gallery(f"{setting}: {counted(len(lost), 'object')} lost", note, len(lost), card))
@@ -46,7 +48,7 @@ def open_neighbours(view: View, links: Links) -> None:
     def card(index: int) -> Card:
         first, second = int(links.first[index]), int(links.second[index])
         marks = [bare_mark("G", gt, first, style), bare_mark("G", gt, second, replace(style, dash=(3, 2)))]
-        other = f"{marks[1].id} {view.loaded.classes[marks[1].label]}"
+        other = f"{marks[1].id} {view.loaded.classes[marks[1].class_index]}"
         return _card(view, int(gt.image[first]), marks, f"It overlaps {other} by {precise_text(links.overlap[index])}.")
 
     title = f"{counted(len(links), 'pair')} of labelled objects too close for {view.nms}"

@@ -7,17 +7,17 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from boxlens.core.arrays import Ints, falling
+from boxlens.core.arrays import Ints, argsort_desc
 from boxlens.core.dataset import Dataset
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.protocols import Protocol
 from boxlens.core.wording import counted, score_text
 from boxlens.engine.matcher import matcher_for
 from boxlens.engine.metrics.counts import count
-from boxlens.engine.reasons import Diagnosis, Reason
+from boxlens.engine.reasons import Evaluation, Reason
 from boxlens.engine.suppression.neighbours import Neighbours
-from boxlens.features.duplicates.clusters import Kind, find_piles
-from boxlens.features.duplicates.preview import Trial
+from boxlens.features.duplicates.clusters import ExtraBoxKind, find_clusters
+from boxlens.features.duplicates.preview import SuppressionPreview
 from boxlens.render.drawing.marks import STYLES, UNJUDGED, frame_of, style_of
 from boxlens.render.drawing.pictures import Pictures
 from boxlens.render.sentences import prediction_text
@@ -39,10 +39,10 @@ class PairScenes:
         self._judged = lru_cache(maxsize=16)(self._judge)
         self._neighbours = lru_cache(maxsize=4)(lambda image, setting: Neighbours(self._single(image).pred, setting))
 
-    def _judge(self, image: int, protocol: Protocol, iou: float, conf: float) -> Diagnosis:
-        return Diagnosis(matcher_for(self._single(image), protocol), iou, conf)
+    def _judge(self, image: int, protocol: Protocol, iou: float, conf: float) -> Evaluation:
+        return Evaluation(matcher_for(self._single(image), protocol), iou, conf)
 
-    def _before(self, image: int, protocol: Protocol, iou: float, conf: float, label: int | None) -> bytes:
+    def _before(self, image: int, protocol: Protocol, iou: float, conf: float, class_index: int | None) -> bytes:
         before = self._judged(image, protocol, iou, conf)
         data = before.data
         boxes = [
@@ -51,16 +51,17 @@ class PairScenes:
                 xyxy,
                 data.classes[own],
                 score_text(score) if letter == "P" else "",
-                label in (None, own),
+                class_index in (None, own),
             )
             for letter, side in (("P", data.pred), ("G", data.gt))
             for number, xyxy, own, score in zip(
-                *(column.tolist() for column in (side.number, side.xyxy.round(2), side.label, side.score)), strict=True
+                *(column.tolist() for column in (side.number, side.xyxy.round(2), side.class_index, side.score)),
+                strict=True,
             )
         ]
         styles = np.concatenate(_style_codes(before)).tolist()
         return msgspec.json.encode(
-            {"frame": frame_of(data, 0), "boxes": boxes, "styles": styles, "tally": _tally(before, label)}
+            {"frame": frame_of(data, 0), "boxes": boxes, "styles": styles, "tally": _tally(before, class_index)}
         )
 
     def after(
@@ -69,59 +70,59 @@ class PairScenes:
         protocol: Protocol,
         iou: float,
         conf: float,
-        label: int | None,
+        class_index: int | None,
         setting: Suppression,
         selected: str | None,
     ) -> dict[str, Any]:
         before, harshest = self._judged(image, protocol, iou, conf), min(LOWEST_STEP, setting.threshold)
-        trial = Trial(before, setting, self._neighbours(image, replace(setting, threshold=harshest)))
+        preview = SuppressionPreview(before, setting, self._neighbours(image, replace(setting, threshold=harshest)))
         pred, gt = before.data.pred, before.data.gt
-        styles, (kept, objects) = np.full(len(pred), _CODES["below"]), _style_codes(trial.after)
-        styles[trial.kept_rows], styles[trial.removed] = kept, _CODES["suppressed"]
+        styles, (kept, objects) = np.full(len(pred), _CODES["below"]), _style_codes(preview.after)
+        styles[preview.kept_rows], styles[preview.removed] = kept, _CODES["suppressed"]
 
         def note(index: int) -> tuple[int, str, str]:
             if index < len(pred):
-                return index, prediction_text(pred, index), trial.about_prediction(index)
-            return index, f"G{gt.number[index - len(pred)]}", trial.about_object(index - len(pred))
+                return index, prediction_text(pred, index), preview.about_prediction(index)
+            return index, f"G{gt.number[index - len(pred)]}", preview.about_object(index - len(pred))
 
         def listed(indices: Ints) -> dict[str, Any]:
-            if label is not None:
-                indices = indices[np.concatenate([pred.label, gt.label])[indices] == label]
+            if class_index is not None:
+                indices = indices[np.concatenate([pred.class_index, gt.class_index])[indices] == class_index]
             return {"total": len(indices), "notes": [note(index) for index in indices[:_LISTED].tolist()]}
 
-        removed = np.flatnonzero(trial.removed)
-        lowered = np.flatnonzero(trial.outcome.score != pred.score)
+        removed = np.flatnonzero(preview.removed)
+        lowered = np.flatnonzero(preview.outcome.score != pred.score)
         lowered = lowered[styles[lowered] != _CODES["suppressed"]]
         ids = {"P": range(len(pred)), "G": range(len(pred), len(pred) + len(gt))}.get((selected or " ")[0], range(0))
         number = int(selected[1:]) if selected and selected[1:].isdecimal() else 0
         return {
             "afterStyles": np.concatenate([styles, objects]).tolist(),
-            "pointsTo": trial.points_to.tolist(),
-            "lowered": [(row, score_text(trial.outcome.score[row])) for row in lowered.tolist()],
-            "tally": _tally(trial.after, label),
+            "pointsTo": preview.points_to.tolist(),
+            "lowered": [(row, score_text(preview.outcome.score[row])) for row in lowered.tolist()],
+            "tally": _tally(preview.after, class_index),
             "lists": {
-                "lost": listed(trial.lost + len(pred)),
-                "survivors": listed(trial.survivors.extra),
-                "removed": listed(removed[falling(pred.score[removed])]),
+                "lost": listed(preview.lost + len(pred)),
+                "survivors": listed(preview.survivors.extra),
+                "removed": listed(removed[argsort_desc(pred.score[removed])]),
             },
             "selected": [note(index) for index in ids[number - 1 : number]],
         }
 
 
-def _style_codes(diagnosis: Diagnosis) -> tuple[Ints, Ints]:
+def _style_codes(evaluation: Evaluation) -> tuple[Ints, Ints]:
     """For predictions and for objects. Without labels, only extra boxes can be told from the rest."""
-    data = diagnosis.data
+    data = evaluation.data
     if len(data.gt):
-        return _CODE_OF_REASON[diagnosis.pred.reason], _CODE_OF_REASON[diagnosis.gt.reason]
-    codes, piles = (
-        np.where(data.pred.score < diagnosis.conf, _CODES["below"], _CODES["unjudged"]),
-        find_piles(diagnosis),
+        return _CODE_OF_REASON[evaluation.pred.reason], _CODE_OF_REASON[evaluation.gt.reason]
+    codes, clusters = (
+        np.where(data.pred.score < evaluation.conf, _CODES["below"], _CODES["unjudged"]),
+        find_clusters(evaluation),
     )
-    codes[piles.extra] = np.where(piles.kind == Kind.DUPLICATE, _CODES["duplicate"], _CODES["fp"])
+    codes[clusters.extra] = np.where(clusters.kind == ExtraBoxKind.DUPLICATE, _CODES["duplicate"], _CODES["fp"])
     return codes, np.empty(0, np.intp)
 
 
-def _tally(diagnosis: Diagnosis, label: int | None) -> str:
-    counts = count(diagnosis.matcher, diagnosis.iou, diagnosis.conf, label)
+def _tally(evaluation: Evaluation, class_index: int | None) -> str:
+    counts = count(evaluation.matcher, evaluation.iou, evaluation.conf, class_index)
     boxes = counted(counts.tp + counts.fp + counts.ignored, "box", "boxes")
-    return f"{boxes} · TP {counts.tp:,} · FP {counts.fp:,} · FN {counts.fn:,}" if len(diagnosis.data.gt) else boxes
+    return f"{boxes} · TP {counts.tp:,} · FP {counts.fp:,} · FN {counts.fn:,}" if len(evaluation.data.gt) else boxes

@@ -4,11 +4,11 @@ import numpy as np
 import streamlit as st
 
 from boxlens.app.pages.duplicates.controls import keep_controls, method_controls
-from boxlens.app.pages.duplicates.found_twice import piles_of
+from boxlens.app.pages.duplicates.found_twice import clusters_of
 from boxlens.app.pages.duplicates.pair_scene import LOWEST_STEP, STYLE_LIST, PairScenes
 from boxlens.app.pages.duplicates.slider import catch_up
 from boxlens.app.server.media import SCREEN_SIDE, media_url, photo_url
-from boxlens.app.server.scheduler import in_turn
+from boxlens.app.server.scheduler import scheduled
 from boxlens.app.state.view import View
 from boxlens.app.web.panes import PANE_FILES
 from boxlens.app.widgets.components import component, files_of, last_message
@@ -29,17 +29,17 @@ def show_trying(view: View) -> None:
 
 def _image_picker(view: View) -> None:
     data = view.loaded
-    extras = np.bincount(data.pred.image[piles_of(data, view).extra], minlength=len(data.images)).tolist()
+    extras = np.bincount(data.pred.image[clusters_of(data, view).extra], minlength=len(data.images)).tolist()
     order = sorted(range(len(extras)), key=lambda image: -extras[image])
     titles = {image: f"{data.images[image].name} ({extras[image]:,} extra)" for image in order}
     image_picker(titles, view.image, view.show, "Most extra boxes first", width=260)
 
 
 @st.fragment
-@in_turn()
+@scheduled()
 def _pair(view: View) -> None:
     scenes, setting = view.loaded.derived(PairScenes), view.nms
-    at = (view.image, view.protocol, view.iou, view.conf, view.label)
+    at = (view.image, view.protocol, view.iou, view.conf, view.class_index)
     zoomed = last_message("pair").get("zoomedInto") == view.loaded.images[view.image].name
     payload = {
         "acknowledged": last_message("pair").get("serial"),
@@ -52,7 +52,7 @@ def _pair(view: View) -> None:
         "parameter": setting.method.parameter,
         "summary": setting.method.summary,
         "afterTitle": f"After {setting}",
-        "settings": view.diagnosis_of(view.loaded).settings,
+        "settings": view.evaluation_of(view.loaded).settings,
         **scenes.after(*at, setting, view.box),
     }
     component("pair", *PANE_FILES, *_FILES)(key="pair", data=payload, on_message_change=lambda: _take_message(view))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from boxlens.app.server.scheduler import in_turn
+from boxlens.app.server.scheduler import scheduled
 from boxlens.app.state.links import query_of
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable
@@ -46,7 +46,7 @@ def let_plots_wait() -> None:
 
 
 @st.fragment
-@in_turn()
+@scheduled()
 def show_plots(view: View) -> None:
     state = st.session_state
     # At first there are none at all, since loading Plotly would hold up the first picture.
@@ -91,10 +91,10 @@ def _show(view: View, drawn: _Drawn) -> None:
 def _curves(view: View, of_all_images: bool) -> tuple[Figure, Figure] | None:
     data = view.data if of_all_images else view.data.derived(Pictures).single(view.image)
     matcher = matcher_for(data, view.protocol)
-    points, present = curve(matcher, view.iou, view.label), count(matcher, view.iou, view.conf, view.label)
+    points, present = curve(matcher, view.iou, view.class_index), count(matcher, view.iou, view.conf, view.class_index)
     if not len(points):
         return None
-    trade = precision_recall({view.label_name or "All classes": points}, present)
+    trade = precision_recall({view.class_name or "All classes": points}, present)
     return trade, against_confidence(points, view.conf, present)
 
 
@@ -107,12 +107,12 @@ def _shift_subject(view: View) -> Mark | None:
     if selected := by_id.get(view.box or ""):
         return next((by_id[name] for name in (selected.id, *selected.related) if name.startswith("G")), selected)
     gt = pictures.single(view.image).gt
-    rows = np.flatnonzero((gt.label == view.label) | (view.label is None))
+    rows = np.flatnonzero((gt.class_index == view.class_index) | (view.class_index is None))
     return bare_mark("G", gt, int(rows[0]), STYLES["found"]) if len(rows) else None
 
 
 def _shift(view: View) -> tuple[str, Figure] | None:
     if (subject := _shift_subject(view)) is None:
         return None
-    box, name = np.array(subject.box), literal(f"{subject.id}, {view.data.classes[subject.label]}")
+    box, name = np.array(subject.box), literal(f"{subject.id}, {view.data.classes[subject.class_index]}")
     return f"**{name}.** {shift_sentence(box, view.iou)}", iou_against_shift(box, view.iou)

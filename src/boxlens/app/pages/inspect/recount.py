@@ -15,7 +15,7 @@ from starlette.routing import Route
 from boxlens.app.pages.inspect.strip import drawings
 from boxlens.app.pages.inspect.totals import totals_along_sliders
 from boxlens.app.server.media import under_prefix
-from boxlens.app.server.scheduler import in_turn
+from boxlens.app.server.scheduler import scheduled
 from boxlens.app.state.view import View
 from boxlens.io.parsing.numbers import number_in
 
@@ -48,9 +48,9 @@ def _recount(request: Request) -> Response:
         position = int(number_in(query.get("position", ""), 0, len(order) - 1))
     except ValueError:
         return PlainTextResponse("Give an iou, a conf and a position.", 400)
-    with in_turn():
+    with scheduled():
         answer: dict[str, Any] = {
-            "totals": totals_along_sliders(view.matcher, view.iou, view.conf, view.label),
+            "totals": totals_along_sliders(view.matcher, view.iou, view.conf, view.class_index),
             "boxes": [(each["name"], each["boxes"]) for each in drawings(view, order, position)],
         }
     return Response(msgspec.json.encode(answer), headers={"Cache-Control": "no-store"}, media_type="application/json")

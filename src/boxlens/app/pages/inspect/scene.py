@@ -13,9 +13,9 @@ from boxlens.core.protocols import Protocol
 from boxlens.core.wording import precise_text, score_text
 from boxlens.engine.lookup import IOU_STEPS, Lookup, cross_lookup, full_lookup
 from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Diagnosis, Reason
+from boxlens.engine.reasons import Evaluation, Reason
 from boxlens.render.drawing.marks import HIDDEN_AT_FIRST, STYLES, frame_of, marks, style_of, suppressed_marks
-from boxlens.render.sentences import TITLES, Narrator, suppression_sentences
+from boxlens.render.sentences import TITLES, SentenceWriter, suppression_sentences
 
 # Names are cleaned of control characters on load, so these cannot occur in users' text.
 IOU_PLACEHOLDER, CONF_PLACEHOLDER = "\x01", "\x02"
@@ -47,18 +47,18 @@ def scene_json(single: Dataset, protocol: Protocol, at: tuple[float, float] | No
         # Every score is a level, so the answer is exact wherever the slider stops.
         levels = np.append(np.unique(single.pred.score), np.inf)
         lookups = cross_lookup(matcher, round(at[0] * 100), at[1], levels)
-    narrator = Narrator(Diagnosis(matcher, 0.5, 0.0), IOU_PLACEHOLDER, CONF_PLACEHOLDER)
-    boxes = [*_boxes(single, lookups[0], narrator, "P"), *_suppressed(single)]
-    boxes = [*sorted(boxes, key=lambda box: int(box["id"][1:])), *_boxes(single, lookups[1], narrator, "G")]
+    writer = SentenceWriter(Evaluation(matcher, 0.5, 0.0), IOU_PLACEHOLDER, CONF_PLACEHOLDER)
+    boxes = [*_boxes(single, lookups[0], writer, "P"), *_suppressed(single)]
+    boxes = [*sorted(boxes, key=lambda box: int(box["id"][1:])), *_boxes(single, lookups[1], writer, "G")]
     return msgspec.json.encode({"frame": frame_of(single, 0), "boxes": boxes, "through": at})
 
 
-def _boxes(data: Dataset, lookup: Lookup, narrator: Narrator, letter: str) -> Iterator[dict[str, Any]]:
+def _boxes(data: Dataset, lookup: Lookup, writer: SentenceWriter, letter: str) -> Iterator[dict[str, Any]]:
     found, boxes = lookup.findings, data.pred if letter == "P" else data.gt
     states: list[list[Any]] = [[] for _ in range(len(boxes))]
     columns = (found.box, lookup.first_step, lookup.last_step, lookup.up_to, found.reason, found.iou)
     for box, first, last, up_to, reason, iou, mark, sentence in zip(
-        *(column.tolist() for column in columns), marks(data, found), narrator.sentences(found), strict=True
+        *(column.tolist() for column in columns), marks(data, found), writer.sentences(found), strict=True
     ):
         limit, overlap = None if math.isinf(up_to) else up_to, precise_text(iou) if mark.related else ""
         states[box].append([first, last, limit, reason, mark.related, overlap, mark.caption, sentence])
@@ -74,12 +74,12 @@ def _suppressed(data: Dataset) -> Iterator[dict[str, Any]]:
 
 
 def _box(data: Dataset, boxes: Boxes, letter: str, row: int, states: list[Any]) -> dict[str, Any]:
-    label = boxes.label.item(row)
+    class_index = boxes.class_index.item(row)
     return {
         "id": f"{letter}{boxes.number.item(row)}",
         "xyxy": boxes.xyxy[row].tolist(),
-        "label": label,
-        "name": data.classes[label],
+        "label": class_index,
+        "name": data.classes[class_index],
         "score": score_text(boxes.score.item(row)) if letter == "P" else "",
         "states": states,
     }

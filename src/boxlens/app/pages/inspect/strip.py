@@ -11,7 +11,7 @@ from boxlens.app.state.view import View
 from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import Protocol
 from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Diagnosis, Reason
+from boxlens.engine.reasons import Evaluation, Reason
 from boxlens.render.drawing.marks import HIDDEN_AT_FIRST, STYLE_OF_CODE, STYLES, frame_of
 from boxlens.render.drawing.pictures import Pictures, as_jpeg
 
@@ -37,18 +37,18 @@ def _drawn(
 ) -> list[dict[str, Any]]:
     """`boxes` holds five bytes a box: its style's place in the list, and its corners."""
     strip = data.recent(_STRIPS_KEPT, _strip, images)
-    diagnosis = Diagnosis(matcher_for(strip, protocol), iou, conf)
+    evaluation = Evaluation(matcher_for(strip, protocol), iou, conf)
     # All misses look alike, so their causes are not asked for.
-    of_objects = diagnosis.unexplained_objects().reason
-    of_objects[diagnosis.matches.hits.gt] = Reason.FOUND
-    reason = np.concatenate([diagnosis.pred.reason, of_objects])
-    xyxy, on, label = (
-        np.concatenate([getattr(strip.pred, c), getattr(strip.gt, c)]) for c in ("xyxy", "image", "label")
+    of_objects = evaluation.unexplained_objects().reason
+    of_objects[evaluation.matches.hits.gt] = Reason.FOUND
+    reason = np.concatenate([evaluation.pred.reason, of_objects])
+    xyxy, on, class_index = (
+        np.concatenate([getattr(strip.pred, c), getattr(strip.gt, c)]) for c in ("xyxy", "image", "class_index")
     )
     layer = _LAYER_OF_CODE[reason]
     frames = np.array([frame_of(strip, slot) for slot in range(len(images))])
     scale = _SIDE / frames.max(axis=1, keepdims=True)
-    rows = np.flatnonzero((layer >= 0) & (wanted is None or label == wanted))
+    rows = np.flatnonzero((layer >= 0) & (wanted is None or class_index == wanted))
     rows = rows[np.lexsort((layer[rows], on[rows]))]
     boxes = np.column_stack([layer[rows], (xyxy[rows] * scale[on[rows]]).round().clip(0, 255)]).astype(np.uint8)
     of_image = np.split(boxes, np.searchsorted(on[rows], range(1, len(images))))
@@ -63,7 +63,7 @@ def drawings(view: View, order: Sequence[int], position: int) -> list[dict[str, 
     # Twice as many as are shown, so that the next steps find theirs drawn.
     start = first - first % _SHOWN
     images = tuple(order[start : start + 2 * _SHOWN])
-    drawn = view.data.recent(_STRIPS_KEPT, _drawn, images, view.protocol, view.iou, view.conf, view.label)
+    drawn = view.data.recent(_STRIPS_KEPT, _drawn, images, view.protocol, view.iou, view.conf, view.class_index)
     return [{"position": first + slot, **each} for slot, each in enumerate(drawn[first - start :][:_SHOWN])]
 
 

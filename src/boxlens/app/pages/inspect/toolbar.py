@@ -9,10 +9,10 @@ import streamlit as st
 from boxlens.app.state.view import View
 from boxlens.app.widgets import controls
 from boxlens.app.widgets.controls import bound
-from boxlens.core.arrays import falling
+from boxlens.core.arrays import argsort_desc
 from boxlens.core.dataset import Dataset
 from boxlens.engine.metrics.counts import count_by
-from boxlens.engine.reasons import Diagnosis
+from boxlens.engine.reasons import Evaluation
 from boxlens.io.pairing.image_names import split_suffix
 from boxlens.io.pairing.images import natural_key
 from boxlens.render.drawing.pictures import Pictures, visible
@@ -33,19 +33,21 @@ def _names(data: Dataset) -> list[str]:
 def image_order(view: View) -> list[int]:
     """The images that have the chosen class, and the shown one in any case."""
     data = view.data
-    if view.label is None and not view.worst_first:
+    if view.class_index is None and not view.worst_first:
         return view.loaded.derived(_by_name)
     order = np.array(view.loaded.derived(_by_name))
     gt_image, pred_image = data.gt.image, data.pred.image
-    if view.label is not None:
+    if view.class_index is not None:
         # Boxes of other classes are counted on an image that does not exist.
-        gt_image, pred_image = (np.where(b.label == view.label, b.image, len(order)) for b in (data.gt, data.pred))
+        gt_image, pred_image = (
+            np.where(b.class_index == view.class_index, b.image, len(order)) for b in (data.gt, data.pred)
+        )
         present = np.zeros(len(order) + 1, dtype=bool)
         present[gt_image] = present[pred_image] = present[view.image] = True
         order = order[present[order]]
     if view.worst_first:
-        counts = count_by(data, view.diagnosis.matches, view.conf, gt_image, pred_image, len(data.images) + 1)
-        order = order[falling(counts[order, 1] + counts[order, 2])]
+        counts = count_by(data, view.evaluation.matches, view.conf, gt_image, pred_image, len(data.images) + 1)
+        order = order[argsort_desc(counts[order, 1] + counts[order, 2])]
     return list(order.tolist())
 
 
@@ -94,9 +96,9 @@ def _image_list(view: View, order: list[int]) -> None:
     )
 
 
-def trace_csv(diagnosis: Diagnosis) -> bytes:
+def trace_csv(evaluation: Evaluation) -> bytes:
     stream = io.StringIO(newline="")
-    write_trace(diagnosis, stream)
+    write_trace(evaluation, stream)
     # Excel needs the byte-order mark to read names in other alphabets.
     return stream.getvalue().encode("utf-8-sig")
 
@@ -109,15 +111,15 @@ def _downloads(view: View) -> None:
 
     def picture() -> bytes:
         marks = pictures.marks(image, view.protocol, view.iou, view.conf)
-        return pictures.png(image, visible(marks, view.hidden, view.label), view.settings)
+        return pictures.png(image, visible(marks, view.hidden, view.class_index), view.settings)
 
     def own_trace() -> bytes:
-        return trace_csv(view.diagnosis_of(pictures.single(image)))
+        return trace_csv(view.evaluation_of(pictures.single(image)))
 
     offers = (
         ("This picture (PNG)", picture, f"{stem}-boxes.png", "image/png"),
         ("Trace of this image (CSV)", own_trace, f"{stem}-trace.csv", "text/csv"),
-        ("Trace of all images (CSV)", lambda: trace_csv(view.diagnosis), "trace.csv", "text/csv"),
+        ("Trace of all images (CSV)", lambda: trace_csv(view.evaluation), "trace.csv", "text/csv"),
     )
     # Filled only while it is open, so that a closed one need not follow the image.
     menu = st.popover("Download", icon=":material/download:", key="download-menu", on_change="rerun")

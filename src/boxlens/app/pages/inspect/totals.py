@@ -22,20 +22,23 @@ def _confidence_levels(data: Dataset) -> Floats:
     return np.arange(first, last + 1) / 100 if last - first <= _MOST_LEVELS else np.empty(0)
 
 
-def _grid(data: Dataset, protocol: Protocol, label: int | None, conf: float | None) -> Ints:
+def _grid(data: Dataset, protocol: Protocol, class_index: int | None, conf: float | None) -> Ints:
     """tp, fp and fn by IoU step: at each position of the confidence slider, or at one `conf` between them."""
     matcher = matcher_for(data, protocol)
     levels = data.derived(_confidence_levels) if conf is None else np.array([conf])
-    return np.array([np.column_stack(count_at_levels(matcher, step / 100, levels, label)) for step in IOU_STEPS])
+    return np.array([np.column_stack(count_at_levels(matcher, step / 100, levels, class_index)) for step in IOU_STEPS])
 
 
-def totals_along_sliders(matcher: Matcher, iou: float, conf: float, label: int | None) -> list[Any]:
+def totals_along_sliders(matcher: Matcher, iou: float, conf: float, class_index: int | None) -> list[Any]:
     """Rows of IoU step, confidence, tp, fp and fn. Other rules would need a full match for each row."""
     data, step = matcher.data, round(iou * 100)
     if not matcher.protocol.rule.by_score:
-        counts = count(matcher, iou, conf, label)
+        counts = count(matcher, iou, conf, class_index)
         return [(step, conf, counts.tp, counts.fp, counts.fn)]
-    levels, grids = data.derived(_confidence_levels).tolist(), partial(data.recent, 64, _grid, matcher.protocol, label)
+    levels, grids = (
+        data.derived(_confidence_levels).tolist(),
+        partial(data.recent, 64, _grid, matcher.protocol, class_index),
+    )
     grid = grids(None)
     by_step = grid[:, levels.index(conf)] if conf in levels else grids(conf)[:, 0]
     return [

@@ -2,14 +2,12 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from streamlit.errors import StreamlitAPIException
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from boxlens.app.pages.inspect.plots import let_plots_wait, plotted_state
 from boxlens.app.pages.inspect.recount import recount_url
@@ -17,12 +15,13 @@ from boxlens.app.pages.inspect.scene import VOCABULARY, scene_json
 from boxlens.app.pages.inspect.strip import thumbnails
 from boxlens.app.pages.inspect.totals import totals_along_sliders
 from boxlens.app.server.media import IMAGES_KEPT, SCREEN_SIDE, media_url, photo_url
-from boxlens.app.server.scheduler import in_turn
-from boxlens.app.server.workers import aside
+from boxlens.app.server.scheduler import scheduled
+from boxlens.app.server.workers import run_in_worker
 from boxlens.app.state.links import write_address
 from boxlens.app.state.view import View, score_range
 from boxlens.app.web.stage import STAGE_FILES
 from boxlens.app.widgets.components import component, last_message
+from boxlens.app.widgets.fragments import is_fragment_run, rerun_only
 from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import Protocol
 from boxlens.render.drawing.marks import STYLES, frame_of
@@ -38,7 +37,7 @@ _LIGHT_UP_TO = 1000
 
 
 @st.fragment(key="shown-image")
-@in_turn()
+@scheduled()
 def show_image(view: View, order: Sequence[int]) -> None:
     """`order` holds the images that the arrows go through, the shown one among them."""
     _show_viewer(view, order)
@@ -46,14 +45,14 @@ def show_image(view: View, order: Sequence[int]) -> None:
 
 
 @st.fragment
-@in_turn()
+@scheduled()
 def _show_viewer(view: View, order: Sequence[int]) -> None:
     data, position = view.data, order.index(view.image)
     # A spinner costs a thread and a message, shown or not.
-    is_quick = _is_fragment_run() and view.protocol.rule.by_score and _is_light(data, view.image)
+    is_quick = is_fragment_run() and view.protocol.rule.by_score and _is_light(data, view.image)
     with nullcontext() if is_quick else st.spinner("Judging the boxes at every threshold"):
         totals, image = (
-            totals_along_sliders(view.matcher, view.iou, view.conf, view.label),
+            totals_along_sliders(view.matcher, view.iou, view.conf, view.class_index),
             _image(view, order, position, "shown"),
         )
     payload = {
@@ -61,8 +60,8 @@ def _show_viewer(view: View, order: Sequence[int]) -> None:
         "vocabulary": VOCABULARY,
         "state": {"iou": view.iou, "conf": view.conf, "box": view.box, "hidden": sorted(view.hidden)},
         "plotted": plotted_state(view),
-        "label": view.label,
-        "labelName": view.label_name,
+        "label": view.class_index,
+        "labelName": view.class_name,
         "protocol": view.protocol.title,
         "confRange": data.derived(score_range),
         "totals": totals,
@@ -108,18 +107,7 @@ def _take_message(view: View, order: Sequence[int]) -> None:
         let_plots_wait()
         st.rerun()
     elif message["goTo"] is not None:
-        _rerun_only("shown-image", "image-list", *["downloads"] * bool(st.session_state.get("download-menu")))
-
-
-def _rerun_only(*fragments: str) -> None:
-    """A key can arrive together with a click on another page, or after it, and the click must win."""
-    if _is_fragment_run():
-        with suppress(StreamlitAPIException):
-            st.rerun(list(fragments))
-
-
-def _is_fragment_run() -> bool:
-    return bool((context := get_script_run_ctx()) and context.fragment_ids_this_run)
+        rerun_only("shown-image", "image-list", *["downloads"] * bool(st.session_state.get("download-menu")))
 
 
 def _is_light(data: Dataset, image: int) -> bool:
@@ -130,7 +118,7 @@ def _is_light(data: Dataset, image: int) -> bool:
 def _scene(data: Dataset, image: int, protocol: Protocol, at: tuple[float, float] | None) -> bytes:
     single = data.only(image)
     # An uploaded photo would travel to the helper with all its bytes.
-    return aside(scene_json, replace(single, images=(replace(single.images[0], photo=None),)), protocol, at)
+    return run_in_worker(scene_json, replace(single, images=(replace(single.images[0], photo=None),)), protocol, at)
 
 
 def _image(view: View, order: Sequence[int], position: int, slot: str) -> dict[str, Any]:
@@ -155,7 +143,9 @@ def _drawn_by_pillow(view: View) -> dict[str, str]:
     pictures, image, contents = view.data.derived(Pictures), view.image, {}
     marks = pictures.marks(image, view.protocol, view.iou, view.conf) if view.as_picture or view.box else []
     if view.as_picture:
-        contents["picture"] = as_jpeg(pictures.whole(image, visible(marks, view.hidden, view.label), _PICTURE_SIDE))
+        contents["picture"] = as_jpeg(
+            pictures.whole(image, visible(marks, view.hidden, view.class_index), _PICTURE_SIDE)
+        )
     if view.box and any(mark.id == view.box for mark in marks):
         contents["crop"] = as_jpeg(pictures.crop(image, marks, view.box, _CROP_SIZE))
     return {slot: media_url(content, slot) for slot, content in contents.items()}

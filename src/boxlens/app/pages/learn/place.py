@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import streamlit as st
 
-from boxlens.app.state.url_state import Address
+from boxlens.app.state.url_state import UrlState
 from boxlens.app.state.view import View
 from boxlens.core.errors import InputError
 from boxlens.features.lessons.course import FIRST, LESSONS, link_of, state_at
@@ -20,7 +20,7 @@ class Place:
     notice: str | None = None
     left: dict[str, State] = field(default_factory=dict)
     """Each lesson as it was left."""
-    address: Address = field(default_factory=Address)
+    address: UrlState = field(default_factory=UrlState)
 
     def take(self, key: str, value: str, view: View) -> None:
         self.notice = None
@@ -41,7 +41,7 @@ class Place:
 
     def join(self, view: View) -> None:
         """Gives the lesson the open data, on Inspect's image unless it names one that is there."""
-        self.state = replace(self.state, own=view.diagnosis)
+        self.state = replace(self.state, own=view.evaluation)
         if self.state.preset.key == OWN:
             image = view.image
             with suppress(InputError):
@@ -50,7 +50,7 @@ class Place:
 
     def follow_address(self, view: View) -> None:
         if query := self.address.to_follow(link_of(self.state)):
-            self.state, self.notice = state_at(query, view.diagnosis)
+            self.state, self.notice = state_at(query, view.evaluation)
 
     def write_address(self) -> None:
         self.address.write(link_of(self.state))

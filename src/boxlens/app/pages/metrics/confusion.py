@@ -26,8 +26,8 @@ def _most_confused(matrix: Ints, first: int | None, most: int) -> Ints:
 
 
 def show_confusion(view: View) -> None:
-    diagnosis, classes = view.diagnosis, view.data.classes
-    entries = confusion(diagnosis)
+    evaluation, classes = view.evaluation, view.data.classes
+    entries = confusion(evaluation)
     matrix = entries.matrix()
     present = int((matrix + matrix.T)[:-1].any(axis=1).sum())
     if not present:
@@ -35,7 +35,7 @@ def show_confusion(view: View) -> None:
         return
 
     def open_cell(labelled: str, predicted: str, cells: Flags) -> None:
-        open_gallery(Selection(f"Labelled {labelled}, predicted {predicted}", diagnosis, *entries.boxes(cells)))
+        open_gallery(Selection(f"Labelled {labelled}, predicted {predicted}", evaluation, *entries.boxes(cells)))
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("The diagonal holds the correct predictions. Bluer is a larger share of the row.")
@@ -55,9 +55,9 @@ def show_confusion(view: View) -> None:
                 label_visibility="collapsed",
             )
         )
-    shown = _most_confused(matrix, view.label, most)
+    shown = _most_confused(matrix, view.class_index, most)
     names = [
-        *(classes[label] for label in shown),
+        *(classes[class_index] for class_index in shown),
         *(["(other classes)"] if len(shown) < present else []),
         "(background)",
     ]

@@ -10,38 +10,38 @@ from boxlens.app.state.view import View, score_range
 from boxlens.app.widgets import clickable
 from boxlens.app.widgets.gallery.selection import Selection, open_gallery
 from boxlens.engine.metrics.error_costs import FIXES, MISSED, error_costs
-from boxlens.engine.reasons import ERRORS, Diagnosis, Reason
+from boxlens.engine.reasons import ERRORS, Evaluation, Reason
 from boxlens.render.charts.errors import cost_bars, reason_bars
 from boxlens.render.sentences import TITLES
 
 
-def _selection(view: View, diagnosis: Diagnosis, title: str, reasons: Sequence[Reason]) -> Selection:
+def _selection(view: View, evaluation: Evaluation, title: str, reasons: Sequence[Reason]) -> Selection:
     pred, gt = (
-        np.flatnonzero(np.isin(findings.reason, reasons) & of_class(view.label)(boxes))
-        for findings, boxes in ((diagnosis.pred, view.data.pred), (diagnosis.gt, view.data.gt))
+        np.flatnonzero(np.isin(findings.reason, reasons) & of_class(view.class_index)(boxes))
+        for findings, boxes in ((evaluation.pred, view.data.pred), (evaluation.gt, view.data.gt))
     )
-    return Selection(title, diagnosis, pred, gt)
+    return Selection(title, evaluation, pred, gt)
 
 
 def show_errors(view: View) -> None:
-    diagnosis = view.diagnosis
+    evaluation = view.evaluation
     left, right = st.columns(2, gap="medium")
     with left:
         st.markdown("**Errors by reason**, at this confidence.")
-        sides = ((diagnosis.pred, view.data.pred), (diagnosis.gt, view.data.gt))
-        reasons = np.concatenate([findings.reason[of_class(view.label)(boxes)] for findings, boxes in sides])
+        sides = ((evaluation.pred, view.data.pred), (evaluation.gt, view.data.gt))
+        reasons = np.concatenate([findings.reason[of_class(view.class_index)(boxes)] for findings, boxes in sides])
         clickable.chart(
             reason_bars(np.bincount(reasons, minlength=len(Reason))[list(ERRORS)].tolist()),
             "reasons",
             "Errors by reason",
-            lambda point: _open_reason(view, diagnosis, ERRORS[int(point["customdata"])]),
+            lambda point: _open_reason(view, evaluation, ERRORS[int(point["customdata"])]),
         )
     with right:
         st.markdown(
             "**What fixing each kind alone would gain**, over all scores.",
             help="TIDE's method, except that a duplicate is named first. The gains do not add up.",
         )
-        costs = error_costs(view.matcher, view.iou, view.label)
+        costs = error_costs(view.matcher, view.iou, view.class_index)
         clickable.chart(
             cost_bars(costs),
             "costs",
@@ -50,12 +50,12 @@ def show_errors(view: View) -> None:
         )
 
 
-def _open_reason(view: View, diagnosis: Diagnosis, reason: Reason) -> None:
-    open_gallery(_selection(view, diagnosis, TITLES[reason], [reason]))
+def _open_reason(view: View, evaluation: Evaluation, reason: Reason) -> None:
+    open_gallery(_selection(view, evaluation, TITLES[reason], [reason]))
 
 
 def _open_cost(view: View, key: str) -> None:
-    all_scores = Diagnosis(view.matcher, view.iou, view.data.derived(score_range)[0])
+    all_scores = Evaluation(view.matcher, view.iou, view.data.derived(score_range)[0])
     if key == MISSED:
         selection = _selection(view, all_scores, FIXES[key], [reason for reason in ERRORS if reason.of_object])
         aimed_at = all_scores.pred.partner[np.isin(all_scores.pred.reason, (Reason.WRONG_CLASS, Reason.LOOSE))]

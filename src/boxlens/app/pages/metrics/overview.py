@@ -34,8 +34,8 @@ _TILE_STYLE = "".join(
 Members = Callable[[Boxes], Flags]
 
 
-def of_class(label: int | None) -> Members:
-    return lambda boxes: np.ones(len(boxes), dtype=bool) if label is None else boxes.label == label
+def of_class(class_index: int | None) -> Members:
+    return lambda boxes: np.ones(len(boxes), dtype=bool) if class_index is None else boxes.class_index == class_index
 
 
 def toolbar(view: View) -> None:
@@ -49,12 +49,12 @@ def toolbar(view: View) -> None:
 
 
 def _report_button(view: View) -> None:
-    run, diagnosis, preset = view.workspace.runs[view.run], view.diagnosis, view.preset
-    controls.report_button(lambda: run_report(run, diagnosis, preset), "this run")
+    run, evaluation, preset = view.workspace.runs[view.run], view.evaluation, view.preset
+    controls.report_button(lambda: run_report(run, evaluation, preset), "this run")
 
 
 def _open(view: View, group: str, verdicts: Sequence[str], members: Members) -> None:
-    data, matches = view.data, view.diagnosis.matches
+    data, matches = view.data, view.evaluation.matches
     wrong, missed = matches.errors(data, view.conf)
     gt_in, pred_in = members(data.gt), members(data.pred)
     preds = {
@@ -64,21 +64,21 @@ def _open(view: View, group: str, verdicts: Sequence[str], members: Members) -> 
     }
     pred = np.concatenate([rows[: len(rows) * (verdict in verdicts)] for verdict, rows in preds.items()])
     title = f"{group}, {' and '.join(_VERDICTS[verdict] for verdict in verdicts)}"
-    open_gallery(Selection(title, view.diagnosis, pred, np.flatnonzero(missed & gt_in & ("FN" in verdicts))))
+    open_gallery(Selection(title, view.evaluation, pred, np.flatnonzero(missed & gt_in & ("FN" in verdicts))))
 
 
 def headline(view: View) -> None:
-    counts, group = count(view.matcher, view.iou, view.conf, view.label), view.label_name or "All classes"
-    ap = mean_ap(class_aps(view.matcher, view.iou), view.label)
+    counts, group = count(view.matcher, view.iou, view.conf, view.class_index), view.class_name or "All classes"
+    ap = mean_ap(class_aps(view.matcher, view.iou), view.class_index)
     numbers = dict(zip(_VERDICTS, (counts.tp, counts.fp, counts.fn, counts.ignored), strict=True))
     ratios = {"Precision": counts.precision, "Recall": counts.recall, "F1": counts.f1, "AP": ap}
     tiles = {verdict: (_VERDICTS[verdict], f"{number:,}") for verdict, number in numbers.items()}
     tiles |= {
-        name: (ap_name(view.label) if name == "AP" else name, ratio_text(value)) for name, value in ratios.items()
+        name: (ap_name(view.class_index) if name == "AP" else name, ratio_text(value)) for name, value in ratios.items()
     }
     st.html(f"<style>{_TILE_STYLE}</style>")
     show_tiles(
-        tiles, lambda name: _open(view, group, _VERDICTS_OF_COLUMN.get(name, ("FP", "FN")), of_class(view.label))
+        tiles, lambda name: _open(view, group, _VERDICTS_OF_COLUMN.get(name, ("FP", "FN")), of_class(view.class_index))
     )
     st.caption(literal(f"{group} · {view.settings}. Click any number, bar or cell to see its boxes."))
 
@@ -91,9 +91,9 @@ def tables(view: View) -> None:
     with right:
 
         def of_size(size: int) -> Members:
-            return lambda boxes: (size_of(boxes) == size) & of_class(view.label)(boxes)
+            return lambda boxes: (size_of(boxes) == size) & of_class(view.class_index)(boxes)
 
-        sizes = by_size(view.matcher, view.iou, view.conf, view.label)
+        sizes = by_size(view.matcher, view.iou, view.conf, view.class_index)
         _table(view, "Size", sizes, of_size, ("Size", "TP", "FP", "FN", "Precision", "Recall", "AP"))
         if view.protocol.coco_summary:
             _coco(view)

@@ -13,7 +13,7 @@ from boxlens.engine.metrics.alternatives import alternatives
 def show_protocols(view: View) -> None:
     st.markdown("Evaluators match and average differently. Click a row to see the boxes whose verdict would change.")
     with st.spinner("Matching under every protocol and rule"):
-        found = alternatives(view.matcher, view.preset, view.iou, view.conf, view.label)
+        found = alternatives(view.matcher, view.preset, view.iou, view.conf, view.class_index)
     rows = [
         {
             "Protocol": (other.protocol.title if other.protocol.name in PROTOCOLS else "custom")
@@ -24,7 +24,7 @@ def show_protocols(view: View) -> None:
             "TP": other.counts.tp,
             "FP": other.counts.fp,
             "FN": other.counts.fn,
-            ap_name(view.label): other.map,
+            ap_name(view.class_index): other.map,
             "Boxes that change": len(other.changed_pred) + len(other.changed_gt),
         }
         for other in found
@@ -33,6 +33,6 @@ def show_protocols(view: View) -> None:
     def open_changes(row: int, column: str) -> None:
         other = found[row]
         title = f"Another verdict under {other.protocol.title}"
-        open_gallery(Selection(title, view.diagnosis, other.changed_pred, other.changed_gt, other.protocol))
+        open_gallery(Selection(title, view.evaluation, other.changed_pred, other.changed_gt, other.protocol))
 
     clickable.table(rows, "protocols", "This data under each protocol and rule", open_changes)

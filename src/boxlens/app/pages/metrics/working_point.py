@@ -37,21 +37,21 @@ def show_working_point(view: View) -> None:
 
     left, right = st.columns(2, gap="medium")
     with left:
-        points = curve(view.matcher, view.iou, view.label)
+        points = curve(view.matcher, view.iou, view.class_index)
         _recommend(view, best(points))
-        figure = against_confidence(points, view.conf, count(view.matcher, view.iou, view.conf, view.label))
+        figure = against_confidence(points, view.conf, count(view.matcher, view.iou, view.conf, view.class_index))
         clickable.chart(
             figure, "goal", "Precision, recall and F1 against confidence", clickable.confidence_setter(view)
         )
     with right:
         st.markdown("**By class.** Click a row to apply it to that class; a dash is out of reach.")
-        labels = np.unique(view.data.gt.label).tolist()
-        by_class = ((label, curve(view.matcher, view.iou, label)) for label in labels)
-        rows = [{"Class": view.data.classes[label], **best(points)} for label, points in by_class]
+        labels = np.unique(view.data.gt.class_index).tolist()
+        by_class = ((class_index, curve(view.matcher, view.iou, class_index)) for class_index in labels)
+        rows = [{"Class": view.data.classes[class_index], **best(points)} for class_index, points in by_class]
 
         def apply(row: int, column: str) -> None:
             if rows[row]["Confidence"] is not None:
-                view.set_label(rows[row]["Class"])
+                view.set_class(rows[row]["Class"])
                 view.set_conf(rows[row]["Confidence"])
 
         clickable.table(rows, "goals", "Working points by class", apply)

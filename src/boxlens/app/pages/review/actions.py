@@ -5,89 +5,95 @@ from typing import Any
 
 import numpy as np
 
-from boxlens.app.pages.review.session import Desk
+from boxlens.app.pages.review.session import ReviewSession
 from boxlens.app.state.view import View
 from boxlens.core import geometry
 from boxlens.core.errors import InputError
 from boxlens.features.review.changes import in_words
 from boxlens.features.review.decision_log import Entry, Verdict
-from boxlens.features.review.suspects import Kind, Shape, Suspect
+from boxlens.features.review.suspects import Shape, Suspect, SuspectKind
 from boxlens.io.pairing.classes import folded
 from boxlens.io.raw_annotations import clean_name
 
 _LONGEST_NAME = 100
 
 
-def act(desk: Desk, view: View, message: Mapping[str, Any]) -> None:
-    desk.name, desk.feedback = str(message["reviewer"])[:_LONGEST_NAME], ("", False)
-    action, entry = message["action"], desk.shown
+def act(session: ReviewSession, view: View, message: Mapping[str, Any]) -> None:
+    session.name, session.feedback = str(message["reviewer"])[:_LONGEST_NAME], ("", False)
+    action, entry = message["action"], session.shown
     try:
         if action in ("next", "back"):
-            _step(desk, view, 1 if action == "next" else -1)
+            _step(session, view, 1 if action == "next" else -1)
         elif action == "undo":
-            _undo(desk)
+            _undo(session)
         elif action == "hello":
             pass
-        elif entry is None or message["screen"] != desk.serial:
+        elif entry is None or message["screen"] != session.serial:
             raise InputError("The page was out of date, so that was not saved. Please answer again.")
         elif action == "add":
-            shape = _shape(desk, entry, message["fix"])
-            desk.draft = Suspect(Kind.DRAWN, entry.suspect.image, None, shape, "Drag it onto the object, and name it.")
+            shape = _shape(session, entry, message["fix"])
+            session.draft = Suspect(
+                SuspectKind.DRAWN, entry.suspect.image, None, shape, "Drag it onto the object, and name it."
+            )
         else:
-            _decide(desk, view, entry, Verdict(action), _shape(desk, entry, message["fix"]), bool(message["settles"]))
+            _decide(
+                session, view, entry, Verdict(action), _shape(session, entry, message["fix"]), bool(message["settles"])
+            )
     except InputError as error:
-        desk.feedback = str(error), True
+        session.feedback = str(error), True
 
 
-def _step(desk: Desk, view: View, by: int) -> None:
-    subjects = [suspect.subject for suspect in desk.queue(view.label_name)]
-    if subjects and not desk.draft:
-        place = subjects.index(desk.subject) + by if desk.subject in subjects else min(by, 0)
-        desk.subject = subjects[place % len(subjects)]
-    desk.draft = None
+def _step(session: ReviewSession, view: View, by: int) -> None:
+    subjects = [suspect.subject for suspect in session.queue(view.class_name)]
+    if subjects and not session.draft:
+        place = subjects.index(session.subject) + by if session.subject in subjects else min(by, 0)
+        session.subject = subjects[place % len(subjects)]
+    session.draft = None
 
 
-def _undo(desk: Desk) -> None:
-    undone = desk.ledger.undo(desk.reviewer)
-    desk.refresh()
+def _undo(session: ReviewSession) -> None:
+    undone = session.log.undo(session.reviewer)
+    session.refresh()
     if undone is None:
-        desk.feedback = "You have nothing to undo.", False
+        session.feedback = "You have nothing to undo.", False
         return
-    desk.subject, desk.draft = undone[0], None
-    desk.feedback = f"Undone: {in_words(desk.case.label(undone[1].suspect.label), undone[1])}.", False
+    session.subject, session.draft = undone[0], None
+    session.feedback = f"Undone: {in_words(session.task.label(undone[1].suspect.label), undone[1])}.", False
 
 
-def _decide(desk: Desk, view: View, entry: Entry, verdict: Verdict, fix: Shape | None, settles: bool) -> None:
-    label, is_new = desk.case.label(entry.suspect.label), desk.draft is not None
+def _decide(
+    session: ReviewSession, view: View, entry: Entry, verdict: Verdict, fix: Shape | None, settles: bool
+) -> None:
+    label, is_new = session.task.label(entry.suspect.label), session.draft is not None
     if verdict == Verdict.LABEL_WRONG and fix == label:
         raise InputError("That would change nothing. Drag the box, choose a class, or delete the label.")
     if is_new:
-        desk.draft = None
+        session.draft = None
         if verdict != Verdict.LABEL_WRONG:
             return
-        entry = Entry(Suspect(Kind.DRAWN, entry.suspect.image, None, fix, "Drawn by a reviewer."))
-    saved = desk.ledger.decide(entry, verdict, fix, desk.reviewer, settles)
-    desk.refresh()
-    subject = desk.ledger.subject_of(saved.suspect)
-    desk.feedback = f"Saved: {in_words(label, saved)} on {entry.suspect.image.name}.", False
-    in_conflict = (now := desk.ledger.entry(subject)) and now.in_conflict
+        entry = Entry(Suspect(SuspectKind.DRAWN, entry.suspect.image, None, fix, "Drawn by a reviewer."))
+    saved = session.log.decide(entry, verdict, fix, session.reviewer, settles)
+    session.refresh()
+    subject = session.log.subject_of(saved.suspect)
+    session.feedback = f"Saved: {in_words(label, saved)} on {entry.suspect.image.name}.", False
+    in_conflict = (now := session.log.entry(subject)) and now.in_conflict
     if in_conflict:
-        desk.feedback = f"Your answer on {entry.suspect.image.name} is saved, but differs from another.", False
+        session.feedback = f"Your answer on {entry.suspect.image.name} is saved, but differs from another.", False
     # A new conflict stays on the screen. One that was already seen can be left to somebody else.
     if in_conflict and not entry.in_conflict:
-        desk.subject = subject
+        session.subject = subject
     elif not is_new:
-        desk.subject = desk.next_open(desk.queue(view.label_name))
+        session.subject = session.next_open(session.queue(view.class_name))
 
 
-def _shape(desk: Desk, entry: Entry, sent: Mapping[str, Any] | None) -> Shape | None:
+def _shape(session: ReviewSession, entry: Entry, sent: Mapping[str, Any] | None) -> Shape | None:
     """A box that is new is cut at the edge of the image. The label's own stays exactly as it is."""
     if sent is None:
         return None
-    label, size, name = desk.case.label(entry.suspect.label), entry.suspect.image.size, clean_name(sent["name"])
+    label, size, name = session.task.label(entry.suspect.label), entry.suspect.image.size, clean_name(sent["name"])
     box = np.array(sent["box"], float).reshape(4)
     # A typed "Cat" means the "cat" that there is.
-    if name not in (classes := desk.case.labels.classes):
+    if name not in (classes := session.task.labels.classes):
         name = next((known for known in classes if folded(known) == folded(name)), name)
     if not name:
         raise InputError("That class has no name, so it was not saved.")

@@ -5,32 +5,37 @@ from typing import Any
 
 import streamlit as st
 
-from boxlens.app.pages.review.session import Desk
+from boxlens.app.pages.review.session import ReviewSession
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable, controls
 from boxlens.app.widgets.text import literal
 from boxlens.app.widgets.tiles import show_tiles
 from boxlens.core.wording import ratio_text, threshold_text
 from boxlens.features.review.agreement import Agreement, Tally
-from boxlens.features.review.suspects import Kind
+from boxlens.features.review.suspects import SuspectKind
 
-_KINDS = {"Other class": Kind.WRONG_CLASS, "Other box": Kind.LOOSE, "Only A": Kind.UNSUPPORTED, "Only B": Kind.MISSING}
+_KINDS = {
+    "Other class": SuspectKind.WRONG_CLASS,
+    "Other box": SuspectKind.LOOSE,
+    "Only A": SuspectKind.UNSUPPORTED,
+    "Only B": SuspectKind.MISSING,
+}
 
 
 def _disagreements(tally: Tally) -> dict[str, int]:
     return dict(zip(_KINDS, (tally.other_class, tally.other_box, tally.only_own, tally.only_other), strict=True))
 
 
-def show_agreement(desk: Desk, view: View, agreement: Agreement) -> None:
+def show_agreement(session: ReviewSession, view: View, agreement: Agreement) -> None:
     total, data = agreement.overall(), agreement.data
 
     def open_queue(column: str, label: str | None = None, image: str | None = None) -> None:
-        view.set_label(label)
-        desk.filter(view, _KINDS.get(column), image)
+        view.set_class(label)
+        session.filter(view, _KINDS.get(column), image)
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         controls.iou_slider(view, "The overlap that two labels of one class need to agree.")
-        st.markdown(literal(f"A is {desk.case.name}, and B is {desk.case.second_set}."))
+        st.markdown(literal(f"A is {session.task.name}, and B is {session.task.second_set}."))
     tiles = {"Agreement": ratio_text(total.agreement), "Mean IoU": ratio_text(total.mean_iou)}
     tiles |= {name: f"{number:,}" for name, number in {"Agreeing pairs": total.agreed, **_disagreements(total)}.items()}
     show_tiles({name: (name, value) for name, value in tiles.items()}, open_queue)
@@ -43,7 +48,7 @@ def show_agreement(desk: Desk, view: View, agreement: Agreement) -> None:
     with left:
         _table("Class", data.classes, agreement.by_class(), lambda column, name: open_queue(column, label=name))
     with right:
-        names = [desk.case.shared(image).name for image in data.images]
+        names = [session.task.shared(image).name for image in data.images]
         _table("Image", names, agreement.by_image(), lambda column, name: open_queue(column, image=name))
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 import streamlit as st
 
 from boxlens.app.pages.review.effect import show_effect
-from boxlens.app.pages.review.session import CONFLICTS, Desk
+from boxlens.app.pages.review.session import CONFLICTS, ReviewSession
 from boxlens.app.server import launch
 from boxlens.app.server.startup import is_local_visitor
 from boxlens.app.state.view import View
@@ -27,46 +27,46 @@ _CHANGES = {
 }
 
 
-def show_download(desk: Desk, view: View) -> None:
+def show_download(session: ReviewSession, view: View) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("Corrected labels", anchor=False)
-        st.text(desk.case.name)
-        _summary(desk, view)
-        _files(desk)
+        st.text(session.task.name)
+        _summary(session, view)
+        _files(session)
         where = f" in {Store(launch.current.data_dir).path}" if is_local_visitor() else " on the server"
-        whose = "Only this browser sees them." if desk.is_private else "Open the same labels again to go on."
+        whose = "Only this browser sees them." if session.is_private else "Open the same labels again to go on."
         st.caption(literal(f"The source files are unchanged. The decisions are kept{where}. {whose}"))
     with right:
-        show_effect(desk, view)
+        show_effect(session, view)
 
 
-def _summary(desk: Desk, view: View) -> None:
-    ledger = desk.ledger
-    changes = Counter(change_of(desk.case.label(fix.suspect.label), fix) for fix in fixes_of(ledger))
+def _summary(session: ReviewSession, view: View) -> None:
+    log = session.log
+    changes = Counter(change_of(session.task.label(fix.suspect.label), fix) for fix in fixes_of(log))
     parts = [f"{changes[key]:,} {words}" for key, words in _CHANGES.items() if changes[key]]
     fixes = counted(changes.total(), "fix", "fixes")
     st.markdown(
         f"**{fixes}:** {', '.join(parts)}." if parts else "**No fixes yet,** so these are the labels as opened."
     )
-    if conflicts := sum(entry.in_conflict for entry in ledger.decided.values()):
+    if conflicts := sum(entry.in_conflict for entry in log.decided.values()):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.error(
                 f"Reviewers disagree on {counted(conflicts, 'suspect')}. Nothing changes there until it is settled."
             )
-            st.button("Settle", on_click=desk.filter, args=(view, CONFLICTS))
-    if ledger.left_out:
-        amount = counted(ledger.left_out, "decision is", "decisions are")
+            st.button("Settle", on_click=session.filter, args=(view, CONFLICTS))
+    if log.left_out:
+        amount = counted(log.left_out, "decision is", "decisions are")
         st.warning(f"{amount} about labels that a fix on the Data page now leaves out.")
 
 
-def _files(desk: Desk) -> None:
-    ledger, own = desk.ledger, desk.case.labels.sheet.format
+def _files(session: ReviewSession) -> None:
+    log, own = session.log, session.task.labels.raw.format
     default = own if own in TITLES else "coco"
     chosen = st.segmented_control(
         "Format", list(TITLES), default=default, format_func=TITLES.__getitem__, required=True
     )
-    written = _export(desk, chosen or default)
+    written = _export(session, chosen or default)
     with st.container(horizontal=True):
         if written:
             (name, content), *others = written.files.items()
@@ -79,20 +79,18 @@ def _files(desk: Desk) -> None:
                 icon=":material/download:",
                 on_click="ignore",
             )
-        st.download_button(
-            "Change list (CSV)", lambda: change_list(ledger), "changes.csv", "text/csv", on_click="ignore"
-        )
+        st.download_button("Change list (CSV)", lambda: change_list(log), "changes.csv", "text/csv", on_click="ignore")
 
 
-def _export(desk: Desk, format_name: str) -> Export | None:
+def _export(session: ReviewSession, format_name: str) -> Export | None:
     """Also says what the format cannot hold."""
     try:
-        written = export(corrected_labels(desk.ledger), format_name)
+        written = export(corrected_labels(session.log), format_name)
     except InputError as error:
         st.error(literal(str(error).replace("(--images)", "on the Data page")))
         return None
     notes = list(written.notes)
-    if repairs := [fix for fix in dict.fromkeys(desk.case.labels.side.fixes) if fix != "drop-unpaired"]:
+    if repairs := [fix for fix in dict.fromkeys(session.task.labels.source.fixes) if fix != "drop-unpaired"]:
         notes.append(f"The labels are written as they were read, with {', '.join(repairs)}.")
     if notes:
         st.warning("\n".join(f"- {literal(note)}" for note in notes), title="Before you download")

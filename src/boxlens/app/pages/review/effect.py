@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from boxlens.api import result_of
-from boxlens.app.pages.review.session import Desk
+from boxlens.app.pages.review.session import ReviewSession
 from boxlens.app.state.view import View
 from boxlens.app.widgets.text import literal
 from boxlens.core.dataset import Dataset
@@ -14,34 +14,34 @@ from boxlens.features.review.agreement import Agreement
 from boxlens.features.review.corrections import corrected_data
 
 
-def show_effect(desk: Desk, view: View) -> None:
-    case = desk.case
-    if case.is_alone:
+def show_effect(session: ReviewSession, view: View) -> None:
+    task = session.task
+    if task.is_alone:
         return
     st.subheader("Before and after the fixes", anchor=False)
-    if case.second_set:
+    if task.second_set:
         st.warning("Fixes that follow the other set raise the agreement with it, whether or not it is right.")
     else:
         st.warning(
             "Fixes that a model prompted flatter that model: errors that it shares with the labels were never asked "
             "about. Do not use these labels to rank it against other models."
         )
-    for name, data in case.runs.items():
+    for name, data in task.runs.items():
         before, after = (
-            _figures(view, each, bool(case.second_set)) for each in (data, corrected_data(desk.ledger, data))
+            _figures(view, each, bool(task.second_set)) for each in (data, corrected_data(session.log, data))
         )
-        st.text(case.second_set or name)
+        st.text(task.second_set or name)
         rows = [{"Labels": "Before", **before}, {"Labels": "After", **after}]
         st.dataframe(rows, hide_index=True, alt="The figures before and after the fixes")
-    loaded = view.diagnosis_of(view.loaded)
-    st.caption(f"IoU ≥ {threshold_text(view.iou)}" if case.second_set else literal(loaded.settings))
+    loaded = view.evaluation_of(view.loaded)
+    st.caption(f"IoU ≥ {threshold_text(view.iou)}" if task.second_set else literal(loaded.settings))
 
 
 def _figures(view: View, data: Dataset, of_two_sets: bool) -> dict[str, Any]:
     if of_two_sets:
         total = Agreement(data, view.iou).overall()
         return {"Agreement": ratio_text(total.agreement), "Pairs": total.agreed, "Mean IoU": ratio_text(total.mean_iou)}
-    result = result_of(view.diagnosis_of(data))
+    result = result_of(view.evaluation_of(data))
     ratios = {"Precision": result.precision, "Recall": result.recall, "F1": result.f1, "mAP": result.map}
     counts = {"TP": result.counts.tp, "FP": result.counts.fp, "FN": result.counts.fn}
     return counts | {name: ratio_text(value) for name, value in ratios.items()}

@@ -10,7 +10,7 @@ from boxlens.app.pages.review.agreement import show_agreement
 from boxlens.app.pages.review.decisions import show_decisions
 from boxlens.app.pages.review.download import show_download
 from boxlens.app.pages.review.queue import show_queue
-from boxlens.app.pages.review.session import QUEUE, Desk, current_desk
+from boxlens.app.pages.review.session import QUEUE, ReviewSession, current_session
 from boxlens.app.state.view import View, current_view
 from boxlens.app.widgets import controls
 from boxlens.app.widgets.open_data import Request, ask_to_open, open_requested, open_samples
@@ -30,40 +30,40 @@ def show_review() -> None:
         return
     with st.container(key="beside-tabs", horizontal=True, vertical_alignment="center", width="content"):
         with st.spinner("Looking for doubtful labels"):
-            desk = current_desk(view)
-        _take_sent(desk, view)
-        _sides(desk, view)
-    tabs: dict[str, Callable[[View], None]] = {QUEUE: partial(show_queue, desk)}
-    if agreement := desk.case.agreement:
-        tabs["Agreement"] = partial(show_agreement, desk, agreement=agreement)
-    tabs |= {"Decisions": partial(show_decisions, desk), "Download": partial(show_download, desk)}
+            session = current_session(view)
+        _take_sent(session, view)
+        _sides(session, view)
+    tabs: dict[str, Callable[[View], None]] = {QUEUE: partial(show_queue, session)}
+    if agreement := session.task.agreement:
+        tabs["Agreement"] = partial(show_agreement, session, agreement=agreement)
+    tabs |= {"Decisions": partial(show_decisions, session), "Download": partial(show_download, session)}
     controls.lazy_tabs(view, tabs)
 
 
-def _take_sent(desk: Desk, view: View) -> None:
+def _take_sent(session: ReviewSession, view: View) -> None:
     if sent := st.session_state.pop("sent-to-review", None):
-        single = view.diagnosis_of(view.data.derived(Pictures).single(view.image))
-        if suspect := desk.case.suspect_for(single, sent):
-            desk.go_to(view, desk.ledger.send(suspect, desk.reviewer))
-            desk.refresh()
+        single = view.evaluation_of(view.data.derived(Pictures).single(view.image))
+        if suspect := session.task.suspect_for(single, sent):
+            session.go_to(view, session.log.send(suspect, session.reviewer))
+            session.refresh()
 
 
-def _sides(desk: Desk, view: View) -> None:
+def _sides(session: ReviewSession, view: View) -> None:
     runs = view.workspace.runs
     if view.workspace.is_samples:
         st.page_link("pages/data_page.py", label="These are samples. Open your own", icon=":material/folder_open:")
     else:
-        st.markdown(f"Correcting **{literal(desk.case.name[-40:])}**", width="content")
+        st.markdown(f"Correcting **{literal(session.task.name[-40:])}**", width="content")
     # That a second set of labels has no scores is no news here.
-    if len(view.loaded.notices) > bool(desk.case.second_set and not runs[view.run].pred.as_labels):
+    if len(view.loaded.notices) > bool(session.task.second_set and not runs[view.run].pred.as_labels):
         controls.warnings_link(view)
     if len(runs) > 1 and not all(run.has_scores for run in runs.values()):
         bound = controls.bound("run", view.run, view.choose_run)
         st.selectbox("Against", list(runs), label_visibility="collapsed", width=220, **bound)
-    if desk.case.second_set:
+    if session.task.second_set:
         run = runs[view.run]
         swapped = Request(
-            replace(run.pred, name="gt", as_labels=False), [replace(run.gt, name="pred", as_labels=True)], run.photos
+            replace(run.pred, role="gt", as_labels=False), [replace(run.gt, role="pred", as_labels=True)], run.photos
         )
         st.button(
             "Swap the sets",

@@ -6,7 +6,7 @@ import streamlit as st
 
 from boxlens.app.pages.review.actions import act
 from boxlens.app.pages.review.screen import STYLE_LIST, screen_of
-from boxlens.app.pages.review.session import ALL, CONFLICTS, EVERY_LABEL, UNSURE, Desk
+from boxlens.app.pages.review.session import ALL, CONFLICTS, EVERY_LABEL, UNSURE, ReviewSession
 from boxlens.app.state.view import View
 from boxlens.app.web.stage import EDITING_FILES
 from boxlens.app.widgets import controls
@@ -15,90 +15,94 @@ from boxlens.app.widgets.controls import bound
 from boxlens.app.widgets.text import literal
 from boxlens.features.review.corrections import fixes_of
 from boxlens.features.review.decision_log import Entry
-from boxlens.features.review.suspects import TITLES, Kind
+from boxlens.features.review.suspects import TITLES, SuspectKind
 
 _FILES = (*EDITING_FILES, *files_of(__file__, "queue"))
 
 
-def show_queue(desk: Desk, view: View) -> None:
-    _toolbar(desk, view)
-    ledger, queue = desk.ledger, desk.queue(view.label_name)
-    entry = Entry(desk.draft) if desk.draft else ledger.entry(desk.subject)
+def show_queue(session: ReviewSession, view: View) -> None:
+    _toolbar(session, view)
+    log, queue = session.log, session.queue(view.class_name)
+    entry = Entry(session.draft) if session.draft else log.entry(session.subject)
     if entry is None:
-        desk.subject = None
-        desk.subject = desk.next_open(queue)
-        entry = ledger.entry(desk.subject)
-    desk.serial += (entry and entry.suspect) != (desk.shown and desk.shown.suspect)
-    desk.shown = entry
+        session.subject = None
+        session.subject = session.next_open(queue)
+        entry = log.entry(session.subject)
+    session.serial += (entry and entry.suspect) != (session.shown and session.shown.suspect)
+    session.shown = entry
     subjects = [suspect.subject for suspect in queue]
-    labels, fixes = desk.case.labels, fixes_of(ledger)
+    labels, fixes = session.task.labels, fixes_of(log)
     added = (decision.fix.name for decision in fixes if decision.fix)
     payload = {
         "acknowledged": last_message("queue").get("serial"),
         "styles": STYLE_LIST,
-        "serial": desk.serial,
-        "filter": f"{desk.only} {desk.label}",
-        "screen": screen_of(desk, entry) if entry else None,
-        "classes": sorted({*labels.class_ids, *(labels.classes if desk.case.second_set else ()), *added}),
-        "rival": "Other set" if desk.case.second_set else "Model",
-        "position": subjects.index(desk.subject) + 1 if desk.subject in subjects else None,
+        "serial": session.serial,
+        "filter": f"{session.only} {session.label}",
+        "screen": screen_of(session, entry) if entry else None,
+        "classes": sorted({*labels.class_ids, *(labels.classes if session.task.second_set else ()), *added}),
+        "rival": "Other set" if session.task.second_set else "Model",
+        "position": subjects.index(session.subject) + 1 if session.subject in subjects else None,
         "total": len(queue),
-        "decided": sum(not desk.is_open(ledger.decided[subject]) for subject in ledger.decided.keys() & subjects),
-        "openInAll": sum(suspect.subject not in ledger.decided for suspect in ledger.queue),
-        "isFiltered": queue is not ledger.queue,
-        "offersEvery": desk.only != EVERY_LABEL,
+        "decided": sum(not session.is_open(log.decided[subject]) for subject in log.decided.keys() & subjects),
+        "openInAll": sum(suspect.subject not in log.decided for suspect in log.queue),
+        "isFiltered": queue is not log.queue,
+        "offersEvery": session.only != EVERY_LABEL,
         "fixes": len(fixes),
-        "conflicts": sum(entry.in_conflict for entry in ledger.decided.values()),
-        "canUndo": ledger.can_undo(desk.reviewer),
-        "reviewer": desk.name,
-        "feedback": desk.feedback,
+        "conflicts": sum(entry.in_conflict for entry in log.decided.values()),
+        "canUndo": log.can_undo(session.reviewer),
+        "reviewer": session.name,
+        "feedback": session.feedback,
     }
     mounted = component("queue", *_FILES)(
         key="queue",
         data=payload,
-        on_message_change=lambda: act(desk, view, last_message("queue")),
+        on_message_change=lambda: act(session, view, last_message("queue")),
         on_leave_change=lambda: None,
     )
     if mounted.leave:
-        _leave(desk, view, mounted.leave)
+        _leave(session, view, mounted.leave)
 
 
-def _leave(desk: Desk, view: View, target: str) -> None:
-    if target == "inspect" and desk.shown and (place := desk.case.place_of(desk.shown.suspect.image)):
+def _leave(session: ReviewSession, view: View, target: str) -> None:
+    if target == "inspect" and session.shown and (place := session.task.place_of(session.shown.suspect.image)):
         data, image = place
-        view.choose_run(next(name for name, each in desk.case.runs.items() if each is data))
-        index = desk.case.index_of(desk.shown.suspect.label)
-        view.show(image, None if index is None else f"G{desk.case.labels.boxes.number[index]}")
+        view.choose_run(next(name for name, each in session.task.runs.items() if each is data))
+        index = session.task.index_of(session.shown.suspect.label)
+        view.show(image, None if index is None else f"G{session.task.labels.boxes.number[index]}")
         st.switch_page("pages/inspect_page.py")
     elif target in (ALL, EVERY_LABEL, CONFLICTS):
-        view.set_label(None)
-        desk.filter(view, None if target == ALL else target)
+        view.set_class(None)
+        session.filter(view, None if target == ALL else target)
     else:
         view.tabs["review"] = target
     st.rerun()
 
 
-def _toolbar(desk: Desk, view: View) -> None:
-    entries = desk.ledger.decided.values()
-    amounts: Counter[str] = Counter(suspect.kind for suspect in desk.ledger.queue)
+def _toolbar(session: ReviewSession, view: View) -> None:
+    entries = session.log.decided.values()
+    amounts: Counter[str] = Counter(suspect.kind for suspect in session.log.queue)
     amounts |= {ALL: amounts.total(), CONFLICTS: sum(e.in_conflict for e in entries)}
     amounts[UNSURE] = sum(entry.is_unsure for entry in entries)
-    amounts[EVERY_LABEL] = len(desk.case.labels.boxes)
-    titles = {ALL: "All suspects", **{kind.value: TITLES[kind] for kind in Kind}}
+    amounts[EVERY_LABEL] = len(session.task.labels.boxes)
+    titles = {ALL: "All suspects", **{kind.value: TITLES[kind] for kind in SuspectKind}}
     titles |= {UNSURE: "Unsure", CONFLICTS: "Conflicts", EVERY_LABEL: "Every label"}
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.selectbox(
             "Suspects",
-            [key for key in titles if amounts[key] or key in (ALL, desk.only)],
+            [key for key in titles if amounts[key] or key in (ALL, session.only)],
             format_func=lambda key: f"{titles[key]} ({amounts[key]:,})",
             label_visibility="collapsed",
             width=210,
-            **bound("only", desk.only or ALL, lambda key: desk.filter(view, None if key == ALL else key, desk.image)),
+            **bound(
+                "only",
+                session.only or ALL,
+                lambda key: session.filter(view, None if key == ALL else key, session.image),
+            ),
         )
         controls.class_filter(view)
-        if desk.label != view.label_name:
-            desk.label, desk.subject = view.label_name, None
-        if desk.image:
-            st.button(literal(f"Only {desk.image}"), icon=":material/close:", on_click=desk.filter, args=(view,))
-        st.caption(literal(" ".join(desk.case.notices)), width="stretch")
+        if session.label != view.class_name:
+            session.label, session.subject = view.class_name, None
+        if session.image:
+            st.button(literal(f"Only {session.image}"), icon=":material/close:", on_click=session.filter, args=(view,))
+        st.caption(literal(" ".join(session.task.notices)), width="stretch")

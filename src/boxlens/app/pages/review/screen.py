@@ -3,14 +3,14 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from boxlens.app.pages.review.session import Desk
+from boxlens.app.pages.review.session import ReviewSession
 from boxlens.app.server.media import SCREEN_SIDE, photo_url
 from boxlens.core import geometry
 from boxlens.core.dataset import ImageInfo
 from boxlens.features.review.changes import in_words
 from boxlens.features.review.corrections import fixes_of
-from boxlens.features.review.decision_log import Decision, Entry, Ledger
-from boxlens.features.review.suspects import TITLES, UNSUSPECTED, Kind, Shape
+from boxlens.features.review.decision_log import Decision, DecisionLog, Entry
+from boxlens.features.review.suspects import TITLES, UNSUSPECTED, Shape, SuspectKind
 from boxlens.render.drawing.marks import STYLES, Style, frame_of
 from boxlens.render.drawing.pictures import LARGEST_SIDE
 
@@ -30,31 +30,31 @@ STYLE_LIST = [
 _SHARP_SHARE = 0.15
 
 
-def screen_of(desk: Desk, entry: Entry) -> dict[str, Any]:
-    case, suspect = desk.case, entry.suspect
-    label, rival = case.label(suspect.label), case.second_set or "The model"
+def screen_of(session: ReviewSession, entry: Entry) -> dict[str, Any]:
+    task, suspect = session.task, entry.suspect
+    label, rival = task.label(suspect.label), task.second_set or "The model"
     shapes = [shape for shape in (label, suspect.offered) if shape]
     is_doubted = suspect.kind not in UNSUSPECTED
-    is_twin, outcome = suspect.kind == Kind.TWICE, entry.outcome
+    is_twin, outcome = suspect.kind == SuspectKind.TWICE, entry.outcome
     return {
         "title": TITLES[suspect.kind] + "?" * is_doubted,
         "evidence": suspect.evidence,
         "image": suspect.image.name,
-        **_photo(desk, suspect.image, shapes),
+        **_photo(session, suspect.image, shapes),
         "label": _plain(label),
         "offered": _plain(suspect.offered),
-        "offeredBy": "Its twin" if is_twin else "New box" if suspect.kind == Kind.DRAWN else rival,
+        "offeredBy": "Its twin" if is_twin else "New box" if suspect.kind == SuspectKind.DRAWN else rival,
         "usualFix": _plain(suspect.usual_fix(label)),
         "standingFix": _plain(outcome.fix if outcome else None),
-        "others": [_plain(shape) for shape in _other_labels(desk.ledger, entry)],
-        "isNew": desk.draft is not None,
+        "others": [_plain(shape) for shape in _other_labels(session.log, entry)],
+        "isNew": session.draft is not None,
         "isTwin": is_twin,
         "isDoubted": is_doubted,
-        "isDrawn": suspect.kind == Kind.DRAWN,
+        "isDrawn": suspect.kind == SuspectKind.DRAWN,
         "inConflict": entry.in_conflict,
         "decisions": [
             {
-                "who": decision.reviewer.name.strip() or ("You" if desk.reviewer.made(decision) else "Somebody"),
+                "who": decision.reviewer.name.strip() or ("You" if session.reviewer.made(decision) else "Somebody"),
                 "what": in_words(label, decision),
                 "overruled": decision in entry.overruled,
                 "time": decision.time,
@@ -70,8 +70,8 @@ def _plain(shape: Shape | None) -> dict[str, Any] | None:
     return asdict(shape) if shape else None
 
 
-def _photo(desk: Desk, image: ImageInfo, shapes: list[Shape]) -> dict[str, Any]:
-    if not (place := desk.case.place_of(image)):
+def _photo(session: ReviewSession, image: ImageInfo, shapes: list[Shape]) -> dict[str, Any]:
+    if not (place := session.task.place_of(image)):
         reach = [1.2 * max(1.0, *(shape.box[axis] for shape in shapes)) for axis in (2, 3)]
         return {"frame": image.size or reach, "photo": None, "canInspect": False}
     frame = frame_of(*place)
@@ -79,10 +79,10 @@ def _photo(desk: Desk, image: ImageInfo, shapes: list[Shape]) -> dict[str, Any]:
     return {"frame": frame, "photo": photo_url(*place, LARGEST_SIDE if is_small else SCREEN_SIDE), "canInspect": True}
 
 
-def _other_labels(ledger: Ledger, entry: Entry) -> list[Shape]:
+def _other_labels(log: DecisionLog, entry: Entry) -> list[Shape]:
     """As they are now, with their fixes."""
     image, own = entry.suspect.image, {decision.id for decision in entry.decisions}
-    here: list[Decision] = [fix for fix in fixes_of(ledger) if fix.suspect.image == image and fix.id not in own]
+    here: list[Decision] = [fix for fix in fixes_of(log) if fix.suspect.image == image and fix.id not in own]
     fixed = {fix.suspect.label for fix in here} | {entry.suspect.label}
-    untouched = (ledger.case.label(row) for row in ledger.case.rows_on(image) if row not in fixed)
+    untouched = (log.task.label(row) for row in log.task.rows_on(image) if row not in fixed)
     return [shape for shape in (*untouched, *(fix.fix for fix in here)) if shape]

@@ -11,38 +11,38 @@ from boxlens.app.server.visitors import visitor
 from boxlens.app.state.view import View
 from boxlens.core.dataset import Dataset
 from boxlens.features.review.corrections import fixes_of
-from boxlens.features.review.decision_log import Entry, Ledger, Reviewer
+from boxlens.features.review.decision_log import DecisionLog, Entry, Reviewer
 from boxlens.features.review.store import Store
-from boxlens.features.review.suspects import Kind, Subject, Suspect
-from boxlens.features.review.task import Case
+from boxlens.features.review.suspects import Subject, Suspect, SuspectKind
+from boxlens.features.review.task import ReviewTask
 from boxlens.io.loading import Run
 
 QUEUE = "Queue"
 ALL, EVERY_LABEL, CONFLICTS, UNSURE = "all", "every", "conflicts", "unsure"
 
 
-def _case(first: Dataset, runs: tuple[tuple[str, Run], ...], iou: float | None) -> Case:
-    return Case(dict(runs), iou)
+def _task(first: Dataset, runs: tuple[tuple[str, Run], ...], iou: float | None) -> ReviewTask:
+    return ReviewTask(dict(runs), iou)
 
 
-def case_of(view: View) -> Case:
+def task_of(view: View) -> ReviewTask:
     """The shown run alone if it is a second set of labels, and otherwise all the runs that have scores."""
     runs, shown = view.workspace.runs, view.workspace.runs[view.run]
     heard = {name: run for name, run in runs.items() if run.has_scores} if shown.has_scores else {view.run: shown}
     first = next(iter(heard.values())).data
-    return first.recent(4, _case, tuple(heard.items()), None if shown.has_scores else view.iou)
+    return first.recent(4, _task, tuple(heard.items()), None if shown.has_scores else view.iou)
 
 
 @dataclass(eq=False)
-class Desk:
-    case: Case
+class ReviewSession:
+    task: ReviewTask
     is_private: bool
     """For the samples and for typed boxes, which strangers have in common."""
     name: str = ""
-    ledger: Ledger = field(init=False)
+    log: DecisionLog = field(init=False)
     subject: Subject | None = None
     """None shows the first that is open, and the summary when none is."""
-    only: Kind | str | None = None
+    only: SuspectKind | str | None = None
     image: str | None = None
     label: str | None = None
     """The class filter that `subject` was chosen under."""
@@ -65,10 +65,10 @@ class Desk:
 
     def fixes_to(self, view: View) -> int:
         """As of the last look at the review."""
-        return len(fixes_of(self.ledger)) if view.loaded in self.case.runs.values() else 0
+        return len(fixes_of(self.log)) if view.loaded in self.task.runs.values() else 0
 
     def refresh(self) -> None:
-        self.ledger = Ledger(self.case, Store(launch.current.data_dir), self._browser if self.is_private else "")
+        self.log = DecisionLog(self.task, Store(launch.current.data_dir), self._browser if self.is_private else "")
 
     def queue(self, label: str | None) -> list[Suspect]:
         """Under the filters, and with the shown suspect in any case."""
@@ -77,18 +77,18 @@ class Desk:
             if self.image not in (None, suspect.image.name):
                 return False
             if label and label not in (
-                shape.name for shape in (self.case.label(suspect.label), suspect.offered) if shape
+                shape.name for shape in (self.task.label(suspect.label), suspect.offered) if shape
             ):
                 return False
             if self.only in (CONFLICTS, UNSURE):
-                return (entry := self.ledger.decided.get(suspect.subject)) is not None and self.is_open(entry)
+                return (entry := self.log.decided.get(suspect.subject)) is not None and self.is_open(entry)
             return self.only in (None, EVERY_LABEL, suspect.kind)
 
         if (self.image, label, self.only) == (None, None, None):
-            return self.ledger.queue
-        pool = self.case.every_label if self.only == EVERY_LABEL else self.ledger.queue
+            return self.log.queue
+        pool = self.task.every_label if self.only == EVERY_LABEL else self.log.queue
         if self.only in (CONFLICTS, UNSURE):
-            pool = [entry.suspect for entry in self.ledger.decided.values()]
+            pool = [entry.suspect for entry in self.log.decided.values()]
         return [suspect for suspect in pool if is_wanted(suspect) or suspect.subject == self.subject]
 
     def is_open(self, entry: Entry | None) -> bool:
@@ -101,24 +101,24 @@ class Desk:
         """After the shown one, and round to the top."""
         subjects = [suspect.subject for suspect in queue]
         start = subjects.index(self.subject) + 1 if self.subject in subjects else 0
-        waiting = (each for each in subjects[start:] + subjects[:start] if self.is_open(self.ledger.decided.get(each)))
+        waiting = (each for each in subjects[start:] + subjects[:start] if self.is_open(self.log.decided.get(each)))
         return next(waiting, None)
 
-    def filter(self, view: View, only: Kind | str | None = None, image: str | None = None) -> None:
+    def filter(self, view: View, only: SuspectKind | str | None = None, image: str | None = None) -> None:
         self.only, self.image, self.subject, self.draft = only, image, None, None
         self.feedback = "", False
         view.tabs["review"] = QUEUE
 
     def go_to(self, view: View, subject: Subject) -> None:
         self.filter(view)
-        self.subject, self.label = subject, view.label_name
+        self.subject, self.label = subject, view.class_name
 
 
-def current_desk(view: View) -> Desk:
-    case, before = case_of(view), st.session_state.get("desk")
-    if before is None or before.case is not case:
-        is_private = view.workspace.is_samples or case.labels.side.arrays is not None
-        st.session_state["desk"] = Desk(case, is_private, before.name if before else "")
-    desk: Desk = st.session_state["desk"]
-    desk.refresh()
-    return desk
+def current_session(view: View) -> ReviewSession:
+    task, before = task_of(view), st.session_state.get("desk")
+    if before is None or before.task is not task:
+        is_private = view.workspace.is_samples or task.labels.source.arrays is not None
+        st.session_state["desk"] = ReviewSession(task, is_private, before.name if before else "")
+    session: ReviewSession = st.session_state["desk"]
+    session.refresh()
+    return session

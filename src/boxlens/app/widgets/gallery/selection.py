@@ -7,14 +7,14 @@ import streamlit as st
 
 from boxlens.app.state.view import current_view
 from boxlens.app.widgets.gallery.cards import CROP_SIZE, Card, Gallery, open_dialog
-from boxlens.core.arrays import Ints, falling
+from boxlens.core.arrays import Ints, argsort_desc
 from boxlens.core.protocols import Protocol
 from boxlens.core.wording import counted
 from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Diagnosis, Findings
+from boxlens.engine.reasons import Evaluation, Findings
 from boxlens.render.drawing.marks import marks
 from boxlens.render.drawing.pictures import Pictures
-from boxlens.render.sentences import Narrator
+from boxlens.render.sentences import SentenceWriter
 
 NO_BOXES = np.empty(0, np.intp)
 
@@ -22,7 +22,7 @@ NO_BOXES = np.empty(0, np.intp)
 @dataclass(frozen=True, eq=False)
 class Selection:
     title: str
-    diagnosis: Diagnosis
+    evaluation: Evaluation
     pred: Ints
     gt: Ints
     also_under: Protocol | None = None
@@ -31,14 +31,14 @@ class Selection:
 
 def open_gallery(selection: Selection) -> None:
     """Most confident first; an object ranks as its partner does."""
-    diagnosis, rows = selection.diagnosis, np.concatenate([selection.pred, selection.gt])
-    score = np.append(diagnosis.data.pred.score, -np.inf)
-    partners = diagnosis.gt.partner[selection.gt] if len(selection.gt) else NO_BOXES
-    order = falling(score[np.concatenate([selection.pred, partners])])
+    evaluation, rows = selection.evaluation, np.concatenate([selection.pred, selection.gt])
+    score = np.append(evaluation.data.pred.score, -np.inf)
+    partners = evaluation.gt.partner[selection.gt] if len(selection.gt) else NO_BOXES
+    order = argsort_desc(score[np.concatenate([selection.pred, partners])])
     open_dialog(
         Gallery(
             f"{selection.title}: {counted(len(rows), 'box', 'boxes')}",
-            f"{diagnosis.settings}. " + ("Most confident first; click one to inspect it." if len(rows) else "None."),
+            f"{evaluation.settings}. " + ("Most confident first; click one to inspect it." if len(rows) else "None."),
             len(rows),
             lambda index: _card(selection, bool(order[index] >= len(selection.pred)), int(rows[order[index]])),
         )
@@ -46,14 +46,14 @@ def open_gallery(selection: Selection) -> None:
 
 
 def _card(selection: Selection, is_object: bool, row: int) -> Card:
-    whole = selection.diagnosis
+    whole = selection.evaluation
     boxes, protocol = whole.data.gt if is_object else whole.data.pred, whole.matcher.protocol
     image, pictures = int(boxes.image[row]), whole.data.derived(Pictures)
 
     def finding(under: Protocol) -> tuple[Findings, str]:
-        local = Diagnosis(matcher_for(pictures.single(image), under), whole.iou, whole.conf)
+        local = Evaluation(matcher_for(pictures.single(image), under), whole.iou, whole.conf)
         found = (local.gt if is_object else local.pred)[np.array([row - boxes.span(image).start])]
-        return found, next(Narrator(local).sentences(found))
+        return found, next(SentenceWriter(local).sentences(found))
 
     found, text = finding(protocol)
     if selection.also_under:
@@ -65,8 +65,8 @@ def _card(selection: Selection, is_object: bool, row: int) -> Card:
         view.show(image, mark.id)
         view.set_conf(whole.conf)
         view.hidden -= {mark.style.key}
-        if view.label != mark.label:
-            view.set_label(None)
+        if view.class_index != mark.class_index:
+            view.set_class(None)
         st.switch_page("pages/inspect_page.py")
 
     crop = pictures.crop(image, pictures.marks(image, protocol, whole.iou, whole.conf), mark.id, CROP_SIZE)
