@@ -4,20 +4,20 @@ import numpy as np
 import pytest
 
 from boxlens.app.pages.inspect.scene import VOCABULARY, scene_json
+from boxlens.app.server.modules import module_url
 from boxlens.core.protocols import RULES, choose
 from boxlens.engine.lookup import IOU_STEPS
 from boxlens.engine.matcher import matcher_for
 from boxlens.engine.reasons import Evaluation, Reason
 from boxlens.render.sentences import SentenceWriter
-from tests.support import ROOT, random_data
+from tests.support import random_data
 
-SCRIPT = "".join((ROOT / "src/boxlens/ui" / name).read_text("utf-8") for name in ("dom.js", "viewer/lookup.js"))
-LOOK_UP = """([json, vocabulary, points]) => {
-  SCRIPT
+LOOK_UP = """async ([module, json, vocabulary, points]) => {
+  const { Scene } = await import(module);
   const scene = new Scene(json, vocabulary);
   return points.map(([iou, conf]) => scene.judge(iou, conf) && scene.boxes.map((box) =>
     `${box.state.reason.verdict} ${scene.sentence(box)}`).join("\\n"));
-}""".replace("SCRIPT", SCRIPT)
+}"""
 
 
 def from_matcher(matcher, iou, conf):
@@ -30,7 +30,9 @@ def from_matcher(matcher, iou, conf):
 
 
 @pytest.mark.parametrize("rule", RULES)
-def test_the_lookup_gives_the_matchers_verdicts_and_sentences(page, rule):
+def test_the_lookup_gives_the_matchers_verdicts_and_sentences(page, samples, rule):
+    module = module_url("pages/inspect/lookup.js")
+    page.goto(samples + module)
     confs = np.arange(0, 106, 5) / 100
     for seed in range(5):
         single = random_data(seed, images=1, objects=10, predictions=25).only(0)
@@ -43,6 +45,6 @@ def test_the_lookup_gives_the_matchers_verdicts_and_sentences(page, rule):
             points = [(step / 100, 0.35) for step in IOU_STEPS] + [(0.4, conf) for conf in confs.tolist()]
         scene = scene_json(single, protocol, at).decode()
         expected = [from_matcher(matcher_for(single, protocol), *point) for point in points]
-        assert page.evaluate(LOOK_UP, [scene, VOCABULARY, points]) == expected
+        assert page.evaluate(LOOK_UP, [module, scene, VOCABULARY, points]) == expected
         if at:
-            assert page.evaluate(LOOK_UP, [scene, VOCABULARY, [(0.6, 0.9)]]) == [False]
+            assert page.evaluate(LOOK_UP, [module, scene, VOCABULARY, [(0.6, 0.9)]]) == [False]

@@ -1,5 +1,54 @@
-"""The route that serves the browser modules."""
+"""The app's JavaScript modules, and the route that serves them.
 
-from starlette.routing import BaseRoute
+A module's name is its path inside `app/`, such as "web/dom.js". Its address also holds a hash of all modules, so a
+browser may keep it for good and still never runs an old one after an upgrade.
+"""
 
-MODULE_ROUTES: list[BaseRoute] = []
+import hashlib
+import posixpath
+import re
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import BaseRoute, Route
+
+from boxlens.app.server.media import under_prefix
+
+APP_FOLDER = Path(__file__).parents[1]
+# Read once, so that a running server keeps to one version, and no request ever names a file on disk.
+_SOURCES = {
+    path.relative_to(APP_FOLDER).as_posix(): path.read_text("utf-8") for path in sorted(APP_FOLDER.rglob("*.js"))
+}
+_VERSION = hashlib.sha256(repr(_SOURCES).encode()).hexdigest()[:12]
+_IMPORT = re.compile(r'^(?:import |(?:import|export) [^;]*? from )"(\.[^"]+)";', re.MULTILINE)
+
+
+def module_url(name: str) -> str:
+    return under_prefix(f"/boxlens-modules/{_VERSION}/{name}")
+
+
+def with_imports(name: str) -> list[str]:
+    """A module and all that it imports, directly or not, in the order in which a browser runs them."""
+    seen: set[str] = set()
+
+    def visit(module: str) -> list[str]:
+        if module in seen:
+            return []
+        seen.add(module)
+        imported = (posixpath.join(posixpath.dirname(module), path) for path in _IMPORT.findall(_SOURCES[module]))
+        return [*(each for path in imported for each in visit(posixpath.normpath(path))), module]
+
+    return visit(name)
+
+
+async def _module(request: Request) -> Response:
+    source = _SOURCES.get(request.path_params["name"])
+    if source is None or request.path_params["version"] != _VERSION:
+        return PlainTextResponse("No such module. Reload the page.", 404, {"Cache-Control": "no-store"})
+    # Private, or a proxy's cache would answer without asking for the passphrase.
+    headers = {"Cache-Control": "private, max-age=31536000, immutable"}
+    return Response(source, headers=headers, media_type="text/javascript")
+
+
+MODULE_ROUTES: list[BaseRoute] = [Route("/{prefix:path}boxlens-modules/{version}/{name:path}", _module)]

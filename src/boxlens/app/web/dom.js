@@ -1,5 +1,5 @@
 // Users' text only ever reaches the page as text nodes and attribute values.
-function element(tag, attributes = {}, ...children) {
+export function element(tag, attributes = {}, ...children) {
   const node = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
@@ -9,30 +9,30 @@ function element(tag, attributes = {}, ...children) {
   return node;
 }
 
-function setText(node, text) {
+export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
-function setSource(image, url) {
+export function setSource(image, url) {
   image.hidden = !url;
   if (url && image.getAttribute("src") !== url) image.src = url;
 }
 
 // What a component returns. Streamlit also calls it for a render that a newer one has overtaken, while the component lives on.
-function whenGone(node, close) {
+export function whenGone(node, close) {
   return () => node.isConnected || close();
 }
 
-function thresholdText(value) {
+export function thresholdText(value) {
   return Number(value.toFixed(2)) === value ? value.toFixed(2) : String(value);
 }
 
-function ratioText(top, bottom) {
+export function ratioText(top, bottom) {
   return bottom ? (top / bottom).toFixed(3) : "–";
 }
 
 // A short piece of a style's line, on a dark ground like the halo that it has on a photo.
-function swatch(style) {
+export function swatch(style) {
   const canvas = element("canvas", { class: "swatch", width: 52, height: 24, "aria-hidden": "true" });
   const pen = canvas.getContext("2d");
   pen.lineWidth = 2 * style.width;
@@ -45,7 +45,7 @@ function swatch(style) {
 }
 
 // Null where the server has let go of the content, which happens only when newer content is on its way.
-async function fetchText(url) {
+export async function fetchText(url) {
   const response = await fetch(url).catch(() => null);
   return response?.ok ? response.text() : null;
 }

@@ -1,28 +1,53 @@
-"""Browser components from plain files, with no build step."""
+"""Streamlit components from plain files, with no build step."""
 
+import json
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
-_SHARED = (Path(__file__).parents[1] / "web/dom.js", Path(__file__).parents[1] / "web/dom.css")
+from boxlens.app.server.modules import APP_FOLDER, module_url, with_imports
+
+# Streamlit runs this from a blob, where only whole addresses resolve. Asking for every module at once saves the
+# browser a round trip for each level of imports.
+_LOADER = """const modules = await Promise.all({urls}.map((url) => import(new URL(url, location.origin))));
+export default modules.at(-1).default;
+"""
+
+
+def component(beside: str, stem: str) -> Any:
+    """A component to mount, as in `component(__file__, "viewer")(key="viewer", data=payload)`.
+
+    Args:
+        beside: A file in the component's folder.
+        stem: The name of its files. `stem.js` is a module whose default export Streamlit calls at each render.
+            `stem.html` and `stem.css` are optional. It also gets web/dom.css, and the style sheet of the same name
+            beside each module that it imports.
+
+    Returns:
+        What `st.components.v2.component` returns.
+    """
+    # Registered on every run: the registry belongs to the running server, not to this module.
+    return st.components.v2.component(**_definition(beside, stem))
 
 
 @cache
-def _joined(files: tuple[Path, ...], suffix: str) -> str:
-    return "\n".join(path.read_text("utf-8") for path in (*_SHARED, *files) if path.suffix == suffix)
+def _definition(beside: str, stem: str) -> dict[str, Any]:
+    path = Path(beside).with_name(stem).relative_to(APP_FOLDER)
+    modules = with_imports(f"{path.as_posix()}.js")
+    return {
+        "name": "_".join(("boxlens", *path.parts)),
+        "html": _text_beside(modules[-1], ".html"),
+        # Sent with the markup, which so never shows unstyled.
+        "css": "".join(_text_beside(module, ".css") for module in dict.fromkeys(["web/dom.js", *modules])),
+        "js": _LOADER.format(urls=json.dumps([module_url(module) for module in modules])),
+    }
 
 
-def files_of(module: str, stem: str) -> tuple[Path, ...]:
-    return tuple(Path(module).with_name(f"{stem}.{suffix}") for suffix in ("html", "css", "js"))
-
-
-def component(name: str, *files: Path) -> Any:
-    """A component is one module with one style sheet, so its files are joined in order, after the shared ones."""
-    html, css, js = (_joined(files, suffix) for suffix in (".html", ".css", ".js"))
-    # Registered on every run: the registry belongs to the running server, not to this module.
-    return st.components.v2.component(f"boxlens_{name}", html=html, css=css, js=js)
+def _text_beside(module: str, suffix: str) -> str:
+    path = (APP_FOLDER / module).with_suffix(suffix)
+    return path.read_text("utf-8") if path.is_file() else ""
 
 
 def last_message(key: str) -> dict[str, Any]:

@@ -1,3 +1,6 @@
+import { element, setText, swatch, whenGone } from "../../web/dom.js";
+import { nextPick, noteList, twoPanes } from "../../web/panes/panes.js";
+
 // One image under two runs. A place is a side and the id of a box there.
 class Sides {
   constructor(root, styles) {

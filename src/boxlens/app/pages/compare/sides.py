@@ -9,8 +9,7 @@ import streamlit as st
 from boxlens.app.pages.compare.choice import class_index_of, comparison_of, show_image, shown_image
 from boxlens.app.server.media import SCREEN_SIDE, photo_url
 from boxlens.app.state.view import View
-from boxlens.app.web.panes import PANE_FILES
-from boxlens.app.widgets.components import component, files_of, last_message
+from boxlens.app.widgets.components import component, last_message
 from boxlens.app.widgets.controls import image_picker
 from boxlens.engine.metrics.counts import count
 from boxlens.engine.reasons import Evaluation
@@ -22,7 +21,6 @@ from boxlens.render.drawing.marks import STYLES, frame_of, marks_on
 from boxlens.render.drawing.pictures import LARGEST_SIDE, visible
 from boxlens.render.sentences import SentenceWriter, suppression_sentences
 
-_FILES = files_of(__file__, "sides")
 _LISTED = 40
 
 
@@ -51,7 +49,7 @@ def show_sides(view: View) -> None:
         "selected": {"side": view.compare.run_index, "box": view.box},
         "settings": comparison.settings,
     }
-    component("sides", *PANE_FILES, *_FILES)(key="sides", data=payload, on_message_change=lambda: _take_message(view))
+    component(__file__, "sides")(key="sides", data=payload, on_message_change=lambda: _take_message(view))
 
 
 def _take_message(view: View) -> None:

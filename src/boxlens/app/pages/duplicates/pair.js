@@ -1,3 +1,6 @@
+import { element, fetchText, setSource, setText, swatch, thresholdText, whenGone } from "../../web/dom.js";
+import { nextPick, noteList, twoPanes } from "../../web/panes/panes.js";
+
 const LIST_TITLES = { lost: "Objects lost", survivors: "Extra boxes that survive", removed: "Suppressed" };
 const MOST_GHOSTS = 12;
 const MOST_POINTERS = 600;

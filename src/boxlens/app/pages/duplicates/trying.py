@@ -10,12 +10,9 @@ from boxlens.app.pages.duplicates.slider import catch_up
 from boxlens.app.server.media import SCREEN_SIDE, media_url, photo_url
 from boxlens.app.server.scheduler import scheduled
 from boxlens.app.state.view import View
-from boxlens.app.web.panes import PANE_FILES
-from boxlens.app.widgets.components import component, files_of, last_message
+from boxlens.app.widgets.components import component, last_message
 from boxlens.app.widgets.controls import image_picker
 from boxlens.render.drawing.pictures import LARGEST_SIDE
-
-_FILES = files_of(__file__, "pair")
 
 
 def show_trying(view: View) -> None:
@@ -55,7 +52,7 @@ def _pair(view: View) -> None:
         "settings": view.evaluation_of(view.loaded).settings,
         **scenes.after(*at, setting, view.box),
     }
-    component("pair", *PANE_FILES, *_FILES)(key="pair", data=payload, on_message_change=lambda: _take_message(view))
+    component(__file__, "pair")(key="pair", data=payload, on_message_change=lambda: _take_message(view))
 
 
 def _take_message(view: View) -> None:

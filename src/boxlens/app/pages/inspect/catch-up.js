@@ -1,3 +1,6 @@
+import { whenGone } from "../../web/dom.js";
+import { pageState } from "./page-state.js";
+
 // Plots in sight follow at once. Others wait for a rest, so that they never hold up somebody who is leafing through.
 const [IN_SIGHT_MS, FIRST_MS, OUT_OF_SIGHT_MS] = [120, 500, 2500];
 const CHANGES = ["boxlens-shows", "keydown", "pointerdown", "pointerup"];
@@ -18,7 +21,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
   const rest = () => (watcher.disconnect(), clearTimeout(timer));
   const compare = () => {
     rest();
-    if (plots.toggleAttribute("data-behind", (window.boxlensShows ?? data.plotted) !== data.plotted)) watcher.observe(plots);
+    if (plots.toggleAttribute("data-behind", (pageState.shows ?? data.plotted) !== data.plotted)) watcher.observe(plots);
   };
   for (const type of CHANGES) document.addEventListener(type, compare, true);
   compare();

@@ -1,5 +1,7 @@
+import { thresholdText } from "../../web/dom.js";
+
 // One image's boxes. There is no matcher here: each box carries the states that Python's matcher gave it.
-class Scene {
+export class Scene {
   constructor(json, vocabulary) {
     const { frame, boxes, through } = JSON.parse(json);
     const styles = new Map(vocabulary.styles.map((style) => [style.key, style]));
@@ -40,7 +42,7 @@ class Scene {
   }
 }
 
-function countStyles(boxes) {
+export function countStyles(boxes) {
   const counts = {};
   for (const { state } of boxes) counts[state.style.key] = (counts[state.style.key] ?? 0) + 1;
   return counts;

@@ -1,7 +1,10 @@
+import { fetchText, whenGone } from "../../web/dom.js";
+import { pageState } from "./page-state.js";
+
 // Fetches the images on both sides of the shown one, and leaves them where the viewer looks.
 export default function ({ parentElement, data }) {
-  const before = window.boxlensAhead ?? [];
-  window.boxlensAhead = data.ahead.map((image) => {
+  const before = pageState.ahead ?? [];
+  pageState.ahead = data.ahead.map((image) => {
     const known = before.find(({ scene, photo }) => scene === image.scene && photo === image.photo);
     if (known) return Object.assign(known, image);
     // Holding the decoded photo keeps it in the browser's memory.
@@ -9,5 +12,5 @@ export default function ({ parentElement, data }) {
     Promise.all([fetchText(image.scene), image.photo && entry.held.decode()]).then(([text]) => (entry.text = text), () => {});
     return entry;
   });
-  return whenGone(parentElement, () => delete window.boxlensAhead);
+  return whenGone(parentElement, () => delete pageState.ahead);
 }

@@ -1,5 +1,7 @@
+import { element, ratioText, setText, swatch, thresholdText } from "../../web/dom.js";
+
 // A threshold: a slider that reports every step and, once let go, asks for a commit; and its exact value.
-class Slider {
+export class Slider {
   constructor(root, onStep, onCommit) {
     this.range = root.querySelector("[type=range]");
     this.number = root.querySelector("[type=number]");
@@ -29,7 +31,7 @@ class Slider {
 }
 
 // Counts with their precision, recall and F1, in whichever [data-count] elements `root` has.
-function showCounts(root, tp, fp, fn) {
+export function showCounts(root, tp, fp, fn) {
   const texts = {
     tp: tp.toLocaleString("en"),
     fp: fp.toLocaleString("en"),
@@ -41,7 +43,7 @@ function showCounts(root, tp, fp, fn) {
   for (const node of root.querySelectorAll("[data-count]")) setText(node, texts[node.dataset.count]);
 }
 
-class Legend {
+export class Legend {
   constructor(root, styles, onToggle) {
     const order = ["tp", "duplicate", "fp", "missed", "found", "ignored", "below", "suppressed"];
     this.entries = order.map((key) => {
@@ -63,7 +65,7 @@ class Legend {
 }
 
 // The sentence of the box in question or, without one, this image's errors by reason.
-class Explanation {
+export class Explanation {
   constructor(root, onPick) {
     Object.assign(this, { root, onPick });
     for (const name of ["subject", "sentence", "links", "crop", "errors", "hint"]) {

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,6 @@ from boxlens.render.charts.thresholds import against_confidence, precision_recal
 from boxlens.render.drawing.marks import STYLES, Mark, bare_mark
 from boxlens.render.drawing.pictures import Pictures
 
-_SCRIPT = Path(__file__).with_name("catch-up.js")
 _HEIGHT = 350
 _SCOPES = ("This image", "All images")
 
@@ -59,7 +57,7 @@ def show_plots(view: View) -> None:
         else:
             st.space(_HEIGHT)
     payload, want = {"plotted": drawn.state if drawn else ""}, partial(state.update, {"plots-wanted": True})
-    component("catch_up", _SCRIPT)(key="catch-up", data=payload, on_wanted_change=want)
+    component(__file__, "catch-up")(key="catch-up", data=payload, on_wanted_change=want)
 
 
 def _show(view: View, drawn: _Drawn) -> None:

@@ -1,4 +1,6 @@
-function showThumbnails(strip, { thumbnails, position: shown, vocabulary }, open) {
+import { element } from "../../web/dom.js";
+
+export function showThumbnails(strip, { thumbnails, position: shown, vocabulary }, open) {
   while (strip.children.length > thumbnails.length) strip.lastChild.remove();
   thumbnails.forEach(({ position, name, url, size, boxes }, index) => {
     const button = strip.children[index] ?? strip.appendChild(element("button", {}, element("canvas")));

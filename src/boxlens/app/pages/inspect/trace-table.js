@@ -1,9 +1,11 @@
+import { element, setText } from "../../web/dom.js";
+
 const ROW_HEIGHT = 28;
 const ROWS_KEPT = 30;
 const VERDICT_WORDS = { tp: "TP", fp: "FP", fn: "FN", ignored: "ignored", below_conf: "below conf.", suppressed: "suppressed" };
 
 // The trace of the shown image. Only the rows in sight exist, so a slider step costs the same at any size.
-class TraceTable {
+export class TraceTable {
   constructor(root, { onHover, onPick }) {
     Object.assign(this, { root, boxes: [], rows: [], onHover, onPick });
     this.body = root.querySelector("tbody");

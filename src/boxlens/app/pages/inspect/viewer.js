@@ -1,3 +1,11 @@
+import { fetchText, setSource, setText, whenGone } from "../../web/dom.js";
+import { Stage } from "../../web/stage/stage.js";
+import { countStyles, Scene } from "./lookup.js";
+import { pageState } from "./page-state.js";
+import { Explanation, Legend, showCounts, Slider } from "./panel.js";
+import { showThumbnails } from "./strip.js";
+import { TraceTable } from "./trace-table.js";
+
 const KEY_REST_MS = 150;
 const TWO_FRAMES_MS = 35;
 const STYLES_OF_COUNT = { tp: ["tp", "found"], fp: ["fp", "duplicate"], fn: ["missed"] };
@@ -39,7 +47,7 @@ class Viewer {
   }
 
   close() {
-    delete window.boxlensShows;
+    delete pageState.shows;
     clearTimeout(this.timer);
     document.removeEventListener("keydown", this.onKey, true);
     this.stage.close();
@@ -51,11 +59,11 @@ class Viewer {
     if (!this.waitingFor && !this.timer) this.goTo = null;
     // An answer to an earlier key would take the picture back.
     if (this.goTo !== null && this.goTo === this.data.position && data.position !== this.goTo) return;
-    const ready = window.boxlensAhead?.find(({ scene }) => scene === data.scene)?.text;
+    const ready = pageState.ahead?.find(({ scene }) => scene === data.scene)?.text;
     const text = data.scene === this.sceneUrl ? "" : ready ?? (await fetchText(data.scene));
     if (text === null || this.newest !== data) return;
     this.show(data, text);
-    window.boxlensShows = data.plotted;
+    pageState.shows = data.plotted;
     document.dispatchEvent(new Event("boxlens-shows"));
   }
 
@@ -204,7 +212,7 @@ class Viewer {
 
   open(position) {
     [this.goTo, this.state.box] = [position, null];
-    const { held, text, ...image } = window.boxlensAhead?.find((each) => each.position === position) ?? {};
+    const { held, text, ...image } = pageState.ahead?.find((each) => each.position === position) ?? {};
     // Streamlit blocks the page as soon as it hears of this, so the picture gets a frame first.
     this.commit(text ? TWO_FRAMES_MS : 0);
     if (text) this.show({ ...this.data, ...image, crop: null }, text);

@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -19,7 +18,6 @@ from boxlens.app.server.scheduler import scheduled
 from boxlens.app.server.workers import run_in_worker
 from boxlens.app.state.links import write_address
 from boxlens.app.state.view import View, score_range
-from boxlens.app.web.stage import STAGE_FILES
 from boxlens.app.widgets.components import component, last_message
 from boxlens.app.widgets.fragments import is_fragment_run, rerun_only
 from boxlens.core.dataset import Dataset
@@ -27,9 +25,6 @@ from boxlens.core.protocols import Protocol
 from boxlens.render.drawing.marks import STYLES, frame_of
 from boxlens.render.drawing.pictures import LARGEST_SIDE, Pictures, as_jpeg, visible
 
-_HERE = Path(__file__).parent
-_NAMES = ("lookup.js", "trace-table.js", "panel.js", "strip.js", "viewer.js", "viewer.css", "viewer.html")
-_FILES = (*STAGE_FILES, *(_HERE / name for name in _NAMES))
 _PICTURE_SIDE = 1100
 _CROP_SIZE = (480, 240)
 # A scene of more boxes is too slow to make on a guess, and too large to keep many of.
@@ -73,7 +68,7 @@ def _show_viewer(view: View, order: Sequence[int]) -> None:
         **_drawn_by_pillow(view),
     }
     # As bytes, since Streamlit would search a dictionary for tables and then encode it twice.
-    mounted = component("viewer", *_FILES)(
+    mounted = component(__file__, "viewer")(
         key="viewer",
         data=json.dumps(payload).encode(),
         on_message_change=lambda: _take_message(view, order),
@@ -92,7 +87,7 @@ def _send_neighbours(view: View, order: Sequence[int]) -> None:
     can_guess = view.protocol.rule.by_score and not view.as_picture
     wanted = [each for each in near if can_guess and _is_light(view.data, order[each])]
     ahead = [_image(view, order, each, f"ahead{slot}") for slot, each in enumerate(wanted)]
-    component("neighbours", _HERE / "neighbours.js")(key="neighbours", data={"ahead": ahead})
+    component(__file__, "neighbours")(key="neighbours", data={"ahead": ahead})
 
 
 def _take_message(view: View, order: Sequence[int]) -> None:

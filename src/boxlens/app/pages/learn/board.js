@@ -1,3 +1,7 @@
+import { element, setText, whenGone } from "../../web/dom.js";
+import { part, PARTS, patch } from "./parts.js";
+import { LessonStage } from "./picture.js";
+
 const REST_MS = 300;
 const STEP_KEYS = { ArrowRight: "next", PageDown: "next", ArrowLeft: "back", PageUp: "back" };
 

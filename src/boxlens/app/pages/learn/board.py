@@ -1,7 +1,6 @@
 """One screen of a lesson. The browser moves a box at once, and each step asks one fragment for its numbers."""
 
 from dataclasses import asdict
-from pathlib import Path
 
 import msgspec
 import streamlit as st
@@ -10,17 +9,12 @@ from boxlens.app.pages.learn.place import current_place
 from boxlens.app.server import launch
 from boxlens.app.server.media import media_url, photo_url
 from boxlens.app.state.view import current_view
-from boxlens.app.web.stage import EDITING_FILES
-from boxlens.app.widgets.components import component, files_of, last_message
+from boxlens.app.widgets.components import component, last_message
 from boxlens.features.lessons.board import BOARD_STYLES, Board, Download, Row
 from boxlens.features.lessons.course import LESSONS
 from boxlens.features.lessons.lesson import State
 from boxlens.features.lessons.matching import OWN
 
-_FILES = (
-    *(Path(__file__).with_name(f"{name}.js") for name in ("plot", "parts", "picture")),
-    *files_of(__file__, "board"),
-)
 _STYLES = [asdict(style) for style in BOARD_STYLES]
 
 
@@ -61,4 +55,4 @@ def show_board() -> None:
         "chosen": state.values.get("box"),
         "board": msgspec.to_builtins(_with_addresses(lesson.board(state), state)),
     }
-    component("board", *EDITING_FILES, *_FILES)(key="board", data=payload, on_message_change=_take_message)
+    component(__file__, "board")(key="board", data=payload, on_message_change=_take_message)

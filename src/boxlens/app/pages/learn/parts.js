@@ -1,5 +1,8 @@
+import { element, setText } from "../../web/dom.js";
+import { plot } from "./plot.js";
+
 // The parts of lessons/board.py as elements. A control carries its key, and the board listens for all of them.
-const PARTS = {
+export const PARTS = {
   Text({ text, look = "", colour, heat }) {
     const node = element("span", { class: `text ${look}` }, text);
     if (colour) node.classList.add("keyed"), node.style.setProperty("--colour", colour);
@@ -30,13 +33,13 @@ const PARTS = {
   Plot: plot,
 };
 
-function part(description) {
+export function part(description) {
   return typeof description === "string" ? element("span", {}, description) : PARTS[description.type](description);
 }
 
 // Makes a node's children like `wanted` without replacing them, so that focus and a held slider survive.
 // `isBusy` tells which controls the person is still changing.
-function patch(node, wanted, isBusy) {
+export function patch(node, wanted, isBusy) {
   wanted.forEach((next, index) => {
     const old = node.childNodes[index];
     if (!old) return node.append(next);

@@ -1,10 +1,13 @@
+import { EditingStage } from "../../web/stage/editing.js";
+import { DENSE_ABOVE } from "../../web/stage/stage.js";
+
 const GLIDE_MS = 350;
 const APART_PX = 6;
 const UNION = "#3B5BDB80";
 const INTERSECTION = "#F0E44280";
 
 // A lesson's picture: shading that follows a drag, every caption, and boxes that glide when Python moves them.
-class LessonStage extends EditingStage {
+export class LessonStage extends EditingStage {
   // `mine` tells the boxes whose place here is newer than Python's.
   present(picture, mine, glide) {
     const size = parseFloat(getComputedStyle(this.root).fontSize) / 13;

@@ -1,3 +1,5 @@
+import { element } from "../../web/dom.js";
+
 // A plot that follows a drag. Plotly takes several frames to redraw, which would make the box stutter.
 const DASHES = { dashed: "12 8", dotted: "1 8" };
 
@@ -24,7 +26,7 @@ function stroked({ colour, look, x }, points) {
   return shape("g", {}, shape("path", { d: `${path}V100H0`, fill: colour, opacity: 0.18 }), shape("path", { ...line, d: path, "stroke-width": 3 }));
 }
 
-function plot({ x_title, y_title, x_range, y_range, lines }) {
+export function plot({ x_title, y_title, x_range, y_range, lines }) {
   const share = (value, [low, high]) => (100 * (value - low)) / (high - low);
   const [across, down] = [(x) => share(x, x_range).toFixed(2), (y) => (100 - share(y, y_range)).toFixed(2)];
   const points = ({ x, y }) => x.map((value, i) => [across(value), down(y[i])]);

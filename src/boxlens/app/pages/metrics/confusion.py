@@ -5,12 +5,11 @@ import streamlit as st
 
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable
-from boxlens.app.widgets.components import component, files_of
+from boxlens.app.widgets.components import component
 from boxlens.app.widgets.gallery.selection import Selection, open_gallery
 from boxlens.core.arrays import Flags, Ints
 from boxlens.engine.metrics.confusion import commonest_mix_ups, confusion
 
-_FILES = files_of(__file__, "matrix")
 _FEW = 15
 _MANY = 100
 _MIX_UPS = 30
@@ -71,7 +70,7 @@ def show_confusion(view: View) -> None:
     left, right = st.columns([5, 2], gap="medium") if len(names) <= 2 * _FEW else (st.container(), st.container())
     with left:
         payload = {"names": names, "counts": folded.tolist()}
-        if cell := component("matrix", *_FILES)(key="confusion", data=payload, on_opened_change=lambda: None).opened:
+        if cell := component(__file__, "matrix")(key="confusion", data=payload, on_opened_change=lambda: None).opened:
             row, column = cell["row"], cell["column"]
             open_cell(names[row], names[column], (rows == row) & (columns == column))
     with right:

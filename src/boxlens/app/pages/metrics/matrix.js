@@ -1,3 +1,5 @@
+import { element } from "../../web/dom.js";
+
 // A table rather than a heat map: its headers stay in sight at 80 classes, and every cell keeps its number.
 export default function ({ parentElement, data: { names, counts }, setTriggerValue }) {
   const header = (name, scope) => element("th", { scope, title: name }, element("span", {}, name));

@@ -1,3 +1,6 @@
+import { element, setText, swatch, whenGone } from "../../web/dom.js";
+import { EditingStage } from "../../web/stage/editing.js";
+
 const NAME_KEY = "boxlens.reviewer";
 const VERDICTS = ["label_wrong", "label_right", "unsure"];
 const POINTING = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];

@@ -8,16 +8,13 @@ from boxlens.app.pages.review.actions import act
 from boxlens.app.pages.review.screen import STYLE_LIST, screen_of
 from boxlens.app.pages.review.session import ALL, CONFLICTS, EVERY_LABEL, UNSURE, ReviewSession
 from boxlens.app.state.view import View
-from boxlens.app.web.stage import EDITING_FILES
 from boxlens.app.widgets import controls
-from boxlens.app.widgets.components import component, files_of, last_message
+from boxlens.app.widgets.components import component, last_message
 from boxlens.app.widgets.controls import bound
 from boxlens.app.widgets.text import literal
 from boxlens.features.review.corrections import fixes_of
 from boxlens.features.review.decision_log import Entry
 from boxlens.features.review.suspects import TITLES, SuspectKind
-
-_FILES = (*EDITING_FILES, *files_of(__file__, "queue"))
 
 
 def show_queue(session: ReviewSession, view: View) -> None:
@@ -53,7 +50,7 @@ def show_queue(session: ReviewSession, view: View) -> None:
         "reviewer": session.name,
         "feedback": session.feedback,
     }
-    mounted = component("queue", *_FILES)(
+    mounted = component(__file__, "queue")(
         key="queue",
         data=payload,
         on_message_change=lambda: act(session, view, last_message("queue")),

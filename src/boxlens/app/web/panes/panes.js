@@ -1,5 +1,8 @@
+import { element } from "../dom.js";
+import { DENSE_ABOVE, Stage } from "../stage/stage.js";
+
 // A stage in each of the root's two sections. `onHover` and `onPick` also get the side, 0 or 1.
-function twoPanes(root, styles, { onHover, onPick, onZoomedIn }) {
+export function twoPanes(root, styles, { onHover, onPick, onZoomedIn }) {
   const panes = [];
   for (const [side, section] of root.querySelectorAll("section").entries()) {
     const stage = new Stage(section.querySelector(".stage"), styles, {
@@ -17,12 +20,12 @@ function twoPanes(root, styles, { onHover, onPick, onZoomedIn }) {
 }
 
 // Clicking again on a stack of boxes goes on to the next.
-function nextPick(boxes, selected) {
+export function nextPick(boxes, selected) {
   return (boxes[boxes.findIndex(({ id }) => id === selected) + 1] ?? boxes[0])?.id ?? null;
 }
 
 // Each note has a `name`, a `text`, a `colour`, and what to do on `hover` and on `pick`.
-function noteList(title, total, notes) {
+export function noteList(title, total, notes) {
   const buttons = notes.map(({ name, text, colour, hover, pick }) => {
     const events = { onpointerenter: () => hover(true), onpointerleave: () => hover(false), onclick: pick };
     const node = element("button", events, element("b", {}, name), ` ${text}`);

@@ -1,9 +1,11 @@
+import { Stage } from "./stage.js";
+
 const HANDLE_REACH = 14;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 // A stage whose boxes can be moved, and pulled by the corners, with a pointer or the keyboard.
 // A box has its true corners in `edges`; `xyxy` is where it is drawn. Its `grip` is "move" or "resize".
-class EditingStage extends Stage {
+export class EditingStage extends Stage {
   constructor(root, styles, { onEdit, onChoose, ...rest }) {
     super(root, styles, { onHover: () => {}, onPick: () => {}, ...rest });
     Object.assign(this, { onEdit, onChoose, snap: 1 });

@@ -1,6 +1,6 @@
 // Fills rectangles straight into pixels. A thousand dashed boxes are some 30,000 of them, which a canvas
 // without a graphics card cannot draw within a frame.
-class PixelSheet {
+export class PixelSheet {
   constructor(width, height) {
     this.image = new ImageData(width, height);
     this.pixels = new Uint32Array(this.image.data.buffer);
@@ -24,7 +24,7 @@ class PixelSheet {
 }
 
 // Outlines `places`, given in pixels of the sheet, in a style's line with a dark halo.
-function outline(sheet, places, style, weight, opacity) {
+export function outline(sheet, places, style, weight, opacity) {
   const width = Math.max(1, Math.round(style.width * weight * devicePixelRatio));
   const rim = Math.round(devicePixelRatio);
   const dash = style.dash.map((length) => length * Math.max(width, 2 * rim));

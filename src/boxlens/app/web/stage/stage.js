@@ -1,12 +1,15 @@
+import { element, setSource, setText } from "../dom.js";
+import { outline, PixelSheet } from "./lines.js";
+
 const CAPTION_HEIGHT = 18;
 const MOST_CAPTIONS = 60;
 // With more captions than this in sight, each keeps only its prefix and id, as in Pillow's pictures.
-const DENSE_ABOVE = 12;
+export const DENSE_ABOVE = 12;
 const MOST_ZOOM = 200;
 const EDGE_REACH = 6;
 
 // The photo and the boxes over it, with zoom, pan and picking.
-class Stage {
+export class Stage {
   constructor(root, styles, { onHover, onPick, onZoom = () => {}, captionsUpTo = 2 * MOST_CAPTIONS }) {
     // `size` enlarges lines and captions, and `margin` is room round the frame, in the image's units.
     Object.assign(this, { captionsUpTo, size: 1, margin: 0 });

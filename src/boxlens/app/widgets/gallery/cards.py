@@ -8,13 +8,12 @@ import streamlit as st
 from PIL import Image
 
 from boxlens.app.server.media import media_url
-from boxlens.app.widgets.components import component, files_of
+from boxlens.app.widgets.components import component
 from boxlens.app.widgets.text import literal
 from boxlens.render.drawing.pictures import as_jpeg
 
 CROP_SIZE = (400, 225)
 _PAGE = 12
-_FILES = files_of(__file__, "gallery")
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ def show_cards(gallery: Gallery, key: str) -> None:
         | {name: getattr(card, name) for name in ("title", "text", "colour", "rows")}
         for slot, card in enumerate(cards)
     ]
-    if opened := component("gallery", *_FILES)(key="gallery-cards", data=shown, on_opened_change=lambda: None).opened:
+    if opened := component(__file__, "gallery")(key="gallery-cards", data=shown, on_opened_change=lambda: None).opened:
         cards[opened["index"]].open()
 
 

@@ -1,3 +1,5 @@
+import { element } from "../../web/dom.js";
+
 function cardTable([[, ...header], ...rows]) {
   const body = rows.map(([colour, ...cells]) => {
     const row = element("tr", {}, ...cells.map((cell) => element("td", { title: cell }, cell)));

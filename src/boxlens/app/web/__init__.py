@@ -1,1 +1,0 @@
-"""Browser modules that several pages share."""
