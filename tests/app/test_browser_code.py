@@ -3,6 +3,14 @@
 import re
 
 from boxlens.app.server.modules import APP_FOLDER
+from boxlens.app.widgets.streamlit_page import SELECTORS, SELECTORS_FILE
+from tests.support import ROOT
+
+# Streamlit documents only the classes that begin with st-key-, and the theme's --st- properties.
+STREAMLITS_OWN = (
+    r"data-test|dataset\.(test|stale|baseweb)|data-(stale|baseweb)|\bst[A-Z]\w+|(?<![\w-])st-(?!key-)\w"
+    r"|(element|block)-container"
+)
 
 
 def lines_matching(pattern, files):
@@ -17,3 +25,10 @@ def lines_matching(pattern, files):
 
 def test_modules_share_nothing_through_the_global_object():
     assert lines_matching(r"\b(window|globalThis|self)(\.\w|\[)", list(APP_FOLDER.rglob("*.js"))) == []
+
+
+def test_only_one_file_knows_streamlits_page_structure():
+    files = [ROOT / "app.py", *(ROOT / "pages").glob("*.py"), *APP_FOLDER.parent.rglob("*")]
+    others = [file for file in files if file.suffix in (".py", ".js", ".css", ".html") and file != SELECTORS_FILE]
+    assert lines_matching(STREAMLITS_OWN, others) == []
+    assert all(re.search(STREAMLITS_OWN, selector) for selector in SELECTORS.values())

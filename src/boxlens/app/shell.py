@@ -1,5 +1,7 @@
 """The frame round every page."""
 
+from string import Template
+
 import streamlit as st
 
 from boxlens.app.server.housekeeping import free_when_gone
@@ -9,6 +11,7 @@ from boxlens.app.server.visitors import last_opened
 from boxlens.app.state.links import sync_address
 from boxlens.app.state.view import View, current_view
 from boxlens.app.widgets.banner import show_banner
+from boxlens.app.widgets.streamlit_page import SELECTORS
 from boxlens.app.widgets.text import literal
 from boxlens.core.errors import InputError
 
@@ -22,20 +25,19 @@ _PAGES = (
     ("data", "Data", ":material/folder_open:"),
 )
 # Streamlit's margins would push the picture below the fold of a laptop or a projector.
-_STYLE = """<style>
-[data-testid="stMainBlockContainer"] { padding: 3.9rem 1.25rem 3rem; }
+_STYLE = Template("""<style>
+$MAIN_BLOCK { padding: 3.9rem 1.25rem 3rem; }
 /* Plots follow a slider when it is let go; until then they are out of date. */
 [data-moved], [data-behind] { opacity: 0.45; }
 .st-key-banner { padding: 0 0.75rem; border-radius: 0.5rem; background: #8b5cf62b; }
 body:has(.st-key-banner) { --banner: 56px; }
-[data-testid="stLayoutWrapper"]:has(> .st-key-above:empty) { display: none; }
 .st-key-neighbours, .st-key-catch-up { display: none; }
 .st-key-tiles strong { display: block; font-size: 1.6rem; }
-[data-testid="stLayoutWrapper"]:has(> .st-key-beside-tabs) {
+$BESIDE_TABS_WRAPPER {
   position: relative; height: 0; margin-bottom: -1rem; align-self: end; z-index: 1;
 }
 .st-key-beside-tabs { flex: none; min-height: 2.3rem; }
-</style>"""
+</style>""").substitute(SELECTORS)
 
 
 @scheduled()

@@ -1,11 +1,12 @@
 import { whenGone } from "../../web/dom.js";
+import { IDLE_APP } from "../../web/streamlit-page.js";
 import { pageState } from "./page-state.js";
 
 // Plots in sight follow at once. Others wait for a rest, so that they never hold up somebody who is leafing through.
 const [IN_SIGHT_MS, FIRST_MS, OUT_OF_SIGHT_MS] = [120, 500, 2500];
 const CHANGES = ["boxlens-shows", "keydown", "pointerdown", "pointerup"];
 
-const isIdle = () => document.querySelector("[data-testid=stApp]")?.dataset.testScriptState === "notRunning";
+const isIdle = () => Boolean(document.querySelector(IDLE_APP));
 
 export default function ({ parentElement, data, setTriggerValue }) {
   const plots = document.querySelector(".st-key-follows-sliders");

@@ -1,0 +1,11 @@
+// Every selector that relies on how Streamlit builds its page, which any of its releases may change.
+// Python reads them too, for the style sheet in shell.py, so each is one string in single quotes.
+
+/** Matches only while no script is running. */
+export const IDLE_APP = '[data-testid="stApp"][data-test-script-state="notRunning"]';
+
+/** What holds a page's content, inside Streamlit's margins. */
+export const MAIN_BLOCK = '[data-testid="stMainBlockContainer"]';
+
+/** What Streamlit wraps round the controls that sit beside a row of tabs. */
+export const BESIDE_TABS_WRAPPER = '[data-testid="stLayoutWrapper"]:has(> .st-key-beside-tabs)';

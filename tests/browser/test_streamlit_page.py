@@ -1,0 +1,33 @@
+"""What we rely on in the page that the installed Streamlit builds."""
+
+from playwright.sync_api import expect
+
+from boxlens.app.server.modules import module_url
+from boxlens.app.widgets.streamlit_page import SELECTORS
+from tests.browser.reading import visit
+
+
+def test_every_selector_finds_one_element(page, samples):
+    # Review is the page that has them all.
+    visit(page, samples + "/review")
+    exported = page.evaluate("async (url) => ({ ...(await import(url)) })", module_url("web/streamlit-page.js"))
+    assert exported == SELECTORS
+    for name, selector in SELECTORS.items():
+        expect(page.locator(selector), name).to_have_count(1)
+    expect(page.locator(SELECTORS["MAIN_BLOCK"])).to_have_css("padding-left", "20px")
+
+
+def test_the_app_is_not_idle_while_a_script_runs(page, samples):
+    visit(page, samples)
+    busy = page.evaluate_handle(
+        """(selector) => {
+          const busy = { seen: false };
+          const look = () => (busy.seen ||= !document.querySelector(selector));
+          new MutationObserver(look).observe(document.body, { attributes: true, subtree: true });
+          return busy;
+        }""",
+        SELECTORS["IDLE_APP"],
+    )
+    page.get_by_role("link", name="Metrics").click()
+    page.wait_for_function("(busy) => busy.seen", arg=busy)
+    expect(page.locator(SELECTORS["IDLE_APP"])).to_have_count(1)
