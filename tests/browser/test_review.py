@@ -2,7 +2,9 @@ import csv
 import io
 import json
 import re
+import sqlite3
 import zipfile
+from contextlib import closing, contextmanager
 
 import pytest
 from playwright.sync_api import expect
@@ -43,6 +45,17 @@ def download(page, name="Download the labels"):
     return event.value.path().read_bytes()
 
 
+def last_action(page):
+    return page.get_by_role("status", name="Last action")
+
+
+@contextmanager
+def locked(folder, how="EXCLUSIVE"):
+    with closing(sqlite3.connect(folder / "reviews.sqlite", 20, isolation_level=None)) as database:
+        database.execute(f"BEGIN {how}")
+        yield
+
+
 def test_a_review_by_keyboard_ends_in_a_corrected_file(page, flags):
     source = GT.read_bytes()
     with serving(*flags) as address:
@@ -60,7 +73,7 @@ def test_a_review_by_keyboard_ends_in_a_corrected_file(page, flags):
         expect(suspect(page)).to_contain_text("<b>me</b>:")
         after = json.loads(download(page))
         expect(page.get_by_text("1 moved box keeps its old mask")).to_be_visible()
-        expect(page.get_by_text("flatter that model")).to_be_visible()
+        expect(page.get_by_text("favour that model")).to_be_visible()
         assert after["annotations"][:14] == json.loads(source)["annotations"][:14]
         assert [(each["id"], each["category_id"], each["bbox"][2]) for each in after["annotations"][14:]] == [
             (114, 7, 60),
@@ -203,3 +216,76 @@ def test_two_uploaded_sets_of_labels_are_compared_swapped_and_survive_a_reload(n
 
     open_both(tomorrow := new_page())
     expect_progress(tomorrow, "1 of 1 decided")
+
+
+@pytest.mark.parametrize("how", ["EXCLUSIVE", "IMMEDIATE"])
+def test_under_a_lock_an_answer_is_not_saved_and_then_saved_once_by_itself(page, flags, tmp_path, how):
+    with serving(*flags) as address:
+        review(page, address, "first")
+        with locked(tmp_path / "data", how):
+            # Keys pressed meanwhile must not answer suspects that nobody has seen.
+            for key in "111":
+                page.keyboard.press(key)
+            expect(last_action(page)).to_contain_text("Not saved")
+            open_tab(page, "Download")
+            expect(page.get_by_role("alert").filter(has_text="Not saved yet")).to_be_visible()
+            expect(page.get_by_text("--data-dir")).to_have_count(0)
+            open_tab(page, "Queue")
+            expect(suspect(page)).to_contain_text("1 / 5")
+        expect(last_action(page)).to_contain_text("Saved:")
+        expect(suspect(page)).to_contain_text("2 / 5")
+        with locked(tmp_path / "data", how):
+            page.keyboard.press("z")
+            expect(last_action(page)).to_contain_text("Not saved")
+        expect(last_action(page)).to_contain_text("Undone:")
+        expect_progress(page, "0 of 5 decided")
+    with closing(sqlite3.connect(tmp_path / "data/reviews.sqlite")) as database:
+        assert database.execute("SELECT count(*) FROM decisions").fetchone() == (1,)
+
+
+def test_a_review_that_is_opened_under_a_lock_says_so_and_opens_by_itself(page, flags, tmp_path):
+    with serving(*flags) as address:
+        with locked(tmp_path / "data"):
+            page.goto(address + "/review")
+            expect(page.get_by_text("The review opens as soon as")).to_be_visible()
+            expect(page.get_by_text("--data-dir")).to_have_count(0)
+        expect(suspect(page)).to_contain_text("1 / 5")
+        expect(page.get_by_text("has locked")).to_have_count(0)
+
+
+def test_a_namesake_in_another_browser_cannot_undo(new_page, flags):
+    with serving(*flags) as address:
+        first, second = new_page(), new_page()
+        review(first, address, "same")
+        first.keyboard.press("1")
+        expect(first.get_by_role("button", name="Undo")).to_be_enabled()
+        review(second, address, "same")
+        expect_progress(second, "1 of 5 decided")
+        expect(second.get_by_role("button", name="Undo")).to_be_disabled()
+
+
+def test_a_source_that_is_edited_keeps_its_edits_and_the_fixes_and_a_changed_label_is_listed(page, tmp_path):
+    source = tmp_path / "labels.json"
+    source.write_bytes(GT.read_bytes())
+    flags = "--gt", source, "--pred", PRED, "--data-dir", tmp_path / "data"
+    with serving(*flags) as address:
+        review(page, address)
+        expect(suspect(page)).to_contain_text("1 / 5")
+        for key in "11111":
+            page.keyboard.press(key)
+        expect_progress(page, "5 fixes")
+        open_tab(page, "Download")
+        expect(page.get_by_role("button", name="Download the labels")).to_be_visible()
+        # While the tab is open.
+        edited = GT.read_text().replace('"category_id": 3', '"category_id": 7', 1).replace("[122, 41", "[123, 41")
+        source.write_text(edited)
+        boxes = {each["id"]: each for each in json.loads(download(page))["annotations"]}
+        assert (boxes[100]["category_id"], boxes[114]["category_id"], boxes[117]["bbox"][0]) == (7, 7, 123)
+        expect(page.get_by_text("The source has changed since it was opened")).to_be_visible()
+        expect(page.get_by_text("twice.jpg: deleted “cat”")).to_be_visible()
+        assert download(page, "Change list").decode().count("label changed") == 1
+    with serving(*flags) as address:
+        review(page, address)
+        expect_progress(page, "4 fixes")
+        page.get_by_role("button", name="1 decision not applied").click()
+        expect(page.get_by_role("tabpanel", name="Decisions")).to_contain_text("twice.jpg: deleted “cat”")

@@ -27,6 +27,8 @@ class File:
     """How messages name it."""
     opener: Callable[[], IO[bytes]]
     path: Path | None = None
+    listed_in: tuple[Path, str] | None = None
+    """The folder or zip on disk that it was found in, and its name there."""
 
     @classmethod
     def in_memory(cls, name: str, content: bytes) -> "File":
@@ -50,8 +52,9 @@ class File:
 
     def stamp(self) -> tuple[int, int] | None:
         """Changes when the file on disk is written again, or removed."""
+        path = self.path or (self.listed_in[0] if self.listed_in else None)
         try:
-            return ((status := self.path.stat()).st_mtime_ns, status.st_size) if self.path else None
+            return ((status := path.stat()).st_mtime_ns, status.st_size) if path else None
         except OSError:
             return None
 

@@ -3,6 +3,7 @@
 import os
 import zipfile
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -59,7 +60,8 @@ def _walk(root: Path) -> Iterator[File]:
         _check_extent(str(root), count, len(inside.parts))
         for name in names:
             if not _is_clutter(name):
-                yield File.on_disk(Path(folder, name), (inside / name).as_posix())
+                file = File.on_disk(Path(folder, name), (inside / name).as_posix())
+                yield replace(file, listed_in=(root, file.name))
 
 
 def _check_extent(shown: str, count: int, depth: int) -> None:
@@ -88,7 +90,8 @@ def _entries(archive_file: File) -> Iterator[File]:
             raise InputError(f"{shown}: the entry {name} points outside the zip.")
         check_size(f"{shown}/{name}", entry.file_size)
         if not _is_clutter(name):
-            yield File(name, f"{shown}/{name}", partial(archive.open, entry))
+            listed_in = (archive_file.path, name) if archive_file.path else None
+            yield File(name, f"{shown}/{name}", partial(archive.open, entry), listed_in=listed_in)
 
 
 def _entry_name(entry: zipfile.ZipInfo) -> str:

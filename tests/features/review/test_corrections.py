@@ -8,8 +8,8 @@ from pycocotools.coco import COCO
 import boxlens
 from boxlens.features.review.changes import change_list
 from boxlens.features.review.corrections import corrected_data, corrected_labels
-from boxlens.features.review.decision_log import Entry, Reviewer, Verdict
-from boxlens.features.review.suspects import Shape, Suspect, SuspectKind
+from boxlens.features.review.decision_log import Entry, Reviewer
+from boxlens.features.review.suspects import Shape, Suspect, SuspectKind, Verdict
 from boxlens.io.writers.registry import WRITERS, export
 from tests.features.review.support import FIRST, GT, PRED, decide, fix_all, log_of, task_of
 from tests.io.support import photo, write

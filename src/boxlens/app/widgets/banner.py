@@ -29,7 +29,7 @@ def show_banner(view: View, page: str) -> None:
 
 def _caveat(view: View) -> tuple[str, str, str] | None:
     """A sentence, and the page that helps with its link."""
-    session: ReviewSession | None = st.session_state.get("desk")
+    session: ReviewSession | None = st.session_state.get("review-session")
     if fixes := session and session.fixes_to(view):
         text = f"**These are the labels as opened,** without the {counted(fixes, 'fix', 'fixes')} from Review."
         return text, "review", "Back to Review"

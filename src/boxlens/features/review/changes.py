@@ -1,9 +1,10 @@
 """Decisions in words, and the change list."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from boxlens.features.review.decision_log import Decision, DecisionLog, Entry, Verdict
-from boxlens.features.review.suspects import Shape
+from boxlens.features.review.decision_log import Decision, DecisionLog, Entry
+from boxlens.features.review.suspects import Shape, Verdict
 from boxlens.io.writers.labels import tidy
 from boxlens.io.writers.predictions import csv_bytes
 
@@ -13,6 +14,17 @@ _COLUMNS = (
     *(f"{when}_{name}" for when in ("old", "new") for name in ("label", *_CORNERS)),
     *("verdict", "suspected", "evidence", "reviewer", "time"),
 )
+
+
+@dataclass(frozen=True)
+class Change:
+    """One line of the change list."""
+
+    decision: Decision
+    old: Shape | None
+    status: str
+    entry: Entry | None
+    """None where the label has changed, so that the queue cannot show it."""
 
 
 def change_of(old: Shape | None, decision: Decision) -> str:
@@ -52,21 +64,31 @@ def standing(log: DecisionLog) -> list[tuple[Entry, Decision]]:
     return sorted(pairs, key=lambda pair: pair[1].id)
 
 
+def changes(log: DecisionLog) -> list[Change]:
+    """Every decision that stands, whether or not it changes a label or still has one. Oldest first."""
+    found = [
+        Change(decision, log.task.label(decision.suspect.label), status_of(entry, decision), entry)
+        for entry, decision in standing(log)
+    ]
+    found += [Change(each.decision, each.old, each.obstacle.value, None) for each in log.unplaced]
+    return sorted(found, key=lambda change: change.decision.id)
+
+
 def change_list(log: DecisionLog) -> bytes:
-    """A row for each decision that stands, whether or not it changes a label."""
+    """`changes` as a CSV file."""
     task = log.task
 
     def cells(shape: Shape | None) -> Iterator[str | float | None]:
         yield from (shape.name, *(tidy(float(corner)) for corner in shape.box)) if shape else [None] * 5
 
-    def row(entry: Entry, decision: Decision) -> list[str | float | None]:
-        suspect = decision.suspect
-        index, old = task.index_of(suspect.label), task.label(suspect.label)
+    def row(change: Change) -> list[str | float | None]:
+        decision, suspect = change.decision, change.decision.suspect
+        index = task.index_of(suspect.label)
         name = None if index is None else f"G{task.labels.boxes.number[index]}"
         return [
-            *(suspect.image.name, name, change_of(old, decision), status_of(entry, decision)),
-            *(*cells(old), *cells(decision.fix)),
+            *(suspect.image.name, name, change_of(change.old, decision), change.status),
+            *(*cells(change.old), *cells(decision.fix)),
             *(decision.verdict, suspect.kind, suspect.evidence, decision.reviewer.name, decision.time),
         ]
 
-    return csv_bytes(_COLUMNS, (row(*pair) for pair in standing(log)))
+    return csv_bytes(_COLUMNS, map(row, changes(log)))

@@ -7,7 +7,8 @@ import numpy as np
 
 from boxlens.core import geometry
 from boxlens.core.dataset import Boxes, Dataset, ImageInfo
-from boxlens.features.review.decision_log import Decision, DecisionLog, Verdict
+from boxlens.features.review.decision_log import Decision, DecisionLog
+from boxlens.features.review.suspects import Verdict
 from boxlens.io.writers.labels import ADDED, Labels
 
 

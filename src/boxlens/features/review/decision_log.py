@@ -2,29 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from enum import StrEnum
+from copy import copy
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from boxlens.core import geometry
+from boxlens.features.review.fingerprint import likeness
+from boxlens.features.review.placement import Obstacle, Placement, place, unplaced
 from boxlens.features.review.pooling import same_object
-from boxlens.features.review.store import Record, Store, StoredShape
-from boxlens.features.review.suspects import UNSUSPECTED, Shape, Subject, Suspect, SuspectKind
+from boxlens.features.review.records import Record
+from boxlens.features.review.store import Store
+from boxlens.features.review.suspects import UNSUSPECTED, Shape, Subject, Suspect, SuspectKind, Verdict
 from boxlens.features.review.task import ReviewTask
 
 # Two people who drag a box to the same place still differ by a pixel or two.
 _SAME_FIX = 0.9
-
-
-class Verdict(StrEnum):
-    """The values are stored."""
-
-    LABEL_WRONG = "label_wrong"
-    LABEL_RIGHT = "label_right"
-    UNSURE = "unsure"
-    OPEN = "open"
 
 
 @dataclass(frozen=True)
@@ -36,6 +30,10 @@ class Reviewer:
         """The name tells people apart, and without one the browser."""
         other = decision.reviewer
         return other.name.strip() == self.name.strip() if other.name.strip() else other.browser == self.browser
+
+    def may_undo(self, decision: "Decision") -> bool:
+        """Anyone can type a name, so it takes the browser too."""
+        return decision.reviewer.browser == self.browser and self.made(decision)
 
 
 @dataclass(frozen=True)
@@ -82,37 +80,68 @@ class Entry:
         return max(self.decisions, key=lambda decision: (decision.verdict != Verdict.UNSURE, decision.id))
 
 
+@dataclass(frozen=True)
+class Unplaced:
+    """A decision that stands, but has no label to apply to. It is listed, and applies again if the label returns."""
+
+    decision: Decision
+    old: Shape | None
+    """The label as it was when the decision was made."""
+    obstacle: Obstacle
+
+
 class DecisionLog:
-    """As the store was when this was made. `scope` keeps a visitor's decisions from all others."""
+    """As the store was when this was made. `scope` keeps a visitor's decisions from all others.
+
+    Making one, and each method that writes, may raise `DatabaseLockedError`. A `request` names one action of one
+    browser, which is stored once however often it is sent.
+    """
 
     def __init__(self, task: ReviewTask, store: Store, scope: str = "") -> None:
-        self.task, self._store = task, store
-        self._key = f"{task.identity.key}:{scope}" if scope else task.identity.key
-        records = store.records(self._key)
-        replaced = {earlier for record in records for earlier in record.replaces}
+        self._store, self._scope, self._records = store, scope, store.records(task, scope)
+        self._build(task, place(task, self._records))
+
+    def on(self, edited: ReviewTask) -> "DecisionLog":
+        """The same decisions on the same files, which were edited and read again. For reading only."""
+        log = copy(self)
+        for cached in ("queue", "decided"):
+            vars(log).pop(cached, None)
+        is_related = likeness(edited.fingerprints[0], self.task.fingerprints[0])
+        log._build(edited, place(edited, self._records) if is_related else [*map(unplaced, self._records)])
+        return log
+
+    def _build(self, task: ReviewTask, placements: Sequence[Placement]) -> None:
+        self.task = task
+        self.unplaced: list[Unplaced] = []
         self._suspects = task.by_subject
         self._places: dict[str, list[Suspect]] = defaultdict(list)
         self._standing: dict[Subject, list[Decision]] = defaultdict(list)
         self._overruled: dict[Subject, list[Decision]] = defaultdict(list)
         self._sent: dict[Subject, Suspect] = {}
-        self._history: list[tuple[Subject, Decision]] = []
-        self.left_out = 0
-        """Decisions about labels that the present way of reading the files leaves out."""
+        self._history: list[tuple[Subject | None, Decision, Shape | None]] = []
+        replaced = {earlier for record in self._records for earlier in record.replaces}
         made: dict[int, Decision] = {}
-        for record in records:
-            if not (decision := self._decision(record)):
-                self.left_out += record.id not in replaced and record.verdict != Verdict.OPEN
+        for record, placement in zip(self._records, placements, strict=True):
+            suspect = Suspect(
+                SuspectKind(record.kind), placement.image, placement.row, placement.offered, record.evidence
+            )
+            reviewer = Reviewer(record.reviewer, record.browser)
+            decision = Decision(record.id, suspect, Verdict(record.verdict), placement.fix, reviewer, record.time)
+            if placement.obstacle:
+                if record.id not in replaced and decision.verdict != Verdict.OPEN:
+                    self.unplaced.append(Unplaced(decision, placement.old, placement.obstacle))
+                    self._history.append((None, decision, placement.old))
                 continue
-            subject, made[record.id] = self.subject_of(decision.suspect), decision
+            subject, made[record.id] = self.subject_of(suspect), decision
             for earlier in filter(None, map(made.get, record.replaces)):
                 if decision.overrules(earlier):
                     self._overruled[subject].append(earlier)
             if subject not in self._suspects:
-                self._sent.setdefault(subject, decision.suspect)
-                if decision.suspect.label is None:
-                    self._places[decision.suspect.image.name].append(decision.suspect)
+                self._sent.setdefault(subject, suspect)
+                if suspect.label is None:
+                    self._places[suspect.image.name].append(suspect)
             if record.id not in replaced:
-                self._history.append((subject, decision))
+                self._history.append((subject, decision, placement.old))
                 if decision.verdict != Verdict.OPEN:
                     self._standing[subject].append(decision)
 
@@ -145,56 +174,50 @@ class DecisionLog:
         return {subject: entry for subject in self._standing if (entry := self.entry(subject))}
 
     def decide(
-        self, entry: Entry, verdict: Verdict, fix: Shape | None, reviewer: Reviewer, settles: bool = False
+        self,
+        entry: Entry,
+        verdict: Verdict,
+        fix: Shape | None,
+        reviewer: Reviewer,
+        settles: bool = False,
+        request: str | None = None,
     ) -> Decision:
         """`entry` is what the reviewer saw. Their own decisions in it are replaced; if this `settles` it, all."""
         replaced = tuple(old.id for old in entry.decisions if settles or reviewer.made(old))
         fix = fix if verdict == Verdict.LABEL_WRONG else None
-        return self._add(entry.suspect, verdict, fix, reviewer, replaced)
+        return self._add(entry.suspect, verdict, fix, reviewer, replaced, request)
 
     def send(self, suspect: Suspect, reviewer: Reviewer) -> Subject:
         if (subject := self.subject_of(suspect)) not in self._suspects and subject not in self._sent:
-            self._add(suspect, Verdict.OPEN, None, reviewer, ())
+            self._add(suspect, Verdict.OPEN, None, reviewer, (), None)
         return subject
 
-    def undo(self, reviewer: Reviewer) -> tuple[Subject, Decision] | None:
-        """Takes back the reviewer's latest decision, which brings back any that it replaced."""
-        for subject, decision in reversed(self._history):
-            if reviewer.made(decision):
-                self._store.undo(self._key, decision.id)
-                return subject, decision
+    def undo(
+        self, reviewer: Reviewer, request: str | None = None
+    ) -> tuple[Subject | None, Decision, Shape | None] | None:
+        """Takes back this browser's latest decision, which brings back any that it replaced.
+
+        Returns:
+            Its subject (None if its label has changed), the decision, and the label that it was about.
+        """
+        for subject, decision, label in reversed(self._history):
+            if reviewer.may_undo(decision):
+                return (subject, decision, label) if self._store.undo(decision.id, reviewer.browser, request) else None
         return None
 
     def can_undo(self, reviewer: Reviewer) -> bool:
-        return any(reviewer.made(decision) for _, decision in self._history)
+        return any(reviewer.may_undo(decision) for _, decision, _ in self._history)
 
     def _add(
-        self, suspect: Suspect, verdict: Verdict, fix: Shape | None, reviewer: Reviewer, replaces: tuple[int, ...]
+        self,
+        suspect: Suspect,
+        verdict: Verdict,
+        fix: Shape | None,
+        reviewer: Reviewer,
+        replaces: tuple[int, ...],
+        request: str | None,
     ) -> Decision:
-        rank = None if suspect.label is None else int(self.task.identity.rank[suspect.label])
-        offered, fixed = ((shape.name, *shape.box) if shape else None for shape in (suspect.offered, fix))
-        image, who = suspect.image, (reviewer.name, reviewer.browser)
-        record = Record(image.name, image.size, rank, suspect.kind, suspect.evidence, offered, verdict, fixed, *who)
-        stored = self._store.add(self._key, replace(record, replaces=replaces))
+        anchor, who = self.task.index.anchor(suspect.image, suspect.label, fix), (reviewer.name, reviewer.browser)
+        record = Record(anchor, suspect.kind, suspect.evidence, suspect.offered, verdict, fix, *who, replaces)
+        stored = self._store.add(self.task, self._scope, record, request)
         return Decision(stored.id, suspect, verdict, fix, reviewer, stored.time)
-
-    def _decision(self, record: Record) -> Decision | None:
-        task = self.task
-        row = None if record.label is None else int(task.identity.row[record.label])
-        if row is not None and task.index_of(row) is None:
-            return None
-        image = task.image_named(record.image, record.size) if row is None else task.image_of(row)
-
-        def shape(stored: StoredShape | None) -> Shape | None:
-            if stored is None:
-                return None
-            name, *box = stored
-            # Labels in fractions may have been opened with other photos then, and without their class list.
-            if record.size and image.size and record.size != image.size:
-                box = (np.array(box) / np.tile(record.size, 2) * np.tile(image.size, 2)).tolist()
-            known = name in task.labels.classes
-            return Shape(name if known else task.labels.class_list.get(name, name), tuple(box))  # type: ignore[arg-type]
-
-        suspect = Suspect(SuspectKind(record.kind), image, row, shape(record.offered), record.evidence)
-        reviewer = Reviewer(record.reviewer, record.browser)
-        return Decision(record.id, suspect, Verdict(record.verdict), shape(record.fix), reviewer, record.time)

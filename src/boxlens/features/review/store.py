@@ -1,59 +1,23 @@
 """Decisions in SQLite. Rows are only added, or marked as undone, so no reviewer can overwrite another."""
 
-import json
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass, replace
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import platformdirs
+from msgspec.structs import replace
 
-from boxlens.core.errors import InputError
+from boxlens.features.review import schema_1
+from boxlens.features.review.database import DatabaseLockedError, transaction
+from boxlens.features.review.records import Record, insert, select
+from boxlens.features.review.task import ReviewTask
+from boxlens.features.review.versions import Version, Versions
 
-SCHEMA_VERSION = 1
-_SCHEMA = (
-    """CREATE TABLE decisions (
-        id INTEGER PRIMARY KEY,
-        labels TEXT NOT NULL,    -- SHA-256 of the labels' content; for the samples, with the browser after a colon
-        image TEXT NOT NULL,
-        size TEXT,               -- JSON [width, height]: the frame that the boxes below are in
-        label INTEGER,           -- the label's place in the sorted content; NULL for a missing one
-        kind TEXT NOT NULL,
-        evidence TEXT NOT NULL,
-        offered TEXT,            -- JSON [class, x1, y1, x2, y2]: the box that spoke against the label
-        verdict TEXT NOT NULL,   -- label_wrong, label_right, unsure, or open for a box that was only sent
-        fix TEXT,                -- like offered: what a wrong label becomes; NULL deletes it
-        reviewer TEXT NOT NULL,  -- as typed
-        browser TEXT NOT NULL,
-        replaces TEXT NOT NULL,  -- JSON list of ids
-        time TEXT NOT NULL,      -- ISO 8601, UTC
-        undone TEXT              -- when, if at all
-    )""",
-    "CREATE INDEX decisions_by_labels ON decisions (labels)",
-    f"PRAGMA user_version = {SCHEMA_VERSION}",
-)
-_JSON_COLUMNS = ("size", "offered", "fix", "replaces")
-StoredShape = tuple[str, float, float, float, float]
-
-
-@dataclass(frozen=True)
-class Record:
-    image: str
-    size: tuple[float, float] | None
-    label: int | None
-    kind: str
-    evidence: str
-    offered: StoredShape | None
-    verdict: str
-    fix: StoredShape | None
-    reviewer: str
-    browser: str
-    replaces: tuple[int, ...] = ()
-    time: str = ""
-    id: int = 0
+# For labels that have no review: how many versions there were when none was found to be a relative.
+_SEARCHED: WeakKeyDictionary[ReviewTask, dict[tuple[Path, str], int]] = WeakKeyDictionary()
 
 
 def _now() -> str:
@@ -61,67 +25,70 @@ def _now() -> str:
 
 
 class Store:
+    """`scope` is empty for a shared review, and names the browser for a private one.
+
+    `request` names one action of one browser. A call that repeats it changes nothing more.
+    Every method but `check` may raise `DatabaseLockedError`.
+    """
+
     def __init__(self, folder: Path | None = None) -> None:
         named = folder or os.environ.get("BOXLENS_DATA_DIR")
         folder = Path(named or platformdirs.user_data_path("boxlens", appauthor=False))
         self.path = folder.expanduser().absolute() / "reviews.sqlite"
 
-    @contextmanager
-    def _opened(self) -> Iterator[sqlite3.Connection]:
-        """Each statement is on disk when it returns."""
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, timeout=20, isolation_level=None)) as database:
-                self._prepare(database)
-                yield database
-        except (OSError, sqlite3.Error) as error:
-            raise InputError(
-                f"{self.path}: cannot hold the decisions ({getattr(error, 'strerror', None) or error}). "
-                "Start boxlens with --data-dir on another folder."
-            ) from None
-
-    def _prepare(self, database: sqlite3.Connection) -> None:
-        def version() -> int:
-            return int(database.execute("PRAGMA user_version").fetchone()[0])
-
-        if not version():
-            database.execute("BEGIN IMMEDIATE")
-            # Another reviewer may have been first.
-            for statement in () if version() else _SCHEMA:
-                database.execute(statement)
-            database.execute("COMMIT")
-        if version() > SCHEMA_VERSION:
-            raise InputError(f"{self.path}: was written by a newer boxlens (schema {version()}). Upgrade to open it.")
-
     def check(self) -> None:
-        with self._opened():
+        """Raises `InputError` if the folder cannot hold decisions. A lock will pass, so it is no fault."""
+        with suppress(DatabaseLockedError), transaction(self.path, write=False):
             pass
 
-    def add(self, labels: str, record: Record) -> Record:
-        record = replace(record, time=_now())
-        values = asdict(record) | {"labels": labels, "id": None}
-        values |= {name: json.dumps(values[name]) for name in _JSON_COLUMNS if values[name] is not None}
-        statement = f"INSERT INTO decisions ({', '.join(values)}) VALUES ({', '.join(f':{name}' for name in values)})"
-        with self._opened() as database:
-            return replace(record, id=database.execute(statement, values).lastrowid or 0)
-
-    def undo(self, labels: str, record_id: int) -> None:
-        with self._opened() as database:
-            database.execute(
-                "UPDATE decisions SET undone = ? WHERE labels = ? AND id = ? AND undone IS NULL",
-                (_now(), labels, record_id),
-            )
-
-    def records(self, labels: str) -> list[Record]:
-        """Oldest first, without those that were undone. Only looking makes no file."""
+    def records(self, task: ReviewTask, scope: str) -> list[Record]:
+        """Of the labels' review, oldest first, without those that were undone. Only looking makes no file."""
         if not os.path.exists(self.path):  # noqa: PTH110 (Path.exists raises where a folder may not be entered)
             return []
-        columns = list(Record.__dataclass_fields__)
-        with self._opened() as database:
-            rows = database.execute(
-                f"SELECT {', '.join(columns)} FROM decisions WHERE labels = ? AND undone IS NULL ORDER BY id", (labels,)
-            ).fetchall()
-        found = [dict(zip(columns, row, strict=True)) for row in rows]
-        for values in found:
-            values |= {name: tuple(json.loads(values[name])) for name in _JSON_COLUMNS if values[name]}
-        return [Record(**values) for values in found]
+        labels, other_set = task.fingerprints
+        with transaction(self.path, write=False) as database:
+            versions = Versions(database, scope)
+            if not schema_1.waiting_rows(database, task, scope):
+                version = versions.find(labels)
+                if version and versions.is_recorded(labels, other_set):
+                    return select(database, version.review)
+                if not version and not self._has_relatives(versions, task, scope):
+                    return []
+        # Each version that is seen is recorded, so that many small edits never add up to an unknown set.
+        with transaction(self.path, write=True) as database:
+            return select(database, _recorded(database, task, scope).review)
+
+    def add(self, task: ReviewTask, scope: str, record: Record, request: str | None = None) -> Record:
+        """Returns the record with its id and time."""
+        with transaction(self.path, write=True) as database:
+            query = "SELECT id, time FROM decisions WHERE browser = ? AND request = ?"
+            if earlier := database.execute(query, (record.browser, request)).fetchone():
+                return replace(record, id=earlier["id"], time=earlier["time"])
+            record = replace(record, version=_recorded(database, task, scope).id, time=_now())
+            return replace(record, id=insert(database, record, request=request))
+
+    def undo(self, record_id: int, browser: str, request: str | None = None) -> bool:
+        """Whether this call took the decision back."""
+        statement = """
+            UPDATE decisions SET undone = :now, undo_request = :request
+            WHERE id = :id AND browser = :browser AND undone IS NULL
+            AND NOT EXISTS (SELECT 1 FROM decisions WHERE browser = :browser AND undo_request = :request)
+        """
+        values = {"now": _now(), "request": request, "id": record_id, "browser": browser}
+        with transaction(self.path, write=True) as database:
+            return database.execute(statement, values).rowcount > 0
+
+    def _has_relatives(self, versions: Versions, task: ReviewTask, scope: str) -> bool:
+        searched, count = _SEARCHED.setdefault(task, {}), versions.count()
+        if searched.get((self.path, scope)) != count and versions.relatives(*task.fingerprints):
+            return True
+        searched[self.path, scope] = count
+        return False
+
+
+def _recorded(database: sqlite3.Connection, task: ReviewTask, scope: str) -> Version:
+    old_rows = schema_1.waiting_rows(database, task, scope)
+    # Sets that schema 1 kept apart stay apart.
+    version = Versions(database, scope).record(*task.fingerprints, starts_review=bool(old_rows))
+    schema_1.carry_over(database, task, old_rows, version.id)
+    return version

@@ -22,20 +22,34 @@ class SuspectKind(StrEnum):
     DRAWN = "drawn"
 
 
+class Verdict(StrEnum):
+    """The values are stored."""
+
+    LABEL_WRONG = "label_wrong"
+    LABEL_RIGHT = "label_right"
+    UNSURE = "unsure"
+    OPEN = "open"
+
+
 UNSUSPECTED = (SuspectKind.SENT, SuspectKind.CHECKED, SuspectKind.DRAWN)
 """What a reviewer came to unasked. It is decided like a suspect, though no evidence doubts it."""
 
 
-TITLES = {
+_TITLES = {
     SuspectKind.MISSING: "Missing label",
     SuspectKind.WRONG_CLASS: "Wrong class",
     SuspectKind.LOOSE: "Loose box",
     SuspectKind.TWICE: "Labelled twice",
-    SuspectKind.UNSUPPORTED: "Unsupported label",
+    SuspectKind.UNSUPPORTED: "No prediction near this label",
     SuspectKind.SENT: "Sent for review",
     SuspectKind.CHECKED: "Check by eye",
     SuspectKind.DRAWN: "New box",
 }
+
+
+def title_of(kind: SuspectKind, against_second_set: bool) -> str:
+    """A second set of labels makes no predictions."""
+    return "Not in the other set" if against_second_set and kind == SuspectKind.UNSUPPORTED else _TITLES[kind]
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,29 @@
 """One set of labels under review, with the runs or the second set that speak against it."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePath
 
 import numpy as np
 
 from boxlens.core.dataset import Dataset, ImageInfo
+from boxlens.core.errors import InputError
 from boxlens.core.wording import counted, listed
 from boxlens.engine.reasons import NEAR, Evaluation, Reason
 from boxlens.features.review import pooling
 from boxlens.features.review.agreement import Agreement
-from boxlens.features.review.identity import Identity
+from boxlens.features.review.anchors import LabelIndex
+from boxlens.features.review.fingerprint import Fingerprint, fingerprint_of
+from boxlens.features.review.identity import Identity, released_identity
 from boxlens.features.review.suspects import Shape, Subject, Suspect, SuspectKind
 from boxlens.io.loading import Run
+from boxlens.io.pairing.classes import folded
 from boxlens.io.pairing.image_names import pair_by_name
 from boxlens.io.raw_annotations import ImageRef
+from boxlens.io.readers.reading import read_source
+from boxlens.io.writers.labels import Labels
 
 
 def _told_apart(*sources: str) -> list[str]:
@@ -28,25 +35,51 @@ def _told_apart(*sources: str) -> list[str]:
     return ends if len(set(ends)) == len(ends) else list(sources)
 
 
+def _fingerprint_of_second_set(run: Run) -> Fingerprint | None:
+    """As it would be under review itself. None for a run without scores that cannot be read as labels."""
+    source, data = replace(run.pred, role="gt", as_labels=False), run.data
+    try:
+        raw = read_source(source)
+    except InputError:
+        return None
+    return fingerprint_of(Labels(data.pred, tuple(data.images), data.classes, raw.names, source, raw), run)
+
+
 class ReviewTask:
     """With `iou`, the one run is a second set of labels that is matched at that threshold."""
 
     def __init__(self, runs: Mapping[str, Run], iou: float | None = None) -> None:
         self.runs = {name: run.data for name, run in runs.items()}
-        self.labels = next(iter(runs.values())).labels
-        self.identity = Identity(self.labels.raw)
+        self.first_run = next(iter(runs.values()))
+        self.labels = self.first_run.labels
+        self.index = LabelIndex(self.labels)
         self._iou = iou
-        self._names = _told_apart(self.labels.source.shown, next(iter(runs.values())).pred.shown)
-        self._by_origin = {image.origin: image for image in self.labels.images if image.origin is not None}
+        self._names = _told_apart(self.labels.source.shown, self.first_run.pred.shown)
         self._by_name = {image.name: image for image in self.labels.images}
-        self._spans = {image: index for index, image in enumerate(self.labels.images)}
         self._places: dict[ImageInfo, tuple[Dataset, int]] = {}
         for data in self.runs.values():
             self._learn_names([image for image in data.images if image.origin is None])
             for index, image in enumerate(data.images):
                 self._places.setdefault(self.shared(image), (data, index))
-        self._index_of_row = np.full(len(self.labels.raw), -1)
-        self._index_of_row[self.labels.boxes.row] = np.arange(len(self.labels.boxes))
+
+    def of_run(self, run: Run) -> "ReviewTask":
+        """The same kind of task, for `first_run` read again."""
+        return ReviewTask({next(iter(self.runs)): run}, self._iou)
+
+    @cached_property
+    def fingerprints(self) -> tuple[Fingerprint, Fingerprint | None]:
+        """Of the labels, and of the second set if there is one that differs."""
+        own = fingerprint_of(self.labels, self.first_run)
+        other = None if self._iou is None else _fingerprint_of_second_set(self.first_run)
+        return own, other if other and other.digest != own.digest else None
+
+    @cached_property
+    def released_identity(self) -> Identity:
+        return released_identity(self.labels)
+
+    @property
+    def image_names(self) -> Container[str]:
+        return self._by_name
 
     @property
     def second_set(self) -> str | None:
@@ -111,7 +144,7 @@ class ReviewTask:
 
     def shared(self, image: ImageInfo) -> ImageInfo:
         """The one description that stands for this image in all runs."""
-        return self._by_name[image.name] if image.origin is None else self._by_origin[image.origin]
+        return self._by_name[image.name] if image.origin is None else self.index.images[image.origin]
 
     def image_named(self, name: str, size: tuple[float, float] | None) -> ImageInfo:
         """For a stored name. An image that is not open today is still known by it."""
@@ -120,34 +153,37 @@ class ReviewTask:
         self._learn_names([ImageInfo(name, size)])
         return self._by_name[name]
 
+    def class_named(self, name: str) -> str:
+        """For a stored name. The labels may have been read without their class list then, or in another spelling."""
+        if name in self.labels.classes:
+            return name
+        name = self.labels.class_list.get(name, name)
+        return name if name in self.labels.classes else self._by_folded_name.get(folded(name), name)
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, str]:
+        return {folded(name): name for name in reversed(self.labels.classes)}
+
     def place_of(self, image: ImageInfo) -> tuple[Dataset, int] | None:
         """A data set that shows the image, and its index there."""
         return self._places.get(image)
 
     def index_of(self, row: int | None) -> int | None:
         """Among the labels' boxes. None also for a label that the way of reading has left out."""
-        return None if row is None or self._index_of_row[row] < 0 else int(self._index_of_row[row])
-
-    def image_of(self, row: int) -> ImageInfo:
-        return self.labels.images[int(self.labels.boxes.image[self._index_of_row[row]])]
+        return None if row is None else self.index.box_index(row)
 
     def label(self, row: int | None) -> Shape | None:
         index = self.index_of(row)
         return None if index is None else Shape.of(self.labels, self.labels.boxes, index)
 
     def by_eye(self, row: int) -> Suspect:
-        index = int(self._index_of_row[row])
-        text = f"Is G{self.labels.boxes.number[index]} in the right place, and of the right class?"
-        return Suspect(SuspectKind.CHECKED, self.image_of(row), row, None, text)
+        text = f"Is G{self.labels.boxes.number[self.index_of(row)]} in the right place, and of the right class?"
+        return Suspect(SuspectKind.CHECKED, self.index.image_of(row), row, None, text)
 
     @cached_property
     def every_label(self) -> list[Suspect]:
         """Image by image."""
         return [self.by_subject.get(row) or self.by_eye(row) for row in self.labels.boxes.row.tolist()]
-
-    def rows_on(self, image: ImageInfo) -> list[int]:
-        boxes = self.labels.boxes
-        return boxes.row[boxes.span(self._spans[image])].tolist() if image in self._spans else []
 
     def suspect_for(self, single: Evaluation, box_id: str) -> Suspect | None:
         """For a box that a person picked on one image. A prediction brings along the label that it aims at."""

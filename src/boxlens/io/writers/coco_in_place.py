@@ -13,7 +13,8 @@ from boxlens.core.geometry import from_xyxy
 from boxlens.core.wording import counted
 from boxlens.io.pairing.classes import ids_of
 from boxlens.io.pairing.image_names import file_names
-from boxlens.io.raw_annotations import RawAnnotations, clean_name
+from boxlens.io.parsing.document import Document
+from boxlens.io.raw_annotations import RawAnnotations, clean_name, joined
 from boxlens.io.readers.reading import coco_parts
 from boxlens.io.writers.coco import Record, annotation, extent, image_record
 from boxlens.io.writers.labels import ADDED, Export, Labels
@@ -26,18 +27,55 @@ _WRITTEN_ANYWHERE = {
 _MOST_FIELDS = 12
 
 
+class SourceChangedError(InputError):
+    """The COCO files are no longer those that the labels were read from."""
+
+
+def _parts(labels: Labels) -> list[tuple[Document, RawAnnotations]]:
+    """Rows are found by position, so the files must be as they were read."""
+    try:
+        parts = list(coco_parts(labels.source))
+    except InputError as error:
+        raise SourceChangedError(str(error)) from None
+    if not parts or not _is_as_read(joined([raw for _, raw in parts], labels.source.shown), labels):
+        raise SourceChangedError(f"{labels.source.shown}: has changed since it was opened. Open it again.")
+    return parts
+
+
 def _sources(labels: Labels) -> list[tuple[str, Any, RawAnnotations]]:
-    """Each file's name, content and rows. Rows are found by position, so the files must be as they were read."""
-    parts, read = list(coco_parts(labels.source)), labels.raw
-    numbers = np.concatenate([np.empty((0, 4)), *(raw.numbers for _, raw in parts)])
-    if not np.array_equal(numbers, read.numbers, equal_nan=True):
-        raise InputError(f"{labels.source.shown}: has changed since it was opened. Open it again.")
-    return [(document.file.name, json.loads(document.text), raw) for document, raw in parts]
+    """Each file's name, content and rows."""
+    return [(document.file.name, json.loads(document.text), raw) for document, raw in _parts(labels)]
+
+
+def has_changed(labels: Labels) -> bool:
+    """Whether the COCO files of `labels` now hold other boxes, classes or images, or cannot be read."""
+    try:
+        _parts(labels)
+    except SourceChangedError:
+        return True
+    return False
+
+
+def _is_as_read(now: RawAnnotations, labels: Labels) -> bool:
+    read = labels.raw
+    return (
+        np.array_equal(now.numbers, read.numbers, equal_nan=True)
+        and np.array_equal(now.class_index, read.class_index)
+        and np.array_equal(now.image, read.image)
+        and (now.classes, now.images) == (read.classes, read.images)
+        # A class list that was passed, or that lies beside a file with no categories, is not the file's own.
+        and (now.names == read.names or bool(labels.source.names) or not now.names)
+    )
 
 
 def fields_beyond_boxes(labels: Labels) -> list[str]:
+    """The names of what the files hold that other formats leave out."""
+    try:
+        sources = _sources(labels)
+    except SourceChangedError:
+        return ["any others that the source had"]
     found: dict[str, None] = {}
-    for _, content, _ in _sources(labels):
+    for _, content, _ in sources:
         for section, value in content.items() if isinstance(content, dict) else [("annotations", content)]:
             if section in _WRITTEN_ANYWHERE:
                 keys = (key for record in value for key, held in record.items() if held not in (None, "", [], {}))

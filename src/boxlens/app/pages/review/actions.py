@@ -1,6 +1,7 @@
 """What the keys and buttons of the queue do."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ from boxlens.app.state.view import View
 from boxlens.core import geometry
 from boxlens.core.errors import InputError
 from boxlens.features.review.changes import in_words
-from boxlens.features.review.decision_log import Entry, Verdict
-from boxlens.features.review.suspects import Shape, Suspect, SuspectKind
+from boxlens.features.review.decision_log import Entry
+from boxlens.features.review.suspects import Shape, Suspect, SuspectKind, Verdict
 from boxlens.io.pairing.classes import folded
 from boxlens.io.raw_annotations import clean_name
 
@@ -19,28 +20,32 @@ _LONGEST_NAME = 100
 
 
 def act(session: ReviewSession, view: View, message: Mapping[str, Any]) -> None:
+    """Keys do nothing while an action waits to be saved: they would answer suspects that nobody has seen."""
+    if session.unsaved:
+        return
     session.name, session.feedback = str(message["reviewer"])[:_LONGEST_NAME], ("", False)
-    action, entry = message["action"], session.shown
-    try:
-        if action in ("next", "back"):
-            _step(session, view, 1 if action == "next" else -1)
-        elif action == "undo":
-            _undo(session)
-        elif action == "hello":
-            pass
-        elif entry is None or message["screen"] != session.serial:
-            raise InputError("The page was out of date, so that was not saved. Please answer again.")
-        elif action == "add":
-            shape = _shape(session, entry, message["fix"])
-            session.draft = Suspect(
-                SuspectKind.DRAWN, entry.suspect.image, None, shape, "Drag it onto the object, and name it."
-            )
-        else:
-            _decide(
-                session, view, entry, Verdict(action), _shape(session, entry, message["fix"]), bool(message["settles"])
-            )
-    except InputError as error:
-        session.feedback = str(error), True
+    entry = session.shown if message["screen"] == session.serial else None
+    session.attempt(partial(_act, session, view, message, entry, is_new=session.draft is not None))
+
+
+def _act(session: ReviewSession, view: View, message: Mapping[str, Any], entry: Entry | None, is_new: bool) -> None:
+    """`entry` is what was on the screen, and `is_new` whether that was a box being added."""
+    action, request = message["action"], str(message["serial"])
+    if action in ("next", "back"):
+        _step(session, view, 1 if action == "next" else -1)
+    elif action == "undo":
+        _undo(session, request)
+    elif action == "hello":
+        pass
+    elif entry is None:
+        raise InputError("The page was out of date, so that was not saved. Please answer again.")
+    elif action == "add":
+        shape = _shape(session, entry, message["fix"])
+        evidence = "Drag it onto the object, and name it."
+        session.draft = Suspect(SuspectKind.DRAWN, entry.suspect.image, None, shape, evidence)
+    else:
+        fix = _shape(session, entry, message["fix"])
+        _decide(session, view, entry, Verdict(action), fix, bool(message["settles"]), is_new, request)
 
 
 def _step(session: ReviewSession, view: View, by: int) -> None:
@@ -51,28 +56,39 @@ def _step(session: ReviewSession, view: View, by: int) -> None:
     session.draft = None
 
 
-def _undo(session: ReviewSession) -> None:
-    undone = session.log.undo(session.reviewer)
+def _undo(session: ReviewSession, request: str) -> None:
+    # An out-of-date log would name an earlier decision as the latest.
+    session.read_log()
+    undone = session.log.undo(session.reviewer, request)
     session.refresh()
     if undone is None:
         session.feedback = "You have nothing to undo.", False
         return
-    session.subject, session.draft = undone[0], None
-    session.feedback = f"Undone: {in_words(session.task.label(undone[1].suspect.label), undone[1])}.", False
+    session.subject, decision, label = undone
+    session.draft = None
+    session.feedback = f"Undone: {in_words(label, decision)}.", False
 
 
 def _decide(
-    session: ReviewSession, view: View, entry: Entry, verdict: Verdict, fix: Shape | None, settles: bool
+    session: ReviewSession,
+    view: View,
+    entry: Entry,
+    verdict: Verdict,
+    fix: Shape | None,
+    settles: bool,
+    is_new: bool,
+    request: str,
 ) -> None:
-    label, is_new = session.task.label(entry.suspect.label), session.draft is not None
+    label = session.task.label(entry.suspect.label)
     if verdict == Verdict.LABEL_WRONG and fix == label:
         raise InputError("That would change nothing. Drag the box, choose a class, or delete the label.")
     if is_new:
-        session.draft = None
         if verdict != Verdict.LABEL_WRONG:
+            session.draft = None
             return
         entry = Entry(Suspect(SuspectKind.DRAWN, entry.suspect.image, None, fix, "Drawn by a reviewer."))
-    saved = session.log.decide(entry, verdict, fix, session.reviewer, settles)
+    saved = session.log.decide(entry, verdict, fix, session.reviewer, settles, request)
+    session.draft = None
     session.refresh()
     subject = session.log.subject_of(saved.suspect)
     session.feedback = f"Saved: {in_words(label, saved)} on {entry.suspect.image.name}.", False

@@ -2,28 +2,37 @@
 
 import streamlit as st
 
-from boxlens.app.pages.review.session import ReviewSession
+from boxlens.app.pages.review.session import EVERY_LABEL, ReviewSession
+from boxlens.app.pages.review.unplaced import explain_unplaced
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable
-from boxlens.features.review.changes import in_words, standing, status_of
-from boxlens.features.review.suspects import TITLES
+from boxlens.features.review.changes import changes, in_words
+from boxlens.features.review.suspects import title_of
 
 
 def show_decisions(session: ReviewSession, view: View) -> None:
-    pairs = standing(session.log)[::-1]
-    if not pairs:
+    listed = changes(session.log)[::-1]
+    if not listed:
         st.info("Nothing is decided yet. Each answer in the queue is saved at once, and listed here.")
         return
+    explain_unplaced(session.log)
     rows = [
         {
-            "Image": decision.suspect.image.name,
-            "Suspected": TITLES[decision.suspect.kind],
-            "Decision": in_words(session.task.label(decision.suspect.label), decision),
-            "Status": status_of(entry, decision),
-            "Reviewer": decision.reviewer.name,
-            "Time (UTC)": decision.time.removesuffix("+00:00").replace("T", " "),
+            "Image": change.decision.suspect.image.name,
+            "Suspected": title_of(change.decision.suspect.kind, bool(session.task.second_set)),
+            "Decision": in_words(change.old, change.decision),
+            "Status": change.status,
+            "Reviewer": change.decision.reviewer.name,
+            "Time (UTC)": change.decision.time.removesuffix("+00:00").replace("T", " "),
         }
-        for entry, decision in pairs
+        for change in listed
     ]
+
+    def show_again(row: int, _: object) -> None:
+        if entry := listed[row].entry:
+            session.go_to(view, entry.suspect.subject)
+        else:
+            session.filter(view, EVERY_LABEL, listed[row].decision.suspect.image.name)
+
     st.caption("Latest first. Click one to see it again, or to change it.")
-    clickable.table(rows, "decisions", "Decisions", lambda row, _: session.go_to(view, pairs[row][0].suspect.subject))
+    clickable.table(rows, "decisions", "Decisions", show_again)

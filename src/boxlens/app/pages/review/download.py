@@ -6,6 +6,7 @@ import streamlit as st
 
 from boxlens.app.pages.review.effect import show_effect
 from boxlens.app.pages.review.session import CONFLICTS, ReviewSession
+from boxlens.app.pages.review.unplaced import explain_unplaced
 from boxlens.app.server import launch
 from boxlens.app.server.startup import is_local_visitor
 from boxlens.app.state.view import View
@@ -13,10 +14,11 @@ from boxlens.app.widgets.text import literal
 from boxlens.core.errors import InputError
 from boxlens.core.wording import counted
 from boxlens.features.review.changes import change_list, change_of
-from boxlens.features.review.corrections import corrected_labels, fixes_of
+from boxlens.features.review.corrections import fixes_of
+from boxlens.features.review.download import Download
 from boxlens.features.review.store import Store
 from boxlens.io.writers.labels import Export
-from boxlens.io.writers.registry import TITLES, export
+from boxlens.io.writers.registry import TITLES
 
 _CHANGES = {
     "added": "added",
@@ -32,8 +34,9 @@ def show_download(session: ReviewSession, view: View) -> None:
     with left:
         st.subheader("Corrected labels", anchor=False)
         st.text(session.task.name)
-        _summary(session, view)
-        _files(session)
+        download = session.source.download(session.log)
+        _summary(session, view, download)
+        _files(session, download)
         where = f" in {Store(launch.current.data_dir).path}" if is_local_visitor() else " on the server"
         whose = "Only this browser sees them." if session.is_private else "Open the same labels again to go on."
         st.caption(literal(f"The source files are unchanged. The decisions are kept{where}. {whose}"))
@@ -41,9 +44,13 @@ def show_download(session: ReviewSession, view: View) -> None:
         show_effect(session, view)
 
 
-def _summary(session: ReviewSession, view: View) -> None:
-    log = session.log
-    changes = Counter(change_of(session.task.label(fix.suspect.label), fix) for fix in fixes_of(log))
+def _summary(session: ReviewSession, view: View, download: Download) -> None:
+    log = download.log
+    if download.has_changed:
+        st.info("The source has changed since it was opened. The download holds both those edits and the fixes.")
+    if download.unreadable:
+        st.warning(literal(f"{download.unreadable} The download holds the labels as they were opened, with the fixes."))
+    changes = Counter(change_of(log.task.label(fix.suspect.label), fix) for fix in fixes_of(log))
     parts = [f"{changes[key]:,} {words}" for key, words in _CHANGES.items() if changes[key]]
     fixes = counted(changes.total(), "fix", "fixes")
     st.markdown(
@@ -55,42 +62,53 @@ def _summary(session: ReviewSession, view: View) -> None:
                 f"Reviewers disagree on {counted(conflicts, 'suspect')}. Nothing changes there until it is settled."
             )
             st.button("Settle", on_click=session.filter, args=(view, CONFLICTS))
-    if log.left_out:
-        amount = counted(log.left_out, "decision is", "decisions are")
-        st.warning(f"{amount} about labels that a fix on the Data page now leaves out.")
+    explain_unplaced(log)
 
 
-def _files(session: ReviewSession) -> None:
-    log, own = session.log, session.task.labels.raw.format
+def _files(session: ReviewSession, download: Download) -> None:
+    own = session.task.labels.raw.format
     default = own if own in TITLES else "coco"
     chosen = st.segmented_control(
         "Format", list(TITLES), default=default, format_func=TITLES.__getitem__, required=True
     )
-    written = _export(session, chosen or default)
+    chosen = chosen or default
+    written = _export(download, chosen)
+
+    def at_click() -> Download:
+        """The source may change again while this tab is open."""
+        return session.source.download(session.log)
+
     with st.container(horizontal=True):
         if written:
-            (name, content), *others = written.files.items()
+            name, *others = written.files
             is_zip = bool(others) or chosen in ("yolo", "voc")
+
+            def content() -> bytes:
+                latest = at_click()
+                files = written if latest.log.task is download.log.task else latest.export(chosen)
+                return files.zipped() if is_zip else next(iter(files.files.values()))
+
             st.download_button(
                 "Download the labels",
-                written.zipped if is_zip else lambda: content,
+                content,
                 f"corrected-{chosen}.zip" if is_zip else f"corrected-{name.rpartition('/')[2]}",
                 type="primary",
                 icon=":material/download:",
-                on_click="ignore",
             )
-        st.download_button("Change list (CSV)", lambda: change_list(log), "changes.csv", "text/csv", on_click="ignore")
+        st.download_button(
+            "Change list (CSV)", lambda: change_list(at_click().log), "changes.csv", "text/csv", on_click="ignore"
+        )
 
 
-def _export(session: ReviewSession, format_name: str) -> Export | None:
+def _export(download: Download, format_name: str) -> Export | None:
     """Also says what the format cannot hold."""
     try:
-        written = export(corrected_labels(session.log), format_name)
+        written = download.export(format_name)
     except InputError as error:
         st.error(literal(str(error).replace("(--images)", "on the Data page")))
         return None
     notes = list(written.notes)
-    if repairs := [fix for fix in dict.fromkeys(session.task.labels.source.fixes) if fix != "drop-unpaired"]:
+    if repairs := [fix for fix in dict.fromkeys(download.log.task.labels.source.fixes) if fix != "drop-unpaired"]:
         notes.append(f"The labels are written as they were read, with {', '.join(repairs)}.")
     if notes:
         st.warning("\n".join(f"- {literal(note)}" for note in notes), title="Before you download")

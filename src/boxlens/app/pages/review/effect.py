@@ -23,8 +23,8 @@ def show_effect(session: ReviewSession, view: View) -> None:
         st.warning("Fixes that follow the other set raise the agreement with it, whether or not it is right.")
     else:
         st.warning(
-            "Fixes that a model prompted flatter that model: errors that it shares with the labels were never asked "
-            "about. Do not use these labels to rank it against other models."
+            "Labels corrected with one model's hints favour that model. Don't rank it on them: errors that it shares "
+            "with the labels were never asked about."
         )
     for name, data in task.runs.items():
         before, after = (

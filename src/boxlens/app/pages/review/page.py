@@ -1,5 +1,6 @@
 """The Review page: which tabs it has, and what it says when there is nothing to review."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -10,12 +11,19 @@ from boxlens.app.pages.review.agreement import show_agreement
 from boxlens.app.pages.review.decisions import show_decisions
 from boxlens.app.pages.review.download import show_download
 from boxlens.app.pages.review.queue import show_queue
-from boxlens.app.pages.review.session import QUEUE, ReviewSession, current_session
+from boxlens.app.pages.review.session import NOT_SAVED, QUEUE, ReviewSession, current_session
+from boxlens.app.pages.review.unplaced import unplaced_by
 from boxlens.app.state.view import View, current_view
 from boxlens.app.widgets import controls
 from boxlens.app.widgets.open_data import Request, ask_to_open, open_requested, open_samples
 from boxlens.app.widgets.text import literal
+from boxlens.core.wording import counted
+from boxlens.features.review.database import DatabaseLockedError
+from boxlens.features.review.placement import Obstacle
+from boxlens.features.review.suspects import Suspect
 from boxlens.render.drawing.pictures import Pictures
+
+_SECONDS_BETWEEN_ATTEMPTS = 1
 
 
 def show_review() -> None:
@@ -30,9 +38,16 @@ def show_review() -> None:
         return
     with st.container(key="beside-tabs", horizontal=True, vertical_alignment="center", width="content"):
         with st.spinner("Looking for doubtful labels"):
-            session = current_session(view)
-        _take_sent(session, view)
-        _sides(session, view)
+            session = _session_unless_locked(view)
+        if session:
+            _take_sent(session, view)
+            _sides(session, view)
+    # This always takes one place, so that the tabs keep their state when the message comes and goes.
+    with st.container():
+        if not session or session.is_stale or session.unsaved:
+            _wait_for_lock(session, view, time.monotonic())
+    if not session:
+        return
     tabs: dict[str, Callable[[View], None]] = {QUEUE: partial(show_queue, session)}
     if agreement := session.task.agreement:
         tabs["Agreement"] = partial(show_agreement, session, agreement=agreement)
@@ -40,12 +55,43 @@ def show_review() -> None:
     controls.lazy_tabs(view, tabs)
 
 
+def _session_unless_locked(view: View) -> ReviewSession | None:
+    try:
+        return current_session(view)
+    except DatabaseLockedError:
+        return None
+
+
+@st.fragment(run_every=_SECONDS_BETWEEN_ATTEMPTS)
+def _wait_for_lock(session: ReviewSession | None, view: View, drawn_at: float) -> None:
+    """Tries again and again, and draws the page afresh once the database is free."""
+    if session is None:
+        st.warning("Another program has locked the decisions. The review opens as soon as it lets go.")
+    elif not session.unsaved:
+        st.warning("Another program has locked the decisions, so the latest ones may not show yet. Trying again.")
+    elif view.tabs.get("review", QUEUE) != QUEUE:
+        st.warning(NOT_SAVED)
+    # The first call is part of drawing the page, which must not wait for another attempt.
+    if time.monotonic() - drawn_at < _SECONDS_BETWEEN_ATTEMPTS / 2:
+        return
+    if session and session.unsaved:
+        session.attempt(session.unsaved)
+    else:
+        session = _session_unless_locked(view)
+    if session and not (session.unsaved or session.is_stale):
+        st.rerun()
+
+
 def _take_sent(session: ReviewSession, view: View) -> None:
-    if sent := st.session_state.pop("sent-to-review", None):
+    def send(suspect: Suspect) -> None:
+        session.go_to(view, session.log.send(suspect, session.reviewer))
+        session.feedback = "", False
+        session.refresh()
+
+    if not session.unsaved and (sent := st.session_state.pop("sent-to-review", None)):
         single = view.evaluation_of(view.data.derived(Pictures).single(view.image))
         if suspect := session.task.suspect_for(single, sent):
-            session.go_to(view, session.log.send(suspect, session.reviewer))
-            session.refresh()
+            session.attempt(partial(send, suspect))
 
 
 def _sides(session: ReviewSession, view: View) -> None:
@@ -54,6 +100,15 @@ def _sides(session: ReviewSession, view: View) -> None:
         st.page_link("pages/data_page.py", label="These are samples. Open your own", icon=":material/folder_open:")
     else:
         st.markdown(f"Correcting **{literal(session.task.name[-40:])}**", width="content")
+    if changed := unplaced_by(session.log, Obstacle.CHANGED):
+        st.button(
+            f"{counted(len(changed), 'decision')} not applied",
+            icon=":material/warning:",
+            type="tertiary",
+            help="Their labels have changed in the source. The Decisions tab lists them.",
+            on_click=view.tabs.update,
+            args=({"review": "Decisions"},),
+        )
     # That a second set of labels has no scores is no news here.
     if len(view.loaded.notices) > bool(session.task.second_set and not runs[view.run].pred.as_labels):
         controls.warnings_link(view)

@@ -124,6 +124,8 @@ class Queue {
     if (isOther || data.filter !== before.filter) document.querySelector("[role=combobox][aria-expanded=false]:focus, [role=tab]:focus:not(:focus-visible)")?.blur();
     // Keys that were meant for the next suspect must not answer a conflict that has just come up.
     if (screen?.inConflict && !before?.screen?.inConflict) this.pending = [];
+    // Nor may they answer a suspect that stays because its answer was not saved.
+    if (answered && data.feedback[1]) this.pending = [];
     if (!before && this.name.value !== data.reviewer) this.pending.push("hello");
     while (!this.waitingFor && this.pending.length) this.press(this.pending.shift());
   }

@@ -14,7 +14,7 @@ from boxlens.app.widgets.controls import bound
 from boxlens.app.widgets.text import literal
 from boxlens.features.review.corrections import fixes_of
 from boxlens.features.review.decision_log import Entry
-from boxlens.features.review.suspects import TITLES, SuspectKind
+from boxlens.features.review.suspects import SuspectKind, title_of
 
 
 def show_queue(session: ReviewSession, view: View) -> None:
@@ -34,7 +34,7 @@ def show_queue(session: ReviewSession, view: View) -> None:
         "acknowledged": last_message("queue").get("serial"),
         "styles": STYLE_LIST,
         "serial": session.serial,
-        "filter": f"{session.only} {session.label}",
+        "filter": f"{session.only} {session.class_name}",
         "screen": screen_of(session, entry) if entry else None,
         "classes": sorted({*labels.class_ids, *(labels.classes if session.task.second_set else ()), *added}),
         "rival": "Other set" if session.task.second_set else "Model",
@@ -81,7 +81,10 @@ def _toolbar(session: ReviewSession, view: View) -> None:
     amounts |= {ALL: amounts.total(), CONFLICTS: sum(e.in_conflict for e in entries)}
     amounts[UNSURE] = sum(entry.is_unsure for entry in entries)
     amounts[EVERY_LABEL] = len(session.task.labels.boxes)
-    titles = {ALL: "All suspects", **{kind.value: TITLES[kind] for kind in SuspectKind}}
+    titles = {
+        ALL: "All suspects",
+        **{kind.value: title_of(kind, bool(session.task.second_set)) for kind in SuspectKind},
+    }
     titles |= {UNSURE: "Unsure", CONFLICTS: "Conflicts", EVERY_LABEL: "Every label"}
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -90,7 +93,7 @@ def _toolbar(session: ReviewSession, view: View) -> None:
             [key for key in titles if amounts[key] or key in (ALL, session.only)],
             format_func=lambda key: f"{titles[key]} ({amounts[key]:,})",
             label_visibility="collapsed",
-            width=210,
+            width=280,
             **bound(
                 "only",
                 session.only or ALL,
@@ -98,8 +101,8 @@ def _toolbar(session: ReviewSession, view: View) -> None:
             ),
         )
         controls.class_filter(view)
-        if session.label != view.class_name:
-            session.label, session.subject = view.class_name, None
+        if session.class_name != view.class_name:
+            session.class_name, session.subject = view.class_name, None
         if session.image:
             st.button(literal(f"Only {session.image}"), icon=":material/close:", on_click=session.filter, args=(view,))
         st.caption(literal(" ".join(session.task.notices)), width="stretch")

@@ -10,7 +10,7 @@ from boxlens.core.dataset import ImageInfo
 from boxlens.features.review.changes import in_words
 from boxlens.features.review.corrections import fixes_of
 from boxlens.features.review.decision_log import Decision, DecisionLog, Entry
-from boxlens.features.review.suspects import TITLES, UNSUSPECTED, Shape, SuspectKind
+from boxlens.features.review.suspects import UNSUSPECTED, Shape, SuspectKind, title_of
 from boxlens.render.drawing.marks import STYLES, Style, frame_of
 from boxlens.render.drawing.pictures import LARGEST_SIDE
 
@@ -32,18 +32,19 @@ _SHARP_SHARE = 0.15
 
 def screen_of(session: ReviewSession, entry: Entry) -> dict[str, Any]:
     task, suspect = session.task, entry.suspect
-    label, rival = task.label(suspect.label), task.second_set or "The model"
+    label, other_side = task.label(suspect.label), task.second_set or "The model"
     shapes = [shape for shape in (label, suspect.offered) if shape]
     is_doubted = suspect.kind not in UNSUSPECTED
+    is_question = is_doubted and suspect.kind != SuspectKind.UNSUPPORTED
     is_twin, outcome = suspect.kind == SuspectKind.TWICE, entry.outcome
     return {
-        "title": TITLES[suspect.kind] + "?" * is_doubted,
+        "title": title_of(suspect.kind, bool(task.second_set)) + "?" * is_question,
         "evidence": suspect.evidence,
         "image": suspect.image.name,
         **_photo(session, suspect.image, shapes),
         "label": _plain(label),
         "offered": _plain(suspect.offered),
-        "offeredBy": "Its twin" if is_twin else "New box" if suspect.kind == SuspectKind.DRAWN else rival,
+        "offeredBy": "Its twin" if is_twin else "New box" if suspect.kind == SuspectKind.DRAWN else other_side,
         "usualFix": _plain(suspect.usual_fix(label)),
         "standingFix": _plain(outcome.fix if outcome else None),
         "others": [_plain(shape) for shape in _other_labels(session.log, entry)],
@@ -84,5 +85,5 @@ def _other_labels(log: DecisionLog, entry: Entry) -> list[Shape]:
     image, own = entry.suspect.image, {decision.id for decision in entry.decisions}
     here: list[Decision] = [fix for fix in fixes_of(log) if fix.suspect.image == image and fix.id not in own]
     fixed = {fix.suspect.label for fix in here} | {entry.suspect.label}
-    untouched = (log.task.label(row) for row in log.task.rows_on(image) if row not in fixed)
+    untouched = (log.task.label(row) for row in log.task.index.rows_on(image) if row not in fixed)
     return [shape for shape in (*untouched, *(fix.fix for fix in here)) if shape]

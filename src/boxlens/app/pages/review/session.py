@@ -1,6 +1,7 @@
 """One browser's place in a review."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,8 +11,11 @@ from boxlens.app.server import launch
 from boxlens.app.server.visitors import visitor
 from boxlens.app.state.view import View
 from boxlens.core.dataset import Dataset
+from boxlens.core.errors import InputError
 from boxlens.features.review.corrections import fixes_of
+from boxlens.features.review.database import DatabaseLockedError
 from boxlens.features.review.decision_log import DecisionLog, Entry, Reviewer
+from boxlens.features.review.download import SourceWatcher
 from boxlens.features.review.store import Store
 from boxlens.features.review.suspects import Subject, Suspect, SuspectKind
 from boxlens.features.review.task import ReviewTask
@@ -19,6 +23,7 @@ from boxlens.io.loading import Run
 
 QUEUE = "Queue"
 ALL, EVERY_LABEL, CONFLICTS, UNSURE = "all", "every", "conflicts", "unsure"
+NOT_SAVED = "Not saved yet: another program has locked the decisions. Trying again; keep this page open."
 
 
 def _task(first: Dataset, runs: tuple[tuple[str, Run], ...], iou: float | None) -> ReviewTask:
@@ -40,11 +45,15 @@ class ReviewSession:
     """For the samples and for typed boxes, which strangers have in common."""
     name: str = ""
     log: DecisionLog = field(init=False)
+    is_stale: bool = False
+    """The database was locked at the last look, so `log` may lack the latest decisions."""
+    unsaved: Callable[[], None] | None = None
+    """An action that a lock has held up. It is tried again, and no other is taken before it."""
     subject: Subject | None = None
     """None shows the first that is open, and the summary when none is."""
     only: SuspectKind | str | None = None
     image: str | None = None
-    label: str | None = None
+    class_name: str | None = None
     """The class filter that `subject` was chosen under."""
     shown: Entry | None = None
     """What was on the screen, and so what a decision answers."""
@@ -67,16 +76,38 @@ class ReviewSession:
         """As of the last look at the review."""
         return len(fixes_of(self.log)) if view.loaded in self.task.runs.values() else 0
 
-    def refresh(self) -> None:
+    @cached_property
+    def source(self) -> SourceWatcher:
+        return SourceWatcher(self.task)
+
+    def read_log(self) -> None:
         self.log = DecisionLog(self.task, Store(launch.current.data_dir), self._browser if self.is_private else "")
 
-    def queue(self, label: str | None) -> list[Suspect]:
+    def refresh(self) -> None:
+        """Under a lock, what was last read stays on the page."""
+        try:
+            self.read_log()
+            self.is_stale = False
+        except DatabaseLockedError:
+            self.is_stale = True
+
+    def attempt(self, action: Callable[[], None]) -> None:
+        """Runs an action that writes once. It says in `feedback` what went wrong, and is kept if a lock stopped it."""
+        try:
+            action()
+            self.unsaved = None
+        except DatabaseLockedError:
+            self.unsaved, self.feedback = action, (NOT_SAVED, True)
+        except InputError as error:
+            self.unsaved, self.feedback = None, (str(error), True)
+
+    def queue(self, class_name: str | None) -> list[Suspect]:
         """Under the filters, and with the shown suspect in any case."""
 
         def is_wanted(suspect: Suspect) -> bool:
             if self.image not in (None, suspect.image.name):
                 return False
-            if label and label not in (
+            if class_name and class_name not in (
                 shape.name for shape in (self.task.label(suspect.label), suspect.offered) if shape
             ):
                 return False
@@ -84,7 +115,7 @@ class ReviewSession:
                 return (entry := self.log.decided.get(suspect.subject)) is not None and self.is_open(entry)
             return self.only in (None, EVERY_LABEL, suspect.kind)
 
-        if (self.image, label, self.only) == (None, None, None):
+        if (self.image, class_name, self.only) == (None, None, None):
             return self.log.queue
         pool = self.task.every_label if self.only == EVERY_LABEL else self.log.queue
         if self.only in (CONFLICTS, UNSURE):
@@ -106,19 +137,30 @@ class ReviewSession:
 
     def filter(self, view: View, only: SuspectKind | str | None = None, image: str | None = None) -> None:
         self.only, self.image, self.subject, self.draft = only, image, None, None
-        self.feedback = "", False
+        self.feedback = self.feedback if self.unsaved else ("", False)
         view.tabs["review"] = QUEUE
 
     def go_to(self, view: View, subject: Subject) -> None:
         self.filter(view)
-        self.subject, self.label = subject, view.class_name
+        self.subject, self.class_name = subject, view.class_name
 
 
 def current_session(view: View) -> ReviewSession:
-    task, before = task_of(view), st.session_state.get("desk")
-    if before is None or before.task is not task:
-        is_private = view.workspace.is_samples or task.labels.source.arrays is not None
-        st.session_state["desk"] = ReviewSession(task, is_private, before.name if before else "")
-    session: ReviewSession = st.session_state["desk"]
-    session.refresh()
+    """Raises `DatabaseLockedError` only where there is no earlier reading of the decisions to show."""
+    task = task_of(view)
+    before: ReviewSession | None = st.session_state.get("review-session")
+    if before and before.task is task:
+        before.refresh()
+        return before
+    is_private = view.workspace.is_samples or task.labels.source.arrays is not None
+    session = ReviewSession(task, is_private, before.name if before else "")
+    session.read_log()
+    if before and (action := before.unsaved):
+        # It belongs to the labels that were open before, but must still be saved.
+        def finish() -> None:
+            action()
+            session.feedback = before.feedback
+
+        session.unsaved, session.feedback = finish, before.feedback
+    st.session_state["review-session"] = session
     return session
