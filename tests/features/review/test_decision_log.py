@@ -10,9 +10,9 @@ import pytest
 
 from boxlens.features.review.changes import in_words, standing, status_of
 from boxlens.features.review.corrections import corrected_labels, fixes_of
-from boxlens.features.review.decision_log import Reviewer, Verdict
+from boxlens.features.review.decision_log import Reviewer
 from boxlens.features.review.store import Store
-from boxlens.features.review.suspects import Shape, SuspectKind
+from boxlens.features.review.suspects import Shape, SuspectKind, Verdict
 from boxlens.io.writers.registry import export
 from tests.features.review.support import (
     FIRST,
@@ -77,10 +77,11 @@ def test_the_same_labels_resume_under_another_name_order_and_layout(tmp_path):
     assert (len(again.decided), len(again.queue)) == (5, 5)
 
 
-def test_other_labels_start_afresh(tmp_path):
+def test_moving_one_label_by_a_pixel_keeps_the_other_decisions(tmp_path):
     fix_all(tmp_path)
     (tmp_path / "other.json").write_text(GT.read_text().replace("[122, 41", "[123, 41"))
-    assert log_of(tmp_path, task_of(tmp_path / "other.json")).decided == {}
+    log = log_of(tmp_path, task_of(tmp_path / "other.json"))
+    assert (len(log.decided), [each.decision.suspect.kind for each in log.unplaced]) == (4, [SuspectKind.TWICE])
 
 
 def test_yolo_resumes_from_a_zip_with_larger_photos_and_the_fixes_scale(tmp_path):
@@ -104,7 +105,7 @@ def test_another_run_does_not_ask_for_an_added_object_again(tmp_path):
 
 def test_changing_ones_mind_replaces_and_undo_brings_the_first_answer_back(tmp_path):
     decide(tmp_path, SuspectKind.LOOSE, Verdict.LABEL_RIGHT)
-    decide(tmp_path, SuspectKind.LOOSE, reviewer=Reviewer("first ", "another browser"))
+    decide(tmp_path, SuspectKind.LOOSE, reviewer=Reviewer("first ", FIRST.browser))
     decide(tmp_path, SuspectKind.TWICE, reviewer=SECOND)
     for left in ([Verdict.LABEL_WRONG], [Verdict.LABEL_RIGHT], []):
         log = log_of(tmp_path)
