@@ -50,12 +50,12 @@ def theirs(gt, pred, results, least_score):
 def exposed(suspects, planted):
     """For each suspect, the planted error that it is the first to point at, whatever kind it names."""
     left = list(planted)
-    for image, label, box in suspects:
+    for image, label_id, box in suspects:
         hits = [
             error
             for error in left
             if error.image == image
-            and (label in error.ids or (box is not None and error.true_box is not None and _on(box, error)))
+            and (label_id in error.ids or (box is not None and error.true_box is not None and _on(box, error)))
         ]
         yield left.pop(left.index(hits[0])) if hits else None
 
@@ -67,8 +67,8 @@ def _on(box, error):
 def measure(data, folder, kinds, each, seeds):
     pred = data.pred
     results = [
-        {**record(image, label, box), "score": score}
-        for image, label, box, score in zip(
+        {**record(image, class_index, box), "score": score}
+        for image, class_index, box, score in zip(
             pred.image.tolist(), pred.class_index.tolist(), pred.xyxy, pred.score, strict=True
         )
     ]

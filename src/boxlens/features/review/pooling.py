@@ -1,4 +1,4 @@
-"""One queue from the doubts of several runs. Agreement raises a suspect, and a run that disagrees lowers it."""
+"""One queue from the suspects of several runs. Agreement raises a suspect, and a run that disagrees lowers it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -12,43 +12,44 @@ from boxlens.core.arrays import argsort_desc
 from boxlens.core.dataset import Dataset, ImageInfo
 from boxlens.core.wording import counted, listed
 from boxlens.features.review.double_labels import twins
-from boxlens.features.review.finder import doubts
-from boxlens.features.review.score_calibration import FITS, ScoreCalibration
+from boxlens.features.review.finder import find_suspects
+from boxlens.features.review.score_calibration import SAME_OBJECT_IOU, ScoreCalibration
 from boxlens.features.review.suspects import Shape, Suspect, SuspectKind
 
-LEAST_QUEUED = 0.25
-Voices = list[tuple[str, Suspect]]
+MIN_QUEUED_LIKELIHOOD = 0.25
+Votes = list[tuple[str, Suspect]]
+"""The runs that suspect one thing, each by name and with its own suspect, likeliest first."""
 
 
 def same_object(a: Shape | None, b: Shape | None) -> bool:
-    return bool(a and b and a.name == b.name and geometry.iou(a.box, b.box) >= FITS)
+    return bool(a and b and a.name == b.name and geometry.iou(a.box, b.box) >= SAME_OBJECT_IOU)
 
 
 def pooled(runs: Mapping[str, Dataset], shared: Callable[[ImageInfo], ImageInfo]) -> list[Suspect]:
     """`shared` gives the one description of an image that stands for it in all runs."""
     calibrations = {name: data.derived(ScoreCalibration) for name, data in runs.items()}
-    groups: dict[object, list[Voices]] = defaultdict(list)
+    groups: dict[object, list[Votes]] = defaultdict(list)
     found = [
-        (name, doubt)
+        (name, suspect)
         for name, calibration in calibrations.items()
-        for doubt in on_shared(doubts(calibration, name if len(runs) > 1 else "The model"), shared)
+        for suspect in on_shared(find_suspects(calibration, name if len(runs) > 1 else "The model"), shared)
     ]
-    for name, doubt in sorted(found, key=lambda voice: -voice[1].likelihood):
-        rivals = groups[doubt.image if doubt.label is None else (doubt.label, doubt.kind)]
-        if group := next((voices for voices in rivals if _joins(voices, name, doubt)), None):
-            group.append((name, doubt))
+    for name, suspect in sorted(found, key=lambda vote: -vote[1].likelihood):
+        candidates = groups[suspect.image if suspect.label is None else (suspect.label, suspect.kind)]
+        if group := next((votes for votes in candidates if _joins(votes, name, suspect)), None):
+            group.append((name, suspect))
         else:
-            rivals.append([(name, doubt)])
+            candidates.append([(name, suspect)])
     support = {
         name: dict(zip(calibration.data.gt.row.tolist(), calibration.support.tolist(), strict=True))
         for name, calibration in calibrations.items()
     }
-    suspects = [_weighed(voices, support) for rivals in groups.values() for voices in rivals]
+    suspects = [_combined(votes, support) for candidates in groups.values() for votes in candidates]
     widest = max(calibrations.values(), key=lambda calibration: len(calibration.data.gt))
     confirmed = np.zeros(len(widest.data.gt), dtype=bool)
     confirmed[widest.matches.hits.gt] = True
     suspects += on_shared(twins(widest.data, confirmed), shared)
-    return queued([suspect for suspect in suspects if suspect.likelihood >= LEAST_QUEUED])
+    return queued([suspect for suspect in suspects if suspect.likelihood >= MIN_QUEUED_LIKELIHOOD])
 
 
 def on_shared(suspects: Iterable[Suspect], shared: Callable[[ImageInfo], ImageInfo]) -> list[Suspect]:
@@ -62,16 +63,16 @@ def queued(suspects: list[Suspect]) -> list[Suspect]:
     return sorted((s for s in ranked if first[s.subject] is s), key=lambda suspect: -suspect.likelihood)
 
 
-def _joins(voices: Voices, name: str, doubt: Suspect) -> bool:
-    lead = voices[0][1]
-    return all(name != other for other, _ in voices) and (not lead.offered or same_object(lead.offered, doubt.offered))
+def _joins(votes: Votes, name: str, suspect: Suspect) -> bool:
+    lead = votes[0][1]
+    return all(name != other for other, _ in votes) and (not lead.offered or same_object(lead.offered, suspect.offered))
 
 
-def _weighed(voices: Voices, support: Mapping[str, Mapping[int, float]]) -> Suspect:
-    (name, lead), agreeing = voices[0], [other for other, _ in voices[1:]]
+def _combined(votes: Votes, support: Mapping[str, Mapping[int, float]]) -> Suspect:
+    (name, lead), agreeing = votes[0], [other for other, _ in votes[1:]]
     if len(support) == 1:
         return lead
-    likelihood = 1 - prod(1 - doubt.likelihood for _, doubt in voices)
+    likelihood = 1 - prod(1 - suspect.likelihood for _, suspect in votes)
     evidence = lead.evidence
     if agreeing:
         evidence += f" {listed(agreeing)} {'agree' if agreeing[1:] else 'agrees'}."
@@ -91,11 +92,11 @@ def notices(runs: Mapping[str, Dataset]) -> Iterator[str]:
     for data in runs.values():
         calibration = data.derived(ScoreCalibration)
         predicted = np.bincount(data.pred.class_index, minlength=len(data.classes)) * calibration.never_labelled
-        for label in argsort_desc(predicted)[: np.count_nonzero(predicted)]:
-            boxes[data.classes[label]] += int(predicted[label])
+        for class_index in argsort_desc(predicted)[: np.count_nonzero(predicted)]:
+            boxes[data.classes[class_index]] += int(predicted[class_index])
         images |= dict.fromkeys(data.images[index].name for index in np.flatnonzero(calibration.unlabelled_images))
     # A run may cover only some images, and so only some of the labels.
-    labelled = {data.classes[label] for data in runs.values() for label in np.unique(data.gt.class_index)}
+    labelled = {data.classes[index] for data in runs.values() for index in np.unique(data.gt.class_index)}
     if classes := sorted(boxes.keys() - labelled, key=lambda name: (-boxes[name], name)):
         total = counted(sum(boxes[name] for name in classes), "box is", "boxes are")
         yield (

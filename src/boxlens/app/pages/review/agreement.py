@@ -29,8 +29,8 @@ def _disagreements(tally: Tally) -> dict[str, int]:
 def show_agreement(session: ReviewSession, view: View, agreement: Agreement) -> None:
     total, data = agreement.overall(), agreement.data
 
-    def open_queue(column: str, label: str | None = None, image: str | None = None) -> None:
-        view.set_class(label)
+    def open_queue(column: str, class_name: str | None = None, image: str | None = None) -> None:
+        view.set_class(class_name)
         session.filter(view, _KINDS.get(column), image)
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
@@ -46,7 +46,7 @@ def show_agreement(session: ReviewSession, view: View, agreement: Agreement) -> 
     )
     left, right = st.columns(2, gap="medium")
     with left:
-        _table("Class", data.classes, agreement.by_class(), lambda column, name: open_queue(column, label=name))
+        _table("Class", data.classes, agreement.by_class(), lambda column, name: open_queue(column, name))
     with right:
         names = [session.task.shared(image).name for image in data.images]
         _table("Image", names, agreement.by_image(), lambda column, name: open_queue(column, image=name))

@@ -33,9 +33,9 @@ def _task(first: Dataset, runs: tuple[tuple[str, Run], ...], iou: float | None) 
 def task_of(view: View) -> ReviewTask:
     """The shown run alone if it is a second set of labels, and otherwise all the runs that have scores."""
     runs, shown = view.workspace.runs, view.workspace.runs[view.run]
-    heard = {name: run for name, run in runs.items() if run.has_scores} if shown.has_scores else {view.run: shown}
-    first = next(iter(heard.values())).data
-    return first.recent(4, _task, tuple(heard.items()), None if shown.has_scores else view.iou)
+    used = {name: run for name, run in runs.items() if run.has_scores} if shown.has_scores else {view.run: shown}
+    first = next(iter(used.values())).data
+    return first.recent(4, _task, tuple(used.items()), None if shown.has_scores else view.iou)
 
 
 @dataclass(eq=False)
