@@ -60,7 +60,8 @@ class SourceWatcher:
         files = _listed_again(run.gt.files, run.gt_raw.format in FILE_AN_IMAGE, run)
         stamps: dict[object, object] = {_key(file): file.stamp() for file in files if not is_photo(file)}
         # A COCO file is written in place, so an edit that kept its size and date must be noticed too.
-        if stamps != self._stamps or (run.gt_raw.format == "coco" and has_changed(self._current.labels)):
+        is_coco_on_disk = run.gt_raw.format == "coco" and any(stamps.values())
+        if stamps != self._stamps or (is_coco_on_disk and has_changed(self._current.labels)):
             gt = replace(run.gt, files=files)
             pred = replace(run.pred, files=_listed_again(run.pred.files, False, run))
             self._current = self._task.of_run(open_run(gt, pred, _listed_again(run.photos, True, run)))

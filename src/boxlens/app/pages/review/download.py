@@ -39,7 +39,7 @@ def show_download(session: ReviewSession, view: View) -> None:
         _files(session, download)
         where = f" in {Store(launch.current.data_dir).path}" if is_local_visitor() else " on the server"
         whose = "Only this browser sees them." if session.is_private else "Open the same labels again to go on."
-        st.caption(literal(f"The source files are unchanged. The decisions are kept{where}. {whose}"))
+        st.caption(literal(f"boxlens never changes the source files. The decisions are kept{where}. {whose}"))
     with right:
         show_effect(session, view)
 
