@@ -17,7 +17,7 @@ from boxlens.io.raw_annotations import RawAnnotations
 from boxlens.io.readers.reading import read_source
 from boxlens.io.writers.labels import Labels
 
-_FORMULA_GUARD = re.compile(r"'(?='*\s*[-+=@])")
+_FORMULA_GUARD = re.compile(r"'(?=['\s]*[-+=@])")
 # A noncharacter, which no reader treats specially and no text holds.
 _STAND_IN = "\ufdd0"
 

@@ -56,5 +56,5 @@ def _record(task: ReviewTask, row: sqlite3.Row, version: int) -> Record:
 
 def _unguarded(name: str, known: Container[str]) -> str:
     """Schema 1 took the apostrophe that our CSV puts before `+cat` as part of the name."""
-    bare = re.sub(r"^'(?='*\s*[-+=@])", "", name)
+    bare = re.sub(r"^'(?=['\s]*[-+=@])", "", name)
     return bare if name not in known and bare in known else name
