@@ -2,6 +2,7 @@
 
 import io
 import sys
+from contextlib import nullcontext
 from typing import Annotated
 
 import typer
@@ -9,6 +10,7 @@ import typer
 from boxlens.cli import compare, convert, draw, evaluate, nms, report, serve
 from boxlens.cli.options import with_groups
 from boxlens.cli.output import say
+from boxlens.cli.signals import Interrupted, interruptible
 from boxlens.core.errors import InputError
 
 BAD_INPUT = 2
@@ -46,7 +48,12 @@ def main(arguments: list[str] | None = None) -> None:
         # A redirected console on Windows cannot write every class name.
         sys.stdout.reconfigure(errors="replace")
     try:
-        commands(arguments, prog_name="boxlens")
+        # The app's server handles signals itself.
+        with nullcontext() if arguments[0] == "app" else interruptible():
+            commands(arguments, prog_name="boxlens")
+    except Interrupted as interrupt:
+        say("error: Interrupted. No file is left half written.")
+        sys.exit(interrupt.status)
     except InputError as error:
         say(f"error: {error}")
         sys.exit(BAD_INPUT)

@@ -8,7 +8,8 @@ from typer import Exit, Option
 from boxlens.api import result_of
 from boxlens.cli import gates, two_runs
 from boxlens.cli.options import DataOptions
-from boxlens.cli.output import progress_bar
+from boxlens.cli.output import printing, progress_bar
+from boxlens.cli.writing.outputs import require_stdout_apart
 from boxlens.core.protocols import choose
 
 if TYPE_CHECKING:
@@ -34,17 +35,19 @@ def compare(
 
     protocol = choose(options.protocol, options.rule)
     drops, floors = gates.allowed_drops(fail_on_drop, protocol), gates.floors(fail_under, protocol)
+    require_stdout_apart(rivals.inputs(options))
     _, comparison = rivals.open(options)
     if as_json:
         two_runs.warn_of_coverage(comparison)
     with progress_bar() as progress:
         differences = Differences(comparison, lambda share: progress(share, "Resampling"), ("ap", None) in drops)
     a, b = map(result_of, comparison.runs)
-    if as_json:
-        shared = {"images": len(comparison.data.images), "coverage": comparison.coverage}
-        print(json.dumps({"a": a.to_dict(), "b": b.to_dict(), **shared, **differences.to_dict()}, allow_nan=False))
-    else:
-        _print(differences)
+    with printing():
+        if as_json:
+            shared = {"images": len(comparison.data.images), "coverage": comparison.coverage}
+            print(json.dumps({"a": a.to_dict(), "b": b.to_dict(), **shared, **differences.to_dict()}, allow_nan=False))
+        else:
+            _print(differences)
     by_name = differences.overall() | differences.coco
     passed = [gates.holds_up(by_name[name], name, most) for name, most in drops]
     if not all(passed + [gates.reaches_floor(b, name, least) for name, least in floors]):

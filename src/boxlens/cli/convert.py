@@ -5,10 +5,12 @@ from typing import Annotated
 
 from typer import Option
 
-from boxlens.cli.options import DataOptions, input_paths
-from boxlens.cli.output import say, writing
+from boxlens.cli.options import DataOptions
+from boxlens.cli.output import say
+from boxlens.cli.writing.leftovers import require_no_other_labels
+from boxlens.cli.writing.outputs import BOXES, Outputs, Overwrite, is_stream
 from boxlens.core.errors import InputError
-from boxlens.core.wording import counted, listed
+from boxlens.core.wording import counted
 from boxlens.io.writers.labels import Export
 from boxlens.io.writers.registry import WRITERS, export
 
@@ -20,41 +22,39 @@ def convert(
     options: DataOptions,
     to: Annotated[str, Option(metavar="|".join(WRITERS), help="The format to write.")],
     out: Annotated[Path, Option(metavar="PATH", help="A .json or .csv file, a .zip, or a folder.")],
+    overwrite: Overwrite = False,
 ) -> None:
     """Write labels in another format, and say what it cannot hold."""
-    run = options.open_labels()
-    labels, inputs = run.labels, input_paths(run)
+    outputs = Outputs(options.inputs(), overwrite)
+    is_folder = not is_stream(out) and (out.is_dir() or out.suffix.lower() not in (".zip", *_FILE_SUFFIXES))
+    if is_folder:
+        outputs.claim_folder(out, ".txt")
+    else:
+        outputs.claim(out, BOXES)
+    labels = options.open_labels().labels
     written = export(labels, to)
-    files = _placed(written, out, to)
-    # All are checked first, so that a refusal leaves nothing half written.
-    if clashes := [str(path) for path in files if path.resolve() in inputs]:
-        raise InputError(f"{listed(clashes)}: among the input files, which will not be overwritten.")
+    if is_folder:
+        files = {out / name: content for name, content in written.files.items()}
+        outputs.claim_all(files, BOXES)
+        require_no_other_labels(outputs.inputs, out, written.files)
+    else:
+        files = {out: _as_one_file(written, out, to)}
+    with outputs:
+        for path, content in files.items():
+            outputs.write(path, content)
     for note in written.notes:
         say(f"warning: {note}")
-    if others := _others_beside(files, out):
-        say(f"warning: {out} also holds {counted(len(others), 'older label file')} ({listed(others)}).")
-    for path, content in files.items():
-        with writing(path, inputs):
-            path.write_bytes(content)
     boxes = len(labels.boxes) - int(labels.boxes.crowd.sum()) * (to == "yolo")
     say(f"Wrote {counted(boxes, 'box', 'boxes')} on {counted(len(labels.written_images), 'image')} to {out}.")
 
 
-def _placed(written: Export, out: Path, format_name: str) -> dict[Path, bytes]:
-    suffix = "" if out.is_dir() else out.suffix.lower()
+def _as_one_file(written: Export, out: Path, format_name: str) -> bytes:
+    suffix = out.suffix.lower()
     if suffix == ".zip":
-        return {out: written.zipped()}
-    if suffix not in _FILE_SUFFIXES:
-        return {out / name: content for name, content in written.files.items()}
+        return written.zipped()
     if format_name in ("yolo", "voc") or len(written.files) > 1:
         raise InputError(f"{out}: these labels take several files; expected a folder or a name that ends in .zip.")
     ((name, content),) = written.files.items()
-    if Path(name).suffix != suffix:
+    if suffix in _FILE_SUFFIXES and Path(name).suffix != suffix:
         raise InputError(f"{out}: expected a name that ends in {Path(name).suffix} or .zip, or a folder.")
-    return {out: content}
-
-
-def _others_beside(files: dict[Path, bytes], out: Path) -> list[str]:
-    """With a file an image, what an earlier conversion left there would be read as part of this one."""
-    kinds = {(path.parent, path.suffix) for path in files if path != out and path.parent != out}
-    return sorted(path.name for folder, suffix in kinds for path in folder.glob(f"*{suffix}") if path not in files)
+    return content

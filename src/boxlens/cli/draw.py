@@ -5,8 +5,10 @@ from typing import Annotated
 
 from typer import Option
 
-from boxlens.cli.options import DataOptions, input_paths
-from boxlens.cli.output import progress_bar, say, writing
+from boxlens.cli.options import DataOptions
+from boxlens.cli.output import progress_bar, say
+from boxlens.cli.writing.leftovers import remove_earlier_pictures
+from boxlens.cli.writing.outputs import PICTURE, Outputs, Overwrite
 from boxlens.core.wording import counted
 from boxlens.io.pairing.image_names import file_names
 from boxlens.render.drawing.marks import marks_on
@@ -19,16 +21,23 @@ def draw(
     size: Annotated[
         int | None, Option(min=16, max=LARGEST_SIDE, help="The longer side in pixels. Default: the photo's.")
     ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Draw each image with its correct, wrong, duplicate and missed boxes, as a PNG."""
+    outputs = Outputs(options.inputs(), overwrite)
+    outputs.claim_folder(out, ".png")
     run, evaluation = options.open_one()
-    pictures, inputs = Pictures(run.data), input_paths(run)
-    settings = evaluation.settings
-    with progress_bar() as progress:
-        for image, name in enumerate(file_names((image.name for image in run.data.images), ".png")):
-            progress(image / len(run.data.images), "Drawing")
+    outputs.inputs = outputs.inputs.with_photos_in_use([image.photo for image in run.data.images if image.photo])
+    names = list(file_names((image.name for image in run.data.images), ".png"))
+    outputs.claim_all([out / name for name in names], PICTURE)
+    removed = remove_earlier_pictures(outputs, out, names)
+    pictures, settings = Pictures(run.data), evaluation.settings
+    with outputs, progress_bar() as progress:
+        for image, name in enumerate(names):
+            progress(image / len(names), "Drawing")
             if damage := pictures.damage(image, size or pictures.natural_size(image)):
                 say(f"warning: {damage} Its boxes are drawn on a plain canvas.")
-            with writing(out / name, inputs):
-                (out / name).write_bytes(pictures.png(image, visible(marks_on(evaluation, image)), settings, size))
-    say(f"Drew {counted(len(run.data.images), 'picture')} in {out} ({settings}).")
+            outputs.write(out / name, pictures.png(image, visible(marks_on(evaluation, image)), settings, size, name))
+    say(f"Drew {counted(len(names), 'picture')} in {out} ({settings}).")
+    if removed:
+        say(f"Removed {counted(removed, 'picture')} that an earlier run drew there.")

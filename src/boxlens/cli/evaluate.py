@@ -8,8 +8,9 @@ from typer import Exit, Option
 
 from boxlens.api import result_of
 from boxlens.cli.gates import GATE_MISSED, floors, reaches_floor
-from boxlens.cli.options import DataOptions, input_paths
-from boxlens.cli.output import writing
+from boxlens.cli.options import DataOptions
+from boxlens.cli.output import printing
+from boxlens.cli.writing.outputs import TRACE, Outputs, Overwrite
 from boxlens.core.protocols import choose
 from boxlens.render.trace import write_trace
 
@@ -18,22 +19,27 @@ def evaluate(
     options: DataOptions,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")] = False,
     trace: Annotated[Path | None, Option(metavar="FILE.csv", help="Write a row for every box.")] = None,
+    overwrite: Overwrite = False,
     fail_under: Annotated[
         list[str] | None, Option(metavar="NAME=VALUE", help="Exit with 1 below this, as in recall=0.9. Repeatable.")
     ] = None,
 ) -> None:
     """Print counts and metrics."""
     gates = floors(fail_under, choose(options.protocol, options.rule))
-    run, evaluation = options.open_one()
+    outputs = Outputs(options.inputs(), overwrite)
+    if trace:
+        outputs.claim(trace, TRACE)
+    _, evaluation = options.open_one()
     result = result_of(evaluation)
     if trace:
-        with writing(trace, input_paths(run)), trace.open("w", encoding="utf-8", newline="") as stream:
+        with outputs, outputs.open_text(trace) as stream:
             write_trace(evaluation, stream)
-    if as_json:
-        print(json.dumps(result.to_dict(), allow_nan=False))
-    else:
-        from boxlens.cli.tables import print_tables  # Rich is slow to load.
+    with printing():
+        if as_json:
+            print(json.dumps(result.to_dict(), allow_nan=False))
+        else:
+            from boxlens.cli.tables import print_tables  # Rich is slow to load.
 
-        print_tables(result, evaluation)
+            print_tables(result, evaluation)
     if [name for name, least in gates if not reaches_floor(result, name, least)]:
         raise Exit(GATE_MISSED)

@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from boxlens.api import result_of
-from boxlens.cli.options import DataOptions, input_paths
-from boxlens.cli.output import progress_bar, say, writing
+from boxlens.cli.options import DataOptions
+from boxlens.cli.output import printing, progress_bar, say
+from boxlens.cli.writing.outputs import BOXES, TRACE, Outputs, Overwrite, is_stream
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import METHODS, Suppression, method_named
 from boxlens.core.wording import counted, ratio_text
@@ -22,8 +23,10 @@ from boxlens.features.duplicates.clusters import find_clusters
 from boxlens.features.duplicates.fault import find_fault
 from boxlens.features.duplicates.sweep import Cost, Sweep
 from boxlens.io.loading import Run
-from boxlens.io.writers.predictions import coco_results, csv_results
+from boxlens.io.writers.kept import KeptWriter
 from boxlens.render.trace import write_trace
+
+_KEPT_FORMATS = {".json": "coco", ".csv": "csv"}
 
 
 def nms(
@@ -43,6 +46,7 @@ def nms(
     ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write the kept boxes: .json (COCO) or .csv.")] = None,
     trace: Annotated[Path | None, Option(metavar="FILE.csv", help="Write a row for every box.")] = None,
+    overwrite: Overwrite = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")] = False,
 ) -> None:
     """Evaluate before and after suppression. Labels are optional."""
@@ -51,10 +55,14 @@ def nms(
         say(f"warning: {method} has no threshold, so --nms-iou is not used. Its --sigma is {sigma:g}.")
     threshold = sigma if chosen.decay == "gaussian" else chosen.usual if nms_iou is None else nms_iou
     setting = Suppression(chosen, threshold, agnostic)
-    if out and out.suffix.lower() not in (".json", ".csv"):
+    if out and out.suffix.lower() not in _KEPT_FORMATS and not is_stream(out):
         raise InputError(f"{out}: expected a name that ends in .json (COCO results) or .csv.")
     if sweep and not options.gt:
         raise InputError("--sweep counts the objects that are lost, so it needs the labels (--gt).")
+    outputs = Outputs(options.inputs(replace(options, pred=[served])) if served else options.inputs(), overwrite)
+    for path, content in ((out, BOXES), (trace, TRACE)):
+        if path:
+            outputs.claim(path, content)
     run, before = options.open_one(needs_labels=False)
     after = Evaluation(matcher_for(suppress(run.data, setting), before.matcher.protocol), before.iou, before.conf)
 
@@ -64,23 +72,29 @@ def nms(
         report[name] = result_of(stage).to_dict() | {"extra_boxes": len(find_clusters(stage))}
     if sweep:
         report |= _sweep(before, setting)
-    inputs = input_paths(run)
     if served:
-        service = options.open_beside(run, served, served_box)
-        report["fault"], inputs = _fault(before, service), inputs | input_paths(service)
+        report["fault"] = _fault(before, options.open_beside(run, served, served_box))
+    kept = after.data.pred if options.conf is None else after.data.pred[after.data.pred.score >= options.conf]
+    notes: list[str] = []
+    with outputs:
+        if out:
+            writer = KeptWriter(run)
+            # A pipe has no extension to go by.
+            format_name = _KEPT_FORMATS.get(out.suffix.lower(), writer.nearest_format)
+            outputs.write(out, writer.write(format_name, kept, setting))
+            notes += writer.notes(format_name, setting)
+        if trace:
+            with outputs.open_text(trace) as stream:
+                write_trace(after, stream)
+    for note in notes:
+        say(f"warning: {note}")
     if out:
-        kept = after.data.pred if options.conf is None else after.data.pred[after.data.pred.score >= options.conf]
-        is_csv = out.suffix.lower() == ".csv"
-        with writing(out, inputs):
-            out.write_bytes(csv_results(after.data, kept) if is_csv else coco_results(after.data, kept, run.class_ids))
         say(f"Wrote {counted(len(kept), 'box', 'boxes')} to {out}.")
-    if trace:
-        with writing(trace, inputs), trace.open("w", encoding="utf-8", newline="") as stream:
-            write_trace(after, stream)
-    if as_json:
-        print(json.dumps(report, allow_nan=False))
-    else:
-        _print(report, after)
+    with printing():
+        if as_json:
+            print(json.dumps(report, allow_nan=False))
+        else:
+            _print(report, after)
 
 
 def _sweep(before: Evaluation, setting: Suppression) -> dict[str, Any]:

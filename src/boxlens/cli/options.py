@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, is_dataclass
-from functools import wraps
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +11,9 @@ from typer import Option
 
 from boxlens.api import check_thresholds, diagnose
 from boxlens.cli.output import progress_bar, say
+from boxlens.cli.writing.inputs import Inputs
 from boxlens.core.errors import InputError
+from boxlens.core.file import File
 from boxlens.core.geometry import CONVENTIONS
 from boxlens.core.protocols import DEFAULT, PROTOCOLS, RULES, choose
 from boxlens.engine.reasons import Evaluation
@@ -53,13 +55,28 @@ class DataOptions:
         *options, fixes = (getattr(self, f"{name}_{key}") for key in ("format", "box", "names", "columns", "fix"))
         return source_from(name, path, *options, fixes=fixes or ())  # type: ignore[misc]
 
+    @cached_property
+    def _gt_source(self) -> AnnotationSource:
+        return self._source("gt", self.gt) if self.gt else NO_LABELS
+
+    @cached_property
+    def _pred_sources(self) -> list[AnnotationSource]:
+        return [self._source("pred", path) for path in self.pred or ()]
+
+    @cached_property
+    def _photos(self) -> list[File]:
+        return photos_for(self.gt, self._gt_source, self.images)
+
+    def inputs(self, *others: "DataOptions") -> Inputs:
+        """Lists the files without reading their boxes. `others` are further ways in which the command reads."""
+        sources = [source for each in (self, *others) for source in (each._gt_source, *each._pred_sources)]
+        return Inputs([source for source in sources if source is not NO_LABELS], self._photos, self.images)
+
     def open_runs(self, needs_labels: bool = True) -> list[Run]:
         if not self.pred or (needs_labels and not self.gt):
             raise InputError("Name the labels with --gt PATH and the predictions with --pred PATH.")
         with progress_bar() as progress:
-            gt = self._source("gt", self.gt) if self.gt else NO_LABELS
-            photos = photos_for(self.gt, gt, self.images)
-            return _warned([open_run(gt, self._source("pred", path), photos, progress) for path in self.pred])
+            return _warned([open_run(self._gt_source, pred, self._photos, progress) for pred in self._pred_sources])
 
     def open_one(self, needs_labels: bool = True) -> tuple[Run, Evaluation]:
         if len(self.pred or ()) > 1:
@@ -71,8 +88,7 @@ class DataOptions:
         if not self.gt:
             raise InputError("Name the labels with --gt PATH.")
         with progress_bar() as progress:
-            gt = self._source("gt", self.gt)
-            return _warned([open_run(gt, NO_PREDICTIONS, photos_for(self.gt, gt, self.images), progress)])[0]
+            return _warned([open_run(self._gt_source, NO_PREDICTIONS, self._photos, progress)])[0]
 
     def open_beside(self, run: Run, path: Path, box: str | None = None) -> Run:
         """More predictions against the same labels, read with the same options unless `box` differs."""
@@ -84,11 +100,6 @@ def _warned(runs: list[Run]) -> list[Run]:
     for warning in dict.fromkeys(warning for run in runs for warning in run.data.warnings):
         say(f"warning: {warning}")
     return runs
-
-
-def input_paths(run: Run) -> set[Path]:
-    files = [*run.gt.files, *run.pred.files, *(image.photo for image in run.data.images if image.photo)]
-    return {Path(name).resolve() for name in (run.gt.shown, run.pred.shown, *(file.shown for file in files))}
 
 
 def with_groups(command: Callable[..., None], only: Collection[str] = ()) -> Callable[..., None]:

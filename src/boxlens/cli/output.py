@@ -1,10 +1,10 @@
-"""Messages, progress and files that the commands write."""
+"""What the commands print: results, messages and progress."""
 
+import os
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from boxlens.core.errors import InputError
 from boxlens.io.loading import Progress
@@ -28,12 +28,15 @@ def progress_bar() -> Iterator[Progress]:
 
 
 @contextmanager
-def writing(path: Path, inputs: set[Path]) -> Iterator[None]:
-    """Makes the folder, refuses to overwrite an input, and turns a failure into a message."""
+def printing() -> Iterator[None]:
+    """Turns a failure to print the result, as onto a full disk, into a message."""
     try:
-        if path.resolve() in inputs:
-            raise InputError(f"{path}: is one of the input files, and will not be overwritten.")
-        path.parent.mkdir(parents=True, exist_ok=True)
         yield
+        print(end="", flush=True)
+    except BrokenPipeError:
+        # The reader, such as `head`, has all that it wants. Typer ends quietly.
+        raise
     except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror}).") from None
+        # Python would try the rest again at exit, and complain a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise InputError(f"Standard output cannot be written ({error.strerror}).") from None

@@ -7,8 +7,9 @@ from typer import Option
 
 from boxlens.api import diagnose
 from boxlens.cli import two_runs
-from boxlens.cli.options import DataOptions, input_paths
-from boxlens.cli.output import progress_bar, say, writing
+from boxlens.cli.options import DataOptions
+from boxlens.cli.output import progress_bar, say
+from boxlens.cli.writing.outputs import REPORT, Outputs, Overwrite
 from boxlens.core.errors import InputError
 from boxlens.engine.suppression.stage import suppress
 
@@ -17,6 +18,7 @@ def report(
     options: DataOptions,
     out: Annotated[Path, Option(metavar="FILE.html", help="The file to write.")],
     rivals: two_runs.TwoRuns,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write one HTML file that opens offline. With a second --pred, it holds the comparison."""
     from boxlens.features.report.document import (
@@ -24,12 +26,13 @@ def report(
         run_report,  # Jinja2 and Plotly are slow to load.
     )
 
+    outputs = Outputs(rivals.inputs(options), overwrite)
+    outputs.claim(out, REPORT)
     if len(options.pred or ()) > 1 or rivals.nms_b:
         runs, comparison = rivals.open(options)
         two_runs.warn_of_coverage(comparison)
         with progress_bar() as progress:
             content = comparison_report(runs, comparison, options.protocol, progress)
-        inputs = input_paths(runs[0]) | input_paths(runs[1])
     else:
         if rivals != two_runs.TwoRuns(nms=rivals.nms):
             raise InputError("--conf-a, --conf-b, --best-f1 and --read-b are for two runs. Add a second --pred.")
@@ -40,7 +43,6 @@ def report(
             evaluation = diagnose(left, evaluation.iou, evaluation.conf, options.protocol, options.rule)
         with progress_bar() as progress:
             content = run_report(run, evaluation, options.protocol, progress)
-        inputs = input_paths(run)
-    with writing(out, inputs):
-        out.write_bytes(content)
+    with outputs:
+        outputs.write(out, content)
     say(f"Wrote {out} ({len(content) / 1e6:.1f} MB).")

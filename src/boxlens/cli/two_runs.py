@@ -10,6 +10,7 @@ from typer import Option
 from boxlens.api import check_thresholds
 from boxlens.cli.options import DataOptions
 from boxlens.cli.output import say
+from boxlens.cli.writing.inputs import Inputs
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.protocols import choose
@@ -46,6 +47,12 @@ class TwoRuns:
         list[str] | None, Option(metavar="OPTION=VALUE", help="Read B in another way, as in pred-box=ltwh. Repeatable.")
     ] = None
 
+    def inputs(self, options: DataOptions) -> Inputs:
+        return options.inputs(self._options_of_b(options)) if self.read_b else options.inputs()
+
+    def _options_of_b(self, options: DataOptions) -> DataOptions:
+        return replace(options, pred=(options.pred or [])[-1:], **_reading(self.read_b or ()))
+
     def open(self, options: DataOptions) -> tuple[tuple[Run, Run], "Comparison"]:
         from boxlens.features.comparison.runs import (
             ComparedRun,
@@ -62,7 +69,7 @@ class TwoRuns:
             check_thresholds(options.iou, conf)
         settings = suppression_from(self.nms), suppression_from(self.nms_b or self.nms)
         if self.read_b:
-            for_b = replace(options, pred=paths[-1:], **_reading(self.read_b))
+            for_b = self._options_of_b(options)
             runs = [*replace(options, pred=paths[:1]).open_runs(), *for_b.open_runs()]
         else:
             runs = options.open_runs()

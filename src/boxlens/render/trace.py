@@ -9,7 +9,7 @@ import numpy as np
 
 from boxlens.core.dataset import Boxes
 from boxlens.engine.reasons import Evaluation, Reason
-from boxlens.io.writers.predictions import inert
+from boxlens.io.parsing.formula_guard import guarded
 from boxlens.render.sentences import SentenceWriter, suppression_sentences
 
 COLUMNS = (
@@ -73,4 +73,4 @@ def _suppressed(evaluation: Evaluation, image: int) -> Iterator[Row]:
 def write_trace(evaluation: Evaluation, stream: TextIO) -> None:
     writer = csv.writer(stream)
     writer.writerow(COLUMNS)
-    writer.writerows(map(inert, row.values()) for row in trace_rows(evaluation))
+    writer.writerows(map(guarded, row.values()) for row in trace_rows(evaluation))

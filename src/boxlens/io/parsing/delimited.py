@@ -9,6 +9,7 @@ from itertools import islice
 from boxlens.core.errors import InputError
 from boxlens.io.parsing.columns import Header
 from boxlens.io.parsing.document import Document
+from boxlens.io.parsing.formula_guard import unguarded
 from boxlens.io.parsing.numbers import NUMBER
 
 _DELIMITERS = ",;\t|"
@@ -23,6 +24,7 @@ class Grid:
     """The header, if there is one."""
     names_a_box: bool
     rows: list[Row]
+    delimiter: str
 
 
 def split(document: Document) -> Grid:
@@ -33,12 +35,12 @@ def split(document: Document) -> Grid:
         _require_closed_quotes(document, rows, delimiter)
     if not found:
         has_header = rows and not _count_numbers(rows[0][1])
-        return Grid(rows[0][1], False, rows[1:]) if has_header else Grid([], False, rows)
+        return Grid(rows[0][1], False, rows[1:], delimiter) if has_header else Grid([], False, rows, delimiter)
     # Sorting a sheet can move its header below some rows, which must not pass for a title.
     for line, cells in rows[:_HEADER_WITHIN]:
         if line < header_line and _count_numbers(cells) >= 4:
             raise InputError(f"{document.shown}, line {line}: expected the header (line {header_line}) above all rows.")
-    return Grid(names, True, [row for row in rows if row[0] > header_line and row[1] != names])
+    return Grid(names, True, [row for row in rows if row[0] > header_line and row[1] != names], delimiter)
 
 
 def find_header(document: Document) -> tuple[str, Row] | None:
@@ -54,11 +56,11 @@ def find_header(document: Document) -> tuple[str, Row] | None:
 def _rows(document: Document, delimiter: str, strict: bool = False) -> Iterator[Row]:
     """The rows that hold anything."""
     reader = csv.reader(io.StringIO(document.text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    line = 1
+    line, may_be_guarded = 1, "'" in document.text
     try:
         for cells in reader:
             if any(map(str.strip, cells)):
-                yield line, cells
+                yield line, [*map(unguarded, cells)] if may_be_guarded else cells
             line = reader.line_num + 1
     except csv.Error as error:
         if strict:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,7 +32,24 @@ _MOST_CHOICES = 6
 _UNSET = re.compile(r"|(0|-1)([.,]0+)?|false|no|n|none|null|nan?|n/a|-", re.IGNORECASE)
 
 
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A table's text, for writing some of its rows again."""
+
+    names: list[str]
+    rows: list[list[str]]
+    """One for each box, in the order in which `read` gives them."""
+    delimiter: str
+    header: Header
+    image_column: int | None
+    label_column: int | None
+
+
 def read(document: Document, source: AnnotationSource) -> RawAnnotations:
+    return read_with_cells(document, source)[0]
+
+
+def read_with_cells(document: Document, source: AnnotationSource) -> tuple[RawAnnotations, Cells]:
     grid = split(document)
     names = _column_names(document, source, grid)
     header = Header(names)
@@ -48,7 +65,16 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
             source.role,
             [(CONVENTIONS[name], {"box": name}) for name in ("ltwh", "cxcywh", "xyxy")],
         )
-    return _Table(document, source, header, names, grid.rows).raw(convention)
+    table = _Table(document, source, header, names, grid.rows)
+    raw, box_rows = table.raw(convention)
+    # A column that the person's own header passes over keeps the name that the file gives it.
+    in_file = grid.names if len(grid.names) == len(names) else names
+    names = [
+        own if name == "-" and not any(Header([own]).candidates.values()) else name
+        for name, own in zip(names, in_file, strict=True)
+    ]
+    rows = [grid.rows[row][1] for row in box_rows.tolist()]
+    return raw, Cells(names, rows, grid.delimiter, header, table.image_column, table.label_column)
 
 
 def _column_names(document: Document, source: AnnotationSource, grid: Grid) -> list[str]:
@@ -88,10 +114,11 @@ class _Table:
         self._rows = [cells for _, cells in rows]
         if any(len(cells) != len(names) for cells in self._rows):
             self._even_out_rows()
-        self._image_column = self._find_image_column()
-        self._label_column = self._find_label_column()
+        self.image_column = self._find_image_column()
+        self.label_column = self._find_label_column()
 
-    def raw(self, convention: Convention) -> RawAnnotations:
+    def raw(self, convention: Convention) -> tuple[RawAnnotations, Ints]:
+        """The boxes, and the rows that hold them."""
         boxes, score, sizes = self._numbers()
         images, image = self._images(None if _are_box_sizes(sizes, boxes, convention) else sizes)
         labels = self._labels()
@@ -110,13 +137,14 @@ class _Table:
             crowd=self._flags("crowd")[rows],
             difficult=self._flags("difficult")[rows],
         )
-        return replace(
+        raw = replace(
             raw,
             class_kind="either",
             fractions=self._header.holds_fractions and look_like_fractions(raw.numbers),
-            anonymous=self._image_column is None,
+            anonymous=self.image_column is None,
             notices=(*self._one_image_notice(), *self._score_notices()),
         )
+        return raw, rows
 
     def _place(self, row: int) -> str:
         return f"{self._document.shown}, line {self._lines[row]}"
@@ -139,7 +167,7 @@ class _Table:
         return named[0] if named else next(by_content, None)
 
     def _find_label_column(self) -> int | None:
-        columns = [column for column in self._header.candidates["label"] if column != self._image_column]
+        columns = [column for column in self._header.candidates["label"] if column != self.image_column]
         # Tables often hold both a class number and a name; the name pairs with more.
         worded = (column for column in columns if not are_numbers(self._cells(column)))
         return next(worded, columns[0]) if columns else None
@@ -151,11 +179,11 @@ class _Table:
         return [
             column
             for column, name in enumerate(self._names)
-            if name.strip(" -") and column not in (*used, self._image_column, self._label_column)
+            if name.strip(" -") and column not in (*used, self.image_column, self.label_column)
         ]
 
     def _one_image_notice(self) -> tuple[Notice, ...]:
-        if self._image_column is not None:
+        if self.image_column is not None:
             return ()
         varying = [self._names[column] for column in self._unused_columns() if len(set(self._cells(column))) > 1]
         text = (
@@ -182,8 +210,8 @@ class _Table:
         )
 
     def _labels(self) -> list[str]:
-        if self._label_column is not None:
-            return self._cells(self._label_column)
+        if self.label_column is not None:
+            return self._cells(self.label_column)
         if others := self._unused_columns():
             others.sort(key=lambda column: are_numbers(self._cells(column)))
             raise AmbiguousInputError(
@@ -226,7 +254,7 @@ class _Table:
         return [[box[corner] for box in boxes] for corner in range(4)]
 
     def _images(self, sizes: Floats | None) -> tuple[list[ImageRef], Ints]:
-        column = self._image_column
+        column = self.image_column
         written, index = indexed(self._cells(column))
         names, merged = indexed(clean_name(self._document.file.stem_path if column is None else n) for n in written)
         image = merged[index]

@@ -1,4 +1,4 @@
-"""Predictions as COCO results or CSV."""
+"""Predictions as new COCO results or a new CSV table."""
 
 import csv
 import io
@@ -10,18 +10,13 @@ import msgspec
 import numpy as np
 
 from boxlens.core.dataset import Boxes, Dataset
-from boxlens.core.errors import InputError
 from boxlens.core.geometry import from_xyxy
-
-
-def inert(cell: str | float | None) -> str | float | None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+from boxlens.io.parsing.formula_guard import guarded
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Iterable[str | float | None]]) -> bytes:
     stream = io.StringIO(newline="")
-    csv.writer(stream).writerows(map(inert, row) for row in chain([header], rows))
+    csv.writer(stream).writerows(map(guarded, row) for row in chain([header], rows))
     # Excel needs the byte-order mark to read names in other alphabets.
     return stream.getvalue().encode("utf-8-sig")
 
@@ -41,32 +36,41 @@ def obstacle(data: Dataset, can_hold_fractions: bool) -> str | None:
     )
 
 
-def coco_results(data: Dataset, boxes: Boxes, class_ids: Mapping[str, str]) -> bytes:
-    """With the ids that the input files use; where they have none, with names."""
-    if problem := obstacle(data, can_hold_fractions=False):
-        raise InputError(problem)
-    images = [json_id(image.id or image.name) for image in data.images]
-    classes = [json_id(class_ids.get(name, name)) for name in data.classes]
-    stage = {"suppression": data.suppression} if data.suppression else {}
+def image_ids(data: Dataset) -> list[int | str]:
+    """The ids that the input files use. Where they have none, or two files share one, names."""
+    ids = [image.id or image.name for image in data.images]
+    return [*map(json_id, ids if len(set(ids)) == len(ids) else (image.name for image in data.images))]
+
+
+def category_ids(data: Dataset, class_ids: Mapping[str, str]) -> list[int | str]:
+    return [json_id(class_ids.get(name, name)) for name in data.classes]
+
+
+def coco_results(data: Dataset, boxes: Boxes, class_ids: Mapping[str, str], scored: bool, suppression: str) -> bytes:
+    images, classes = image_ids(data), category_ids(data, class_ids)
     columns = (boxes.image, boxes.class_index, from_xyxy(boxes.xyxy, "ltwh").round(9), boxes.score)
     return msgspec.json.encode(
         [
-            {"image_id": images[image], "category_id": classes[class_index], "bbox": box, "score": score, **stage}
+            {
+                "image_id": images[image],
+                "category_id": classes[class_index],
+                "bbox": box,
+                **({"score": score} if scored else {}),
+                "suppression": suppression,
+            }
             for image, class_index, box, score in zip(*(column.tolist() for column in columns), strict=True)
         ]
     )
 
 
-def csv_results(data: Dataset, boxes: Boxes) -> bytes:
-    if problem := obstacle(data, can_hold_fractions=True):
-        raise InputError(problem)
+def csv_results(data: Dataset, boxes: Boxes, scored: bool, suppression: str) -> bytes:
     units = np.array([image.size if image.size_is_assumed else (1, 1) for image in data.images])
     images, classes = [image.name for image in data.images], data.classes
     columns = (boxes.image, boxes.class_index, boxes.score, (boxes.xyxy / np.tile(units, 2)[boxes.image]).round(9))
     return csv_bytes(
-        ("image", "label", "score", "x1", "y1", "x2", "y2", "suppression"),
+        ("image", "label", *["score"] * scored, "x1", "y1", "x2", "y2", "suppression"),
         (
-            (images[image], classes[class_index], score, *box, data.suppression)
+            (images[image], classes[class_index], *[score] * scored, *box, suppression)
             for image, class_index, score, box in zip(*(column.tolist() for column in columns), strict=True)
         ),
     )

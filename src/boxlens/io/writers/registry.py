@@ -17,7 +17,7 @@ WRITERS: dict[str, Callable[[Labels], Export]] = {
     "open-images": open_images.write,
 }
 TITLES = {"coco": "COCO", "yolo": "YOLO", "voc": "VOC", "csv": "CSV", "open-images": "Open Images"}
-_NOT_READ = {
+NOT_READ = {
     "voc": "pose, truncated, parts and attributes",
     "cvat": "attributes, tracks, rotations and outlines",
     "label-studio": "annotators, other submissions, relations, rotations and outlines",
@@ -42,8 +42,8 @@ def _never_read(labels: Labels) -> Iterator[str]:
             yield f"Only images, classes and boxes are written. These fields are left out: {', '.join(fields)}."
     elif raw.outlines:
         yield "Polygons and poses are written as their boxes; their points are left out."
-    elif raw.format in _NOT_READ:
-        yield f"Only images, classes and boxes are written. Any {_NOT_READ[raw.format]} in the source are left out."
+    elif raw.format in NOT_READ:
+        yield f"Only images, classes and boxes are written. Any {NOT_READ[raw.format]} in the source are left out."
     if (np.isfinite(raw.score) & (raw.score != 1)).any():
         yield "The labels carry scores, which are left out."
     unreadable = ~np.isfinite(raw.numbers).all(axis=1)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from boxlens.core.wording import listed
+from boxlens.io.parsing.formula_guard import guarded
 from boxlens.io.writers.labels import Export, Labels, tidy
-from boxlens.io.writers.predictions import csv_bytes, inert
+from boxlens.io.writers.predictions import csv_bytes
 
 _HEADER = ("filename", "width", "height", "class", "xmin", "ymin", "xmax", "ymax")
 
@@ -41,5 +42,8 @@ def name_notes(labels: Labels) -> Iterator[str]:
     used = [labels.classes[class_index] for class_index in np.unique(labels.boxes.class_index)]
     if unused := [name for name in labels.class_ids if name not in used]:
         yield f"A table has no class list, so the classes without a box are left out ({listed(unused)})."
-    if guarded := [name for name in (*used, *labels.photo_names.values()) if inert(name) != name]:
-        yield f"Names that a spreadsheet would run as formulas get an apostrophe in front ({listed(guarded)})."
+    if formulas := [name for name in (*used, *labels.photo_names.values()) if guarded(name) != name]:
+        yield (
+            f"Names that a spreadsheet would run as formulas get an apostrophe in front ({listed(formulas)}). "
+            "boxlens takes it off when reading; other programs may not."
+        )

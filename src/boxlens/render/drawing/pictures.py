@@ -113,10 +113,18 @@ class Pictures:
             region = region - np.tile(slack, 2)
         return Painter(self.photo(image, max(frame) * zoom), frame, tuple(region), max(size))
 
-    def png(self, image: int, marks: Sequence[Mark], settings: str, longest: int | None = None) -> bytes:
-        """For export: it states its settings in a corner, where they fit, and in its metadata."""
+    def png(
+        self, image: int, marks: Sequence[Mark], settings: str, longest: int | None = None, name: str | None = None
+    ) -> bytes:
+        """For export: it states its settings in a corner, where they fit, and in its metadata.
+
+        `name` is its path in the folder of `boxlens draw`, by which a later run knows the pictures of this one.
+        """
         stream, metadata = io.BytesIO(), PngImagePlugin.PngInfo()
+        metadata.add_text("Software", "boxlens")
         metadata.add_text("Description", settings)
+        if name:
+            metadata.add_text("Title", name)
         picture = self.whole(image, marks, longest or self.natural_size(image), footnote=settings)
         picture.save(stream, "PNG", pnginfo=metadata, compress_level=3)
         return stream.getvalue()

@@ -10,10 +10,16 @@ from boxlens.app.pages.duplicates.slider import catch_up
 from boxlens.app.state.view import View
 from boxlens.app.widgets import controls
 from boxlens.app.widgets.controls import bound
+from boxlens.app.widgets.text import literal
+from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import METHODS, Suppression
 from boxlens.core.wording import threshold_text
 from boxlens.engine.suppression.stage import suppress
-from boxlens.io.writers.predictions import coco_results, csv_results, obstacle
+from boxlens.io.loading import Run
+from boxlens.io.writers.kept import KeptWriter
+
+_WRITER_KEY = "kept-writer"
+_KEPT_FILES = (("COCO results (JSON)", "coco", "json", "application/json"), ("CSV", "csv", "csv", "text/csv"))
 
 
 def toolbar(view: View) -> None:
@@ -88,20 +94,37 @@ def keep_controls(view: View) -> None:
     if downloads.open:
         with downloads:
             _downloads(view)
+    else:
+        st.session_state.pop(_WRITER_KEY, None)
+
+
+def _kept_writer(run: Run) -> KeptWriter:
+    """Remembered while the menu is open, since it reads the files again and every rerun draws the menu."""
+    writer: KeptWriter | None = st.session_state.get(_WRITER_KEY)
+    if writer is None or writer.run is not run:
+        writer = st.session_state[_WRITER_KEY] = KeptWriter(run)
+    writer.require_unchanged()
+    return writer
 
 
 def _downloads(view: View) -> None:
-    loaded, setting, conf, class_ids = view.loaded, view.nms, view.conf, view.workspace.runs[view.run].class_ids
+    loaded, setting, conf = view.loaded, view.nms, view.conf
+    try:
+        writer = _kept_writer(view.workspace.runs[view.run])
+    except InputError as error:
+        st.caption(literal(f"Nothing to download. {error}"))
+        return
 
-    def kept(suffix: str) -> bytes:
-        after = suppress(loaded, setting)
-        boxes = after.pred[after.pred.score >= conf]
-        return coco_results(after, boxes, class_ids) if suffix == "json" else csv_results(after, boxes)
+    def kept(format_name: str) -> bytes:
+        after = suppress(loaded, setting).pred
+        return writer.write(format_name, after[after.score >= conf], setting)
 
     st.caption(f"All images and classes after {setting}, with a score of {threshold_text(conf)} or more.")
-    for label, suffix, mime in (("COCO results (JSON)", "json", "application/json"), ("CSV", "csv", "text/csv")):
-        if problem := obstacle(loaded, can_hold_fractions=suffix == "csv"):
+    for label, format_name, suffix, mime in _KEPT_FILES:
+        if problem := writer.obstacle(format_name):
             st.caption(f"No {label}. {problem}")
-        else:
-            name = f"kept-{setting.key}.{suffix}"
-            st.download_button(label, partial(kept, suffix), name, mime, on_click="ignore", width="stretch")
+            continue
+        name = f"kept-{setting.key}.{suffix}"
+        st.download_button(label, partial(kept, format_name), name, mime, on_click="ignore", width="stretch")
+        for note in writer.notes(format_name, setting):
+            st.caption(literal(note))

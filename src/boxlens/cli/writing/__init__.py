@@ -1,0 +1,1 @@
+"""How commands write files. `outputs.Outputs` is the way in."""

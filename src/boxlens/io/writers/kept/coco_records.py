@@ -1,0 +1,93 @@
+"""Kept COCO records, with their masks, keypoints, ids and all else."""
+
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from boxlens.core.wording import listed
+from boxlens.io.fixes import parse_fixes
+from boxlens.io.loading import Run
+from boxlens.io.parsing.document import Document
+from boxlens.io.raw_annotations import clean_name
+from boxlens.io.writers.coco import Record, extent
+from boxlens.io.writers.kept.changes import Changes
+from boxlens.io.writers.predictions import category_ids, image_ids, json_id
+
+_IN_ANY_FORMAT = {"image_id", "file_name", "category_id", "bbox", "score", "suppression"}
+_MOVING_FIXES = {"fractions", "swap-xy", "resized", "letterbox", "longest-side", "scale", "clip"}
+
+
+class _DataSet(msgspec.Struct):
+    annotations: list[dict[str, msgspec.Raw]]
+
+
+class CocoRecords:
+    def __init__(self, run: Run, documents: list[Document]) -> None:
+        self._run, self._documents = run, documents
+        self._are_lists = all(document.text.lstrip().startswith("[") for document in documents)
+        # A data set's ids hold only within its file, and a file name only within its folder.
+        self._are_merged = len(documents) > 1 and (
+            not self._are_lists or any("/" in document.file.name for document in documents)
+        )
+
+    @cached_property
+    def further_fields(self) -> list[str]:
+        """Those beyond image, class, box and score."""
+        found: dict[str, msgspec.Raw] = {}
+        for document in self._documents:
+            is_list = document.text.lstrip().startswith("[")
+            for record in (
+                document.json(list[dict[str, msgspec.Raw]]) if is_list else document.json(_DataSet).annotations
+            ):
+                found |= record
+        return [clean_name(key) for key in found if key not in _IN_ANY_FORMAT]
+
+    def notes(self) -> Iterator[str]:
+        if self._are_merged:
+            yield "Several files become one list of results, so image and category ids are those of the labels."
+        if _MOVING_FIXES & parse_fixes(self._run.pred.fixes).keys() and (
+            shapes := [key for key in self.further_fields if key in ("segmentation", "keypoints")]
+        ):
+            yield f"The repair moves only the boxes. These fields stay as they were: {listed(shapes)}."
+
+    def write(self, changes: Changes) -> bytes:
+        # The standard library keeps NaN, and whole numbers of any length.
+        contents: list[Any] = [json.loads(document.text) for document in self._documents]
+        records = [record for each in contents for record in (each if isinstance(each, list) else each["annotations"])]
+        images = changes.images()
+        for row, score in changes.scores().items():
+            records[row]["score"] = score
+        for row, ltwh in changes.boxes("ltwh").items():
+            _move(records[row], ltwh)
+        if self._are_merged:
+            self._use_ids_of_labels(records)
+        else:
+            for row, key in changes.classes().items():
+                records[row]["category_id"] = json_id(key)
+            if self._are_lists and "images-by-name" in self._run.pred.fixes:
+                ids = image_ids(self._run.data)
+                for row, image in images.items():
+                    records[row]["image_id"] = ids[image]
+        kept = [records[row] for row in sorted(images)]
+        is_data_set = len(contents) == 1 and not self._are_lists
+        return json.dumps(contents[0] | {"annotations": kept} if is_data_set else kept).encode()
+
+    def _use_ids_of_labels(self, records: list[Record]) -> None:
+        data = self._run.data
+        images, classes = image_ids(data), category_ids(data, self._run.class_ids)
+        columns = (data.pred.row, data.pred.image, data.pred.class_index)
+        for row, image, class_index in zip(*(column.tolist() for column in columns), strict=True):
+            records[row] |= {"image_id": images[image], "category_id": classes[class_index]}
+            if records[row].get("file_name"):
+                records[row]["file_name"] = data.images[image].name
+
+
+def _move(record: Record, ltwh: list[float]) -> None:
+    moved = extent(ltwh)
+    record["bbox"] = moved["bbox"]
+    # Beside a mask, the area is the mask's.
+    if "area" in record and not record.get("segmentation"):
+        record["area"] = moved["area"]

@@ -1,0 +1,105 @@
+"""Choose between a source's own records and new ones, and say what the choice loses."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from boxlens.core.dataset import Boxes
+from boxlens.core.errors import InputError
+from boxlens.core.nms_settings import Suppression
+from boxlens.core.wording import listed
+from boxlens.io.loading import Run
+from boxlens.io.parsing.companions import box_files
+from boxlens.io.parsing.document import Document, UnrecognisedError
+from boxlens.io.readers.reading import class_list_of, read_source
+from boxlens.io.readers.registry import format_of
+from boxlens.io.writers.kept.changes import Changes
+from boxlens.io.writers.kept.coco_records import CocoRecords
+from boxlens.io.writers.kept.table_rows import TableRows
+from boxlens.io.writers.predictions import coco_results, csv_results, obstacle
+from boxlens.io.writers.registry import NOT_READ
+
+_MOST_FIELDS = 12
+
+
+class KeptWriter:
+    """Writes some of a run's predictions as "coco" or "csv".
+
+    A run holds only boxes, so its files are read again. Raises `InputError` if they have changed since it was opened.
+    """
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.require_unchanged()
+        class_list = class_list_of(run.gt)
+        self._raw = raw = read_source(run.pred, class_list.keypoints if class_list else None)
+        self._records: CocoRecords | TableRows | None = None
+        if raw.format == "coco":
+            self._records = CocoRecords(run, self._documents())
+        elif raw.format == "csv":
+            self._records = TableRows(run, raw, self._documents())
+        self._has_longer_lines = raw.format == "yolo" and self._any_line_longer_than(5 + raw.has_scores)
+        self.require_unchanged()
+
+    @property
+    def nearest_format(self) -> str:
+        return "coco" if self._raw.format == "coco" else "csv"
+
+    def obstacle(self, format_name: str) -> str | None:
+        """Why this format cannot hold the predictions truly, if it cannot."""
+        return obstacle(self.run.data, can_hold_fractions=format_name == "csv")
+
+    def write(self, format_name: str, boxes: Boxes, setting: Suppression) -> bytes:
+        """`boxes` are those that `setting` keeps, with their scores after it."""
+        if problem := self.obstacle(format_name):
+            raise InputError(problem)
+        run, raw, records = self.run, self._raw, self._own_records(format_name)
+        if isinstance(records, CocoRecords):
+            return records.write(Changes(run, raw, boxes))
+        if isinstance(records, TableRows):
+            return records.write(Changes(run, raw, boxes), str(setting))
+        if format_name == "coco":
+            return coco_results(run.data, boxes, run.class_ids, raw.has_scores, str(setting))
+        return csv_results(run.data, boxes, raw.has_scores, str(setting))
+
+    def notes(self, format_name: str, setting: Suppression) -> Iterator[str]:
+        """What the input has, and the file will not."""
+        records, only = self._own_records(format_name), "Only images, classes, boxes and scores are written."
+        if isinstance(records, CocoRecords):
+            yield from records.notes()
+        elif not records and self._records:
+            if fields := self._records.further_fields:
+                yield f"{only} These are left out: {listed(fields, _MOST_FIELDS)}. {self._way_to_keep(format_name)}"
+        elif not records and self._has_longer_lines:
+            yield f"{only} The outlines, keypoints or track ids in the source are left out."
+        elif not records and self._raw.format in NOT_READ:
+            yield f"{only} Any {NOT_READ[self._raw.format]} in the source are left out."
+        if setting.method.decay and len(self._raw) and not self._raw.has_scores:
+            yield "The predictions have no scores, so the file does not show which ones Soft-NMS would lower."
+
+    def _way_to_keep(self, format_name: str) -> str:
+        if format_name == self._raw.format:
+            return "Tables that all have the same columns keep them."
+        return f"{'JSON' if self._raw.format == 'coco' else 'CSV'} output keeps them."
+
+    def _own_records(self, format_name: str) -> CocoRecords | TableRows | None:
+        fits = not isinstance(self._records, TableRows) or self._records.fit_one_table
+        return self._records if format_name == self._raw.format and fits else None
+
+    def _documents(self) -> list[Document]:
+        """The files that gave the rows, in their order."""
+        files, found = box_files(self.run.pred.files), []
+        for document in map(Document, files):
+            with suppress(UnrecognisedError):
+                if len(files) == 1 or format_of(document) == self._raw.format:
+                    found.append(document)
+        return found
+
+    def _any_line_longer_than(self, words: int) -> bool:
+        files = (file for file in box_files(self.run.pred.files) if file.suffix == ".txt")
+        lines = (line for file in files for line in file.text().splitlines() if not line.startswith("#"))
+        return any(len(line.split()) > words for line in lines)
+
+    def require_unchanged(self) -> None:
+        run = self.run
+        if any(file.stamp() != run.stamps[file] for file in box_files(run.pred.files) if file in run.stamps):
+            raise InputError(f"{run.pred.shown}: has changed since it was opened. Open it again.")
