@@ -31,13 +31,14 @@ def test_a_name_that_does_not_fit_is_refused(run, tmp_path, format_name, out, wo
     assert (done.status, words in done.err, list(tmp_path.iterdir())) == (2, True, [])
 
 
-def test_the_source_is_never_overwritten_and_older_output_is_named(run, tmp_path):
+def test_the_source_is_never_overwritten_and_older_output_is_never_mixed_in(run, tmp_path):
     assert run("convert", "--gt", LABELS, "--to", "yolo", "--out", tmp_path).status == 0
     before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
     assert run("convert", "--gt", tmp_path, "--to", "yolo", "--out", tmp_path).status == 2
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
     (tmp_path / "labels/stale.txt").touch()
-    assert "1 older label file (stale.txt)" in run("convert", "--gt", LABELS, "--to", "yolo", "--out", tmp_path).err
+    done = run("convert", "--gt", LABELS, "--to", "yolo", "--out", tmp_path, "--overwrite")
+    assert (done.status, "1 other label file (labels/stale.txt)" in done.err) == (2, True)
 
 
 def test_a_zip_holds_the_class_list_and_a_file_an_image(run, tmp_path):
