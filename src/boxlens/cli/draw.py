@@ -24,6 +24,7 @@ def draw(
     overwrite: Overwrite = False,
 ) -> None:
     """Draw each image with its correct, wrong, duplicate and missed boxes, as a PNG."""
+    options.require_one_pred()
     outputs = Outputs(options.inputs(), overwrite)
     outputs.claim_folder(out, ".png")
     run, evaluation = options.open_one()

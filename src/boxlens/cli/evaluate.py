@@ -26,6 +26,7 @@ def evaluate(
 ) -> None:
     """Print counts and metrics."""
     gates = floors(fail_under, choose(options.protocol, options.rule))
+    options.require_one_pred()
     outputs = Outputs(options.inputs(), overwrite)
     if trace:
         outputs.claim(trace, TRACE)

@@ -59,6 +59,7 @@ def nms(
         raise InputError(f"{out}: expected a name that ends in .json (COCO results) or .csv.")
     if sweep and not options.gt:
         raise InputError("--sweep counts the objects that are lost, so it needs the labels (--gt).")
+    options.require_one_pred()
     outputs = Outputs(options.inputs(replace(options, pred=[served])) if served else options.inputs(), overwrite)
     for path, content in ((out, BOXES), (trace, TRACE)):
         if path:

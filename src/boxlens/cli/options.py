@@ -69,8 +69,11 @@ class DataOptions:
 
     def inputs(self, *others: "DataOptions") -> Inputs:
         """Lists the files without reading their boxes. `others` are further ways in which the command reads."""
-        sources = [source for each in (self, *others) for source in (each._gt_source, *each._pred_sources)]
-        return Inputs([source for source in sources if source is not NO_LABELS], self._photos, self.images)
+        sources: dict[AnnotationSource, Path] = {}
+        for each in (self, *others):
+            sources |= {each._gt_source: each.gt} if each.gt else {}
+            sources |= zip(each._pred_sources, each.pred or (), strict=True)
+        return Inputs(sources, self._photos, self.images)
 
     def open_runs(self, needs_labels: bool = True) -> list[Run]:
         if not self.pred or (needs_labels and not self.gt):
@@ -78,9 +81,12 @@ class DataOptions:
         with progress_bar() as progress:
             return _warned([open_run(self._gt_source, pred, self._photos, progress) for pred in self._pred_sources])
 
-    def open_one(self, needs_labels: bool = True) -> tuple[Run, Evaluation]:
+    def require_one_pred(self) -> None:
         if len(self.pred or ()) > 1:
             raise InputError("This command takes one --pred.")
+
+    def open_one(self, needs_labels: bool = True) -> tuple[Run, Evaluation]:
+        self.require_one_pred()
         (run,) = self.open_runs(needs_labels)
         return run, diagnose(run.data, self.iou, self.conf or 0.0, self.protocol, self.rule)
 

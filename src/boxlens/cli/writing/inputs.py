@@ -1,7 +1,7 @@
 """The files and folders that a command reads, known by identity and not by name."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -29,12 +29,12 @@ class Inputs:
     """Made from listings alone, so that an output can be refused before any box is read.
 
     Args:
-        sources: The labels and every set of predictions.
+        sources: The labels and every set of predictions, each with the path that named it.
         photos: All that were found, whether or not an image is paired with them.
         images: Where the photos were said to be, if anywhere.
     """
 
-    def __init__(self, sources: Sequence[AnnotationSource], photos: Sequence[File], images: Path | None) -> None:
+    def __init__(self, sources: Mapping[AnnotationSource, Path], photos: Sequence[File], images: Path | None) -> None:
         self._sources, self._photos, self._images = sources, photos, images
         self._photos_in_use = photos
         self._folders_above = cache(_folders_above)
@@ -61,7 +61,7 @@ class Inputs:
                 return f"photos in {place.parent}"
             for source in filter(None, map(self._source_folders.get, above)):
                 if self._takes_photos(source) if is_photo(file) else file in _annotation_files([*source.files, file]):
-                    return f"{source.noun} in {source.shown}"
+                    return f"{source.noun} in {self._sources[source]}"
         return None
 
     def _takes_photos(self, source: AnnotationSource) -> bool:
@@ -75,7 +75,7 @@ class Inputs:
             files += _annotation_files(source.files)
             files += [source.names] if isinstance(source.names, File) else []
         # The entries of a zip have no path, so the zip stands for them.
-        named = [self._images, *(Path(source.shown) for source in self._sources)]
+        named = [self._images, *self._sources.values()]
         return _ids([*named, *(file.path for file in files)])
 
     @cached_property
@@ -86,7 +86,11 @@ class Inputs:
 
     @cached_property
     def _source_folders(self) -> dict[FileId, AnnotationSource]:
-        return {folder: source for source in reversed(self._sources) for folder in _ids(_folders_of(source))}
+        return {
+            folder: source
+            for source, path in reversed(list(self._sources.items()))
+            for folder in _ids(_folders_of(source, path))
+        }
 
     @cached_property
     def _photo_folders(self) -> set[FileId]:
@@ -106,9 +110,8 @@ def _ids(paths: Iterable[Path | None]) -> set[FileId]:
     return {found for path in paths if path and (found := file_id(path))}
 
 
-def _folders_of(source: AnnotationSource) -> set[Path]:
+def _folders_of(source: AnnotationSource, path: Path) -> set[Path]:
     """The source's folder, with those inside it, which may be links to anywhere."""
-    path = Path(source.shown)
     # A data.yaml stands for its folder.
     root = path.parent if path.suffix in (".yaml", ".yml") and path.is_file() else path
     if not root.is_dir():

@@ -125,7 +125,7 @@ class Outputs:
         if is_stream(path):
             return
         if path.is_dir():
-            raise InputError(f"{path}: is a folder; expected the name of a file.")
+            raise InputError(f"{path}: cannot be written (it is a folder; expected a file).")
         _require_reachable(path, is_folder=False)
         self._require_outside_inputs(path, path)
         try:

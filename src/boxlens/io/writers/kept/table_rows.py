@@ -13,13 +13,13 @@ from boxlens.core.geometry import Convention
 from boxlens.io.loading import Run
 from boxlens.io.parsing.document import Document, UnrecognisedError
 from boxlens.io.parsing.formula_guard import guarded
-from boxlens.io.parsing.numbers import NUMBER
 from boxlens.io.raw_annotations import RawAnnotations, clean_name
 from boxlens.io.readers.table import Cells, read_with_cells
 from boxlens.io.writers.kept.changes import Changes
 from boxlens.io.writers.labels import tidy
 
 _SUPPRESSION = "suppression"
+_SIGNED_NUMBER = re.compile(r"[-+][.,]?\d[\d.,]*([eE][-+]?\d+)?%?")
 
 
 class TableRows:
@@ -91,7 +91,7 @@ class TableRows:
 
 def _guarded_text(cells: list[str]) -> Iterator[str]:
     """A negative number is no formula, and stays a number."""
-    return (cell if cell[:1] in "+-" and NUMBER.fullmatch(cell) else guarded(cell) for cell in cells)
+    return (cell if _SIGNED_NUMBER.fullmatch(cell) else guarded(cell) for cell in cells)
 
 
 def _new_column(name: str, names: list[str], rows: dict[int, list[str]]) -> int:
