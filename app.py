@@ -1,28 +1,30 @@
 """The entry point for `streamlit run app.py` and for `boxlens`."""
 
+from pathlib import Path
+
 import streamlit as st
 from starlette.middleware import Middleware
 
+from boxlens.app.entry import script
 from boxlens.app.pages.inspect.recount import RECOUNT
-from boxlens.app.server.housekeeping import housekeeping
+from boxlens.app.server.gate import Gate
+from boxlens.app.server.lifespan import lifespan
+from boxlens.app.server.media import MEDIA_ROUTE
 from boxlens.app.server.modules import MODULE_ROUTES
-from boxlens.app.server.passphrase import PassphraseCheck
-from boxlens.app.server.visitors import naming_visitors
+from boxlens.app.server.script_path import hiding_script_path
+from boxlens.app.server.uploads import UPLOAD_ROUTES
+from boxlens.app.server.visitors import tracking_visitors
 from boxlens.app.shell import show_app
 
+SCRIPT = Path(script.__file__)
 
-def main() -> None:
-    show_app()
-
-
-# As an st.App, so that a deep link into a fresh server goes through main() rather than straight to pages/.
 app = st.App(
-    main,
-    lifespan=housekeeping,
-    routes=[RECOUNT, *MODULE_ROUTES],
-    middleware=[Middleware(PassphraseCheck), Middleware(naming_visitors)],
+    SCRIPT,
+    lifespan=lifespan,
+    routes=[RECOUNT, MEDIA_ROUTE, *UPLOAD_ROUTES, *MODULE_ROUTES],
+    middleware=[Middleware(Gate), Middleware(tracking_visitors), Middleware(hiding_script_path, SCRIPT)],
 )
 
 # AppTest runs this file as a plain script.
-if st.runtime.exists():
-    main()
+if __name__ == "__main__":
+    show_app()

@@ -99,7 +99,7 @@ class Visitor:
         for element in elements:
             if element.HasField("exception") or (element.HasField("alert") and element.alert.format == 1):
                 self.errors.append(element.exception.message or element.alert.body)
-            for path in set(re.findall(r'"(/media/[^"]+)"', _payload(element.bidi_component))) - self._fetched:
+            for path in set(re.findall(r'"(/visitor/[^"]+)"', _payload(element.bidi_component))) - self._fetched:
                 await self._fetch(path)
         return time.perf_counter() - start
 

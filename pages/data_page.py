@@ -2,11 +2,9 @@ import streamlit as st
 
 from boxlens.app.pages.data.sources import show_sources
 from boxlens.app.pages.data.summary import show_summary
-from boxlens.app.server.housekeeping import free_when_gone
 from boxlens.app.state.view import current_view
 from boxlens.app.widgets.open_data import open_requested
 
-free_when_gone()
 outcome = st.container()
 left, right = st.columns(2, gap="medium")
 with left:

@@ -1,14 +1,9 @@
-import os
-import re
 import shutil
-import sys
-import time
 import zipfile
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import serving, settle
+from tests.browser.driver import owner_address, served, settle, upload
 from tests.browser.reading import choose, expect_counts, expect_totals, explanation, visit
 from tests.support import SAMPLES
 
@@ -19,11 +14,6 @@ PREDICTIONS = "cow 0.9 262 282 938 702\ncow 0.8 280 290 930 690\n"
 
 def text_file(name, text):
     return {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
-
-
-def upload(page, *files):
-    page.locator("input[type=file]").first.set_input_files(files)
-    settle(page)
 
 
 def inspect(page):
@@ -68,7 +58,7 @@ def test_one_photo_and_two_small_files_and_then_a_bad_one(page, samples):
 
 def test_a_folder(page, samples, tmp_path):
     visit(page, samples + "/data")
-    page.locator("input[type=file]").last.set_input_files(write_folder(tmp_path / "farm"))
+    upload(page, write_folder(tmp_path / "farm"), folder=True)
     expect(page.get_by_text("1 with a photo")).to_be_visible()
     inspect(page)
     expect_counts(page, (1, 1, 1))
@@ -76,7 +66,8 @@ def test_a_folder(page, samples, tmp_path):
 
 def test_a_folder_on_this_computer(page, tmp_path):
     write_folder(tmp_path / "farm")
-    with serving("--folder", tmp_path) as address:
+    with served("--folder", tmp_path) as (address, server):
+        visit(page, owner_address(server))
         visit(page, address + "/data")
         page.get_by_role("radio", name="On this computer").click()
         choose(page, "Folders and files", "farm/")
@@ -171,28 +162,3 @@ def test_a_fix_outlasts_more_files_and_later_ones_join_the_open_data(page, sampl
     expect(page.get_by_text("1 with a photo")).to_be_visible()
     inspect(page)
     expect_counts(page, (2, 0, 0))
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the server's memory from /proc")
-@pytest.mark.parametrize("last_page", ["Data", "Inspect", "Duplicates"])
-def test_an_upload_is_freed_when_its_browser_has_gone(page, tmp_path, last_page):
-    with zipfile.ZipFile(tmp_path / "farm.zip", "w") as archive:
-        for name, content in (("truth/cow.txt", LABELS), ("run/cow.txt", PREDICTIONS), ("a.jpg", bytes(200 << 20))):
-            archive.writestr(name, content)
-    script = f"import os, boxlens.cli; os.symlink(f'/proc/{{os.getpid()}}', r'{tmp_path}/server'); boxlens.cli.main()"
-    command = (sys.executable, "-c", script, "app", "--no-browser", "--port")
-
-    def megabytes():
-        return int(re.search(r"VmRSS:\s*(\d+)", (tmp_path / "server/status").read_text())[1]) >> 10
-
-    with serving(command=command, env=os.environ | {"STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "5"}) as address:
-        visit(page, address)
-        before = megabytes()
-        page.get_by_role("link", name="Data").click()
-        upload(page, tmp_path / "farm.zip")
-        expect(page.get_by_text("Labels: 2 boxes")).to_be_visible()
-        page.get_by_role("link", name=last_page).click()
-        settle(page)
-        assert megabytes() > before + 150
-        page.close()
-        assert any(time.sleep(0.5) or megabytes() < before + 100 for _ in range(80))

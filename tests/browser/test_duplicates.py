@@ -8,7 +8,7 @@ from benchmarks.data import write_photo
 from boxlens.core.nms_settings import Suppression
 from boxlens.engine.suppression.stage import suppress
 from boxlens.io.workspace import samples
-from tests.browser.driver import serving, settle, slider, thumb_at
+from tests.browser.driver import serving, settle, slider, thumb_at, upload
 from tests.browser.reading import choose, click_in_chart, expect_counts, expect_totals, explanation, open_tab, visit
 from tests.support import SAMPLES
 
@@ -148,7 +148,7 @@ def test_a_click_straight_after_the_slider_takes_what_it_shows(page, samples):
 
 def test_predictions_alone(page, samples):
     visit(page, samples + "/data")
-    page.locator("input[type=file]").first.set_input_files(SAMPLES / "raw-candidates.csv")
+    upload(page, SAMPLES / "raw-candidates.csv")
     page.get_by_role("button", name="Open without labels").click()
     expect(page.get_by_text("0 with a photo")).to_be_visible()
     page.get_by_role("link", name="Duplicates").click()

@@ -6,7 +6,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import serving, settle
+from tests.browser.driver import serving, settle, upload
 from tests.browser.reading import open_tab, visit
 from tests.reports import command_in
 
@@ -103,7 +103,7 @@ def test_the_report_of_an_upload_names_its_class_list(page, samples, offline, tm
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     visit(page, samples + "/data")
-    page.locator("input[type=file]").first.set_input_files(sorted(tmp_path.iterdir()))
+    upload(page, *sorted(tmp_path.iterdir()))
     expect(page).to_have_url(re.compile("image=yard"))
     page.get_by_role("link", name="Metrics").click()
     settle(page)

@@ -4,13 +4,14 @@ from string import Template
 
 import streamlit as st
 
-from boxlens.app.server.housekeeping import free_when_gone
 from boxlens.app.server.scheduler import scheduled
 from boxlens.app.server.startup import warming_up
-from boxlens.app.server.visitors import last_opened
+from boxlens.app.server.visitors import current_visitor, free_page_state_when_gone
 from boxlens.app.state.links import sync_address
 from boxlens.app.state.view import View, current_view
 from boxlens.app.widgets.banner import show_banner
+from boxlens.app.widgets.fragments import full_run
+from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.streamlit_page import SELECTORS
 from boxlens.app.widgets.text import literal
 from boxlens.core.errors import InputError
@@ -41,12 +42,13 @@ $BESIDE_TABS_WRAPPER {
 
 
 @scheduled()
+@full_run()
 def show_app() -> None:
     with warming_up:
         st.set_page_config("boxlens", "🔍", layout="wide")
     st.html(_STYLE)
     pages = [
-        st.Page(f"pages/{name}_page.py", title=title, icon=icon, url_path=name, default=name == "inspect")
+        st.Page(page_file(name), title=title, icon=icon, url_path=name, default=name == "inspect")
         for name, title, icon in _PAGES
     ]
     page = st.navigation(pages, position="top")
@@ -61,10 +63,10 @@ def show_app() -> None:
         page.run()
     except InputError as error:
         st.error(literal(str(error)))
+    free_page_state_when_gone()
 
 
 def _resume_upload() -> None:
     """After a reload, or in another tab of the same browser."""
-    if "view" not in st.session_state and (workspace := last_opened()):
+    if (workspace := current_visitor().workspace) and "view" not in st.session_state:
         st.session_state["view"] = View.of(workspace)
-        free_when_gone()

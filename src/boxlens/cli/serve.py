@@ -6,7 +6,6 @@ from typing import Annotated
 
 from typer import Option
 
-from boxlens.app.server import launch
 from boxlens.cli.options import DataOptions
 from boxlens.cli.output import say
 from boxlens.core.errors import InputError
@@ -20,6 +19,9 @@ def app(
     public_url: Annotated[
         str | None, Option(metavar="URL", help="The address of a reverse proxy in front, with its path.")
     ] = None,
+    no_passphrase: Annotated[
+        bool, Option("--no-passphrase", help="Let other machines in without a passphrase.")
+    ] = False,
     no_browser: Annotated[bool, Option("--no-browser", help="Do not open a browser.")] = False,
     folder: Annotated[
         Path | None, Option(metavar="DIR", help="Where the Data page may pick files. Default: this folder.")
@@ -28,11 +30,15 @@ def app(
         Path | None, Option(metavar="DIR", help="Where review decisions are kept. Default: your data folder.")
     ] = None,
 ) -> None:
-    """Open the app, on the samples when no data is named. BOXLENS_PASSPHRASE, if set, guards every page."""
-    from boxlens.app.server import listening, startup
+    """Open the app, on the samples when no data is named.
+
+    Other machines must give a passphrase: BOXLENS_PASSPHRASE if it is set, or else one that is made up and printed.
+    """
+    from boxlens.app.server import access, launch, listening, startup
     from boxlens.features.review.store import Store
 
     where = listening.Listening(host, listening.free_port(host, port), public_url)
+    secrets = access.choose_access(where.is_shared, no_passphrase)
     if folder and not folder.is_dir():
         raise InputError(f"{folder}: no such folder.")
     if data_dir:
@@ -40,9 +46,10 @@ def app(
     launch.current.workspace = _workspace(options)
     launch.current.folder, launch.current.data_dir = folder or Path.cwd(), data_dir
     launch.current.address_for_others = next(iter(where.addresses_for_others), None)
-    for line in where.announcement():
+    launch.current.listening, launch.current.access = where, secrets
+    for line in where.announcement(secrets):
         say(line)
-    startup.run(where, open_browser=not no_browser)
+    startup.run(where, None if no_browser else where.owner_address(str(secrets.one_time_token)))
 
 
 def _workspace(options: DataOptions) -> Workspace:

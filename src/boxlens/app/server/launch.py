@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from boxlens.app.server.access import Access
+from boxlens.app.server.listening import Listening
 from boxlens.io.workspace import Workspace
 
 
@@ -10,10 +12,13 @@ from boxlens.io.workspace import Workspace
 class Launch:
     workspace: Workspace | None = None
     folder: Path = field(default_factory=Path.cwd)
-    """Where a person at this machine may pick files."""
+    """Where the owner may pick files."""
     data_dir: Path | None = None
     """Where reviews are kept, if not in the usual place."""
     address_for_others: str | None = None
+    listening: Listening | None = None
+    """Under `streamlit run`, None until the server has started."""
+    access: Access = field(default_factory=Access)
 
 
 current = Launch()

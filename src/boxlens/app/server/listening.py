@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import ifaddr
 
-from boxlens.app.server.passphrase import PASSPHRASE_VARIABLE, passphrase
+from boxlens.app.server.access import OWNER_KEY, PASSPHRASE_VARIABLE, Access
 from boxlens.core.errors import InputError
 
 _WILDCARDS = ("0.0.0.0", "::")
@@ -47,6 +47,8 @@ class Listening:
     port: int
     public_url: str | None = None
     """What visitors type, where a reverse proxy stands in front."""
+    base_path: str = ""
+    """The path that everything is served under, if there is no `public_url`."""
 
     def __post_init__(self) -> None:
         try:
@@ -59,7 +61,12 @@ class Listening:
 
     @property
     def prefix(self) -> str:
-        return urlsplit(self.public_url or "").path.strip("/")
+        return (urlsplit(self.public_url).path if self.public_url else self.base_path).strip("/")
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether other computers are meant to reach the server."""
+        return bool(self.public_url) or not is_loopback(self.host)
 
     @property
     def own_host(self) -> str:
@@ -80,14 +87,19 @@ class Listening:
         hosts = (_network_addresses() or [socket.gethostname()]) if self.host in _WILDCARDS else [self.host]
         return [self._url(host) for host in hosts]
 
-    def announcement(self) -> Iterator[str]:
-        yield f"boxlens is at {self._url(self.own_host)} (Ctrl+C stops it)."
-        is_guarded = bool(passphrase())
-        if not (addresses := self.addresses_for_others):
-            yield "Only this machine can reach it" + (", with the passphrase." if is_guarded else ".")
-            return
-        yield f"The address to give to others: {' or '.join(addresses)}"
-        who = "Anyone who can reach it" + (" and knows the passphrase" if is_guarded else "")
-        yield f"{who} can see the data that it was started with, download it and review it. Uploads stay private."
-        if not is_guarded:
-            yield f"To ask for a passphrase, set {PASSPHRASE_VARIABLE} before starting."
+    def owner_address(self, token: str) -> str:
+        return f"{self._url(self.own_host)}/?{OWNER_KEY}={token}"
+
+    def announcement(self, access: Access) -> Iterator[str]:
+        yield f"boxlens is at {self.owner_address(access.owner_token)} (Ctrl+C stops it)."
+        yield "Keep that address to yourself: it lets a browser open files on this computer."
+        if addresses := self.addresses_for_others:
+            yield f"The address to give to others: {' or '.join(addresses)}"
+        if access.is_made_up:
+            yield f"The passphrase to give to others: {access.passphrase}"
+            yield f"It is new at each start. To choose your own, set {PASSPHRASE_VARIABLE}."
+        if addresses or access.is_made_up:
+            who = "Anyone who can reach it" + (" and knows the passphrase" if access.passphrase else "")
+            yield f"{who} can see the data that it was started with, download it and review it. Uploads stay private."
+        else:
+            yield "Only this machine can reach it" + (", with the passphrase." if access.passphrase else ".")

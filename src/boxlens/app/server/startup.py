@@ -1,56 +1,86 @@
-"""Starting Streamlit, and telling a person at this machine from a visitor."""
+"""Starting the server for `boxlens app`. Streamlit is imported late, once its options are in place."""
 
 import gc
+import json
+import os
 import socket
+import tempfile
 import threading
-from functools import cache
+import tomllib
+import webbrowser
+from collections.abc import Iterator, Mapping
+from contextlib import chdir, suppress
 from importlib import import_module
+from pathlib import Path
+from runpy import run_path
+from typing import Any
 from urllib.parse import urlsplit
 
-import streamlit as st
-from streamlit import config
-from streamlit.web import cli
-from streamlit.web.server.starlette import starlette_server
+import uvicorn
 
-from boxlens.app.server.listening import Listening, is_loopback
+from boxlens.app.server.listening import Listening
 from boxlens.io.workspace import SITE
+
+RECONNECT_SECONDS = 100
+"""How long a page that has lost its connection can take it up again."""
+_WARM_MODULES = ("pandas", "boxlens.app.shell", "boxlens.app.pages.inspect.toolbar", "boxlens.app.pages.inspect.viewer")
 
 warming_up = threading.Lock()
 """A page waits for it, or it might find a module half imported."""
 
 
-def is_local_visitor() -> bool:
-    """A proxy also connects over loopback, but names another host or says whom it forwards."""
-    headers = st.context.headers
-    forwarded = any(name.lower().startswith(("forwarded", "x-forwarded", "x-real-ip", "via")) for name in headers)
-    host = urlsplit(f"//{headers.get('Host', 'localhost')}").hostname
-    return is_loopback(st.get_option("server.address")) and is_loopback(host) and not forwarded
-
-
-def flags(listening: Listening, open_browser: bool) -> list[str]:
-    """What differs between launches. The rest is in the config.toml beside app.py."""
-    options = {
+def streamlit_options(listening: Listening) -> dict[str, Any]:
+    """By dotted name: those of the config.toml beside app.py, and what differs between launches."""
+    public = urlsplit(listening.public_url or "")
+    return dict(_flattened(tomllib.loads((SITE / ".streamlit/config.toml").read_text("utf-8")))) | {
         "server.address": listening.host,
         "server.port": listening.port,
-        "server.headless": str(not open_browser).lower(),
-        # With a name to show, Streamlit does not look up this machine's outside address.
+        "server.headless": True,
+        "server.baseUrlPath": listening.prefix,
+        "server.allowedHosts": listening.allowed_hosts,
+        "server.corsAllowedOrigins": [f"{public.scheme}://{public.netloc}"] if listening.public_url else [],
+        "server.disconnectedSessionTTL": RECONNECT_SECONDS,
         "browser.serverAddress": listening.own_host,
-        "logger.hideWelcomeMessage": "true",
-        **({"server.baseUrlPath": listening.prefix} if listening.prefix else {}),
+        "browser.gatherUsageStats": False,
     }
-    hosts = [] if listening.allowed_hosts == ["localhost", "127.0.0.1"] else listening.allowed_hosts
-    return [*(f"--{name}={value}" for name, value in options.items()), *(f"--server.allowedHosts={h}" for h in hosts)]
+
+
+def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        yield from _flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+
+
+def _configure_streamlit(options: Mapping[str, Any]) -> None:
+    """Streamlit reads its options once, from the home folder, the working folder and the environment.
+
+    For that moment both folders are one of our own, so that nothing meant for other Streamlit apps applies.
+    """
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("STREAMLIT_")}
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        Path(".streamlit").mkdir()
+        lines = [f"{name} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in options.items()]
+        Path(".streamlit/config.toml").write_text("".join(lines), "utf-8")
+        _replace_environment(environment | {"HOME": folder, "USERPROFILE": folder})
+        try:
+            import streamlit as st
+
+            ignored = [name for name, value in options.items() if st.get_option(name) != value]
+        finally:
+            _replace_environment(environment)
+    if ignored:
+        raise RuntimeError(f"Streamlit did not take the options {', '.join(ignored)}.")
+
+
+def _replace_environment(variables: Mapping[str, str]) -> None:
+    for name in os.environ.keys() - variables.keys():
+        del os.environ[name]
+    os.environ.update(variables)
 
 
 def _warm_up() -> None:
     """While the server starts and the browser loads its scripts. Streamlit's widgets import pandas when first used."""
     try:
-        for module in (
-            "pandas",
-            "boxlens.app.shell",
-            "boxlens.app.pages.inspect.toolbar",
-            "boxlens.app.pages.inspect.viewer",
-        ):
+        for module in _WARM_MODULES:
             import_module(module)
         # What exists by now stays, so a collection, which stops every visitor, need not go through it.
         gc.freeze()
@@ -58,27 +88,40 @@ def _warm_up() -> None:
         warming_up.release()
 
 
-def _send_at_once() -> None:
-    """On Streamlit's socket, the end of an answer waits some 40 ms until the browser has acknowledged its start."""
-    bind = starlette_server._bind_socket
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, address_to_open: str | None) -> None:
+        super().__init__(config)
+        self._address_to_open = address_to_open
 
-    def bind_without_delay(address: str, port: int, backlog: int) -> socket.socket:
-        listener = bind(address, port, backlog)
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        return listener
-
-    starlette_server._bind_socket = bind_without_delay
-
-
-def _read_the_theme_once() -> None:
-    """For every rerun, Streamlit goes through all its options once for each section of the theme."""
-    config.get_options_for_section = cache(config.get_options_for_section)
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        if self.started and self._address_to_open:
+            # Some browsers do not return until they are closed.
+            threading.Thread(target=webbrowser.open, args=(self._address_to_open,), daemon=True).start()
 
 
-def run(listening: Listening, open_browser: bool) -> None:
-    _send_at_once()
-    _read_the_theme_once()
+def run(listening: Listening, address_to_open: str | None) -> None:
+    """Serves until Ctrl+C, in this process, so that the data which the command line has loaded is not loaded again."""
+    _configure_streamlit(streamlit_options(listening))
+    config = uvicorn.Config(
+        _load_app(),
+        host=listening.host,
+        port=listening.port,
+        lifespan="on",
+        log_level="warning",
+        # It would record the owner's token.
+        access_log=False,
+        ws_per_message_deflate=False,
+        ws_ping_interval=30,
+        ws_ping_timeout=30,
+        timeout_graceful_shutdown=3,
+    )
     warming_up.acquire()
     threading.Thread(target=_warm_up, daemon=True).start()
-    # In this process, so that the data which the command line has loaded is not loaded again.
-    cli.main(["run", str(SITE / "app.py"), *flags(listening, open_browser)], prog_name="streamlit")
+    with suppress(KeyboardInterrupt):
+        _Server(config, address_to_open).run()
+
+
+def _load_app() -> Any:
+    """The `app` of app.py, which lies outside the package in a checkout."""
+    return run_path(str(SITE / "app.py"))["app"]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from boxlens.app.state.view import View
+from boxlens.app.widgets.navigation import page_file
 from boxlens.core.wording import counted
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ def show_banner(view: View, page: str) -> None:
         text, target, link = caveat
         with above.container(key="banner", horizontal=True, vertical_alignment="center"):
             st.markdown(text)
-            st.page_link(f"pages/{target}_page.py", label=link, icon=_ICONS[target])
+            st.page_link(page_file(target), label=link, icon=_ICONS[target])
 
 
 def _caveat(view: View) -> tuple[str, str, str] | None:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from boxlens.app.state.view import View, score_range
+from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.text import literal
 from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import PROTOCOLS, RULES
@@ -113,8 +113,8 @@ def lazy_tabs(view: View, parts: Mapping[str, Callable[[View], None]]) -> None:
                 show(view)
 
 
-def progress_in(place: DeltaGenerator) -> Progress:
-    """Redraws only for a visible step."""
+def progress_in(place: Any) -> Progress:
+    """`place` is an `st.empty()`. Redraws only for a visible step."""
     shown = -1.0
 
     def progress(share: float, step: str) -> None:
@@ -129,7 +129,7 @@ def warnings_link(view: View, runs: Sequence[Dataset] = ()) -> None:
     """Those of `runs`, or else of the shown one."""
     if notices := list(dict.fromkeys(notice for data in runs or [view.loaded] for notice in data.notices)):
         label = f":orange[{counted(len(notices), 'warning')}]"
-        st.page_link("pages/data_page.py", label=label, icon=":material/warning:", help=literal(notices[0].text))
+        st.page_link(page_file("data"), label=label, icon=":material/warning:", help=literal(notices[0].text))
 
 
 def image_picker(titles: Mapping[int, str], shown: int, show: Callable[[int], None], order: str, width: int) -> None:

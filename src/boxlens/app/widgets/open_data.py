@@ -9,11 +9,11 @@ import numpy as np
 import streamlit as st
 
 from boxlens.api import diagnose
-from boxlens.app.server.housekeeping import free_when_gone
-from boxlens.app.server.visitors import remember
+from boxlens.app.server.visitors import current_visitor
 from boxlens.app.state.links import open_workspace
 from boxlens.app.state.view import current_view
 from boxlens.app.widgets.controls import progress_in
+from boxlens.app.widgets.picture import show_picture
 from boxlens.app.widgets.text import literal
 from boxlens.core.errors import AmbiguousInputError, InputError
 from boxlens.core.file import File
@@ -50,7 +50,7 @@ class _Failure:
 def open_samples() -> None:
     forget_failure()
     open_workspace(samples())
-    remember(samples())
+    current_visitor().workspace = samples()
 
 
 def ask_to_open(request: Request) -> None:
@@ -98,8 +98,9 @@ def _open(request: Request) -> _Failure | None:
     before = current_view()
     workspace = Workspace(named_runs(runs), protocol=before.preset, rule=before.rule)
     open_workspace(workspace, request.keep_view)
-    remember(workspace)
-    free_when_gone()
+    current_visitor().workspace = workspace
+    for run in runs:
+        current_visitor().empty_when_gone(run.data)
     return None
 
 
@@ -140,5 +141,5 @@ def _show(failure: _Failure) -> None:
             with column.container(border=True):
                 st.button(literal(f"Read as {title}"), width="stretch", on_click=ask_to_open, args=(request,))
                 if picture:
-                    st.image(picture, alt=f"The boxes read as {title}")
+                    show_picture(picture, f"reading-{title}", f"The boxes read as {title}")
                 st.caption(literal(remark))

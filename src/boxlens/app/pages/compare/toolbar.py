@@ -10,6 +10,7 @@ from boxlens.app.state.compare import AFTER_NMS
 from boxlens.app.state.view import View
 from boxlens.app.widgets import controls
 from boxlens.app.widgets.controls import bound
+from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.open_data import open_samples
 from boxlens.app.widgets.text import literal
 from boxlens.features.comparison.runs import LETTERS
@@ -36,7 +37,7 @@ def has_something_to_compare(view: View) -> bool:
             title = f"Compare it with itself after {view.nms}"
             st.button(title, type="primary", on_click=setattr, args=(view.compare, "b", AFTER_NMS))
         st.button("Open the samples", icon=":material/photo_library:", on_click=open_samples)
-        st.page_link("pages/data_page.py", label="Go to the Data page", icon=":material/folder_open:")
+        st.page_link(page_file("data"), label="Go to the Data page", icon=":material/folder_open:")
     return False
 
 

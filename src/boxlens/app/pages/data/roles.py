@@ -23,18 +23,18 @@ _MOST_PARTS = 40
 def sort_and_open(choice: tuple[Hashable, ...], files: Callable[[], Sequence[File]]) -> None:
     """Opens the files as soon as there are both labels and predictions, and again when a role is changed."""
     state = st.session_state
-    if (before := state.get("heap-of")) != choice:
+    if (before := state.get("upload-choice")) != choice:
         forget_failure()
         try:
             with st.spinner("Looking at the files"):
-                state["heap"] = UploadSet(files())
+                state["upload-set"] = UploadSet(files())
         except InputError as error:
-            state["heap"] = str(error)
+            state["upload-set"] = str(error)
         # While files are only added, what the person has said about the earlier ones still holds.
         if not before or not set(before) <= set(choice):
             state["chosen-roles"], state["opened-sources"] = {}, set()
-        state["heap-of"], state["heap-roles"] = choice, None
-    upload_set = state["heap"]
+        state["upload-choice"], state["upload-roles"] = choice, None
+    upload_set = state["upload-set"]
     if isinstance(upload_set, str):
         st.error(literal(upload_set), icon=":material/error:")
     elif len(upload_set.parts) > _MOST_PARTS:
@@ -47,7 +47,8 @@ def _roles(upload_set: UploadSet, key: int) -> list[str]:
     roles, options, chosen = [], [LABELS, PREDICTIONS, SECOND, BOTH, NEITHER], st.session_state["chosen-roles"]
     for index, part in enumerate(upload_set.parts):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            st.text(part.name + (f" ({len(part.files):,} files)" if part.name == part.folder else ""), width="stretch")
+            amount = f" ({counted(len(part.files), 'file')})" if part.name == part.folder else ""
+            st.text(part.name + amount, width="stretch")
             label, start = literal(f"Use {part.name} as"), chosen.get(part.name, part.role)
             role = st.selectbox(
                 label,
@@ -92,11 +93,11 @@ def _open_upload_set(upload_set: UploadSet, roles: list[str]) -> None:
     request = Request(gt, preds, upload_set.photos_beside(runs))
     if not labels or not preds:
         _offer_the_rest(request, upload_set, labels)
-    elif st.session_state["heap-roles"] != roles:
+    elif st.session_state["upload-roles"] != roles:
         ask_to_open(request)
     if preds:
         st.session_state["opened-sources"] |= {source.shown for source in (gt, *preds)}
-    st.session_state["heap-roles"] = roles
+    st.session_state["upload-roles"] = roles
 
 
 def _offer_the_rest(request: Request, upload_set: UploadSet, labels: Sequence[FileGroup]) -> None:

@@ -4,12 +4,12 @@ import pandas as pd
 import streamlit as st
 
 from boxlens.app.pages.data import disk
+from boxlens.app.pages.data.drop_zone import drop_zone
 from boxlens.app.pages.data.roles import sort_and_open
 from boxlens.app.server import launch
-from boxlens.app.server.startup import is_local_visitor
+from boxlens.app.server.gate import is_owner
 from boxlens.app.widgets.open_data import Request, ask_to_open, forget_failure, open_samples
 from boxlens.app.widgets.text import literal
-from boxlens.core.file import File
 from boxlens.io.source import FORMATS, AnnotationSource
 
 _CORNERS = ["left", "top", "right", "bottom"]
@@ -23,7 +23,7 @@ _TYPED_EXAMPLE = [
 
 
 def show_sources() -> None:
-    ways = {"Upload": _upload, **({"On this computer": _pick} if is_local_visitor() else {}), "Type boxes": _type}
+    ways = {"Upload": _upload, **({"On this computer": _pick} if is_owner() else {}), "Type boxes": _type}
     with st.container(horizontal=True, vertical_alignment="center"):
         way = st.segmented_control(
             "Source",
@@ -40,18 +40,11 @@ def show_sources() -> None:
 
 
 def _upload() -> None:
-    help_text = f"In any mix: {', '.join(FORMATS.values())}. Add classes.txt or data.yaml if you have one."
-    files = st.file_uploader(
-        "Photos, labels and predictions, loose or zipped", accept_multiple_files=True, help=help_text
-    )
-    folders = st.file_uploader("Or whole folders", accept_multiple_files="directory")
-    uploads = [*files, *folders]
-    sort_and_open(
-        tuple(upload.file_id for upload in uploads),
-        lambda: [File.in_memory(upload.name, upload.getvalue()) for upload in uploads],
-    )
-    if not uploads:
+    entries = drop_zone("uploads", "Drop photos, labels and predictions here", "Loose, zipped or in folders")
+    sort_and_open(tuple(entries), lambda: [file for files in entries.values() for file in files])
+    if not entries:
         st.caption("One photo and two small files are enough. Only this browser sees what you upload.")
+        st.caption(f"In any mix: {', '.join(FORMATS.values())}. Add classes.txt or data.yaml if you have one.")
 
 
 def _pick() -> None:
@@ -79,14 +72,15 @@ def _type() -> None:
             **{corner: number(help="In pixels, from the top left of the image") for corner in _CORNERS},
         },
     ).dropna(subset=_TYPED_COLUMNS[1:], how="all")
-    upload = st.file_uploader("A photo to draw them on (optional)")
+    entries = drop_zone("typed-photo", "Drop a photo to draw them on", "Optional", one_photo=True)
+    photos = [file for files in entries.values() for file in files][-1:]
     if st.button("Open these boxes", type="primary"):
-        name = upload.name if upload else "typed boxes"
+        name = photos[0].name if photos else "typed boxes"
         gt, pred = (
             AnnotationSource(source, f"the typed {kind}s", arrays={name: _typed_entry(table[table["kind"] == kind])})
             for source, kind in (("gt", "label"), ("pred", "prediction"))
         )
-        ask_to_open(Request(gt, [pred], [File.in_memory(name, upload.getvalue())] if upload else []))
+        ask_to_open(Request(gt, [pred], photos))
 
 
 def _typed_entry(rows: pd.DataFrame) -> dict[str, object]:

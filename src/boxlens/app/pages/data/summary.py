@@ -8,7 +8,9 @@ import streamlit as st
 
 from boxlens.app.state.view import View
 from boxlens.app.widgets.controls import bound
+from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.open_data import Request, ask_to_open
+from boxlens.app.widgets.picture import show_picture
 from boxlens.app.widgets.text import literal
 from boxlens.core.dataset import Fix
 from boxlens.core.geometry import CONVENTIONS
@@ -44,9 +46,9 @@ def show_summary(view: View) -> None:
                 "Predictions", runs, label_visibility="collapsed", width=220, **bound("run", view.run, view.choose_run)
             )
         if len(data.gt) and st.button("Review", icon=":material/fact_check:", help="Find and fix wrong labels"):
-            st.switch_page("pages/review_page.py")
+            st.switch_page(page_file("review"))
         if st.button("Inspect the boxes", type="primary", icon=":material/frame_inspect:"):
-            st.switch_page("pages/inspect_page.py")
+            st.switch_page(page_file("inspect"))
     for index, notice in enumerate(data.notices):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.warning(literal(notice.text), icon=":material/warning:")
@@ -81,7 +83,7 @@ def _picture(view: View) -> None:
     image = view.image if has_boxes[view.image] else int(has_boxes.argmax())
     picture = pictures.whole(image, visible(pictures.marks(image, view.protocol, view.iou, view.conf)), _PICTURE_SIDE)
     width = max(1, min(picture.width, picture.width * _PICTURE_HEIGHT // picture.height))
-    st.image(as_jpeg(picture), width=width, alt="The boxes as they were read")
+    show_picture(as_jpeg(picture), "as-read", "The boxes as they were read", width)
     settings = f" · {view.settings}" if view.workspace.runs[view.run].has_scores else ""
     st.caption(literal(data.images[image].name + settings))
 

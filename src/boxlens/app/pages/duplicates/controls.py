@@ -10,6 +10,7 @@ from boxlens.app.pages.duplicates.slider import catch_up
 from boxlens.app.state.view import View
 from boxlens.app.widgets import controls
 from boxlens.app.widgets.controls import bound
+from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.text import literal
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import METHODS, Suppression
@@ -75,7 +76,7 @@ def keep_controls(view: View) -> None:
         catch_up(view)
         view.keep_run()
         view.compare.show_tuned(view.run)
-        st.switch_page("pages/compare_page.py")
+        st.switch_page(page_file("compare"))
 
     applied = view.applied == view.nms
     st.button(

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from boxlens.app.state.view import View
+from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.text import literal
 from boxlens.engine.suppression.stage import suppress
 from boxlens.features.duplicates.fault import find_fault
@@ -30,4 +31,4 @@ def show_fault(view: View) -> None:
     st.markdown("\n".join(f"- {literal(line)}" for line in fault.evidence))
     st.caption(f"All classes · {view.evaluation_of(runs[raw].data).settings}")
     if len(runs) == 1:
-        st.page_link("pages/data_page.py", label="Open a second file of predictions", icon=":material/folder_open:")
+        st.page_link(page_file("data"), label="Open a second file of predictions", icon=":material/folder_open:")

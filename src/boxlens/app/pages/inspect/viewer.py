@@ -20,6 +20,7 @@ from boxlens.app.state.links import write_address
 from boxlens.app.state.view import View, score_range
 from boxlens.app.widgets.components import component, last_message
 from boxlens.app.widgets.fragments import is_fragment_run, rerun_only
+from boxlens.app.widgets.navigation import page_file
 from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import Protocol
 from boxlens.render.drawing.marks import STYLES, frame_of
@@ -77,7 +78,7 @@ def _show_viewer(view: View, order: Sequence[int]) -> None:
     write_address(view)
     if mounted.review:
         st.session_state["sent-to-review"] = str(mounted.review)
-        st.switch_page("pages/review_page.py")
+        st.switch_page(page_file("review"))
 
 
 def _send_neighbours(view: View, order: Sequence[int]) -> None:

@@ -8,7 +8,7 @@ from boxlens.app.pages.review.effect import show_effect
 from boxlens.app.pages.review.session import CONFLICTS, ReviewSession
 from boxlens.app.pages.review.unplaced import explain_unplaced
 from boxlens.app.server import launch
-from boxlens.app.server.startup import is_local_visitor
+from boxlens.app.server.gate import is_owner
 from boxlens.app.state.view import View
 from boxlens.app.widgets.text import literal
 from boxlens.core.errors import InputError
@@ -37,7 +37,7 @@ def show_download(session: ReviewSession, view: View) -> None:
         download = session.source.download(session.log)
         _summary(session, view, download)
         _files(session, download)
-        where = f" in {Store(launch.current.data_dir).path}" if is_local_visitor() else " on the server"
+        where = f" in {Store(launch.current.data_dir).path}" if is_owner() else " on the server"
         whose = "Only this browser sees them." if session.is_private else "Open the same labels again to go on."
         st.caption(literal(f"boxlens never changes the source files. The decisions are kept{where}. {whose}"))
     with right:

@@ -15,6 +15,7 @@ from boxlens.app.pages.review.session import NOT_SAVED, QUEUE, ReviewSession, cu
 from boxlens.app.pages.review.unplaced import unplaced_by
 from boxlens.app.state.view import View, current_view
 from boxlens.app.widgets import controls
+from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.open_data import Request, ask_to_open, open_requested, open_samples
 from boxlens.app.widgets.text import literal
 from boxlens.core.wording import counted
@@ -97,7 +98,7 @@ def _take_sent(session: ReviewSession, view: View) -> None:
 def _sides(session: ReviewSession, view: View) -> None:
     runs = view.workspace.runs
     if view.workspace.is_samples:
-        st.page_link("pages/data_page.py", label="These are samples. Open your own", icon=":material/folder_open:")
+        st.page_link(page_file("data"), label="These are samples. Open your own", icon=":material/folder_open:")
     else:
         st.markdown(f"Correcting **{literal(session.task.name[-40:])}**", width="content")
     if changed := unplaced_by(session.log, Obstacle.CHANGED):

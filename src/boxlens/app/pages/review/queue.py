@@ -11,6 +11,7 @@ from boxlens.app.state.view import View
 from boxlens.app.widgets import controls
 from boxlens.app.widgets.components import component, last_message
 from boxlens.app.widgets.controls import bound
+from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.text import literal
 from boxlens.features.review.corrections import fixes_of
 from boxlens.features.review.decision_log import Entry
@@ -66,7 +67,7 @@ def _leave(session: ReviewSession, view: View, target: str) -> None:
         view.choose_run(next(name for name, each in session.task.runs.items() if each is data))
         index = session.task.index_of(session.shown.suspect.label)
         view.show(image, None if index is None else f"G{session.task.labels.boxes.number[index]}")
-        st.switch_page("pages/inspect_page.py")
+        st.switch_page(page_file("inspect"))
     elif target in (ALL, EVERY_LABEL, CONFLICTS):
         view.set_class(None)
         session.filter(view, None if target == ALL else target)

@@ -7,6 +7,7 @@ import streamlit as st
 
 from boxlens.app.state.view import current_view
 from boxlens.app.widgets.gallery.cards import CROP_SIZE, Card, Gallery, open_dialog
+from boxlens.app.widgets.navigation import page_file
 from boxlens.core.arrays import Ints, argsort_desc
 from boxlens.core.protocols import Protocol
 from boxlens.core.wording import counted
@@ -67,7 +68,7 @@ def _card(selection: Selection, is_object: bool, row: int) -> Card:
         view.hidden -= {mark.style.key}
         if view.class_index != mark.class_index:
             view.set_class(None)
-        st.switch_page("pages/inspect_page.py")
+        st.switch_page(page_file("inspect"))
 
     crop = pictures.crop(image, pictures.marks(image, protocol, whole.iou, whole.conf), mark.id, CROP_SIZE)
     return Card(crop, f"{whole.data.images[image].name} · {mark.caption}", text, mark.style.colour, inspect)

@@ -1,0 +1,47 @@
+"""The pictures and other bulky content that one browser's pages are showing."""
+
+import hashlib
+import mimetypes
+import threading
+from collections.abc import Hashable
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
+
+from cachetools import LRUCache
+
+MAX_BYTES = 128 * 1024**2
+"""For all of a browser's tabs. Beyond it, the slots that were filled longest ago are emptied."""
+# Content of any size must be served, and leave room for the rest of its page.
+_LARGEST_SHARE = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Media:
+    content: bytes
+    media_type: str
+
+
+class MediaStore:
+    def __init__(self, max_bytes: int = MAX_BYTES) -> None:
+        def size(held: tuple[Media, ...]) -> int:
+            return min(sum(len(media.content) for media in held), max_bytes // _LARGEST_SHARE)
+
+        self._slots: LRUCache[Hashable, tuple[Media, ...]] = LRUCache(max_bytes, size)
+        self._by_name: WeakValueDictionary[str, Media] = WeakValueDictionary()
+        self._lock = threading.Lock()
+
+    def put(self, slot: Hashable, content: bytes, media_type: str) -> str:
+        """Returns the name to `get` it by. A slot also keeps its previous content, which may still be on its way."""
+        name = hashlib.sha256(content).hexdigest()[:32] + (mimetypes.guess_extension(media_type) or "")
+        with self._lock:
+            media = self._by_name.setdefault(name, Media(content, media_type))
+            if (held := self._slots.get(slot, ()))[:1] != (media,):
+                self._slots[slot] = (media, *held[:1])
+        return name
+
+    def get(self, name: str) -> Media | None:
+        return self._by_name.get(name)
+
+    def clear(self) -> None:
+        with self._lock:
+            self._slots.clear()
