@@ -1,5 +1,6 @@
 """Rules for the source of what runs in the browser."""
 
+import json
 import re
 
 from boxlens.app.server.modules import APP_FOLDER
@@ -32,3 +33,9 @@ def test_only_one_file_knows_streamlits_page_structure():
     others = [file for file in files if file.suffix in (".py", ".js", ".css", ".html") and file != SELECTORS_FILE]
     assert lines_matching(STREAMLITS_OWN, others) == []
     assert all(re.search(STREAMLITS_OWN, selector) for selector in SELECTORS.values())
+
+
+def test_biome_and_tsc_leave_out_the_same_scripts():
+    includes = json.loads((ROOT / "biome.json").read_text("utf-8"))["files"]["includes"]
+    unchecked = json.loads(re.sub(r"(?m)^//.*", "", (ROOT / "tsconfig.unchecked.json").read_text("utf-8")))["files"]
+    assert [pattern.removeprefix("!") for pattern in includes if pattern.startswith("!")] == unchecked
