@@ -1,4 +1,16 @@
+from pathlib import Path
+
 import pytest
+
+BROWSER_TESTS = Path(__file__).with_name("browser")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The everyday loop, `pytest -m "not slow" -n auto`, needs no browser."""
+    for item in items:
+        if item.path.is_relative_to(BROWSER_TESTS):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True, scope="session")
