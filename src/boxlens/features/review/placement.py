@@ -40,11 +40,12 @@ class Placement:
 
 # Every action reads all the records again, but where one belongs never changes for the same labels.
 _PLACED: WeakKeyDictionary[ReviewTask, dict[Record, Placement]] = WeakKeyDictionary()
+_SETTLED: WeakKeyDictionary[ReviewTask, dict[tuple[Record, ...], list[Placement]]] = WeakKeyDictionary()
 
 
 def place(task: ReviewTask, records: Sequence[Record]) -> list[Placement]:
     """One placement for each record, which come oldest first."""
-    known = _PLACED.setdefault(task, {})
+    known, settled = _PLACED.setdefault(task, {}), _SETTLED.setdefault(task, {})
     placements = [known.get(record) or known.setdefault(record, _placed(task, record)) for record in records]
     replaced = {earlier for record in records for earlier in record.replaces}
     by_image: dict[ImageInfo, list[int]] = defaultdict(list)
@@ -53,8 +54,9 @@ def place(task: ReviewTask, records: Sequence[Record]) -> list[Placement]:
             by_image[placements[index].image].append(index)
     for indices in by_image.values():
         if any(placements[index].obstacle for index in indices):
-            fixes = _Fixes(task, [records[index] for index in indices], [placements[index] for index in indices])
-            for index, placement in zip(indices, fixes.settled(), strict=True):
+            if (fixes := tuple(records[index] for index in indices)) not in settled:
+                settled[fixes] = _Fixes(task, fixes, [placements[index] for index in indices]).settled()
+            for index, placement in zip(indices, settled[fixes], strict=True):
                 placements[index] = placement
     return placements
 
@@ -120,7 +122,7 @@ def _new_neighbours(task: ReviewTask, record: Record, image: ImageInfo, shape: S
 class _Fixes:
     """The fixes of one image, some of whose labels have changed. The labels may be a corrected download."""
 
-    def __init__(self, task: ReviewTask, records: list[Record], placements: list[Placement]) -> None:
+    def __init__(self, task: ReviewTask, records: Sequence[Record], placements: list[Placement]) -> None:
         self._task, self._records, self._placements = task, records, placements
         self._image = placements[0].image
         self._labels = [task.index.shape(row) for row in task.index.rows_on(self._image)]
