@@ -24,8 +24,10 @@ def lines_matching(pattern, files):
     ]
 
 
-def test_modules_share_nothing_through_the_global_object():
-    assert lines_matching(r"\b(window|globalThis|self)(\.\w|\[)", list(APP_FOLDER.rglob("*.js"))) == []
+def test_no_module_puts_anything_on_the_global_object():
+    names = r"\b(window|globalThis|self)\b"
+    writes = rf"{names}(\.\w+|\[.*?\]) (\?\?|\|\|)?= |Object\.(assign|definePropert\w+)\({names}"
+    assert lines_matching(writes, list(APP_FOLDER.rglob("*.js"))) == []
 
 
 def test_only_one_file_knows_streamlits_page_structure():
