@@ -10,7 +10,7 @@ from boxlens.app.pages.inspect.recount import RECOUNT
 from boxlens.app.server.gate import Gate
 from boxlens.app.server.lifespan import lifespan
 from boxlens.app.server.media import MEDIA_ROUTE
-from boxlens.app.server.modules import MODULE_ROUTES
+from boxlens.app.server.modules import MODULE_ROUTES, preloading_modules
 from boxlens.app.server.script_path import hiding_script_path
 from boxlens.app.server.uploads import UPLOAD_ROUTES
 from boxlens.app.server.visitors import tracking_visitors
@@ -22,7 +22,12 @@ app = st.App(
     SCRIPT,
     lifespan=lifespan,
     routes=[RECOUNT, MEDIA_ROUTE, *UPLOAD_ROUTES, *MODULE_ROUTES],
-    middleware=[Middleware(Gate), Middleware(tracking_visitors), Middleware(hiding_script_path, SCRIPT)],
+    middleware=[
+        Middleware(Gate),
+        Middleware(tracking_visitors),
+        Middleware(hiding_script_path, SCRIPT),
+        Middleware(preloading_modules),
+    ],
 )
 
 # AppTest runs this file as a plain script.

@@ -46,6 +46,17 @@ def test_the_passphrase_guards_the_modules():
         assert get(address, module_url("web/dom.js")).status == 401
 
 
+@pytest.mark.parametrize(("path", "module"), [("/", "pages/inspect/viewer.js"), ("/learn", "pages/learn/board.js")])
+def test_a_pages_modules_arrive_without_waiting_for_streamlit(page, samples, path, module):
+    page.route_web_socket("**", lambda never_answered: None)
+    page.goto(samples + path)
+    page.wait_for_function(
+        "(urls) => urls.every((url) => performance.getEntriesByName(location.origin + url).length)",
+        arg=[module_url(name) for name in with_imports(module)],
+    )
+    assert len(str(get(samples, path).headers)) < 3000
+
+
 def test_a_browser_keeps_the_modules_between_visits(page, samples):
     for _ in range(2):
         visit(page, samples)

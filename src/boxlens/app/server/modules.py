@@ -8,10 +8,13 @@ import hashlib
 import posixpath
 import re
 from pathlib import Path
+from urllib.parse import quote
 
+from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from boxlens.app.server.media import under_prefix
 
@@ -21,6 +24,7 @@ _SOURCES = {
     path.relative_to(APP_FOLDER).as_posix(): path.read_text("utf-8") for path in sorted(APP_FOLDER.rglob("*.js"))
 }
 _VERSION = hashlib.sha256(repr(_SOURCES).encode()).hexdigest()[:12]
+_DEFAULT_PAGE = "inspect"
 _IMPORT = re.compile(r'^(?:import |(?:import|export) [^;]*? from )"(\.[^"]+)";', re.MULTILINE)
 
 
@@ -40,6 +44,29 @@ def with_imports(name: str) -> list[str]:
         return [*(each for path in imported for each in visit(posixpath.normpath(path))), module]
 
     return visit(name)
+
+
+def preloading_modules(app: ASGIApp) -> ASGIApp:
+    """Middleware that names a page's modules in its headers, so that they arrive while Streamlit's script loads."""
+
+    async def respond(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_links(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                if headers.get("content-type", "").startswith("text/html"):
+                    for name in _modules_of_page(scope["path"]):
+                        headers.append("link", f"<{quote(module_url(name))}>; rel=modulepreload")
+            await send(message)
+
+        await app(scope, receive, send_with_links)
+
+    return respond
+
+
+def _modules_of_page(path: str) -> list[str]:
+    """Those of one page only, since nginx refuses an answer with more than 4 kB of headers."""
+    page = path.removeprefix(under_prefix("")).strip("/") or _DEFAULT_PAGE
+    return sorted({each for name in _SOURCES if name.startswith(f"pages/{page}/") for each in with_imports(name)})
 
 
 async def _module(request: Request) -> Response:
