@@ -31,7 +31,9 @@ function filesText(count) {
  */
 async function filesBelow(item) {
   if (item.isFile) {
-    const file = await new Promise((resolve, reject) => /** @type {FileSystemFileEntry} */ (item).file(resolve, reject));
+    const file = await new Promise((resolve, reject) =>
+      /** @type {FileSystemFileEntry} */ (item).file(resolve, reject),
+    );
     return [{ path: item.fullPath.slice(1), file }];
   }
   const reader = /** @type {FileSystemDirectoryEntry} */ (item).createReader();
@@ -95,7 +97,9 @@ class Transfer {
         const problem = entry.failed ? "" : await this.send(entry, picked);
         if (problem && !entry.failed) {
           entry.failed = true;
-          this.onProblem(`${entry.name} was not uploaded. ${picked.path === entry.name ? "" : `${picked.path}: `}${problem}`);
+          this.onProblem(
+            `${entry.name} was not uploaded. ${picked.path === entry.name ? "" : `${picked.path}: `}${problem}`,
+          );
         }
         this.sentFiles += 1;
         this.onProgress();
@@ -228,13 +232,21 @@ class DropZone {
     this.enqueue(async () => {
       const entries = entriesOf(this.withinLimits(await picked));
       if (!entries.length || this.listeners.signal.aborted) return;
-      this.transfer = new Transfer(this.options.url, entries, () => this.showProgress(), (text) => this.complain(text));
+      this.transfer = new Transfer(
+        this.options.url,
+        entries,
+        () => this.showProgress(),
+        (text) => this.complain(text),
+      );
       this.showProgress();
       await this.transfer.run();
       this.transfer = null;
       this.showProgress();
       const replaced = this.options.onePhoto && !entries[0].failed ? this.listing.entries : [];
-      await this.tellServer([...replaced.map(({ id }) => `-${id}`), ...entries.map(({ id, failed }) => (failed ? "-" : "+") + id)]);
+      await this.tellServer([
+        ...replaced.map(({ id }) => `-${id}`),
+        ...entries.map(({ id, failed }) => (failed ? "-" : "+") + id),
+      ]);
     });
   }
 
@@ -247,7 +259,9 @@ class DropZone {
       return [];
     }
     for (const { path, file } of picked.filter(({ file }) => file.size > maxBytes)) {
-      this.complain(`${path} was not uploaded. It is ${sizeText(file.size)}, and the limit is ${sizeText(maxBytes)} a file.`);
+      this.complain(
+        `${path} was not uploaded. It is ${sizeText(file.size)}, and the limit is ${sizeText(maxBytes)} a file.`,
+      );
     }
     return picked.filter(({ file }) => file.size <= maxBytes);
   }
@@ -281,7 +295,9 @@ class DropZone {
     const { sentBytes, totalBytes, sentFiles, jobs } = this.transfer;
     this.part("progress").setAttribute("value", String(sentBytes / (totalBytes || 1)));
     this.part(".sent").textContent =
-      jobs.length > 1 ? `${sentFiles} of ${filesText(jobs.length)}` : `${sizeText(sentBytes)} of ${sizeText(totalBytes)}`;
+      jobs.length > 1
+        ? `${sentFiles} of ${filesText(jobs.length)}`
+        : `${sizeText(sentBytes)} of ${sizeText(totalBytes)}`;
   }
 
   /** @param {Listing} listing */
@@ -291,7 +307,9 @@ class DropZone {
     const { entries } = listing;
     this.part(".entries").replaceChildren(...entries.map((entry) => this.row(entry)));
     const total = (/** @type {"files" | "bytes"} */ key) => entries.reduce((sum, entry) => sum + entry[key], 0);
-    this.part(".summary").textContent = entries.length ? `${filesText(total("files"))} uploaded, ${sizeText(total("bytes"))}` : "";
+    this.part(".summary").textContent = entries.length
+      ? `${filesText(total("files"))} uploaded, ${sizeText(total("bytes"))}`
+      : "";
     this.part(".remove-all").hidden = entries.length < 2;
   }
 
