@@ -3,6 +3,7 @@
 import html
 import re
 import shlex
+from pathlib import Path
 
 
 def command_in(page):
@@ -10,3 +11,10 @@ def command_in(page):
     program, *arguments = shlex.split(html.unescape(re.search(r'<pre id="command">(.*?)</pre>', page)[1]))
     assert program == "boxlens"
     return arguments
+
+
+def stated_folder(page, *inputs):
+    """A folder that holds what the report says it must: the nearest one above any of `inputs`."""
+    entries = html.unescape(re.search(r"a folder that holds (.*?)\.</p>", page)[1]).split(", ")
+    folders = (folder for path in inputs for folder in Path(str(path)).absolute().parents)
+    return next(folder for folder in folders if all((folder / entry).exists() for entry in entries))

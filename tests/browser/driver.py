@@ -89,6 +89,7 @@ def settle(page):
 
 def upload(page, *files, folder=False):
     """Gives files, or one folder, to the Data page's drop zone, and waits until they have been dealt with."""
+    page.locator(".drop-zone[aria-busy=false]").wait_for()
     page.locator("input[type=file]").nth(int(folder)).set_input_files(files[0] if folder else files)
     page.locator(".drop-zone[aria-busy=false]").wait_for()
     settle(page)

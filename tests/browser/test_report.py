@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 
 from tests.browser.driver import serving, settle, upload
 from tests.browser.reading import open_tab, visit
-from tests.reports import command_in
+from tests.reports import command_in, stated_folder
+from tests.support import SAMPLES
 
 HOSTILE = "</script><img src=x onerror=document.title=1><a href='x'>$x$</a> %{y} {{7*7}} ![a](x) <!--"
 
@@ -25,7 +26,8 @@ def downloaded(page, folder):
 
 
 def assert_reproduced(path):
-    boxlens(*command_in(path.read_text("utf-8")), cwd=path.parent)
+    page = path.read_text("utf-8")
+    boxlens(*command_in(page)[:-1], path.with_name("report.html"), cwd=stated_folder(page, path, SAMPLES / "photos"))
     same = path.read_bytes() == path.with_name("report.html").read_bytes()
     assert same
 

@@ -184,6 +184,7 @@ def test_the_documented_nginx_recipe_serves_everything_under_a_path(new_page, tm
         # The address as it is given out, with no slash at its end.
         (second := new_page()).goto(public)
         enter(second, passphrase)
+        second.locator(".photo").wait_for(timeout=90_000)
         expect_first_picture(second)
         visit(owner := new_page(), f"{public}/data?{urlsplit(owner_address(server)).query}")
         expect(owner.get_by_role("radio", name="On this computer")).to_be_visible()

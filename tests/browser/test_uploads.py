@@ -24,6 +24,11 @@ def boxlens_after(*statements):
 SHORT_GRACE = "import boxlens.app.server.startup as startup; startup.RECONNECT_SECONDS = 5"
 
 
+def open_data_page(page, address):
+    visit(page, address + "/data")
+    page.locator(".drop-zone[aria-busy=false]").wait_for()
+
+
 def rows(page):
     return page.get_by_role("list", name="Uploaded files").get_by_role("listitem")
 
@@ -36,7 +41,7 @@ def test_a_folder_and_a_file_are_dragged_onto_the_page(page, samples, tmp_path):
         (folder / f"truth/{number}.txt").write_text("")
     (folder / ".git").mkdir()
     (folder / ".git/HEAD").write_text("not to be sent")
-    visit(page, samples + "/data")
+    open_data_page(page, samples)
     dragged = {"items": [], "files": [str(folder), str(tmp_path / "cow.jpg")], "dragOperationsMask": 1}
     devtools = page.context.new_cdp_session(page)
     for step in ("dragEnter", "dragOver", "drop"):
@@ -50,7 +55,7 @@ def test_a_folder_and_a_file_are_dragged_onto_the_page(page, samples, tmp_path):
 
 def test_files_are_chosen_and_removed_with_the_keyboard(page, samples):
     with page.expect_file_chooser() as chooser:
-        visit(page, samples + "/data")
+        open_data_page(page, samples)
         page.get_by_role("button", name="Choose files").focus()
         page.keyboard.press("Enter")
     chooser.value.set_files([text_file("<b>bad.json", "[{"), *TWO_FILES])
@@ -70,7 +75,7 @@ def test_files_are_chosen_and_removed_with_the_keyboard(page, samples):
 
 def test_a_slow_upload_shows_progress_and_can_be_stopped(page, samples, tmp_path):
     (tmp_path / "large.zip").write_bytes(bytes(20 << 20))
-    visit(page, samples + "/data")
+    open_data_page(page, samples)
     devtools = page.context.new_cdp_session(page)
     devtools.send("Network.enable")
     slow = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 300_000}
@@ -91,7 +96,7 @@ def test_too_large_a_file_is_refused_and_the_others_open(page, samples, tmp_path
         sparse.truncate(5 << 29)
     for name, text in (("a.txt", LABELS), ("b.txt", PREDICTIONS)):
         (tmp_path / name).write_text(text)
-    visit(page, samples + "/data")
+    open_data_page(page, samples)
     upload(page, *sorted(tmp_path.iterdir()))
     refusal = "video.zip was not uploaded. It is 2.5 GB, and the limit is 2 GB a file."
     expect(page.get_by_role("alert")).to_have_text(refusal)
@@ -115,7 +120,7 @@ def test_a_full_server_refuses_a_whole_folder_and_has_room_again_afterwards(page
 
 
 def test_the_photo_of_typed_boxes_is_replaced_by_the_next(page, samples):
-    visit(page, samples + "/data")
+    open_data_page(page, samples)
     page.get_by_role("radio", name="Type boxes").click()
     expect(page.get_by_role("button", name="Choose a photo")).to_be_visible()
     upload(page, PHOTO.with_name("horse.jpg"))
@@ -130,7 +135,7 @@ def test_the_photo_of_typed_boxes_is_replaced_by_the_next(page, samples):
 def test_another_browser_can_neither_fetch_the_photo_nor_add_files(new_page, samples, tmp_path):
     page, other = new_page(), new_page()
     visit(other, samples)
-    visit(page, samples + "/data")
+    open_data_page(page, samples)
     with page.expect_request("**/uploads/*/*") as sent:
         upload(page, write_folder(tmp_path / "farm"), folder=True)
     assert other.request.put(sent.value.url, data="x").status == 404

@@ -2,6 +2,7 @@ import hashlib
 import html
 import re
 import zipfile
+from contextlib import chdir
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from boxlens.api import diagnose
 from boxlens.features.report.document import run_report
 from boxlens.io.loading import open_run, source_from
 from tests.cli.test_compare import LABELS, STRONG, WEAK
-from tests.reports import command_in
+from tests.reports import command_in, stated_folder
 from tests.support import SAMPLES
 
 PHOTOS = ["--images", SAMPLES / "photos"]
@@ -26,7 +27,8 @@ def report(run, tmp_path, monkeypatch):
         done = run("report", *flags, "--out", "first.html")
         assert done.status == 0, done.err
         page = (tmp_path / "first.html").read_text("utf-8")
-        assert run(*command_in(page)).status == 0
+        with chdir(stated_folder(page, *flags)):
+            assert run(*command_in(page)[:-1], tmp_path / "report.html").status == 0
         same = (tmp_path / "report.html").read_text("utf-8") == page
         assert same
         return html.unescape(re.sub(r"<script.*?</script>|base64,[^\"]*", "", page, flags=re.DOTALL))

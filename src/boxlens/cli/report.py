@@ -12,6 +12,7 @@ from boxlens.cli.output import progress_bar, say
 from boxlens.cli.writing.outputs import REPORT, Outputs, Overwrite
 from boxlens.core.errors import InputError
 from boxlens.engine.suppression.stage import suppress
+from boxlens.io.sharing import shareable
 
 
 def report(
@@ -29,7 +30,7 @@ def report(
     outputs = Outputs(rivals.inputs(options), overwrite)
     outputs.claim(out, REPORT)
     if len(options.pred or ()) > 1 or rivals.nms_b:
-        runs, comparison = rivals.open(options)
+        runs, comparison = rivals.open(options, for_sharing=True)
         two_runs.warn_of_coverage(comparison)
         with progress_bar() as progress:
             content = comparison_report(runs, comparison, options.protocol, progress)
@@ -38,9 +39,9 @@ def report(
             raise InputError("--conf-a, --conf-b, --best-f1 and --read-b are for two runs. Add a second --pred.")
         setting = two_runs.suppression_from(rivals.nms)
         run, evaluation = options.open_one(needs_labels=False)
-        if setting:
-            left = suppress(run.data, setting)
-            evaluation = diagnose(left, evaluation.iou, evaluation.conf, options.protocol, options.rule)
+        (run,) = shareable([run])
+        left = suppress(run.data, setting) if setting else run.data
+        evaluation = diagnose(left, evaluation.iou, evaluation.conf, options.protocol, options.rule)
         with progress_bar() as progress:
             content = run_report(run, evaluation, options.protocol, progress)
     with outputs:

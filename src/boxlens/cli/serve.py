@@ -9,6 +9,7 @@ from typer import Option
 from boxlens.cli.options import DataOptions
 from boxlens.cli.output import say
 from boxlens.core.errors import InputError
+from boxlens.io.sharing import shareable
 from boxlens.io.workspace import Workspace, named_runs, samples
 
 
@@ -55,7 +56,7 @@ def app(
 def _workspace(options: DataOptions) -> Workspace:
     if options.gt or options.pred or options.images:
         runs = [options.open_labels()] if options.gt and not options.pred else options.open_runs(needs_labels=False)
-        workspace = Workspace(named_runs(runs))
+        workspace = Workspace(named_runs(shareable(runs)))
     else:
         workspace = samples()
     conf = workspace.conf if options.conf is None else options.conf

@@ -15,6 +15,7 @@ from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.protocols import choose
 from boxlens.io.loading import Run
+from boxlens.io.sharing import shareable
 from boxlens.io.workspace import named_runs
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ class TwoRuns:
     def _options_of_b(self, options: DataOptions) -> DataOptions:
         return replace(options, pred=(options.pred or [])[-1:], **_reading(self.read_b or ()))
 
-    def open(self, options: DataOptions) -> tuple[tuple[Run, Run], "Comparison"]:
+    def open(self, options: DataOptions, for_sharing: bool = False) -> tuple[tuple[Run, Run], "Comparison"]:
         from boxlens.features.comparison.runs import (
             ComparedRun,
             compare_runs,  # The other commands start without it.
@@ -73,6 +74,7 @@ class TwoRuns:
             runs = [*replace(options, pred=paths[:1]).open_runs(), *for_b.open_runs()]
         else:
             runs = options.open_runs()
+        runs = shareable(runs) if for_sharing else runs
         names = list(named_runs(runs))
 
         def compared(at: list[float]) -> "Comparison":

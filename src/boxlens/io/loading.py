@@ -20,6 +20,7 @@ from boxlens.io.pairing.images import PairedImages, pair_images
 from boxlens.io.pairing.pixels import in_fractions
 from boxlens.io.parsing.class_lists import may_be_class_list
 from boxlens.io.photos import is_photo
+from boxlens.io.private_paths import short_names_in_errors, with_short_image_names
 from boxlens.io.raw_annotations import RawAnnotations, clean_name
 from boxlens.io.readers.reading import class_list_of, read_source
 from boxlens.io.source import FORMATS, AnnotationSource
@@ -165,7 +166,9 @@ def open_run(
     pred_raw = read_source(pred, keypoints, lambda share: progress(0.3 + 0.4 * share, "Reading the predictions"))
     _require_equal_lists(gt, pred, gt_raw, pred_raw)
     progress(0.7, "Pairing the images")
-    paired = pair_images(gt_raw, pred_raw, photos, gt, pred)
+    is_shared = gt.is_shared or pred.is_shared
+    with short_names_in_errors((*gt_raw.images, *pred_raw.images) if is_shared else ()):
+        paired = pair_images(gt_raw, pred_raw, photos, gt, pred)
     data = assemble(paired, gt, pred)
     progress(0.85, "Checking the boxes")
 
@@ -182,6 +185,7 @@ def open_run(
     understood = {source.role: _describe(raw, source) for raw, source in ((gt_raw, gt), (pred_raw, pred))}
     both = int((paired.labelled & paired.predicted).sum())
     checked = Dataset(data.gt, data.pred, data.images, data.classes, notices)
+    checked = with_short_image_names(checked) if is_shared else checked
     return Run(checked, gt, pred, photos, understood, both, gt_raw.names or pred_raw.names, gt_raw, stamps)
 
 

@@ -38,6 +38,8 @@ class AnnotationSource:
     fixes: tuple[str, ...] = ()
     as_labels: bool = False
     """On the side of the predictions: a second set of labels."""
+    is_shared: bool = False
+    """Others will see what is read from it, so image names that are absolute paths are shortened."""
 
     def __post_init__(self) -> None:
         for option, value, known in (("format", self.format, FORMATS), ("box", self.box, CONVENTIONS)):

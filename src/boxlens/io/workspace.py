@@ -7,6 +7,7 @@ from pathlib import Path, PurePath
 
 from boxlens.core.protocols import DEFAULT
 from boxlens.io.loading import Run, open_run, photos_for, source_from
+from boxlens.io.sharing import shareable
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries app.py, pages/ and sample_images/ inside the package; a checkout has them at its top.
@@ -51,4 +52,4 @@ def samples() -> Workspace:
     labels = {"detr-first-layer": gt, "detr-final": gt, "raw-candidates": gt.with_options({"fix": "drop-unpaired"})}
     runs = [open_run(source, source_from("pred", folder / f"{name}.csv"), photos) for name, source in labels.items()]
     # The weaker run on the horses shows a match, a duplicate and a miss in one uncluttered picture.
-    return Workspace(named_runs(runs), image="horse.jpg", conf=0.7, raw=("raw-candidates.csv", "coins.jpg"))
+    return Workspace(named_runs(shareable(runs)), image="horse.jpg", conf=0.7, raw=("raw-candidates.csv", "coins.jpg"))

@@ -5,7 +5,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from boxlens.app.server.visitors import current_visitor, visitor_by_key
+from boxlens.app.server.visitors import current_tab, visitor_by_key
 from boxlens.app.server.workers import run_in_worker
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
@@ -20,7 +20,7 @@ _HEADERS = {"Cache-Control": "private, max-age=3600, immutable", "X-Content-Type
 
 def media_url(content: bytes, slot: str, media_type: str = "image/jpeg") -> str:
     """Served to this browser alone, while it shows it. Later content in the same `slot` of this tab replaces it."""
-    visitor, tab = current_visitor(), st.session_state.setdefault("media-tab", object())
+    visitor = (tab := current_tab()).visitor
     return under_prefix(f"/visitor/{visitor.key}/media/{visitor.media.put((tab, slot), content, media_type)}")
 
 

@@ -17,6 +17,7 @@ _LARGEST_SHARE = 4
 
 @dataclass(frozen=True, eq=False)
 class Media:
+    name: str
     content: bytes
     media_type: str
 
@@ -28,16 +29,21 @@ class MediaStore:
 
         self._slots: LRUCache[Hashable, tuple[Media, ...]] = LRUCache(max_bytes, size)
         self._by_name: WeakValueDictionary[str, Media] = WeakValueDictionary()
+        self._by_identity: WeakValueDictionary[tuple[int, str], Media] = WeakValueDictionary()
         self._lock = threading.Lock()
 
     def put(self, slot: Hashable, content: bytes, media_type: str) -> str:
         """Returns the name to `get` it by. A slot also keeps its previous content, which may still be on its way."""
-        name = hashlib.sha256(content).hexdigest()[:32] + (mimetypes.guess_extension(media_type) or "")
+        # Pages hand over the same cached bytes at each rerun, which need not be hashed again.
+        if not (media := self._by_identity.get((id(content), media_type))):
+            name = hashlib.sha256(content).hexdigest()[:32] + (mimetypes.guess_extension(media_type) or "")
+            media = Media(name, content, media_type)
         with self._lock:
-            media = self._by_name.setdefault(name, Media(content, media_type))
+            media = self._by_name.setdefault(media.name, media)
+            self._by_identity[id(media.content), media_type] = media
             if (held := self._slots.get(slot, ()))[:1] != (media,):
                 self._slots[slot] = (media, *held[:1])
-        return name
+        return media.name
 
     def get(self, name: str) -> Media | None:
         return self._by_name.get(name)

@@ -138,18 +138,26 @@ def tracking_visitors(app: ASGIApp) -> ASGIApp:
     return respond
 
 
-def current_visitor() -> Visitor:
-    """The browser that the running script serves."""
-    state = st.session_state
-    if "visitor" in state and state["visitor"].has_gone:
+@dataclass(frozen=True, eq=False)
+class Tab:
+    visitor: Visitor
+
+
+def current_tab() -> Tab:
+    """The browser tab that the running script serves."""
+    tab: Tab | None = st.session_state.get("browser-tab")
+    if tab and not tab.visitor.has_gone:
+        return tab
+    if tab:
         # Only a browser without cookies can still be here: after a lost connection it counts as another.
-        state.clear()
-    if "visitor" not in state:
-        state["visitor"] = _present.get(st.context.headers.get(_CONNECTION_HEADER, "")) or Visitor(
-            secrets.token_hex(16)
-        )
-    found: Visitor = state["visitor"]
-    return found
+        st.session_state.clear()
+    found = _present.get(st.context.headers.get(_CONNECTION_HEADER, ""))
+    tab = st.session_state["browser-tab"] = Tab(found or Visitor(secrets.token_hex(16)))
+    return tab
+
+
+def current_visitor() -> Visitor:
+    return current_tab().visitor
 
 
 def visitor() -> str:

@@ -10,6 +10,7 @@ from boxlens.core.nms_settings import Suppression
 from boxlens.core.protocols import DEFAULT, PROTOCOLS, RULES
 from boxlens.core.wording import quoted
 from boxlens.io.parsing.numbers import number_in
+from boxlens.io.private_paths import is_absolute
 from boxlens.io.workspace import Workspace
 
 
@@ -29,6 +30,15 @@ def query_of(view: View) -> dict[str, str]:
     return always | {key: value for key, value in optional.items() if value}
 
 
+def _linked_image(view: View, name: str) -> int:
+    """A link may name an image by the absolute path that the files give it, of which the app shows only the end."""
+    ends = (
+        index for index, image in enumerate(view.loaded.images) if name.endswith((f"/{image.name}", f"\\{image.name}"))
+    )
+    found = next(ends, None) if is_absolute(name) else None
+    return view.loaded.find_image(name) if found is None else found
+
+
 def _follow(view: View, query: Mapping[str, str]) -> list[str]:
     """Take over what a link says. Returns the parts that make no sense here."""
     start, known = view.workspace, {"run": view.workspace.runs, "protocol": PROTOCOLS, "rule": RULES}
@@ -41,7 +51,7 @@ def _follow(view: View, query: Mapping[str, str]) -> list[str]:
     if "class" in given and view.class_index is None:
         refused.append("class")
     setters = {
-        "image": lambda text: view.show(view.loaded.find_image(text), given.get("box")),
+        "image": lambda text: view.show(_linked_image(view, text), given.get("box")),
         "iou": lambda text: view.set_iou(number_in(text, 0, 1)),
         "conf": lambda text: view.set_conf(number_in(text, -1e9, 1e9)),
         "nms": lambda text: view.apply(Suppression.from_key(text)),

@@ -5,6 +5,7 @@ import posixpath
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from boxlens.core.file import File
 from boxlens.core.protocols import PROTOCOLS
@@ -45,8 +46,8 @@ def summarise(role: str, run: Run, source: AnnotationSource) -> SourceSummary:
         listing = "".join(f"{digest}  {name}\n" for name, digest in sorted(hashes))
         digest = hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
         hashes = [(f"the listing of {counted(len(files), 'file')}", digest)]
-    if isinstance(source.names, File):
-        hashes.append((source.names.name, _sha256(source.names)))
+    if names := _class_list(source):
+        hashes = list(dict.fromkeys([*hashes, (names.basename, _sha256(names))]))
     return SourceSummary(role, source.shown, reading, hashes)
 
 
@@ -85,7 +86,17 @@ def command(runs: Sequence[Run], judged: Sequence[Evaluation], preset: str) -> C
         words += [flag, repr(run.conf)]
     words += ["--nms", settings[0].key] if settings[0] else []
     words += ["--nms-b", settings[-1].key] if settings[-1] and settings[-1] != settings[0] else []
+    remarks.append(f"Run this in a folder that holds {listed(_top_entries(words, sources, first.photos), 6)}.")
     return Command(shlex.join([*words, "--out", "report.html"]), remarks)
+
+
+def _top_entries(words: Sequence[str], sources: Sequence[AnnotationSource], photos: Sequence[File]) -> list[str]:
+    """The files and folders where the command's paths begin."""
+    paths = [path for flag, path in pairwise(words) if flag in ("--gt", "--pred", "--images")]
+    paths += [file.shown for source in sources if _is_a_path(source) for file in source.files]
+    paths += [source.names.shown for source in sources if isinstance(source.names, File)]
+    paths += [photo.shown for photo in photos] if "." in paths else []
+    return sorted({_slashed(path).partition("/")[0] for path in paths} - {"."})
 
 
 def _slashed(path: str) -> str:
@@ -104,10 +115,15 @@ def _is_a_path(source: AnnotationSource) -> bool:
     return ".zip/" not in source.shown and (not source.files or _within(source, source.files[0]))
 
 
-def _reading(source: AnnotationSource) -> Iterator[tuple[str, list[str]]]:
+def _class_list(source: AnnotationSource) -> File | None:
+    """The one that the command has to name."""
     # The app takes a class list from anywhere in an upload, and such a file has no other path than its name.
     uploaded = (f for f in source.files if _is_a_path(source) and not _within(source, f) and f.shown == f.name)
-    names = source.names if isinstance(source.names, File) else next(uploaded, None)
+    return source.names if isinstance(source.names, File) else next(uploaded, None)
+
+
+def _reading(source: AnnotationSource) -> Iterator[tuple[str, list[str]]]:
+    names = _class_list(source)
     options = {
         "format": source.format,
         "box": source.box,

@@ -15,6 +15,7 @@ from boxlens.core.file import File
 from boxlens.core.wording import counted, listed
 from boxlens.io.pairing.image_names import Pairing, pair_by_name
 from boxlens.io.photos import upright_size
+from boxlens.io.private_paths import without_folders
 from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name
 from boxlens.io.source import FILE_AN_IMAGE, NO_LABELS, NO_PREDICTIONS, AnnotationSource
 
@@ -54,7 +55,7 @@ def pair_images(
     notices = []
     if not partner and len(gt.images) == len(pred.images) == 1 and (gt.anonymous or pred.anonymous):
         partner = {0: 0}
-        names = gt.images[0].name, pred.images[0].name
+        names = [without_folders(raw.images[0].name) for raw in (gt, pred)]
         if all(_NUMBERED.search(name) for name in names) and "arrays" not in (gt.format, pred.format):
             notices.append(Notice(f"{names[0]} and {names[1]} were taken to be one image, as each side has no other."))
     refs = list(gt.images)

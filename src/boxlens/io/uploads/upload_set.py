@@ -56,7 +56,7 @@ class UploadSet:
         deepest = max((file.name.count("/") for file in near), default=0)
         lists = sorted((file for file in near if file.name.count("/") == deepest), key=lambda file: file.name)
         named = [replace(file, name=_inside(file.name, root)) for file in files]
-        return AnnotationSource(name, ", ".join(part.name for part in parts), (*named, *lists))
+        return AnnotationSource(name, ", ".join(part.name for part in parts), (*named, *lists), is_shared=True)
 
     def photos_beside(self, predictions: Sequence[FileGroup]) -> list[File]:
         """Detectors save crops, and copies with boxes drawn on them, next to their output. Those are not wanted."""

@@ -16,6 +16,7 @@ from boxlens.core.errors import InputError
 from boxlens.core.wording import counted, listed
 from boxlens.io.pairing.classes import ids_of
 from boxlens.io.pairing.image_names import file_names, split_suffix
+from boxlens.io.private_paths import is_absolute
 from boxlens.io.raw_annotations import RawAnnotations
 from boxlens.io.source import FILE_AN_IMAGE, AnnotationSource
 
@@ -56,12 +57,19 @@ class Labels:
     @cached_property
     def photo_names(self) -> dict[int, str]:
         """Of the written images. A label file's path is not its photo's, so its folder and extension are mended."""
-        names = {index: self.images[index].name for index in self.written_images}
+        names = {index: self._name_to_write(self.images[index]) for index in self.written_images}
         if self.raw.format in FILE_AN_IMAGE:
             own = [name for index, name in names.items() if self.images[index].origin is not None]
             folder = _common_folder(own)
             names = {index: name.removeprefix(folder) for index, name in names.items()}
         return {index: name + self._lacking_suffix(self.images[index]) for index, name in names.items()}
+
+    def _name_to_write(self, image: ImageInfo) -> str:
+        """An absolute path is written as the files have it, though pages show a shorter name."""
+        if not self.source.is_shared or image.origin is None:
+            return image.name
+        written = self.raw.images[image.origin].name
+        return written if is_absolute(written) else image.name
 
     def _lacking_suffix(self, image: ImageInfo) -> str:
         stated = None if image.origin is None else self.raw.images[image.origin].alias

@@ -188,6 +188,9 @@ class DropZone {
     };
     this.part(".remove-all").onclick = () => this.remove(this.listing.entries);
     this.takeDrops();
+    // The markup shows before this module has loaded.
+    root.inert = false;
+    root.ariaBusy = "false";
   }
 
   /** @param {string} selector */

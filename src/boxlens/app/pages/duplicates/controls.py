@@ -10,6 +10,7 @@ from boxlens.app.pages.duplicates.slider import catch_up
 from boxlens.app.state.view import View
 from boxlens.app.widgets import controls
 from boxlens.app.widgets.controls import bound
+from boxlens.app.widgets.downloads import download_filter
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.text import literal
 from boxlens.core.errors import InputError
@@ -116,9 +117,11 @@ def _downloads(view: View) -> None:
         st.caption(literal(f"Nothing to download. {error}"))
         return
 
-    def kept(format_name: str) -> bytes:
+    filtered = download_filter(writer.run.pred)
+
+    def kept(format_name: str, name: str) -> bytes:
         after = suppress(loaded, setting).pred
-        return writer.write(format_name, after[after.score >= conf], setting)
+        return filtered(name, writer.write(format_name, after[after.score >= conf], setting))
 
     st.caption(f"All images and classes after {setting}, with a score of {threshold_text(conf)} or more.")
     for label, format_name, suffix, mime in _KEPT_FILES:
@@ -126,6 +129,6 @@ def _downloads(view: View) -> None:
             st.caption(f"No {label}. {problem}")
             continue
         name = f"kept-{setting.key}.{suffix}"
-        st.download_button(label, partial(kept, format_name), name, mime, on_click="ignore", width="stretch")
+        st.download_button(label, partial(kept, format_name, name), name, mime, on_click="ignore", width="stretch")
         for note in writer.notes(format_name, setting):
             st.caption(literal(note))

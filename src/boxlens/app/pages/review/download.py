@@ -10,6 +10,7 @@ from boxlens.app.pages.review.unplaced import explain_unplaced
 from boxlens.app.server import launch
 from boxlens.app.server.gate import is_owner
 from boxlens.app.state.view import View
+from boxlens.app.widgets.downloads import download_filter
 from boxlens.app.widgets.text import literal
 from boxlens.core.errors import InputError
 from boxlens.core.wording import counted
@@ -17,6 +18,7 @@ from boxlens.features.review.changes import change_list, change_of
 from boxlens.features.review.corrections import fixes_of
 from boxlens.features.review.download import Download
 from boxlens.features.review.store import Store
+from boxlens.io.private_paths import renamed_in, short_image_names
 from boxlens.io.writers.labels import Export
 from boxlens.io.writers.registry import TITLES
 
@@ -72,7 +74,7 @@ def _files(session: ReviewSession, download: Download) -> None:
         "Format", list(TITLES), default=default, format_func=TITLES.__getitem__, required=True
     )
     chosen = chosen or default
-    written = _export(download, chosen)
+    written, filtered = _export(download, chosen), download_filter(session.task.labels.source)
 
     def at_click() -> Download:
         """The source may change again while this tab is open."""
@@ -86,6 +88,7 @@ def _files(session: ReviewSession, download: Download) -> None:
             def content() -> bytes:
                 latest = at_click()
                 files = written if latest.log.task is download.log.task else latest.export(chosen)
+                files = Export({path: filtered(path, each) for path, each in files.files.items()}, files.notes)
                 return files.zipped() if is_zip else next(iter(files.files.values()))
 
             st.download_button(
@@ -102,12 +105,13 @@ def _files(session: ReviewSession, download: Download) -> None:
 
 def _export(download: Download, format_name: str) -> Export | None:
     """Also says what the format cannot hold."""
+    short = short_image_names(image.name for image in download.log.task.labels.raw.images)
     try:
         written = download.export(format_name)
     except InputError as error:
-        st.error(literal(str(error).replace("(--images)", "on the Data page")))
+        st.error(literal(renamed_in(str(error), short).replace("(--images)", "on the Data page")))
         return None
-    notes = list(written.notes)
+    notes = [renamed_in(note, short) for note in written.notes]
     if repairs := [fix for fix in dict.fromkeys(download.log.task.labels.source.fixes) if fix != "drop-unpaired"]:
         notes.append(f"The labels are written as they were read, with {', '.join(repairs)}.")
     if notes:
