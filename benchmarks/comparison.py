@@ -11,10 +11,10 @@ import numpy as np
 import boxlens
 from benchmarks.data import write_coco_sized, write_photos
 from benchmarks.engine import processes
-from boxlens.api import diagnose
 from boxlens.cli import commands
 from boxlens.engine.metrics.average_precision import COCO_THRESHOLDS
 from boxlens.features.comparison.bootstrap import resampled_aps, resampled_counts, times_drawn
+from tests.support import evaluated
 
 ROUNDS = 3
 
@@ -40,16 +40,16 @@ def bootstrap(runs, thresholds):
     times_drawn.cache_clear()
     for run in runs:
         resampled_counts(run)
-        resampled_aps(run.matcher, thresholds, lambda share: None)
+        resampled_aps(run, thresholds, lambda share: None)
 
 
 def bootstrap_ratios(gt, *preds):
     loaded, rounds = [boxlens.load(gt, pred) for pred in preds], []
     for _ in range(ROUNDS):
-        fresh = [replace(data, _derived={}) for data in loaded]
+        fresh = [replace(data) for data in loaded]
         reading = seconds(boxlens.load, gt, preds[0])
         computing = np.mean([seconds(lambda data: boxlens.evaluate(data).to_dict(), data) for data in fresh])
-        runs = [diagnose(data, 0.5, 0, "coco", None) for data in fresh]
+        runs = [evaluated(data) for data in fresh]
         rounds.append(
             (reading, computing, *(seconds(bootstrap, runs, at) for at in (np.array([0.5]), COCO_THRESHOLDS)))
         )

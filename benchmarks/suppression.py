@@ -10,12 +10,12 @@ from playwright.sync_api import sync_playwright
 
 import boxlens
 from benchmarks.data import write_coco_sized, write_photo
-from boxlens.api import diagnose
 from boxlens.core.nms_settings import METHODS, Suppression
 from boxlens.engine.suppression.stage import suppress
 from boxlens.features.duplicates.sweep import Sweep
 from tests.browser.driver import SCREEN, launch, serving, settle, slider
 from tests.browser.reading import choose, open_tab
+from tests.support import evaluated
 
 SIDE = 640
 
@@ -91,7 +91,7 @@ def sweep_times(paths):
     print(f"A full evaluation of 500,000 predictions: {whole:.2f} s from files, {loaded:.2f} s once loaded. The sweep:")
     for method in METHODS.values():
         for setting in (Suppression(method), Suppression(method, agnostic=True)):
-            took = median(lambda setting=setting: Sweep(diagnose(fresh(), 0.5, 0, "coco", None), setting).costs())
+            took = median(lambda setting=setting: Sweep(evaluated(fresh()), setting).costs())
             mode = "across classes" if setting.agnostic else "by class"
             print(f"  {method.name:<14} {mode:<15} {took / whole:.1f} times the first, {took / loaded:.1f} the second")
 

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import boxlens
+from boxlens.core.settings import Settings
+from boxlens.engine.evaluator import Evaluator
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_images"
@@ -36,6 +38,10 @@ def scene(objects, predictions, **flags):
     gt = {"boxes": [entry[0] for entry in objects], "labels": [entry[1] for entry in objects], **flags}
     pred = {key: [entry[i] for entry in predictions] for i, key in enumerate(("boxes", "scores", "labels"))}
     return boxlens.load(gt, pred)
+
+
+def evaluated(data, **settings):
+    return Evaluator(data).evaluate(Settings(**settings))
 
 
 def tp_fp_fn(result):

@@ -1,20 +1,25 @@
-"""A data set judged at one pair of thresholds."""
+"""The public Python functions. docs/reference.md lists what must keep working."""
 
 import html
-import math
+from collections.abc import Iterable
+from copy import copy
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from numbers import Integral, Real
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
-from boxlens.core.protocols import DEFAULT, choose
-from boxlens.engine.matcher import matcher_for
+from boxlens.core.geometry import Convention
+from boxlens.core.settings import DEFAULTS
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.metrics.average_precision import class_aps, coco_summary, mean_of_known
 from boxlens.engine.metrics.breakdown import GROUP_COLUMNS, Group, by_image
 from boxlens.engine.metrics.counts import Counts, count
-from boxlens.engine.reasons import Evaluation
+from boxlens.io.loading import Names, PathLike, open_run, photos_for, source_from
+from boxlens.render.drawing.marks import image_marks
 from boxlens.render.trace import COLUMNS, trace_rows
 
 if TYPE_CHECKING:
@@ -22,6 +27,7 @@ if TYPE_CHECKING:
     from PIL import Image
 
 _NOTEBOOK_SIDE = 1024
+_evaluators: WeakKeyDictionary[Dataset, Evaluator] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,14 +47,14 @@ class Result:
         warnings = "".join(f"<p>Warning: {html.escape(text)}</p>" for text in self._evaluation.data.warnings)
         # The class keeps MathJax from reading dollar signs in users' names as mathematics.
         return (
-            f'<div class="tex2jax_ignore mathjax_ignore"><table><caption>{html.escape(self._evaluation.settings)}'
+            f'<div class="tex2jax_ignore mathjax_ignore"><table><caption>{html.escape(str(self._evaluation.settings))}'
             f"</caption><tr>{header}</tr><tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr></table>"
             f"{warnings}</div>"
         )
 
     @property
     def protocol(self) -> str:
-        return self._evaluation.matcher.protocol.name
+        return self._evaluation.protocol.name
 
     @property
     def iou(self) -> float:
@@ -73,13 +79,12 @@ class Result:
     @cached_property
     def map(self) -> float | None:
         """The mean AP over the classes that have objects, at `iou` and over all scores."""
-        return mean_of_known(class_aps(self._evaluation.matcher, self.iou))
+        return mean_of_known(class_aps(self._evaluation))
 
     @property
     def coco(self) -> dict[str, float | None] | None:
         """COCO's twelve numbers, or None under another protocol."""
-        protocol = self._evaluation.matcher.protocol
-        return dict(self._evaluation.data.derived(coco_summary, protocol)) if protocol.coco_summary else None
+        return coco_summary(self._evaluation) or None
 
     def trace(self) -> "pd.DataFrame":
         """One row for every prediction and every object, with its verdict, reason and sentence."""
@@ -99,19 +104,19 @@ class Result:
         )
 
         evaluation = self._evaluation
-        index, pictures = self._image_index(image), evaluation.data.derived(Pictures)
+        index, pictures = self._image_index(image), evaluation.evaluator.cached(Pictures)
         if size is not None and not (isinstance(size, Integral) and 16 <= size <= LARGEST_SIDE):
             raise InputError(f"The size must be a whole number from 16 to {LARGEST_SIDE}; found {size!r}.")
-        marks = visible(pictures.marks(index, evaluation.matcher.protocol, self.iou, self.conf))
+        marks = visible(image_marks(evaluation, index))
         longest = int(size or min(pictures.natural_size(index), _NOTEBOOK_SIDE))
-        return pictures.whole(index, marks, longest, footnote=evaluation.settings)
+        return pictures.whole(index, marks, longest, footnote=str(evaluation.settings))
 
     def _image_index(self, image: object) -> int:
         data = self._evaluation.data
         if image is None:
-            return int(by_image(self._evaluation.matcher, self.iou, self.conf)[0][0])
+            return int(by_image(self._evaluation)[0][0])
         if isinstance(image, str):
-            return data.find_image(image)
+            return data.images.find(image)
         if not isinstance(image, Integral) or not 0 <= int(image) < len(data.images):
             raise InputError(f"Expected an image's name, or a position below {len(data.images)}; found {image!r}.")
         return int(image)
@@ -120,7 +125,7 @@ class Result:
         """What `boxlens eval --json` prints."""
         return {
             "protocol": self.protocol,
-            "rule": self._evaluation.matcher.protocol.rule.name,
+            "rule": self._evaluation.protocol.rule.name,
             **({"suppression": stage} if (stage := self._evaluation.data.suppression) else {}),
             "iou": self.iou,
             "conf": self.conf,
@@ -134,29 +139,72 @@ class Result:
         }
 
 
-def check_thresholds(iou: float, conf: float) -> None:
-    if not isinstance(iou, Real) or not 0 < float(iou) <= 1:
-        raise InputError(f"The IoU threshold must be above 0 and at most 1; found {iou!r}.")
-    if not isinstance(conf, Real) or not math.isfinite(conf):
-        raise InputError(f"The confidence threshold must be a finite number; found {conf!r}.")
-
-
-def diagnose(data: Dataset, iou: float, conf: float, protocol: str, rule: str | None) -> Evaluation:
-    if not isinstance(data, Dataset):
-        raise InputError(f"Expected what boxlens.load returns; found {type(data).__name__}.")
-    check_thresholds(iou, conf)
-    return Evaluation(matcher_for(data, choose(protocol, rule)), float(iou), float(conf))
-
-
 def result_of(evaluation: Evaluation) -> Result:
-    return Result(count(evaluation.matcher, evaluation.iou, evaluation.conf), evaluation)
+    return Result(count(evaluation), evaluation)
+
+
+def load(
+    gt: object,
+    pred: object,
+    images: PathLike | None = None,
+    *,
+    gt_format: str | None = None,
+    gt_box: Convention | None = None,
+    gt_names: Names | None = None,
+    gt_columns: str | None = None,
+    gt_fix: str | Iterable[str] = (),
+    pred_format: str | None = None,
+    pred_box: Convention | None = None,
+    pred_names: Names | None = None,
+    pred_columns: str | None = None,
+    pred_fix: str | Iterable[str] = (),
+) -> Dataset:
+    """Reads labels and predictions, and pairs their images and classes.
+
+    Args:
+        gt, pred: A file, a folder or a zip; or boxes in memory, as `(N, 4)` corners with their classes and scores.
+        images: A folder or a zip of photos.
+        gt_format, gt_box, gt_names, gt_columns, gt_fix: As the `--gt-` flags; and likewise for `pred`.
+
+    Returns:
+        The data set. What looks wrong but can be read is in its `warnings`.
+
+    Raises:
+        InputError: A file or an option cannot be used.
+    """
+    gt_source = source_from("gt", gt, gt_format, gt_box, gt_names, gt_columns, gt_fix)
+    pred_source = source_from("pred", pred, pred_format, pred_box, pred_names, pred_columns, pred_fix)
+    return open_run(gt_source, pred_source, photos_for(gt, gt_source, images)).data
 
 
 def evaluate(
-    data: Dataset, iou: float = 0.5, conf: float = 0.0, *, protocol: str = DEFAULT.name, rule: str | None = None
+    data: Dataset,
+    iou: float = DEFAULTS.iou,
+    conf: float = DEFAULTS.conf,
+    *,
+    protocol: str = DEFAULTS.protocol,
+    rule: str | None = None,
+    **settings: object,
 ) -> Result:
-    """Match the predictions that score `conf` or more to objects that they overlap by `iou` or more.
+    """Matches predictions to objects. Overlaps are kept while `data` lives, so other thresholds are cheap.
 
-    Overlaps are kept with `data`, so calling this again with other thresholds is cheap.
+    Args:
+        data: What `load` returned.
+        iou: A prediction may take an object if their IoU is `>= iou`.
+        conf: A prediction counts if its score is `>= conf`.
+        protocol, rule: How to match and average, as the flags of those names.
+        settings: Any other flag that shapes a result, such as `nms="greedy_0.5"`.
+
+    Returns:
+        The counts, the metrics and each box's verdict.
+
+    Raises:
+        InputError: A setting cannot be used.
     """
-    return result_of(diagnose(data, iou, conf, protocol, rule))
+    if not isinstance(data, Dataset):
+        raise InputError(f"Expected what boxlens.load returns; found {type(data).__name__}.")
+    chosen = DEFAULTS.updated(iou=iou, conf=conf, protocol=protocol, rule=rule, **settings)
+    if data not in _evaluators:
+        # It gets a copy that shares the arrays. Holding `data` itself would keep this entry alive for ever.
+        _evaluators[data] = Evaluator(copy(data))
+    return result_of(_evaluators[data].evaluate(chosen))

@@ -9,6 +9,7 @@ from boxlens.app.pages import compare, duplicates
 from boxlens.app.state.compare import AFTER_NMS
 from boxlens.app.state.view import View
 from boxlens.core.nms_settings import Suppression
+from boxlens.core.settings import Settings
 from boxlens.io.loading import open_run, source_from
 from boxlens.io.workspace import Workspace
 from tests.support import ROOT, random_sides
@@ -29,14 +30,16 @@ SIDES = {
 @pytest.mark.parametrize("name", SIDES)
 def test_every_page_runs(name, rule, applied):
     gt, pred = SIDES[name]
-    view = View.of(Workspace({"run": open_run(source_from("gt", gt), source_from("pred", pred), [])}, rule=rule))
-    view.apply(applied)
+    view = View.of(
+        Workspace({"run": open_run(source_from("gt", gt), source_from("pred", pred), [])}, settings=Settings(rule=rule))
+    )
+    view.apply_nms(applied)
     app = AppTest.from_file(ROOT / "app.py", default_timeout=60)
     app.session_state["view"], app.session_state["plots-wanted"] = view, True
     app.run()
     screens = [("inspect", None), ("data", None), *(("metrics", tab) for tab in TABS)]
     for page, tab in screens + [("duplicates", tab) for tab in duplicates.TABS]:
-        view.tabs[page] = tab
+        view.navigation.tabs[page] = tab
         app.switch_page(f"pages/{page}_page.py").run()
         assert not app.exception, (page, tab)
         assert not app.error
@@ -51,7 +54,7 @@ def compare_page(view):
 
 def view_of(gt, *preds, **settings):
     runs = {f"run {n}": open_run(source_from("gt", gt), source_from("pred", pred), []) for n, pred in enumerate(preds)}
-    return View.of(Workspace(runs, **settings))
+    return View.of(Workspace(runs, settings=Settings(**settings)))
 
 
 @pytest.mark.parametrize(("settings", "rival"), [({}, None), ({"protocol": "voc", "rule": "optimal_count"}, AFTER_NMS)])
@@ -64,7 +67,7 @@ def test_every_tab_of_compare_runs(name, settings, rival):
     view.compare.b = rival
     app = compare_page(view)
     for tab in compare.TABS:
-        view.tabs["compare"] = tab
+        view.navigation.tabs["compare"] = tab
         app.run()
         assert not app.exception, tab
         assert not app.error
@@ -93,7 +96,7 @@ def test_every_tab_of_review_runs(name, second_set):
     app.session_state["view"] = view
     app.run().switch_page("pages/review_page.py")
     for tab in ("Queue", "Agreement", "Decisions", "Download"):
-        view.tabs["review"] = tab
+        view.navigation.tabs["review"] = tab
         app.run()
         assert not app.exception, tab
         assert not app.error

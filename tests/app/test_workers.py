@@ -12,7 +12,9 @@ from boxlens.app.server import media, scheduler, workers
 from boxlens.app.server.workers import run_in_worker
 from boxlens.core.file import File
 from boxlens.core.nms_settings import METHODS, Suppression
-from boxlens.core.protocols import DEFAULT, choose
+from boxlens.core.settings import Settings
+from boxlens.core.table import object_column
+from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.suppression.stage import suppress
 from boxlens.io.workspace import samples
 
@@ -47,14 +49,15 @@ def test_only_a_crowd_is_given_helpers():
 
 
 def test_helpers_make_the_same_scenes_and_photos():
-    broken = replace(DATA, images=(replace(DATA.images[0], photo=File.in_memory("a.jpg", b"no")),), _derived={})
+    photos = object_column([File.in_memory("a.jpg", b"no")] * len(DATA.images))
+    broken, evaluator = Evaluator(replace(DATA, images=replace(DATA.images, photo=photos))), Evaluator(DATA)
 
     def results():
         return [
-            viewer._scene(DATA, 8, DEFAULT, None),
-            viewer._scene(DATA, 8, choose("coco", "optimal_count"), (0.5, 0.7)),
-            *(viewer._scene(suppress(DATA, Suppression(method)), 8, DEFAULT, None) for method in METHODS.values()),
-            media._encoded(DATA, 8, 300),
+            viewer._scene(evaluator, 8, Settings()),
+            viewer._scene(evaluator, 8, Settings(rule="optimal_count", conf=0.7)),
+            *(viewer._scene(Evaluator(suppress(DATA, Suppression(each))), 8, Settings()) for each in METHODS.values()),
+            media._encoded(evaluator, 8, 300),
             media._encoded(broken, 0, 300),
         ]
 

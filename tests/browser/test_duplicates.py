@@ -13,7 +13,7 @@ from tests.browser.reading import choose, click_in_chart, expect_counts, expect_
 from tests.support import SAMPLES
 
 RAW = samples().runs["raw-candidates.csv"].data
-COINS = RAW.only(RAW.find_image("coins"))
+COINS = RAW.on_image(RAW.images.find("coins"))
 
 
 def expect_after(page, data, threshold):

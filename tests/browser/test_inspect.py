@@ -10,17 +10,15 @@ from PIL import Image, ImageColor
 from playwright.sync_api import expect
 
 import boxlens
-from boxlens.core.protocols import DEFAULT
-from boxlens.engine.matcher import matcher_for
 from boxlens.engine.metrics.curves import curve
 from boxlens.io.workspace import samples
 from boxlens.render.drawing.marks import STYLES
 from tests.browser.driver import SCREEN, serving, settle, slider, thumb_at
 from tests.browser.reading import choose, click_in_chart, expect_counts, expect_totals, explanation, visit
-from tests.support import indoor_flags
+from tests.support import evaluated, indoor_flags
 
 DATA = next(iter(samples().runs.values())).data
-HORSES = DATA.only(DATA.find_image("horse"))
+HORSES = DATA.on_image(DATA.images.find("horse"))
 
 
 def painted(page):
@@ -126,7 +124,7 @@ def test_keys_thumbnails_order_and_class(page, samples):
     page.get_by_role("button", name="cow.jpg").click()
     expect(page).to_have_url(re.compile("image=cow.jpg"))
     choose(page, "Order", "Worst first")
-    errors = [(c := boxlens.evaluate(DATA.only(image), conf=0.7).counts).fp + c.fn for image in range(12)]
+    errors = [(c := boxlens.evaluate(DATA.on_image(image), conf=0.7).counts).fp + c.fn for image in range(12)]
     first, second = (DATA.images[image].name for image in np.argsort(np.negative(errors), kind="stable")[:2])
     expect(page).to_have_url(re.compile(f"image={first}"))
     page.keyboard.press("ArrowRight")
@@ -134,7 +132,7 @@ def test_keys_thumbnails_order_and_class(page, samples):
     choose(page, "Class", "bird")
     expect(page).to_have_url(re.compile("image=chicken.jpg.*class=bird"))
     expect(page.get_by_role("group", name="Images").get_by_role("button")).to_have_count(2)
-    expect_counts(page, boxlens.evaluate(DATA.only(DATA.find_image("chicken")), conf=0.7).counts)
+    expect_counts(page, boxlens.evaluate(DATA.on_image(DATA.images.find("chicken")), conf=0.7).counts)
 
 
 def test_an_open_download_menu_follows_the_image(page, samples):
@@ -254,7 +252,9 @@ def test_a_link_shows_the_same_and_browsers_stay_apart(new_page, samples):
     visit(second, first.url)
     final = samples().runs["detr-final.csv"].data
     for page in (first, second):
-        expect_counts(page, boxlens.evaluate(final.only(final.find_image("italy")), 0.6, 0.25, protocol="voc").counts)
+        expect_counts(
+            page, boxlens.evaluate(final.on_image(final.images.find("italy")), 0.6, 0.25, protocol="voc").counts
+        )
         expect(explanation(page)).to_contain_text("G3 · label")
     visit(third, samples)
     expect_counts(third, (4, 2, 1))
@@ -277,7 +277,7 @@ def test_a_broken_link_says_so(page, samples):
 
 def test_a_click_on_a_curve_sets_the_confidence(page, samples):
     visit(page, samples)
-    points = curve(matcher_for(HORSES, DEFAULT), 0.5)
+    points = curve(evaluated(HORSES))
     precision, recall, _ = points.rates
     click_in_chart(page, "Precision against recall", recall[-1], precision[-1])
     expect_counts(page, points.counts(len(points) - 1))

@@ -3,14 +3,13 @@
 import numpy as np
 import pytest
 
-from boxlens.app.pages.inspect.scene import VOCABULARY, scene_json
+from boxlens.app.pages.inspect.scene import VOCABULARY, scene_json, scene_settings
 from boxlens.app.server.modules import module_url
-from boxlens.core.protocols import RULES, choose
+from boxlens.core.protocols import RULES
 from boxlens.engine.lookup import IOU_STEPS
-from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Evaluation, Reason
+from boxlens.engine.reasons import Reason
 from boxlens.render.sentences import SentenceWriter
-from tests.support import random_data
+from tests.support import evaluated, random_data
 
 LOOK_UP = """async ([module, json, vocabulary, points]) => {
   const { Scene } = await import(module);
@@ -20,8 +19,7 @@ LOOK_UP = """async ([module, json, vocabulary, points]) => {
 }"""
 
 
-def from_matcher(matcher, iou, conf):
-    evaluation = Evaluation(matcher, iou, conf)
+def from_matcher(evaluation):
     return "\n".join(
         f"{Reason(int(code)).verdict} {sentence}"
         for findings in (evaluation.pred, evaluation.gt)
@@ -35,16 +33,16 @@ def test_the_lookup_gives_the_matchers_verdicts_and_sentences(page, samples, rul
     page.goto(samples + module)
     confs = np.arange(0, 106, 5) / 100
     for seed in range(5):
-        single = random_data(seed, images=1, objects=10, predictions=25).only(0)
-        protocol = choose("voc" if seed % 2 else "coco", rule)
-        if protocol.rule.by_score:
+        single = random_data(seed, images=1, objects=10, predictions=25).on_image(0)
+        evaluation = evaluated(single, protocol="voc" if seed % 2 else "coco", rule=rule, iou=0.4, conf=0.35)
+        if evaluation.protocol.rule.by_score:
             at, rng = None, np.random.default_rng(seed)
             points = [(step / 100, conf) for step in IOU_STEPS for conf in rng.choice(confs, 2).tolist()]
         else:
             at = (0.4, 0.35)
             points = [(step / 100, 0.35) for step in IOU_STEPS] + [(0.4, conf) for conf in confs.tolist()]
-        scene = scene_json(single, protocol, at).decode()
-        expected = [from_matcher(matcher_for(single, protocol), *point) for point in points]
+        scene = scene_json(single, scene_settings(evaluation.settings)).decode()
+        expected = [from_matcher(evaluation.at(iou=iou, conf=conf)) for iou, conf in points]
         assert page.evaluate(LOOK_UP, [module, scene, VOCABULARY, points]) == expected
         if at:
             assert page.evaluate(LOOK_UP, [module, scene, VOCABULARY, [(0.6, 0.9)]]) == [False]

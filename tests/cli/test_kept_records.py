@@ -9,7 +9,7 @@ import pytest
 from boxlens.core.errors import InputError
 from boxlens.io.loading import open_run, source_from
 from boxlens.io.source import NO_LABELS
-from boxlens.io.writers.kept import KeptWriter
+from boxlens.io.writers.kept.writer import KeptWriter
 
 MORE = {"segmentation": [[0, 0, 9, 0, 9, 9]], "keypoints": [1, 2.5, 2], "track_id": 2**70, "мой": {"a": None}}
 RECORDS = [

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from boxlens.api import diagnose
 from boxlens.features.report.document import run_report
 from boxlens.io.loading import open_run, source_from
 from tests.cli.test_compare import LABELS, STRONG, WEAK
@@ -87,7 +86,7 @@ def test_a_file_that_changed_after_opening_gets_no_hash(tmp_path, change):
     (pred := tmp_path / "run.csv").write_bytes(WEAK[1].read_bytes())
     run = open_run(source_from("gt", LABELS[1]), source_from("pred", pred), [])
     change(pred)
-    page = run_report(run, diagnose(run.data, 0.5, 0, "coco", None), "coco").decode()
+    page = run_report(run, run.evaluator.evaluate()).decode()
     assert "No hash: run.csv changed on disk" in page
     assert re.findall(r"SHA-256 of (\S+):", page) == ["labels.json"]
 

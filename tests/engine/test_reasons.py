@@ -5,11 +5,10 @@ import pytest
 
 import boxlens
 from boxlens.core.protocols import RULES, choose
-from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Evaluation, Reason
+from boxlens.engine.reasons import Reason
 from boxlens.render.sentences import SentenceWriter
 from tests import naive
-from tests.support import indoor, random_data, rows_by_id, scene
+from tests.support import evaluated, indoor, random_data, rows_by_id, scene
 
 BOX, SHIFTED, FAR = [0, 0, 10, 10], [5, 0, 15, 10], [50, 50, 60, 60]
 
@@ -67,7 +66,7 @@ def test_a_duplicate_must_outlast_every_box_before_it():
 @pytest.mark.parametrize("rule", RULES)
 def test_reasons_follow_their_definitions_and_sentences_are_true(seed, rule):
     data, protocol = random_data(seed), choose("voc" if seed % 2 else "coco", rule)
-    evaluation = Evaluation(matcher_for(data, protocol), 0.4, 0.2)
+    evaluation = evaluated(data, iou=0.4, conf=0.2, protocol="voc" if seed % 2 else "coco", rule=rule)
     winner_of = dict(zip(evaluation.matches.hits.gt, evaluation.matches.hits.pred, strict=True))
     found = evaluation.pred
     for p, sentence in enumerate(SentenceWriter(evaluation).sentences(found)):
@@ -79,7 +78,7 @@ def test_reasons_follow_their_definitions_and_sentences_are_true(seed, rule):
         if reason == Reason.DUPLICATE:
             assert found.rival[p] == winner_of[found.partner[p]]
         if re.search("would win", sentence):
-            just_above = np.nextafter(evaluation.near.earlier_iou[p], 1)
+            just_above = np.nextafter(evaluation.overlap_index.earlier_iou[p], 1)
             assert naive.match(data, protocol, just_above, 0.2)[p] == found.partner[p]
     trace, counts = (result := boxlens.evaluate(data, 0.4, 0.2, rule=rule)).trace(), result.counts
     assert [(trace.verdict == verdict).sum() for verdict in ("tp", "fp", "fn")] == [2 * counts.tp, counts.fp, counts.fn]

@@ -133,7 +133,7 @@ def test_a_missing_path_is_named(tmp_path):
 def test_what_was_understood_and_the_ids_that_the_files_gave(folder_of):
     gt, pred = folder_of(examples.coco(LABELS)), folder_of(examples.txt(PREDICTIONS))
     run = open_run(source_from("gt", gt), source_from("pred", pred), [])
-    assert run.understood == {
+    assert run.descriptions == {
         "gt": "COCO JSON; left, top, width, height (ltwh) in pixels",
         "pred": "Plain text; corners (xyxy) in pixels",
     }
@@ -143,4 +143,4 @@ def test_what_was_understood_and_the_ids_that_the_files_gave(folder_of):
 
 def test_typed_boxes_are_not_called_arrays():
     gt, pred = (AnnotationSource(name, "the typed boxes", arrays={"boxes": [[0, 0, 9, 9]]}) for name in ("gt", "pred"))
-    assert open_run(gt, pred, []).understood["gt"] == "Corners (xyxy) in pixels"
+    assert open_run(gt, pred, []).descriptions["gt"] == "Corners (xyxy) in pixels"

@@ -5,12 +5,12 @@ import pytest
 from PIL import Image, ImageColor, ImageDraw
 
 import boxlens
-from boxlens.core.protocols import DEFAULT
+from boxlens.engine.evaluator import Evaluator
 from boxlens.render.drawing.lettering import write
-from boxlens.render.drawing.marks import STYLES, frame_of
+from boxlens.render.drawing.marks import STYLES, frame_of, image_marks
 from boxlens.render.drawing.painter import PLAIN_CANVAS, Painter
 from boxlens.render.drawing.pictures import Pictures, visible
-from tests.support import scene
+from tests.support import evaluated, scene
 
 OBJECTS = [[50, 50, 150, 150], [300, 50, 400, 150]]
 PREDICTIONS = [
@@ -22,7 +22,7 @@ PREDICTIONS = [
 
 
 def marks_of(data):
-    return data.derived(Pictures).marks(0, DEFAULT, 0.5, 0.3)
+    return image_marks(evaluated(data, conf=0.3), 0)
 
 
 def styles_in(picture):
@@ -32,7 +32,7 @@ def styles_in(picture):
 
 def test_each_verdict_has_its_colour_on_a_plain_canvas():
     data = scene(OBJECTS, PREDICTIONS)
-    picture = data.derived(Pictures).whole(0, visible(marks_of(data)), 800)
+    picture = Pictures(Evaluator(data)).whole(0, visible(marks_of(data)), 800)
     assert styles_in(picture) == {"tp", "duplicate", "fp", "missed", "found"}
     assert picture.getpixel((330, 300)) == ImageColor.getrgb(PLAIN_CANVAS)
 
@@ -47,7 +47,7 @@ def test_a_box_is_drawn_where_it_is():
 
 def test_a_crop_shows_the_box_its_partner_and_its_rival_alone():
     data = scene(OBJECTS, PREDICTIONS)
-    crop = data.derived(Pictures).crop(0, marks_of(data), "P2", (400, 200))
+    crop = Pictures(Evaluator(data)).crop(0, marks_of(data), "P2", (400, 200))
     assert crop.size == (400, 200)
     assert styles_in(crop) == {"duplicate", "found", "tp"}
 
@@ -56,7 +56,7 @@ def test_a_crop_shows_the_box_its_partner_and_its_rival_alone():
 def test_odd_boxes_can_be_drawn_and_cropped(box, tmp_path):
     Image.new("RGB", (120, 100), "grey").save(tmp_path / "a.png")
     data = boxlens.load({"a": [[10, 10, 50, 50]]}, {"a": [[*box, 0.9]]}, tmp_path)
-    pictures = data.derived(Pictures)
+    pictures = Pictures(Evaluator(data))
     assert pictures.whole(0, marks_of(data), 240).size == (240, 200)
     assert pictures.crop(0, marks_of(data), "P1", (200, 100)).size == (200, 100)
 
@@ -74,7 +74,7 @@ def test_captions_give_way():
 
 def test_a_png_states_its_settings():
     data = scene(OBJECTS, PREDICTIONS)
-    png = Image.open(io.BytesIO(data.derived(Pictures).png(0, marks_of(data), "IoU ≥ 0.50")))
+    png = Image.open(io.BytesIO(Pictures(Evaluator(data)).png(0, marks_of(data), "IoU ≥ 0.50")))
     assert png.text["Description"] == "IoU ≥ 0.50"
 
 

@@ -56,7 +56,7 @@ def show_app() -> None:
         _resume_upload()
         if page.url_path == "learn":
             # A lesson keeps its own place in the address.
-            current_view().borrow_raw(False)
+            current_view().show_raw_samples(False)
         else:
             sync_address(current_view(), page.url_path)
         show_banner(current_view(), page.url_path)

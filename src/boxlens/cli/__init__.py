@@ -19,7 +19,7 @@ commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, ric
 commands.command("app")(with_groups(serve.app))
 commands.command("eval")(with_groups(evaluate.evaluate))
 commands.command("draw")(with_groups(draw.draw))
-commands.command("nms")(with_groups(nms.nms))
+commands.command("nms")(with_groups(nms.nms, without=["nms"]))
 commands.command("compare")(with_groups(compare.compare))
 commands.command("report")(with_groups(report.report))
 commands.command("convert")(with_groups(convert.convert, convert.OPTIONS))

@@ -10,7 +10,6 @@ from boxlens.cli import gates, two_runs
 from boxlens.cli.options import DataOptions
 from boxlens.cli.output import printing, progress_bar
 from boxlens.cli.writing.outputs import require_stdout_apart
-from boxlens.core.protocols import choose
 
 if TYPE_CHECKING:
     from boxlens.features.comparison.differences import Differences
@@ -20,7 +19,7 @@ _LISTED_IMAGES = 10
 
 def compare(
     options: DataOptions,
-    rivals: two_runs.TwoRuns,
+    pair: two_runs.TwoRuns,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")] = False,
     fail_on_drop: Annotated[
         list[str] | None,
@@ -33,10 +32,10 @@ def compare(
     """Compare two runs object by object. The first --pred is A, the second B."""
     from boxlens.features.comparison.differences import Differences  # SciPy is slow to load.
 
-    protocol = choose(options.protocol, options.rule)
+    protocol = options.settings.effective_protocol
     drops, floors = gates.allowed_drops(fail_on_drop, protocol), gates.floors(fail_under, protocol)
-    require_stdout_apart(rivals.inputs(options))
-    _, comparison = rivals.open(options)
+    require_stdout_apart(pair.inputs(options))
+    _, comparison = pair.open(options)
     if as_json:
         two_runs.warn_of_coverage(comparison)
     with progress_bar() as progress:
@@ -69,7 +68,7 @@ def _print(differences: "Differences") -> None:
         print_line(f"{letter}: {compared_run.title}")
     for note in comparison.coverage:
         print_line(note)
-    print_line(comparison.settings)
+    print_line(comparison.caption)
     for title, rows in (("Overall", differences.overall()), ("COCO", differences.coco)):
         print_table((title, *COLUMNS), ((each.title, *each.cells) for each in rows.values()))
     print_table(
@@ -83,7 +82,7 @@ def _print(differences: "Differences") -> None:
     images = [i for i in comparison.most_changed_images()[:_LISTED_IMAGES] if any(column[i] for column in changes)]
     print_table(
         ("Most changed", "Fixed", "Broken", "FP gone", "FP new"),
-        ((comparison.data.images[image].name, *(f"{column[image]:,}" for column in changes)) for image in images),
+        ((comparison.data.images.name[image], *(f"{column[image]:,}" for column in changes)) for image in images),
     )
     # Last, where a terminal leaves it in sight.
     print_line(f"{METHOD}\n\n{differences.verdict()}")

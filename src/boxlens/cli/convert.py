@@ -10,7 +10,7 @@ from boxlens.cli.output import say
 from boxlens.cli.writing.leftovers import require_no_other_labels
 from boxlens.cli.writing.outputs import BOXES, Outputs, Overwrite, is_stream
 from boxlens.core.errors import InputError
-from boxlens.core.wording import counted
+from boxlens.core.wording import number_of
 from boxlens.io.writers.labels import Export
 from boxlens.io.writers.registry import WRITERS, export
 
@@ -45,7 +45,7 @@ def convert(
     for note in written.notes:
         say(f"warning: {note}")
     boxes = len(labels.boxes) - int(labels.boxes.crowd.sum()) * (to == "yolo")
-    say(f"Wrote {counted(boxes, 'box', 'boxes')} on {counted(len(labels.written_images), 'image')} to {out}.")
+    say(f"Wrote {number_of(boxes, 'box', 'boxes')} on {number_of(len(labels.written_images), 'image')} to {out}.")
 
 
 def _as_one_file(written: Export, out: Path, format_name: str) -> bytes:

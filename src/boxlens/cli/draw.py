@@ -9,7 +9,7 @@ from boxlens.cli.options import DataOptions
 from boxlens.cli.output import progress_bar, say
 from boxlens.cli.writing.leftovers import remove_earlier_pictures
 from boxlens.cli.writing.outputs import PICTURE, Outputs, Overwrite
-from boxlens.core.wording import counted
+from boxlens.core.wording import number_of
 from boxlens.io.pairing.image_names import file_names
 from boxlens.render.drawing.marks import marks_on
 from boxlens.render.drawing.pictures import LARGEST_SIDE, Pictures, visible
@@ -32,13 +32,13 @@ def draw(
     names = list(file_names((image.name for image in run.data.images), ".png"))
     outputs.claim_all([out / name for name in names], PICTURE)
     removed = remove_earlier_pictures(outputs, out, names)
-    pictures, settings = Pictures(run.data), evaluation.settings
+    pictures, settings = Pictures(run.evaluator), str(evaluation.settings)
     with outputs, progress_bar() as progress:
         for image, name in enumerate(names):
             progress(image / len(names), "Drawing")
             if damage := pictures.damage(image, size or pictures.natural_size(image)):
                 say(f"warning: {damage} Its boxes are drawn on a plain canvas.")
             outputs.write(out / name, pictures.png(image, visible(marks_on(evaluation, image)), settings, size, name))
-    say(f"Drew {counted(len(names), 'picture')} in {out} ({settings}).")
+    say(f"Drew {number_of(len(names), 'picture')} in {out} ({settings}).")
     if removed:
-        say(f"Removed {counted(removed, 'picture')} that an earlier run drew there.")
+        say(f"Removed {number_of(removed, 'picture')} that an earlier run drew there.")

@@ -11,7 +11,6 @@ from boxlens.cli.gates import GATE_MISSED, floors, reaches_floor
 from boxlens.cli.options import DataOptions
 from boxlens.cli.output import printing
 from boxlens.cli.writing.outputs import TRACE, Outputs, Overwrite
-from boxlens.core.protocols import choose
 from boxlens.render.trace import write_trace
 
 
@@ -25,7 +24,7 @@ def evaluate(
     ] = None,
 ) -> None:
     """Print counts and metrics."""
-    gates = floors(fail_under, choose(options.protocol, options.rule))
+    gates = floors(fail_under, options.settings.effective_protocol)
     options.require_one_pred()
     outputs = Outputs(options.inputs(), overwrite)
     if trace:

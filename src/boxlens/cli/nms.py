@@ -14,16 +14,14 @@ from boxlens.cli.output import printing, progress_bar, say
 from boxlens.cli.writing.outputs import BOXES, TRACE, Outputs, Overwrite, is_stream
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import METHODS, Suppression, method_named
-from boxlens.core.wording import counted, ratio_text
-from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Evaluation
-from boxlens.engine.suppression.stage import suppress
+from boxlens.core.wording import number_of, ratio_text
+from boxlens.engine.evaluation import Evaluation
 from boxlens.features.duplicates.advice import advice, recommended
 from boxlens.features.duplicates.clusters import find_clusters
 from boxlens.features.duplicates.fault import find_fault
-from boxlens.features.duplicates.sweep import Cost, Sweep
+from boxlens.features.duplicates.sweep import Sweep, SweepPoint
 from boxlens.io.loading import Run
-from boxlens.io.writers.kept import KeptWriter
+from boxlens.io.writers.kept.writer import KeptWriter
 from boxlens.render.trace import write_trace
 
 _KEPT_FORMATS = {".json": "coco", ".csv": "csv"}
@@ -65,7 +63,7 @@ def nms(
         if path:
             outputs.claim(path, content)
     run, before = options.open_one(needs_labels=False)
-    after = Evaluation(matcher_for(suppress(run.data, setting), before.matcher.protocol), before.iou, before.conf)
+    after = run.evaluator.evaluate(replace(before.settings, nms=setting))
 
     report: dict[str, Any] = {"method": method, "threshold": threshold, "agnostic": agnostic}
     report["suppressed"] = len(before.data.pred) - len(after.data.pred)
@@ -75,7 +73,7 @@ def nms(
         report |= _sweep(before, setting)
     if served:
         report["fault"] = _fault(before, options.open_beside(run, served, served_box))
-    kept = after.data.pred if options.conf is None else after.data.pred[after.data.pred.score >= options.conf]
+    kept = after.data.pred if "conf" not in options.given_settings else after.data.pred[after.counted]
     notes: list[str] = []
     with outputs:
         if out:
@@ -90,7 +88,7 @@ def nms(
     for note in notes:
         say(f"warning: {note}")
     if out:
-        say(f"Wrote {counted(len(kept), 'box', 'boxes')} to {out}.")
+        say(f"Wrote {number_of(len(kept), 'box', 'boxes')} to {out}.")
     with printing():
         if as_json:
             print(json.dumps(report, allow_nan=False))
@@ -114,7 +112,7 @@ def _sweep(before: Evaluation, setting: Suppression) -> dict[str, Any]:
     }
 
 
-def _figures(cost: Cost) -> dict[str, float | None]:
+def _figures(cost: SweepPoint) -> dict[str, float | None]:
     return {
         "threshold": cost.setting.threshold if cost.setting else None,
         "fp_removed": cost.fp_removed,
@@ -141,8 +139,8 @@ def _print(report: dict[str, Any], after: Evaluation) -> None:
         value = "off" if threshold is None else f"{threshold:g}"
         return value, *(f"{number:,}" for number in numbers), ratio_text(f1), ratio_text(ap)
 
-    print_line(after.settings)
-    print_line(f"{counted(report['suppressed'], 'box', 'boxes')} suppressed and {len(after.data.pred):,} kept.")
+    print_line(str(after.settings))
+    print_line(f"{number_of(report['suppressed'], 'box', 'boxes')} suppressed and {len(after.data.pred):,} kept.")
     rows = [
         (
             name.title(),

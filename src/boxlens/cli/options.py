@@ -1,27 +1,32 @@
 """The options that name the data, shared by all commands."""
 
 import inspect
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, is_dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, is_dataclass
 from functools import cached_property, wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from boxlens.api import check_thresholds, diagnose
 from boxlens.cli.output import progress_bar, say
+from boxlens.cli.settings_flags import settings_parameters, take_settings
 from boxlens.cli.writing.inputs import Inputs
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.geometry import CONVENTIONS
-from boxlens.core.protocols import DEFAULT, PROTOCOLS, RULES, choose
-from boxlens.engine.reasons import Evaluation
+from boxlens.core.settings import DEFAULTS
+from boxlens.engine.evaluation import Evaluation
 from boxlens.io.fixes import FIXES
 from boxlens.io.loading import Run, open_run, photos_for, source_from
-from boxlens.io.source import FORMATS, NO_LABELS, NO_PREDICTIONS, AnnotationSource
+from boxlens.io.readers.registry import READERS
+from boxlens.io.source import NO_LABELS, NO_PREDICTIONS, AnnotationSource
 
-_Format = Annotated[str | None, Option(metavar="NAME", help=f"{', '.join(FORMATS)}. Default: from the content.")]
+_SETTINGS = "given_settings"
+_Format = Annotated[
+    str | None,
+    Option(metavar="NAME", help=f"{', '.join(reader.name for reader in READERS)}. Default: from the content."),
+]
 _Box = Annotated[str | None, Option(metavar="|".join(CONVENTIONS), help="How a box's four numbers are meant.")]
 _Names = Annotated[Path | None, Option(metavar="FILE", help="Class names: data.yaml, or one a line.")]
 _Columns = Annotated[str | None, Option(metavar="LIST", help="A header for a table, as image,label,x1,y1,x2,y2.")]
@@ -32,10 +37,6 @@ class DataOptions:
     gt: Annotated[Path | None, Option(help="Labels: a file, a folder or a zip.")] = None
     pred: Annotated[list[Path] | None, Option(help="Predictions: a file, a folder or a zip.")] = None
     images: Annotated[Path | None, Option(help="Photos: a folder or a zip.")] = None
-    iou: Annotated[float, Option(help="The overlap that a match needs.")] = 0.5
-    conf: Annotated[float | None, Option(help="The lowest score that is kept.  [default: 0]")] = None
-    protocol: Annotated[str, Option(metavar="|".join(PROTOCOLS), help="How to match and average.")] = DEFAULT.name
-    rule: Annotated[str | None, Option(metavar="NAME", help=f"Another matching rule: {', '.join(RULES)}.")] = None
     gt_format: _Format = None
     gt_box: _Box = None
     gt_names: _Names = None
@@ -46,10 +47,11 @@ class DataOptions:
     pred_names: _Names = None
     pred_columns: _Columns = None
     pred_fix: Annotated[list[str] | None, Option(metavar="FIX", help=f"A repair: {', '.join(FIXES)}.")] = None
+    given_settings: Mapping[str, object] = field(default_factory=dict)
+    """Stands for the flags of `Settings`."""
 
     def __post_init__(self) -> None:
-        check_thresholds(self.iou, self.conf or 0)
-        choose(self.protocol, self.rule)
+        self.settings = DEFAULTS.updated(**self.given_settings)
 
     def _source(self, name: str, path: Path) -> AnnotationSource:
         *options, fixes = (getattr(self, f"{name}_{key}") for key in ("format", "box", "names", "columns", "fix"))
@@ -88,7 +90,7 @@ class DataOptions:
     def open_one(self, needs_labels: bool = True) -> tuple[Run, Evaluation]:
         self.require_one_pred()
         (run,) = self.open_runs(needs_labels)
-        return run, diagnose(run.data, self.iou, self.conf or 0.0, self.protocol, self.rule)
+        return run, run.evaluator.evaluate(self.settings)
 
     def open_labels(self) -> Run:
         if not self.gt:
@@ -108,21 +110,36 @@ def _warned(runs: list[Run]) -> list[Run]:
     return runs
 
 
-def with_groups(command: Callable[..., None], only: Collection[str] = ()) -> Callable[..., None]:
-    """Shows Typer the fields of each parameter that is a dataclass, or `only` some of them, in its place."""
+def with_groups(
+    command: Callable[..., None], only: Collection[str] = (), without: Collection[str] = ()
+) -> Callable[..., None]:
+    """Shows Typer the fields of each parameter that is a dataclass in that parameter's place.
+
+    Args:
+        command: The function of a command.
+        only: If given, the only fields to show.
+        without: The settings that make no sense for this command.
+    """
     declared = inspect.signature(command).parameters.values()
     groups = {p.name: p.annotation for p in declared if is_dataclass(p.annotation) and isinstance(p.annotation, type)}
     fields = {
-        name: [field for field in inspect.signature(group).parameters.values() if not only or field.name in only]
+        name: [each for each in inspect.signature(group).parameters.values() if not only or each.name in only]
         for name, group in groups.items()
     }
 
     @wraps(command)
     def run(**given: Any) -> None:
-        filled = {name: groups[name](**{f.name: given.pop(f.name) for f in own}) for name, own in fields.items()}
+        if settings := take_settings(given):
+            given[_SETTINGS] = settings
+        filled = {
+            name: groups[name](**{each.name: given.pop(each.name) for each in own if each.name in given})
+            for name, own in fields.items()
+        }
         command(**filled, **given)
 
-    shown = [*(p for p in declared if p.name not in groups), *(f for own in reversed(fields.values()) for f in own)]
+    shown = [p for p in declared if p.name not in groups]
+    for each in (each for own in reversed(fields.values()) for each in own):
+        shown += settings_parameters(without) if each.name == _SETTINGS else [each]
     parameters = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in shown]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

@@ -59,5 +59,7 @@ def _workspace(options: DataOptions) -> Workspace:
         workspace = Workspace(named_runs(shareable(runs)))
     else:
         workspace = samples()
-    conf = workspace.conf if options.conf is None else options.conf
-    return replace(workspace, iou=options.iou, conf=conf, protocol=options.protocol, rule=options.rule)
+    settings = workspace.settings.updated(**options.given_settings)
+    return replace(
+        workspace, settings=settings, counts_all=workspace.counts_all and "conf" not in options.given_settings
+    )

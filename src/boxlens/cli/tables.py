@@ -9,13 +9,14 @@ from rich.table import Table
 from rich.text import Text
 
 from boxlens.api import Result
-from boxlens.core.wording import counted, ratio_text, threshold_text
+from boxlens.core.wording import number_of, ratio_text, threshold_text
+from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.metrics.average_precision import COCO_NAMES
 from boxlens.engine.metrics.breakdown import GROUP_COLUMNS, Group, by_class, by_size
 from boxlens.engine.metrics.confusion import commonest_mix_ups, confusion
 from boxlens.engine.metrics.curves import curve, simplest_conf
 from boxlens.engine.metrics.error_costs import FIXES, error_costs
-from boxlens.engine.reasons import ERRORS, Evaluation
+from boxlens.engine.reasons import ERRORS
 from boxlens.render.sentences import TITLES
 
 _MIX_UPS = 10
@@ -36,10 +37,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def print_tables(result: Result, evaluation: Evaluation) -> None:
-    data, matcher, iou, conf = evaluation.data, evaluation.matcher, evaluation.iou, evaluation.conf
-    print_line(evaluation.settings)
+    data = evaluation.data
+    print_line(str(evaluation.settings))
     sizes = ((len(data.images), "image"), (len(data.gt), "object"), (len(data.pred), "prediction"))
-    print_line(", ".join(counted(*size) for size in sizes) + ". AP is over all scores.")
+    print_line(", ".join(number_of(*size) for size in sizes) + ". AP is over all scores.")
     print_table(("Overall", *GROUP_COLUMNS), [Group(0, "All", result.counts, result.map).cells])
     if coco := result.coco:
         names = list(COCO_NAMES)
@@ -47,21 +48,21 @@ def print_tables(result: Result, evaluation: Evaluation) -> None:
             print_table(
                 ("COCO", *(COCO_NAMES[name] for name in part)), [("", *(ratio_text(coco[name]) for name in part))]
             )
-    print_table(("Class", *GROUP_COLUMNS), (group.cells for group in by_class(matcher, iou, conf)))
-    print_table(("Size", *GROUP_COLUMNS), (group.cells for group in by_size(matcher, iou, conf)))
+    print_table(("Class", *GROUP_COLUMNS), (group.cells for group in by_class(evaluation)))
+    print_table(("Size", *GROUP_COLUMNS), (group.cells for group in by_size(evaluation)))
 
     reasons = np.concatenate([evaluation.pred.reason, evaluation.gt.reason])
     print_table(("Error", "Boxes"), ((TITLES[reason], f"{(reasons == reason).sum():,}") for reason in ERRORS))
     print_table(
-        ("Fixed alone", "AP gained"), ((FIXES[key], f"{gain:+.3f}") for key, gain in error_costs(matcher, iou).items())
+        ("Fixed alone", "AP gained"), ((FIXES[key], f"{gain:+.3f}") for key, gain in error_costs(evaluation).items())
     )
     mix_ups = commonest_mix_ups(confusion(evaluation).matrix(), _MIX_UPS)
     print_table(
         ("Labelled → predicted", "Boxes"), ((f"{data.classes[a]} → {data.classes[b]}", f"{n:,}") for a, b, n in mix_ups)
     )
 
-    points = curve(matcher, iou)
+    points = curve(evaluation)
     if (best := points.best_point()) is not None:
-        counts, at = points.counts(best), threshold_text(simplest_conf(data, points.conf[best]))
+        counts, at = points.counts(best), threshold_text(simplest_conf(evaluation, points.conf[best]))
         rates = f"precision {ratio_text(counts.precision)}, recall {ratio_text(counts.recall)}"
         print_line(f"Best F1 is {ratio_text(counts.f1)}, with --conf {at} ({rates}).")

@@ -7,13 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from boxlens.api import check_thresholds
 from boxlens.cli.options import DataOptions
 from boxlens.cli.output import say
 from boxlens.cli.writing.inputs import Inputs
 from boxlens.core.errors import InputError
-from boxlens.core.nms_settings import Suppression
-from boxlens.core.protocols import choose
 from boxlens.io.loading import Run
 from boxlens.io.sharing import shareable
 from boxlens.io.workspace import named_runs
@@ -24,23 +21,11 @@ if TYPE_CHECKING:
 _READING = [field.name for field in fields(DataOptions) if field.name.startswith(("gt_", "pred_"))]
 
 
-def suppression_from(key: str | None) -> Suppression | None:
-    try:
-        return None if key is None else Suppression.from_key(key)
-    except InputError:
-        raise
-    except ValueError:
-        raise InputError(f"Unknown suppression {key!r}; expected METHOD_THRESHOLD, as in greedy_0.5.") from None
-
-
 @dataclass(frozen=True)
 class TwoRuns:
     conf_a: Annotated[float | None, Option(help="A's confidence threshold, in place of --conf.")] = None
     conf_b: Annotated[float | None, Option(help="B's confidence threshold, in place of --conf.")] = None
     best_f1: Annotated[bool, Option("--best-f1", help="Give each run the confidence of its best F1.")] = False
-    nms: Annotated[
-        str | None, Option(metavar="SETTING", help="Suppress first, as in greedy_0.5 or diou_0.4_agnostic.")
-    ] = None
     nms_b: Annotated[
         str | None, Option(metavar="SETTING", help="As --nms, for B alone. With one --pred, B is that run.")
     ] = None
@@ -63,12 +48,10 @@ class TwoRuns:
         paths = options.pred or []
         if len(paths) != 2 and not (len(paths) == 1 and self.nms_b):
             raise InputError("Name two runs: --pred A --pred B. Or one, with --nms-b to compare it with itself.")
-        if self.best_f1 and (options.conf, self.conf_a, self.conf_b) != (None, None, None):
+        if self.best_f1 and ("conf" in options.given_settings or (self.conf_a, self.conf_b) != (None, None)):
             raise InputError("--best-f1 chooses both confidences, so leave out --conf, --conf-a and --conf-b.")
-        confs = [(options.conf or 0.0) if own is None else own for own in (self.conf_a, self.conf_b)]
-        for conf in confs:
-            check_thresholds(options.iou, conf)
-        settings = suppression_from(self.nms), suppression_from(self.nms_b or self.nms)
+        own = ({"conf": self.conf_a}, {"conf": self.conf_b, "nms": self.nms_b})
+        settings = [options.settings.updated(**{k: v for k, v in each.items() if v is not None}) for each in own]
         if self.read_b:
             for_b = self._options_of_b(options)
             runs = [*replace(options, pred=paths[:1]).open_runs(), *for_b.open_runs()]
@@ -77,11 +60,11 @@ class TwoRuns:
         runs = shareable(runs) if for_sharing else runs
         names = list(named_runs(runs))
 
-        def compared(at: list[float]) -> "Comparison":
-            a, b = (ComparedRun(names[side], runs[side].data, at[side], settings[side]) for side in (0, -1))
-            return compare_runs(a, b, choose(options.protocol, options.rule), options.iou)
-
-        return (runs[0], runs[-1]), compared(compared(confs).best_confidences() if self.best_f1 else confs)
+        a, b = (ComparedRun(names[index], runs[index].evaluator, settings[index]) for index in (0, -1))
+        if self.best_f1:
+            best = zip((a, b), compare_runs(a, b).best_confidences(), strict=True)
+            a, b = (replace(run, settings=run.settings.at_confidence(conf)) for run, conf in best)
+        return (runs[0], runs[-1]), compare_runs(a, b)
 
 
 def warn_of_coverage(comparison: "Comparison") -> None:

@@ -1,4 +1,4 @@
-"""Array types, and operations on runs of equal keys that stand in for loops over groups."""
+"""Array types, and vectorised operations on groups of adjacent rows with equal keys."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -14,23 +14,23 @@ Flags = NDArray[np.bool_]
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 _CHUNK = 100_000
-_MOST_THREADS = 4
+_MAX_THREADS = 4
 
 
 def in_parallel(work: Callable[[Item], Answer], items: Sequence[Item]) -> Iterator[Answer]:
-    """`map`, on a few threads: NumPy lets go of the interpreter while it works on large arrays."""
+    """`map`, on a few threads: NumPy releases the GIL while it works on large arrays."""
     if len(items) < 2:
         yield from map(work, items)
         return
-    pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
+    pool = ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1))
     try:
         yield from pool.map(work, items)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def run_starts(*keys: NDArray[Any]) -> Flags:
-    """True where a row differs from the one before it in any key."""
+def group_starts(*keys: NDArray[Any]) -> Flags:
+    """True at the first row of each group: where any of the `(N,)` keys differs from the row before."""
     starts = np.zeros(len(keys[0]), dtype=bool)
     starts[:1] = True
     for key in keys:
@@ -38,22 +38,29 @@ def run_starts(*keys: NDArray[Any]) -> Flags:
     return starts
 
 
-def position_in_run(*keys: NDArray[Any]) -> Ints:
-    """0, 1, 2, ... counted afresh in each run of equal keys."""
+def position_in_group(*keys: NDArray[Any]) -> Ints:
+    """0, 1, 2, ... counted from the start of each group of equal keys."""
     index = np.arange(len(keys[0]))
-    return index - np.maximum.accumulate(np.where(run_starts(*keys), index, 0))
+    return index - np.maximum.accumulate(np.where(group_starts(*keys), index, 0))
 
 
-def best_before(group: Ints, values: Floats) -> Floats:
+def running_max_before(group: Ints, values: Floats) -> Floats:
     """For rows sorted by `group`: the largest earlier value in the same group, or -inf."""
     distinct, rank = np.unique(values, return_inverse=True)
     offset = group * len(distinct)
     running = distinct[np.maximum.accumulate(offset + rank) - offset]
-    return np.where(run_starts(group), -np.inf, np.roll(running, 1))
+    return np.where(group_starts(group), -np.inf, np.roll(running, 1))
 
 
-def expanded(first: Ints, count: Ints) -> Iterator[tuple[Ints, Ints]]:
-    """In bounded chunks, each row paired with `first`, `first + 1`, ... for `count` steps."""
+def expand_ranges(first: Ints, count: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """Pairs each row with every integer of a range, a bounded number of pairs at a time.
+
+    Args:
+        first, count: `(N,)`: where each row's range starts, and its length.
+
+    Yields:
+        The rows and the integers, as two arrays of one length.
+    """
     count = np.maximum(count, 0)
     for rows in np.split(np.arange(len(first)), np.flatnonzero(np.diff(np.cumsum(count) // _CHUNK)) + 1):
         counts = count[rows]
@@ -64,8 +71,8 @@ def expanded(first: Ints, count: Ints) -> Iterator[tuple[Ints, Ints]]:
 def argsort_desc(values: NDArray[Any]) -> Ints:
     """Rows from the largest value down, ties in row order. Two of NumPy's quick sorts beat one stable one."""
     order = np.argsort(-values)
-    tied_run = np.cumsum(run_starts(values[order]))
-    return np.sort(tied_run << 32 | order) & 0xFFFFFFFF
+    tie_group = np.cumsum(group_starts(values[order]))
+    return np.sort(tie_group << 32 | order) & 0xFFFFFFFF
 
 
 def sorted_by(order: Ints, key: Ints) -> Ints:

@@ -36,7 +36,7 @@ class File:
 
     @classmethod
     def on_disk(cls, path: Path, name: str | None = None) -> "File":
-        return cls(name or path.name, str(path), lambda: path.open("rb"), path)
+        return cls(name or path.name, str(path), partial(_open_binary, path), path)
 
     @property
     def basename(self) -> str:
@@ -75,6 +75,10 @@ class File:
                 f"{self.shown}, line {line}: expected UTF-8 text. "
                 'Save the file with the encoding UTF-8 (in Excel: "CSV UTF-8").'
             ) from None
+
+
+def _open_binary(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def check_size(shown: str, size: int) -> None:

@@ -1,7 +1,7 @@
 """Box conversions and overlap measures.
 
-Boxes are `(..., 4)` arrays, `xyxy` with continuous edges unless stated. Functions of two boxes broadcast:
-pass `a[:, None]` and `b[None]` for a matrix.
+Boxes are `(..., 4)` arrays, `xyxy` with continuous edges unless stated. Functions of two boxes broadcast and return
+`(...)`: pass `a[:, None]` and `b[None]` for a matrix.
 """
 
 from typing import Literal
@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike
 from boxlens.core.arrays import Floats
 
 Convention = Literal["xyxy", "ltwh", "cxcywh"]
+Measure = Literal["match", "iou", "ioa", "containment", "diou"]
+"""The ways to measure how two boxes overlap; see `engine.overlaps.overlap`."""
 CONVENTIONS: dict[Convention, str] = {
     "xyxy": "corners",
     "ltwh": "left, top, width, height",

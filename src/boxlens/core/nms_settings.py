@@ -1,15 +1,13 @@
 """The methods of suppression, as data."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from boxlens.core import geometry
 from boxlens.core.arrays import Flags, Floats
 from boxlens.core.errors import InputError
+from boxlens.core.geometry import Measure
 from boxlens.core.wording import threshold_text
 
 LOWEST_SCORE = 0.001
@@ -21,7 +19,7 @@ class Method:
     name: str
     title: str
     summary: str
-    measure: Callable[[ArrayLike, ArrayLike], Floats] = geometry.iou
+    measure: Measure = "iou"
     parameter: str = "NMS IoU"
     usual: float = 0.5
     decay: Literal["linear", "gaussian"] | None = None
@@ -52,14 +50,14 @@ METHODS = {
             "diou",
             "DIoU-NMS",
             "Remove a box whose IoU with a more confident one, less their centres' distance, is above this",
-            geometry.diou,
+            "diou",
             "NMS DIoU",
         ),
         Method(
             "containment",
             "Containment",
             "Remove the less confident of two boxes when more than this share of the smaller lies in the other",
-            geometry.containment,
+            "containment",
             "share inside",
             usual=0.8,
         ),
@@ -92,18 +90,17 @@ class Suppression:
 
     @classmethod
     def from_key(cls, key: str) -> "Suppression":
-        name, threshold = key.removesuffix("_agnostic").split("_")
-        return cls(method_named(name), float(threshold), key.endswith("_agnostic"))
+        try:
+            name, written = key.removesuffix("_agnostic").split("_")
+            threshold = float(written)
+        except ValueError:
+            raise InputError(f"Unknown suppression {key!r}; expected METHOD_THRESHOLD, as in greedy_0.5.") from None
+        return cls(method_named(name), threshold, key.endswith("_agnostic"))
 
     @property
     def reach(self) -> float:
         """Boxes that overlap by no more than this leave each other alone."""
         return 0.0 if self.method.decay == "gaussian" else self.threshold
-
-    def overlap(self, a: Floats, b: Floats) -> Floats:
-        if self.method.plus_one:
-            a, b = geometry.one_pixel_larger(a), geometry.one_pixel_larger(b)
-        return self.method.measure(a, b)
 
     def acts_on(self, overlap: Floats) -> Flags:
         return overlap > self.reach

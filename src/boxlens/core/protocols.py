@@ -3,8 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from boxlens.core.errors import InputError
-
 
 @dataclass(frozen=True)
 class Rule:
@@ -72,13 +70,9 @@ DEFAULT = PROTOCOLS["coco"]
 
 
 def choose(protocol: str = DEFAULT.name, rule: str | None = None) -> Protocol:
-    """A preset. Under another rule it loses its name, since its numbers are no longer the official ones."""
-    if protocol not in PROTOCOLS:
-        raise InputError(f"Unknown protocol {protocol!r}; expected one of {', '.join(PROTOCOLS)}.")
+    """One of `PROTOCOLS`. Under another rule it is called custom, since its numbers are no longer official."""
     preset = PROTOCOLS[protocol]
     if rule is None or rule == preset.rule.name:
         return preset
-    if rule not in RULES:
-        raise InputError(f"Unknown rule {rule!r}; expected one of {', '.join(RULES)}.")
     name = f"custom ({rule}, {preset.averaging})"
     return replace(preset, name=name, title=name, rule=RULES[rule], coco_summary=False)

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 
-def counted(number: int, noun: str, plural: str | None = None) -> str:
+def number_of(number: int, noun: str, plural: str | None = None) -> str:
+    """As in "1 box" or "1,200 boxes"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 

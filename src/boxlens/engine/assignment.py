@@ -2,17 +2,23 @@
 
 import numpy as np
 
-from boxlens.core.arrays import Floats, Ints, run_starts
+from boxlens.core.arrays import Floats, Ints, group_starts
 
 # Below this share of pairs settled in a round, a plain loop is faster than more rounds.
 _SLOW_ROUND = 0.05
 
 
 def greedy(pred: Ints, gt: Ints) -> Ints:
-    """The rows that a pass down the list accepts, where each prediction and each object is used once.
+    """Goes down a list of pairs, and accepts each whose prediction and object are both still free.
 
-    A prediction's rows must be adjacent. A row that comes first for both its prediction and its object is
-    accepted whatever happens elsewhere, so each round takes all such rows and drops those that they exclude.
+    A row that comes first for both its prediction and its object is accepted whatever happens elsewhere, so each
+    round takes all such rows and drops those that they exclude.
+
+    Args:
+        pred, gt: `(N,)` pairs in order of priority. A prediction's rows must be adjacent.
+
+    Returns:
+        The accepted rows, ascending.
     """
     accepted = np.zeros(len(pred), dtype=bool)
     rows = np.arange(len(pred))
@@ -22,7 +28,7 @@ def greedy(pred: Ints, gt: Ints) -> Ints:
     while len(rows):
         first_row[gt] = len(accepted)
         np.minimum.at(first_row, gt, rows)
-        won = np.flatnonzero(run_starts(pred) & (first_row[gt] == rows))
+        won = np.flatnonzero(group_starts(pred) & (first_row[gt] == rows))
         accepted[rows[won]] = pred_used[pred[won]] = gt_used[gt[won]] = True
         left = np.flatnonzero(~(pred_used[pred] | gt_used[gt]))
         slow = len(left) > (1 - _SLOW_ROUND) * len(rows)
@@ -45,7 +51,15 @@ def _one_by_one(pred: Ints, gt: Ints) -> list[int]:
 
 
 def optimal(pred: Ints, gt: Ints, iou: Floats, most_pairs: bool) -> Ints:
-    """The rows of the assignment with the largest IoU sum; with `most_pairs`, among the largest ones."""
+    """The one-to-one assignment with the largest IoU sum.
+
+    Args:
+        pred, gt, iou: `(N,)` candidate pairs.
+        most_pairs: Chooses only among the assignments with as many pairs as possible.
+
+    Returns:
+        The accepted rows, ascending.
+    """
     # Imported here: SciPy takes longer to load than most evaluations take to run.
     from scipy.optimize import linear_sum_assignment
     from scipy.sparse import coo_array
@@ -53,20 +67,20 @@ def optimal(pred: Ints, gt: Ints, iou: Floats, most_pairs: bool) -> Ints:
 
     if not len(pred):
         return np.empty(0, np.intp)
-    pred, gt = (np.unique(side, return_inverse=True)[1] for side in (pred, gt))
+    pred, gt = (np.unique(boxes, return_inverse=True)[1] for boxes in (pred, gt))
     nodes = pred.max() + gt.max() + 2
     graph = coo_array((np.ones(len(pred)), (pred, pred.max() + 1 + gt)), shape=(nodes, nodes))
     cluster = connected_components(graph, directed=False)[1][pred]
     order = np.lexsort((-iou, cluster))
-    starts = np.flatnonzero(run_starts(cluster[order]))
+    starts = np.flatnonzero(group_starts(cluster[order]))
     # Most clusters hold one object or one prediction, and then their best pair is the answer.
     simple = np.zeros(len(starts), dtype=bool)
-    for side in (pred[order], gt[order]):
-        simple |= np.minimum.reduceat(side, starts) == np.maximum.reduceat(side, starts)
+    for boxes in (pred[order], gt[order]):
+        simple |= np.minimum.reduceat(boxes, starts) == np.maximum.reduceat(boxes, starts)
     accepted = [order[starts[simple]]]
     for start, stop in zip(starts[~simple], np.append(starts[1:], len(order))[~simple], strict=True):
         rows = order[start:stop]
-        p, g = (np.unique(side[rows], return_inverse=True)[1] for side in (pred, gt))
+        p, g = (np.unique(boxes[rows], return_inverse=True)[1] for boxes in (pred, gt))
         row_at = np.full((p.max() + 1, g.max() + 1), -1)
         row_at[p, g] = rows
         gain = np.where(row_at >= 0, iou[row_at] + most_pairs * min(row_at.shape), 0)

@@ -11,11 +11,14 @@ from functools import cached_property
 
 import numpy as np
 
-from boxlens.core.arrays import Flags, Floats, Ints, best_before, run_starts
+from boxlens.core.arrays import Flags, Floats, Ints, group_starts, running_max_before
 from boxlens.core.dataset import Dataset
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.matcher import Matcher, Matches, reaches
+from boxlens.engine.overlap_index import OverlapIndex
 from boxlens.engine.overlaps import Pairs
-from boxlens.engine.reasons import Evaluation, Findings, OverlapIndex, Reason
+from boxlens.engine.reasons import Findings, Reason
 
 IOU_STEPS = range(5, 96)
 """The IoU slider's positions, in hundredths."""
@@ -23,7 +26,7 @@ IOU_STEPS = range(5, 96)
 
 @dataclass(frozen=True, eq=False)
 class Lookup:
-    """Rows for one side, sorted by box and rising `up_to`."""
+    """Rows for the predictions or for the objects, sorted by box and ascending `up_to`."""
 
     findings: Findings
     first_step: Ints
@@ -34,20 +37,25 @@ class Lookup:
 # Findings, the highest confidence at which each holds, and the first and last IoU step.
 _Part = tuple[Findings, Floats | float, Ints | int, Ints | int]
 # Copies of an image are judged together up to this many boxes and pairs.
-_MOST_STACKED = 50_000
+_MAX_COPIED = 50_000
 
 
 @dataclass(frozen=True, eq=False)
-class _Stack(Evaluation):
+class _ImageCopies(Evaluation):
     """Copies of one image, each at its own threshold. On a small image, NumPy's calls cost more than their work."""
 
     thresholds: Floats
     """By prediction."""
-    overlap_index: OverlapIndex
+    matcher_of_copies: Matcher
+    index_of_copies: OverlapIndex
 
     @property
-    def near(self) -> OverlapIndex:
-        return self.overlap_index
+    def matcher(self) -> Matcher:
+        return self.matcher_of_copies
+
+    @property
+    def overlap_index(self) -> OverlapIndex:
+        return self.index_of_copies
 
     def fits(self, pairs: Pairs) -> Flags:
         return reaches(pairs.iou, self.thresholds[pairs.pred])
@@ -57,36 +65,46 @@ class _Stack(Evaluation):
         return self.matcher.match_each(self.thresholds)
 
 
-def full_lookup(matcher: Matcher) -> tuple[Lookup, Lookup]:
+def full_lookup(evaluation: Evaluation) -> tuple[Lookup, Lookup]:
     """For predictions and for objects, at all thresholds. The rule must be ordered by score."""
-    data, nothing_kept = matcher.data, Evaluation(matcher, IOU_STEPS[0] / 100, np.inf)
-    stretches = np.array(list(_stretches(nothing_kept)))
-    at_once = _MOST_STACKED // (len(data.gt) + len(data.pred) + len(matcher.ranked) + len(nothing_kept.near.other) + 1)
-    preds: list[_Part] = [(nothing_kept.pred, np.inf, IOU_STEPS[0], IOU_STEPS[-1])]
+    data, matcher = evaluation.data, evaluation.matcher
+    none_counted = evaluation.at_confidence(np.inf).at(iou=IOU_STEPS[0] / 100)
+    step_ranges = np.array(list(_step_ranges(none_counted)))
+    at_once = _MAX_COPIED // (
+        len(data.gt) + len(data.pred) + len(matcher.ranked) + len(none_counted.overlap_index.other) + 1
+    )
+    preds: list[_Part] = [(none_counted.pred, np.inf, IOU_STEPS[0], IOU_STEPS[-1])]
     objects: list[_Part] = []
-    for steps in np.array_split(stretches, math.ceil(len(stretches) / max(at_once, 1))):
-        all_kept = _stacked(matcher, steps[:, 0] / 100)
-        score, hits, clues = all_kept.data.pred.score, all_kept.matches.hits, all_kept.clues()
-        # A clue is seen only if it outlasts every more telling one as the confidence rises.
-        clues = clues[score[clues.partner] > best_before(clues.box, score[clues.partner])]
-        at_last = all_kept.unexplained_objects()
-        at_last.put(Findings.of(hits.gt, Reason.MISS_BELOW_CONF, hits.pred, hits.iou))
+    for steps in np.array_split(step_ranges, math.ceil(len(step_ranges) / max(at_once, 1))):
+        all_counted = _copies(evaluation, steps[:, 0] / 100)
+        score, hits, miss_causes = all_counted.data.pred.score, all_counted.matches.hits, all_counted.miss_causes()
+        # A cause shows only at confidences that have cut the predictions behind all more specific causes.
+        miss_causes = miss_causes[
+            score[miss_causes.partner] > running_max_before(miss_causes.box, score[miss_causes.partner])
+        ]
+        fallback = all_counted.objects_without_predictions()
+        fallback.put(Findings.of(hits.gt, Reason.MISS_BELOW_CONF, hits.pred, hits.iou))
         found = Findings.of(hits.gt, Reason.FOUND, hits.pred, hits.iou)
-        preds.append(_unstacked(all_kept.pred, score, steps, len(data.pred), len(data.gt)))
-        for findings, up_to in ((found, score[hits.pred]), (clues, score[clues.partner]), (at_last, np.inf)):
-            objects.append(_unstacked(findings, up_to, steps, len(data.gt), len(data.pred)))
+        preds.append(_per_image(all_counted.pred, score, steps, len(data.pred), len(data.gt)))
+        for findings, up_to in (
+            (found, score[hits.pred]),
+            (miss_causes, score[miss_causes.partner]),
+            (fallback, np.inf),
+        ):
+            objects.append(_per_image(findings, up_to, steps, len(data.gt), len(data.pred)))
     return _merged(preds), _merged(objects)
 
 
-def _stacked(matcher: Matcher, thresholds: Floats) -> Evaluation:
-    data, copies, single = matcher.data, len(thresholds), Evaluation(matcher, thresholds[0], -np.inf)
+def _copies(evaluation: Evaluation, thresholds: Floats) -> Evaluation:
+    data, copies = evaluation.data, len(thresholds)
+    single = evaluation.at_confidence(-np.inf).at(iou=thresholds[0])
     if copies == 1:
         return single
     gt, pred = (
         replace(boxes[np.tile(np.arange(len(boxes)), copies)], image=np.repeat(np.arange(copies), len(boxes)))
         for boxes in (data.gt, data.pred)
     )
-    stack = Dataset(gt, pred, data.images * copies, data.classes)
+    copied = Dataset(gt, pred, data.images.select(np.zeros(copies, np.intp)), data.classes)
 
     def tiled(pairs: Pairs) -> Pairs:
         copy = np.arange(copies)[:, None]
@@ -94,14 +112,13 @@ def _stacked(matcher: Matcher, thresholds: Floats) -> Evaluation:
         return Pairs((pairs.pred + copy * len(data.pred)).ravel(), objects.ravel(), np.tile(pairs.iou, copies))
 
     # The copies overlap as the image does, so nothing is searched for or sorted again.
-    near = single.near.mapped(stack, tiled)
-    return _Stack(
-        Matcher(stack, matcher.protocol, tiled(matcher.ranked)), np.nan, -np.inf, thresholds[pred.image], near
-    )
+    index = single.overlap_index.mapped(copied, tiled)
+    matcher = Matcher(copied, single.protocol, tiled(single.matcher.ranked))
+    return _ImageCopies(Evaluator(copied), single.settings, thresholds[pred.image], matcher, index)
 
 
-def _unstacked(found: Findings, up_to: Floats | float, steps: Ints, own: int, other: int) -> _Part:
-    """`own` and `other` are the numbers of boxes on the findings' side of one copy, and on the other."""
+def _per_image(found: Findings, up_to: Floats | float, steps: Ints, own: int, other: int) -> _Part:
+    """Back to the rows of one image, which has `own` boxes of the findings' kind and `other` of the opposite."""
     copy, box = np.divmod(found.box, max(own, 1))
     partner, rival = (
         np.where(rows < 0, -1, rows % max(size, 1)) for rows, size in ((found.partner, other), (found.rival, own))
@@ -109,25 +126,25 @@ def _unstacked(found: Findings, up_to: Floats | float, steps: Ints, own: int, ot
     return replace(found, box=box, partner=partner, rival=rival), up_to, steps[copy, 0], steps[copy, 1]
 
 
-def cross_lookup(matcher: Matcher, step: int, conf: float, levels: Floats) -> tuple[Lookup, Lookup]:
-    """For any rule: true at `conf` for every IoU step, and at `step` for each of the confidence `levels`."""
-    levels = np.unique(np.append(levels, conf))
-    kept = np.searchsorted(np.sort(matcher.data.pred.score), levels)
-    highest_of_equals = levels[run_starts(kept[::-1])[::-1]]
-    states = [(Evaluation(matcher, step / 100, level), level, step, step) for level in highest_of_equals]
-    for first, last in _stretches(states[0][0]):
-        evaluation = Evaluation(matcher, first / 100, conf)
+def cross_lookup(present: Evaluation, levels: Floats) -> tuple[Lookup, Lookup]:
+    """For any rule: true at the present confidence for every IoU step, and at the present step for each of `levels`."""
+    step, levels = round(present.iou * 100), np.unique(np.append(levels, present.conf))
+    kept = np.searchsorted(np.sort(present.data.pred.score), levels)
+    highest_of_equals = levels[group_starts(kept[::-1])[::-1]].tolist()
+    states = [(present.at(iou=step / 100, conf=level), level, step, step) for level in highest_of_equals]
+    for first, last in _step_ranges(present):
+        evaluation = present.at(iou=first / 100)
         around = ((first, min(last, step - 1)), (max(first, step + 1), last))
         states += [(evaluation, np.inf, low, high) for low, high in around if low <= high]
     preds = _merged([(evaluation.pred, up_to, low, high) for evaluation, up_to, low, high in states])
     return preds, _merged([(evaluation.gt, up_to, low, high) for evaluation, up_to, low, high in states])
 
 
-def _stretches(evaluation: Evaluation) -> Iterator[tuple[int, int]]:
-    """Runs of IoU steps with no overlap's value between them, over which nothing can change."""
-    values = np.sort(np.concatenate([evaluation.matcher.ranked.iou, evaluation.near.other.iou]))
+def _step_ranges(evaluation: Evaluation) -> Iterator[tuple[int, int]]:
+    """The first and last step of each range that no pair's IoU falls within, so that no verdict changes in it."""
+    values = np.sort(np.concatenate([evaluation.matcher.ranked.iou, evaluation.overlap_index.other.iou]))
     steps = np.array(IOU_STEPS)
-    firsts = steps[run_starts(np.searchsorted(values, steps / 100))].tolist()
+    firsts = steps[group_starts(np.searchsorted(values, steps / 100))].tolist()
     return zip(firsts, [first - 1 for first in firsts[1:]] + [IOU_STEPS[-1]], strict=True)
 
 
@@ -138,5 +155,5 @@ def _merged(parts: list[_Part]) -> Lookup:
     keys = (found.box, up_to, found.reason, found.partner, found.rival)
     order = np.lexsort((first, *keys[::-1]))
     first, last = first[order], last[order]
-    starts = run_starts(*(key[order] for key in keys)) | (first != np.roll(last, 1) + 1)
+    starts = group_starts(*(key[order] for key in keys)) | (first != np.roll(last, 1) + 1)
     return Lookup(found[order[starts]], first[starts], last[np.roll(starts, -1)], up_to[order[starts]])

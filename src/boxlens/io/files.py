@@ -71,10 +71,22 @@ def _check_extent(shown: str, count: int, depth: int) -> None:
         raise InputError(f"{shown}: folders are nested deeper than the limit of {MAX_DEPTH}.")
 
 
+class _Archive(zipfile.ZipFile):
+    """A zip that is opened again after pickling, so that a data set with zipped photos can be pickled."""
+
+    def __init__(self, file: File) -> None:
+        self.fp = None  # `__del__` needs it, also where the file cannot be opened.
+        super().__init__(file.opener())
+        self._file = file
+
+    def __reduce__(self) -> tuple[type, tuple[File]]:
+        return _Archive, (self._file,)
+
+
 def _entries(archive_file: File) -> Iterator[File]:
     shown = archive_file.shown
     with reading(shown):
-        archive = zipfile.ZipFile(archive_file.opener())
+        archive = _Archive(archive_file)
     entries = [entry for entry in archive.infolist() if not entry.is_dir()]
     total, packed = sum(e.file_size for e in entries), sum(e.compress_size for e in entries)
     if total > min(MAX_UNZIPPED_BYTES, max(_HARMLESS_BYTES, packed * MAX_ZIP_RATIO)):

@@ -11,6 +11,7 @@ from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.geometry import CONVENTIONS, Convention
+from boxlens.engine.evaluator import Evaluator
 from boxlens.io.checks.misreadings import MisreadingCheck, follows_from
 from boxlens.io.checks.oddities import check
 from boxlens.io.files import files_at
@@ -23,7 +24,8 @@ from boxlens.io.photos import is_photo
 from boxlens.io.private_paths import short_names_in_errors, with_short_image_names
 from boxlens.io.raw_annotations import RawAnnotations, clean_name
 from boxlens.io.readers.reading import class_list_of, read_source
-from boxlens.io.source import FORMATS, AnnotationSource
+from boxlens.io.readers.registry import format_of
+from boxlens.io.source import AnnotationSource
 from boxlens.io.writers.labels import Labels
 
 PathLike = str | os.PathLike[str]
@@ -39,7 +41,7 @@ class Run:
     gt: AnnotationSource
     pred: AnnotationSource
     photos: Sequence[File]
-    understood: Mapping[str, str]
+    descriptions: Mapping[str, str]
     paired_images: int
     class_list: Mapping[str, str]
     """Names by id, from the labels or else from the predictions."""
@@ -47,6 +49,10 @@ class Run:
     """The labels as their files wrote them."""
     stamps: Mapping[File, object]
     """Of the files, from before they were read."""
+
+    @cached_property
+    def evaluator(self) -> Evaluator:
+        return Evaluator(self.data)
 
     @property
     def class_ids(self) -> dict[str, str]:
@@ -63,32 +69,7 @@ class Run:
         if "drop-unpaired" in self.gt.fixes:
             fixes = tuple(fix for fix in self.gt.fixes if fix != "drop-unpaired")
             return open_run(replace(self.gt, fixes=fixes), self.pred, self.photos).labels
-        return Labels(self.data.gt, self.data.images, self.data.classes, self.class_list, self.gt, self.gt_raw)
-
-
-def load(
-    gt: object,
-    pred: object,
-    images: PathLike | None = None,
-    *,
-    gt_format: str | None = None,
-    gt_box: Convention | None = None,
-    gt_names: Names | None = None,
-    gt_columns: str | None = None,
-    gt_fix: str | Iterable[str] = (),
-    pred_format: str | None = None,
-    pred_box: Convention | None = None,
-    pred_names: Names | None = None,
-    pred_columns: str | None = None,
-    pred_fix: str | Iterable[str] = (),
-) -> Dataset:
-    """Read labels and predictions, each from a file, a folder, a zip or arrays. Raises `InputError`.
-
-    The options are those of the command line. What looks wrong but can be read is in `.warnings`.
-    """
-    gt_source = source_from("gt", gt, gt_format, gt_box, gt_names, gt_columns, gt_fix)
-    pred_source = source_from("pred", pred, pred_format, pred_box, pred_names, pred_columns, pred_fix)
-    return open_run(gt_source, pred_source, photos_for(gt, gt_source, images)).data
+        return Labels(self.data.gt, tuple(self.data.images), self.data.classes, self.class_list, self.gt, self.gt_raw)
 
 
 def source_from(
@@ -182,11 +163,11 @@ def open_run(
     elif not any(notice.fix for notice in found):
         misreading = misreading_check.nothing_matches()
     notices = (*([misreading] if misreading else []), *data.notices, *found)
-    understood = {source.role: _describe(raw, source) for raw, source in ((gt_raw, gt), (pred_raw, pred))}
+    descriptions = {source.role: _describe(raw, source) for raw, source in ((gt_raw, gt), (pred_raw, pred))}
     both = int((paired.labelled & paired.predicted).sum())
-    checked = Dataset(data.gt, data.pred, data.images, data.classes, notices)
+    checked = replace(data, notices=notices)
     checked = with_short_image_names(checked) if is_shared else checked
-    return Run(checked, gt, pred, photos, understood, both, gt_raw.names or pred_raw.names, gt_raw, stamps)
+    return Run(checked, gt, pred, photos, descriptions, both, gt_raw.names or pred_raw.names, gt_raw, stamps)
 
 
 def _require_equal_lists(
@@ -203,5 +184,5 @@ def _describe(raw: RawAnnotations, source: AnnotationSource) -> str:
     convention = source.box or raw.convention
     text = f"{CONVENTIONS[convention]} ({convention}) in {unit}"
     # Boxes that were typed or passed from Python have no format to name.
-    text = f"{FORMATS[raw.format]}; {text}" if raw.format in FORMATS else text
+    text = f"{title}; {text}" if (title := format_of(raw).title) else text
     return text[0].upper() + text[1:]

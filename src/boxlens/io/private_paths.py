@@ -11,6 +11,7 @@ from pathlib import Path
 
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
+from boxlens.core.table import object_column
 from boxlens.io.raw_annotations import ImageRef
 
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:[/\\]|file:")
@@ -82,11 +83,10 @@ def short_names_in_errors(images: Sequence[ImageRef]) -> Iterator[None]:
 
 def with_short_image_names(data: Dataset) -> Dataset:
     """The same data, with no absolute path as an image's name, id or in a warning about it."""
-    if not (short := short_image_names(image.name for image in data.images)):
+    if not (short := short_image_names(data.images.name)):
         return data
-    images = tuple(
-        replace(image, name=short.get(image.name, image.name), id=image.id and short.get(image.id, image.id))
-        for image in data.images
+    name, image_id = (
+        object_column([short.get(each, each) for each in old]) for old in (data.images.name, data.images.id)
     )
     notices = tuple(replace(notice, text=renamed_in(notice.text, short)) for notice in data.notices)
-    return Dataset(data.gt, data.pred, images, data.classes, notices)
+    return replace(data, images=replace(data.images, name=name, id=image_id), notices=notices)

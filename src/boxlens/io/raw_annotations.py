@@ -6,21 +6,22 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 
 from boxlens.core.arrays import Flags, Floats, Ints
-from boxlens.core.dataset import Notice
+from boxlens.core.boxes import BoxTable
 from boxlens.core.errors import InputError
 from boxlens.core.geometry import Convention
-from boxlens.core.wording import counted, listed
+from boxlens.core.notices import Notice
+from boxlens.core.table import object_column
+from boxlens.core.wording import listed, number_of
 
 MAX_NAME_LENGTH = 1000
 Key = TypeVar("Key", bound=Hashable)
 ClassKind = Literal["ids", "names", "either"]
 _SET = re.compile(r"1([.,]0+)?|true|yes|y", re.IGNORECASE)
-_COLUMNS = ("image", "class_index", "numbers", "score", "crowd", "difficult", "size_area", "row")
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,15 @@ class ImageRef:
     """COCO's image id. It equals `name` where the file gives nothing else."""
     alias: str | None = None
     """A second name, tried when the first finds no partner."""
+    sequence: str | None = None
+    frame: int | None = None
+    fields: Mapping[str, object] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True, eq=False)
-class RawAnnotations:
+class RawAnnotations(BoxTable):
+    """N boxes in the units and the order of their files. Make one with `new_annotations` or `AnnotationsBuilder`."""
+
     format: str
     convention: Convention
     images: Sequence[ImageRef]
@@ -64,9 +70,6 @@ class RawAnnotations:
 
     def __len__(self) -> int:
         return len(self.row)
-
-    def __getitem__(self, rows: Ints | Flags) -> "RawAnnotations":
-        return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
 
 
 def indexed(values: Iterable[Key]) -> tuple[list[Key], Ints]:
@@ -133,47 +136,67 @@ def new_annotations(
 
 
 class AnnotationsBuilder:
-    """For formats that are read one shape at a time. Boxes are `xyxy`."""
+    """Collects boxes one by one, for formats that are read a shape at a time."""
 
     def __init__(self, format_name: str) -> None:
         self._format = format_name
         self._rows: list[tuple[int, str, Sequence[float], str, float, bool]] = []
+        self._fields: dict[str, dict[int, object]] = defaultdict(dict)
         self.images: list[ImageRef] = []
         self.skipped: Counter[str] = Counter()
         """Shapes that have no box, by kind."""
 
     def add_image(self, image: ImageRef) -> int:
+        """Returns the index that `add` takes. Call it once for each image, also for one without boxes."""
         self.images.append(image)
         return len(self.images) - 1
 
     def add(
         self,
         image: int,
-        class_index: str,
+        class_name: str,
         box: Sequence[float],
         place: str,
         score: float = np.nan,
         difficult: bool = False,
+        fields: Mapping[str, object] | None = None,
     ) -> None:
-        self._rows.append((image, class_index, box, place, score, difficult))
+        """Adds one box.
+
+        Args:
+            image: What `add_image` returned.
+            class_name: As written.
+            box: Left, top, right and bottom.
+            place: How a message names the record, such as "boxes.txt, line 3".
+            score: NaN for none.
+            difficult: Whether the object is ignored.
+            fields: Whatever else the record says. Each becomes a column of `Boxes.fields`.
+        """
+        for name, value in (fields or {}).items():
+            self._fields[name][len(self._rows)] = value
+        self._rows.append((image, class_name, box, place, score, difficult))
 
     def finish(self, shown: str) -> RawAnnotations:
-        image, labels, boxes, places, scores, difficult = ([row[i] for row in self._rows] for i in range(6))
+        """`shown` names the file in the warning about skipped shapes."""
+        image, class_names, boxes, places, scores, difficult = ([row[i] for row in self._rows] for i in range(6))
         raw = new_annotations(
             self._format,
             "xyxy",
             self.images,
             np.array(image, np.intp),
-            labels,
+            class_names,
             np.array(boxes, float),
             place=lambda row: str(places[row]),
             score=np.array(scores, float),
             difficult=np.array(difficult, bool),
         )
+        if self._fields:
+            rows = range(len(raw))
+            raw = replace(raw, fields={name: object_column([*map(of.get, rows)]) for name, of in self._fields.items()})
         if not self.skipped:
             return raw
         kinds = listed(f"{kind}: {number}" for kind, number in self.skipped.most_common())
-        text = f"{shown}: left out {counted(self.skipped.total(), 'shape')} without a box ({kinds})."
+        text = f"{shown}: left out {number_of(self.skipped.total(), 'shape')} without a box ({kinds})."
         return replace(raw, notices=(Notice(text),))
 
 
@@ -191,14 +214,15 @@ def joined(raws: Sequence[RawAnnotations], shown: str) -> RawAnnotations:
     starts, class_starts, image_starts = np.cumsum(
         [(0, 0, 0), *((len(raw), len(raw.classes), len(raw.images)) for raw in raws)], axis=0
     ).T
-    columns: dict[str, Any] = {name: np.concatenate([getattr(raw, name) for raw in raws]) for name in _COLUMNS}
-    part = np.repeat(np.arange(len(raws)), np.diff(starts))
-    columns["class_index"] = class_index_of[columns["class_index"] + class_starts[part]]
-    columns["image"] = image_of[columns["image"] + image_starts[part]]
-    columns["row"] = np.arange(len(part))
+    whole, part = raws[0].followed_by(*raws[1:]), np.repeat(np.arange(len(raws)), np.diff(starts))
     return replace(
-        filled[0],
-        **columns,
+        whole,
+        class_index=class_index_of[whole.class_index + class_starts[part]],
+        image=image_of[whole.image + image_starts[part]],
+        row=np.arange(len(part)),
+        convention=filled[0].convention,
+        fractions=filled[0].fractions,
+        outlines=filled[0].outlines,
         images=images,
         classes=classes,
         class_kind=filled[0].class_kind if shared else "names",

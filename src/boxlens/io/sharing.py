@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from boxlens.core.dataset import Dataset
 from boxlens.core.file import File
+from boxlens.core.table import object_column
 from boxlens.io.loading import Run
 from boxlens.io.private_paths import names_the_user, renamed_in, with_short_image_names
 from boxlens.io.source import AnnotationSource
@@ -80,9 +80,9 @@ class _Renamer:
     def run(self, run: Run) -> Run:
         gt, pred, photos = self._source(run.gt), self._source(run.pred), [self._file(photo) for photo in run.photos]
         data = run.data
-        images = tuple(replace(image, photo=self._file(image.photo)) if image.photo else image for image in data.images)
+        images = replace(data.images, photo=object_column([photo and self._file(photo) for photo in data.images.photo]))
         notices = tuple(replace(notice, text=renamed_in(notice.text, self._changed)) for notice in data.notices)
-        data = with_short_image_names(Dataset(data.gt, data.pred, images, data.classes, notices))
+        data = with_short_image_names(replace(data, images=images, notices=notices))
         stamps = {self._file(file): stamp for file, stamp in run.stamps.items()}
         return replace(run, data=data, gt=gt, pred=pred, photos=photos, stamps=stamps)
 

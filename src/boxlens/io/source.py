@@ -9,17 +9,6 @@ from boxlens.core.file import File
 from boxlens.core.geometry import CONVENTIONS, Convention
 from boxlens.io.fixes import parse_fixes
 
-FORMATS = {
-    "coco": "COCO JSON",
-    "yolo": "YOLO text",
-    "voc": "Pascal VOC XML",
-    "cvat": "CVAT XML",
-    "label-studio": "Label Studio JSON",
-    "labelme": "LabelMe JSON",
-    "txt": "plain text",
-    "csv": "CSV",
-}
-FILE_AN_IMAGE = ("yolo", "txt", "voc", "labelme")
 ROLE_NOUNS = {"gt": "labels", "pred": "predictions"}
 
 
@@ -40,11 +29,12 @@ class AnnotationSource:
     """On the side of the predictions: a second set of labels."""
     is_shared: bool = False
     """Others will see what is read from it, so image names that are absolute paths are shortened."""
+    keypoints: tuple[int, int] | None = None
+    """For pose rows, from the class list: points, and numbers a point."""
 
     def __post_init__(self) -> None:
-        for option, value, known in (("format", self.format, FORMATS), ("box", self.box, CONVENTIONS)):
-            if value is not None and value not in known:
-                raise InputError(f"Unknown {self.flag(option)} {value!r}; expected one of {', '.join(known)}.")
+        if self.box is not None and self.box not in CONVENTIONS:
+            raise InputError(f"Unknown {self.flag('box')} {self.box!r}; expected one of {', '.join(CONVENTIONS)}.")
         parse_fixes(self.fixes)
 
     @property

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePath
 
-from boxlens.core.protocols import DEFAULT
+from boxlens.core.settings import DEFAULTS, Settings
 from boxlens.io.loading import Run, open_run, photos_for, source_from
 from boxlens.io.sharing import shareable
 
@@ -20,17 +20,15 @@ class Workspace:
 
     runs: Mapping[str, Run]
     image: str | None = None
-    iou: float = 0.5
-    conf: float | None = None
-    """None keeps every prediction."""
-    protocol: str = DEFAULT.name
-    rule: str | None = None
-    raw: tuple[str, str] | None = None
+    settings: Settings = DEFAULTS
+    counts_all: bool = True
+    """Nobody has chosen a confidence, so the app opens at one that keeps every prediction."""
+    raw_example: tuple[str, str] | None = None
     """A run and an image that show what suppression is for."""
 
     @property
     def is_samples(self) -> bool:
-        return self.raw is not None
+        return self.raw_example is not None
 
 
 def named_runs(runs: Sequence[Run]) -> dict[str, Run]:
@@ -52,4 +50,10 @@ def samples() -> Workspace:
     labels = {"detr-first-layer": gt, "detr-final": gt, "raw-candidates": gt.with_options({"fix": "drop-unpaired"})}
     runs = [open_run(source, source_from("pred", folder / f"{name}.csv"), photos) for name, source in labels.items()]
     # The weaker run on the horses shows a match, a duplicate and a miss in one uncluttered picture.
-    return Workspace(named_runs(shareable(runs)), image="horse.jpg", conf=0.7, raw=("raw-candidates.csv", "coins.jpg"))
+    return Workspace(
+        named_runs(shareable(runs)),
+        image="horse.jpg",
+        settings=Settings(conf=0.7),
+        counts_all=False,
+        raw_example=("raw-candidates.csv", "coins.jpg"),
+    )

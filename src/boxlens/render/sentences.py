@@ -3,12 +3,17 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from boxlens.core import geometry
+import numpy as np
+
 from boxlens.core.arrays import Ints
-from boxlens.core.dataset import Boxes, Dataset
+from boxlens.core.boxes import Boxes
+from boxlens.core.dataset import Dataset
 from boxlens.core.nms_settings import LOWEST_SCORE
 from boxlens.core.wording import precise_text, score_text, threshold_text
-from boxlens.engine.reasons import NEAR, REASONS, Evaluation, Findings, Reason
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.overlaps import overlap
+from boxlens.engine.reasons import NEAR, REASONS, Findings, Reason
+from boxlens.engine.suppression.neighbours import nms_overlap
 
 TITLES = {
     Reason.MATCHED: "Correct",
@@ -78,9 +83,9 @@ def suppression_sentences(data: Dataset, rows: slice | Ints) -> Iterator[str]:
         if setting.method.decay
         else f"above the NMS threshold {threshold_text(setting.threshold)}"
     )
-    overlaps = setting.overlap(gone.boxes.xyxy[rows], data.pred.xyxy[by])
-    for winner, overlap in zip(by.tolist(), overlaps.tolist(), strict=True):
-        yield f"Suppressed: it overlaps {prediction_text(data.pred, winner)} by {precise_text(overlap)}, {outcome}."
+    overlaps = nms_overlap(setting, gone.boxes, np.arange(len(gone.boxes))[rows], data.pred, by)
+    for winner, measured in zip(by.tolist(), overlaps.tolist(), strict=True):
+        yield f"Suppressed: it overlaps {prediction_text(data.pred, winner)} by {precise_text(measured)}, {outcome}."
 
 
 class _Finding(NamedTuple):
@@ -99,7 +104,7 @@ class SentenceWriter:
         self._evaluation = evaluation
         self._data = evaluation.data
         self._threshold = threshold or threshold_text(evaluation.iou)
-        self._conf = conf or threshold_text(evaluation.conf)
+        self._conf = conf
 
     def sentences(self, findings: Findings) -> Iterator[str]:
         columns = (getattr(findings, name).tolist() for name in _Finding._fields)
@@ -114,7 +119,7 @@ class SentenceWriter:
             return ""
         gt, span = self._data.gt, gone.boxes.span(int(self._data.gt.image[found.box]))
         own_class = gone.boxes.class_index[span] == gt.class_index[found.box]
-        fits = geometry.iou(gone.boxes.xyxy[span], gt.xyxy[found.box]) * own_class
+        fits = overlap(gone.boxes, np.arange(span.start, span.stop), gt, found.box) * own_class
         if fits.max(initial=0) < NEAR or (found.reason == Reason.MISS_LOOSE and fits.max() <= found.iou):
             return ""
         row = span.start + int(fits.argmax())
@@ -133,8 +138,10 @@ class SentenceWriter:
         # `item` gives Python's own numbers, which are written several times as fast as NumPy's.
         data, of_object, body = self._data, found.reason.of_object, _BODIES[found.reason]
         own, other = (data.gt, data.pred) if of_object else (data.pred, data.gt)
-        words = {"own": data.classes[own.class_index.item(found.box)], "threshold": self._threshold, "conf": self._conf}
+        class_index = own.class_index.item(found.box)
+        words = {"own": data.classes[class_index], "threshold": self._threshold}
         if "{score}" in body:
+            words["conf"] = self._conf or threshold_text(self._evaluation.conf_by_class.item(class_index))
             pred = found.partner if of_object else found.box
             words["score"], words["partner_id"] = precise_text(data.pred.score[pred]), f"P{data.pred.number.item(pred)}"
         if found.partner < 0 or found.reason == Reason.BELOW_CONF:
@@ -149,7 +156,7 @@ class SentenceWriter:
         return body.format_map(words)
 
     def _duplicate(self, found: _Finding) -> str:
-        pred, rule = self._data.pred, self._evaluation.matcher.protocol.rule
+        pred, rule = self._data.pred, self._evaluation.protocol.rule
         took = f"{self._prediction(found.rival)} took this {self._data.classes[pred.class_index[found.box]]}"
         overlaps = f"IoU {precise_text(found.iou)} against {precise_text(found.rival_iou)}"
         if rule.priority not in ("score", "file"):
@@ -159,7 +166,7 @@ class SentenceWriter:
         if found.iou <= found.rival_iou:
             return f"{took} This box fits too ({overlaps}), but an object confirms only one box."
         # Once the winner drops out, another box may still choose first, so the bar is the best of them all.
-        bar = self._evaluation.near.earlier_iou[found.box]
+        bar = self._evaluation.overlap_index.earlier_iou[found.box]
         if bar < found.iou:
             return f"{took} This box fits better ({overlaps}) and would win at a threshold above {precise_text(bar)}."
         return f"{took} This box fits better ({overlaps}), but other boxes choose before it."

@@ -7,8 +7,9 @@ from typing import TextIO
 
 import numpy as np
 
-from boxlens.core.dataset import Boxes
-from boxlens.engine.reasons import Evaluation, Reason
+from boxlens.core.boxes import Boxes
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.reasons import Reason
 from boxlens.io.parsing.formula_guard import guarded
 from boxlens.render.sentences import SentenceWriter, suppression_sentences
 
@@ -30,7 +31,7 @@ def trace_rows(evaluation: Evaluation) -> Iterator[Row]:
 def _row(evaluation: Evaluation, boxes: Boxes, row: int, reason: Reason, sentence: str) -> Row:
     data = evaluation.data
     return dict.fromkeys(COLUMNS) | {
-        "image": data.images[boxes.image[row]].name,
+        "image": data.images.name[boxes.image[row]],
         "id": f"{'G' if reason.of_object else 'P'}{boxes.number[row]}",
         "label": data.classes[boxes.class_index[row]],
         "score": None if reason.of_object else float(boxes.score[row]),
@@ -38,8 +39,8 @@ def _row(evaluation: Evaluation, boxes: Boxes, row: int, reason: Reason, sentenc
         "verdict": reason.verdict,
         "reason": reason.key,
         "iou_threshold": evaluation.iou,
-        "conf_threshold": evaluation.conf,
-        "protocol": evaluation.matcher.protocol.name,
+        "conf_threshold": evaluation.conf_by_class.item(boxes.class_index[row]),
+        "protocol": evaluation.protocol.name,
         "suppression": data.suppression,
         "sentence": sentence,
     }

@@ -7,16 +7,15 @@ import boxlens
 from boxlens.core import arrays, geometry
 from boxlens.core.protocols import DEFAULT, PROTOCOLS, RULES, choose
 from boxlens.engine import overlaps as pairs
-from boxlens.engine.matcher import matcher_for
-from boxlens.engine.overlaps import overlaps
+from boxlens.engine.evaluator import Evaluator
 from tests import naive, oracle
-from tests.support import random_data, random_sides, scene, tp_fp_fn
+from tests.support import evaluated, random_data, random_sides, scene, tp_fp_fn
 
 THRESHOLDS = [(0.05, 0), (0.3, 0.5), (0.5, 0), (0.5, 0.3), (0.75, 0.8)]
 
 
 def as_dict(matches):
-    both = pairs.Pairs.joined(matches.hits, matches.absorbed)
+    both = pairs.Pairs.joined(matches.hits, matches.on_ignored)
     return dict(zip(both.pred.tolist(), both.gt.tolist(), strict=True))
 
 
@@ -26,7 +25,9 @@ def test_greedy_rules_agree_with_the_naive_twin(seed):
     for preset in ("coco", "voc"):
         for protocol in (choose(preset, name) for name, rule in RULES.items() if not rule.optimal):
             for iou, conf in THRESHOLDS:
-                assert as_dict(matcher_for(data, protocol).match(iou, conf)) == naive.match(data, protocol, iou, conf)
+                assert as_dict(Evaluator(data).matcher(protocol).match(iou, data.pred.score >= conf)) == naive.match(
+                    data, protocol, iou, conf
+                )
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -37,7 +38,7 @@ def test_the_two_sums_are_conserved(seed):
             counts = boxlens.evaluate(data, iou, conf, rule=rule).counts
             assert counts.tp + counts.fp + counts.ignored == (data.pred.score >= conf).sum()
             assert counts.tp + counts.fn == (~data.gt.ignored).sum()
-            hits = matcher_for(data, choose("coco", rule)).match(iou, conf).hits
+            hits = evaluated(data, iou=iou, conf=conf, rule=rule).matches.hits
             assert len(set(hits.gt)) == len(set(hits.pred)) == counts.tp
 
 
@@ -49,9 +50,9 @@ def test_optimal_rules_agree_with_enumeration(seed):
     table[: len(data.pred), : len(data.gt)] = geometry.iou(data.pred.xyxy[:, None], data.gt.xyxy[None])
     table[table < 0.3] = 0
     options = [table[range(size), order] for order in permutations(range(size))]
-    most = matcher_for(data, choose("coco", "optimal_count")).match(0.3).hits
+    most = Evaluator(data).matcher(choose("coco", "optimal_count")).match(0.3).hits
     assert (len(most), most.iou.sum()) == pytest.approx(max(((o > 0).sum(), o.sum()) for o in options))
-    largest = matcher_for(data, choose("coco", "optimal_iou_sum")).match(0.3).hits
+    largest = Evaluator(data).matcher(choose("coco", "optimal_iou_sum")).match(0.3).hits
     assert largest.iou.sum() == pytest.approx(max(option.sum() for option in options))
 
 
@@ -64,7 +65,7 @@ def test_every_match_agrees_with_pycocotools(seed, tmp_path):
         theirs = {
             p: g for found in all_sizes for p, g in zip(found["dtIds"], found["dtMatches"][step], strict=True) if g
         }
-        ours = as_dict(matcher_for(data, DEFAULT).match(threshold))
+        ours = as_dict(Evaluator(data).matcher(DEFAULT).match(threshold))
         assert {data.pred.row[p] + 1: data.gt.row[g] + 1 for p, g in ours.items()} == theirs
 
 
@@ -72,7 +73,7 @@ def test_every_match_agrees_with_pycocotools(seed, tmp_path):
 def test_small_chunks_find_exactly_the_overlapping_pairs(protocol, monkeypatch):
     monkeypatch.setattr(arrays, "_CHUNK", 7)
     data, plus_one = random_data(3), PROTOCOLS[protocol].plus_one
-    found = pairs.Pairs.joined(overlaps(data, plus_one, True), overlaps(data, plus_one, False))
+    found = pairs.Pairs.joined(*(Evaluator(data).pairs(same_class, plus_one) for same_class in (True, False)))
     every = {(p, g): naive.overlap(data, p, g, plus_one) for p in range(len(data.pred)) for g in range(len(data.gt))}
     assert dict(zip(zip(found.pred, found.gt, strict=True), found.iou, strict=True)) == {
         pair: iou for pair, iou in every.items() if iou
@@ -85,7 +86,7 @@ def test_a_chain_of_thousands_of_overlaps():
     objects = [[10 * i, 0, 10 * i + 40, 10] for i in range(links)]
     predictions = [([10 * i - 6, 0, 10 * i + 34, 10], 1 - i / links) for i in range(links)]
     data = scene(objects, predictions)
-    assert as_dict(matcher_for(data, DEFAULT).match(0.5)) == {i: i for i in range(links)}
+    assert as_dict(Evaluator(data).matcher(DEFAULT).match(0.5)) == {i: i for i in range(links)}
 
 
 def test_ten_thousand_of_each_on_one_image():
@@ -101,7 +102,7 @@ def test_ten_thousand_of_each_on_one_image():
 def test_other_thresholds_reuse_the_overlaps(monkeypatch):
     data = random_data(1)
     first = boxlens.evaluate(data, iou=0.3).counts
-    monkeypatch.setattr(pairs, "_neighbours", None)
+    monkeypatch.setattr(pairs, "_candidates", None)
     assert boxlens.evaluate(data, iou=0.8, conf=0.4).counts.tp < first.tp
 
 

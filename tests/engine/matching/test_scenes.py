@@ -2,14 +2,15 @@
 
 import json
 
+import numpy as np
 import pytest
 
 import boxlens
-from boxlens.core.protocols import DEFAULT, RULES, Protocol
-from boxlens.engine.matcher import Matcher
-from boxlens.engine.metrics.average_precision import class_aps
+from boxlens.core.protocols import RULES, Protocol
+from boxlens.engine.evaluator import Evaluator
+from boxlens.engine.metrics.average_precision import averages
 from boxlens.engine.metrics.error_costs import error_costs
-from tests.support import SCENES, tp_fp_fn
+from tests.support import SCENES, evaluated, tp_fp_fn
 
 BY_ID = {scene["id"]: scene for scene in SCENES["protocol_scenes"]}
 
@@ -45,8 +46,9 @@ def test_each_rule(scene, rule):
     result = boxlens.evaluate(data, rule=rule)
     assert matched(result) == expected["match"]
     assert tp_fp_fn(result) == (expected["tp"], expected["fp"], expected["fn"])
-    all_point = Matcher(data, Protocol("", "", RULES[rule], plus_one=False, recall_points=None))
-    assert class_aps(all_point, 0.5)[0] == pytest.approx(expected["ap_all_point"], abs=1e-6)
+    all_point = Protocol("", "", RULES[rule], plus_one=False, recall_points=None)
+    ap = averages(Evaluator(data), all_point, np.array([0.5])).ap[0, 0]
+    assert ap == pytest.approx(expected["ap_all_point"], abs=1e-6)
     assert boxlens.evaluate(data).map == pytest.approx(scene["pycocotools_ap50"], abs=1e-6)
 
 
@@ -93,7 +95,7 @@ def test_the_six_errors_of_tide():
     data, tide = load(scene), scene["measured"]["tide"]
     assert list(boxlens.evaluate(data).trace().reason[:8]) == [names[error] for error in tide["error"]]
     expected = {names[error]: gain for error, gain in tide["dap"].items()}
-    assert error_costs(Matcher(data, DEFAULT), 0.5) == pytest.approx(expected, abs=1e-6)
+    assert error_costs(evaluated(data)) == pytest.approx(expected, abs=1e-6)
 
 
 def test_unlike_tide_a_duplicate_is_named_first():

@@ -5,10 +5,9 @@ import pytest
 
 import boxlens
 from boxlens.core.geometry import from_xyxy, to_xyxy
-from boxlens.core.protocols import DEFAULT
-from boxlens.engine.matcher import matcher_for
 from boxlens.engine.metrics import average_precision
 from boxlens.engine.metrics.error_costs import error_costs
+from tests.support import evaluated
 
 if os.environ.get("CI"):
     import tidecv
@@ -46,4 +45,4 @@ def test_costs_agree_with_tidecv(seed, monkeypatch):
     tide.evaluate(truth, guesses, name="run")
     theirs = {NAMES.get(name, "missed"): gain / 100 for name, gain in tide.get_main_errors()["run"].items()}
     assert min(theirs.values()) > 0
-    assert error_costs(matcher_for(boxlens.load(gt, pred), DEFAULT), 0.5) == pytest.approx(theirs, abs=1e-9)
+    assert error_costs(evaluated(boxlens.load(gt, pred))) == pytest.approx(theirs, abs=1e-9)

@@ -10,9 +10,9 @@ from tests.support import indoor, random_data, random_sides, rows_by_id, scene
 
 PATHS = {
     "as it comes": {},
-    "rounds alone": {(passes, "_LINKS_A_BOX"): {"hard": 10**9, "soft": 10**9}},
-    "the loop after one round": {(passes, "_LINKS_A_BOX"): {"hard": 0, "soft": 0}},
-    "too dense to hold": {(neighbours, "MOST_LINKS"): 0},
+    "rounds alone": {(passes, "_PAIRS_A_BOX"): {"hard": 10**9, "soft": 10**9}},
+    "the loop after one round": {(passes, "_PAIRS_A_BOX"): {"hard": 0, "soft": 0}},
+    "too dense to hold": {(neighbours, "MAX_NEIGHBOUR_PAIRS"): 0},
     "an image a batch": {(stage, "_BATCH_PAIRS"): 1},
 }
 
@@ -57,13 +57,13 @@ def test_a_long_chain_keeps_every_other_box():
     ("threshold", "removed", "lost"), [(0.7, 6, 1), (0.6, 13, 1), (0.5, 19, 1), (0.4, 26, 3), (0.3, 44, 6)]
 )
 def test_the_indoor_table(threshold, removed, lost):
-    counts = boxlens.evaluate(suppress(indoor(), Suppression(threshold=threshold))).counts
+    counts = boxlens.evaluate(indoor(), nms=Suppression(threshold=threshold)).counts
     assert (228 - counts.fp, 266 - counts.tp) == (removed, lost)
 
 
 def test_the_trace_keeps_a_suppressed_box_and_the_loaded_data_stays():
     data = scene([[0, 0, 10, 10], [3, 0, 13, 10]], [([3, 0, 13, 10], 0.8), ([0, 0, 10, 10], 0.9)])
-    rows = rows_by_id(suppress(data, Suppression()))
+    rows = rows_by_id(data, nms=Suppression())
     assert [(name, row.verdict, row.suppressed_by) for name, row in rows.items()] == [
         ("P1", "suppressed", "P2"),
         ("P2", "tp", ""),

@@ -1,13 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 
 import boxlens
-from boxlens.core.protocols import choose
+from boxlens.core.settings import Settings
+from boxlens.engine.evaluator import Evaluator
 from boxlens.features.comparison.runs import ComparedRun, compare_runs
 from tests.support import random_sides
 
 
 def compared(a, b, iou=0.5, confs=(0, 0), nms=None, **protocol):
-    return compare_runs(ComparedRun("a", a, confs[0]), ComparedRun("b", b, confs[1], nms), choose(**protocol), iou)
+    settings = Settings(iou=iou, conf=confs[0], **protocol)
+    of_b = replace(settings, conf=confs[1], nms=nms)
+    return compare_runs(ComparedRun("a", Evaluator(a), settings), ComparedRun("b", Evaluator(b), of_b))
 
 
 def two_random_runs(seed, **shape):

@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 
 import boxlens
-from boxlens.api import diagnose
 from boxlens.engine.metrics.average_precision import COCO_THRESHOLDS
 from boxlens.features.comparison.bootstrap import RESAMPLES, resampled_aps, resampled_counts, times_drawn
 from boxlens.features.comparison.differences import Differences
 from tests.features.comparison.support import compared, two_random_runs
-from tests.support import random_sides
+from tests.support import evaluated, random_sides
 
 CHECKED = range(0, RESAMPLES, 111)
 
@@ -36,8 +35,8 @@ def class_mean(aps):
 def test_each_resample_equals_its_evaluation(seed, protocol, rule):
     gt, pred = random_sides(seed, images=3 + 6 * seed)
     pred = with_distinct_scores(pred, seed)
-    run = diagnose(boxlens.load(gt, pred), 0.4, 0.3, protocol, rule)
-    counts, aps = resampled_counts(run).sum(axis=1), resampled_aps(run.matcher, np.array([0.4]), lambda share: None)
+    run = evaluated(boxlens.load(gt, pred), iou=0.4, conf=0.3, protocol=protocol, rule=rule)
+    counts, aps = resampled_counts(run).sum(axis=1), resampled_aps(run, np.array([0.4]), lambda share: None)
     for number in CHECKED:
         naive = boxlens.evaluate(resample(gt, pred, number), 0.4, 0.3, protocol=protocol, rule=rule)
         assert counts[:, number].tolist() == [naive.counts.tp, naive.counts.fp, naive.counts.fn]
@@ -47,8 +46,8 @@ def test_each_resample_equals_its_evaluation(seed, protocol, rule):
 def test_cocos_ap_too_with_its_cap():
     gt, pred = random_sides(5, images=6, predictions=400, classes=2)
     pred = with_distinct_scores(pred, 5)
-    run = diagnose(boxlens.load(gt, pred), 0.5, 0, "coco", None)
-    aps = resampled_aps(run.matcher, COCO_THRESHOLDS, lambda share: None)
+    run = evaluated(boxlens.load(gt, pred))
+    aps = resampled_aps(run, COCO_THRESHOLDS, lambda share: None)
     for number in CHECKED:
         assert class_mean(aps[:, number]) == pytest.approx(
             boxlens.evaluate(resample(gt, pred, number)).coco["ap"], abs=1e-12
@@ -63,8 +62,8 @@ def test_recalls_that_just_miss_a_sampled_point():
         for n, (x1, y1, x2, y2) in enumerate(boxes)
         for dy in (0, 50)
     ]
-    run = diagnose(data := boxlens.load(boxes, guesses), 0.5, 0, "coco", None)
-    aps = resampled_aps(run.matcher, np.array([0.5]), lambda share: None)
+    run = evaluated(data := boxlens.load(boxes, guesses))
+    aps = resampled_aps(run, np.array([0.5]), lambda share: None)
     assert aps[0, 0] == pytest.approx(boxlens.evaluate(data).map, abs=1e-12)
 
 

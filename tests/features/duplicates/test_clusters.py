@@ -1,10 +1,9 @@
 import pytest
 
-from boxlens.api import diagnose
 from boxlens.core.nms_settings import METHODS, Suppression
 from boxlens.features.duplicates.clusters import ExtraBoxKind, find_clusters
 from boxlens.features.duplicates.preview import SuppressionPreview
-from tests.support import scene
+from tests.support import evaluated, scene
 
 OBJECTS = [[0, 0, 100, 100], [200, 0, 300, 100]]
 PREDICTIONS = [
@@ -20,7 +19,7 @@ PREDICTIONS = [
 
 
 def judged(objects=OBJECTS, predictions=PREDICTIONS, conf=0):
-    return diagnose(scene(objects, predictions), 0.5, conf, "coco", None)
+    return evaluated(scene(objects, predictions), conf=conf)
 
 
 def listed(evaluation):

@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 
 import boxlens
-from boxlens.api import diagnose
 from boxlens.core.nms_settings import Suppression
 from boxlens.engine.suppression.stage import suppress
 from boxlens.features.duplicates.fault import find_fault
 from boxlens.io.workspace import samples
-from tests.support import scene
+from tests.support import evaluated, scene
 
 
 def candidates(seed=0):
@@ -17,7 +16,7 @@ def candidates(seed=0):
 
 
 def fault(raw, served):
-    return find_fault(diagnose(raw, 0.5, 0, "coco", None), served)
+    return find_fault(evaluated(raw), served)
 
 
 @pytest.mark.parametrize("labelled", [True, False])

@@ -1,20 +1,20 @@
 import numpy as np
 import pytest
 
-from boxlens.api import diagnose, result_of
+from boxlens.api import result_of
 from boxlens.core.nms_settings import METHODS, Suppression
 from boxlens.engine.metrics.counts import count
 from boxlens.engine.reasons import Reason
 from boxlens.engine.suppression.stage import suppress
 from boxlens.features.duplicates.advice import advice, advice_for, recommended
 from boxlens.features.duplicates.sweep import Sweep, true_neighbours
-from tests.support import random_data, scene
+from tests.support import evaluated, random_data, scene
 
 LEFT, RIGHT = [0, 0, 10, 10], [2, 0, 12, 10]
 
 
 def costs_of(objects, predictions):
-    return Sweep(diagnose(scene(objects, predictions), 0.5, 0, "coco", None), Suppression()).costs()
+    return Sweep(evaluated(scene(objects, predictions)), Suppression()).costs()
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -23,14 +23,14 @@ def test_each_point_is_what_applying_that_setting_gives(method, protocol, rule):
     # The second data set passes COCO's cap, which suppression frees places under.
     for seed, shape in ((1, {}), (4, {"images": 2, "classes": 1, "predictions": 260})):
         data, shares = random_data(seed, **shape), []
-        before = diagnose(data, 0.5, 0.25, protocol, rule)
+        before = evaluated(data, conf=0.25, protocol=protocol, rule=rule)
         sweep = Sweep(before, Suppression(METHODS[method], 0.43, seed == 1), shares.append)
         assert shares == sorted(shares)
         assert shares[-1] == 1
         for cost, of_class in list(zip(sweep.costs(), sweep.costs(0), strict=True))[1::3]:
-            after = diagnose(suppress(data, cost.setting), 0.5, 0.25, protocol, rule)
+            after = evaluated(suppress(data, cost.setting), conf=0.25, protocol=protocol, rule=rule)
             assert (cost.counts, cost.ap) == (result_of(after).counts, pytest.approx(result_of(after).map))
-            assert of_class.counts == count(after.matcher, 0.5, 0.25, 0)
+            assert of_class.counts == count(after, 0)
             assert sorted(cost.lost) == np.setdiff1d(before.matches.hits.gt, after.matches.hits.gt).tolist()
             duplicates = [(each.pred.reason == Reason.DUPLICATE).sum() for each in (before, after)]
             assert cost.duplicates_removed == duplicates[0] - duplicates[1]
@@ -66,7 +66,7 @@ def test_true_neighbours_come_from_the_labels_alone():
 def test_advice_for_one_class_gives_the_cost_to_the_others():
     objects = [LEFT, (LEFT, "dog"), (RIGHT, "dog")]
     data = scene(objects, [(LEFT, 0.9), (RIGHT, 0.8), (LEFT, 0.9, "dog"), (RIGHT, 0.8, "dog")])
-    text = advice_for(Sweep(diagnose(data, 0.5, 0, "coco", None), Suppression()), 0, "cat")
+    text = advice_for(Sweep(evaluated(data), Suppression()), 0, "cat")
     assert text.startswith("For cat alone: Use Greedy NMS at 0.65")
     assert text.endswith("Applied to all classes, 0.65 removes 1 false positive (1 duplicate) and loses 1 object.")
 
@@ -74,5 +74,5 @@ def test_advice_for_one_class_gives_the_cost_to_the_others():
 def test_soft_nms_is_recommended_for_its_ap_where_the_counts_stand():
     far = [50, 0, 60, 10]
     data = scene([LEFT, far], [(LEFT, 0.9), (RIGHT, 0.8), (far, 0.5)])
-    text = advice(Sweep(diagnose(data, 0.5, 0, "coco", None), Suppression(METHODS["soft-linear"])).costs())
+    text = advice(Sweep(evaluated(data), Suppression(METHODS["soft-linear"])).costs())
     assert "mAP goes from 0.835 to 1.000. The counts stay" in text

@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 
 import boxlens
-from boxlens.api import diagnose
 from boxlens.core import geometry
 from boxlens.features.lessons import rules
 from boxlens.features.lessons.board import Plot
 from tests.features.lessons.reading import at, board, boxes, table, text, words
-from tests.support import SCENES, indoor, random_data
+from tests.support import SCENES, evaluated, indoor, random_data
 
 
 def test_the_car_pair():
@@ -146,20 +145,20 @@ def test_the_trace_grows_beside_the_naive_count():
 def test_own_images_end_on_the_matchers_counts(seed, protocol):
     data = random_data(seed)
     for index, image in enumerate(data.images):
-        own = diagnose(data, 0.5, 0, protocol, None)
+        own = evaluated(data, protocol=protocol)
         state = at("matching", own=own, scene="own", image=image.name, step=99, conf=0.3, iou=0.4)
-        counts = boxlens.evaluate(data.only(index), 0.4, 0.3, protocol=protocol).counts
+        counts = boxlens.evaluate(data.on_image(index), 0.4, 0.3, protocol=protocol).counts
         assert f"TP {counts.tp} + FP {counts.fp} =" in words(state)
         assert f"TP {counts.tp} + FN {counts.fn} =" in words(state)
 
 
 def test_the_bed_step_by_step():
-    state = at("matching", own=diagnose(indoor(), 0.5, 0, "coco", None), scene="own", image="2007_000123")
+    state = at("matching", own=evaluated(indoor()), scene="own", image="2007_000123")
     assert any("(IoU 0.985 against 0.506)" in words(state := state.after("next", "")) for _ in range(8))
 
 
 def test_the_matrix_holds_the_object_that_the_sentence_names():
-    own = diagnose(indoor(), 0.5, 0, "coco", None)
+    own = evaluated(indoor())
     for step in range(1, 20):
         state = at("matching", own=own, scene="own", image="2007_000027", step=step)
         matrix, key, story, *_ = map(text, board(state).working)
@@ -178,7 +177,7 @@ def test_the_street():
     assert board(state).picture.remark == "A constructed scene"
     assert "The IoU matrix is 6 × 12. There are no true negatives" in words(state)
     judged = state.scene.judged(0.5)
-    fragments = judged.pred.iou[judged.matches.errors(judged.data, 0)[0]].round(2)
+    fragments = judged.pred.iou[judged.errors()[0]].round(2)
     assert (len(fragments), fragments.min(), fragments.max()) == (6, 0.02, 0.34)
 
 

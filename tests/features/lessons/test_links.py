@@ -4,13 +4,12 @@ from random import Random
 import msgspec
 import pytest
 
-from boxlens.api import diagnose
 from boxlens.features.lessons.board import Button, Field, Range, Row, Select, Table
 from boxlens.features.lessons.course import LESSONS, link_of, state_at
 from tests.features.lessons.reading import at, board
-from tests.support import random_data
+from tests.support import evaluated, random_data
 
-OWN = diagnose(random_data(1), 0.5, 0, "coco", None)
+OWN = evaluated(random_data(1))
 
 
 def controls(parts):

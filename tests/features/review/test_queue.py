@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
 
-from boxlens.api import diagnose
 from boxlens.features.review.suspects import Shape, SuspectKind
 from boxlens.features.review.task import ReviewTask
 from boxlens.io.workspace import samples
 from tests.features.review.support import GT, PRED, run_of, task_of
-from tests.support import indoor_flags, random_sides
+from tests.support import evaluated, indoor_flags, random_sides
 
 
 def kinds_by_image(task):
@@ -79,7 +78,7 @@ def test_any_data_gives_one_suspect_a_subject_and_any_box_can_be_sent(seed):
     run = run_of(*random_sides(seed))
     task = ReviewTask({"run": run})
     assert len({suspect.subject for suspect in task.suspects}) == len(task.suspects)
-    single = diagnose(run.data.only(int(np.bincount(run.data.pred.image).argmax())), 0.5, 0.3, "coco", None)
+    single = evaluated(run.data.on_image(int(np.bincount(run.data.pred.image).argmax())), conf=0.3)
     for letter, boxes in (("P", single.data.pred), ("G", single.data.gt)):
         for row in range(len(boxes)):
             sent = task.suspect_for(single, f"{letter}{row + 1}")

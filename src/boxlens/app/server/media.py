@@ -7,8 +7,8 @@ from starlette.routing import Route
 
 from boxlens.app.server.visitors import current_tab, visitor_by_key
 from boxlens.app.server.workers import run_in_worker
-from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
+from boxlens.engine.evaluator import Evaluator
 from boxlens.render.drawing.pictures import for_browsers
 
 SCREEN_SIDE = 2048
@@ -39,13 +39,13 @@ def under_prefix(path: str) -> str:
     return f"/{prefix}{path}" if prefix else path
 
 
-def photo_url(data: Dataset, image: int, longest: int = SCREEN_SIDE, slot: str = "photo") -> str | None:
-    content = data.recent(IMAGES_KEPT, _encoded, image, longest)
+def photo_url(evaluator: Evaluator, image: int, longest: int = SCREEN_SIDE, slot: str = "photo") -> str | None:
+    content = evaluator.recent(IMAGES_KEPT, _encoded, image, longest)
     return media_url(content, slot) if content else None
 
 
-def _encoded(data: Dataset, image: int, longest: int) -> bytes | None:
-    file = data.images[image].photo
+def _encoded(evaluator: Evaluator, image: int, longest: int) -> bytes | None:
+    file = evaluator.data.images.photo[image]
     try:
         return run_in_worker(for_browsers, file.name, file.read(), longest) if file else None
     except InputError:

@@ -10,7 +10,8 @@ from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.text import literal
 from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import PROTOCOLS, RULES
-from boxlens.core.wording import counted, threshold_text
+from boxlens.core.wording import number_of, threshold_text
+from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.lookup import IOU_STEPS
 from boxlens.io.loading import Progress
 
@@ -43,13 +44,17 @@ def class_filter(view: View) -> None:
 def settings(view: View, with_run: bool = True) -> None:
     """The run, the protocol and the rule: one setting for every page."""
 
-    def set_preset(preset: str) -> None:
-        view.preset, view.rule = preset, None
+    def set_protocol(name: str) -> None:
+        view.change(protocol=name, rule=None)
 
     def set_rule(rule: str) -> None:
-        view.rule = None if rule == PROTOCOLS[view.preset].rule.name else rule
+        view.change(rule=None if rule == PROTOCOLS[view.settings.protocol].rule.name else rule)
 
-    title = "Custom rule" if view.protocol.name not in PROTOCOLS else view.protocol.title
+    title = (
+        "Custom rule"
+        if view.settings.effective_protocol.name not in PROTOCOLS
+        else view.settings.effective_protocol.title
+    )
     with st.popover(
         literal(f"{view.run[-22:]} · {title}" if with_run else title), icon=":material/tune:", key="settings"
     ):
@@ -60,7 +65,7 @@ def settings(view: View, with_run: bool = True) -> None:
             list(PROTOCOLS),
             format_func=lambda name: PROTOCOLS[name].title,
             help="Whose way of matching and averaging to follow. VOC counts one more pixel on each side.",
-            **bound("protocol", view.preset, set_preset),
+            **bound("protocol", view.settings.protocol, set_protocol),
         )
         st.selectbox(
             "Matching rule",
@@ -68,13 +73,13 @@ def settings(view: View, with_run: bool = True) -> None:
             format_func=lambda name: f"{name}: {RULES[name].summary}",
             help="Under another rule than the protocol's own, the numbers are no longer COCO's or VOC's.",
             width=480,
-            **bound("rule", view.protocol.rule.name, set_rule),
+            **bound("rule", view.settings.effective_protocol.rule.name, set_rule),
         )
 
 
 def threshold_sliders(view: View) -> None:
     iou_slider(view)
-    confidence_slider("Confidence threshold", "conf", view.data, view.conf, view.set_conf)
+    confidence_slider("Confidence threshold", "conf", view.evaluation, view.set_conf)
 
 
 def iou_slider(view: View, meaning: str | None = None) -> None:
@@ -84,12 +89,12 @@ def iou_slider(view: View, meaning: str | None = None) -> None:
         IOU_STEPS[-1] / 100,
         step=0.01,
         help=meaning or "The overlap that a prediction needs with a labelled object to be correct.",
-        **bound("iou", view.iou, view.set_iou),
+        **bound("iou", view.settings.iou, view.set_iou),
     )
 
 
-def confidence_slider(name: str, key: str, data: Dataset, conf: float, apply: Callable[[float], None]) -> None:
-    low, high = data.derived(score_range)
+def confidence_slider(name: str, key: str, evaluation: Evaluation, apply: Callable[[float], None]) -> None:
+    (low, high), conf = score_range(evaluation.evaluator), evaluation.conf
     decimals = len(threshold_text(conf).partition(".")[2])
     st.slider(
         name,
@@ -104,9 +109,9 @@ def confidence_slider(name: str, key: str, data: Dataset, conf: float, apply: Ca
 
 def lazy_tabs(view: View, parts: Mapping[str, Callable[[View], None]]) -> None:
     """Only the open tab is computed."""
-    page, titles = view.page, list(parts)
-    present = view.tabs[page] if view.tabs.get(page) in parts else titles[0]
-    tabs = st.tabs(titles, **bound(f"{page}-tab", present, lambda title: view.tabs.update({page: title})))
+    page, titles = view.navigation.page, list(parts)
+    present = view.navigation.tabs[page] if view.navigation.tabs.get(page) in parts else titles[0]
+    tabs = st.tabs(titles, **bound(f"{page}-tab", present, lambda title: view.navigation.tabs.update({page: title})))
     for tab, show in zip(tabs, parts.values(), strict=True):
         if tab.open:
             with tab:
@@ -128,7 +133,7 @@ def progress_in(place: Any) -> Progress:
 def warnings_link(view: View, runs: Sequence[Dataset] = ()) -> None:
     """Those of `runs`, or else of the shown one."""
     if notices := list(dict.fromkeys(notice for data in runs or [view.loaded] for notice in data.notices)):
-        label = f":orange[{counted(len(notices), 'warning')}]"
+        label = f":orange[{number_of(len(notices), 'warning')}]"
         st.page_link(page_file("data"), label=label, icon=":material/warning:", help=literal(notices[0].text))
 
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from boxlens.api import diagnose
 from boxlens.app.server.visitors import current_visitor
 from boxlens.app.state.links import open_workspace
 from boxlens.app.state.view import current_view
@@ -17,7 +16,9 @@ from boxlens.app.widgets.picture import show_picture
 from boxlens.app.widgets.text import literal
 from boxlens.core.errors import AmbiguousInputError, InputError
 from boxlens.core.file import File
-from boxlens.core.wording import counted
+from boxlens.core.settings import Settings, Stage
+from boxlens.core.wording import number_of
+from boxlens.engine.evaluator import Evaluator
 from boxlens.io.loading import Run, open_run
 from boxlens.io.source import AnnotationSource
 from boxlens.io.workspace import Workspace, named_runs, samples
@@ -96,11 +97,12 @@ def _open(request: Request) -> _Failure | None:
     finally:
         bar.empty()
     before = current_view()
-    workspace = Workspace(named_runs(runs), protocol=before.preset, rule=before.rule)
+    workspace = Workspace(named_runs(runs), settings=before.settings.of_stages(Stage.OVERLAP))
     open_workspace(workspace, request.keep_view)
     current_visitor().workspace = workspace
     for run in runs:
         current_visitor().empty_when_gone(run.data)
+        current_visitor().empty_when_gone(run.evaluator)
     return None
 
 
@@ -115,7 +117,7 @@ def _preview(request: Request, pred: AnnotationSource, chosen: AnnotationSource)
         except InputError as error:
             problem = str(error)
             continue
-        evaluation, boxes = diagnose(data, 0.5, -1e9, "coco", None), data.gt if is_gt else data.pred
+        evaluation, boxes = Evaluator(data).evaluate(Settings(conf=-np.inf)), data.gt if is_gt else data.pred
         with suppress(ValueError):
             image = int(np.bincount(boxes.image).argmax())
             marks = [
@@ -125,8 +127,8 @@ def _preview(request: Request, pred: AnnotationSource, chosen: AnnotationSource)
                 for mark in marks_on(evaluation, image)
                 if mark.id.startswith("G") == is_gt
             ]
-            remark = "" if other is nothing else counted(len(evaluation.matches.hits), "match", "matches")
-            return as_jpeg(data.derived(Pictures).whole(image, marks, _PREVIEW_SIDE)), remark
+            remark = "" if other is nothing else number_of(len(evaluation.matches.hits), "match", "matches")
+            return as_jpeg(Pictures(evaluation.evaluator).whole(image, marks, _PREVIEW_SIDE)), remark
     return None, problem
 
 

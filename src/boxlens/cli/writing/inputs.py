@@ -8,8 +8,8 @@ from pathlib import Path
 from boxlens.cli.writing.own_files import is_picture
 from boxlens.core.file import File
 from boxlens.io.parsing.class_lists import may_be_class_list
-from boxlens.io.parsing.companions import box_files
 from boxlens.io.photos import is_photo
+from boxlens.io.readers.companions import box_files
 from boxlens.io.source import AnnotationSource
 
 FileId = tuple[int, int]

@@ -9,10 +9,10 @@ from boxlens.cli.writing.outputs import Outputs
 from boxlens.cli.writing.own_files import picture_metadata
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
-from boxlens.core.wording import counted, listed
-from boxlens.io.parsing.companions import is_companion
+from boxlens.core.wording import listed, number_of
 from boxlens.io.parsing.document import Document
-from boxlens.io.readers.registry import format_of
+from boxlens.io.readers.companions import is_companion
+from boxlens.io.readers.registry import recognise
 
 # Where the formats that `convert` writes put their files.
 _LABEL_FOLDERS = {"labels": ".txt", "Annotations": ".xml"}
@@ -36,7 +36,7 @@ def remove_earlier_pictures(outputs: Outputs, folder: Path, names: Collection[st
             doubtful.append(path)
     if doubtful and not outputs.overwrite:
         raise InputError(
-            f"{folder}: holds {counted(len(doubtful), 'picture')} of an earlier run that this one would not replace "
+            f"{folder}: holds {number_of(len(doubtful), 'picture')} of an earlier run that this one would not replace "
             f"({_listed(folder, doubtful)}). Write to another folder, or add --overwrite to remove them."
         )
     for path in (*earlier, *doubtful):
@@ -57,7 +57,7 @@ def require_no_other_labels(inputs: Inputs, folder: Path, names: Collection[str]
     others = [path for path in _not_among(folder, names, sorted(found)) if not _is_note(folder, path)]
     if others:
         raise InputError(
-            f"{folder}: holds {counted(len(others), 'other label file')} ({_listed(folder, others)}), which would be "
+            f"{folder}: holds {number_of(len(others), 'other label file')} ({_listed(folder, others)}), which would be "
             "mixed with the new ones. Write to another folder, or move the old files away first."
         )
 
@@ -81,7 +81,7 @@ def _not_among(folder: Path, names: Collection[str], paths: list[Path]) -> Itera
 
 def _holds_labels(path: Path) -> bool:
     try:
-        return bool(format_of(Document(File.on_disk(path))))
+        return bool(recognise(Document(File.on_disk(path))))
     except InputError:
         return False
 

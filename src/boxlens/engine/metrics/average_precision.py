@@ -5,11 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from boxlens.core.arrays import Flags, Floats, Ints, argsort_desc, position_in_run, sorted_by
+from boxlens.core.arrays import Flags, Floats, Ints, argsort_desc, position_in_group, sorted_by
+from boxlens.core.boxes import Boxes
 from boxlens.core.dataset import Dataset
 from boxlens.core.geometry import ratio
 from boxlens.core.protocols import Protocol
-from boxlens.engine.matcher import Matcher, Matches, matcher_for
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.evaluator import Evaluator
+from boxlens.engine.matcher import Matches
 
 # Built as the official evaluators build them: their rounding decides which recalls and overlaps just miss.
 COCO_THRESHOLDS = np.linspace(0.5, 0.95, 10)
@@ -50,8 +53,7 @@ def mean_of_known(values: Floats) -> float | None:
     return float(known.mean()) if known.size else None
 
 
-def by_score(data: Dataset, protocol: Protocol) -> Ints:
-    pred = data.pred
+def by_score(pred: Boxes, protocol: Protocol) -> Ints:
     on_ties = np.argsort(pred.row, kind="stable") if protocol.ties_in_file_order else np.arange(len(pred))
     return on_ties[argsort_desc(pred.score[on_ties])]
 
@@ -62,7 +64,7 @@ class Ranking:
     def __init__(self, data: Dataset, protocol: Protocol, order: Ints | None = None) -> None:
         """`order` is what `by_score` gives, where that is known already."""
         pred = data.pred
-        self.order = sorted_by(by_score(data, protocol) if order is None else order, pred.class_index)
+        self.order = sorted_by(by_score(pred, protocol) if order is None else order, pred.class_index)
         self.place = np.empty_like(self.order)
         self.place[self.order] = np.arange(len(pred))
         self.class_starts = np.searchsorted(pred.class_index[self.order], np.arange(len(data.classes) + 1))
@@ -80,7 +82,7 @@ class Ranking:
 
     def _places_in_image(self, rows: Ints) -> Ints:
         places = np.zeros_like(self.order)
-        places[rows] = position_in_run(self._pred.image[rows], self._pred.class_index[rows])
+        places[rows] = position_in_group(self._pred.image[rows], self._pred.class_index[rows])
         return places
 
     def capped(self, preds: Flags) -> Flags:
@@ -93,13 +95,19 @@ class Ranking:
         """How many of `preds` stand before each place."""
         return np.concatenate([[0], np.cumsum(preds[self.order])])
 
-    def class_aps(self, hits: Ints, absorbed: Ints, counted: Ints, objects: Ints) -> Floats:
-        """AP by class. `counted` is `count_up` of the predictions that are false positives unless matched.
+    def class_aps(self, hits: Ints, on_ignored: Ints, counted: Ints, objects: Ints) -> Floats:
+        """AP by class. Precision is needed at true positives only, so the work grows with the objects.
 
-        Precision is needed at true positives only, so the work grows with the objects, not the predictions.
+        Args:
+            hits, on_ignored: The rows of the true positives, and of the predictions on ignored objects.
+            counted: `count_up` of the predictions that are false positives unless matched.
+            objects: `(classes,)` numbers of objects.
+
+        Returns:
+            `(classes,)`, with NaN for a class without objects.
         """
         places = np.sort(self.place[hits])
-        matched = np.sort(np.concatenate([places, self.place[absorbed]]))
+        matched = np.sort(np.concatenate([places, self.place[on_ignored]]))
         matched = matched[counted[matched + 1] > counted[matched]]
 
         def wrong_before(place: Ints) -> Ints:
@@ -128,51 +136,70 @@ class Averages:
     objects: Ints
 
 
-def _in_range(data: Dataset, protocol: Protocol, size: str | None) -> tuple[Flags, Ints, Ints]:
+def ranking_of(evaluator: Evaluator, protocol: Protocol) -> Ranking:
+    return evaluator.cached(_ranking, protocol)
+
+
+def _ranking(evaluator: Evaluator, protocol: Protocol) -> Ranking:
+    return Ranking(evaluator.data, protocol)
+
+
+def _in_range(evaluator: Evaluator, protocol: Protocol, size: str | None) -> tuple[Flags, Ints, Ints]:
     """What no threshold changes: the objects that count, their number by class, and `count_up` of the predictions."""
-    ranking, (low, high) = data.derived(Ranking, protocol), SIZES[size] if size else (0, np.inf)
+    data = evaluator.data
+    ranking, (low, high) = ranking_of(evaluator, protocol), SIZES[size] if size else (0, np.inf)
     gt_fits, pred_fits = ((low <= b.size_area) & (b.size_area <= high) for b in (data.gt, data.pred))
     wanted = gt_fits & ~data.gt.ignored
     objects = np.bincount(data.gt.class_index[wanted], minlength=len(data.classes))
     return wanted, objects, ranking.count_up(ranking.within_cap & pred_fits)
 
 
-def averages(matcher: Matcher, thresholds: Floats, size: str | None = None) -> Averages:
-    ranking = matcher.data.derived(Ranking, matcher.protocol)
-    wanted, objects, counted = matcher.data.derived(_in_range, matcher.protocol, size)
-    matches = matcher.match_within(thresholds, ranking.within_cap, wanted)
-    ap = [ranking.class_aps(found.hits.pred, found.absorbed.pred, counted, objects) for found in matches]
+def averages(evaluator: Evaluator, protocol: Protocol, thresholds: Floats, size: str | None = None) -> Averages:
+    """AP over all scores at each of the `(T,)` IoU thresholds, for the objects of one of `SIZES` or for all."""
+    ranking = ranking_of(evaluator, protocol)
+    wanted, objects, counted = evaluator.cached(_in_range, protocol, size)
+    matches = evaluator.matcher(protocol).match_within(thresholds, ranking.within_cap, wanted)
+    ap = [ranking.class_aps(found.hits.pred, found.on_ignored.pred, counted, objects) for found in matches]
     return Averages(np.array(ap), matches, objects)
 
 
-def class_aps(matcher: Matcher, iou: float, size: str | None = None) -> Floats:
+def class_aps(evaluation: Evaluation, size: str | None = None) -> Floats:
+    """`(classes,)`: AP at the evaluation's IoU threshold and over all scores. NaN for a class without objects."""
     # Room for every step of the slider at every size.
-    return matcher.data.recent(512, _class_aps, matcher, iou, size)
+    return evaluation.evaluator.recent(512, _class_aps, evaluation.protocol, evaluation.iou, size)
 
 
-def _class_aps(data: Dataset, matcher: Matcher, iou: float, size: str | None) -> Floats:
-    ap: Floats = averages(matcher, np.array([iou]), size).ap[0]
+def _class_aps(evaluator: Evaluator, protocol: Protocol, iou: float, size: str | None) -> Floats:
+    ap: Floats = averages(evaluator, protocol, np.array([iou]), size).ap[0]
     ap.flags.writeable = False
     return ap
 
 
-def aps_by_threshold(data: Dataset, protocol: Protocol) -> Floats:
-    """`(IOU_SWEEP, classes)`."""
-    return averages(matcher_for(data, protocol), IOU_SWEEP).ap
+def aps_by_threshold(evaluation: Evaluation) -> Floats:
+    """`(IOU_SWEEP, classes)`: AP at each threshold."""
+    return evaluation.evaluator.cached(_aps_by_threshold, evaluation.protocol)
 
 
-def coco_summary(data: Dataset, protocol: Protocol) -> dict[str, float | None]:
-    """pycocotools' twelve numbers, with None for its -1."""
-    matcher = matcher_for(data, protocol)
-    place_in_image = data.derived(Ranking, protocol).place_in_image
+def _aps_by_threshold(evaluator: Evaluator, protocol: Protocol) -> Floats:
+    return averages(evaluator, protocol, IOU_SWEEP).ap
+
+
+def coco_summary(evaluation: Evaluation) -> dict[str, float | None]:
+    """pycocotools' twelve numbers by the keys of `COCO_NAMES`, with None for its -1. Empty under another protocol."""
+    protocol = evaluation.protocol
+    return dict(evaluation.evaluator.cached(_coco_summary, protocol)) if protocol.coco_summary else {}
+
+
+def _coco_summary(evaluator: Evaluator, protocol: Protocol) -> dict[str, float | None]:
+    data, place_in_image = evaluator.data, ranking_of(evaluator, protocol).place_in_image
 
     def recall(found: Averages, cap: float = np.inf) -> float | None:
-        labels = [data.gt.class_index[m.hits.gt[place_in_image[m.hits.pred] < cap]] for m in found.matches]
-        hits = [np.bincount(class_index, minlength=len(data.classes)) for class_index in labels]
+        found_classes = [data.gt.class_index[m.hits.gt[place_in_image[m.hits.pred] < cap]] for m in found.matches]
+        hits = [np.bincount(class_index, minlength=len(data.classes)) for class_index in found_classes]
         return mean_of_known(ratio(hits, found.objects, np.nan))
 
-    overall = averages(matcher, COCO_THRESHOLDS)
-    by_size = {size: averages(matcher, COCO_THRESHOLDS, size) for size in SIZES}
+    overall = averages(evaluator, protocol, COCO_THRESHOLDS)
+    by_size = {size: averages(evaluator, protocol, COCO_THRESHOLDS, size) for size in SIZES}
     return {
         "ap": mean_of_known(overall.ap),
         "ap50": mean_of_known(overall.ap[0]),

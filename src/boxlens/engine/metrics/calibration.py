@@ -6,7 +6,7 @@ import numpy as np
 
 from boxlens.core.arrays import Flags, Floats, Ints
 from boxlens.core.geometry import ratio
-from boxlens.engine.matcher import Matcher
+from boxlens.engine.evaluation import Evaluation
 
 BINS = 20
 
@@ -33,8 +33,8 @@ class ScoreBins:
         return mean_score, ratio(self.histogram(self.right), total, np.nan), total
 
 
-def score_bins(matcher: Matcher, iou: float, class_index: int | None = None) -> ScoreBins:
-    data, matches = matcher.data, matcher.match(iou)
+def score_bins(evaluation: Evaluation, class_index: int | None = None) -> ScoreBins:
+    data, matches = evaluation.data, evaluation.matcher.match(evaluation.iou)
     score = data.pred.score
     edges = np.linspace(np.floor(score.min(initial=0)), np.ceil(score.max(initial=1)), BINS + 1, dtype=float).round(9)
     right, wrong = matches.right_and_wrong(data)

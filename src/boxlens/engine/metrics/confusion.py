@@ -6,14 +6,14 @@ import numpy as np
 
 from boxlens.core.arrays import Flags, Ints, argsort_desc
 from boxlens.engine.assignment import greedy
+from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.matcher import reaches
 from boxlens.engine.overlaps import Pairs
-from boxlens.engine.reasons import Evaluation
 
 
 @dataclass(frozen=True, eq=False)
 class Confusion:
-    """One entry for each pair, each leftover prediction and each leftover object; -1 where a side has no box."""
+    """One entry for each pair, each leftover prediction and each leftover object; -1 for no box."""
 
     pred: Ints
     gt: Ints
@@ -35,8 +35,8 @@ class Confusion:
 def confusion(evaluation: Evaluation) -> Confusion:
     """After the match, false positives and missed objects of different classes pair up by the same threshold."""
     data, matches = evaluation.data, evaluation.matches
-    wrong, missed = matches.errors(data, evaluation.conf)
-    mixed = evaluation.near.other
+    wrong, missed = evaluation.errors()
+    mixed = evaluation.overlap_index.other
     mixed = mixed[reaches(mixed.iou, evaluation.iou) & wrong[mixed.pred] & missed[mixed.gt]]
     mixed = mixed[argsort_desc(data.pred.score[mixed.pred])]
     pairs = Pairs.joined(matches.hits, mixed[greedy(mixed.pred, mixed.gt)])

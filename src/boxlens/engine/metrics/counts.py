@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from boxlens.core.arrays import Floats, Ints
-from boxlens.core.dataset import Dataset
 from boxlens.core.geometry import ratio
-from boxlens.engine.matcher import Matcher, Matches
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.evaluator import Evaluator
 
 
 @dataclass(frozen=True)
@@ -37,51 +37,68 @@ def rates(tp: Ints, fp: Ints, fn: Ints) -> tuple[Floats, Floats, Floats]:
     return ratio(tp, tp + fp, np.nan), ratio(tp, tp + fn, np.nan), ratio(2 * tp, 2 * tp + fp + fn, np.nan)
 
 
-def population(data: Dataset, class_index: int | None) -> tuple[Floats, int]:
-    """The rising scores and the number of objects, of one class or all."""
-    if class_index is None:
-        return np.sort(data.pred.score), int((~data.gt.ignored).sum())
-    return np.sort(data.pred.score[data.pred.class_index == class_index]), int(
-        (data.gt.class_index[~data.gt.ignored] == class_index).sum()
-    )
+def population(evaluator: Evaluator, class_index: int | None) -> tuple[Floats, int]:
+    """The scores in ascending order and the number of objects, of one class or all."""
+    pred = evaluator.data.pred
+    scores = pred.score if class_index is None else pred.score[pred.class_index == class_index]
+    return np.sort(scores), evaluator.cached(_objects, class_index)
 
 
-def count(matcher: Matcher, iou: float, conf: float, class_index: int | None = None) -> Counts:
-    data, matches = matcher.data, matcher.match(iou, conf)
-    scores, objects = data.derived(population, class_index)
+def _objects(evaluator: Evaluator, class_index: int | None) -> int:
+    gt = evaluator.data.gt
+    return int(np.count_nonzero(~gt.ignored if class_index is None else ~gt.ignored & (gt.class_index == class_index)))
+
+
+def count(evaluation: Evaluation, class_index: int | None = None) -> Counts:
+    """The counts of one class, or of all."""
+    data, matches, counted = evaluation.data, evaluation.matches, evaluation.counted
     tp, ignored = (
         len(pairs) if class_index is None else int((data.gt.class_index[pairs.gt] == class_index).sum())
-        for pairs in (matches.hits, matches.absorbed)
+        for pairs in (matches.hits, matches.on_ignored)
     )
-    kept = len(scores) - int(np.searchsorted(scores, conf))
-    return Counts(tp, kept - tp - ignored, objects - tp, ignored)
+    total = int(np.count_nonzero(counted if class_index is None else counted & (data.pred.class_index == class_index)))
+    return Counts(tp, total - tp - ignored, evaluation.evaluator.cached(_objects, class_index) - tp, ignored)
 
 
-def count_at_levels(matcher: Matcher, iou: float, levels: Floats, class_index: int | None) -> tuple[Ints, Ints, Ints]:
-    """tp, fp and fn at each confidence of `levels`, from one match. Only for a rule that is ordered by score."""
-    data, matches = matcher.data, matcher.match(iou)
-    scores, objects = data.derived(population, class_index)
+def count_at_levels(evaluation: Evaluation, levels: Floats, class_index: int | None) -> tuple[Ints, Ints, Ints]:
+    """The counts at many confidence thresholds, from one match. Only for a rule that is ordered by score.
+
+    Args:
+        evaluation: Gives the protocol and the IoU threshold. Its own confidence plays no part.
+        levels: `(L,)` confidence thresholds.
+        class_index: One class, or None for all.
+
+    Returns:
+        tp, fp and fn, each `(L,)`.
+    """
+    data, matches = evaluation.data, evaluation.matcher.match(evaluation.iou)
+    scores, objects = evaluation.evaluator.cached(population, class_index)
 
     def reaching(rows: Ints) -> Ints:
         own = rows if class_index is None else rows[data.pred.class_index[rows] == class_index]
         return np.searchsorted(-data.pred.score[own], -levels, "right")
 
-    tp, ignored = reaching(matches.hits.pred), reaching(matches.absorbed.pred)
+    tp, ignored = reaching(matches.hits.pred), reaching(matches.on_ignored.pred)
     return tp, len(scores) - np.searchsorted(scores, levels) - tp - ignored, objects - tp
 
 
-def kept_by(data: Dataset, conf: float, pred_group: Ints, groups: int) -> Ints:
-    return np.bincount(pred_group, data.pred.score >= conf, groups).astype(np.intp)
+def count_by(
+    evaluation: Evaluation, gt_group: Ints, pred_group: Ints, groups: int, counted: Ints | None = None
+) -> Ints:
+    """The counts of each group. A true positive counts in its object's group.
 
+    Args:
+        evaluation: The match record.
+        gt_group, pred_group: Each box's group, from 0 up to `groups`.
+        counted: `(groups,)` counted predictions, if known. They are the slow part, and no IoU threshold changes them.
 
-def count_by(data: Dataset, matches: Matches, conf: float, gt_group: Ints, pred_group: Ints, groups: int) -> Ints:
-    """Rows of tp, fp, fn and ignored for each group. A true positive counts in its object's group."""
-    return count_of_kept(data, matches, gt_group, pred_group, kept_by(data, conf, pred_group, groups))
-
-
-def count_of_kept(data: Dataset, matches: Matches, gt_group: Ints, pred_group: Ints, kept: Ints) -> Ints:
-    """As `count_by`, given `kept_by`, which is the slow part and does not depend on the match."""
-    hits, absorbed = matches.hits, matches.absorbed
-    members = (gt_group[hits.gt], gt_group[~data.gt.ignored], pred_group[hits.pred], pred_group[absorbed.pred])
-    tp, objects, right, ignored = (np.bincount(member, minlength=len(kept)) for member in members)
-    return np.stack([tp, kept - right - ignored, objects - tp, ignored], axis=1)
+    Returns:
+        `(groups, 4)`: tp, fp, fn and ignored.
+    """
+    hits, on_ignored = evaluation.matches.hits, evaluation.matches.on_ignored
+    if counted is None:
+        counted = np.bincount(pred_group, evaluation.counted, groups).astype(np.intp)
+    objects = gt_group[~evaluation.data.gt.ignored]
+    members = (gt_group[hits.gt], objects, pred_group[hits.pred], pred_group[on_ignored.pred])
+    tp, objects, right, ignored = (np.bincount(member, minlength=groups) for member in members)
+    return np.stack([tp, counted - right - ignored, objects - tp, ignored], axis=1)

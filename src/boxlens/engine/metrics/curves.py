@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from boxlens.core.arrays import Floats, Ints, run_starts
-from boxlens.core.dataset import Dataset
-from boxlens.engine.matcher import Matcher
+from boxlens.core.arrays import Floats, Ints, group_starts
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.metrics.counts import Counts, count, count_at_levels, population, rates
 
 # Under a rule that is not ordered by score, every point costs a match of its own.
@@ -64,36 +64,33 @@ class Curve:
         return int(best[-1] if min_recall is not None else best[0])
 
 
-def _distinct_scores(data: Dataset, class_index: int | None) -> Floats:
-    scores = data.derived(population, class_index)[0]
-    return scores[run_starts(scores)][::-1]
+def _distinct_scores(evaluator: Evaluator, class_index: int | None) -> Floats:
+    scores = evaluator.cached(population, class_index)[0]
+    return scores[group_starts(scores)][::-1]
 
 
-def curve(matcher: Matcher, iou: float, class_index: int | None = None) -> Curve:
+def curve(evaluation: Evaluation, class_index: int | None = None) -> Curve:
     """Each point is exactly what `count` gives at its confidence, for one class or all together."""
-    if not matcher.protocol.rule.by_score:
-        return _rematched(matcher, iou, class_index)
-    levels = matcher.data.derived(_distinct_scores, class_index)
-    tp, fp, _ = count_at_levels(matcher, iou, levels, class_index)
-    return Curve(levels, tp, fp, matcher.data.derived(population, class_index)[1])
+    evaluator = evaluation.evaluator
+    if evaluation.protocol.rule.by_score:
+        levels = evaluator.cached(_distinct_scores, class_index)
+        tp, fp, _ = count_at_levels(evaluation, levels, class_index)
+    else:
+        levels = evaluator.cached(_spread_levels)
+        counts = [count(evaluation.at_confidence(level), class_index) for level in levels.tolist()]
+        tp, fp = np.array([(each.tp, each.fp) for each in counts], int).reshape(-1, 2).T
+    return Curve(levels, tp, fp, evaluator.cached(population, class_index)[1])
 
 
-def _rematched(matcher: Matcher, iou: float, class_index: int | None) -> Curve:
-    levels = matcher.data.derived(_spread_levels)
-    counts = [count(matcher, iou, level, class_index) for level in levels]
-    tp, fp = np.array([(each.tp, each.fp) for each in counts], int).reshape(-1, 2).T
-    return Curve(levels, tp, fp, matcher.data.derived(population, class_index)[1])
-
-
-def _spread_levels(data: Dataset) -> Floats:
-    scores = np.unique(data.pred.score)[::-1]
+def _spread_levels(evaluator: Evaluator) -> Floats:
+    scores = np.unique(evaluator.data.pred.score)[::-1]
     picks: Ints = np.linspace(0, len(scores) - 1, min(len(scores), _REMATCHED_POINTS), dtype=np.intp)
     return scores[picks]
 
 
-def simplest_conf(data: Dataset, conf: float) -> float:
+def simplest_conf(evaluation: Evaluation, conf: float) -> float:
     """The threshold with the fewest decimals, from two up, that keeps the same predictions as `conf`."""
-    scores = data.derived(population, None)[0]
+    scores = evaluation.evaluator.cached(population, None)[0]
     below = int(np.searchsorted(scores, conf))
     for decimals in range(2, 10):
         nearest = round(float(conf), decimals)

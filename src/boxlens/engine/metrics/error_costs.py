@@ -4,12 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from boxlens.core.arrays import Flags, Floats, Ints, run_starts
+from boxlens.core.arrays import Flags, Floats, Ints, group_starts
 from boxlens.core.dataset import Dataset
-from boxlens.engine.matcher import Matcher
-from boxlens.engine.metrics.average_precision import Ranking, averages, by_score, class_aps
+from boxlens.core.protocols import Protocol
+from boxlens.core.settings import Settings
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.evaluator import Evaluator
+from boxlens.engine.metrics.average_precision import Ranking, averages, by_score, class_aps, ranking_of
 from boxlens.engine.metrics.breakdown import mean_ap
-from boxlens.engine.reasons import Evaluation, Reason
+from boxlens.engine.reasons import Reason
 
 MISSED = "missed"
 FIXES = {
@@ -24,42 +27,47 @@ _PROMOTED = (Reason.WRONG_CLASS, Reason.LOOSE)
 _DELETED = (Reason.DUPLICATE, Reason.LOOSE_WRONG_CLASS, Reason.BACKGROUND)
 
 
-def error_costs(matcher: Matcher, iou: float, class_index: int | None = None) -> dict[str, float]:
+def error_costs(evaluation: Evaluation, class_index: int | None = None) -> dict[str, float]:
     """For each key of `FIXES`, the gain in mean AP, or in one class's AP. Like AP, it is over all scores."""
-    fixed = matcher.data.recent(128, _fixed_aps, matcher, iou)
-    before = mean_ap(class_aps(matcher, iou), class_index) or 0.0
+    fixed = evaluation.evaluator.recent(128, _fixed_aps, evaluation.settings.at_confidence(-np.inf))
+    before = mean_ap(class_aps(evaluation), class_index) or 0.0
     return {key: max(0.0, (mean_ap(fixed[key], class_index) or 0.0) - before) for key in FIXES}
 
 
-def _fixed_aps(data: Dataset, matcher: Matcher, iou: float) -> dict[str, Floats]:
-    protocol, (base,) = matcher.protocol, averages(matcher, np.array([iou])).matches
-    hits, taken, absorbed = base.hits.pred, base.hits.gt, base.absorbed.pred
-    ranking, found = data.derived(Ranking, protocol), Evaluation(matcher, iou, -np.inf).pred
+def _by_score(evaluator: Evaluator, protocol: Protocol) -> Ints:
+    return by_score(evaluator.data.pred, protocol)
+
+
+def _fixed_aps(evaluator: Evaluator, settings: Settings) -> dict[str, Floats]:
+    data, protocol = evaluator.data, settings.effective_protocol
+    (base,) = averages(evaluator, protocol, np.array([settings.iou])).matches
+    hits, taken, on_ignored = base.hits.pred, base.hits.gt, base.on_ignored.pred
+    ranking, found = ranking_of(evaluator, protocol), Evaluation(evaluator, settings).pred
     free = ~data.gt.ignored
     objects = np.bincount(data.gt.class_index[free], minlength=len(data.classes))
     free[taken] = False
 
-    # Of the boxes that aim at one free object, the most confident is promoted and the others are deleted.
+    # Of the errors on one unmatched object, the most confident becomes a true positive and the others are deleted.
     claims = np.flatnonzero(np.isin(found.reason, _PROMOTED) & ranking.within_cap)
     claims = claims[free[found.partner[claims]]]
     claims = claims[np.lexsort((-data.pred.score[claims], found.partner[claims]))]
-    winners = claims[run_starts(found.partner[claims])]
+    winners = claims[group_starts(found.partner[claims])]
 
     def kept_without(reason: Reason) -> Flags:
         kept: Flags = ranking.within_cap & (found.reason != reason)
         return kept
 
     def aps(order: Ranking, kept: Flags, promoted: Ints, counts: Ints = objects) -> Floats:
-        return order.class_aps(np.concatenate([hits, promoted]), absorbed, order.count_up(kept), counts)
+        return order.class_aps(np.concatenate([hits, promoted]), on_ignored, order.count_up(kept), counts)
 
     nobody = np.empty(0, np.intp)
     fixed = {reason.key: aps(ranking, kept_without(reason), nobody) for reason in _DELETED}
     loose, misnamed = (winners[found.reason[winners] == reason] for reason in (Reason.LOOSE, Reason.WRONG_CLASS))
     fixed["loose"] = aps(ranking, kept_without(Reason.LOOSE), loose)
-    labels = data.pred.class_index.copy()
-    labels[misnamed] = data.gt.class_index[found.partner[misnamed]]
-    renamed = Dataset(data.gt, replace(data.pred, class_index=labels), data.images, data.classes)
-    reranked = Ranking(renamed, protocol, data.derived(by_score, protocol))
+    corrected = data.pred.class_index.copy()
+    corrected[misnamed] = data.gt.class_index[found.partner[misnamed]]
+    renamed = Dataset(data.gt, replace(data.pred, class_index=corrected), data.images, data.classes)
+    reranked = Ranking(renamed, protocol, evaluator.cached(_by_score, protocol))
     fixed["wrong_class"] = aps(reranked, kept_without(Reason.WRONG_CLASS), misnamed)
 
     free[found.partner[winners]] = False

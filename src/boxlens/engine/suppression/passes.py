@@ -9,17 +9,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boxlens.core.arrays import Flags, Floats, Ints, run_starts
+from boxlens.core.arrays import Flags, Floats, Ints, group_starts
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import LOWEST_SCORE, Suppression
-from boxlens.engine.suppression.neighbours import Links, Neighbours
+from boxlens.engine.suppression.neighbours import NeighbourPairs, Neighbours
 
-# A round that settles fewer than one box for so many links is slower than the loop.
-_LINKS_A_BOX = {"hard": 50, "soft": 300}
+# A round that settles fewer than one box for so many pairs is slower than the loop.
+_PAIRS_A_BOX = {"hard": 50, "soft": 300}
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class SuppressionOutcome:
     """For each prediction."""
 
     kept: Flags
@@ -28,19 +28,19 @@ class Outcome:
     """The box that suppressed it, or that lowered its score most; -1 for none."""
 
 
-def run_pass(neighbours: Neighbours, setting: Suppression) -> Outcome:
+def run_pass(neighbours: Neighbours, setting: Suppression) -> SuppressionOutcome:
     if setting.method.decay and (lowest := neighbours.score.min(initial=0)) < 0:
         raise InputError(f"Soft-NMS multiplies scores, so none may be negative; found {lowest:g}.")
-    state, links = _Pass(neighbours, setting), neighbours.links
-    if links is None:
+    state, pairs = _Pass(neighbours, setting), neighbours.pairs
+    if pairs is None:
         state.one_by_one(np.arange(len(neighbours.order)))
     elif setting.method.decay:
-        state.soft_rounds(links[setting.acts_on(links.overlap)])
+        state.soft_rounds(pairs[setting.acts_on(pairs.overlap)])
     else:
-        state.hard_rounds(links[setting.acts_on(links.overlap)])
+        state.hard_rounds(pairs[setting.acts_on(pairs.overlap)])
     order, place = neighbours.order, np.empty_like(neighbours.order)
     place[order] = np.arange(len(order))
-    return Outcome(~state.dropped[place], state.score[place], np.append(order, -1)[state.by[place]])
+    return SuppressionOutcome(~state.dropped[place], state.score[place], np.append(order, -1)[state.by[place]])
 
 
 class _Pass:
@@ -51,39 +51,39 @@ class _Pass:
         self.score, self.by = neighbours.score.copy(), np.full(size, -1)
         self.dropped, self._settled, self._worst = np.zeros(size, bool), np.zeros(size, bool), np.zeros(size)
 
-    def hard_rounds(self, links: Links) -> None:
-        first, second, dropped = links.first, links.second, self.dropped
+    def hard_rounds(self, pairs: NeighbourPairs) -> None:
+        first, second, dropped = pairs.first, pairs.second, self.dropped
         while len(first):
             waiting, before = np.zeros_like(dropped), np.count_nonzero(dropped)
             waiting[second] = True
             dropped[second[~waiting[first]]] = True
-            slow = (np.count_nonzero(dropped) - before) * _LINKS_A_BOX["hard"] < len(first)
+            slow = (np.count_nonzero(dropped) - before) * _PAIRS_A_BOX["hard"] < len(first)
             left = np.flatnonzero(~(dropped[first] | dropped[second]))
             first, second = first[left], second[left]
             if slow:
-                starts = np.flatnonzero(run_starts(first)).tolist()
+                starts = np.flatnonzero(group_starts(first)).tolist()
                 for box, start, stop in zip(first[starts].tolist(), starts, [*starts[1:], None], strict=False):
                     if not dropped[box]:
                         dropped[second[start:stop]] = True
                 break
-        acting = links[~dropped[links.first]]
+        acting = pairs[~dropped[pairs.first]]
         self.by[dropped] = len(dropped)
         np.minimum.at(self.by, acting.second, acting.first)
 
-    def soft_rounds(self, links: Links) -> None:
-        while len(links):
-            in_order = self.score[links.first] >= self.score[links.second]
-            leader, other = np.where(in_order, links.first, links.second), np.where(in_order, links.second, links.first)
+    def soft_rounds(self, pairs: NeighbourPairs) -> None:
+        while len(pairs):
+            in_order = self.score[pairs.first] >= self.score[pairs.second]
+            leader, other = np.where(in_order, pairs.first, pairs.second), np.where(in_order, pairs.second, pairs.first)
             waiting = np.zeros_like(self.dropped)
             waiting[other] = True
             acting, before = np.flatnonzero(~waiting[leader]), np.count_nonzero(self._settled)
             self._settled[leader[acting]] = True
-            self._lower(leader[acting], other[acting], links.overlap[acting])
-            slow = (np.count_nonzero(self._settled) - before) * _LINKS_A_BOX["soft"] < len(links)
-            links = links[~(self._settled[links.first] | self._settled[links.second])]
+            self._lower(leader[acting], other[acting], pairs.overlap[acting])
+            slow = (np.count_nonzero(self._settled) - before) * _PAIRS_A_BOX["soft"] < len(pairs)
+            pairs = pairs[~(self._settled[pairs.first] | self._settled[pairs.second])]
             if slow:
                 linked = np.zeros_like(self.dropped)
-                linked[links.first] = linked[links.second] = True
+                linked[pairs.first] = linked[pairs.second] = True
                 self.one_by_one(np.flatnonzero(linked))
                 break
 

@@ -7,10 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from boxlens.core.arrays import in_parallel
-from boxlens.core.dataset import Boxes, Dataset, Suppressed
+from boxlens.core.boxes import Boxes
+from boxlens.core.dataset import Dataset, Suppressed
 from boxlens.core.nms_settings import Suppression
 from boxlens.engine.suppression.neighbours import Neighbours
-from boxlens.engine.suppression.passes import Outcome, run_pass
+from boxlens.engine.suppression.passes import SuppressionOutcome, run_pass
 
 # Images are taken in batches whose boxes could form about this many pairs.
 _BATCH_PAIRS = 4_000_000
@@ -25,11 +26,20 @@ def batches(boxes: Boxes) -> Iterator[slice]:
 
 def outcomes(
     pred: Boxes, settings: Sequence[Suppression], progress: Callable[[float], None] = lambda share: None
-) -> list[Outcome]:
-    """For settings that differ only in their threshold."""
+) -> list[SuppressionOutcome]:
+    """Runs suppression once for each setting, and finds the neighbours only once.
+
+    Args:
+        pred: The predictions of any number of images.
+        settings: They may differ only in their threshold.
+        progress: Called with the share that is done.
+
+    Returns:
+        For each setting, what became of each prediction.
+    """
     # Hard methods leave the scores alone, so their outcomes share one array.
     found = [
-        Outcome(
+        SuppressionOutcome(
             np.ones(len(pred), bool), pred.score.copy() if each.method.decay else pred.score, np.full(len(pred), -1)
         )
         for each in settings
@@ -49,7 +59,7 @@ def outcomes(
     return found
 
 
-def with_outcome(data: Dataset, setting: Suppression, outcome: Outcome) -> Dataset:
+def with_outcome(data: Dataset, setting: Suppression, outcome: SuppressionOutcome) -> Dataset:
     """Boxes keep their numbers, so that P7 is the same box before and after."""
     pred, kept = replace(data.pred, numbering=data.pred.number), outcome.kept
     by = (np.cumsum(kept) - 1)[outcome.by[~kept]]
@@ -58,8 +68,5 @@ def with_outcome(data: Dataset, setting: Suppression, outcome: Outcome) -> Datas
 
 
 def suppress(data: Dataset, setting: Suppression) -> Dataset:
-    return data.recent(4, _suppressed, setting)
-
-
-def _suppressed(data: Dataset, setting: Suppression) -> Dataset:
+    """The data set without the predictions that `setting` removes. They are kept in its `suppressed`."""
     return with_outcome(data, setting, outcomes(data.pred, [setting])[0])

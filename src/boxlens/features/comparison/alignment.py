@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from boxlens.core.arrays import Flags, Ints
-from boxlens.core.dataset import Boxes, Dataset, ImageInfo
+from boxlens.core.boxes import Boxes
+from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
-from boxlens.core.wording import counted, listed
+from boxlens.core.wording import listed, number_of
 from boxlens.io.pairing.images import natural_key
 
 
@@ -24,8 +25,8 @@ class AlignedRuns:
 
 def align_runs(a: Dataset, b: Dataset) -> AlignedRuns:
     """The images that both have, and the classes that either has. Both were read from the same labels."""
-    in_b = {image.name for image in b.images}
-    images = [image.name for image in a.images if image.name in in_b]
+    in_b = set(b.images.name)
+    images = [name for name in a.images.name if name in in_b]
     if not images:
         raise InputError("The two runs have no image in common, so they cannot be compared.")
     classes = tuple(sorted({*a.classes, *b.classes}, key=lambda name: (natural_key(name), name)))
@@ -46,12 +47,8 @@ def _positions(names: Sequence[str], among: Sequence[str]) -> Ints:
     return np.array([position.get(name, -1) for name in names], np.intp)
 
 
-def _names(images: Sequence[ImageInfo]) -> list[str]:
-    return [image.name for image in images]
-
-
 def _rebased(data: Dataset, images: list[str], classes: tuple[str, ...], objects: Ints) -> Dataset:
-    own = _names(data.images)
+    own = data.images.name.tolist()
     if own == images and data.classes == classes and len(data.gt) == len(objects):
         return data
     image_of, class_index_of = _positions(own, images), _positions(data.classes, classes)
@@ -63,30 +60,30 @@ def _rebased(data: Dataset, images: list[str], classes: tuple[str, ...], objects
         rows = np.flatnonzero((boxes.image >= 0) & keep)
         return boxes[rows[np.argsort(boxes.image[rows], kind="stable")]]
 
-    infos = tuple(data.images[index] for index in _positions(images, own))
+    infos = data.images.select(_positions(images, own))
     return Dataset(moved(data.gt, np.isin(data.gt.row, objects)), moved(data.pred, True), infos, classes, data.notices)
 
 
 def _left_out(a: Dataset, b: Dataset, images: list[str], objects: Ints) -> Iterator[str]:
     for letter, data in (("A", a), ("B", b)):
-        shared = _positions(_names(data.images), images) >= 0
+        shared = _positions(data.images.name.tolist(), images) >= 0
         if not shared.all():
-            names = [data.images[index].name for index in np.flatnonzero(~shared)]
+            names = [data.images.name[index] for index in np.flatnonzero(~shared)]
             yield (
-                f"Only {letter} covers {counted(len(names), 'image')} ({listed(names)}). "
-                f"Every figure is for the {counted(len(images), 'image')} that both cover."
+                f"Only {letter} covers {number_of(len(names), 'image')} ({listed(names)}). "
+                f"Every figure is for the {number_of(len(images), 'image')} that both cover."
             )
         if alone := int((shared[data.gt.image] & ~np.isin(data.gt.row, objects)).sum()):
-            yield f"The labels were read in two ways. Left out: {counted(alone, 'object')} that only {letter} has."
+            yield f"The labels were read in two ways. Left out: {number_of(alone, 'object')} that only {letter} has."
 
 
 def _silent_images(a: Dataset, b: Dataset) -> Iterator[str]:
     """Silence may mean that a detector found nothing, so it counts against it, and the reader is told."""
     for letter, other_letter, data, other in (("A", "B", a, b), ("B", "A", b, a)):
         if len(silent := _only_in(other.pred.image, data.pred.image)):
-            names = listed(data.images[index].name for index in silent)
+            names = listed(data.images.name[index] for index in silent)
             yield (
-                f"{letter} has no prediction on {counted(len(silent), 'image')} where {other_letter} has ({names}), "
+                f"{letter} has no prediction on {number_of(len(silent), 'image')} where {other_letter} has ({names}), "
                 "so it misses every object there."
             )
 

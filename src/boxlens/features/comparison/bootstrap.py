@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from boxlens.core.arrays import Floats, Ints, run_starts
+from boxlens.core.arrays import Floats, Ints, group_starts
 from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import Protocol
-from boxlens.engine.matcher import Matcher, Matches, matcher_for
-from boxlens.engine.metrics.average_precision import RECALL_GRIDS, Ranking
-from boxlens.engine.reasons import Evaluation
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.evaluator import Evaluator
+from boxlens.engine.matcher import Matches
+from boxlens.engine.metrics.average_precision import RECALL_GRIDS, Ranking, ranking_of
 
 RESAMPLES = 1000
 SEED = 0
@@ -47,7 +48,7 @@ def _by_image(group: Ints, image: Ints, groups: int, images: int) -> csr_array:
 def resampled_counts(run: Evaluation) -> Floats:
     """`(3, classes, resamples)`: true positives, false positives and misses."""
     data, classes = run.data, len(run.data.classes)
-    wrong, missed = run.matches.errors(data, run.conf)
+    wrong, missed = run.errors()
     members = ((data.gt, run.matches.hits.gt), (data.pred, np.flatnonzero(wrong)), (data.gt, np.flatnonzero(missed)))
     group = np.concatenate([boxes.class_index[rows] + classes * index for index, (boxes, rows) in enumerate(members)])
     image = np.concatenate([boxes.image[rows] for boxes, rows in members])
@@ -56,17 +57,18 @@ def resampled_counts(run: Evaluation) -> Floats:
     return counts.reshape(3, classes, RESAMPLES)
 
 
-def resampled_aps(matcher: Matcher, thresholds: Floats, progress: Callable[[float], None]) -> Floats:
+def resampled_aps(run: Evaluation, thresholds: Floats, progress: Callable[[float], None]) -> Floats:
     """`(classes, resamples)`: AP, averaged over the thresholds. NaN where no object of the class was drawn."""
-    # No confidence changes it, so the last few are kept with the data.
-    return matcher.data.recent(_KEPT, _resample_aps, matcher.protocol, tuple(thresholds), progress=progress)
+    # No confidence changes it, so the last few are kept.
+    return run.evaluator.recent(_KEPT, _resample_aps, run.protocol, tuple(thresholds), progress=progress)
 
 
 def _resample_aps(
-    data: Dataset, protocol: Protocol, thresholds: tuple[float, ...], progress: Callable[[float], None]
+    evaluator: Evaluator, protocol: Protocol, thresholds: tuple[float, ...], progress: Callable[[float], None]
 ) -> Floats:
-    matcher, classes, images = matcher_for(data, protocol), len(data.classes), len(data.images)
-    ranking, wanted = data.derived(Ranking, protocol), ~data.gt.ignored
+    data, matcher = evaluator.data, evaluator.matcher(protocol)
+    classes, images = len(data.classes), len(data.images)
+    ranking, wanted = ranking_of(evaluator, protocol), ~data.gt.ignored
     object_table = _by_image(data.gt.class_index[wanted], data.gt.image[wanted], classes, images)
     streaks = [
         _streaks(data, ranking, found)
@@ -94,7 +96,7 @@ def _streaks(data: Dataset, ranking: Ranking, matches: Matches) -> tuple[csr_arr
     right, wrong = matches.right_and_wrong(data)
     rows = ranking.order[((right | wrong) & ranking.within_cap)[ranking.order]]
     hit, class_index, image = right[rows], data.pred.class_index[rows], data.pred.image[rows]
-    ends = np.flatnonzero(hit & np.roll(run_starts(hit, class_index), -1))
+    ends = np.flatnonzero(hit & np.roll(group_starts(hit, class_index), -1))
     piece = np.searchsorted(ends, np.arange(len(rows)))
     # What comes after a class's last true positive changes no AP.
     matters = np.append(class_index[ends], -1)[piece] == class_index

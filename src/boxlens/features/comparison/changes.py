@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from boxlens.core import geometry
-from boxlens.core.arrays import Flags, Ints, argsort_desc, position_in_run
-from boxlens.core.dataset import Boxes, Dataset
+from boxlens.core.arrays import Flags, Ints, argsort_desc, position_in_group
+from boxlens.core.boxes import Boxes
 from boxlens.engine.assignment import greedy
-from boxlens.engine.overlaps import Pairs, overlaps
-from boxlens.engine.reasons import Evaluation, Reason
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.overlaps import Pairs, find_pairs
+from boxlens.engine.reasons import Reason
 
 SAME_MISTAKE = 0.5
 """From this IoU, a false positive of A and one of B, of one class, are the same mistake."""
@@ -49,8 +50,8 @@ def find_changes(a: Evaluation, b: Evaluation) -> dict[str, Ints]:
 
     Boxes pair one to one, so new less gone is exactly the difference of the two counts.
     """
-    wrong = [np.flatnonzero(run.matches.errors(run.data, run.conf)[0]) for run in (a, b)]
-    lone = _without_counterpart(a.data, a.data.pred[wrong[0]], b.data.pred[wrong[1]])
+    wrong = [np.flatnonzero(run.errors()[0]) for run in (a, b)]
+    lone = _without_counterpart(a.data.pred[wrong[0]], b.data.pred[wrong[1]])
     gone, new = (
         rows[alone][argsort_desc(run.data.pred.score[rows[alone]])]
         for run, rows, alone in zip((a, b), wrong, lone, strict=True)
@@ -65,16 +66,16 @@ def _found_alone(run: Evaluation, other: Evaluation) -> Ints:
     return objects[~np.isin(objects, other.matches.hits.gt)]
 
 
-def alike(data: Dataset, a: Boxes, b: Boxes) -> Pairs:
+def alike(a: Boxes, b: Boxes) -> Pairs:
     """The predictions of two runs that stand for the same thing, with those of `a` in the place of objects."""
     as_objects = replace(a, crowd=np.zeros(len(a), bool))
-    pairs = overlaps(Dataset(as_objects, b, data.images, data.classes), plus_one=False, same_class=True)
+    pairs = find_pairs(b, as_objects, same_class=True)
     return pairs[pairs.iou >= SAME_MISTAKE]
 
 
-def _without_counterpart(data: Dataset, a: Boxes, b: Boxes) -> tuple[Flags, Flags]:
+def _without_counterpart(a: Boxes, b: Boxes) -> tuple[Flags, Flags]:
     """The closest boxes pair first, and among equals those with the closest scores."""
-    pairs = alike(data, a, b)
+    pairs = alike(a, b)
     best = np.zeros(len(b))
     np.maximum.at(best, pairs.pred, pairs.iou)
     score_gap = np.abs(a.score[pairs.gt] - b.score[pairs.pred])
@@ -95,7 +96,7 @@ def _without_counterpart(data: Dataset, a: Boxes, b: Boxes) -> tuple[Flags, Flag
 def _surplus(own: Ints, other: Ints) -> Flags:
     """For each key, its last entries in `own`, as many as `own` has more of it than `other`."""
     order, surplus = np.argsort(own, kind="stable"), np.zeros(len(own), bool)
-    surplus[order] = position_in_run(own[order]) >= np.bincount(other, minlength=own.max(initial=0) + 1)[own[order]]
+    surplus[order] = position_in_group(own[order]) >= np.bincount(other, minlength=own.max(initial=0) + 1)[own[order]]
     return surplus
 
 

@@ -33,13 +33,13 @@ def overlaid_curves(comparison: Comparison, class_index: int | None = None) -> t
     """Precision against recall, and F1 against confidence. The first two traces are A and B."""
     tradeoffs, merits, now = list[Trace](), list[Trace](), []
     for run, letter, colour, dash in zip(comparison.runs, LETTERS, COLOURS, _DASHES, strict=True):
-        points = curve(run.matcher, run.iou, class_index).thinned(MOST_POINTS)
+        points = curve(run, class_index).thinned(MOST_POINTS)
         (precision, recall, _), flat = points.rates, points.run_on_to(run.conf)
         hover = "precision %{y:.3f}, recall %{x:.3f}"
         tradeoffs.append(clickable(letter, recall, precision, points, colour, dash, hover, len(points) == 1))
         merits.append(clickable(letter, flat.conf, flat.rates[2], flat, colour, dash, "F1 %{y:.3f}", len(flat) == 1))
         merits[-1]["line"]["shape"] = "hv"
-        now.append(count(run.matcher, run.iou, run.conf, class_index))
+        now.append(count(run, class_index))
     tradeoffs.append(ring("Now", [each.recall for each in now], [each.precision for each in now]))
     merits.append(ring("Now", [run.conf for run in comparison.runs], [each.f1 for each in now]))
     return (
@@ -51,7 +51,7 @@ def overlaid_curves(comparison: Comparison, class_index: int | None = None) -> t
 def overlaid_aps(comparison: Comparison, class_index: int | None = None) -> Figure:
     traces = []
     for run, letter, colour, dash in zip(comparison.runs, LETTERS, COLOURS, _DASHES, strict=True):
-        by_threshold: Floats = run.data.derived(aps_by_threshold, run.matcher.protocol)
+        by_threshold: Floats = aps_by_threshold(run)
         aps, hover = [mean_ap(row, class_index) for row in by_threshold], f"{letter} at IoU %{{x:.2f}}: %{{y:.3f}}"
         more = {"mode": "lines+markers", "hovertemplate": f"{hover}<extra></extra>", **markers_kept(1)}
         traces.append(line(letter, IOU_SWEEP, aps, colour, dash, **more))

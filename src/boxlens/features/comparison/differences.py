@@ -35,17 +35,17 @@ class Differences:
         self, comparison: Comparison, progress: Callable[[float], None] = lambda share: None, thorough: bool = False
     ) -> None:
         self.comparison = comparison
-        self._groups = [by_class(run.matcher, run.iou, run.conf) for run in comparison.runs]
+        self._groups = [by_class(run) for run in comparison.runs]
         self._counts = [resampled_counts(run) for run in comparison.runs]
         self.resamples_coco = thorough or len(comparison.data.gt) <= QUICK_UP_TO
-        has_coco = comparison.runs[0].matcher.protocol.coco_summary
+        has_coco = comparison.runs[0].protocol.coco_summary
         first = 0.1 if has_coco and self.resamples_coco else 1
         self._aps = self._resampled_aps(np.array([comparison.runs[0].iou]), lambda share: progress(first * share))
         self.coco = self._coco(lambda share: progress(first + (1 - first) * share)) if has_coco else {}
         """COCO's twelve numbers; none under another protocol."""
 
     def _resampled_aps(self, thresholds: Floats, progress: Callable[[float], None]) -> list[Floats]:
-        a, b = (run.matcher for run in self.comparison.runs)
+        a, b = self.comparison.runs
         first = resampled_aps(a, thresholds, lambda share: progress(share / 2))
         return [first, resampled_aps(b, thresholds, lambda share: progress((1 + share) / 2))]
 
@@ -97,7 +97,7 @@ class Differences:
         return self._rates(class_index) | {key: Difference(title, a, b, is_count=True) for (key, title), a, b in rows}
 
     def _coco(self, progress: Callable[[float], None]) -> dict[str, Difference]:
-        a, b = (run.data.derived(coco_summary, run.matcher.protocol) for run in self.comparison.runs)
+        a, b = map(coco_summary, self.comparison.runs)
         found = {key: Difference(title, a[key], b[key]) for key, title in COCO_NAMES.items()}
         if self.resamples_coco:
             first, second = map(_class_mean, self._resampled_aps(COCO_THRESHOLDS, progress))

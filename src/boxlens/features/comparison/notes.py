@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from boxlens.core.arrays import Flags, run_starts
-from boxlens.core.dataset import Boxes, Dataset
+from boxlens.core.arrays import Flags, group_starts
+from boxlens.core.boxes import Boxes
+from boxlens.core.dataset import Dataset
+from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.overlaps import Pairs
-from boxlens.engine.reasons import Evaluation
 from boxlens.features.comparison.changes import alike
 from boxlens.features.comparison.runs import LETTERS
 from boxlens.render.sentences import SentenceWriter, suppression_sentences
@@ -17,11 +18,11 @@ def counterparts(pred: Boxes, wanted: Flags, other: Dataset) -> dict[str, str]:
     """By id, each prediction's closest box in the other run, even one that does not count there: that is the reason."""
     boxes, parts = replace(pred, numbering=pred.number)[wanted], []
     for theirs in (other.pred, *([other.suppressed.boxes] if other.suppressed else [])):
-        pairs = alike(other, theirs, boxes)
+        pairs = alike(theirs, boxes)
         parts.append(replace(pairs, pred=boxes.number[pairs.pred], gt=theirs.number[pairs.gt]))
     pairs = Pairs.joined(*parts)
     pairs = pairs[np.lexsort((pairs.gt != pairs.pred, -pairs.iou, pairs.pred))]
-    pairs = pairs[run_starts(pairs.pred)]
+    pairs = pairs[group_starts(pairs.pred)]
     return {f"P{own}": f"P{theirs}" for own, theirs in zip(pairs.pred.tolist(), pairs.gt.tolist(), strict=True)}
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from PIL import Image
 
 from boxlens.core import geometry
-from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import NEAR, Evaluation
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.reasons import NEAR
 from boxlens.features.comparison.notes import counterparts, no_box_line, note_line, sentence_on
 from boxlens.features.comparison.runs import LETTERS, Comparison
-from boxlens.render.drawing.marks import Mark
+from boxlens.render.drawing.marks import Mark, image_marks
 from boxlens.render.drawing.pictures import Pictures
 
 _HALF = (300, 225)
@@ -28,15 +28,11 @@ class TwoViews:
 
 
 def on_image(comparison: Comparison, image: int) -> tuple[Evaluation, Evaluation]:
-    a, b = (
-        Evaluation(matcher_for(run.data.derived(Pictures).single(image), run.matcher.protocol), run.iou, run.conf)
-        for run in comparison.runs
-    )
-    return a, b
+    return comparison.runs[0].on_image(image), comparison.runs[1].on_image(image)
 
 
 def _marks_by_id(run: Evaluation, image: int) -> dict[str, Mark]:
-    return {mark.id: mark for mark in run.data.derived(Pictures).marks(image, run.matcher.protocol, run.iou, run.conf)}
+    return {mark.id: mark for mark in image_marks(run, image)}
 
 
 def two_views(comparison: Comparison, run_index: int, is_object: bool, row: int) -> TwoViews:
@@ -55,12 +51,12 @@ def two_views(comparison: Comparison, run_index: int, is_object: bool, row: int)
     close = [mark.box for marks in shown for mark in marks if geometry.iou(mark.box, subject.box) >= NEAR]
     picture = Image.new("RGB", (2 * _HALF[0] + _GAP, _HALF[1]), "white")
     for index, marks in enumerate(shown):
-        painter = comparison.data.derived(Pictures).close_up(image, [subject.box, *close], _HALF)
+        painter = comparison.runs[0].evaluator.cached(Pictures).close_up(image, [subject.box, *close], _HALF)
         painter.outline(marks[1:])
         painter.outline(marks[:1])
         painter.footnote(LETTERS[index])
         picture.paste(painter.picture, (index * (_HALF[0] + _GAP), 0))
-    title = f"{data.images[image].name} · {box} {data.classes[subject.class_index]}"
+    title = f"{data.images.name[image]} · {box} {data.classes[subject.class_index]}"
     return TwoViews(
         picture, image, subject, (shown[1][0] if is_object else subject).style.colour, title, "\n".join(lines)
     )

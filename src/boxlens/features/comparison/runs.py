@@ -6,14 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from boxlens.core.arrays import Ints, argsort_desc
-from boxlens.core.dataset import Boxes, Dataset
-from boxlens.core.nms_settings import Suppression
-from boxlens.core.protocols import Protocol
-from boxlens.core.wording import counted, threshold_text
-from boxlens.engine.matcher import matcher_for
+from boxlens.core.boxes import Boxes
+from boxlens.core.dataset import Dataset
+from boxlens.core.settings import Settings
+from boxlens.core.wording import number_of, threshold_text
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.metrics.curves import curve, simplest_conf
-from boxlens.engine.reasons import Evaluation
-from boxlens.engine.suppression.stage import suppress
 from boxlens.features.comparison.alignment import align_runs
 from boxlens.features.comparison.changes import KINDS, find_changes
 
@@ -23,20 +22,20 @@ LETTERS = ("A", "B")
 @dataclass(frozen=True)
 class ComparedRun:
     name: str
-    data: Dataset
-    conf: float
-    suppression: Suppression | None = None
+    evaluator: Evaluator
+    settings: Settings
+    """Two runs may differ in their confidence and their suppression."""
 
     @property
     def title(self) -> str:
-        return f"{self.name} after {self.suppression}" if self.suppression else self.name
+        return f"{self.name} after {self.settings.nms}" if self.settings.nms else self.name
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     compared_runs: tuple[ComparedRun, ComparedRun]
     runs: tuple[Evaluation, Evaluation]
-    """A and B, on a common footing."""
+    """A and B, on the same images, objects and classes."""
     coverage: tuple[str, ...]
 
     @property
@@ -45,11 +44,11 @@ class Comparison:
         return self.runs[0].data
 
     @property
-    def settings(self) -> str:
+    def caption(self) -> str:
         a, b = self.runs
         confs = f"{threshold_text(a.conf)} for A and {threshold_text(b.conf)} for B"
-        shared = f"Protocol: {a.matcher.protocol.title} · IoU ≥ {threshold_text(a.iou)}"
-        return f"{shared} · confidence ≥ {confs} · {counted(len(self.data.images), 'image')}"
+        shared = f"Protocol: {a.protocol.title} · IoU ≥ {threshold_text(a.iou)}"
+        return f"{shared} · confidence ≥ {confs} · {number_of(len(self.data.images), 'image')}"
 
     @cached_property
     def _changes(self) -> dict[str, Ints]:
@@ -78,21 +77,23 @@ class Comparison:
         """Where each run's F1 peaks. A run that finds nothing keeps its own."""
         found = []
         for run in self.runs:
-            points = curve(run.matcher, run.iou, class_index)
+            points = curve(run, class_index)
             best = points.best_point()
-            found.append(run.conf if best is None else simplest_conf(run.data, points.conf[best]))
+            found.append(run.conf if best is None else simplest_conf(run, points.conf[best]))
         return found
 
 
-def compare_runs(a: ComparedRun, b: ComparedRun, protocol: Protocol, iou: float) -> Comparison:
-    return a.data.recent(4, _compare, a, b, protocol, iou)
+def compare_runs(a: ComparedRun, b: ComparedRun) -> Comparison:
+    return a.evaluator.recent(4, _compare, a, b)
 
 
-def _compare(first: Dataset, a: ComparedRun, b: ComparedRun, protocol: Protocol, iou: float) -> Comparison:
-    aligned = first.derived(align_runs, b.data)
+def _compare(first: Evaluator, a: ComparedRun, b: ComparedRun) -> Comparison:
+    left, right, notes = first.cached(_aligned, b.evaluator)
+    return Comparison((a, b), (left.evaluate(a.settings), right.evaluate(b.settings)), notes)
 
-    def judged(compared_run: ComparedRun, data: Dataset) -> Evaluation:
-        left = suppress(data, compared_run.suppression) if compared_run.suppression else data
-        return Evaluation(matcher_for(left, protocol), iou, compared_run.conf)
 
-    return Comparison((a, b), (judged(a, aligned.a), judged(b, aligned.b)), aligned.notes)
+def _aligned(a: Evaluator, b: Evaluator) -> tuple[Evaluator, Evaluator, tuple[str, ...]]:
+    """A run that needs no aligning keeps its evaluator, and so what has been computed for it."""
+    aligned = align_runs(a.data, b.data)
+    left, right = (own if data is own.data else Evaluator(data) for own, data in ((a, aligned.a), (b, aligned.b)))
+    return left, right, aligned.notes

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from boxlens.core.wording import counted
+from boxlens.core.wording import number_of
 from boxlens.features.comparison.difference import FEWEST_IMAGES, Difference
 
 ROUGH_BELOW = 30
@@ -12,7 +12,7 @@ def verdict(own: Mapping[str, Difference], changed: Mapping[str, int], images: i
     """The answer in one sentence, then its grounds. `images` counts those that have objects."""
     if not any(changed.values()) and not any(each.change for each in own.values()):
         return "There is no difference between A and B at these thresholds."
-    objects = f"B fixes {counted(changed['fixed'], 'object')} and breaks {changed['broken']:,}."
+    objects = f"B fixes {number_of(changed['fixed'], 'object')} and breaks {changed['broken']:,}."
     sentences = [_lead(own), objects]
     sentences += [_sentence(own["map"], "Over all scores"), _sentence(own["f1"], "At these confidences")]
     if images < FEWEST_IMAGES:

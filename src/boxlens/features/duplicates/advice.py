@@ -2,29 +2,29 @@
 
 from collections.abc import Sequence
 
-from boxlens.core.wording import counted, ratio_text, threshold_text
-from boxlens.features.duplicates.sweep import Cost, Sweep
+from boxlens.core.wording import number_of, ratio_text, threshold_text
+from boxlens.features.duplicates.sweep import Sweep, SweepPoint
 
 
-def recommended(costs: Sequence[Cost]) -> Cost:
+def recommended(costs: Sequence[SweepPoint]) -> SweepPoint:
     """The best F1 that costs no AP, then the best AP, then the gentlest. `costs` start with no suppression."""
     harmless = (cost for cost in costs if (cost.ap or 0) >= (costs[0].ap or 0))
     return max(harmless, key=lambda cost: (cost.counts.f1 or 0, round(cost.ap or 0, 3)))
 
 
-def best_free(costs: Sequence[Cost]) -> Cost | None:
+def best_free(costs: Sequence[SweepPoint]) -> SweepPoint | None:
     """The setting that removes most false positives and loses no object."""
     free = [cost for cost in costs if cost.fp_removed > 0 and not len(cost.lost)]
     return max(free, key=lambda cost: cost.fp_removed, default=None)
 
 
-def effect(cost: Cost) -> str:
-    duplicates = f" ({counted(cost.duplicates_removed, 'duplicate')})" if cost.duplicates_removed > 0 else ""
-    lost = counted(len(cost.lost), "object") if len(cost.lost) else "no object"
-    return f"removes {counted(cost.fp_removed, 'false positive')}{duplicates} and loses {lost}"
+def effect(cost: SweepPoint) -> str:
+    duplicates = f" ({number_of(cost.duplicates_removed, 'duplicate')})" if cost.duplicates_removed > 0 else ""
+    lost = number_of(len(cost.lost), "object") if len(cost.lost) else "no object"
+    return f"removes {number_of(cost.fp_removed, 'false positive')}{duplicates} and loses {lost}"
 
 
-def advice(costs: Sequence[Cost]) -> str:
+def advice(costs: Sequence[SweepPoint]) -> str:
     off, best, free = costs[0], recommended(costs), best_free(costs)
     useful = [cost for cost in costs if cost.fp_removed > 0]
     if not useful and best is off:
@@ -69,5 +69,5 @@ def advice_for(sweep: Sweep, class_index: int | None, name: str | None) -> str:
     return f"For {name} alone: {advice(costs)}{''.join(overall)}"
 
 
-def _value(cost: Cost) -> str:
+def _value(cost: SweepPoint) -> str:
     return threshold_text(cost.setting.threshold) if cost.setting else "off"

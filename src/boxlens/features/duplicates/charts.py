@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from boxlens.core.nms_settings import Suppression
-from boxlens.features.duplicates.sweep import Cost
+from boxlens.features.duplicates.sweep import SweepPoint
 from boxlens.render.charts.figure import GUIDE, SERIES, Figure, Numbers, Trace, figure, guide, line, markers_kept
 from boxlens.render.drawing.marks import STYLES
 
@@ -11,7 +11,7 @@ from boxlens.render.drawing.marks import STYLES
 _LOST = "#C9A800"
 
 
-def _line(costs: Sequence[Cost], name: str, y: Numbers, colour: str, dash: str, number: str) -> Trace:
+def _line(costs: Sequence[SweepPoint], name: str, y: Numbers, colour: str, dash: str, number: str) -> Trace:
     x = [cost.setting.threshold if cost.setting else None for cost in costs]
     hover = f"{name}: %{{y:{number}}} at %{{x:.2f}}<extra></extra>"
     more = {"mode": "lines+markers", "customdata": list(range(len(costs))), "hovertemplate": hover}
@@ -23,7 +23,7 @@ def _figure(traces: Sequence[Trace], present: Suppression, y_axis: dict[str, str
     return figure(traces, x_axis, y_axis, shapes=[guide("x", present.threshold)], height=330, showlegend=True)
 
 
-def removed_against_lost(costs: Sequence[Cost], present: Suppression) -> Figure:
+def removed_against_lost(costs: Sequence[SweepPoint], present: Suppression) -> Figure:
     series = (
         ("False positives removed", [cost.fp_removed for cost in costs], STYLES["fp"].colour, "dot"),
         ("Duplicates removed", [cost.duplicates_removed for cost in costs], STYLES["duplicate"].colour, "solid"),
@@ -38,12 +38,12 @@ def removed_against_lost(costs: Sequence[Cost], present: Suppression) -> Figure:
     return _figure(traces, present, {"rangemode": "tozero"})
 
 
-def boxes_removed(costs: Sequence[Cost], present: Suppression) -> Figure:
+def boxes_removed(costs: Sequence[SweepPoint], present: Suppression) -> Figure:
     trace = _line(costs, "Boxes removed", [cost.boxes_removed for cost in costs], SERIES[2], "solid", ",")
     return _figure([trace], present, {"rangemode": "tozero"})
 
 
-def f1_and_ap(costs: Sequence[Cost], present: Suppression) -> Figure:
+def f1_and_ap(costs: Sequence[SweepPoint], present: Suppression) -> Figure:
     traces = []
     for name, rates, colour, dash in (
         ("F1", [cost.counts.f1 for cost in costs], SERIES[0], "solid"),

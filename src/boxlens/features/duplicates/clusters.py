@@ -5,11 +5,12 @@ from enum import IntEnum
 
 import numpy as np
 
-from boxlens.core import geometry
-from boxlens.core.arrays import Ints, run_starts
+from boxlens.core.arrays import Ints, group_starts
 from boxlens.core.nms_settings import METHODS, Suppression
-from boxlens.engine.reasons import Evaluation, Reason
-from boxlens.engine.suppression.neighbours import find_links, groups_of
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.overlaps import overlap
+from boxlens.engine.reasons import Reason
+from boxlens.engine.suppression.neighbours import find_neighbour_pairs
 from boxlens.engine.suppression.stage import outcomes
 
 INSIDE = 0.8
@@ -53,7 +54,7 @@ class DuplicateClusters:
     @property
     def bounds(self) -> Ints:
         """Where each pile starts, and where the last one ends."""
-        return np.append(np.flatnonzero(run_starts(self.winner)), len(self))
+        return np.append(np.flatnonzero(group_starts(self.winner)), len(self))
 
 
 def find_clusters(evaluation: Evaluation) -> DuplicateClusters:
@@ -67,14 +68,14 @@ def find_clusters(evaluation: Evaluation) -> DuplicateClusters:
 
 def _on_objects(evaluation: Evaluation) -> DuplicateClusters:
     data, found, hits = evaluation.data, evaluation.pred, evaluation.matches.hits
-    wrong, _ = evaluation.matches.errors(data, evaluation.conf)
+    wrong, _ = evaluation.errors()
     gt, kind = found.partner.copy(), np.full(len(data.pred), -1)
     kind[(found.reason == Reason.LOOSE) & (found.iou >= LOOSELY_ON)] = ExtraBoxKind.LOOSE
 
-    pairs = evaluation.near.same
+    pairs = evaluation.overlap_index.same
     pairs = pairs[wrong[pairs.pred] & (pairs.iou < evaluation.iou)]
-    pairs = pairs[geometry.ioa(data.pred.xyxy[pairs.pred], data.gt.xyxy[pairs.gt]) >= INSIDE]
-    pairs = pairs[run_starts(pairs.pred)]
+    pairs = pairs[overlap(data.pred, pairs.pred, data.gt, pairs.gt, "ioa") >= INSIDE]
+    pairs = pairs[group_starts(pairs.pred)]
     gt[pairs.pred], kind[pairs.pred] = pairs.gt, ExtraBoxKind.FRAGMENT
 
     for reason, its_kind in (
@@ -86,7 +87,7 @@ def _on_objects(evaluation: Evaluation) -> DuplicateClusters:
 
     members = np.flatnonzero(kind >= 0)
     members = members[np.lexsort((-data.pred.score[members], gt[members]))]
-    winner_of, leading = np.full(len(data.gt), -1), members[run_starts(gt[members])]
+    winner_of, leading = np.full(len(data.gt), -1), members[group_starts(gt[members])]
     winner_of[gt[leading]] = leading
     winner_of[hits.gt] = hits.pred
     extra = members[winner_of[gt[members]] != members]
@@ -94,7 +95,7 @@ def _on_objects(evaluation: Evaluation) -> DuplicateClusters:
 
 
 def _in_clusters(evaluation: Evaluation) -> DuplicateClusters:
-    rows = np.flatnonzero(evaluation.data.pred.score >= evaluation.conf)
+    rows = np.flatnonzero(evaluation.counted)
     pred = evaluation.data.pred[rows]
     # Matching accepts an IoU equal to its threshold, and suppression does not.
     (outcome,) = outcomes(pred, [Suppression(threshold=float(np.nextafter(evaluation.iou, 0)), agnostic=True)])
@@ -103,8 +104,8 @@ def _in_clusters(evaluation: Evaluation) -> DuplicateClusters:
 
     heads, whole = np.flatnonzero(outcome.kept), np.arange(len(pred))
     nested = Suppression(METHODS["containment"], float(np.nextafter(INSIDE, 0)))
-    for links in find_links(pred.xyxy[heads], groups_of(pred, False)[heads], nested):
-        a, b = heads[links.first], heads[links.second]
+    for close_pairs in find_neighbour_pairs(pred[heads], nested):
+        a, b = heads[close_pairs.first], heads[close_pairs.second]
         a_is_smaller = pred.area[a] < pred.area[b]
         whole[np.where(a_is_smaller, a, b)] = np.where(a_is_smaller, b, a)
     while (whole[whole] != whole).any():

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from boxlens.core.arrays import Flags, Floats, argsort_desc
-from boxlens.core.dataset import Boxes, Dataset
+from boxlens.core.boxes import Boxes
+from boxlens.core.dataset import Dataset
 from boxlens.core.nms_settings import Suppression
-from boxlens.core.wording import counted
+from boxlens.core.wording import number_of
 from boxlens.engine.assignment import greedy
-from boxlens.engine.matcher import matcher_for
-from boxlens.engine.overlaps import overlaps
-from boxlens.engine.reasons import Evaluation
-from boxlens.engine.suppression.neighbours import find_links, groups_of
-from boxlens.engine.suppression.stage import suppress
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.evaluator import Evaluator
+from boxlens.engine.overlaps import find_pairs
+from boxlens.engine.suppression.neighbours import find_neighbour_pairs
 from boxlens.features.duplicates.advice import effect, recommended
 from boxlens.features.duplicates.clusters import find_clusters
-from boxlens.features.duplicates.sweep import Cost, Sweep
+from boxlens.features.duplicates.sweep import Sweep, SweepPoint
 
 # Services round their coordinates, so a returned box is a candidate if it is nearly one.
 _SAME_BOX = 0.85
@@ -50,21 +50,21 @@ class Fault:
 def find_fault(raw: Evaluation, served: Dataset) -> Fault:
     """`raw` also gives the protocol and thresholds by which extra boxes are counted."""
     if len(served.pred) > len(raw.data.pred):
-        sizes = f"{len(served.pred):,} boxes were returned for {counted(len(raw.data.pred), 'candidate')}."
+        sizes = f"{len(served.pred):,} boxes were returned for {number_of(len(raw.data.pred), 'candidate')}."
         return Fault("unknown", "Post-processing only takes boxes away. Are the two files swapped?", [sizes], [])
     returned = _traced(raw.data, served)
-    traced = f"{int(returned.sum()):,} of the {counted(len(served.pred), 'returned box', 'returned boxes')}"
+    traced = f"{int(returned.sum()):,} of the {number_of(len(served.pred), 'returned box', 'returned boxes')}"
     if not len(served.pred) or returned.sum() < _ENOUGH_TRACED * len(served.pred):
         verdict = "These two files are not stages of one detector, or the service merges boxes."
         return Fault("unknown", verdict, [f"Only {traced} are among the raw candidates."], [])
-    output = Evaluation(matcher_for(served, raw.matcher.protocol), raw.iou, raw.conf)
+    output = Evaluation(Evaluator(served), raw.settings)
     before, after = len(find_clusters(raw)), len(find_clusters(output))
     both = [_reading(raw.data.pred, returned, agnostic) for agnostic in (False, True)]
     fewest = min(reading.misfits for reading in both)
     readings = [reading for reading in both if reading.misfits == fewest <= _TOLERATED * returned.sum()]
     evidence = [
-        f"The model gives {counted(len(raw.data.pred), 'candidate')}, and {traced} are among them.",
-        f"Objects have {counted(before, 'extra box', 'extra boxes')} before the post-processing and {after:,} after.",
+        f"The model gives {number_of(len(raw.data.pred), 'candidate')}, and {traced} are among them.",
+        f"Objects have {number_of(before, 'extra box', 'extra boxes')} before the post-processing and {after:,} after.",
         _post_processing(readings),
     ]
     if not after:
@@ -84,15 +84,13 @@ def find_fault(raw: Evaluation, served: Dataset) -> Fault:
 
 def _traced(raw: Dataset, served: Dataset) -> Flags:
     """The candidates that came back. The two runs may list their images and classes differently."""
-    images, classes = (
-        {name: i for i, name in enumerate(names)} for names in ([i.name for i in raw.images], raw.classes)
-    )
-    image = np.array([images.get(each.name, -1) for each in served.images], np.intp)[served.pred.image]
+    images, classes = ({name: i for i, name in enumerate(names)} for names in (raw.images.name.tolist(), raw.classes))
+    image = np.array([images.get(name, -1) for name in served.images.name], np.intp)[served.pred.image]
     class_index = np.array([classes.get(name, -1) for name in served.classes], np.intp)[served.pred.class_index]
     boxes = replace(served.pred, image=image, class_index=class_index, crowd=np.zeros(len(image), bool))[
         (image >= 0) & (class_index >= 0)
     ]
-    pairs = overlaps(Dataset(boxes, raw.pred, raw.images, raw.classes), plus_one=False, same_class=True)
+    pairs = find_pairs(raw.pred, boxes, same_class=True)
     pairs = pairs[pairs.iou >= _SAME_BOX]
     unlike = 1 - pairs.iou + np.abs(raw.pred.score[pairs.pred] - boxes.score[pairs.gt])
     pairs = pairs[np.lexsort((pairs.pred, unlike, pairs.gt))]
@@ -109,8 +107,8 @@ def _reading(pred: Boxes, returned: Flags, agnostic: bool) -> Reading:
     rows = np.flatnonzero(returned | (pred.score > floor[pred.image]))
     rows = rows[argsort_desc(pred.score[rows])]
     came_back, closest = returned[rows], np.zeros(len(rows))
-    for links in find_links(pred.xyxy[rows], groups_of(pred, agnostic)[rows], Suppression(threshold=0)):
-        acting = links[came_back[links.first]]
+    for close_pairs in find_neighbour_pairs(pred[rows], Suppression(threshold=0, agnostic=agnostic)):
+        acting = close_pairs[came_back[close_pairs.first]]
         np.maximum.at(closest, acting.second, acting.overlap)
     return Reading(agnostic, *_dividing_line(np.sort(closest[came_back]), np.sort(closest[~came_back])))
 
@@ -135,7 +133,7 @@ def _post_processing(readings: list[Reading]) -> str:
     ]
     if len(set(ranges)) < len(ranges):
         modes = [f"{ranges[0]}, either by class or across classes"]
-    apart = f", apart from {counted(readings[0].misfits, 'box', 'boxes')}" if readings[0].misfits else ""
+    apart = f", apart from {number_of(readings[0].misfits, 'box', 'boxes')}" if readings[0].misfits else ""
     return f"The output is consistent with greedy NMS {', or '.join(modes)}{apart}."
 
 
@@ -146,9 +144,9 @@ def _remedy(output: Evaluation, extras: int) -> tuple[Suppression, int, list[str
         costs = Sweep(output, setting).costs() if len(output.data.gt) else []
         costs = [cost for cost in costs if not cost.setting or cost.setting.threshold >= _HARSHEST]
 
-        def option(chosen: Suppression, costs: list[Cost] = costs) -> tuple[Suppression, int, list[str]]:
-            matcher = matcher_for(suppress(output.data, chosen), output.matcher.protocol)
-            removed = extras - len(find_clusters(Evaluation(matcher, output.iou, output.conf)))
+        def option(chosen: Suppression, costs: list[SweepPoint] = costs) -> tuple[Suppression, int, list[str]]:
+            after = output.evaluator.evaluate(replace(output.settings, nms=chosen))
+            removed = extras - len(find_clusters(after))
             return chosen, removed, [f"On that output, {chosen}, {effect(c)}." for c in costs if c.setting == chosen]
 
         usual.append(option(setting))

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 from PIL import Image
 
-from boxlens.core import geometry
 from boxlens.core.wording import ratio_text, score_text
-from boxlens.engine.reasons import Evaluation, Reason
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.overlaps import overlap
+from boxlens.engine.reasons import Reason
 from boxlens.features.duplicates.clusters import KIND_NOUNS, DuplicateClusters, ExtraBoxKind
 from boxlens.render.drawing.marks import STYLES, UNJUDGED, Mark, Style, bare_mark
 from boxlens.render.drawing.pictures import Pictures
@@ -36,23 +37,26 @@ def cluster_view(
         bare_mark("P", pred, row, _style(ExtraBoxKind(kind), len(cluster)))
         for row, kind in zip(shown.extra.tolist(), shown.kind.tolist(), strict=True)
     ]
-    painter = data.derived(Pictures).close_up(image, [mark.box for mark in (lead, *label, *extras)], size)
+    painter = evaluation.evaluator.cached(Pictures).close_up(
+        image, [mark.box for mark in (lead, *label, *extras)], size
+    )
     painter.outline([*extras, *label])
     painter.outline([lead])
 
-    def row(mark: Mark, role: str, score: float) -> list[str]:
+    def table_row(mark: Mark, role: str, row: int) -> list[str]:
         name = data.classes[mark.class_index] if mark.class_index != (label or [lead])[0].class_index else role
-        overlaps = ("" if o is mark else ratio_text(float(geometry.iou(mark.box, o.box))) for o in (*label, lead))
-        return [mark.style.colour, f"{mark.id} {name}", score_text(score), *overlaps]
+        with_label = [ratio_text(float(overlap(pred, row, data.gt, gt)))] if label else []
+        with_winner = "" if row == winner else ratio_text(float(overlap(pred, row, pred, winner)))
+        return [mark.style.colour, f"{mark.id} {name}", score_text(pred.score[row]), *with_label, with_winner]
 
     rows = [["", "Box", "Score", *(["IoU: label"] if label else []), "IoU: winner"]]
-    rows.append(row(lead, "winner" if found or gt < 0 else "first, but wrong", pred.score[winner]))
-    rows += map(row, extras, (KIND_NOUNS[ExtraBoxKind(kind)][0] for kind in shown.kind), pred.score[shown.extra])
+    rows.append(table_row(lead, "winner" if found or gt < 0 else "first, but wrong", winner))
+    rows += map(table_row, extras, (KIND_NOUNS[ExtraBoxKind(kind)][0] for kind in shown.kind), shown.extra.tolist())
     if len(cluster) > len(shown):
         rows.append(["", f"and {len(cluster) - len(shown):,} more"])
     subject = (label or [lead])[0]
     title = (
-        f"{len(cluster) + 1:,} boxes on {data.classes[subject.class_index]} {subject.id} · {data.images[image].name}"
+        f"{len(cluster) + 1:,} boxes on {data.classes[subject.class_index]} {subject.id} · {data.images.name[image]}"
     )
     return ClusterView(painter.picture, image, title, extras[0], rows)
 

@@ -1,5 +1,6 @@
 """One image before and after a setting, with what became of each box in words."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -8,9 +9,9 @@ from boxlens.core.arrays import Flags, Ints
 from boxlens.core.dataset import Dataset
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.wording import precise_text, score_text, threshold_text
-from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Evaluation
-from boxlens.engine.suppression.neighbours import Neighbours
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.evaluator import Evaluator
+from boxlens.engine.suppression.neighbours import Neighbours, nms_overlap
 from boxlens.engine.suppression.passes import run_pass
 from boxlens.engine.suppression.stage import with_outcome
 from boxlens.features.duplicates.clusters import DuplicateClusters, find_clusters
@@ -23,7 +24,7 @@ def survival(after: Dataset, extra: int, winner: int) -> str:
     setting, pred, rival = after.suppressed.setting, after.pred, prediction_text(after.pred, winner)
     if pred.class_index[extra] != pred.class_index[winner] and not setting.agnostic:
         return f"Survives: the winner {rival} is of another class, and classes are suppressed apart."
-    overlap = setting.overlap(pred.xyxy[extra], pred.xyxy[winner])
+    overlap = nms_overlap(setting, pred, extra, pred, winner)
     text = f"Survives: it overlaps the winner {rival} by {precise_text(float(overlap))}"
     if setting.acts_on(overlap):
         return f"{text}, but Soft-NMS only lowers scores, and {score_text(pred.score[extra])} is still kept."
@@ -37,11 +38,11 @@ class SuppressionPreview:
         self.before = before
         self.outcome = run_pass(neighbours or Neighbours(before.data.pred, setting), setting)
         left = with_outcome(before.data, setting, self.outcome)
-        self.after = Evaluation(matcher_for(left, before.matcher.protocol), before.iou, before.conf)
+        self.after = Evaluation(Evaluator(left), replace(before.settings, nms=setting))
         self.kept_rows = np.flatnonzero(self.outcome.kept)
-        counted = self.outcome.kept & (self.outcome.score >= before.conf)
-        self.removed: Flags = (before.data.pred.score >= before.conf) & ~counted
+        self.removed: Flags = before.counted.copy()
         """Counted before and not after: suppressed, or lowered below the confidence."""
+        self.removed[self.kept_rows[self.after.counted]] = False
 
     @cached_property
     def survivors(self) -> DuplicateClusters:

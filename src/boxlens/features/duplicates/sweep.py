@@ -9,13 +9,14 @@ from boxlens.core.arrays import Floats, Ints, argsort_desc, in_parallel
 from boxlens.core.dataset import Dataset
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.wording import ap_name
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.matcher import Matcher, by_prediction, reaches
-from boxlens.engine.metrics.average_precision import Ranking
+from boxlens.engine.metrics.average_precision import Ranking, ranking_of
 from boxlens.engine.metrics.breakdown import mean_ap
 from boxlens.engine.metrics.counts import Counts
-from boxlens.engine.reasons import Evaluation
-from boxlens.engine.suppression.neighbours import Links, find_links, groups_of
-from boxlens.engine.suppression.passes import Outcome
+from boxlens.engine.suppression.neighbours import NeighbourPairs, find_neighbour_pairs
+from boxlens.engine.suppression.passes import SuppressionOutcome
 from boxlens.engine.suppression.stage import outcomes
 
 THRESHOLDS = tuple(step / 100 for step in range(5, 100, 5))
@@ -35,7 +36,7 @@ class _Tally:
 
 
 @dataclass(frozen=True, eq=False)
-class Cost:
+class SweepPoint:
     """One setting against no suppression, which is the setting None."""
 
     setting: Suppression | None
@@ -60,26 +61,27 @@ class Sweep:
         self.settings = [replace(setting, threshold=value) for value in sorted({*values, setting.threshold})]
         fitting = by_prediction(matcher.ranked[reaches(matcher.ranked.iou, evaluation.iou)], matcher.protocol)
         self._fitting, self._fits = fitting, np.bincount(fitting.pred, minlength=len(pred)) > 0
-        self._before = self._tally(Outcome(np.ones(len(pred), bool), pred.score, np.full(len(pred), -1)))
+        self._before = self._tally(SuppressionOutcome(np.ones(len(pred), bool), pred.score, np.full(len(pred), -1)))
         self._after = []
         for tally in in_parallel(self._tally, outcomes(pred, self.settings, lambda share: progress(share / 2))):
             self._after.append(tally)
             progress((1 + len(self._after) / len(self.settings)) / 2)
 
-    def _tally(self, outcome: Outcome) -> _Tally:
+    def _tally(self, outcome: SuppressionOutcome) -> _Tally:
         """As evaluating the kept boxes would, without measuring their overlaps again."""
         evaluation, data, matcher = self._evaluation, self._evaluation.data, self._evaluation.matcher
         if outcome.score is data.pred.score:
-            ranking = data.derived(Ranking, matcher.protocol)
+            ranking, counted = ranking_of(evaluation.evaluator, matcher.protocol), evaluation.counted
         else:
-            rescored = Dataset(data.gt, replace(data.pred, score=outcome.score), data.images, data.classes)
+            rescored = replace(data, pred=replace(data.pred, score=outcome.score))
             matcher, ranking = Matcher(rescored, matcher.protocol, self._fitting), Ranking(rescored, matcher.protocol)
-        counted, ranked = outcome.kept & (outcome.score >= evaluation.conf), ranking.capped(outcome.kept)
+            counted = Evaluation(Evaluator(rescored), evaluation.settings).counted
+        counted, ranked = outcome.kept & counted, ranking.capped(outcome.kept)
         matches, for_ap = (
             matcher.match_within(np.array([evaluation.iou]), preds, ~data.gt.ignored)[0] for preds in (counted, ranked)
         )
         wrong, found = counted.copy(), np.zeros(len(data.gt), bool)
-        wrong[matches.hits.pred] = wrong[matches.absorbed.pred] = False
+        wrong[matches.hits.pred] = wrong[matches.on_ignored.pred] = False
         found[matches.hits.gt] = True
         objects, boxes, tp, fp, duplicates = (
             np.bincount(labels, minlength=len(data.classes))
@@ -88,19 +90,19 @@ class Sweep:
                 *(data.pred.class_index[rows] for rows in (counted, matches.hits.pred, wrong, wrong & self._fits)),
             )
         )
-        ap = ranking.class_aps(for_ap.hits.pred, for_ap.absorbed.pred, ranking.count_up(ranked), objects)
+        ap = ranking.class_aps(for_ap.hits.pred, for_ap.on_ignored.pred, ranking.count_up(ranked), objects)
         were_found = evaluation.matches.hits.gt
         return _Tally(boxes, tp, fp, duplicates, ap, were_found[~found[were_found]])
 
-    def costs(self, class_index: int | None = None) -> list[Cost]:
+    def costs(self, class_index: int | None = None) -> list[SweepPoint]:
         """No suppression first, then each setting from the gentlest to the harshest."""
         gt, before = self._evaluation.data.gt, self._before
         chosen = slice(None) if class_index is None else slice(class_index, class_index + 1)
         wanted = ~gt.ignored if class_index is None else ~gt.ignored & (gt.class_index == class_index)
 
-        def cost(setting: Suppression | None, after: _Tally) -> Cost:
+        def cost(setting: Suppression | None, after: _Tally) -> SweepPoint:
             tp, fp = int(after.tp[chosen].sum()), int(after.fp[chosen].sum())
-            return Cost(
+            return SweepPoint(
                 setting,
                 Counts(tp, fp, int(wanted.sum()) - tp, int(after.boxes[chosen].sum()) - tp - fp),
                 mean_ap(after.ap, class_index),
@@ -114,11 +116,16 @@ class Sweep:
         return [cost(None, before), *map(cost, self.settings[::-1], self._after[::-1])]
 
 
-def true_neighbours(data: Dataset, setting: Suppression, class_index: int | None = None) -> Links:
+def true_neighbours(data: Dataset, setting: Suppression, class_index: int | None = None) -> NeighbourPairs:
     """Labelled objects that overlap so much that perfect boxes on both would act on each other. Closest first."""
     rows = np.flatnonzero(~data.gt.ignored)
-    links = Links.joined(list(find_links(data.gt.xyxy[rows], groups_of(data.gt, setting.agnostic)[rows], setting)))
-    links = Links(rows[links.first], rows[links.second], links.overlap)[argsort_desc(links.overlap)]
+    close_pairs = NeighbourPairs.joined(list(find_neighbour_pairs(data.gt[rows], setting)))
+    close_pairs = NeighbourPairs(rows[close_pairs.first], rows[close_pairs.second], close_pairs.overlap)[
+        argsort_desc(close_pairs.overlap)
+    ]
     if class_index is None:
-        return links
-    return links[(data.gt.class_index[links.first] == class_index) | (data.gt.class_index[links.second] == class_index)]
+        return close_pairs
+    return close_pairs[
+        (data.gt.class_index[close_pairs.first] == class_index)
+        | (data.gt.class_index[close_pairs.second] == class_index)
+    ]

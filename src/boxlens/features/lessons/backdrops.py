@@ -7,9 +7,9 @@ from typing import Any
 
 from PIL import Image, ImageDraw, ImageOps
 
-from boxlens.core.dataset import Dataset
 from boxlens.features.lessons.board import Drawn, Picture
 from boxlens.features.lessons.scene import Item, as_box
+from boxlens.io.loading import Run
 from boxlens.io.workspace import samples
 from boxlens.render.drawing.marks import Box, frame_of
 from boxlens.render.drawing.pictures import Pictures, as_jpeg
@@ -41,26 +41,26 @@ def _jpeg(backdrop: Backdrop) -> bytes | None:
     return as_jpeg(backdrop.paint()) if backdrop.paint else None
 
 
-def sample_data() -> Dataset:
-    return next(iter(samples().runs.values())).data
+def sample_run() -> Run:
+    return next(iter(samples().runs.values()))
 
 
 def sample_photo(name: str) -> Image.Image:
-    data = sample_data()
-    photo = data.derived(Pictures).photo(data.find_image(name), max(_WIDE))
+    run = sample_run()
+    photo = run.evaluator.cached(Pictures).photo(run.data.images.find(name), max(_WIDE))
     assert photo
     return photo
 
 
 def sample_objects(name: str) -> tuple[Item, ...]:
-    data = sample_data()
-    gt = data.gt.only(data.find_image(name))
-    return tuple(Item(as_box(box), 1, data.classes[label]) for box, label in zip(gt.xyxy, gt.class_index, strict=True))
+    data = sample_run().data
+    gt = data.gt.on_image(data.images.find(name))
+    return tuple(Item(as_box(box), 1, data.classes[index]) for box, index in zip(gt.xyxy, gt.class_index, strict=True))
 
 
 @cache
 def whole_photo(name: str) -> Backdrop:
-    return Backdrop(name, frame_of(sample_data(), sample_data().find_image(name)), lambda: sample_photo(name))
+    return Backdrop(name, frame_of(sample_run().data, sample_run().data.images.find(name)), lambda: sample_photo(name))
 
 
 def grid(width: float, height: float) -> Backdrop:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from boxlens.engine.reasons import Evaluation
+from boxlens.engine.evaluation import Evaluation
 from boxlens.features.lessons import (
     curves,
     exercises,
@@ -58,7 +58,7 @@ def state_at(link: Mapping[str, str], own: Evaluation | None = None) -> tuple[St
             if part in link and option.in_link:
                 state = state.with_values(**{part: link[part]})
         if own and state.preset.key == matching.OWN and state.values[part := "image"]:
-            own.data.find_image(state.values["image"])
+            own.data.images.find(state.values["image"])
     except (KeyError, ValueError):
         return lesson.start(), f"The link's “{part}” cannot be used here, so this is the start of the lesson."
     return state, None

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from boxlens.core.arrays import Floats
+from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.metrics.average_precision import RECALL_GRIDS, area_under, envelope
 from boxlens.engine.metrics.counts import count
-from boxlens.engine.reasons import Evaluation
 from boxlens.features.lessons import judged
 from boxlens.features.lessons.backdrops import street
 from boxlens.features.lessons.board import Board, Line, Part, Plot, Row, Table, Text, measure_text
@@ -62,7 +62,7 @@ def _plot(evaluation: Evaluation, points: int | None) -> Plot:
 
 
 def _counts_row(evaluation: Evaluation, conf: float) -> list[Part | str]:
-    counts = count(evaluation.matcher, _IOU, conf)
+    counts = count(evaluation.at_confidence(conf))
     fractions = (
         f"{counts.tp}/{counts.tp + other} = {share:.2f}" if share is not None else "–"
         for other, share in ((counts.fp, counts.precision), (counts.fn, counts.recall))
@@ -72,7 +72,7 @@ def _counts_row(evaluation: Evaluation, conf: float) -> list[Part | str]:
 
 def _board(state: State) -> Board:
     conf, scene = state.number("conf"), state.scene
-    evaluation, objects = scene.judged(_IOU, conf), len(scene.objects)
+    evaluation, objects = scene.judged(_IOU).at(conf=conf), len(scene.objects)
     order, levels = judged.by_score(evaluation), sorted({_STRICT, _LENIENT, conf}, reverse=True)
     header = ["Confidence", "Kept", "TP", "FP", "FN", "Precision", "Recall"]
     counts = Table("Counts", [_counts_row(evaluation, level) for level in levels], header, levels.index(conf))

@@ -7,7 +7,8 @@ import numpy as np
 
 from boxlens.core.arrays import Ints, argsort_desc
 from boxlens.core.wording import precise_text, score_text
-from boxlens.engine.reasons import Evaluation, Reason
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.reasons import Reason
 from boxlens.features.lessons.board import Drawn, Part, Text
 from boxlens.render.drawing.marks import STYLES, marks_on, style_of
 from boxlens.render.sentences import SentenceWriter
@@ -18,8 +19,8 @@ VERDICTS = {"tp": "✓ TP", "fp": "✗ FP", "duplicate": "✗ duplicate", "ignor
 
 def by_score(evaluation: Evaluation) -> Ints:
     """The kept predictions, in the order in which they choose."""
-    score = evaluation.data.pred.score
-    return argsort_desc(score)[: np.count_nonzero(score >= evaluation.conf)]
+    order = argsort_desc(evaluation.data.pred.score)
+    return order[evaluation.counted[order]]
 
 
 def drawn(
@@ -61,7 +62,7 @@ def sentence(evaluation: Evaluation, row: int) -> Text:
 
 
 def missed_rows(evaluation: Evaluation) -> Ints:
-    return np.flatnonzero(evaluation.matches.errors(evaluation.data, evaluation.conf)[1])
+    return np.flatnonzero(evaluation.errors()[1])
 
 
 def misses(evaluation: Evaluation) -> list[Text]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from boxlens.engine.reasons import Evaluation
+from boxlens.engine.evaluation import Evaluation
 from boxlens.features.lessons.backdrops import Backdrop
 from boxlens.features.lessons.board import Board, Button, Range, Row, Text, number_text
 from boxlens.features.lessons.scene import Scene, box_in, link_number

@@ -3,10 +3,10 @@
 import numpy as np
 
 from boxlens.core.arrays import Ints, argsort_desc
-from boxlens.core.protocols import DEFAULT
-from boxlens.core.wording import counted, score_text
-from boxlens.engine.matcher import matcher_for, reaches
-from boxlens.engine.reasons import Evaluation
+from boxlens.core.settings import DEFAULTS
+from boxlens.core.wording import number_of, score_text
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.matcher import reaches
 from boxlens.features.lessons import judged
 from boxlens.features.lessons.backdrops import grid
 from boxlens.features.lessons.board import Board, Field, Part, Picture, Row, Select, Table, Text, percent_text
@@ -14,7 +14,6 @@ from boxlens.features.lessons.editing import EDITED, edit, editor, score_field
 from boxlens.features.lessons.lesson import MATCHING_IOU, STEPS, Choice, Lesson, Preset, Slider, State, stepper
 from boxlens.features.lessons.scene import Item, Scene, scene_of
 from boxlens.render.drawing.marks import Box, frame_of
-from boxlens.render.drawing.pictures import Pictures
 
 OWN = "own"
 _ROWS, _COLUMNS, _LISTED_IMAGES = 6, 4, 500
@@ -23,11 +22,11 @@ _ROWS, _COLUMNS, _LISTED_IMAGES = 6, 4, 500
 def _evaluation(state: State) -> Evaluation:
     if state.preset.key != OWN or not state.own:
         return state.scene.judged(state.number("iou"))
-    data, protocol = state.own.data, state.own.matcher.protocol
-    single = data.derived(Pictures).single(data.find_image(state.values["image"]))
+    single = state.own.on_image(state.own.data.images.find(state.values["image"]))
     # Only a rule that goes by score has steps to show.
-    matcher = matcher_for(single, protocol if protocol.rule.by_score else DEFAULT)
-    return Evaluation(matcher, state.number("iou"), state.number("conf"))
+    if not single.protocol.rule.by_score:
+        single = single.at(protocol=DEFAULTS.protocol, rule=None)
+    return single.at(iou=state.number("iou"), conf=state.number("conf"))
 
 
 def _fits_something(evaluation: Evaluation, rows: Ints) -> np.ndarray:
@@ -74,7 +73,7 @@ def _key(evaluation: Evaluation, matrix: Table) -> list[Text]:
 
 def _totals(evaluation: Evaluation, seen: Ints, done: bool) -> list[Part]:
     matches, objects = evaluation.matches, int((~evaluation.data.gt.ignored).sum())
-    tp, ignored = (int(np.isin(pairs.pred, seen).sum()) for pairs in (matches.hits, matches.absorbed))
+    tp, ignored = (int(np.isin(pairs.pred, seen).sum()) for pairs in (matches.hits, matches.on_ignored))
     total, naive = len(seen) - ignored, int(_fits_something(evaluation, seen).sum())
 
     def line(name: str, right: int) -> list[Part | str]:
@@ -82,8 +81,8 @@ def _totals(evaluation: Evaluation, seen: Ints, done: bool) -> list[Part]:
         return [name, str(right), str(total - right), *(Text(share, "strong") for share in shares)]
 
     sums = [
-        [f"TP {tp} + FP {total - tp} = {counted(total, 'prediction')}" + f", with {ignored} ignored" * bool(ignored)],
-        [f"TP {tp} + {'FN' if done else 'still free'} {objects - tp} = {counted(objects, 'object')}"],
+        [f"TP {tp} + FP {total - tp} = {number_of(total, 'prediction')}" + f", with {ignored} ignored" * bool(ignored)],
+        [f"TP {tp} + {'FN' if done else 'still free'} {objects - tp} = {number_of(objects, 'object')}"],
     ]
     lines = [line("Matched", tp), line("Naive: each box alone", naive)]
     return [Table("Sums", sums), Table("Counts", lines, ["", "TP", "FP", "Precision", "Recall"])]
@@ -105,11 +104,11 @@ def _story(evaluation: Evaluation, order: Ints, step: int) -> Text:
 
 def _own_controls(state: State, evaluation: Evaluation) -> Row:
     assert state.own
-    names = [image.name for image in state.own.data.images]
-    first = max(0, names.index(evaluation.data.images[0].name) - _LISTED_IMAGES // 2)
-    picker = Select("Image", "image", evaluation.data.images[0].name, names[first : first + _LISTED_IMAGES])
+    names = state.own.data.images.name.tolist()
+    first = max(0, names.index(evaluation.data.images.name[0]) - _LISTED_IMAGES // 2)
+    picker = Select("Image", "image", evaluation.data.images.name[0], names[first : first + _LISTED_IMAGES])
     confidence = Field("Confidence threshold", "conf", state.values["conf"], 0.05)
-    return Row([picker, "Confidence", confidence, Text(evaluation.matcher.protocol.title, "faint")])
+    return Row([picker, "Confidence", confidence, Text(evaluation.protocol.title, "faint")])
 
 
 def _board(state: State) -> Board:
@@ -122,7 +121,7 @@ def _board(state: State) -> Board:
     if is_own or not done:
         focus += [f"G{data.gt.number[gt]}" for gt in _objects_spoken_of(evaluation, order, step)]
     if is_own:
-        picture = Picture(data.images[0].name, frame_of(data, 0), None, boxes, focus=focus)
+        picture = Picture(data.images.name[0], frame_of(data, 0), None, boxes, focus=focus)
     else:
         picture = state.preset.backdrop.picture(boxes, focus=focus)
     title = "The objects left over" if done else f"{step} of {len(order)}"

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from boxlens.core.protocols import DEFAULT, RULES
+from boxlens.core.protocols import RULES
 from boxlens.core.wording import ratio_text
-from boxlens.engine.metrics.average_precision import class_aps, mean_of_known
+from boxlens.engine.metrics.average_precision import averages, mean_of_known
 from boxlens.engine.metrics.counts import count
 from boxlens.features.lessons import judged
 from boxlens.features.lessons.backdrops import grid
@@ -28,14 +28,12 @@ _TITLES = {
 def _board(state: State) -> Board:
     chosen, iou, rows = state.values["rule"], state.number("iou"), list[list[Part | str]]()
     # Edges and averaging stay the same throughout, so that only the rule differs.
-    outcomes = {
-        name: state.scene.judged(iou, protocol=replace(DEFAULT, rule=RULES[name], recall_points=None))
-        for name in _TITLES
-    }
+    outcomes = {name: state.scene.judged(iou, name) for name in _TITLES}
     for name, evaluation in outcomes.items():
-        hits, counts = evaluation.matches.hits, count(evaluation.matcher, iou, 0)
+        hits, counts = evaluation.matches.hits, count(evaluation)
         pairs = " ".join(f"P{pred + 1}→G{gt + 1}" for pred, gt in sorted(zip(hits.pred, hits.gt, strict=True)))
-        ap = ratio_text(mean_of_known(class_aps(evaluation.matcher, iou)))
+        all_point = replace(evaluation.protocol, recall_points=None)
+        ap = ratio_text(mean_of_known(averages(evaluation.evaluator, all_point, np.array([iou])).ap))
         button = Button(_TITLES[name], "rule", name, name == chosen)
         rows.append([button, pairs or "none", f"{counts.tp}/{counts.fp}/{counts.fn}", ap])
     shown, objects = outcomes[chosen], np.arange(len(state.scene.objects))

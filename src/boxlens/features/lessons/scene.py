@@ -5,17 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from boxlens.core import geometry
-from boxlens.core.dataset import Boxes, Dataset, ImageInfo
-from boxlens.core.protocols import DEFAULT, Protocol
-from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Evaluation
+from boxlens.core.boxes import Boxes
+from boxlens.core.dataset import Dataset
+from boxlens.core.images import ImageInfo, Images
+from boxlens.core.settings import Settings
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.evaluator import Evaluator
 from boxlens.io.parsing.numbers import number_in
 from boxlens.render.drawing.marks import Box
 
 MOST_BOXES = 12
 _FARTHEST = 100_000
 _CLASSES = ("cat", "dog", "car", "person", "cow", "bird", "horse")
+_IMAGES = Images.from_rows([ImageInfo("scene")])
 
 
 def link_number(value: float) -> str:
@@ -73,9 +75,9 @@ class Scene:
     def with_box(self, name: str, box: Box) -> "Scene":
         return self.with_item(name, replace(self.by_id[name], box=box))
 
-    def judged(self, iou: float, conf: float = 0, protocol: Protocol = DEFAULT) -> Evaluation:
-        data = Dataset(_boxes(self.objects), _boxes(self.predictions), (ImageInfo("scene"),), _CLASSES)
-        return Evaluation(matcher_for(data, protocol), iou, conf)
+    def judged(self, iou: float, rule: str | None = None) -> Evaluation:
+        data = Dataset(_boxes(self.objects), _boxes(self.predictions), _IMAGES, _CLASSES)
+        return Evaluator(data).evaluate(Settings(iou=iou, rule=rule))
 
 
 def scene_of(objects: Sequence[Box], *predictions: tuple[Box, float], class_name: str = _CLASSES[0]) -> Scene:
@@ -85,7 +87,5 @@ def scene_of(objects: Sequence[Box], *predictions: tuple[Box, float], class_name
 
 
 def _boxes(items: Sequence[Item]) -> Boxes:
-    xyxy, none = np.array([item.box for item in items], float).reshape(-1, 4), np.zeros(len(items), bool)
-    class_name, score = [_CLASSES.index(item.class_name) for item in items], [item.score for item in items]
-    area, rows = geometry.area(xyxy), np.arange(len(items))
-    return Boxes(xyxy, 0 * rows, np.array(class_name, np.intp), np.array(score, float), none, none, area, area, rows)
+    classes = [_CLASSES.index(item.class_name) for item in items]
+    return Boxes.from_xyxy([item.box for item in items], 0, classes, [item.score for item in items])

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader
 from boxlens.core import geometry
 from boxlens.core.wording import score_text, threshold_text
 from boxlens.features.lessons import judged
-from boxlens.features.lessons.backdrops import sample_data, sample_photo
+from boxlens.features.lessons.backdrops import sample_photo, sample_run
 from boxlens.features.lessons.board import LABEL, PREDICTION, measure_text, number_text
 from boxlens.features.lessons.puzzles import THRESHOLD, Puzzle, guessing, marking
 from boxlens.render.drawing.marks import Mark
@@ -30,8 +30,10 @@ def _marks(puzzle: Puzzle) -> list[Mark]:
 
 
 def _close_up(puzzle: Puzzle) -> str:
-    data, marks = sample_data(), _marks(puzzle)
-    painter = data.derived(Pictures).close_up(data.find_image(puzzle.backdrop.name), [m.box for m in marks], (320, 240))
+    run, marks = sample_run(), _marks(puzzle)
+    painter = run.evaluator.cached(Pictures).close_up(
+        run.data.images.find(puzzle.backdrop.name), [m.box for m in marks], (320, 240)
+    )
     painter.outline(marks)
     return _address(painter)
 

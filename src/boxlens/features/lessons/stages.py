@@ -1,31 +1,32 @@
 """Confidence, NMS and matching: three thresholds, one after the other, on a real detector's output."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from boxlens.core.nms_settings import Suppression
-from boxlens.core.protocols import DEFAULT
-from boxlens.core.wording import counted
-from boxlens.engine.matcher import matcher_for
+from boxlens.core.settings import Settings
+from boxlens.core.wording import number_of
 from boxlens.engine.metrics.counts import count
-from boxlens.engine.reasons import Evaluation, Reason
-from boxlens.engine.suppression.stage import suppress
+from boxlens.engine.reasons import Reason
 from boxlens.features.lessons import judged
-from boxlens.features.lessons.backdrops import sample_data, whole_photo
+from boxlens.features.lessons.backdrops import sample_run, whole_photo
 from boxlens.features.lessons.board import Board, Drawn, Part, Table, Text
 from boxlens.features.lessons.lesson import MATCHING_IOU, Lesson, Preset, Slider, State
 from boxlens.render.drawing.marks import suppressed_marks
-from boxlens.render.drawing.pictures import Pictures
 
 _PHOTO = "horse.jpg"
 
 
 def _board(state: State) -> Board:
     conf, iou = state.number("conf"), state.number("iou")
-    raw = sample_data().derived(Pictures).single(sample_data().find_image(_PHOTO))
-    left = suppress(raw, Suppression(threshold=state.number("nms")))
-    evaluation = Evaluation(matcher_for(left, DEFAULT), iou, conf)
-    confident, kept = (int((data.pred.score >= conf).sum()) for data in (raw, left))
-    counts, duplicates = count(evaluation.matcher, iou, conf), int((evaluation.pred.reason == Reason.DUPLICATE).sum())
+    run = sample_run()
+    evaluator = run.evaluator.on_image(run.data.images.find(_PHOTO))
+    before = evaluator.evaluate(Settings(iou=iou, conf=conf))
+    evaluation = evaluator.evaluate(replace(before.settings, nms=Suppression(threshold=state.number("nms"))))
+    raw, left = before.data, evaluation.data
+    confident, kept = int(before.counted.sum()), int(evaluation.counted.sum())
+    counts, duplicates = count(evaluation), int((evaluation.pred.reason == Reason.DUPLICATE).sum())
     stages = {
         "conf": (
             "A box against a number. Its score is a rank, not a probability.",
@@ -34,14 +35,14 @@ def _board(state: State) -> Board:
         "nms": ("A box against a more confident box. No label is looked at.", f"{confident} boxes → {kept}"),
         "iou": (
             "A box against a label. It judges every box, and removes none.",
-            f"{kept} boxes → TP {counts.tp} + FP {counts.fp} ({counted(duplicates, 'duplicate')}); FN {counts.fn}",
+            f"{kept} boxes → TP {counts.tp} + FP {counts.fp} ({number_of(duplicates, 'duplicate')}); FN {counts.fn}",
         ),
     }
     working: list[Part] = [
         Table(state.lesson.options[key].title, [[state.control(key)], [Text(what, "faint")], [Text(flow, "result")]])
         for key, (what, flow) in stages.items()
     ]
-    shown = {f"P{number}" for number in np.flatnonzero(raw.pred.score >= conf) + 1}
+    shown = {f"P{number}" for number in np.flatnonzero(before.counted) + 1}
     ghosts = [Drawn(mark.id, mark.box, "ghost", "") for mark in suppressed_marks(left, 0) if mark.id in shown]
     boxes = judged.drawn(evaluation)
     for box in boxes:

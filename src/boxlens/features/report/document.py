@@ -7,8 +7,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from boxlens.core.wording import counted, threshold_text
-from boxlens.engine.reasons import Evaluation
+from boxlens.core.wording import number_of, threshold_text
+from boxlens.engine.evaluation import Evaluation
 from boxlens.features.comparison.runs import LETTERS, Comparison
 from boxlens.features.report.one_run import run_sections
 from boxlens.features.report.provenance import command, summarise
@@ -30,22 +30,20 @@ def _quietly(share: float, step: str) -> None:
     pass
 
 
-def run_report(run: Run, evaluation: Evaluation, preset: str, progress: Progress = _quietly) -> bytes:
-    """`preset` names the protocol that the diagnosis has, or took its averaging from."""
+def run_report(run: Run, evaluation: Evaluation, progress: Progress = _quietly) -> bytes:
     (name,) = named_runs([run])
-    return _render([run], [evaluation], [""], preset, progress, title=name, settings=evaluation.settings)
+    return _render([run], [evaluation], [""], progress, title=name, settings=str(evaluation.settings))
 
 
-def comparison_report(runs: Sequence[Run], comparison: Comparison, preset: str, progress: Progress = _quietly) -> bytes:
+def comparison_report(runs: Sequence[Run], comparison: Comparison, progress: Progress = _quietly) -> bytes:
     return _render(
         runs,
         comparison.runs,
         LETTERS,
-        preset,
         lambda share, step: progress((1 + share) / 2, step),
         title=" against ".join(compared_run.title for compared_run in comparison.compared_runs),
         names=[compared_run.title for compared_run in comparison.compared_runs],
-        settings=comparison.settings,
+        settings=comparison.caption,
         coverage=comparison.coverage,
         comparison=comparison_sections(comparison, lambda share: progress(share / 2, "Resampling")),
     )
@@ -55,7 +53,6 @@ def _render(
     runs: Sequence[Run],
     judged: Sequence[Evaluation],
     letters: Sequence[str],
-    preset: str,
     progress: Progress,
     **more: Any,
 ) -> bytes:
@@ -73,7 +70,7 @@ def _render(
         sections=sections,
         sources=sources,
         facts=_facts(judged, letters),
-        command=command(runs, judged, preset),
+        command=command(runs, judged),
         warnings=_warnings(runs, letters),
         styles=[style for key, style in reversed(STYLES.items()) if key not in HIDDEN_AT_FIRST],
         **more,
@@ -86,13 +83,13 @@ def _facts(judged: Sequence[Evaluation], letters: Sequence[str]) -> dict[str, st
     def each(values: list[str]) -> str:
         return values[0] if len(set(values)) == 1 else "; ".join(map("{}: {}".format, letters, values))
 
-    data, protocol = judged[0].data, judged[0].matcher.protocol
+    data, protocol = judged[0].data, judged[0].protocol
     photos = sum(image.photo is not None for image in data.images)
     cap = f"; AP sees at most {protocol.cap} predictions an image and class" if protocol.cap else ""
     ignored = int(data.gt.ignored.sum())
     more = f", and {ignored:,} more ignored as a crowd or as difficult" * bool(ignored)
     return {
-        "Images": f"{len(data.images):,}, with {counted(photos, 'photo')}",
+        "Images": f"{len(data.images):,}, with {number_of(photos, 'photo')}",
         "Objects": f"{len(data.gt) - ignored:,}{more}",
         "Predicted boxes": each([f"{len(run.data.pred):,}" for run in judged]),
         "Protocol": f"{protocol.title}. {protocol.rule.summary}; {protocol.averaging}{cap}",

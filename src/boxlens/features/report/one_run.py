@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from boxlens.core.arrays import argsort_desc
-from boxlens.core.wording import counted, ratio_text
+from boxlens.core.wording import number_of, ratio_text
+from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.metrics.average_precision import COCO_NAMES, IOU_SWEEP, aps_by_threshold, class_aps, coco_summary
 from boxlens.engine.metrics.breakdown import GROUP_COLUMNS, by_class, by_image, by_size, mean_ap
 from boxlens.engine.metrics.calibration import score_bins
 from boxlens.engine.metrics.counts import count
 from boxlens.engine.metrics.curves import curve
 from boxlens.engine.metrics.error_costs import error_costs
-from boxlens.engine.reasons import ERRORS, Evaluation, Findings
+from boxlens.engine.reasons import ERRORS, Findings
 from boxlens.features.duplicates.clusters import KIND_NOUNS, ExtraBoxKind, find_clusters
 from boxlens.features.duplicates.pictures import cluster_view
 from boxlens.features.report.parts import Picture, Plot, Table, class_table
@@ -35,19 +36,17 @@ _CROP_SIZE = (400, 260)
 
 def run_sections(run: Evaluation) -> dict[str, Any]:
     """Without labels nothing is right or wrong, and only the duplicates are left."""
-    return {"settings": run.settings, **_duplicates(run), **(_judged(run) if len(run.data.gt) else {})}
+    return {"settings": str(run.settings), **_duplicates(run), **(_judged(run) if len(run.data.gt) else {})}
 
 
 def _judged(run: Evaluation) -> dict[str, Any]:
-    at, protocol = (run.matcher, run.iou, run.conf), run.matcher.protocol
-    counts, ap = count(*at), mean_ap(class_aps(run.matcher, run.iou), None)
-    coco = run.data.derived(coco_summary, protocol) if protocol.coco_summary else {}
+    counts, ap, coco = count(run), mean_ap(class_aps(run)), coco_summary(run)
     numbers = {"Correct (TP)": counts.tp, "Wrong (FP)": counts.fp, "Missed (FN)": counts.fn, "Ignored": counts.ignored}
     ratios = {"Precision": counts.precision, "Recall": counts.recall, "F1": counts.f1, "mAP": ap}
-    classes = sorted(by_class(*at), key=lambda group: -group.counts.tp - group.counts.fn)
+    classes = sorted(by_class(run), key=lambda group: -group.counts.tp - group.counts.fn)
     reasons = np.concatenate([run.pred.reason, run.gt.reason])
-    points, bins = curve(run.matcher, run.iou), score_bins(run.matcher, run.iou)
-    aps = [mean_ap(row, None) for row in run.data.derived(aps_by_threshold, run.matcher.protocol)]
+    points, bins = curve(run), score_bins(run)
+    aps = [mean_ap(row, None) for row in aps_by_threshold(run)]
     return {
         "headline": {name: f"{number:,}" for name, number in numbers.items()}
         | {name: ratio_text(value) for name, value in ratios.items()},
@@ -60,9 +59,9 @@ def _judged(run: Evaluation) -> dict[str, Any]:
         ],
         "errors": [
             Plot("Errors by reason, at this confidence", reason_bars([int((reasons == r).sum()) for r in ERRORS])),
-            Plot("What fixing each kind alone would gain", cost_bars(error_costs(run.matcher, run.iou))),
+            Plot("What fixing each kind alone would gain", cost_bars(error_costs(run))),
         ],
-        "sizes": Table(("Size", *GROUP_COLUMNS), [group.cells for group in by_size(*at)]),
+        "sizes": Table(("Size", *GROUP_COLUMNS), [group.cells for group in by_size(run)]),
         "classes": class_table(("Class", *GROUP_COLUMNS), [group.cells for group in classes]),
         "worst": list(_worst_images(run)),
     }
@@ -78,20 +77,20 @@ def _duplicates(run: Evaluation) -> dict[str, Any]:
         header, *rows = ([cell.replace("IoU: ", "vs ") for cell in row[1:]] for row in view.rows)
         pictures.append(Picture(view.picture, view.title, table=Table(header, rows)))
     kinds = (
-        counted(amount, *KIND_NOUNS[kind]) for kind in ExtraBoxKind if (amount := int((clusters.kind == kind).sum()))
+        number_of(amount, *KIND_NOUNS[kind]) for kind in ExtraBoxKind if (amount := int((clusters.kind == kind).sum()))
     )
-    total = f"{counted(len(clusters), 'extra box', 'extra boxes')} on {counted(len(bounds) - 1, noun)}"
+    total = f"{number_of(len(clusters), 'extra box', 'extra boxes')} on {number_of(len(bounds) - 1, noun)}"
     return {"duplicates": f"{total}: {', '.join(kinds)}.", "piles": pictures}
 
 
 def _worst_images(run: Evaluation) -> Iterator[Picture]:
-    pictures, (order, counts) = run.data.derived(Pictures), by_image(run.matcher, run.iou, run.conf)
+    pictures, (order, counts) = run.evaluator.cached(Pictures), by_image(run)
     for image in order[:_WORST_IMAGES].tolist():
         tp, fp, fn, _ = counts[image].tolist()
         if fp + fn:
             drawn = pictures.whole(image, visible(marks_on(run, image)), _IMAGE_SIDE)
             damage = pictures.damage(image, _IMAGE_SIDE)
-            title = f"{run.data.images[image].name} · TP {tp:,} · FP {fp:,} · FN {fn:,}"
+            title = f"{run.data.images.name[image]} · TP {tp:,} · FP {fp:,} · FN {fn:,}"
             yield Picture(drawn, title, [*([damage] if damage else []), *_sentences(run, image)])
 
 
@@ -106,4 +105,4 @@ def _sentences(run: Evaluation, image: int) -> Iterator[str]:
     for mark, sentence in zip(marks(data, told), SentenceWriter(run).sentences(told), strict=True):
         yield f"{mark.id}. {sentence}"
     if untold := len(wrong) + len(missed) - len(told):
-        yield f"And {counted(untold, 'more error')}."
+        yield f"And {number_of(untold, 'more error')}."

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from boxlens.core.file import File
-from boxlens.core.protocols import PROTOCOLS
-from boxlens.core.wording import counted, listed
-from boxlens.engine.reasons import Evaluation
+from boxlens.core.wording import listed, number_of
+from boxlens.engine.evaluation import Evaluation
 from boxlens.io.loading import Run
 from boxlens.io.photos import is_photo
 from boxlens.io.source import AnnotationSource
@@ -36,7 +35,7 @@ class Command:
 
 def summarise(role: str, run: Run, source: AnnotationSource) -> SourceSummary:
     files = [file for file in source.files if not is_photo(file)]
-    reading = run.understood[source.role] + (f"; fixes: {', '.join(source.fixes)}" if source.fixes else "")
+    reading = run.descriptions[source.role] + (f"; fixes: {', '.join(source.fixes)}" if source.fixes else "")
     if changed := [file.name for file in files if file.stamp() != run.stamps[file]]:
         problem = f"No hash: {listed(changed)} changed on disk after it was opened. This report is of what was opened."
         return SourceSummary(role, source.shown, reading, [], problem)
@@ -45,7 +44,7 @@ def summarise(role: str, run: Run, source: AnnotationSource) -> SourceSummary:
         # The lines that sha256sum prints, so that anyone can check it.
         listing = "".join(f"{digest}  {name}\n" for name, digest in sorted(hashes))
         digest = hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
-        hashes = [(f"the listing of {counted(len(files), 'file')}", digest)]
+        hashes = [(f"the listing of {number_of(len(files), 'file')}", digest)]
     if names := _class_list(source):
         hashes = list(dict.fromkeys([*hashes, (names.basename, _sha256(names))]))
     return SourceSummary(role, source.shown, reading, hashes)
@@ -55,15 +54,15 @@ def _sha256(file: File) -> str:
     return hashlib.sha256(file.read()).hexdigest()
 
 
-def command(runs: Sequence[Run], judged: Sequence[Evaluation], preset: str) -> Command:
+def command(runs: Sequence[Run], judged: Sequence[Evaluation]) -> Command:
     """For one run, or for A and B."""
     first, last = runs[0], runs[-1]
     sources = [first.gt, first.pred, *([last.pred] if len(runs) > 1 else [])]
     if any(source.arrays for source in sources) or first.pred.arrays is not None:
         return Command("", ["The boxes came from no file, so no command reproduces this report."])
     words, remarks = ["boxlens", "report"], []
-    settings = [run.data.suppressed.setting if run.data.suppressed else None for run in judged]
-    if first is last and settings[0] != settings[-1]:
+    settings = [run.settings for run in judged]
+    if first is last and settings[0].nms != settings[-1].nms:
         del sources[2]
     for source, folder in zip(sources, _FOLDERS, strict=False):
         if source.arrays is None:
@@ -79,13 +78,12 @@ def command(runs: Sequence[Run], judged: Sequence[Evaluation], preset: str) -> C
     for option in (option for option, values in reading_b.items() if values != reading_a[option]):
         words += [word for value in reading_b[option] or [""] for word in ("--read-b", f"{option}={value}")]
 
-    rule = judged[0].matcher.protocol.rule
-    words += ["--protocol", preset, *(["--rule", rule.name] if rule != PROTOCOLS[preset].rule else [])]
-    words += ["--iou", repr(judged[0].iou)]
-    for flag, run in zip(("--conf-a", "--conf-b") if len(judged) > 1 else ("--conf",), judged, strict=True):
-        words += [flag, repr(run.conf)]
-    words += ["--nms", settings[0].key] if settings[0] else []
-    words += ["--nms-b", settings[-1].key] if settings[-1] and settings[-1] != settings[0] else []
+    a, b = settings[0], settings[-1]
+    if len(judged) == 1:
+        words += a.to_flags()
+    else:
+        words += [*a.to_flags(without=["conf"]), "--conf-a", str(a.conf), "--conf-b", str(b.conf)]
+        words += ["--nms-b", b.nms.key] if b.nms and b.nms != a.nms else []
     remarks.append(f"Run this in a folder that holds {listed(_top_entries(words, sources, first.photos), 6)}.")
     return Command(shlex.join([*words, "--out", "report.html"]), remarks)
 

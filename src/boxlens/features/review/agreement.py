@@ -7,10 +7,11 @@ import numpy as np
 
 from boxlens.core import geometry
 from boxlens.core.arrays import Flags, Floats, Ints
-from boxlens.core.dataset import Boxes, Dataset
+from boxlens.core.boxes import Boxes
+from boxlens.core.dataset import Dataset
 from boxlens.engine.assignment import optimal
 from boxlens.engine.matcher import reaches
-from boxlens.engine.overlaps import Pairs, overlaps
+from boxlens.engine.overlaps import Pairs, find_pairs, overlap
 from boxlens.engine.reasons import NEAR
 from boxlens.features.review.double_labels import twins
 from boxlens.features.review.score_calibration import ramp
@@ -44,15 +45,16 @@ class Agreement:
         self._free = (~data.gt.crowd, ~data.pred.crowd)
         (self._own_rank, own), (self._other_rank, other) = (_canonical(boxes) for boxes in (data.gt, data.pred))
         self._own_first = own <= other
-        same, different = (overlaps(data, False, same_class) for same_class in (True, False))
+        same, different = (find_pairs(data.pred, data.gt, same_class) for same_class in (True, False))
         self.agreed = self._assigned(same[reaches(same.iou, iou)])
         self.other_class = self._assigned(different[reaches(different.iou, iou)])
         self.other_box = self._assigned(same[same.iou >= min(NEAR, iou)])
         # What one set marks as a crowd, the other may label one by one.
-        own_box, other_box = data.gt.xyxy[same.gt], data.pred.xyxy[same.pred]
+        own_inside = overlap(data.gt, same.gt, data.pred, same.pred, "ioa")
+        other_inside = overlap(data.pred, same.pred, data.gt, same.gt, "ioa")
         self.only_own, self.only_other = (free.copy() for free in self._free)
-        self.only_own[same.gt[data.pred.crowd[same.pred] & reaches(geometry.ioa(own_box, other_box), iou)]] = False
-        self.only_other[same.pred[data.gt.crowd[same.gt] & reaches(geometry.ioa(other_box, own_box), iou)]] = False
+        self.only_own[same.gt[data.pred.crowd[same.pred] & reaches(own_inside, iou)]] = False
+        self.only_other[same.pred[data.gt.crowd[same.gt] & reaches(other_inside, iou)]] = False
 
     def _assigned(self, pairs: Pairs) -> Pairs:
         """As many pairs as possible among the boxes that are still free, and of those the tightest."""

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from boxlens.core import geometry
-from boxlens.core.dataset import ImageInfo
+from boxlens.core.images import ImageInfo
 from boxlens.features.review.suspects import Shape
 from boxlens.io.fixes import parse_fixes
 from boxlens.io.pairing.classes import folded

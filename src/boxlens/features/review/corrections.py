@@ -1,12 +1,14 @@
 """The labels with the fixes applied. What was loaded never changes."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
 from boxlens.core import geometry
-from boxlens.core.dataset import Boxes, Dataset, ImageInfo
+from boxlens.core.boxes import Boxes
+from boxlens.core.dataset import Dataset
+from boxlens.core.images import ImageInfo
 from boxlens.features.review.decision_log import Decision, DecisionLog
 from boxlens.features.review.suspects import Verdict
 from boxlens.io.writers.labels import ADDED, Labels
@@ -39,13 +41,7 @@ def _applied(
     classes = tuple(dict.fromkeys([*classes, *(fix.fix.name for fix in fixes if fix.fix)]))
     additions = [fix for fix in fixes if fix.suspect.label is None and fix.fix]
     # Blank rows for the additions, which are then filled in like any other fix.
-    columns = {column.name: getattr(boxes, column.name) for column in fields(Boxes) if column.name != "numbering"}
-    new = Boxes(
-        **{
-            name: np.concatenate([column, np.zeros((len(additions), *column.shape[1:]), column.dtype)])
-            for name, column in columns.items()
-        }
-    )
+    new = boxes.followed_by(Boxes.from_xyxy(np.zeros((len(additions), 4)), 0, 0))
     added = slice(len(boxes), None)
     new.row[added], new.score[added], new.image[added] = ADDED, 1, [place[fix.suspect.image] for fix in additions]
     index_of = {row: index for index, row in enumerate(boxes.row.tolist())}

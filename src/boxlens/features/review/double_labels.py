@@ -6,7 +6,7 @@ import numpy as np
 
 from boxlens.core.arrays import Flags, argsort_desc
 from boxlens.core.dataset import Dataset
-from boxlens.engine.overlaps import Pairs, overlaps
+from boxlens.engine.overlaps import Pairs, find_pairs
 from boxlens.features.review.score_calibration import ramp
 from boxlens.features.review.suspects import Shape, Suspect, SuspectKind, about_label, label_text
 
@@ -16,8 +16,7 @@ _SAME_CLASS, _OTHER_CLASS = 0.65, 0.9
 def twins(data: Dataset, confirmed: Flags) -> Iterator[Suspect]:
     """The doubt falls on the twin that is not `confirmed`, or else on the later one."""
     gt = data.gt
-    against_itself = Dataset(gt, gt, data.images, data.classes)
-    same, other = (overlaps(against_itself, False, same_class) for same_class in (True, False))
+    same, other = (find_pairs(gt, gt, same_class) for same_class in (True, False))
     pairs = Pairs.joined(same[same.iou >= _SAME_CLASS], other[other.iou >= _OTHER_CLASS])
     pairs = pairs[(pairs.pred < pairs.gt) & ~gt.crowd[pairs.pred] & ~gt.crowd[pairs.gt]]
     likelihood = np.where(

@@ -13,7 +13,7 @@ from boxlens.features.review.task import ReviewTask
 from boxlens.io.files import files_at
 from boxlens.io.loading import Run, open_run
 from boxlens.io.photos import is_photo
-from boxlens.io.source import FILE_AN_IMAGE
+from boxlens.io.readers.registry import format_of
 from boxlens.io.writers import coco
 from boxlens.io.writers.coco_in_place import SourceChangedError, has_changed
 from boxlens.io.writers.labels import Export
@@ -57,7 +57,7 @@ class SourceWatcher:
 
     def _read_again(self) -> ReviewTask:
         run = self._run
-        files = _listed_again(run.gt.files, run.gt_raw.format in FILE_AN_IMAGE, run)
+        files = _listed_again(run.gt.files, format_of(run.gt_raw).file_per_image, run)
         stamps: dict[object, object] = {_key(file): file.stamp() for file in files if not is_photo(file)}
         # A COCO file is written in place, so an edit that kept its size and date must be noticed too.
         is_coco_on_disk = run.gt_raw.format == "coco" and any(stamps.values())

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from boxlens.core import geometry
-from boxlens.core.arrays import Flags, Floats, Ints, run_starts
+from boxlens.core.arrays import Flags, Floats, Ints, group_starts
 from boxlens.core.dataset import Dataset
 from boxlens.core.nms_settings import Suppression
-from boxlens.core.wording import counted, score_text
-from boxlens.engine.overlaps import Pairs
+from boxlens.core.wording import number_of, score_text
+from boxlens.engine.overlaps import Pairs, overlap
 from boxlens.engine.reasons import NEAR
 from boxlens.engine.suppression.stage import outcomes
 from boxlens.features.review.score_calibration import SAME_OBJECT_IOU, ScoreCalibration, ramp
@@ -36,7 +35,7 @@ def _box_text(data: Dataset, row: int) -> str:
 def _likely(pairs: Pairs, likelihood: Floats) -> Iterator[tuple[int, int, float, float]]:
     """The likeliest pair of each label: its prediction, label, IoU and likelihood."""
     order = np.lexsort((-likelihood, pairs.gt))
-    order = order[run_starts(pairs.gt[order]) & (likelihood[order] >= MIN_LIKELIHOOD)]
+    order = order[group_starts(pairs.gt[order]) & (likelihood[order] >= MIN_LIKELIHOOD)]
     return zip(*(column[order].tolist() for column in (pairs.pred, pairs.gt, pairs.iou, likelihood)), strict=True)
 
 
@@ -74,7 +73,7 @@ def _best_predictions(calibration: ScoreCalibration) -> Pairs:
     free[hits.pred] = best.gt[hits.pred] == hits.gt
     pairs = best[free & (best.iou >= _LOOSE_IOU)]
     pairs = pairs[np.lexsort((-calibration.reliability[pairs.pred] * ramp(pairs.iou, -0.5, 0.7), pairs.gt))]
-    return pairs[run_starts(pairs.gt)]
+    return pairs[group_starts(pairs.gt)]
 
 
 def _loose_boxes(calibration: ScoreCalibration, best_pairs: Pairs, run_name: str) -> Iterator[Suspect]:
@@ -94,7 +93,7 @@ def _loose_boxes(calibration: ScoreCalibration, best_pairs: Pairs, run_name: str
     others = same.pred != best_pred_of[same.gt]
     likelihood *= 1 - calibration.max_by_label(same.gt[others], calibration.pair_support[others])[best_pairs.gt]
     # One prediction around several labels is the model's error.
-    inside = same[geometry.ioa(data.gt.xyxy[same.gt], data.pred.xyxy[same.pred]) >= 0.6]
+    inside = same[overlap(data.gt, same.gt, data.pred, same.pred, "ioa") >= 0.6]
     inside = inside[(best_pred_of[inside.gt] != inside.pred) & (inside.iou >= NEAR)]
     likelihood *= np.where(np.isin(best_pairs.pred, inside.pred), 0.5, 1)
     for pred, gt, iou, value in _likely(best_pairs, likelihood):
@@ -109,7 +108,7 @@ def _missing_labels(calibration: ScoreCalibration, best_pairs: Pairs, run_name: 
     # A box on part of a labelled object, or round several, is no new object.
     same = near.same[unlabelled[near.same.pred]]
     nested = np.zeros(len(data.pred))
-    np.maximum.at(nested, same.pred, geometry.containment(data.pred.xyxy[same.pred], data.gt.xyxy[same.gt]))
+    np.maximum.at(nested, same.pred, overlap(data.pred, same.pred, data.gt, same.gt, "containment"))
     likelihood = (
         calibration.reliability * (1 - 0.85 * ramp(nested, 0.3, 0.9)) * (1 - ramp(near.best_other.iou, 0.2, 0.9))
     )
@@ -137,6 +136,6 @@ def _unsupported_labels(calibration: ScoreCalibration, run_name: str) -> Iterato
     usual_size = calibration.by_class(gt.class_index, size * found)[gt.class_index] / np.maximum(found_of_class, 1)
     likelihood = 0.75 * (found_of_class / (np.maximum(others, 0) + 2)) ** 2 * ramp(size - usual_size, -3, -0.5)
     for row in np.flatnonzero(judged & ~calibration.has_prediction_near & (likelihood >= MIN_LIKELIHOOD)).tolist():
-        record = f"{found_of_class[row]:,.0f} of the class's {counted(int(others[row]), 'other label')}"
+        record = f"{found_of_class[row]:,.0f} of the class's {number_of(int(others[row]), 'other label')}"
         text = f"{run_name} sees nothing at this {label_text(data, row)}, though it finds {record}."
         yield about_label(data, row, SuspectKind.UNSUPPORTED, None, text, likelihood[row])

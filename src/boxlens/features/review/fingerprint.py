@@ -13,12 +13,12 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from boxlens.core import geometry
-from boxlens.core.arrays import Floats, Ints, run_starts
+from boxlens.core.arrays import Floats, Ints, group_starts
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.features.review.anchors import Size, path_parts, rescaled
 from boxlens.io.loading import Run
-from boxlens.io.parsing.companions import box_files
+from boxlens.io.readers.companions import box_files
 from boxlens.io.source import AnnotationSource
 from boxlens.io.writers.labels import Labels
 from boxlens.render.drawing.marks import Box
@@ -132,7 +132,7 @@ def _has_one_image(fingerprint: Fingerprint) -> bool:
 
 
 def _distinct(ordered: Keys) -> Keys:
-    return ordered[run_starts(ordered)]
+    return ordered[group_starts(ordered)]
 
 
 def _among(keys: Keys, ordered: Keys) -> NDArray[np.bool_]:

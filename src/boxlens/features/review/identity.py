@@ -12,8 +12,8 @@ import numpy as np
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.io.pairing.image_names import split_suffix
-from boxlens.io.parsing.companions import box_files
 from boxlens.io.raw_annotations import RawAnnotations
+from boxlens.io.readers.companions import box_files
 from boxlens.io.readers.reading import read_source
 from boxlens.io.writers.labels import Labels
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 from weakref import WeakKeyDictionary
 
 from boxlens.core import geometry
-from boxlens.core.dataset import ImageInfo
+from boxlens.core.images import ImageInfo
 from boxlens.features.review.anchors import same_box
 from boxlens.features.review.records import Record
 from boxlens.features.review.suspects import Shape, SuspectKind, Verdict

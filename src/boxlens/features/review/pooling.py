@@ -9,8 +9,9 @@ import numpy as np
 
 from boxlens.core import geometry
 from boxlens.core.arrays import argsort_desc
-from boxlens.core.dataset import Dataset, ImageInfo
-from boxlens.core.wording import counted, listed
+from boxlens.core.images import ImageInfo
+from boxlens.core.wording import listed, number_of
+from boxlens.engine.evaluator import Evaluator
 from boxlens.features.review.double_labels import twins
 from boxlens.features.review.finder import find_suspects
 from boxlens.features.review.score_calibration import SAME_OBJECT_IOU, ScoreCalibration
@@ -25,9 +26,9 @@ def same_object(a: Shape | None, b: Shape | None) -> bool:
     return bool(a and b and a.name == b.name and geometry.iou(a.box, b.box) >= SAME_OBJECT_IOU)
 
 
-def pooled(runs: Mapping[str, Dataset], shared: Callable[[ImageInfo], ImageInfo]) -> list[Suspect]:
+def pooled(runs: Mapping[str, Evaluator], shared: Callable[[ImageInfo], ImageInfo]) -> list[Suspect]:
     """`shared` gives the one description of an image that stands for it in all runs."""
-    calibrations = {name: data.derived(ScoreCalibration) for name, data in runs.items()}
+    calibrations = {name: evaluator.cached(ScoreCalibration) for name, evaluator in runs.items()}
     groups: dict[object, list[Votes]] = defaultdict(list)
     found = [
         (name, suspect)
@@ -85,23 +86,24 @@ def _combined(votes: Votes, support: Mapping[str, Mapping[int, float]]) -> Suspe
     return replace(lead, evidence=evidence, likelihood=likelihood)
 
 
-def notices(runs: Mapping[str, Dataset]) -> Iterator[str]:
+def notices(runs: Mapping[str, Evaluator]) -> Iterator[str]:
     """What would flood the queue if it were asked box by box."""
     boxes: dict[str, int] = defaultdict(int)
     images: dict[str, None] = {}
-    for data in runs.values():
-        calibration = data.derived(ScoreCalibration)
+    for evaluator in runs.values():
+        data, calibration = evaluator.data, evaluator.cached(ScoreCalibration)
         predicted = np.bincount(data.pred.class_index, minlength=len(data.classes)) * calibration.never_labelled
         for class_index in argsort_desc(predicted)[: np.count_nonzero(predicted)]:
             boxes[data.classes[class_index]] += int(predicted[class_index])
-        images |= dict.fromkeys(data.images[index].name for index in np.flatnonzero(calibration.unlabelled_images))
+        images |= dict.fromkeys(data.images.name[index] for index in np.flatnonzero(calibration.unlabelled_images))
     # A run may cover only some images, and so only some of the labels.
-    labelled = {data.classes[index] for data in runs.values() for index in np.unique(data.gt.class_index)}
+    labelled = {run.data.classes[index] for run in runs.values() for index in np.unique(run.data.gt.class_index)}
     if classes := sorted(boxes.keys() - labelled, key=lambda name: (-boxes[name], name)):
-        total = counted(sum(boxes[name] for name in classes), "box is", "boxes are")
+        total = number_of(sum(boxes[name] for name in classes), "box is", "boxes are")
         yield (
-            f"{counted(len(classes), 'class is', 'classes are')} predicted but labelled nowhere "
+            f"{number_of(len(classes), 'class is', 'classes are')} predicted but labelled nowhere "
             f"({listed(classes, 8)}). Those {total} not in the queue."
         )
     if images:
-        yield f"The labels do not mention {counted(len(images), 'image')} ({listed(images)}), so the queue skips them."
+        unmentioned = f"{number_of(len(images), 'image')} ({listed(images)})"
+        yield f"The labels do not mention {unmentioned}, so the queue skips them."

@@ -3,10 +3,9 @@
 import numpy as np
 
 from boxlens.core.arrays import Flags, Floats, Ints
-from boxlens.core.dataset import Dataset
-from boxlens.core.protocols import DEFAULT
-from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import NEAR, Evaluation
+from boxlens.core.settings import Settings
+from boxlens.engine.evaluator import Evaluator
+from boxlens.engine.reasons import NEAR
 
 SAME_OBJECT_IOU = 0.5
 """From this IoU, two boxes are taken to mean one object."""
@@ -22,11 +21,11 @@ def ramp(values: Floats | float, low: Floats | float, high: Floats | float) -> F
 
 
 class ScoreCalibration:
-    def __init__(self, data: Dataset) -> None:
-        self.data = data
-        evaluation = Evaluation(matcher_for(data, DEFAULT), SAME_OBJECT_IOU, -np.inf)
-        self.near, self.matches = evaluation.near, evaluation.matches
-        self.unmatched = self.matches.errors(data, -np.inf)[0]
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.data = data = evaluator.data
+        evaluation = evaluator.evaluate(Settings(iou=SAME_OBJECT_IOU, conf=-np.inf))
+        self.near, self.matches = evaluation.overlap_index, evaluation.matches
+        self.unmatched = evaluation.errors()[0]
         self.never_labelled = np.bincount(data.gt.class_index, minlength=len(data.classes)) == 0
         self.unlabelled_images = self._unlabelled_images()
         self.comparable: Flags = ~self.never_labelled[data.pred.class_index] & ~self.unlabelled_images[data.pred.image]
@@ -50,7 +49,7 @@ class ScoreCalibration:
 
     def _unlabelled_images(self) -> Flags:
         """A few images that the labels do not mention may have been overlooked. Many were left out on purpose."""
-        unmentioned = np.array([image.origin is None for image in self.data.images])
+        unmentioned = self.data.images.origin < 0
         return unmentioned if unmentioned.mean() >= _MANY_IMAGES else np.zeros_like(unmentioned)
 
     def _reliability(self) -> Floats:

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from boxlens.core.dataset import Boxes, Dataset, ImageInfo
+from boxlens.core.boxes import Boxes
+from boxlens.core.dataset import Dataset
+from boxlens.core.images import ImageInfo
 from boxlens.io.writers.labels import Labels
 from boxlens.render.drawing.marks import Box
 

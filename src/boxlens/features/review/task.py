@@ -8,10 +8,12 @@ from pathlib import PurePath
 
 import numpy as np
 
-from boxlens.core.dataset import Dataset, ImageInfo
 from boxlens.core.errors import InputError
-from boxlens.core.wording import counted, listed
-from boxlens.engine.reasons import NEAR, Evaluation, Reason
+from boxlens.core.images import ImageInfo
+from boxlens.core.wording import listed, number_of
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.evaluator import Evaluator
+from boxlens.engine.reasons import NEAR, Reason
 from boxlens.features.review import pooling
 from boxlens.features.review.agreement import Agreement
 from boxlens.features.review.anchors import LabelIndex
@@ -50,17 +52,19 @@ class ReviewTask:
 
     def __init__(self, runs: Mapping[str, Run], iou: float | None = None) -> None:
         self.runs = {name: run.data for name, run in runs.items()}
+        self.evaluators = {name: run.evaluator for name, run in runs.items()}
         self.first_run = next(iter(runs.values()))
         self.labels = self.first_run.labels
         self.index = LabelIndex(self.labels)
         self._iou = iou
         self._names = _told_apart(self.labels.source.shown, self.first_run.pred.shown)
         self._by_name = {image.name: image for image in self.labels.images}
-        self._places: dict[ImageInfo, tuple[Dataset, int]] = {}
-        for data in self.runs.values():
+        self._places: dict[ImageInfo, tuple[Evaluator, int]] = {}
+        for evaluator in self.evaluators.values():
+            data = evaluator.data
             self._learn_names([image for image in data.images if image.origin is None])
             for index, image in enumerate(data.images):
-                self._places.setdefault(self.shared(image), (data, index))
+                self._places.setdefault(self.shared(image), (evaluator, index))
 
     def of_run(self, run: Run) -> "ReviewTask":
         """The same kind of task, for `first_run` read again."""
@@ -101,7 +105,7 @@ class ReviewTask:
     @cached_property
     def suspects(self) -> list[Suspect]:
         if not self.agreement:
-            return pooling.pooled(self.runs, self.shared)
+            return pooling.pooled(self.evaluators, self.shared)
         return pooling.queued(pooling.on_shared(self.agreement.disagreements(str(self.second_set)), self.shared))
 
     @cached_property
@@ -122,12 +126,12 @@ class ReviewTask:
         if self.is_alone:
             return ["Without predictions, only double labels are suspected. Choose “Every label” to check by eye."]
         if not self.agreement:
-            return list(pooling.notices(self.runs))
+            return list(pooling.notices(self.evaluators))
         data = self.agreement.data
         sides = ((data.gt, data.pred, "These labels have"), (data.pred, data.gt, f"{self.second_set} has"))
         return [
-            f"{whose} no box on {counted(len(empty), 'image')} where the other set has some "
-            f"({listed(data.images[image].name for image in empty)}). Those come last in the queue."
+            f"{whose} no box on {number_of(len(empty), 'image')} where the other set has some "
+            f"({listed(data.images.name[image] for image in empty)}). Those come last in the queue."
             for own, other, whose in sides
             if len(empty := np.setdiff1d(other.image, own.image))
         ]
@@ -164,8 +168,8 @@ class ReviewTask:
     def _by_folded_name(self) -> dict[str, str]:
         return {folded(name): name for name in reversed(self.labels.classes)}
 
-    def place_of(self, image: ImageInfo) -> tuple[Dataset, int] | None:
-        """A data set that shows the image, and its index there."""
+    def place_of(self, image: ImageInfo) -> tuple[Evaluator, int] | None:
+        """The evaluator of a run that shows the image, and its index there."""
         return self._places.get(image)
 
     def index_of(self, row: int | None) -> int | None:

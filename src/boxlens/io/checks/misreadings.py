@@ -5,18 +5,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from boxlens.core.dataset import Dataset, Fix, Notice
+from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.geometry import CONVENTIONS, Convention
+from boxlens.core.notices import Fix, Notice
 from boxlens.core.protocols import DEFAULT
-from boxlens.core.wording import counted
-from boxlens.engine.matcher import matcher_for
+from boxlens.core.wording import number_of
+from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.overlaps import Pairs
 from boxlens.io.checks.oddities import inverted_and_outside
 from boxlens.io.pairing.assembly import assemble
 from boxlens.io.pairing.classes import RENUMBERING_FIXES, RENUMBERINGS, ids_of
 from boxlens.io.pairing.images import PairedImages
 from boxlens.io.raw_annotations import RawAnnotations
+from boxlens.io.readers.registry import format_of
 from boxlens.io.source import ROLE_NOUNS, AnnotationSource
 
 _IOU = 0.5
@@ -35,7 +37,7 @@ class _Guess:
 
 
 def _hits(data: Dataset | None) -> Pairs:
-    return matcher_for(data, DEFAULT).match(_IOU).hits if data else Pairs.joined()
+    return Evaluator(data).matcher(DEFAULT).match(_IOU).hits if data else Pairs.joined()
 
 
 def _impossible(data: Dataset, role: str) -> int:
@@ -85,7 +87,7 @@ class MisreadingCheck:
             before, after = len(_hits(self._data)), len(_hits(self._reread(guess.fix, paired)))
             least = before + (2 if before else guess.least_gain)
             if after >= max(before * _GAIN, least, min(len(self._data.gt), len(self._data.pred)) / 10):
-                matches = counted(after, "prediction matches", "predictions match")
+                matches = number_of(after, "prediction matches", "predictions match")
                 return Notice(f"{guess.how}, {matches} instead of {before:,}.", guess.fix)
         return None
 
@@ -165,8 +167,8 @@ def _guesses(paired: PairedImages, gt_source: AnnotationSource, pred_source: Ann
 
 def _rereadings(raw: RawAnnotations, source: AnnotationSource, paired: PairedImages) -> Iterator[tuple[str, str, int]]:
     yield ((" read as pixels", "pixels", 1) if raw.fractions else (" read as fractions of the image", "fractions", 1))
-    if raw.has_scores and raw.format in ("yolo", "txt"):
-        where = "second" if raw.format == "yolo" else "last"
+    if raw.has_scores and (position := format_of(raw).score_position):
+        where = "second" if position == "last" else "last"
         yield f"' score read from the {where} column", f"score-{where}", 1
     if source.role == "gt":
         return
@@ -176,7 +178,7 @@ def _rereadings(raw: RawAnnotations, source: AnnotationSource, paired: PairedIma
         yield "' class ids lowered by one", "shift=-1", 2
         for name, words in RENUMBERINGS.items():
             yield f"' class ids read {words}", name, 2
-    if np.isfinite(paired.sizes).any():
+    if np.isfinite(paired.images.size).any():
         stated = {f"{ref.size[0]:.0f}x{ref.size[1]:.0f}" for ref in raw.images[:3] if ref.size}
         reach = np.abs(raw.numbers[np.isfinite(raw.numbers)]).max(initial=0)
         lengths = [640] if raw.fractions else [length for length in _INPUT_SIDES if length >= 0.9 * reach]

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from boxlens.core.arrays import Flags, argsort_desc
-from boxlens.core.dataset import Boxes, Dataset, Fix, Notice
+from boxlens.core.boxes import Boxes
+from boxlens.core.dataset import Dataset
 from boxlens.core.geometry import ioa
-from boxlens.core.wording import counted, listed, quoted
+from boxlens.core.notices import Fix, Notice
+from boxlens.core.wording import listed, number_of, quoted
 from boxlens.io.pairing.assembly import repeats
 from boxlens.io.pairing.classes import folded
 from boxlens.io.pairing.images import PairedImages
@@ -37,8 +39,8 @@ def _unpaired_images(
     paired: PairedImages, gt_source: AnnotationSource, pred_source: AnnotationSource
 ) -> Iterator[Notice]:
     def some(flags: Flags) -> str:
-        names = [paired.images[index].name for index in np.flatnonzero(flags)]
-        return f"{len(names):,} of {counted(len(flags), 'image')} ({listed(names)})"
+        names = [paired.images.name[index] for index in np.flatnonzero(flags)]
+        return f"{len(names):,} of {number_of(len(flags), 'image')} ({listed(names)})"
 
     unlabelled, unpredicted = ~paired.labelled, ~paired.predicted
     if unlabelled.any() and paired.labelled.any() and "drop-unpaired" not in pred_source.fixes:
@@ -70,16 +72,16 @@ def _class_names(data: Dataset, gt: RawAnnotations, pred_source: AnnotationSourc
     if predicted.any() and len(data.gt) and not pred_source.as_labels:
         order = argsort_desc(predicted)[: np.count_nonzero(predicted)]
         text = (
-            f"{counted(len(order), 'class is', 'classes are')} predicted but never labelled "
+            f"{number_of(len(order), 'class is', 'classes are')} predicted but never labelled "
             f"({listed(data.classes[class_index] for class_index in order)}), which makes "
-            f"{counted(int(predicted.sum()), 'false positive')}."
+            f"{number_of(int(predicted.sum()), 'false positive')}."
         )
         yield Notice(text, Fix("Leave those predictions out", ("pred",), "drop-unlabelled"))
 
 
 def inverted_and_outside(data: Dataset, boxes: Boxes, role: str) -> tuple[Flags, Flags]:
     left, top, right, bottom = boxes.xyxy.T
-    width, height = np.array([image.size or (np.inf, np.inf) for image in data.images]).T[:, boxes.image]
+    width, height = np.nan_to_num(data.images.size, nan=np.inf).T[:, boxes.image]
     crossing = np.flatnonzero(((left < 0) | (top < 0) | (right > width) | (bottom > height)) & (boxes.area > 0))
     frames = np.pad(np.column_stack([width[crossing], height[crossing]]), ((0, 0), (2, 0)))
     outside = np.zeros(len(boxes), dtype=bool)
@@ -105,7 +107,7 @@ def _shapes(data: Dataset, boxes: Boxes, raw: RawAnnotations, source: Annotation
     )
     for flags, fault, title, fix in faults:
         if flags.any():
-            number, first = (counted(int(flags.sum()), "box", "boxes"), raw.place(int(boxes.row[flags].min())))
+            number, first = (number_of(int(flags.sum()), "box", "boxes"), raw.place(int(boxes.row[flags].min())))
             text = f"The {source.noun} have {number} {fault}, the first at {first}."
             yield Notice(text, Fix(title, (source.role,), fix))
 
@@ -119,7 +121,7 @@ def _scores(
         text = f"The scores run from {score.min():g} to {score.max():g}, as percentages would."
         yield Notice(text, Fix("Divide them by 100", ("pred",), "percent"))
     if negative := int((score < 0).sum()):
-        text = f"{counted(negative, 'score is', 'scores are')} negative, down to {score.min():g}."
+        text = f"{number_of(negative, 'score is', 'scores are')} negative, down to {score.min():g}."
         yield Notice(f"{text} A confidence threshold of 0 leaves those predictions uncounted.")
     label_scores = paired.gt.score[np.isfinite(paired.gt.score)]
     if len(np.unique(label_scores)) > 1 and (label_scores % 1).any() and not paired.pred.has_scores:

@@ -4,14 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from boxlens.core.arrays import Flags, Floats, Ints, run_starts
-from boxlens.core.dataset import Boxes, Dataset, Notice
+from boxlens.core.arrays import Flags, Floats, Ints, group_starts
+from boxlens.core.boxes import Boxes
+from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
-from boxlens.core.wording import counted, listed
+from boxlens.core.notices import Notice
+from boxlens.core.wording import listed, number_of
 from boxlens.io.fixes import parse_fixes
 from boxlens.io.pairing.classes import pair_classes
 from boxlens.io.pairing.images import PairedImages
-from boxlens.io.pairing.pixels import in_fractions, needs_size, pixel_boxes, with_score_moved
+from boxlens.io.pairing.pixels import in_fractions, needs_size, pixel_boxes, pixel_corners, with_score_moved
 from boxlens.io.raw_annotations import RawAnnotations
 from boxlens.io.source import AnnotationSource
 
@@ -47,7 +49,7 @@ def _with_sizes(
     paired: PairedImages, gt_source: AnnotationSource, pred_source: AnnotationSource, notices: list[Notice]
 ) -> PairedImages:
     """IoU does not change with scale, so an image that has only fractions can do without its true size."""
-    unknown = np.isnan(paired.sizes[:, 0]) & _shown_images(paired, gt_source, pred_source)
+    unknown = np.isnan(paired.images.size[:, 0]) & _shown_images(paired, gt_source, pred_source)
     sources = [(paired.gt, gt_source), (paired.pred, pred_source)]
     all_fractions = all(in_fractions(raw, parse_fixes(source.fixes)) or not len(raw) for raw, source in sources)
     lacking = np.zeros_like(unknown)
@@ -56,7 +58,7 @@ def _with_sizes(
             continue
         lacking[raw.image[unknown[raw.image]]] = True
         if lacking.any() and not all_fractions:
-            names = [paired.images[index].name for index in np.flatnonzero(lacking)]
+            names = [paired.images.name[index] for index in np.flatnonzero(lacking)]
             causes = "".join(f" {notice.text}" for notice in paired.notices)
             raise InputError(
                 f"{source.shown}: its boxes are relative to the image, but no file gives the size of {listed(names)}. "
@@ -64,14 +66,10 @@ def _with_sizes(
             )
     if not lacking.any():
         return paired
-    text = f"No size is known for {counted(int(lacking.sum()), 'image')}. Matching is unaffected, but pixel figures"
+    text = f"No size is known for {number_of(int(lacking.sum()), 'image')}. Matching is unaffected, but pixel figures"
     notices.append(Notice(f"{text} and size ranges assume {NOMINAL_SIDE:g}×{NOMINAL_SIDE:g}. Add the photos."))
-    nominal = (NOMINAL_SIDE, NOMINAL_SIDE)
-    images = (
-        replace(image, size=nominal, size_is_assumed=True) if flag else image
-        for image, flag in zip(paired.images, lacking, strict=True)
-    )
-    return replace(paired, images=tuple(images), sizes=np.where(lacking[:, None], NOMINAL_SIDE, paired.sizes))
+    sizes = np.where(lacking[:, None], NOMINAL_SIDE, paired.images.size)
+    return replace(paired, images=replace(paired.images, size=sizes, size_is_assumed=lacking))
 
 
 def _boxes(
@@ -81,9 +79,9 @@ def _boxes(
     raw = _usable(with_score_moved(raw, fixes), source, notices)
     per_image = np.bincount(raw.image, minlength=1)
     if per_image.max() > MAX_BOXES_AN_IMAGE:
-        name = paired.images[per_image.argmax()].name
+        name = paired.images.name[per_image.argmax()]
         raise InputError(f"{source.shown}: {name} has more than the limit of {MAX_BOXES_AN_IMAGE:,} boxes an image.")
-    xyxy, area = pixel_boxes(raw, source.box or raw.convention, paired.sizes, fixes)
+    xyxy, area = pixel_boxes(raw, source.box or raw.convention, paired.images.size, fixes)
     score: Floats = raw.score if raw.has_scores and source.role == "pred" else np.ones(len(raw))
     boxes = Boxes(
         xyxy,
@@ -95,6 +93,10 @@ def _boxes(
         area,
         np.where(raw.size_area > 0, raw.size_area, area),
         raw.row,
+        corners=pixel_corners(raw, paired.images.size, fixes),
+        mask=raw.mask,
+        track=raw.track,
+        fields=raw.fields,
     )
     if (np.diff(boxes.image) < 0).any():
         boxes = boxes[np.argsort(boxes.image, kind="stable")]
@@ -114,7 +116,7 @@ def _usable(raw: RawAnnotations, source: AnnotationSource, notices: list[Notice]
         return raw
     notices.append(
         Notice(
-            f"Left out {counted(int(broken.sum()), 'box', 'boxes')} of the {source.noun} with a missing, NaN or "
+            f"Left out {number_of(int(broken.sum()), 'box', 'boxes')} of the {source.noun} with a missing, NaN or "
             f"infinite coordinate or score, the first at {raw.place(int(raw.row[broken][0]))}."
         )
     )
@@ -127,9 +129,9 @@ def repeats(boxes: Boxes) -> Flags:
     digest = boxes.image * np.pi + boxes.score + boxes.xyxy @ np.sqrt([2, 3, 5, 7])
     digest = np.round(digest, 6)
     ordered = np.sort(digest)
-    rows = np.flatnonzero(np.isin(digest, ordered[~run_starts(ordered)]))
+    rows = np.flatnonzero(np.isin(digest, ordered[~group_starts(ordered)]))
     keys = [column[rows] for column in (boxes.image, boxes.class_index, boxes.score, boxes.crowd, *boxes.xyxy.T)]
     order = np.lexsort(keys)
     repeated = np.zeros(len(boxes), dtype=bool)
-    repeated[rows[order]] = ~run_starts(*(key[order] for key in keys))
+    repeated[rows[order]] = ~group_starts(*(key[order] for key in keys))
     return repeated

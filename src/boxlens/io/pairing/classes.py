@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from boxlens.core.arrays import Ints
-from boxlens.core.dataset import Fix, Notice
 from boxlens.core.errors import InputError
+from boxlens.core.notices import Fix, Notice
 from boxlens.core.wording import listed
 from boxlens.io.fixes import Fixes, parse_fixes
 from boxlens.io.pairing.images import natural_key

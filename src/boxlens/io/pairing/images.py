@@ -8,16 +8,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from boxlens.core.arrays import Flags, Floats
-from boxlens.core.dataset import ImageInfo, Notice
+from boxlens.core.arrays import Flags
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
-from boxlens.core.wording import counted, listed
+from boxlens.core.images import ImageInfo, Images
+from boxlens.core.notices import Notice
+from boxlens.core.wording import listed, number_of
 from boxlens.io.pairing.image_names import Pairing, pair_by_name
 from boxlens.io.photos import upright_size
 from boxlens.io.private_paths import without_folders
 from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name
-from boxlens.io.source import FILE_AN_IMAGE, NO_LABELS, NO_PREDICTIONS, AnnotationSource
+from boxlens.io.readers.registry import format_of
+from boxlens.io.source import NO_LABELS, NO_PREDICTIONS, AnnotationSource
 
 _SIZES_CHECKED = 20
 # Unlike labels.txt, a file called 0042.txt is named after a particular image.
@@ -29,9 +31,7 @@ class PairedImages:
     gt: RawAnnotations
     pred: RawAnnotations
     """Both sheets' `image` columns index `images`."""
-    images: tuple[ImageInfo, ...]
-    sizes: Floats
-    """NaN where unknown."""
+    images: Images
     labelled: Flags
     predicted: Flags
     """Whether each side's files speak of the image at all."""
@@ -56,7 +56,7 @@ def pair_images(
     if not partner and len(gt.images) == len(pred.images) == 1 and (gt.anonymous or pred.anonymous):
         partner = {0: 0}
         names = [without_folders(raw.images[0].name) for raw in (gt, pred)]
-        if all(_NUMBERED.search(name) for name in names) and "arrays" not in (gt.format, pred.format):
+        if all(_NUMBERED.search(name) for name in names) and gt_source.arrays is pred_source.arrays is None:
             notices.append(Notice(f"{names[0]} and {names[1]} were taken to be one image, as each side has no other."))
     refs = list(gt.images)
     pred_position = []
@@ -69,7 +69,7 @@ def pair_images(
     photo_of = _pair_photos(refs, photos, notices)
 
     # With one file an image, a photo without a file is a background.
-    backgrounds = gt.format in FILE_AN_IMAGE and bool(gt.images)
+    backgrounds = format_of(gt).file_per_image and bool(gt.images)
     labelled = [index < len(gt.images) or (backgrounds and index in photo_of) for index in range(len(refs))]
     if len(gt.images) and len(pred) and not any(labelled[index] for index in pred_position):
         raise InputError(
@@ -92,8 +92,7 @@ def pair_images(
     return PairedImages(
         gt=replace(gt, image=position[gt.image]),
         pred=replace(pred, image=position[np.array(pred_position, np.intp)[pred.image]]),
-        images=_uniquely_named([infos[index] for index in order]),
-        sizes=np.array([infos[index].size or (np.nan, np.nan) for index in order], float),
+        images=Images.from_rows(_uniquely_named([infos[index] for index in order])),
         labelled=np.array(labelled)[order],
         predicted=predicted[order],
         notices=tuple(notices),
@@ -148,10 +147,10 @@ def _pair_photos(refs: list[ImageRef], photos: Sequence[File], notices: list[Not
     if (pairing := pair(photos)).doubts:
         pairing = pair(photos := _without_copies(photos, set(pairing.partner.values())))
     if pairing.doubts:
-        amount = counted(len(refs) - len(pairing.partner), "image is", "images are")
+        amount = number_of(len(refs) - len(pairing.partner), "image is", "images are")
         notices.append(Notice(f"{amount} shown without a photo: {pairing.doubts[0]}. Open only one set of photos."))
     elif lacking := [ref.name for index, ref in enumerate(refs) if index not in pairing.partner]:
-        text = f"No photo for {len(lacking):,} of {counted(len(refs), 'image')} ({listed(lacking)})"
+        text = f"No photo for {len(lacking):,} of {number_of(len(refs), 'image')} ({listed(lacking)})"
         notices.append(Notice(f"{text}; the photos have names such as {photos[0].name}."))
     return {index: photos[photo] for index, photo in pairing.partner.items()}
 
@@ -183,9 +182,10 @@ def _describe(
                     resized.append(f"{ref.name} is {actual[0]}×{actual[1]}, not {size[0]:g}×{size[1]:g}")
                 size = size or actual
         name = clean_name(photo.basename) if photo and use_photo_names else ref.name
-        infos.append(ImageInfo(name, size, photo, ref.id, origin=index if index < mentioned else None))
+        origin = index if index < mentioned else None
+        infos.append(ImageInfo(name, size, photo, ref.id, False, origin, ref.sequence, ref.frame, ref.fields))
     if damaged:
-        notices.append(Notice(f"{counted(len(damaged), 'photo')} cannot be shown. {damaged[0]}"))
+        notices.append(Notice(f"{number_of(len(damaged), 'photo')} cannot be shown. {damaged[0]}"))
     if resized:
         text = f"Photos differ from the size that the files state ({listed(resized, 2)})."
         notices.append(Notice(f"{text} They are stretched to it; if the boxes look wrong, they were turned or cut."))

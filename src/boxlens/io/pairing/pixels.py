@@ -31,21 +31,39 @@ def with_score_moved(raw: RawAnnotations, fixes: Fixes) -> RawAnnotations:
 
 def pixel_boxes(raw: RawAnnotations, convention: Convention, sizes: Floats, fixes: Fixes) -> tuple[Floats, Floats]:
     """The corners and the areas. `sizes` holds the width and height of every image."""
-    xyxy = as_written = to_xyxy(raw.numbers, convention)
-    if "swap-xy" in fixes:
-        xyxy = xyxy[:, [1, 0, 3, 2]]
-    if needs_size(raw, fixes) or "scale" in fixes:
-        scale, offset = (np.tile(part, 2)[raw.image] for part in _placement(raw, sizes, fixes))
-        # Rounded, so that 0.1 of 200 is 20 and an IoU that should sit on a threshold does.
-        xyxy = np.round(xyxy * scale + offset, 9)
+    xyxy = to_xyxy(raw.numbers, convention)
+    if moves := _moves_points(raw, fixes):
+        xyxy = _pixel_points(xyxy.reshape(-1, 2, 2), raw, sizes, fixes).reshape(-1, 4)
     if "sort-corners" in fixes:
         xyxy = np.sort(xyxy.reshape(-1, 2, 2), axis=1).reshape(-1, 4)
     if "clip" in fixes:
         xyxy = np.fmin(np.maximum(xyxy, 0), np.tile(sizes, 2)[raw.image])
-    if xyxy is as_written and convention == "ltwh":
+    if convention == "ltwh" and not (moves or "sort-corners" in fixes or "clip" in fixes):
         width, height = np.maximum(raw.numbers[:, 2:], 0).T
         return xyxy, width * height
     return xyxy, area(xyxy)
+
+
+def pixel_corners(raw: RawAnnotations, sizes: Floats, fixes: Fixes) -> Floats | None:
+    """The `(N, 4, 2)` corners of rotated boxes, where the file has any."""
+    if raw.corners is None or not _moves_points(raw, fixes):
+        return raw.corners
+    return _pixel_points(raw.corners, raw, sizes, fixes)
+
+
+def _moves_points(raw: RawAnnotations, fixes: Fixes) -> bool:
+    return needs_size(raw, fixes) or "scale" in fixes or "swap-xy" in fixes
+
+
+def _pixel_points(points: Floats, raw: RawAnnotations, sizes: Floats, fixes: Fixes) -> Floats:
+    """`points` is `(N, K, 2)`: K points for each box."""
+    if "swap-xy" in fixes:
+        points = points[..., ::-1]
+    if needs_size(raw, fixes) or "scale" in fixes:
+        scale, offset = (part[raw.image, None] for part in _placement(raw, sizes, fixes))
+        # Rounded, so that 0.1 of 200 is 20 and an IoU that should sit on a threshold does.
+        points = np.round(points * scale + offset, 9)
+    return points
 
 
 def _placement(raw: RawAnnotations, sizes: Floats, fixes: Fixes) -> tuple[Floats, Floats]:

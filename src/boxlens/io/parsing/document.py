@@ -1,4 +1,4 @@
-"""One annotation file, parsed as JSON or XML, with errors that name the place."""
+"""One annotation file, parsed as JSON, XML or lines of words, with errors that name the place."""
 
 import re
 from functools import cached_property
@@ -10,6 +10,7 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
+from boxlens.io.parsing.numbers import trailing_numbers
 
 T = TypeVar("T")
 _STRING_OR_NON_FINITE = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|(NaN|-?Infinity)')
@@ -27,6 +28,15 @@ class Document:
     @cached_property
     def text(self) -> str:
         return self.file.text()
+
+    @cached_property
+    def rows(self) -> list[tuple[int, list[str]]]:
+        """The number and the words of each line that is neither blank nor a comment."""
+        return [
+            (number, words)
+            for number, line in enumerate(self.text.splitlines(), 1)
+            if (words := line.split()) and not (words[0].startswith("#") and trailing_numbers(words) < 4)
+        ]
 
     @cached_property
     def _strict_json(self) -> str:
@@ -49,6 +59,21 @@ class Document:
             raise InputError(f"{self.shown}, line {line}: expected valid JSON ({problem.lower()}).") from None
         except RecursionError:
             raise InputError(f"{self.shown}: the JSON is nested too deeply.") from None
+
+    @property
+    def is_json_object(self) -> bool:
+        return re.match(r"\s*\{", self.text) is not None
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """Those of a JSON object, or of the first record of a list."""
+        if self.is_json_object:
+            # The values are skipped, not built.
+            return list(self.json(dict[str, msgspec.Raw]))
+        match self.json(object):
+            case [dict(first), *_]:
+                return list(first)
+        return []
 
     @cached_property
     def xml(self) -> Element:

@@ -1,7 +1,6 @@
 """Text files with one box a line and one file an image, split into words."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 
 import numpy as np
 
@@ -9,25 +8,15 @@ from boxlens.core.arrays import Floats
 from boxlens.core.errors import InputError
 from boxlens.core.wording import quoted
 from boxlens.io.parsing.document import Document
-from boxlens.io.parsing.numbers import NUMBER, parse_numbers
+from boxlens.io.parsing.numbers import parse_numbers
 from boxlens.io.raw_annotations import ImageRef, clean_name
-
-
-def trailing_numbers(words: Sequence[str]) -> int:
-    """How many words at the end are numbers. The first word is the class, whatever it looks like."""
-    return len(list(takewhile(NUMBER.fullmatch, words[:0:-1])))
 
 
 class Lines:
     def __init__(self, documents: Sequence[Document]) -> None:
         self._shown = [document.shown for document in documents]
         self.images = [ImageRef(clean_name(document.file.stem_path)) for document in documents]
-        found = [
-            (image, number, words)
-            for image, document in enumerate(documents)
-            for number, line in enumerate(document.text.splitlines(), 1)
-            if (words := line.split()) and not (words[0].startswith("#") and trailing_numbers(words) < 4)
-        ]
+        found = [(image, *row) for image, document in enumerate(documents) for row in document.rows]
         self.image = np.array([row[0] for row in found], np.intp)
         self._line = [row[1] for row in found]
         self.words = [row[2] for row in found]

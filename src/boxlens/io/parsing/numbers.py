@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 
 import numpy as np
 
@@ -70,3 +71,8 @@ def look_like_fractions(numbers: Floats) -> bool:
     """No real box in pixels lies within the first pixel or so; detectors overshoot the image a little."""
     known = numbers[np.isfinite(numbers)]
     return bool(known.size and np.abs(known).max() <= 1.5 and (known % 1 != 0).any())
+
+
+def trailing_numbers(words: Sequence[str]) -> int:
+    """How many words at the end are numbers. The first word is the class, whatever it looks like."""
+    return len(list(takewhile(NUMBER.fullmatch, words[:0:-1])))

@@ -1,5 +1,6 @@
 """COCO data sets, COCO result lists and Ultralytics' predictions.json."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
@@ -9,9 +10,9 @@ from typing import Any, TypeVar
 import numpy as np
 from msgspec import Struct
 
-from boxlens.core.dataset import Notice
 from boxlens.core.errors import InputError
-from boxlens.core.wording import counted, listed
+from boxlens.core.notices import Notice
+from boxlens.core.wording import listed, number_of
 from boxlens.io.parsing.document import Document
 from boxlens.io.raw_annotations import (
     ImageRef,
@@ -22,6 +23,7 @@ from boxlens.io.raw_annotations import (
     new_annotations,
     stated_size,
 )
+from boxlens.io.readers.reader import FileReader
 from boxlens.io.source import AnnotationSource
 
 T = TypeVar("T")
@@ -87,7 +89,7 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
         size_area=np.fromiter(column("area"), float, len(records)) if source.role == "gt" else None,
     )
     unlisted = [ref.name for ref in images[len(listing) :]] if listing else []
-    text = f"{shown}: its boxes name {counted(len(unlisted), 'image id')} that it does not list ({listed(unlisted)})."
+    text = f"{shown}: its boxes name {number_of(len(unlisted), 'image id')} that it does not list ({listed(unlisted)})."
     return replace(raw, class_kind="ids", names=names, notices=(Notice(text),) if unlisted else ())
 
 
@@ -107,3 +109,24 @@ def _by_id(shown: str, noun: str, entries: Iterable[tuple[Id, T]]) -> dict[str, 
         if found.setdefault(clean_name(entry_id), value) != value:
             raise InputError(f"{shown}: the {noun} id {entry_id} is used twice; expected one {noun} for each id.")
     return found
+
+
+def _recognises(document: Document) -> bool:
+    # A result list can be huge, and its start says enough.
+    if re.match(r'\s*\[\s*(\]|\{[^{}]*"(bbox|image_id|category_id)"\s*:)', document.text):
+        return True
+    keys = document.keys
+    # A Label Studio task has "annotations" too, beside its "data".
+    is_task = "data" in keys and "images" not in keys
+    return ("annotations" if document.is_json_object else "bbox") in keys and not is_task and "shapes" not in keys
+
+
+READER = FileReader(
+    name="coco",
+    title="COCO JSON",
+    suffixes=(".json",),
+    syntax="json",
+    recognises=_recognises,
+    signature="annotations, or a list with bbox",
+    read=read,
+)

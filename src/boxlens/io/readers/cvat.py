@@ -9,6 +9,7 @@ from boxlens.io.parsing.document import Document
 from boxlens.io.parsing.numbers import parse_numbers
 from boxlens.io.parsing.shapes import Box, around_ellipse, around_points, around_turned
 from boxlens.io.raw_annotations import AnnotationsBuilder, ImageRef, RawAnnotations, clean_name, is_set, stated_size
+from boxlens.io.readers.reader import FileReader
 from boxlens.io.source import AnnotationSource
 
 MAX_FRAMES = 500_000
@@ -101,3 +102,15 @@ def _box(shape: Element, place: str) -> Box | None:
             left, top, width, height, _ = numbers("left", "top", "width", "height")
             return left, top, left + width, top + height
     return None
+
+
+READER = FileReader(
+    name="cvat",
+    title="CVAT XML",
+    suffixes=(".xml",),
+    syntax="xml",
+    recognises=lambda document: document.xml.tag == "annotations",
+    signature="<annotations>",
+    read=read,
+    not_kept="attributes, tracks, rotations and outlines",
+)

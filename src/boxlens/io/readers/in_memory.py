@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from boxlens.core.errors import InputError
 from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name, joined, new_annotations
+from boxlens.io.readers.reader import Format
 from boxlens.io.source import AnnotationSource
 
+FORMAT = Format(name="arrays", title="")
 _LABEL_LIKE_KEYS = ("label", "class", "classes", "cls", "class_id", "class_ids", "category_id", "categories")
 
 
@@ -82,7 +84,7 @@ def _read_entry(entry: Any, name: str, source: AnnotationSource) -> RawAnnotatio
 
         labels = column("labels", object)
         raw = new_annotations(
-            "arrays",
+            FORMAT.name,
             "xyxy",
             [ImageRef(name)],
             np.zeros(size, np.intp),

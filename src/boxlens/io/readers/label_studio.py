@@ -9,13 +9,14 @@ from urllib.parse import unquote
 
 from msgspec import Struct
 
-from boxlens.core.dataset import Notice
 from boxlens.core.errors import InputError
-from boxlens.core.wording import counted, listed
+from boxlens.core.notices import Notice
+from boxlens.core.wording import listed, number_of
 from boxlens.io.parsing.document import Document
 from boxlens.io.parsing.shapes import Box, around_ellipse, around_points, around_turned
 from boxlens.io.photos import SUFFIXES
 from boxlens.io.raw_annotations import AnnotationsBuilder, ImageRef, RawAnnotations, clean_name, stated_size
+from boxlens.io.readers.reader import FileReader
 from boxlens.io.source import AnnotationSource
 
 
@@ -82,7 +83,7 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
         (unlabelled, "no submitted annotation", "Such an image counts as having no objects."),
     )
     notices = [
-        Notice(f"{shown}: {problem} on {counted(len(names), 'task')} ({listed(names)}). {outcome}")
+        Notice(f"{shown}: {problem} on {number_of(len(names), 'task')} ({listed(names)}). {outcome}")
         for names, problem, outcome in problems
         if names
     ]
@@ -152,3 +153,20 @@ def _fractions(shape: str, value: _Value, size: tuple[float, float] | None, plac
         else:
             box = around_turned((x, y, x + across, y + down), value.rotation or 0, (x, y))
     return box[0] / width / 100, box[1] / height / 100, box[2] / width / 100, box[3] / height / 100
+
+
+def _recognises(document: Document) -> bool:
+    return "data" in document.keys and not (document.is_json_object and {"images", "shapes"} & {*document.keys})
+
+
+READER = FileReader(
+    name="label-studio",
+    title="Label Studio JSON",
+    suffixes=(".json",),
+    syntax="json",
+    recognises=_recognises,
+    signature="a list of tasks with data",
+    read=read,
+    holds_both_roles=True,
+    not_kept="annotators, other submissions, relations, rotations and outlines",
+)

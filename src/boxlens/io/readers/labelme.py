@@ -8,6 +8,7 @@ from boxlens.core.errors import InputError
 from boxlens.io.parsing.document import Document
 from boxlens.io.parsing.shapes import around_ellipse, around_points
 from boxlens.io.raw_annotations import AnnotationsBuilder, ImageRef, RawAnnotations, clean_name, stated_size
+from boxlens.io.readers.reader import FileReader
 from boxlens.io.source import AnnotationSource
 
 
@@ -45,3 +46,16 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
         score = math.nan if shape.score is None else shape.score
         builder.add(image, str(shape.label), box, place, score, bool(shape.difficult))
     return builder.finish(document.shown)
+
+
+READER = FileReader(
+    name="labelme",
+    title="LabelMe JSON",
+    suffixes=(".json",),
+    syntax="json",
+    recognises=lambda document: document.is_json_object and "shapes" in document.keys,
+    signature="shapes",
+    read=read,
+    file_per_image=True,
+    not_kept="outlines, groups, flags and embedded photos",
+)

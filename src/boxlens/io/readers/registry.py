@@ -1,81 +1,64 @@
-"""Tell the format of one file from its content."""
+"""The formats that boxlens reads. To add one, write a module with a `READER` and list it here."""
 
-import re
-
-import msgspec
-
-from boxlens.io.parsing.delimited import find_header
+from boxlens.core.errors import InputError
+from boxlens.core.wording import listed, quoted
 from boxlens.io.parsing.document import Document, UnrecognisedError
-from boxlens.io.parsing.lines import trailing_numbers
+from boxlens.io.parsing.syntax import syntax_of
+from boxlens.io.raw_annotations import RawAnnotations
+from boxlens.io.readers import coco, cvat, in_memory, label_studio, labelme, table, text, voc, yolo
+from boxlens.io.readers.reader import FileReader, FolderReader, Format, Reader
+from boxlens.io.source import AnnotationSource
 
-LINES = "txt"
-"""YOLO or plain text. Which of the two shows only in all files together."""
-CLOSED_SUFFIXES = {
+READERS: list[Reader] = [
+    coco.READER,
+    voc.READER,
+    cvat.READER,
+    label_studio.READER,
+    labelme.READER,
+    # They are tried in this order. The last three take any lines or any table, so a new reader goes above them.
+    yolo.READER,
+    text.READER,
+    table.READER,
+]
+UNSUPPORTED_SUFFIXES = {
     **dict.fromkeys((".xlsx", ".xls", ".ods", ".numbers"), 'is a spreadsheet. Save it as "CSV UTF-8".'),
     **dict.fromkeys((".rar", ".7z", ".tar", ".gz", ".tgz"), "is an archive, but not a zip. Unpack it first."),
     **dict.fromkeys((".heic", ".heif"), "is a HEIC photo. Convert it to JPEG."),
     ".zip": "is a zip inside a zip or a folder. Unpack it, or open it on its own.",
 }
 """What people bring that boxlens cannot open, and what to do about it."""
-_XML_ROOTS = {"annotation": "voc", "annotations": "cvat"}
 
 
-def format_of(document: Document) -> str:
-    suffix = document.file.suffix
-    if suffix in CLOSED_SUFFIXES:
-        raise UnrecognisedError(f"{document.shown}: {CLOSED_SUFFIXES[suffix]}")
-    if suffix == ".xml" or re.match(r"\s*<(\?xml|annotations?[\s>])", document.text):
-        return _xml_format(document)
-    if suffix == ".json" or re.match(r'\s*(\{\s*"|\[\s*[{\]])', document.text):
-        return _json_format(document)
-    return "csv" if suffix in (".csv", ".tsv") or _is_table(document) else LINES
+def box_suffixes() -> set[str]:
+    return {suffix for reader in READERS for suffix in reader.suffixes}
 
 
-def _is_table(document: Document) -> bool:
-    head = [line for line in document.text[:2000].splitlines() if line.strip()][:5]
-    if all(trailing_numbers(line.split()) >= 4 for line in head):
-        return False
-    is_delimited = len(head[0].split()) < 5 and len(re.findall("[,;|]", head[0])) > 3
-    return is_delimited or find_header(document) is not None
+def format_of(raw: RawAnnotations) -> Format:
+    return next((reader for reader in READERS if reader.name == raw.format), in_memory.FORMAT)
 
 
-def _xml_format(document: Document) -> str:
-    root = document.xml.tag
-    if root not in _XML_ROOTS:
-        raise UnrecognisedError(
-            f"{document.shown}: expected <annotation> (Pascal VOC) or <annotations> (CVAT), found <{root}>."
-        )
-    return _XML_ROOTS[root]
+def requested_reader(source: AnnotationSource) -> Reader | None:
+    """The one that the source's format option names. Raises `InputError` for an unknown name."""
+    by_name = {reader.name: reader for reader in READERS}
+    if source.format is not None and source.format not in by_name:
+        raise InputError(f"Unknown {source.flag('format')} {source.format!r}; expected one of {', '.join(by_name)}.")
+    return by_name.get(source.format or "")
 
 
-class _Keys(msgspec.Struct, gc=False):
-    """The keys that tell the JSON formats apart. Their values are skipped, not built."""
+def recognise(document: Document) -> FileReader | tuple[FolderReader, ...]:
+    """The reader of this file, or the readers to choose from once all such files are known.
 
-    data: msgspec.Raw = msgspec.Raw()
-    shapes: msgspec.Raw = msgspec.Raw()
-    annotations: msgspec.Raw = msgspec.Raw()
-    images: msgspec.Raw = msgspec.Raw()
-
-
-def _json_format(document: Document) -> str:
-    # A result list can be huge, and its first record says enough.
-    if re.match(r'\s*\[\s*(\]|\{[^{}]*"(bbox|image_id|category_id)"\s*:)', document.text):
-        return "coco"
-    if document.text.lstrip().startswith("{"):
-        keys = document.json(_Keys)
-        if len(keys.shapes):
-            return "labelme"
-        if len(keys.data) and not len(keys.images):
-            return "label-studio"
-        if len(keys.annotations):
-            return "coco"
-    else:
-        match document.json(object):
-            case [{"data": _}, *_]:
-                return "label-studio"
-            case [{"bbox": _}, *_]:
-                return "coco"
-    raise UnrecognisedError(
-        f"{document.shown}: expected COCO (annotations, or a list with bbox), Label Studio (a list of tasks with "
-        "data) or LabelMe (shapes), but this JSON has none of those keys."
-    )
+    Raises `UnrecognisedError` for a well-formed file of no known format, and `InputError` for a damaged one.
+    """
+    if advice := UNSUPPORTED_SUFFIXES.get(document.file.suffix):
+        raise UnrecognisedError(f"{document.shown}: {advice}")
+    syntax = syntax_of(document)
+    offered = [reader for reader in READERS if reader.syntax in (syntax, None)]
+    for reader in offered:
+        if reader.recognises(document):
+            if isinstance(reader, FileReader):
+                return reader
+            return tuple(each for each in offered if isinstance(each, FolderReader) and each.recognises(document))
+    expected = " or ".join(f"{reader.title} ({reader.signature})" for reader in offered if reader.signature)
+    found = f"<{document.xml.tag}>" if syntax == "xml" else listed(map(quoted, document.keys)) or "no keys"
+    raise UnrecognisedError(f"{document.shown}: expected {expected}; found {found}.")

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from boxlens.core.arrays import Flags, Floats, Ints
-from boxlens.core.dataset import Fix, Notice
 from boxlens.core.errors import AmbiguousInputError, InputError
 from boxlens.core.geometry import CONVENTIONS, Convention, to_xyxy
+from boxlens.core.notices import Fix, Notice
 from boxlens.core.wording import listed, quoted
 from boxlens.io.parsing.columns import Header, are_numbers, are_photo_names, guess_layouts
 from boxlens.io.parsing.delimited import Grid, Row, split
@@ -24,6 +24,7 @@ from boxlens.io.raw_annotations import (
     new_annotations,
     stated_size,
 )
+from boxlens.io.readers.reader import FileReader
 from boxlens.io.source import AnnotationSource
 
 _EXAMPLE = "image,label,score,x1,y1,x2,y2"
@@ -75,6 +76,17 @@ def read_with_cells(document: Document, source: AnnotationSource) -> tuple[RawAn
     ]
     rows = [grid.rows[row][1] for row in box_rows.tolist()]
     return raw, Cells(names, rows, grid.delimiter, header, table.image_column, table.label_column)
+
+
+READER = FileReader(
+    name="csv",
+    title="CSV",
+    suffixes=(".csv", ".tsv"),
+    syntax="table",
+    read=read,
+    fixed_unit=False,
+    not_kept="further columns",
+)
 
 
 def _column_names(document: Document, source: AnnotationSource, grid: Grid) -> list[str]:

@@ -1,19 +1,23 @@
 """Plain text: `class left top right bottom [difficult]`, or `class score left top right bottom`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from boxlens.io.parsing.lines import Lines, trailing_numbers
-from boxlens.io.parsing.numbers import NUMBER
+from boxlens.io.parsing.document import Document
+from boxlens.io.parsing.lines import Lines
+from boxlens.io.parsing.numbers import NUMBER, trailing_numbers
 from boxlens.io.raw_annotations import RawAnnotations, new_annotations
+from boxlens.io.readers.reader import FolderReader
 from boxlens.io.source import AnnotationSource
 
 _SCORED = "a class, a score and four numbers (class score left top right bottom)"
 _UNSCORED = "a class and four numbers (class left top right bottom)"
 
 
-def read(lines: Lines, source: AnnotationSource) -> RawAnnotations:
+def read(documents: Sequence[Document], source: AnnotationSource) -> RawAnnotations:
+    lines = Lines(documents)
     # Names may hold spaces, so rows are read from the right.
     difficult = [words[-1].lower() == "difficult" for words in lines.words]
     rows = [words[:-1] if flag else words for words, flag in zip(lines.words, difficult, strict=True)]
@@ -57,3 +61,15 @@ def read(lines: Lines, source: AnnotationSource) -> RawAnnotations:
 
 def _is_share(word: str) -> bool:
     return word.startswith(("0.", "0,", ".", ","))
+
+
+READER = FolderReader(
+    name="txt",
+    title="plain text",
+    suffixes=(".txt",),
+    syntax="lines",
+    read=read,
+    file_per_image=True,
+    fixed_unit=False,
+    score_position="second",
+)

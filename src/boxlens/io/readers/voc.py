@@ -6,6 +6,7 @@ from boxlens.core.errors import InputError
 from boxlens.io.parsing.document import Document
 from boxlens.io.parsing.numbers import parse_numbers
 from boxlens.io.raw_annotations import AnnotationsBuilder, ImageRef, RawAnnotations, clean_name, is_set, stated_size
+from boxlens.io.readers.reader import FileReader
 from boxlens.io.source import AnnotationSource
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
@@ -36,3 +37,16 @@ def _cells(element: Element, place: str) -> list[str]:
     if None in corners:
         raise InputError(f"{place}: expected <{_CORNERS[corners.index(None)]}> in its <bndbox>.")
     return [*map(str, corners), element.findtext("score") or element.findtext("confidence") or "nan"]
+
+
+READER = FileReader(
+    name="voc",
+    title="Pascal VOC XML",
+    suffixes=(".xml",),
+    syntax="xml",
+    recognises=lambda document: document.xml.tag == "annotation",
+    signature="<annotation>",
+    read=read,
+    file_per_image=True,
+    not_kept="pose, truncated, parts and attributes",
+)

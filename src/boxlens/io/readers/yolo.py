@@ -1,17 +1,20 @@
 """YOLO text: boxes, polygons and poses, with or without a confidence and a track id."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from boxlens.core.arrays import Floats, Ints
-from boxlens.core.dataset import Fix, Notice
 from boxlens.core.geometry import from_xyxy
+from boxlens.core.notices import Fix, Notice
+from boxlens.io.parsing.document import Document
 from boxlens.io.parsing.lines import Lines
 from boxlens.io.parsing.numbers import NUMBER
 from boxlens.io.parsing.shapes import around_points
 from boxlens.io.raw_annotations import RawAnnotations, new_annotations
+from boxlens.io.readers.reader import FolderReader
 from boxlens.io.source import AnnotationSource
 
 _WHOLE = re.compile(r"[0-9]+([.,]0+(e\+0+)?)?")
@@ -19,14 +22,16 @@ _FRACTION = re.compile(r"[-+]?([01]?[.,]\d*|[01]|\d([.,]\d*)?e(-\d+|\+0+))", re.
 _SAMPLE = 500
 
 
-def looks_like_yolo(lines: Lines) -> bool:
+def _fits(documents: Sequence[Document]) -> bool:
     """Most rows are a class number and fractions. A damaged row then gets this reader's message."""
-    sample = lines.words[:: len(lines.words) // _SAMPLE + 1]
+    rows = [words for document in documents for _, words in document.rows]
+    sample = rows[:: len(rows) // _SAMPLE + 1]
     fitting = [row[0][0].isdigit() and len(row) > 1 and all(map(_FRACTION.fullmatch, row[1:5])) for row in sample]
     return 2 * sum(fitting) >= len(sample) > 0
 
 
-def read(lines: Lines, source: AnnotationSource, keypoints: tuple[int, int] | None) -> RawAnnotations:
+def read(documents: Sequence[Document], source: AnnotationSource) -> RawAnnotations:
+    lines, keypoints = Lines(documents), source.keypoints
     for row, words in enumerate(lines.words):
         if len(words) < 5:
             raise lines.error(row, "a class and four numbers (class cx cy w h)")
@@ -93,3 +98,15 @@ def _pose_notice(source: AnnotationSource, lengths: Ints) -> tuple[Notice, ...]:
         return ()
     text = f"{source.shown}: every long row has {lengths[0]} numbers and was read as a polygon."
     return (Notice(f"{text} If they are poses, add a data.yaml with kpt_shape."),)
+
+
+READER = FolderReader(
+    name="yolo",
+    title="YOLO text",
+    suffixes=(".txt",),
+    syntax="lines",
+    fits=_fits,
+    read=read,
+    file_per_image=True,
+    score_position="last",
+)

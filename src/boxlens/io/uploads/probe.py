@@ -11,16 +11,17 @@ from boxlens.core.errors import AmbiguousInputError, InputError
 from boxlens.core.file import File
 from boxlens.io.parsing.document import UnrecognisedError
 from boxlens.io.raw_annotations import RawAnnotations
+from boxlens.io.readers.reader import Format
 from boxlens.io.readers.reading import read_source
+from boxlens.io.readers.registry import READERS, format_of
 from boxlens.io.source import AnnotationSource
 
 _ENOUGH_OF_A_FOLDER = 5
-_FORMAT_BY_SUFFIX = {".txt": "txt", ".xml": "voc", ".json": "labelme", ".csv": "csv"}
 
 
 @dataclass(frozen=True)
 class FileProbe:
-    format: str | None
+    format: Format | None
     """None for a file that cannot be read as it is."""
     scored: bool = False
     one_image: bool = False
@@ -37,11 +38,17 @@ def probe_files(files: Sequence[File], apart: bool = False) -> dict[File, FilePr
     for (folder, suffix), group in groups.items():
         # Loose files may have been picked from anywhere, so all are read.
         seen = _look_through(group, read_all=not folder)
-        blank = FileProbe(_FORMAT_BY_SUFFIX.get(suffix), one_image=True)
+        blank = FileProbe(_likely_format(suffix), one_image=True)
         beside = [probe for probe in seen.values() if probe.one_image and not apart]
         usual = min(beside, key=lambda probe: probe.scored, default=blank)
         probes |= {file: seen.get(file, usual) for file in group}
     return probes
+
+
+def _likely_format(suffix: str) -> Format | None:
+    """For a file that shows nothing, such as an empty one: the most general format with a file for each image."""
+    readers = [reader for reader in reversed(READERS) if suffix in reader.suffixes]
+    return max(readers, key=lambda reader: reader.file_per_image, default=None)
 
 
 def _look_through(files: Sequence[File], read_all: bool) -> dict[File, FileProbe]:
@@ -68,7 +75,7 @@ def _probe(file: File) -> FileProbe | None:
     scored = bool((np.isfinite(raw.score) & ~np.isin(raw.score, (0, 1))).any())
     if raw.anonymous and not scored and (raw.has_scores or not len(raw)):
         return None
-    return FileProbe(raw.format, scored, raw.anonymous)
+    return FileProbe(format_of(raw), scored, raw.anonymous)
 
 
 def _read_somehow(source: AnnotationSource) -> RawAnnotations:

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from boxlens.core.file import File
 from boxlens.io.files import unzipped
 from boxlens.io.parsing.class_lists import may_be_class_list
-from boxlens.io.parsing.companions import box_files
 from boxlens.io.photos import is_photo
-from boxlens.io.readers.registry import CLOSED_SUFFIXES
+from boxlens.io.readers.companions import box_files
+from boxlens.io.readers.registry import UNSUPPORTED_SUFFIXES
 from boxlens.io.source import AnnotationSource
 from boxlens.io.uploads.probe import FileProbe, probe_files
 
@@ -36,7 +36,7 @@ class UploadSet:
     def __init__(self, dropped: Sequence[File]) -> None:
         self.files = [inner for file in dropped for inner in _under_own_name(file)]
         self.photos = [file for file in self.files if is_photo(file)]
-        boxes = box_files([file for file in self.files if file.suffix not in CLOSED_SUFFIXES])
+        boxes = box_files([file for file in self.files if file.suffix not in UNSUPPORTED_SUFFIXES])
         self._lists = [file for file in set(self.files) - set(boxes) if may_be_class_list(file)]
         self._probes = probe_files(boxes)
         folder = _common_folder(boxes)
@@ -129,7 +129,7 @@ def _holds(folder: str, inner: str) -> bool:
 
 def _closed_parts(files: Sequence[File]) -> Iterator[FileGroup]:
     """Shown with their advice, so that a spreadsheet is not passed over in silence."""
-    for suffix, advice in CLOSED_SUFFIXES.items():
+    for suffix, advice in UNSUPPORTED_SUFFIXES.items():
         if closed := tuple(file for file in files if file.suffix == suffix):
             yield FileGroup(_first_and_more(closed), "", closed, NEITHER, f"{closed[0].shown}: {advice}")
 
@@ -137,8 +137,8 @@ def _closed_parts(files: Sequence[File]) -> Iterator[FileGroup]:
 def _with_roles(parts: list[FileGroup], probes: dict[File, FileProbe]) -> list[FileGroup]:
     usable = {part: probes[part.files[0]] for part in parts if not part.problem}
     roles = dict.fromkeys(usable, LABELS) | dict.fromkeys(_predictions(usable), PREDICTIONS)
-    # A Label Studio export with scores holds the labels too.
-    exports = [part for part, probe in usable.items() if probe.format == "label-studio"]
+    # An export that has scores may hold the labels too.
+    exports = [part for part, probe in usable.items() if probe.format and probe.format.holds_both_roles]
     if exports and LABELS not in roles.values():
         roles[exports[0]] = BOTH
     return [replace(part, role=roles.get(part, NEITHER)) for part in parts]

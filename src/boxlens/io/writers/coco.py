@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
-from boxlens.core.dataset import ImageInfo
 from boxlens.core.geometry import from_xyxy
-from boxlens.core.wording import counted, listed
+from boxlens.core.images import ImageInfo
+from boxlens.core.wording import listed, number_of
 from boxlens.io.pairing.classes import ids_of
 from boxlens.io.pairing.image_names import split_suffix
 from boxlens.io.writers.labels import Export, Labels, tidy
@@ -67,8 +67,9 @@ def _class_ids(labels: Labels) -> dict[str, int]:
 def _notes(labels: Labels, class_ids: dict[str, int]) -> Iterator[str]:
     yield from labels.difficult_note()
     if unsized := labels.without_size():
-        yield f"No size is known for {counted(len(unsized), 'image')} ({listed(unsized)}). Add the photos to write it."
+        images = f"{number_of(len(unsized), 'image')} ({listed(unsized)})"
+        yield f"No size is known for {images}. Add the photos to write it."
     if bare := [name for name in labels.photo_names.values() if not split_suffix(name)[1]]:
-        yield f"No extension is known for {counted(len(bare), 'file name')} ({listed(bare)})."
+        yield f"No extension is known for {number_of(len(bare), 'file name')} ({listed(bare)})."
     if 0 in class_ids.values():
         yield "The category ids count from 0, as in the source. Some training code keeps 0 for the background."

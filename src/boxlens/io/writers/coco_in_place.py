@@ -10,7 +10,7 @@ import numpy as np
 
 from boxlens.core.errors import InputError
 from boxlens.core.geometry import from_xyxy
-from boxlens.core.wording import counted
+from boxlens.core.wording import number_of
 from boxlens.io.pairing.classes import ids_of
 from boxlens.io.pairing.image_names import file_names
 from boxlens.io.parsing.document import Document
@@ -182,6 +182,6 @@ class _File:
 
 def _notes(tally: Counter[str]) -> Iterator[str]:
     if stale := tally["stale"]:
-        yield f"{counted(stale, 'moved box keeps its', 'moved boxes keep their')} old mask, which may no longer fit."
+        yield f"{number_of(stale, 'moved box keeps its', 'moved boxes keep their')} old mask, which may no longer fit."
     if bare := tally["bare"]:
-        yield f"{counted(bare, 'added box has', 'added boxes have')} no mask, unlike others in the file."
+        yield f"{number_of(bare, 'added box has', 'added boxes have')} no mask, unlike others in the file."

@@ -11,14 +11,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from boxlens.core.arrays import Floats
-from boxlens.core.dataset import Boxes, ImageInfo
+from boxlens.core.boxes import Boxes
 from boxlens.core.errors import InputError
-from boxlens.core.wording import counted, listed
+from boxlens.core.images import ImageInfo
+from boxlens.core.wording import listed, number_of
 from boxlens.io.pairing.classes import ids_of
 from boxlens.io.pairing.image_names import file_names, split_suffix
 from boxlens.io.private_paths import is_absolute
 from boxlens.io.raw_annotations import RawAnnotations
-from boxlens.io.source import FILE_AN_IMAGE, AnnotationSource
+from boxlens.io.readers.registry import format_of
+from boxlens.io.source import AnnotationSource
 
 ADDED = -1
 """The `row` of a box that the files do not have."""
@@ -58,7 +60,7 @@ class Labels:
     def photo_names(self) -> dict[int, str]:
         """Of the written images. A label file's path is not its photo's, so its folder and extension are mended."""
         names = {index: self._name_to_write(self.images[index]) for index in self.written_images}
-        if self.raw.format in FILE_AN_IMAGE:
+        if format_of(self.raw).file_per_image:
             own = [name for index, name in names.items() if self.images[index].origin is not None]
             folder = _common_folder(own)
             names = {index: name.removeprefix(folder) for index, name in names.items()}
@@ -132,7 +134,7 @@ def _common_folder(names: Sequence[str]) -> str:
 
 def note_on(flags: ArrayLike, noun: str, plural: str, rest: str) -> Iterator[str]:
     if number := np.count_nonzero(flags):
-        yield f"{counted(int(number), noun, plural)} {rest}"
+        yield f"{number_of(int(number), noun, plural)} {rest}"
 
 
 def tidy(number: float) -> int | float:

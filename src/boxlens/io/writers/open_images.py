@@ -2,7 +2,7 @@
 
 import codecs
 
-from boxlens.core.wording import counted
+from boxlens.core.wording import number_of
 from boxlens.io.writers.labels import Export, Labels, tidy
 from boxlens.io.writers.predictions import csv_bytes
 from boxlens.io.writers.table import name_notes
@@ -24,6 +24,6 @@ def write(labels: Labels) -> Export:
     )
     notes = [*name_notes(labels), *labels.difficult_note()]
     if empty := len(labels.written_images) - len(set(boxes.image.tolist())):
-        notes.append(f"{counted(empty, 'image has', 'images have')} no box, and so no row.")
+        notes.append(f"{number_of(empty, 'image has', 'images have')} no box, and so no row.")
     # This table is for programs, and they do not expect a byte-order mark.
     return Export({"labels.csv": csv_bytes(_HEADER, rows).removeprefix(codecs.BOM_UTF8)}, notes)

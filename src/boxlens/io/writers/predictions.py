@@ -9,7 +9,8 @@ from itertools import chain
 import msgspec
 import numpy as np
 
-from boxlens.core.dataset import Boxes, Dataset
+from boxlens.core.boxes import Boxes
+from boxlens.core.dataset import Dataset
 from boxlens.core.geometry import from_xyxy
 from boxlens.io.parsing.formula_guard import guarded
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from boxlens.core.errors import InputError
+from boxlens.io.readers.registry import format_of
 from boxlens.io.writers import coco, coco_in_place, open_images, table, voc, yolo
 from boxlens.io.writers.labels import Export, Labels, note_on
 
@@ -17,13 +18,6 @@ WRITERS: dict[str, Callable[[Labels], Export]] = {
     "open-images": open_images.write,
 }
 TITLES = {"coco": "COCO", "yolo": "YOLO", "voc": "VOC", "csv": "CSV", "open-images": "Open Images"}
-NOT_READ = {
-    "voc": "pose, truncated, parts and attributes",
-    "cvat": "attributes, tracks, rotations and outlines",
-    "label-studio": "annotators, other submissions, relations, rotations and outlines",
-    "labelme": "outlines, groups, flags and embedded photos",
-    "csv": "further columns",
-}
 
 
 def export(labels: Labels, format_name: str) -> Export:
@@ -42,8 +36,8 @@ def _never_read(labels: Labels) -> Iterator[str]:
             yield f"Only images, classes and boxes are written. These fields are left out: {', '.join(fields)}."
     elif raw.outlines:
         yield "Polygons and poses are written as their boxes; their points are left out."
-    elif raw.format in NOT_READ:
-        yield f"Only images, classes and boxes are written. Any {NOT_READ[raw.format]} in the source are left out."
+    elif not_kept := format_of(raw).not_kept:
+        yield f"Only images, classes and boxes are written. Any {not_kept} in the source are left out."
     if (np.isfinite(raw.score) & (raw.score != 1)).any():
         yield "The labels carry scores, which are left out."
     unreadable = ~np.isfinite(raw.numbers).all(axis=1)

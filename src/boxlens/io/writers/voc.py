@@ -4,7 +4,7 @@ import posixpath
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from boxlens.core.wording import counted, listed
+from boxlens.core.wording import listed, number_of
 from boxlens.io.writers.labels import Export, Labels, note_on, tidy
 
 
@@ -17,7 +17,7 @@ def write(labels: Labels) -> Export:
     rest = "corners between pixels, which some VOC readers refuse."
     notes += note_on((boxes.xyxy.round(9) % 1 != 0).any(axis=1), "box has", "boxes have", rest)
     if unsized := labels.without_size():
-        notes.append(f"No size is known for {counted(len(unsized), 'image')} ({listed(unsized)}), so 0 is written.")
+        notes.append(f"No size is known for {number_of(len(unsized), 'image')} ({listed(unsized)}), so 0 is written.")
     return Export({f"Annotations/{path}": _document(labels, image) for image, path in paths.items()}, notes)
 
 

@@ -6,10 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from boxlens.core.arrays import Ints, run_starts
-from boxlens.core.dataset import Boxes, Dataset
+from boxlens.core.arrays import Ints, group_starts
+from boxlens.core.boxes import Boxes
+from boxlens.core.dataset import Dataset
+from boxlens.core.settings import Settings
 from boxlens.core.wording import score_text
-from boxlens.engine.reasons import REASONS, Evaluation, Findings, Reason
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.evaluator import Evaluator
+from boxlens.engine.reasons import REASONS, Findings, Reason
 
 Box = tuple[float, float, float, float]
 
@@ -83,7 +87,7 @@ def bare_mark(letter: str, boxes: Boxes, row: int, style: Style) -> Mark:
 
 def marks(data: Dataset, findings: Findings) -> Iterator[Mark]:
     of_objects = findings.reason >= Reason.FOUND
-    for start, stop in pairwise([*np.flatnonzero(run_starts(of_objects)).tolist(), len(findings)]):
+    for start, stop in pairwise([*np.flatnonzero(group_starts(of_objects)).tolist(), len(findings)]):
         yield from _marks_of_one_side(data, findings[start:stop], bool(of_objects[start]))
 
 
@@ -122,6 +126,15 @@ def marks_on(evaluation: Evaluation, image: int) -> list[Mark]:
     data = evaluation.data
     pred, gt = evaluation.pred[data.pred.span(image)], evaluation.gt[data.gt.span(image)]
     return [*marks(data, pred), *suppressed_marks(data, image), *marks(data, gt)]
+
+
+def image_marks(evaluation: Evaluation, image: int) -> list[Mark]:
+    """As `marks_on`, but it judges only that image, and keeps the answer. For one image of a large data set."""
+    return evaluation.evaluator.recent(64, _image_marks, image, evaluation.settings)
+
+
+def _image_marks(evaluator: Evaluator, image: int, settings: Settings) -> list[Mark]:
+    return marks_on(Evaluation(evaluator.on_image(image), settings), 0)
 
 
 def frame_of(data: Dataset, image: int) -> tuple[float, float]:

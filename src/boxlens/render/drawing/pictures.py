@@ -9,14 +9,11 @@ import numpy as np
 from PIL import Image, PngImagePlugin
 
 from boxlens.core import geometry
-from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
-from boxlens.core.protocols import Protocol
-from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Evaluation
+from boxlens.engine.evaluator import Evaluator
 from boxlens.io import photos
-from boxlens.render.drawing.marks import HIDDEN_AT_FIRST, Box, Mark, frame_of, marks_on
+from boxlens.render.drawing.marks import HIDDEN_AT_FIRST, Box, Mark, frame_of
 from boxlens.render.drawing.painter import Painter
 
 LARGEST_SIDE = 8192
@@ -36,17 +33,15 @@ def for_browsers(name: str, content: bytes, longest: int) -> bytes:
 
 
 class Pictures:
-    """Get one with `data.derived(Pictures)`, so that its caches go when the data goes."""
+    """Get one with `evaluator.cached(Pictures)`, so that decoded photos are shared, and freed with the evaluator."""
 
-    def __init__(self, data: Dataset) -> None:
-        self.data = data
-        self.single = lru_cache(maxsize=64)(data.only)
-        self.marks = lru_cache(maxsize=64)(self._marks)
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.data = evaluator.data
         self._small_photo = lru_cache(maxsize=256)(self._decode)
         self._large_photo = lru_cache(maxsize=6)(self._decode)
 
     def _decode(self, image: int, longest: int) -> Image.Image | InputError | None:
-        file = self.data.images[image].photo
+        file = self.data.images.photo[image]
         try:
             return photos.decode(file, longest) if file else None
         except InputError as error:
@@ -66,12 +61,9 @@ class Pictures:
         decoded = self._decoded(image, longest)
         return str(decoded) if isinstance(decoded, InputError) else None
 
-    def _marks(self, image: int, protocol: Protocol, iou: float, conf: float) -> list[Mark]:
-        return marks_on(Evaluation(matcher_for(self.single(image), protocol), iou, conf), 0)
-
     def natural_size(self, image: int) -> int:
         longest = round(max(frame_of(self.data, image)))
-        return min(LARGEST_SIDE, max(longest, 1 if self.data.images[image].photo else _SMALLEST_CANVAS))
+        return min(LARGEST_SIDE, max(longest, 1 if self.data.images.photo[image] else _SMALLEST_CANVAS))
 
     def whole(
         self, image: int, marks: Sequence[Mark], longest: int, captions: bool = True, footnote: str = ""

@@ -1,6 +1,7 @@
 """The comparison that the view asks for."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from boxlens.app.state.compare import AFTER_NMS
 from boxlens.app.state.view import View
@@ -17,14 +18,15 @@ def run_names(view: View) -> tuple[str, str]:
 def compared_runs(view: View) -> tuple[ComparedRun, ComparedRun]:
     """An applied suppression holds for both, unless suppression is the very thing that is compared."""
     (a, b), runs = run_names(view), view.workspace.runs
-    conf_b = view.conf if view.compare.conf_b is None else view.compare.conf_b
+    settings = view.settings
+    of_b = settings if view.compare.conf_b is None else replace(settings, conf=view.compare.conf_b)
     if b == AFTER_NMS:
-        return ComparedRun(a, runs[a].data, view.conf), ComparedRun(a, runs[a].data, conf_b, view.nms)
-    return ComparedRun(a, runs[a].data, view.conf, view.applied), ComparedRun(b, runs[b].data, conf_b, view.applied)
+        b, settings, of_b = a, replace(settings, nms=None), replace(of_b, nms=view.duplicates.tried)
+    return ComparedRun(a, runs[a].evaluator, settings), ComparedRun(b, runs[b].evaluator, of_b)
 
 
 def comparison_of(view: View) -> Comparison:
-    return compare_runs(*compared_runs(view), view.protocol, view.iou)
+    return compare_runs(*compared_runs(view))
 
 
 def class_index_of(view: View) -> int | None:
@@ -34,23 +36,23 @@ def class_index_of(view: View) -> int | None:
 
 
 def set_confidence(view: View, run_index: int, conf: float) -> None:
-    view.compare.conf_b = conf if run_index else compared_runs(view)[1].conf
+    view.compare.conf_b = conf if run_index else compared_runs(view)[1].settings.conf
     if not run_index:
         view.set_conf(conf)
 
 
 def show_image(view: View, image: int, run_index: int = 0, box: str | None = None) -> None:
     """The other pages stay on their run, unless it lacks the image."""
-    name = comparison_of(view).data.images[image].name
+    name = comparison_of(view).data.images.name[image]
     try:
-        view.loaded.find_image(name)
+        view.loaded.images.find(name)
     except InputError:
         view.choose_run(run_names(view)[0])
-    view.show(view.loaded.find_image(name), box)
+    view.show(view.loaded.images.find(name), box)
     view.compare.run_index = run_index
 
 
 def shown_image(view: View) -> int | None:
     with suppress(InputError):
-        return comparison_of(view).data.find_image(view.loaded.images[view.image].name)
+        return comparison_of(view).data.images.find(view.loaded.images.name[view.image])
     return None

@@ -60,7 +60,7 @@ def show_summary(view: View) -> None:
         )
         has_bars = any(each.interval for each in overall.values())
         st.caption(f"A bar that reaches the dotted line is within noise. {METHOD}" if has_bars else _NO_BARS)
-    st.caption(literal(f"{comparison.settings}. AP is over all scores. Click any number to see its boxes."))
+    st.caption(literal(f"{comparison.caption}. AP is over all scores. Click any number to see its boxes."))
     if differences.coco and class_index is None:
         left, right = st.columns([3, 2], gap="medium")
         with left:
@@ -112,7 +112,7 @@ def show_classes(view: View) -> None:
 
 def _take_confidence(view: View, point: dict[str, Any]) -> None:
     run_index = point["curve_number"]
-    set_confidence(view, run_index, simplest_conf(comparison_of(view).runs[run_index].data, point["customdata"]))
+    set_confidence(view, run_index, simplest_conf(comparison_of(view).runs[run_index], point["customdata"]))
 
 
 def _take_iou(view: View, point: dict[str, Any]) -> None:
@@ -136,4 +136,4 @@ def show_curves(view: View) -> None:
         with column:
             st.markdown(f"**{title}.** {hint}")
             clickable.chart(figure, title, title, on_click)
-    st.caption(literal(f"{view.class_name if class_index is not None else 'All classes'} · {comparison.settings}"))
+    st.caption(literal(f"{view.class_name if class_index is not None else 'All classes'} · {comparison.caption}"))

@@ -10,7 +10,7 @@ from boxlens.app.pages.compare.choice import class_index_of, comparison_of, show
 from boxlens.app.state.view import View
 from boxlens.app.widgets.gallery.cards import Card, Gallery, open_dialog, show_cards
 from boxlens.core.arrays import Ints, argsort_desc
-from boxlens.core.wording import counted
+from boxlens.core.wording import number_of
 from boxlens.features.comparison.changes import KINDS, duplicates_of
 from boxlens.features.comparison.pictures import two_views
 from boxlens.features.comparison.runs import LETTERS
@@ -45,13 +45,13 @@ def _gallery(view: View, title: str, about: str, groups: Sequence[BoxGroup]) -> 
 
         def open_image() -> None:
             show_image(view, shown.image, run_index, shown.subject.id)
-            view.tabs["compare"] = TABS[-1]
+            view.navigation.tabs["compare"] = TABS[-1]
             st.rerun()
 
         return Card(shown.picture, shown.title, shown.text, shown.colour, open_image)
 
     note = f"{about}. " + ("Most confident first; click one to open its image." if ends[-1] else "There are none.")
-    return Gallery(f"{title}: {counted(int(ends[-1]), 'box', 'boxes')}", note, int(ends[-1]), card)
+    return Gallery(f"{title}: {number_of(int(ends[-1]), 'box', 'boxes')}", note, int(ends[-1]), card)
 
 
 def _changed(view: View, kinds: Sequence[str], class_index: int | None) -> list[BoxGroup]:
@@ -63,7 +63,7 @@ def _changed(view: View, kinds: Sequence[str], class_index: int | None) -> list[
 
 def _of_one_run(view: View, run_index: int, verdict: str, class_index: int | None) -> BoxGroup:
     run, is_object = comparison_of(view).runs[run_index], verdict in ("tp", "fn")
-    (wrong, missed), score = run.matches.errors(run.data, run.conf), np.append(run.data.pred.score, -np.inf)
+    (wrong, missed), score = run.errors(), np.append(run.data.pred.score, -np.inf)
     members = {"tp": run.matches.hits.gt, "fp": np.flatnonzero(wrong), "fn": np.flatnonzero(missed)}
     rows = members[verdict] if verdict in members else duplicates_of(run)
     if class_index is not None:
@@ -77,7 +77,7 @@ def _scope(view: View, class_index: int | None) -> str:
 
 def open_changes(view: View, kinds: Sequence[str], class_index: int | None) -> None:
     title = f"{_scope(view, class_index)}, {', then '.join(KINDS[kind].title.lower() for kind in kinds)}"
-    open_dialog(_gallery(view, title, comparison_of(view).settings, _changed(view, kinds, class_index)))
+    open_dialog(_gallery(view, title, comparison_of(view).caption, _changed(view, kinds, class_index)))
 
 
 def open_behind(view: View, metric: str, run_index: int | None, class_index: int | None) -> None:
@@ -89,12 +89,12 @@ def open_behind(view: View, metric: str, run_index: int | None, class_index: int
         f"{_scope(view, class_index)}, {LETTERS[run_index]}'s {', then '.join(_NOUNS[verdict] for verdict in verdicts)}"
     )
     groups = [_of_one_run(view, run_index, verdict, class_index) for verdict in verdicts]
-    return open_dialog(_gallery(view, title, comparison_of(view).settings, groups))
+    return open_dialog(_gallery(view, title, comparison_of(view).caption, groups))
 
 
 def show_tiles(view: View, chosen: str | None = None) -> None:
     def choose(kind: str) -> None:
-        view.compare.change, view.tabs["compare"] = kind, TABS[3]
+        view.compare.change, view.navigation.tabs["compare"] = kind, TABS[3]
 
     st.html(f"<style>{_TILE_STYLE} .st-key-changes strong {{ margin-left: 0.3rem; font-size: 1.35rem; }}</style>")
     with st.container(horizontal=True, gap="xsmall", key="changes"):

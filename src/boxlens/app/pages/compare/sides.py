@@ -11,8 +11,8 @@ from boxlens.app.server.media import SCREEN_SIDE, photo_url
 from boxlens.app.state.view import View
 from boxlens.app.widgets.components import component, last_message
 from boxlens.app.widgets.controls import image_picker
+from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.metrics.counts import count
-from boxlens.engine.reasons import Evaluation
 from boxlens.features.comparison.changes import KINDS
 from boxlens.features.comparison.notes import counterparts, no_box_line, note_line
 from boxlens.features.comparison.pictures import on_image
@@ -40,14 +40,14 @@ def show_sides(view: View) -> None:
         "styles": [asdict(style) for style in STYLES.values()],
         "name": images[image].name,
         "frame": np.max([frame_of(run.data, 0) for run in runs], axis=0).tolist(),
-        "photo": photo_url(comparison.data, image, LARGEST_SIDE if zoomed else SCREEN_SIDE),
+        "photo": photo_url(comparison.runs[0].evaluator, image, LARGEST_SIDE if zoomed else SCREEN_SIDE),
         "panes": [
             _pane(runs, run_index, compared_run.title, class_index)
             for run_index, compared_run in enumerate(comparison.compared_runs)
         ],
         "lists": [_listed(comparison, image, kind, class_index) for kind in KINDS if changes[kind][image]],
         "selected": {"side": view.compare.run_index, "box": view.box},
-        "settings": comparison.settings,
+        "settings": comparison.caption,
     }
     component(__file__, "sides")(key="sides", data=payload, on_message_change=lambda: _take_message(view))
 
@@ -59,10 +59,10 @@ def _take_message(view: View) -> None:
 
 def _pane(runs: tuple[Evaluation, Evaluation], run_index: int, title: str, class_index: int | None) -> dict[str, Any]:
     run, data, writer = runs[run_index], runs[run_index].data, SentenceWriter(runs[run_index])
-    marks, counts = marks_on(run, 0), count(run.matcher, run.iou, run.conf, class_index)
+    marks, counts = marks_on(run, 0), count(run, class_index)
     sentences = [*writer.sentences(run.pred), *suppression_sentences(data, slice(None)), *writer.sentences(run.gt)]
     shown = {mark.id for mark in visible(marks, class_index=class_index)}
-    twins = counterparts(data.pred, data.pred.score >= run.conf, runs[1 - run_index].data)
+    twins = counterparts(data.pred, run.counted, runs[1 - run_index].data)
     return {
         "title": f"{LETTERS[run_index]}: {title}",
         "tally": f"TP {counts.tp:,} · FP {counts.fp:,} · FN {counts.fn:,}",

@@ -26,7 +26,7 @@ body:has(.st-key-coverage) { --coverage: 48px; }
 def has_something_to_compare(view: View) -> bool:
     """If not, says what to do next."""
     labelled = any(len(run.data.gt) for run in view.workspace.runs.values())
-    if labelled and (len(view.workspace.runs) > 1 or view.compare.named[1] or view.applied):
+    if labelled and (len(view.workspace.runs) > 1 or view.compare.named[1] or view.settings.nms):
         return True
     lack = "One run is open, and a comparison needs two." if labelled else "A comparison needs labelled objects."
     st.subheader("Is the new run better, and what did it break?", anchor=False)
@@ -34,7 +34,7 @@ def has_something_to_compare(view: View) -> bool:
     st.info(f"{lack} On the Data page, add {step}.")
     with st.container(horizontal=True, vertical_alignment="center"):
         if labelled:
-            title = f"Compare it with itself after {view.nms}"
+            title = f"Compare it with itself after {view.duplicates.tried}"
             st.button(title, type="primary", on_click=setattr, args=(view.compare, "b", AFTER_NMS))
         st.button("Open the samples", icon=":material/photo_library:", on_click=open_samples)
         st.page_link(page_file("data"), label="Go to the Data page", icon=":material/folder_open:")
@@ -46,16 +46,16 @@ def show_toolbar(view: View) -> None:
         _run_pickers(view)
         st.space("stretch")
         controls.class_filter(view)
-        controls.warnings_link(view, [compared_run.data for compared_run in compared_runs(view)])
+        controls.warnings_link(view, [compared_run.evaluator.data for compared_run in compared_runs(view)])
         controls.settings(view, with_run=False)
-        comparison, preset = comparison_of(view), view.preset
+        comparison = comparison_of(view)
         runs = [view.workspace.runs[compared_run.name] for compared_run in comparison.compared_runs]
-        controls.report_button(lambda: comparison_report(runs, comparison, preset), "both runs")
+        controls.report_button(lambda: comparison_report(runs, comparison), "both runs")
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         controls.iou_slider(view)
         for run_index, (letter, run) in enumerate(zip(LETTERS, comparison.runs, strict=True)):
             name, apply = f"Confidence threshold for {letter}", partial(set_confidence, view, run_index)
-            controls.confidence_slider(name, f"conf-{letter}", run.data, run.conf, apply)
+            controls.confidence_slider(name, f"conf-{letter}", run, apply)
         reason = "Two models' scores are not comparable, so give each the confidence at which its F1 peaks."
         st.button("Best F1 for both", help=reason, on_click=_to_best_f1, args=(view,))
     if remarks := [*_about_suppression(view), *_emphasised(comparison.coverage)]:
@@ -70,11 +70,15 @@ def _emphasised(notes: Sequence[str]) -> list[str]:
 
 def _about_suppression(view: View) -> list[str]:
     """The banner says that suppression is on, but not for which of the two."""
-    if not view.applied:
+    if not view.settings.nms:
         return []
     if run_names(view)[1] != AFTER_NMS:
         return ["**Both runs are suppressed,** so the difference is not the effect of suppression."]
-    tried = "" if view.nms == view.applied else f" B is after the setting that you are trying: {view.nms}."
+    tried = (
+        ""
+        if view.duplicates.tried == view.settings.nms
+        else f" B is after the setting that you are trying: {view.duplicates.tried}."
+    )
     return [f"**Here, suppression is on for B only.** A is the same run without it.{tried}"]
 
 
@@ -87,14 +91,15 @@ def _run_pickers(view: View) -> None:
 
     def swap() -> None:
         a, b = compared_runs(view)
-        compare.a, compare.b, compare.conf_b, compare.run_index = b.name, a.name, a.conf, 1 - compare.run_index
-        view.set_conf(b.conf)
+        compare.a, compare.b, compare.conf_b, compare.run_index = b.name, a.name, a.settings.conf, 1 - compare.run_index
+        view.set_conf(b.settings.conf)
 
     for run_index, options in enumerate((runs, [*runs, AFTER_NMS])):
         if run_index:
             st.button("Swap", icon=":material/swap_horiz:", disabled=names[1] == AFTER_NMS, on_click=swap)
         titles = {
-            name: f"{LETTERS[run_index]}: {f'A after {view.nms}' if name == AFTER_NMS else name}" for name in options
+            name: f"{LETTERS[run_index]}: {f'A after {view.duplicates.tried}' if name == AFTER_NMS else name}"
+            for name in options
         }
         st.selectbox(
             f"Run {LETTERS[run_index]}",

@@ -9,10 +9,11 @@ from pathlib import Path
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.io.files import files_at
+from boxlens.io.readers.registry import box_suffixes
 
 _MOST_ENTRIES = 3000
 _MOST_FILES_A_FOLDER = 20
-_OFFERED = (".json", ".xml", ".csv", ".tsv", ".txt", ".zip", ".yaml", ".names")
+_OFFERED = (*box_suffixes(), ".zip", ".yaml", ".names")
 _SKIPPED = ("node_modules", "site-packages", "__pycache__", "__MACOSX")
 
 

@@ -12,7 +12,7 @@ from boxlens.app.widgets.open_data import Request, ask_to_open, forget_failure
 from boxlens.app.widgets.text import literal
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
-from boxlens.core.wording import counted
+from boxlens.core.wording import number_of
 from boxlens.io.loading import Run
 from boxlens.io.source import NO_LABELS, NO_PREDICTIONS, AnnotationSource
 from boxlens.io.uploads.upload_set import BOTH, LABELS, NEITHER, PREDICTIONS, SECOND, FileGroup, UploadSet
@@ -47,7 +47,7 @@ def _roles(upload_set: UploadSet, key: int) -> list[str]:
     roles, options, chosen = [], [LABELS, PREDICTIONS, SECOND, BOTH, NEITHER], st.session_state["chosen-roles"]
     for index, part in enumerate(upload_set.parts):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            amount = f" ({counted(len(part.files), 'file')})" if part.name == part.folder else ""
+            amount = f" ({number_of(len(part.files), 'file')})" if part.name == part.folder else ""
             st.text(part.name + amount, width="stretch")
             label, start = literal(f"Use {part.name} as"), chosen.get(part.name, part.role)
             role = st.selectbox(
@@ -63,7 +63,7 @@ def _roles(upload_set: UploadSet, key: int) -> list[str]:
         if part.problem and role == NEITHER:
             st.warning(literal(part.problem))
         roles.append(role)
-    st.caption(counted(len(upload_set.photos), "photo"))
+    st.caption(number_of(len(upload_set.photos), "photo"))
     return roles
 
 

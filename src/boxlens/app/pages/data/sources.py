@@ -10,7 +10,8 @@ from boxlens.app.server import launch
 from boxlens.app.server.gate import is_owner
 from boxlens.app.widgets.open_data import Request, ask_to_open, forget_failure, open_samples
 from boxlens.app.widgets.text import literal
-from boxlens.io.source import FORMATS, AnnotationSource
+from boxlens.io.readers.registry import READERS
+from boxlens.io.source import AnnotationSource
 
 _CORNERS = ["left", "top", "right", "bottom"]
 _TYPED_COLUMNS = ["kind", "class", "score", *_CORNERS]
@@ -44,7 +45,10 @@ def _upload() -> None:
     sort_and_open(tuple(entries), lambda: [file for files in entries.values() for file in files])
     if not entries:
         st.caption("One photo and two small files are enough. Only this browser sees what you upload.")
-        st.caption(f"In any mix: {', '.join(FORMATS.values())}. Add classes.txt or data.yaml if you have one.")
+        st.caption(
+            f"In any mix: {', '.join(reader.title for reader in READERS)}. "
+            "Add classes.txt or data.yaml if you have one."
+        )
 
 
 def _pick() -> None:

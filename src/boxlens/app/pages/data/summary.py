@@ -12,10 +12,11 @@ from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.open_data import Request, ask_to_open
 from boxlens.app.widgets.picture import show_picture
 from boxlens.app.widgets.text import literal
-from boxlens.core.dataset import Fix
 from boxlens.core.geometry import CONVENTIONS
-from boxlens.core.wording import counted, listed
+from boxlens.core.notices import Fix
+from boxlens.core.wording import listed, number_of
 from boxlens.io.source import AnnotationSource
+from boxlens.render.drawing.marks import image_marks
 from boxlens.render.drawing.pictures import Pictures, as_jpeg, visible
 
 _PICTURE_SIDE = 640
@@ -59,7 +60,7 @@ def show_summary(view: View) -> None:
 
     photos = sum(image.photo is not None for image in data.images)
     facts = {
-        source.noun.capitalize(): f"{counted(len(boxes), 'box', 'boxes')}. {run.understood[source.role]}"
+        source.noun.capitalize(): f"{number_of(len(boxes), 'box', 'boxes')}. {run.descriptions[source.role]}"
         if source.arrays != []
         else "none"
         for source, boxes in ((run.gt, data.gt), (run.pred, data.pred))
@@ -78,14 +79,14 @@ def show_summary(view: View) -> None:
 
 
 def _picture(view: View) -> None:
-    data, pictures = view.data, view.data.derived(Pictures)
+    data, pictures = view.data, view.evaluation.evaluator.cached(Pictures)
     has_boxes = np.isin(np.arange(len(data.images)), data.gt.image)
     image = view.image if has_boxes[view.image] else int(has_boxes.argmax())
-    picture = pictures.whole(image, visible(pictures.marks(image, view.protocol, view.iou, view.conf)), _PICTURE_SIDE)
+    picture = pictures.whole(image, visible(image_marks(view.evaluation, image)), _PICTURE_SIDE)
     width = max(1, min(picture.width, picture.width * _PICTURE_HEIGHT // picture.height))
     show_picture(as_jpeg(picture), "as-read", "The boxes as they were read", width)
     settings = f" · {view.settings}" if view.workspace.runs[view.run].has_scores else ""
-    st.caption(literal(data.images[image].name + settings))
+    st.caption(literal(data.images.name[image] + settings))
 
 
 def _options(view: View, source: AnnotationSource) -> None:

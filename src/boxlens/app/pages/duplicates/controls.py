@@ -18,7 +18,7 @@ from boxlens.core.nms_settings import METHODS, Suppression
 from boxlens.core.wording import threshold_text
 from boxlens.engine.suppression.stage import suppress
 from boxlens.io.loading import Run
-from boxlens.io.writers.kept import KeptWriter
+from boxlens.io.writers.kept.writer import KeptWriter
 
 _WRITER_KEY = "kept-writer"
 _KEPT_FILES = (("COCO results (JSON)", "coco", "json", "application/json"), ("CSV", "csv", "csv", "text/csv"))
@@ -28,10 +28,10 @@ def toolbar(view: View) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         controls.class_filter(view)
         # Out of sight, so that the only slider on the page is the one for suppression.
-        matching = f"Matching IoU {view.iou:.2f} · confidence {threshold_text(view.conf)}"
+        matching = f"Matching IoU {view.settings.iou:.2f} · confidence {threshold_text(view.settings.conf)}"
         with st.popover(matching, key="thresholds"):
             controls.threshold_sliders(view)
-        if view.borrowed_from:
+        if view.duplicates.previous_run:
             about = "Their scores are correlations and SVM margins, not probabilities. Choose another run at the right."
             st.caption("The samples' raw candidates, before any NMS", help=about, width="content")
         st.space("stretch")
@@ -40,18 +40,18 @@ def toolbar(view: View) -> None:
 
 
 def try_on(view: View, image: int, box: str) -> None:
-    view.keep_run()
+    view.duplicates.keep_run()
     view.show(image, box)
-    view.tabs["duplicates"] = TABS[1]
+    view.navigation.tabs["duplicates"] = TABS[1]
     st.rerun()
 
 
 def method_controls(view: View) -> None:
     def set_method(name: str) -> None:
-        view.nms = Suppression(METHODS[name], METHODS[name].usual, view.nms.agnostic)
+        view.duplicates.tried = Suppression(METHODS[name], METHODS[name].usual, view.duplicates.tried.agnostic)
 
     def set_agnostic(agnostic: bool) -> None:
-        view.nms = replace(view.nms, agnostic=agnostic)
+        view.duplicates.tried = replace(view.duplicates.tried, agnostic=agnostic)
 
     st.selectbox(
         "Method",
@@ -59,33 +59,33 @@ def method_controls(view: View) -> None:
         format_func=lambda name: METHODS[name].title,
         label_visibility="collapsed",
         width=190,
-        **bound("method", view.nms.method.name, set_method),
+        **bound("method", view.duplicates.tried.method.name, set_method),
     )
     st.toggle(
         "Across classes",
         help="Let a box suppress boxes of other classes too.",
-        **bound("agnostic", view.nms.agnostic, set_agnostic),
+        **bound("agnostic", view.duplicates.tried.agnostic, set_agnostic),
     )
 
 
 def keep_controls(view: View) -> None:
     def apply() -> None:
         catch_up(view)
-        view.apply(view.nms)
+        view.apply_nms(view.duplicates.tried)
 
     def compare() -> None:
         catch_up(view)
-        view.keep_run()
+        view.duplicates.keep_run()
         view.compare.show_tuned(view.run)
         st.switch_page(page_file("compare"))
 
-    applied = view.applied == view.nms
+    applied = view.settings.nms == view.duplicates.tried
     st.button(
         "Applied" if applied else "Apply to every page",
         key="apply",
         type="primary",
         disabled=applied,
-        help=f"Evaluate all classes after {view.nms}. The loaded data stays as it is.",
+        help=f"Evaluate all classes after {view.duplicates.tried}. The loaded data stays as it is.",
         on_click=apply,
     )
     if len(view.loaded.gt):
@@ -110,7 +110,7 @@ def _kept_writer(run: Run) -> KeptWriter:
 
 
 def _downloads(view: View) -> None:
-    loaded, setting, conf = view.loaded, view.nms, view.conf
+    loaded, setting, conf = view.loaded, view.duplicates.tried, view.settings.conf
     try:
         writer = _kept_writer(view.workspace.runs[view.run])
     except InputError as error:

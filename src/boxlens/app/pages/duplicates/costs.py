@@ -11,16 +11,14 @@ from boxlens.app.pages.duplicates.losses import open_lost, open_neighbours
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable, controls
 from boxlens.app.widgets.text import literal
-from boxlens.core.dataset import Dataset
 from boxlens.core.nms_settings import Suppression
-from boxlens.core.protocols import Protocol
-from boxlens.core.wording import ap_name, counted, threshold_text
-from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Evaluation
-from boxlens.engine.suppression.neighbours import Links
+from boxlens.core.settings import Settings
+from boxlens.core.wording import ap_name, number_of, threshold_text
+from boxlens.engine.evaluator import Evaluator
+from boxlens.engine.suppression.neighbours import NeighbourPairs
 from boxlens.features.duplicates.advice import advice_for, best_free, recommended
 from boxlens.features.duplicates.charts import boxes_removed, f1_and_ap, removed_against_lost
-from boxlens.features.duplicates.sweep import THRESHOLDS, Cost, Sweep, true_neighbours
+from boxlens.features.duplicates.sweep import THRESHOLDS, Sweep, SweepPoint, true_neighbours
 from boxlens.io.loading import Progress
 
 _SWEEPS_KEPT = 12
@@ -31,16 +29,20 @@ _HELP = {
 }
 
 
-def _swept(
-    data: Dataset, protocol: Protocol, iou: float, conf: float, setting: Suppression, progress: Progress
-) -> Sweep:
-    return Sweep(Evaluation(matcher_for(data, protocol), iou, conf), setting, lambda share: progress(share, "Trying"))
+def _swept(evaluator: Evaluator, settings: Settings, setting: Suppression, progress: Progress) -> Sweep:
+    return Sweep(evaluator.evaluate(settings), setting, lambda share: progress(share, "Trying"))
 
 
 def _sweep(view: View) -> Sweep:
-    setting = replace(view.nms, threshold=THRESHOLDS[0]) if view.nms.threshold in THRESHOLDS else view.nms
-    at, bar = (view.protocol, view.iou, view.conf), st.empty()
-    sweep = view.loaded.recent(_SWEEPS_KEPT, _swept, *at, setting, progress=controls.progress_in(bar))
+    setting = (
+        replace(view.duplicates.tried, threshold=THRESHOLDS[0])
+        if view.duplicates.tried.threshold in THRESHOLDS
+        else view.duplicates.tried
+    )
+    bar = st.empty()
+    sweep = view.evaluator.recent(
+        _SWEEPS_KEPT, _swept, view.before_nms.settings, setting, progress=controls.progress_in(bar)
+    )
     bar.empty()
     return sweep
 
@@ -48,13 +50,13 @@ def _sweep(view: View) -> Sweep:
 def show_costs(view: View) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         method_controls(view)
-        st.markdown(f"Trying **{view.nms}**", text_alignment="right", width="stretch")
+        st.markdown(f"Trying **{view.duplicates.tried}**", text_alignment="right", width="stretch")
         keep_controls(view)
     sweep = _sweep(view)
     costs = sweep.costs(view.class_index)
 
-    def choose(cost: Cost) -> None:
-        view.nms = cost.setting or view.nms
+    def choose(cost: SweepPoint) -> None:
+        view.duplicates.tried = cost.setting or view.duplicates.tried
 
     def open_cost(position: int) -> None:
         choose(costs[position])
@@ -64,13 +66,16 @@ def show_costs(view: View) -> None:
     if not len(view.loaded.gt):
         st.info("Without labels, a lost object cannot be told from a removed duplicate. Add them on the Data page.")
         clickable.chart(
-            boxes_removed(costs, view.nms), "removed", "Boxes removed", lambda p: open_cost(p["customdata"])
+            boxes_removed(costs, view.duplicates.tried),
+            "removed",
+            "Boxes removed",
+            lambda p: open_cost(p["customdata"]),
         )
         return
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.info(literal(advice_for(sweep, view.class_index, view.class_name)), icon=":material/lightbulb:")
         if (best := recommended(costs)).setting:
-            st.button("Try this setting", disabled=best.setting == view.nms, on_click=choose, args=(best,))
+            st.button("Try this setting", disabled=best.setting == view.duplicates.tried, on_click=choose, args=(best,))
     for column, plot, title in zip(
         st.columns(2, gap="medium"),
         (removed_against_lost, f1_and_ap),
@@ -78,20 +83,28 @@ def show_costs(view: View) -> None:
         strict=True,
     ):
         with column:
-            clickable.chart(plot(costs, view.nms), plot.__name__, title, lambda point: open_cost(point["customdata"]))
-    scope = f"{view.class_name or 'All classes'} · {view.evaluation_of(view.loaded).settings}"
+            clickable.chart(
+                plot(costs, view.duplicates.tried), plot.__name__, title, lambda point: open_cost(point["customdata"])
+            )
+    scope = f"{view.class_name or 'All classes'} · {view.before_nms.settings}"
     st.caption(literal(f"{scope}. Click a point or a row to see each object that it loses."))
     close = true_neighbours(
-        view.loaded, replace(view.nms, threshold=min(THRESHOLDS[0], view.nms.threshold)), view.class_index
+        view.loaded,
+        replace(view.duplicates.tried, threshold=min(THRESHOLDS[0], view.duplicates.tried.threshold)),
+        view.class_index,
     )
-    if view.nms.reach:
-        _neighbours(view, close[view.nms.acts_on(close.overlap)])
+    if view.duplicates.tried.reach:
+        _neighbours(view, close[view.duplicates.tried.acts_on(close.overlap)])
     left, right = st.columns(2, gap="medium")
     with left:
         st.markdown("**By threshold**")
         rows = [
             {"Threshold": _value(cost), **_figures(cost)}
-            | ({_AT_RISK: int(cost.setting.acts_on(close.overlap).sum())} if cost.setting and view.nms.reach else {})
+            | (
+                {_AT_RISK: int(cost.setting.acts_on(close.overlap).sum())}
+                if cost.setting and view.duplicates.tried.reach
+                else {}
+            )
             for cost in costs
         ]
         clickable.table(rows, "by-threshold", "Costs by threshold", lambda row, column: open_cost(row), config=_HELP)
@@ -99,27 +112,31 @@ def show_costs(view: View) -> None:
         _by_class(view, sweep)
 
 
-def _value(cost: Cost | None) -> str | None:
+def _value(cost: SweepPoint | None) -> str | None:
     if cost is None:
         return None
     return threshold_text(cost.setting.threshold) if cost.setting else "off"
 
 
-def _figures(cost: Cost) -> dict[str, Any]:
+def _figures(cost: SweepPoint) -> dict[str, Any]:
     removed = {"FP removed": cost.fp_removed, "Duplicates": cost.duplicates_removed, "Objects lost": len(cost.lost)}
     return {**removed, "F1": cost.counts.f1, cost.ap_name: cost.ap}
 
 
-def _neighbours(view: View, links: Links) -> None:
-    pairs = counted(len(links), "pair of objects overlaps", "pairs of objects overlap")
+def _neighbours(view: View, close_pairs: NeighbourPairs) -> None:
+    pairs = number_of(len(close_pairs), "pair of objects overlaps", "pairs of objects overlap")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
-            f"**From the labels alone:** {pairs} by more than {threshold_text(view.nms.threshold)}, so "
-            + ("even perfect boxes would suppress each other." if len(links) else "perfect boxes would all be kept."),
+            f"**From the labels alone:** {pairs} by more than {threshold_text(view.duplicates.tried.threshold)}, so "
+            + (
+                "even perfect boxes would suppress each other."
+                if len(close_pairs)
+                else "perfect boxes would all be kept."
+            ),
             width="content",
         )
-        if len(links):
-            st.button("See them", on_click=open_neighbours, args=(view, links))
+        if len(close_pairs):
+            st.button("See them", on_click=open_neighbours, args=(view, close_pairs))
 
 
 def _by_class(view: View, sweep: Sweep) -> None:
@@ -139,7 +156,7 @@ def _by_class(view: View, sweep: Sweep) -> None:
     def choose(row: int, column: str) -> None:
         class_index, best, free = found[row]
         view.set_class(data.classes[class_index])
-        view.nms = (free if free and column == _FREE else best).setting or view.nms
+        view.duplicates.tried = (free if free and column == _FREE else best).setting or view.duplicates.tried
 
     columns = ("Class", "Threshold", "FP removed", "Objects lost", "F1", "AP", _FREE)
     clickable.table(rows, "nms-by-class", "Thresholds by class", choose, columns, _HELP)

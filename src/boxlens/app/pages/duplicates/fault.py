@@ -16,19 +16,24 @@ def show_fault(view: View) -> None:
         "To tell which, open two files of predictions: the model's raw candidates, and what the service returned."
     )
     left, right = st.columns(2, gap="medium")
-    likeliest = view.workspace.raw[0] if view.workspace.raw else max(runs, key=lambda name: len(runs[name].data.pred))
+    likeliest = (
+        view.workspace.raw_example[0]
+        if view.workspace.raw_example
+        else max(runs, key=lambda name: len(runs[name].data.pred))
+    )
     raw = left.selectbox("The raw candidates", list(runs), list(runs).index(likeliest))
     others = [name for name in runs if name != raw and len(runs[name].data.pred) <= len(runs[raw].data.pred)]
-    example = f"An example: the same file after {view.nms}"
+    example = f"An example: the same file after {view.duplicates.tried}"
     # Runs of other detectors, as in the samples, are on other images.
     same_images = [name for name in others if runs[name].paired_images <= runs[raw].paired_images]
     options = list(dict.fromkeys([*same_images, example, *(name for name in runs if name != raw)]))
     choice = right.selectbox("What the service returned", options)
-    served = suppress(runs[raw].data, view.nms) if choice == example else runs[choice].data
+    served = suppress(runs[raw].data, view.duplicates.tried) if choice == example else runs[choice].data
+    candidates = runs[raw].evaluator.evaluate(view.before_nms.settings)
     with st.spinner("Comparing the two"):
-        fault = find_fault(view.evaluation_of(runs[raw].data), served)
+        fault = find_fault(candidates, served)
     (st.success if fault.culprit == "neither" else st.warning)(f"**{literal(fault.verdict)}**")
     st.markdown("\n".join(f"- {literal(line)}" for line in fault.evidence))
-    st.caption(f"All classes · {view.evaluation_of(runs[raw].data).settings}")
+    st.caption(f"All classes · {candidates.settings}")
     if len(runs) == 1:
         st.page_link(page_file("data"), label="Open a second file of predictions", icon=":material/folder_open:")

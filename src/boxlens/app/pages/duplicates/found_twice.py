@@ -6,11 +6,10 @@ import streamlit as st
 from boxlens.app.pages.duplicates.controls import try_on
 from boxlens.app.state.view import View
 from boxlens.app.widgets.gallery.cards import CROP_SIZE, Card, Gallery, show_cards
-from boxlens.core.dataset import Dataset
-from boxlens.core.protocols import Protocol
-from boxlens.core.wording import counted
-from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Evaluation
+from boxlens.core.settings import Settings
+from boxlens.core.wording import number_of
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.evaluator import Evaluator
 from boxlens.features.duplicates.clusters import KIND_NOUNS, DuplicateClusters, ExtraBoxKind, find_clusters
 from boxlens.features.duplicates.pictures import cluster_view
 from boxlens.features.duplicates.preview import survival
@@ -19,35 +18,35 @@ _ALL = -1
 _MOST_ROWS = 100
 
 
-def clusters_of(data: Dataset, view: View) -> DuplicateClusters:
+def clusters_of(evaluation: Evaluation, class_index: int | None) -> DuplicateClusters:
     """Those that have a box of the chosen class."""
-    clusters = data.recent(8, _clusters, view.protocol, view.iou, view.conf)
-    if view.class_index is None:
+    clusters, classes = evaluation.evaluator.recent(8, _clusters, evaluation.settings), evaluation.data.pred.class_index
+    if class_index is None:
         return clusters
-    of_class = (data.pred.class_index[clusters.extra] == view.class_index) | (
-        data.pred.class_index[clusters.winner] == view.class_index
-    )
+    of_class = (classes[clusters.extra] == class_index) | (classes[clusters.winner] == class_index)
     return clusters[np.flatnonzero(np.isin(clusters.winner, clusters.winner[of_class]))]
 
 
-def _clusters(data: Dataset, protocol: Protocol, iou: float, conf: float) -> DuplicateClusters:
-    return find_clusters(Evaluation(matcher_for(data, protocol), iou, conf))
+def _clusters(evaluator: Evaluator, settings: Settings) -> DuplicateClusters:
+    return find_clusters(Evaluation(evaluator, settings))
 
 
 def show_found_twice(view: View) -> None:
-    clusters, evaluation = clusters_of(view.data, view), view.evaluation
+    clusters, evaluation = clusters_of(view.evaluation, view.class_index), view.evaluation
     noun = "object" if len(view.data.gt) else "cluster"
     if not len(clusters):
         st.success(f"No {noun} has more than one box at these thresholds. A lower confidence may show some.")
         return
     amounts = {int(kind): int((clusters.kind == kind).sum()) for kind in ExtraBoxKind}
     with st.container(horizontal=True, vertical_alignment="center"):
-        extras = counted(len(clusters), "extra box", "extra boxes")
-        st.markdown(f"##### {extras} on {counted(len(clusters.bounds) - 1, noun)}", anchors=False)
+        extras = number_of(len(clusters), "extra box", "extra boxes")
+        st.markdown(f"##### {extras} on {number_of(len(clusters.bounds) - 1, noun)}", anchors=False)
         kind = st.segmented_control(
             "Kind of extra box",
             [_ALL, *(kind for kind, amount in amounts.items() if amount)],
-            format_func=lambda kind: "All" if kind == _ALL else counted(amounts[kind], *KIND_NOUNS[ExtraBoxKind(kind)]),
+            format_func=lambda kind: (
+                "All" if kind == _ALL else number_of(amounts[kind], *KIND_NOUNS[ExtraBoxKind(kind)])
+            ),
             default=_ALL,
             required=True,
             label_visibility="collapsed",

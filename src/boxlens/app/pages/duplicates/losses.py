@@ -6,8 +6,8 @@ from boxlens.app.pages.duplicates.controls import try_on
 from boxlens.app.state.view import View
 from boxlens.app.widgets.gallery.cards import CROP_SIZE, Card, Gallery, open_dialog
 from boxlens.core.arrays import Ints
-from boxlens.core.wording import counted, precise_text
-from boxlens.engine.suppression.neighbours import Links
+from boxlens.core.wording import number_of, precise_text
+from boxlens.engine.suppression.neighbours import NeighbourPairs
 from boxlens.features.duplicates.preview import SuppressionPreview
 from boxlens.render.drawing.marks import STYLES, Mark, bare_mark
 from boxlens.render.drawing.pictures import Pictures
@@ -15,20 +15,21 @@ from boxlens.render.drawing.pictures import Pictures
 
 def _card(view: View, image: int, marks: list[Mark], text: str) -> Card:
     data, subject = view.loaded, marks[0]
-    painter = data.derived(Pictures).close_up(image, [mark.box for mark in marks], CROP_SIZE)
+    painter = view.evaluator.cached(Pictures).close_up(image, [mark.box for mark in marks], CROP_SIZE)
     painter.outline(marks)
     painter.caption([replace(mark, style=replace(mark.style, prefix="")) for mark in marks])
-    title = f"{data.images[image].name} · {subject.id} {data.classes[subject.class_index]}"
+    title = f"{data.images.name[image]} · {subject.id} {data.classes[subject.class_index]}"
     return Card(painter.picture, title, text, subject.style.colour, lambda: try_on(view, image, subject.id))
 
 
 def open_lost(view: View, lost: Ints) -> None:
-    data, setting = view.loaded, view.nms
+    data, setting = view.loaded, view.duplicates.tried
 
     def card(index: int) -> Card:
         image = int(data.gt.image[lost[index]])
-        single, row = data.derived(Pictures).single(image), int(lost[index]) - data.gt.span(image).start
-        preview = SuppressionPreview(view.evaluation_of(single), setting)
+        before = view.before_nms.on_image(image)
+        single, row = before.data, int(lost[index]) - data.gt.span(image).start
+        preview = SuppressionPreview(before, setting)
         finder = int(preview.before.gt.partner[row])
         marks = [bare_mark("G", single.gt, row, STYLES["missed"])]
         if preview.removed[finder]:
@@ -39,17 +40,19 @@ def open_lost(view: View, lost: Ints) -> None:
         return _card(view, image, marks, preview.about_object(row))
 
     note = "Yellow is the object, lilac its box, and blue the box that suppressed it." if len(lost) else "It is free."
-    open_dialog(Gallery(f"{setting}: {counted(len(lost), 'object')} lost", note, len(lost), card))
+    open_dialog(Gallery(f"{setting}: {number_of(len(lost), 'object')} lost", note, len(lost), card))
 
 
-def open_neighbours(view: View, links: Links) -> None:
+def open_neighbours(view: View, close_pairs: NeighbourPairs) -> None:
     gt, style = view.loaded.gt, replace(STYLES["found"], width=2.5)
 
     def card(index: int) -> Card:
-        first, second = int(links.first[index]), int(links.second[index])
+        first, second = int(close_pairs.first[index]), int(close_pairs.second[index])
         marks = [bare_mark("G", gt, first, style), bare_mark("G", gt, second, replace(style, dash=(3, 2)))]
         other = f"{marks[1].id} {view.loaded.classes[marks[1].class_index]}"
-        return _card(view, int(gt.image[first]), marks, f"It overlaps {other} by {precise_text(links.overlap[index])}.")
+        return _card(
+            view, int(gt.image[first]), marks, f"It overlaps {other} by {precise_text(close_pairs.overlap[index])}."
+        )
 
-    title = f"{counted(len(links), 'pair')} of labelled objects too close for {view.nms}"
-    open_dialog(Gallery(title, "Closest first. A pair may also be one object labelled twice.", len(links), card))
+    title = f"{number_of(len(close_pairs), 'pair')} of labelled objects too close for {view.duplicates.tried}"
+    open_dialog(Gallery(title, "Closest first. A pair may also be one object labelled twice.", len(close_pairs), card))

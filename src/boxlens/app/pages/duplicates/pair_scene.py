@@ -8,18 +8,17 @@ import msgspec
 import numpy as np
 
 from boxlens.core.arrays import Ints, argsort_desc
-from boxlens.core.dataset import Dataset
 from boxlens.core.nms_settings import Suppression
-from boxlens.core.protocols import Protocol
-from boxlens.core.wording import counted, score_text
-from boxlens.engine.matcher import matcher_for
+from boxlens.core.settings import Settings
+from boxlens.core.wording import number_of, score_text
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.metrics.counts import count
-from boxlens.engine.reasons import Evaluation, Reason
+from boxlens.engine.reasons import Reason
 from boxlens.engine.suppression.neighbours import Neighbours
 from boxlens.features.duplicates.clusters import ExtraBoxKind, find_clusters
 from boxlens.features.duplicates.preview import SuppressionPreview
 from boxlens.render.drawing.marks import STYLES, UNJUDGED, frame_of, style_of
-from boxlens.render.drawing.pictures import Pictures
 from boxlens.render.sentences import prediction_text
 
 LOWEST_STEP = 0.05
@@ -31,19 +30,22 @@ STYLE_LIST = [asdict(style) for style in _STYLES]
 
 
 class PairScenes:
-    """Get one with `data.derived(PairScenes)`."""
+    """Get one with `evaluator.cached(PairScenes)`. The settings are those from before suppression."""
 
-    def __init__(self, data: Dataset) -> None:
-        self._single = data.derived(Pictures).single
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator = evaluator
         self.before = lru_cache(maxsize=16)(self._before)
-        self._judged = lru_cache(maxsize=16)(self._judge)
-        self._neighbours = lru_cache(maxsize=4)(lambda image, setting: Neighbours(self._single(image).pred, setting))
+        self._evaluation = lru_cache(maxsize=16)(self._evaluate)
+        self._neighbours = lru_cache(maxsize=4)(self._find_neighbours)
 
-    def _judge(self, image: int, protocol: Protocol, iou: float, conf: float) -> Evaluation:
-        return Evaluation(matcher_for(self._single(image), protocol), iou, conf)
+    def _evaluate(self, image: int, settings: Settings) -> Evaluation:
+        return self._evaluator.evaluate(settings).on_image(image)
 
-    def _before(self, image: int, protocol: Protocol, iou: float, conf: float, class_index: int | None) -> bytes:
-        before = self._judged(image, protocol, iou, conf)
+    def _find_neighbours(self, image: int, setting: Suppression) -> Neighbours:
+        return Neighbours(self._evaluator.on_image(image).data.pred, setting)
+
+    def _before(self, image: int, settings: Settings, class_index: int | None) -> bytes:
+        before = self._evaluation(image, settings)
         data = before.data
         boxes = [
             (
@@ -67,14 +69,12 @@ class PairScenes:
     def after(
         self,
         image: int,
-        protocol: Protocol,
-        iou: float,
-        conf: float,
+        settings: Settings,
         class_index: int | None,
         setting: Suppression,
         selected: str | None,
     ) -> dict[str, Any]:
-        before, harshest = self._judged(image, protocol, iou, conf), min(LOWEST_STEP, setting.threshold)
+        before, harshest = self._evaluation(image, settings), min(LOWEST_STEP, setting.threshold)
         preview = SuppressionPreview(before, setting, self._neighbours(image, replace(setting, threshold=harshest)))
         pred, gt = before.data.pred, before.data.gt
         styles, (kept, objects) = np.full(len(pred), _CODES["below"]), _style_codes(preview.after)
@@ -115,7 +115,7 @@ def _style_codes(evaluation: Evaluation) -> tuple[Ints, Ints]:
     if len(data.gt):
         return _CODE_OF_REASON[evaluation.pred.reason], _CODE_OF_REASON[evaluation.gt.reason]
     codes, clusters = (
-        np.where(data.pred.score < evaluation.conf, _CODES["below"], _CODES["unjudged"]),
+        np.where(evaluation.counted, _CODES["unjudged"], _CODES["below"]),
         find_clusters(evaluation),
     )
     codes[clusters.extra] = np.where(clusters.kind == ExtraBoxKind.DUPLICATE, _CODES["duplicate"], _CODES["fp"])
@@ -123,6 +123,6 @@ def _style_codes(evaluation: Evaluation) -> tuple[Ints, Ints]:
 
 
 def _tally(evaluation: Evaluation, class_index: int | None) -> str:
-    counts = count(evaluation.matcher, evaluation.iou, evaluation.conf, class_index)
-    boxes = counted(counts.tp + counts.fp + counts.ignored, "box", "boxes")
+    counts = count(evaluation, class_index)
+    boxes = number_of(counts.tp + counts.fp + counts.ignored, "box", "boxes")
     return f"{boxes} · TP {counts.tp:,} · FP {counts.fp:,} · FN {counts.fn:,}" if len(evaluation.data.gt) else boxes

@@ -13,4 +13,7 @@ def catch_up(view: View) -> None:
     message = last_message("pair")
     if message and st.session_state.get("pair-taken") != message["serial"]:
         st.session_state["pair-taken"] = message["serial"]
-        view.nms, view.box = replace(view.nms, threshold=float(message["threshold"])), message["box"]
+        view.duplicates.tried, view.box = (
+            replace(view.duplicates.tried, threshold=float(message["threshold"])),
+            message["box"],
+        )

@@ -26,30 +26,32 @@ def show_trying(view: View) -> None:
 
 def _image_picker(view: View) -> None:
     data = view.loaded
-    extras = np.bincount(data.pred.image[clusters_of(data, view).extra], minlength=len(data.images)).tolist()
+    extras = np.bincount(
+        data.pred.image[clusters_of(view.before_nms, view.class_index).extra], minlength=len(data.images)
+    ).tolist()
     order = sorted(range(len(extras)), key=lambda image: -extras[image])
-    titles = {image: f"{data.images[image].name} ({extras[image]:,} extra)" for image in order}
+    titles = {image: f"{data.images.name[image]} ({extras[image]:,} extra)" for image in order}
     image_picker(titles, view.image, view.show, "Most extra boxes first", width=260)
 
 
 @st.fragment
 @scheduled()
 def _pair(view: View) -> None:
-    scenes, setting = view.loaded.derived(PairScenes), view.nms
-    at = (view.image, view.protocol, view.iou, view.conf, view.class_index)
-    zoomed = last_message("pair").get("zoomedInto") == view.loaded.images[view.image].name
+    scenes, setting = view.evaluator.cached(PairScenes), view.duplicates.tried
+    at = (view.image, view.before_nms.settings, view.class_index)
+    zoomed = last_message("pair").get("zoomedInto") == view.loaded.images.name[view.image]
     payload = {
         "acknowledged": last_message("pair").get("serial"),
         "styles": STYLE_LIST,
-        "name": view.loaded.images[view.image].name,
-        "photo": photo_url(view.loaded, view.image, LARGEST_SIDE if zoomed else SCREEN_SIDE),
+        "name": view.loaded.images.name[view.image],
+        "photo": photo_url(view.evaluator, view.image, LARGEST_SIDE if zoomed else SCREEN_SIDE),
         "scene": media_url(scenes.before(*at), "pair", "application/json"),
         "state": {"threshold": setting.threshold, "box": view.box},
         "lowest": LOWEST_STEP,
         "parameter": setting.method.parameter,
         "summary": setting.method.summary,
         "afterTitle": f"After {setting}",
-        "settings": view.evaluation_of(view.loaded).settings,
+        "settings": str(view.before_nms.settings),
         **scenes.after(*at, setting, view.box),
     }
     component(__file__, "pair")(key="pair", data=payload, on_message_change=lambda: _take_message(view))

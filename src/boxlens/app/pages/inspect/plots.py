@@ -13,14 +13,12 @@ from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable
 from boxlens.app.widgets.components import component
 from boxlens.app.widgets.text import literal
-from boxlens.engine.matcher import matcher_for
 from boxlens.engine.metrics.counts import count
 from boxlens.engine.metrics.curves import curve
 from boxlens.render.charts.figure import Figure
 from boxlens.render.charts.shift import iou_against_shift, shift_sentence
 from boxlens.render.charts.thresholds import against_confidence, precision_recall
-from boxlens.render.drawing.marks import STYLES, Mark, bare_mark
-from boxlens.render.drawing.pictures import Pictures
+from boxlens.render.drawing.marks import STYLES, Mark, bare_mark, image_marks
 
 _HEIGHT = 350
 _SCOPES = ("This image", "All images")
@@ -68,7 +66,7 @@ def _show(view: View, drawn: _Drawn) -> None:
     left, right = st.columns([2, 1], gap="medium")
     with left:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown("**What the confidence trades.** Click a point to set it.")
+            st.markdown("**Precision and recall at each confidence.** Click a point to set it.")
             options: dict[str, Any] = {"required": True, "label_visibility": "collapsed", "key": "plots-for"}
             st.segmented_control("Plots for", _SCOPES, default=_SCOPES[0], **options)
         if drawn.curves:
@@ -87,24 +85,20 @@ def _show(view: View, drawn: _Drawn) -> None:
 
 
 def _curves(view: View, of_all_images: bool) -> tuple[Figure, Figure] | None:
-    data = view.data if of_all_images else view.data.derived(Pictures).single(view.image)
-    matcher = matcher_for(data, view.protocol)
-    points, present = curve(matcher, view.iou, view.class_index), count(matcher, view.iou, view.conf, view.class_index)
+    evaluation = view.evaluation if of_all_images else view.evaluation.on_image(view.image)
+    points, present = curve(evaluation, view.class_index), count(evaluation, view.class_index)
     if not len(points):
         return None
     trade = precision_recall({view.class_name or "All classes": points}, present)
-    return trade, against_confidence(points, view.conf, present)
+    return trade, against_confidence(points, view.settings.conf, present)
 
 
 def _shift_subject(view: View) -> Mark | None:
     """The selected object, or the selected prediction's, or else the first one."""
-    pictures = view.data.derived(Pictures)
-    by_id = (
-        {mark.id: mark for mark in pictures.marks(view.image, view.protocol, view.iou, view.conf)} if view.box else {}
-    )
+    by_id = {mark.id: mark for mark in image_marks(view.evaluation, view.image)} if view.box else {}
     if selected := by_id.get(view.box or ""):
         return next((by_id[name] for name in (selected.id, *selected.related) if name.startswith("G")), selected)
-    gt = pictures.single(view.image).gt
+    gt = view.evaluation.on_image(view.image).data.gt
     rows = np.flatnonzero((gt.class_index == view.class_index) | (view.class_index is None))
     return bare_mark("G", gt, int(rows[0]), STYLES["found"]) if len(rows) else None
 
@@ -113,4 +107,4 @@ def _shift(view: View) -> tuple[str, Figure] | None:
     if (subject := _shift_subject(view)) is None:
         return None
     box, name = np.array(subject.box), literal(f"{subject.id}, {view.data.classes[subject.class_index]}")
-    return f"**{name}.** {shift_sentence(box, view.iou)}", iou_against_shift(box, view.iou)
+    return f"**{name}.** {shift_sentence(box, view.settings.iou)}", iou_against_shift(box, view.settings.iou)

@@ -50,7 +50,7 @@ def _recount(request: Request) -> Response:
         return PlainTextResponse("Give an iou, a conf and a position.", 400)
     with scheduled():
         answer: dict[str, Any] = {
-            "totals": totals_along_sliders(view.matcher, view.iou, view.conf, view.class_index),
+            "totals": totals_along_sliders(view.evaluation, view.class_index),
             "boxes": [(each["name"], each["boxes"]) for each in drawings(view, order, position)],
         }
     return Response(msgspec.json.encode(answer), headers={"Cache-Control": "no-store"}, media_type="application/json")

@@ -8,12 +8,14 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from boxlens.core.dataset import Boxes, Dataset
-from boxlens.core.protocols import Protocol
+from boxlens.core.boxes import Boxes
+from boxlens.core.dataset import Dataset
+from boxlens.core.settings import Settings, Stage
 from boxlens.core.wording import precise_text, score_text
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.lookup import IOU_STEPS, Lookup, cross_lookup, full_lookup
-from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Evaluation, Reason
+from boxlens.engine.reasons import Reason
 from boxlens.render.drawing.marks import HIDDEN_AT_FIRST, STYLES, frame_of, marks, style_of, suppressed_marks
 from boxlens.render.sentences import TITLES, SentenceWriter, suppression_sentences
 
@@ -38,16 +40,19 @@ VOCABULARY = {
 }
 
 
-def scene_json(single: Dataset, protocol: Protocol, at: tuple[float, float] | None) -> bytes:
-    """`single` holds one image. A rule that is not ordered by score is looked up only through the point `at`."""
-    matcher = matcher_for(single, protocol)
-    if at is None:
-        lookups = full_lookup(matcher)
-    else:
-        # Every score is a level, so the answer is exact wherever the slider stops.
-        levels = np.append(np.unique(single.pred.score), np.inf)
-        lookups = cross_lookup(matcher, round(at[0] * 100), at[1], levels)
-    writer = SentenceWriter(Evaluation(matcher, 0.5, 0.0), IOU_PLACEHOLDER, CONF_PLACEHOLDER)
+def scene_settings(settings: Settings) -> Settings:
+    """Those that a scene depends on. Under a rule that is ordered by score, it holds for all thresholds."""
+    by_score = settings.effective_protocol.rule.by_score
+    return settings.of_stages(Stage.OVERLAP, *(() if by_score else (Stage.MATCH, Stage.COUNT)))
+
+
+def scene_json(single: Dataset, settings: Settings) -> bytes:
+    """`single` holds one image. Under other rules, the scene is exact only where one slider is at its setting."""
+    evaluation = Evaluation(Evaluator(single), settings)
+    at = None if evaluation.protocol.rule.by_score else (settings.iou, settings.conf)
+    # Every score is a level, so the answer is exact wherever the slider stops.
+    lookups = cross_lookup(evaluation, np.append(single.pred.score, np.inf)) if at else full_lookup(evaluation)
+    writer = SentenceWriter(evaluation, IOU_PLACEHOLDER, CONF_PLACEHOLDER)
     boxes = [*_boxes(single, lookups[0], writer, "P"), *_suppressed(single)]
     boxes = [*sorted(boxes, key=lambda box: int(box["id"][1:])), *_boxes(single, lookups[1], writer, "G")]
     return msgspec.json.encode({"frame": frame_of(single, 0), "boxes": boxes, "through": at})

@@ -8,10 +8,10 @@ import numpy as np
 
 from boxlens.app.server.media import media_url
 from boxlens.app.state.view import View
-from boxlens.core.dataset import Dataset
-from boxlens.core.protocols import Protocol
-from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Evaluation, Reason
+from boxlens.core.settings import Settings
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.evaluator import Evaluator
+from boxlens.engine.reasons import Reason
 from boxlens.render.drawing.marks import HIDDEN_AT_FIRST, STYLE_OF_CODE, STYLES, frame_of
 from boxlens.render.drawing.pictures import Pictures, as_jpeg
 
@@ -24,22 +24,22 @@ _LAYER_OF_CODE = np.array(
 )
 
 
-def _photo(data: Dataset, image: int) -> bytes | None:
-    return as_jpeg(data.derived(Pictures).whole(image, [], _SIDE)) if data.images[image].photo else None
+def _photo(evaluator: Evaluator, image: int) -> bytes | None:
+    return as_jpeg(evaluator.cached(Pictures).whole(image, [], _SIDE)) if evaluator.data.images.photo[image] else None
 
 
-def _strip(data: Dataset, images: tuple[int, ...]) -> Dataset:
-    return data.on_images(np.array(images))
+def _strip(evaluator: Evaluator, images: tuple[int, ...]) -> Evaluator:
+    return Evaluator(evaluator.data.on_images(np.array(images)))
 
 
 def _drawn(
-    data: Dataset, images: tuple[int, ...], protocol: Protocol, iou: float, conf: float, wanted: int | None
+    evaluator: Evaluator, images: tuple[int, ...], settings: Settings, wanted: int | None
 ) -> list[dict[str, Any]]:
     """`boxes` holds five bytes a box: its style's place in the list, and its corners."""
-    strip = data.recent(_STRIPS_KEPT, _strip, images)
-    evaluation = Evaluation(matcher_for(strip, protocol), iou, conf)
+    evaluation = Evaluation(evaluator.recent(_STRIPS_KEPT, _strip, images), settings)
+    strip = evaluation.data
     # All misses look alike, so their causes are not asked for.
-    of_objects = evaluation.unexplained_objects().reason
+    of_objects = evaluation.objects_without_predictions().reason
     of_objects[evaluation.matches.hits.gt] = Reason.FOUND
     reason = np.concatenate([evaluation.pred.reason, of_objects])
     xyxy, on, class_index = (
@@ -53,8 +53,8 @@ def _drawn(
     boxes = np.column_stack([layer[rows], (xyxy[rows] * scale[on[rows]]).round().clip(0, 255)]).astype(np.uint8)
     of_image = np.split(boxes, np.searchsorted(on[rows], range(1, len(images))))
     return [
-        {"name": image.name, "size": size, "boxes": b64encode(own[-_MOST_BOXES:].tobytes()).decode()}
-        for image, size, own in zip(strip.images, np.ceil(frames * scale).tolist(), of_image, strict=True)
+        {"name": name, "size": size, "boxes": b64encode(own[-_MOST_BOXES:].tobytes()).decode()}
+        for name, size, own in zip(strip.images.name, np.ceil(frames * scale).tolist(), of_image, strict=True)
     ]
 
 
@@ -63,13 +63,19 @@ def drawings(view: View, order: Sequence[int], position: int) -> list[dict[str, 
     # Twice as many as are shown, so that the next steps find theirs drawn.
     start = first - first % _SHOWN
     images = tuple(order[start : start + 2 * _SHOWN])
-    drawn = view.data.recent(_STRIPS_KEPT, _drawn, images, view.protocol, view.iou, view.conf, view.class_index)
+    drawn = view.evaluation.evaluator.recent(
+        _STRIPS_KEPT,
+        _drawn,
+        images,
+        view.settings,
+        view.class_index,
+    )
     return [{"position": first + slot, **each} for slot, each in enumerate(drawn[first - start :][:_SHOWN])]
 
 
 def thumbnails(view: View, order: Sequence[int], position: int) -> list[dict[str, Any]]:
     def url(slot: int, image: int) -> str | None:
-        photo = view.loaded.recent(1024, _photo, image)
+        photo = view.evaluator.recent(1024, _photo, image)
         return media_url(photo, f"thumbnail{slot}") if photo else None
 
     shown = drawings(view, order, position)

@@ -10,11 +10,12 @@ from boxlens.app.state.view import View
 from boxlens.app.widgets import controls
 from boxlens.app.widgets.controls import bound
 from boxlens.core.arrays import argsort_desc
-from boxlens.core.dataset import Dataset
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.metrics.counts import count_by
-from boxlens.engine.reasons import Evaluation
 from boxlens.io.pairing.image_names import split_suffix
 from boxlens.io.pairing.images import natural_key
+from boxlens.render.drawing.marks import image_marks
 from boxlens.render.drawing.pictures import Pictures, visible
 from boxlens.render.trace import write_trace
 
@@ -22,20 +23,17 @@ _ORDERS = {False: "By name", True: "Worst first"}
 _MODES = {False: "Live", True: "Picture"}
 
 
-def _by_name(data: Dataset) -> list[int]:
-    return sorted(range(len(data.images)), key=lambda image: natural_key(data.images[image].name))
-
-
-def _names(data: Dataset) -> list[str]:
-    return [image.name for image in data.images]
+def _by_name(evaluator: Evaluator) -> list[int]:
+    names = evaluator.data.images.name.tolist()
+    return sorted(range(len(names)), key=lambda image: natural_key(names[image]))
 
 
 def image_order(view: View) -> list[int]:
     """The images that have the chosen class, and the shown one in any case."""
     data = view.data
-    if view.class_index is None and not view.worst_first:
-        return view.loaded.derived(_by_name)
-    order = np.array(view.loaded.derived(_by_name))
+    if view.class_index is None and not view.inspect.worst_first:
+        return view.evaluator.cached(_by_name)
+    order = np.array(view.evaluator.cached(_by_name))
     gt_image, pred_image = data.gt.image, data.pred.image
     if view.class_index is not None:
         # Boxes of other classes are counted on an image that does not exist.
@@ -45,15 +43,15 @@ def image_order(view: View) -> list[int]:
         present = np.zeros(len(order) + 1, dtype=bool)
         present[gt_image] = present[pred_image] = present[view.image] = True
         order = order[present[order]]
-    if view.worst_first:
-        counts = count_by(data, view.evaluation.matches, view.conf, gt_image, pred_image, len(data.images) + 1)
+    if view.inspect.worst_first:
+        counts = count_by(view.evaluation, gt_image, pred_image, len(data.images) + 1)
         order = order[argsort_desc(counts[order, 1] + counts[order, 2])]
     return list(order.tolist())
 
 
 def toolbar(view: View, order: list[int]) -> None:
     def set_order(worst_first: bool) -> None:
-        view.worst_first = worst_first
+        view.inspect.worst_first = worst_first
         if worst_first:
             view.show(image_order(view)[0])
 
@@ -66,7 +64,7 @@ def toolbar(view: View, order: list[int]) -> None:
             format_func=_ORDERS.__getitem__,
             label_visibility="collapsed",
             width=135,
-            **bound("order", view.worst_first, set_order),
+            **bound("order", view.inspect.worst_first, set_order),
         )
         controls.class_filter(view)
         st.segmented_control(
@@ -75,7 +73,9 @@ def toolbar(view: View, order: list[int]) -> None:
             format_func=_MODES.__getitem__,
             required=True,
             label_visibility="collapsed",
-            **bound("mode", view.as_picture, lambda as_picture: setattr(view, "as_picture", as_picture)),
+            **bound(
+                "mode", view.inspect.as_picture, lambda as_picture: setattr(view.inspect, "as_picture", as_picture)
+            ),
         )
         st.space("stretch")
         controls.warnings_link(view)
@@ -90,7 +90,7 @@ def _image_list(view: View, order: list[int]) -> None:
         view.show(image)
         st.rerun()
 
-    names = view.loaded.derived(_names)
+    names = view.loaded.images.name.tolist()
     st.selectbox(
         "Image", order, format_func=names.__getitem__, label_visibility="collapsed", **bound("image", view.image, show)
     )
@@ -106,15 +106,15 @@ def trace_csv(evaluation: Evaluation) -> bytes:
 @st.fragment(key="downloads")
 def _downloads(view: View) -> None:
     """Each reads the view when it is clicked, since the viewer's sliders do not redraw the toolbar."""
-    pictures, image = view.data.derived(Pictures), view.image
-    stem = PurePosixPath(split_suffix(view.data.images[image].name)[0]).name
+    pictures, image = view.evaluation.evaluator.cached(Pictures), view.image
+    stem = PurePosixPath(split_suffix(view.data.images.name[image])[0]).name
 
     def picture() -> bytes:
-        marks = pictures.marks(image, view.protocol, view.iou, view.conf)
-        return pictures.png(image, visible(marks, view.hidden, view.class_index), view.settings)
+        marks = image_marks(view.evaluation, image)
+        return pictures.png(image, visible(marks, view.inspect.hidden, view.class_index), str(view.settings))
 
     def own_trace() -> bytes:
-        return trace_csv(view.evaluation_of(pictures.single(image)))
+        return trace_csv(view.evaluation.on_image(image))
 
     offers = (
         ("This picture (PNG)", picture, f"{stem}-boxes.png", "image/png"),

@@ -1,5 +1,6 @@
 """The whole data set's counts along each slider, for the viewer to show during a drag."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -7,38 +8,36 @@ import numpy as np
 
 from boxlens.app.state.view import score_range
 from boxlens.core.arrays import Floats, Ints
-from boxlens.core.dataset import Dataset
-from boxlens.core.protocols import Protocol
+from boxlens.core.settings import Settings, Stage
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.lookup import IOU_STEPS
-from boxlens.engine.matcher import Matcher, matcher_for
 from boxlens.engine.metrics.counts import count, count_at_levels
 
 _MOST_LEVELS = 400
 
 
-def _confidence_levels(data: Dataset) -> Floats:
+def _confidence_levels(evaluator: Evaluator) -> Floats:
     """The confidence slider's positions; none where there are too many to send an answer for each."""
-    first, last = (round(end * 100) for end in data.derived(score_range))
+    first, last = (round(end * 100) for end in score_range(evaluator))
     return np.arange(first, last + 1) / 100 if last - first <= _MOST_LEVELS else np.empty(0)
 
 
-def _grid(data: Dataset, protocol: Protocol, class_index: int | None, conf: float | None) -> Ints:
+def _grid(evaluator: Evaluator, settings: Settings, class_index: int | None, conf: float | None) -> Ints:
     """tp, fp and fn by IoU step: at each position of the confidence slider, or at one `conf` between them."""
-    matcher = matcher_for(data, protocol)
-    levels = data.derived(_confidence_levels) if conf is None else np.array([conf])
-    return np.array([np.column_stack(count_at_levels(matcher, step / 100, levels, class_index)) for step in IOU_STEPS])
+    levels = evaluator.cached(_confidence_levels) if conf is None else np.array([conf])
+    steps = (Evaluation(evaluator, replace(settings, iou=step / 100)) for step in IOU_STEPS)
+    return np.array([np.column_stack(count_at_levels(each, levels, class_index)) for each in steps])
 
 
-def totals_along_sliders(matcher: Matcher, iou: float, conf: float, class_index: int | None) -> list[Any]:
+def totals_along_sliders(evaluation: Evaluation, class_index: int | None) -> list[Any]:
     """Rows of IoU step, confidence, tp, fp and fn. Other rules would need a full match for each row."""
-    data, step = matcher.data, round(iou * 100)
-    if not matcher.protocol.rule.by_score:
-        counts = count(matcher, iou, conf, class_index)
+    evaluator, step, conf = evaluation.evaluator, round(evaluation.iou * 100), evaluation.conf
+    if not evaluation.protocol.rule.by_score:
+        counts = count(evaluation, class_index)
         return [(step, conf, counts.tp, counts.fp, counts.fn)]
-    levels, grids = (
-        data.derived(_confidence_levels).tolist(),
-        partial(data.recent, 64, _grid, matcher.protocol, class_index),
-    )
+    levels = evaluator.cached(_confidence_levels).tolist()
+    grids = partial(evaluator.recent, 64, _grid, evaluation.settings.of_stages(Stage.OVERLAP), class_index)
     grid = grids(None)
     by_step = grid[:, levels.index(conf)] if conf in levels else grids(conf)[:, 0]
     return [

@@ -10,7 +10,7 @@ import streamlit as st
 
 from boxlens.app.pages.inspect.plots import let_plots_wait, plotted_state
 from boxlens.app.pages.inspect.recount import recount_url
-from boxlens.app.pages.inspect.scene import VOCABULARY, scene_json
+from boxlens.app.pages.inspect.scene import VOCABULARY, scene_json, scene_settings
 from boxlens.app.pages.inspect.strip import thumbnails
 from boxlens.app.pages.inspect.totals import totals_along_sliders
 from boxlens.app.server.media import IMAGES_KEPT, SCREEN_SIDE, media_url, photo_url
@@ -22,8 +22,10 @@ from boxlens.app.widgets.components import component, last_message
 from boxlens.app.widgets.fragments import is_fragment_run, rerun_only
 from boxlens.app.widgets.navigation import page_file
 from boxlens.core.dataset import Dataset
-from boxlens.core.protocols import Protocol
-from boxlens.render.drawing.marks import STYLES, frame_of
+from boxlens.core.settings import Settings
+from boxlens.core.table import object_column
+from boxlens.engine.evaluator import Evaluator
+from boxlens.render.drawing.marks import STYLES, frame_of, image_marks
 from boxlens.render.drawing.pictures import LARGEST_SIDE, Pictures, as_jpeg, visible
 
 _PICTURE_SIDE = 1100
@@ -45,21 +47,26 @@ def show_image(view: View, order: Sequence[int]) -> None:
 def _show_viewer(view: View, order: Sequence[int]) -> None:
     data, position = view.data, order.index(view.image)
     # A spinner costs a thread and a message, shown or not.
-    is_quick = is_fragment_run() and view.protocol.rule.by_score and _is_light(data, view.image)
+    is_quick = is_fragment_run() and view.settings.effective_protocol.rule.by_score and _is_light(data, view.image)
     with nullcontext() if is_quick else st.spinner("Judging the boxes at every threshold"):
         totals, image = (
-            totals_along_sliders(view.matcher, view.iou, view.conf, view.class_index),
+            totals_along_sliders(view.evaluation, view.class_index),
             _image(view, order, position, "shown"),
         )
     payload = {
         "acknowledged": last_message("viewer").get("serial"),
         "vocabulary": VOCABULARY,
-        "state": {"iou": view.iou, "conf": view.conf, "box": view.box, "hidden": sorted(view.hidden)},
+        "state": {
+            "iou": view.settings.iou,
+            "conf": view.settings.conf,
+            "box": view.box,
+            "hidden": sorted(view.inspect.hidden),
+        },
         "plotted": plotted_state(view),
         "label": view.class_index,
         "labelName": view.class_name,
-        "protocol": view.protocol.title,
-        "confRange": data.derived(score_range),
+        "protocol": view.settings.effective_protocol.title,
+        "confRange": score_range(view.evaluation.evaluator),
         "totals": totals,
         "recount": recount_url(view, order),
         "imageCount": len(data.images),
@@ -85,7 +92,7 @@ def _send_neighbours(view: View, order: Sequence[int]) -> None:
     """So that an arrow key shows the next image at once. They go after the viewer, which does not wait for them."""
     position = order.index(view.image)
     near = {(position + step) % len(order) for step in (1, -1)} - {position}
-    can_guess = view.protocol.rule.by_score and not view.as_picture
+    can_guess = view.settings.effective_protocol.rule.by_score and not view.inspect.as_picture
     wanted = [each for each in near if can_guess and _is_light(view.data, order[each])]
     ahead = [_image(view, order, each, f"ahead{slot}") for slot, each in enumerate(wanted)]
     component(__file__, "neighbours")(key="neighbours", data={"ahead": ahead})
@@ -95,11 +102,11 @@ def _take_message(view: View, order: Sequence[int]) -> None:
     message = last_message("viewer")
     view.set_iou(float(message["iou"]))
     view.set_conf(float(message["conf"]))
-    view.hidden, view.box = frozenset(message["hidden"]) & frozenset(STYLES), message["box"]
+    view.inspect.hidden, view.box = frozenset(message["hidden"]) & frozenset(STYLES), message["box"]
     if message["goTo"] is not None:
         view.show(order[int(message["goTo"]) % len(order)], view.box)
     # Only what has changed runs again. The plots catch up by themselves.
-    if view.worst_first:
+    if view.inspect.worst_first:
         let_plots_wait()
         st.rerun()
     elif message["goTo"] is not None:
@@ -111,36 +118,38 @@ def _is_light(data: Dataset, image: int) -> bool:
     return sum(span.stop - span.start for span in spans) <= _LIGHT_UP_TO
 
 
-def _scene(data: Dataset, image: int, protocol: Protocol, at: tuple[float, float] | None) -> bytes:
-    single = data.only(image)
-    # An uploaded photo would travel to the helper with all its bytes.
-    return run_in_worker(scene_json, replace(single, images=(replace(single.images[0], photo=None),)), protocol, at)
+def _scene(evaluator: Evaluator, image: int, settings: Settings) -> bytes:
+    single = evaluator.data.on_image(image)
+    # An uploaded photo would travel to the worker with all its bytes.
+    images = replace(single.images, photo=object_column([None]))
+    return run_in_worker(scene_json, replace(single, images=images), settings)
 
 
 def _image(view: View, order: Sequence[int], position: int, slot: str) -> dict[str, Any]:
     data, image = view.data, order[position]
-    name, at = data.images[image].name, None if view.protocol.rule.by_score else (view.iou, view.conf)
+    name = data.images.name[image]
     # The full photo is sent only once the person zooms past the screen-sized one.
     zoomed = image == view.image and last_message("viewer").get("zoomedInto") == name
     side = LARGEST_SIDE if zoomed else SCREEN_SIDE
-    photo = photo_url(view.loaded, image, side, f"{slot}-photo")
-    scene = data.recent(IMAGES_KEPT if _is_light(data, image) else 4, _scene, image, view.protocol, at)
+    photo = photo_url(view.evaluator, image, side, f"{slot}-photo")
+    keep = IMAGES_KEPT if _is_light(data, image) else 4
+    scene = view.evaluation.evaluator.recent(keep, _scene, image, scene_settings(view.settings))
     return {
         "name": name,
         "position": position,
         "scene": media_url(scene, f"{slot}-scene", "application/json"),
         "photo": photo,
         "sharperPhoto": bool(photo) and not zoomed and max(frame_of(data, image)) > SCREEN_SIDE,
-        "noPhoto": "" if photo else view.loaded.derived(Pictures).damage(image, side) or "No photo",
+        "noPhoto": "" if photo else view.evaluator.cached(Pictures).damage(image, side) or "No photo",
     }
 
 
 def _drawn_by_pillow(view: View) -> dict[str, str]:
-    pictures, image, contents = view.data.derived(Pictures), view.image, {}
-    marks = pictures.marks(image, view.protocol, view.iou, view.conf) if view.as_picture or view.box else []
-    if view.as_picture:
+    pictures, image, contents = view.evaluation.evaluator.cached(Pictures), view.image, {}
+    marks = image_marks(view.evaluation, image) if view.inspect.as_picture or view.box else []
+    if view.inspect.as_picture:
         contents["picture"] = as_jpeg(
-            pictures.whole(image, visible(marks, view.hidden, view.class_index), _PICTURE_SIDE)
+            pictures.whole(image, visible(marks, view.inspect.hidden, view.class_index), _PICTURE_SIDE)
         )
     if view.box and any(mark.id == view.box for mark in marks):
         contents["crop"] = as_jpeg(pictures.crop(image, marks, view.box, _CROP_SIZE))

@@ -19,9 +19,9 @@ _STYLES = [asdict(style) for style in BOARD_STYLES]
 
 
 def _with_addresses(board: Board, state: State) -> Board:
-    picture, data = board.picture, current_view().data
+    picture, evaluator = board.picture, current_view().evaluator
     if state.preset.key == OWN:
-        picture.photo = photo_url(data, data.find_image(picture.name))
+        picture.photo = photo_url(evaluator, evaluator.data.images.find(picture.name))
     elif isinstance(picture.photo, bytes):
         picture.photo = media_url(picture.photo, "photo")
     for slot, part in enumerate(part for row in board.controls if isinstance(row, Row) for part in row.parts):

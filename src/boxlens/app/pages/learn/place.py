@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import streamlit as st
 
-from boxlens.app.state.url_state import UrlState
+from boxlens.app.state.url_state import UrlState, last_values
 from boxlens.app.state.view import View
 from boxlens.core.errors import InputError
 from boxlens.features.lessons.course import FIRST, LESSONS, link_of, state_at
@@ -37,7 +37,7 @@ class Place:
         except ValueError:
             self.notice = "That value cannot be used: a score is from 0 to 1, and a box needs its corners in order."
         if key == "scene" and value == OWN:
-            self.state = self.state.with_values(iou=view.iou, conf=view.conf)
+            self.state = self.state.with_values(iou=view.settings.iou, conf=view.settings.conf)
 
     def join(self, view: View) -> None:
         """Gives the lesson the open data, on Inspect's image unless it names one that is there."""
@@ -45,15 +45,15 @@ class Place:
         if self.state.preset.key == OWN:
             image = view.image
             with suppress(InputError):
-                image = view.data.find_image(self.state.values["image"])
-            self.state = self.state.with_values(image=view.data.images[image].name)
+                image = view.data.images.find(self.state.values["image"])
+            self.state = self.state.with_values(image=view.data.images.name[image])
 
     def follow_address(self, view: View) -> None:
-        if query := self.address.to_follow(link_of(self.state)):
-            self.state, self.notice = state_at(query, view.evaluation)
+        if query := self.address.to_follow({**link_of(self.state)}):
+            self.state, self.notice = state_at(last_values(query), view.evaluation)
 
     def write_address(self) -> None:
-        self.address.write(link_of(self.state))
+        self.address.write({**link_of(self.state)})
 
 
 def current_place() -> Place:

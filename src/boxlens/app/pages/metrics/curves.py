@@ -14,7 +14,6 @@ from boxlens.engine.metrics.breakdown import mean_ap
 from boxlens.engine.metrics.calibration import ScoreBins, score_bins
 from boxlens.engine.metrics.counts import count
 from boxlens.engine.metrics.curves import curve
-from boxlens.engine.reasons import Evaluation
 from boxlens.render.charts.scores import ap_against_iou, reliability_diagram, score_histogram
 from boxlens.render.charts.thresholds import precision_recall
 
@@ -22,15 +21,18 @@ _CLASSES_AT_FIRST = 5
 
 
 def show_curves(view: View) -> None:
-    data, matcher = view.data, view.matcher
+    data, evaluation = view.data, view.evaluation
     commonest = argsort_desc(np.bincount(data.gt.class_index, minlength=len(data.classes)))
-    set_confidence, present = clickable.confidence_setter(view), count(matcher, view.iou, view.conf, view.class_index)
+    set_confidence, present = (
+        clickable.confidence_setter(view),
+        count(evaluation, view.class_index),
+    )
     by_class, by_iou, by_threshold = st.columns(3, gap="medium")
     with by_class:
         st.markdown("**By class.** Click a point to set its confidence.")
         place = st.container()
         default = commonest[:_CLASSES_AT_FIRST].tolist() if view.class_index is None else [view.class_index]
-        labels = st.multiselect(
+        chosen = st.multiselect(
             "Classes",
             commonest.tolist(),
             default,
@@ -39,19 +41,22 @@ def show_curves(view: View) -> None:
             wrap=True,
             label_visibility="collapsed",
         )
-        lines = {data.classes[class_index]: curve(matcher, view.iou, class_index) for class_index in labels}
+        lines = {data.classes[class_index]: curve(evaluation, class_index) for class_index in chosen}
         with place:
             clickable.chart(
                 precision_recall(lines, None), "by-class", "Precision against recall by class", set_confidence
             )
     with by_iou:
         st.markdown("**By IoU threshold.**")
-        lines = {f"IoU {iou:.2f}": curve(matcher, iou, view.class_index) for iou in sorted({view.iou, 0.5, 0.75, 0.9})}
+        lines = {
+            f"IoU {iou:.2f}": curve(evaluation.at(iou=iou), view.class_index)
+            for iou in sorted({view.settings.iou, 0.5, 0.75, 0.9})
+        }
         clickable.chart(precision_recall(lines, present), "by-iou", "Precision against recall by IoU", set_confidence)
     with by_threshold:
         st.markdown("**AP against the IoU threshold.** Click to set it.")
-        aps = [mean_ap(row, view.class_index) for row in data.derived(aps_by_threshold, view.protocol)]
-        figure = ap_against_iou(IOU_SWEEP, aps, view.iou, mean_ap(class_aps(matcher, view.iou), view.class_index))
+        aps = [mean_ap(row, view.class_index) for row in aps_by_threshold(evaluation)]
+        figure = ap_against_iou(IOU_SWEEP, aps, view.settings.iou, mean_ap(class_aps(evaluation), view.class_index))
         clickable.chart(figure, "ap", "AP against the IoU threshold", lambda point: view.set_iou(point["x"]))
 
 
@@ -59,20 +64,18 @@ def _open_bin(view: View, bins: ScoreBins, title: str, preds: Flags, point: dict
     index = int(point["customdata"])
     low, high = bins.edges[index : index + 2].tolist()
     # The plots are over all scores, so the gallery keeps this bin even where the slider would not.
-    conf = min(view.conf, low) if view.protocol.rule.by_score else float(bins.edges[0])
+    conf = min(view.settings.conf, low) if view.settings.effective_protocol.rule.by_score else float(bins.edges[0])
     rows = np.flatnonzero(preds & (bins.bin == index))
-    open_gallery(
-        Selection(f"{title} scoring {low:g} to {high:g}", Evaluation(view.matcher, view.iou, conf), rows, NO_BOXES)
-    )
+    open_gallery(Selection(f"{title} scoring {low:g} to {high:g}", view.evaluation.at_confidence(conf), rows, NO_BOXES))
 
 
 def show_scores(view: View) -> None:
-    bins = score_bins(view.matcher, view.iou, view.class_index)
+    bins = score_bins(view.evaluation, view.class_index)
     left, right = st.columns(2, gap="medium")
     with left:
         st.markdown("**Scores of correct and wrong predictions.** The dotted line is the confidence.")
         sides = (("Correct predictions", bins.right), ("Wrong predictions", bins.wrong))
-        figure = score_histogram(bins, view.conf)
+        figure = score_histogram(bins, view.settings.conf)
         clickable.chart(
             figure,
             "scores",

@@ -9,8 +9,9 @@ from boxlens.app.pages.metrics.overview import of_class
 from boxlens.app.state.view import View, score_range
 from boxlens.app.widgets import clickable
 from boxlens.app.widgets.gallery.selection import Selection, open_gallery
+from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.metrics.error_costs import FIXES, MISSED, error_costs
-from boxlens.engine.reasons import ERRORS, Evaluation, Reason
+from boxlens.engine.reasons import ERRORS, Reason
 from boxlens.render.charts.errors import cost_bars, reason_bars
 from boxlens.render.sentences import TITLES
 
@@ -41,7 +42,7 @@ def show_errors(view: View) -> None:
             "**What fixing each kind alone would gain**, over all scores.",
             help="TIDE's method, except that a duplicate is named first. The gains do not add up.",
         )
-        costs = error_costs(view.matcher, view.iou, view.class_index)
+        costs = error_costs(view.evaluation, view.class_index)
         clickable.chart(
             cost_bars(costs),
             "costs",
@@ -55,7 +56,7 @@ def _open_reason(view: View, evaluation: Evaluation, reason: Reason) -> None:
 
 
 def _open_cost(view: View, key: str) -> None:
-    all_scores = Evaluation(view.matcher, view.iou, view.data.derived(score_range)[0])
+    all_scores = view.evaluation.at_confidence(score_range(view.evaluation.evaluator)[0])
     if key == MISSED:
         selection = _selection(view, all_scores, FIXES[key], [reason for reason in ERRORS if reason.of_object])
         aimed_at = all_scores.pred.partner[np.isin(all_scores.pred.reason, (Reason.WRONG_CLASS, Reason.LOOSE))]

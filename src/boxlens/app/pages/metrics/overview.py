@@ -12,7 +12,7 @@ from boxlens.app.widgets.gallery.selection import Selection, open_gallery
 from boxlens.app.widgets.text import literal
 from boxlens.app.widgets.tiles import show_tiles
 from boxlens.core.arrays import Flags
-from boxlens.core.dataset import Boxes
+from boxlens.core.boxes import Boxes
 from boxlens.core.wording import ap_name, ratio_text
 from boxlens.engine.metrics.average_precision import COCO_NAMES, class_aps, coco_summary
 from boxlens.engine.metrics.breakdown import Group, by_class, by_size, mean_ap, size_of
@@ -49,18 +49,18 @@ def toolbar(view: View) -> None:
 
 
 def _report_button(view: View) -> None:
-    run, evaluation, preset = view.workspace.runs[view.run], view.evaluation, view.preset
-    controls.report_button(lambda: run_report(run, evaluation, preset), "this run")
+    run, evaluation = view.workspace.runs[view.run], view.evaluation
+    controls.report_button(lambda: run_report(run, evaluation), "this run")
 
 
 def _open(view: View, group: str, verdicts: Sequence[str], members: Members) -> None:
     data, matches = view.data, view.evaluation.matches
-    wrong, missed = matches.errors(data, view.conf)
+    wrong, missed = view.evaluation.errors()
     gt_in, pred_in = members(data.gt), members(data.pred)
     preds = {
         "TP": matches.hits.pred[gt_in[matches.hits.gt]],
         "FP": np.flatnonzero(wrong & pred_in),
-        "Ignored": matches.absorbed.pred[pred_in[matches.absorbed.pred]],
+        "Ignored": matches.on_ignored.pred[pred_in[matches.on_ignored.pred]],
     }
     pred = np.concatenate([rows[: len(rows) * (verdict in verdicts)] for verdict, rows in preds.items()])
     title = f"{group}, {' and '.join(_VERDICTS[verdict] for verdict in verdicts)}"
@@ -68,8 +68,8 @@ def _open(view: View, group: str, verdicts: Sequence[str], members: Members) -> 
 
 
 def headline(view: View) -> None:
-    counts, group = count(view.matcher, view.iou, view.conf, view.class_index), view.class_name or "All classes"
-    ap = mean_ap(class_aps(view.matcher, view.iou), view.class_index)
+    counts, group = count(view.evaluation, view.class_index), view.class_name or "All classes"
+    ap = mean_ap(class_aps(view.evaluation), view.class_index)
     numbers = dict(zip(_VERDICTS, (counts.tp, counts.fp, counts.fn, counts.ignored), strict=True))
     ratios = {"Precision": counts.precision, "Recall": counts.recall, "F1": counts.f1, "AP": ap}
     tiles = {verdict: (_VERDICTS[verdict], f"{number:,}") for verdict, number in numbers.items()}
@@ -86,16 +86,16 @@ def headline(view: View) -> None:
 def tables(view: View) -> None:
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        groups = by_class(view.matcher, view.iou, view.conf)
+        groups = by_class(view.evaluation)
         _table(view, "Class", sorted(groups, key=lambda group: -group.counts.tp - group.counts.fn), of_class)
     with right:
 
         def of_size(size: int) -> Members:
             return lambda boxes: (size_of(boxes) == size) & of_class(view.class_index)(boxes)
 
-        sizes = by_size(view.matcher, view.iou, view.conf, view.class_index)
+        sizes = by_size(view.evaluation, view.class_index)
         _table(view, "Size", sizes, of_size, ("Size", "TP", "FP", "FN", "Precision", "Recall", "AP"))
-        if view.protocol.coco_summary:
+        if view.settings.effective_protocol.coco_summary:
             _coco(view)
 
 
@@ -124,7 +124,7 @@ def _table(
 
 
 def _coco(view: View) -> None:
-    summary = view.data.derived(coco_summary, view.protocol)
+    summary = coco_summary(view.evaluation)
     st.markdown(
         "**COCO's twelve numbers**",
         help="Over all classes and scores, and over IoU 0.50 to 0.95 unless named. They do not follow the sliders.",

@@ -13,14 +13,14 @@ from boxlens.engine.metrics.alternatives import alternatives
 def show_protocols(view: View) -> None:
     st.markdown("Evaluators match and average differently. Click a row to see the boxes whose verdict would change.")
     with st.spinner("Matching under every protocol and rule"):
-        found = alternatives(view.matcher, view.preset, view.iou, view.conf, view.class_index)
+        found = alternatives(view.evaluation, view.class_index)
     rows = [
         {
-            "Protocol": (other.protocol.title if other.protocol.name in PROTOCOLS else "custom")
-            + (" (in use)" if other.protocol == view.protocol else ""),
-            "Rule": other.protocol.rule.name,
-            "Matching": other.protocol.rule.summary,
-            "Averaging": other.protocol.averaging,
+            "Protocol": (other.evaluation.protocol.title if other.evaluation.protocol.name in PROTOCOLS else "custom")
+            + (" (in use)" if other.evaluation.protocol == view.settings.effective_protocol else ""),
+            "Rule": other.evaluation.protocol.rule.name,
+            "Matching": other.evaluation.protocol.rule.summary,
+            "Averaging": other.evaluation.protocol.averaging,
             "TP": other.counts.tp,
             "FP": other.counts.fp,
             "FN": other.counts.fn,
@@ -32,7 +32,7 @@ def show_protocols(view: View) -> None:
 
     def open_changes(row: int, column: str) -> None:
         other = found[row]
-        title = f"Another verdict under {other.protocol.title}"
-        open_gallery(Selection(title, view.evaluation, other.changed_pred, other.changed_gt, other.protocol))
+        title = f"Another verdict under {other.evaluation.protocol.title}"
+        open_gallery(Selection(title, view.evaluation, other.changed_pred, other.changed_gt, other.evaluation))
 
     clickable.table(rows, "protocols", "This data under each protocol and rule", open_changes)

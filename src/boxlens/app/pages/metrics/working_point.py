@@ -32,21 +32,21 @@ def show_working_point(view: View) -> None:
         point = points.best_point(**wanted)
         if point is None:
             return dict.fromkeys(("Confidence", "Precision", "Recall", "F1"))
-        counts, conf = points.counts(point), simplest_conf(view.data, points.conf[point])
+        counts, conf = points.counts(point), simplest_conf(view.evaluation, points.conf[point])
         return {"Confidence": conf, "Precision": counts.precision, "Recall": counts.recall, "F1": counts.f1}
 
     left, right = st.columns(2, gap="medium")
     with left:
-        points = curve(view.matcher, view.iou, view.class_index)
+        points = curve(view.evaluation, view.class_index)
         _recommend(view, best(points))
-        figure = against_confidence(points, view.conf, count(view.matcher, view.iou, view.conf, view.class_index))
+        figure = against_confidence(points, view.settings.conf, count(view.evaluation, view.class_index))
         clickable.chart(
             figure, "goal", "Precision, recall and F1 against confidence", clickable.confidence_setter(view)
         )
     with right:
         st.markdown("**By class.** Click a row to apply it to that class; a dash is out of reach.")
         labels = np.unique(view.data.gt.class_index).tolist()
-        by_class = ((class_index, curve(view.matcher, view.iou, class_index)) for class_index in labels)
+        by_class = ((class_index, curve(view.evaluation, class_index)) for class_index in labels)
         rows = [{"Class": view.data.classes[class_index], **best(points)} for class_index, points in by_class]
 
         def apply(row: int, column: str) -> None:
@@ -64,7 +64,7 @@ def _recommend(view: View, point: dict[str, Any]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         rates = ", ".join(f"{name} **{ratio_text(point[name])}**" for name in ("Precision", "Recall", "F1"))
         st.markdown(f"Confidence **{threshold_text(conf)}**: {rates}")
-        applied = view.conf == conf
+        applied = view.settings.conf == conf
         st.button(
             "Applied" if applied else "Apply", type="primary", disabled=applied, on_click=view.set_conf, args=(conf,)
         )

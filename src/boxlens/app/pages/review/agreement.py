@@ -40,7 +40,8 @@ def show_agreement(session: ReviewSession, view: View, agreement: Agreement) -> 
     tiles |= {name: f"{number:,}" for name, number in {"Agreeing pairs": total.agreed, **_disagreements(total)}.items()}
     show_tiles({name: (name, value) for name, value in tiles.items()}, open_queue)
     st.caption(
-        f"Agreement is the share of all boxes with a partner of the same class at IoU ≥ {threshold_text(view.iou)}. "
+        f"Agreement is the share of all boxes with a partner of the same class at "
+        f"IoU ≥ {threshold_text(view.settings.iou)}. "
         "The pairs are the best possible, whichever set comes first. Click any number to review its disagreements. "
         "These are the labels as opened; Download has the agreement after the fixes."
     )

@@ -13,7 +13,7 @@ from boxlens.app.state.view import View
 from boxlens.app.widgets.downloads import download_filter
 from boxlens.app.widgets.text import literal
 from boxlens.core.errors import InputError
-from boxlens.core.wording import counted
+from boxlens.core.wording import number_of
 from boxlens.features.review.changes import change_list, change_of
 from boxlens.features.review.corrections import fixes_of
 from boxlens.features.review.download import Download
@@ -54,14 +54,14 @@ def _summary(session: ReviewSession, view: View, download: Download) -> None:
         st.warning(literal(f"{download.unreadable} The download holds the labels as they were opened, with the fixes."))
     changes = Counter(change_of(log.task.label(fix.suspect.label), fix) for fix in fixes_of(log))
     parts = [f"{changes[key]:,} {words}" for key, words in _CHANGES.items() if changes[key]]
-    fixes = counted(changes.total(), "fix", "fixes")
+    fixes = number_of(changes.total(), "fix", "fixes")
     st.markdown(
         f"**{fixes}:** {', '.join(parts)}." if parts else "**No fixes yet,** so these are the labels as opened."
     )
     if conflicts := sum(entry.in_conflict for entry in log.decided.values()):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.error(
-                f"Reviewers disagree on {counted(conflicts, 'suspect')}. Nothing changes there until it is settled."
+                f"Reviewers disagree on {number_of(conflicts, 'suspect')}. Nothing changes there until it is settled."
             )
             st.button("Settle", on_click=session.filter, args=(view, CONFLICTS))
     explain_unplaced(log)

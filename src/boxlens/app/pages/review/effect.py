@@ -10,6 +10,7 @@ from boxlens.app.state.view import View
 from boxlens.app.widgets.text import literal
 from boxlens.core.dataset import Dataset
 from boxlens.core.wording import ratio_text, threshold_text
+from boxlens.engine.evaluator import Evaluator
 from boxlens.features.review.agreement import Agreement
 from boxlens.features.review.corrections import corrected_data
 
@@ -33,15 +34,15 @@ def show_effect(session: ReviewSession, view: View) -> None:
         st.text(task.second_set or name)
         rows = [{"Labels": "Before", **before}, {"Labels": "After", **after}]
         st.dataframe(rows, hide_index=True, alt="The figures before and after the fixes")
-    loaded = view.evaluation_of(view.loaded)
-    st.caption(f"IoU ≥ {threshold_text(view.iou)}" if task.second_set else literal(loaded.settings))
+    loaded = view.before_nms
+    st.caption(f"IoU ≥ {threshold_text(view.settings.iou)}" if task.second_set else literal(str(loaded.settings)))
 
 
 def _figures(view: View, data: Dataset, of_two_sets: bool) -> dict[str, Any]:
     if of_two_sets:
-        total = Agreement(data, view.iou).overall()
+        total = Agreement(data, view.settings.iou).overall()
         return {"Agreement": ratio_text(total.agreement), "Pairs": total.agreed, "Mean IoU": ratio_text(total.mean_iou)}
-    result = result_of(view.evaluation_of(data))
+    result = result_of(Evaluator(data).evaluate(view.before_nms.settings))
     ratios = {"Precision": result.precision, "Recall": result.recall, "F1": result.f1, "mAP": result.map}
     counts = {"TP": result.counts.tp, "FP": result.counts.fp, "FN": result.counts.fn}
     return counts | {name: ratio_text(value) for name, value in ratios.items()}

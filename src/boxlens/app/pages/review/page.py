@@ -18,11 +18,10 @@ from boxlens.app.widgets import controls
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.open_data import Request, ask_to_open, open_requested, open_samples
 from boxlens.app.widgets.text import literal
-from boxlens.core.wording import counted
+from boxlens.core.wording import number_of
 from boxlens.features.review.database import DatabaseLockedError
 from boxlens.features.review.placement import Obstacle
 from boxlens.features.review.suspects import Suspect
-from boxlens.render.drawing.pictures import Pictures
 
 _SECONDS_BETWEEN_ATTEMPTS = 1
 
@@ -70,7 +69,7 @@ def _wait_for_lock(session: ReviewSession | None, view: View, drawn_at: float) -
         st.warning("Another program has locked the decisions. The review opens as soon as it lets go.")
     elif not session.unsaved:
         st.warning("Another program has locked the decisions, so the latest ones may not show yet. Trying again.")
-    elif view.tabs.get("review", QUEUE) != QUEUE:
+    elif view.navigation.tabs.get("review", QUEUE) != QUEUE:
         st.warning(NOT_SAVED)
     # The first call is part of drawing the page, which must not wait for another attempt.
     if time.monotonic() - drawn_at < _SECONDS_BETWEEN_ATTEMPTS / 2:
@@ -90,7 +89,7 @@ def _take_sent(session: ReviewSession, view: View) -> None:
         session.refresh()
 
     if not session.unsaved and (sent := st.session_state.pop("sent-to-review", None)):
-        single = view.evaluation_of(view.data.derived(Pictures).single(view.image))
+        single = view.evaluation.on_image(view.image)
         if suspect := session.task.suspect_for(single, sent):
             session.attempt(partial(send, suspect))
 
@@ -103,11 +102,11 @@ def _sides(session: ReviewSession, view: View) -> None:
         st.markdown(f"Correcting **{literal(session.task.name[-40:])}**", width="content")
     if changed := unplaced_by(session.log, Obstacle.CHANGED):
         st.button(
-            f"{counted(len(changed), 'decision')} not applied",
+            f"{number_of(len(changed), 'decision')} not applied",
             icon=":material/warning:",
             type="tertiary",
             help="Their labels have changed in the source. The Decisions tab lists them.",
-            on_click=view.tabs.update,
+            on_click=view.navigation.tabs.update,
             args=({"review": "Decisions"},),
         )
     # That a second set of labels has no scores is no news here.

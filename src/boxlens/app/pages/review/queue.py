@@ -63,8 +63,8 @@ def show_queue(session: ReviewSession, view: View) -> None:
 
 def _leave(session: ReviewSession, view: View, target: str) -> None:
     if target == "inspect" and session.shown and (place := session.task.place_of(session.shown.suspect.image)):
-        data, image = place
-        view.choose_run(next(name for name, each in session.task.runs.items() if each is data))
+        evaluator, image = place
+        view.choose_run(next(name for name, each in session.task.evaluators.items() if each is evaluator))
         index = session.task.index_of(session.shown.suspect.label)
         view.show(image, None if index is None else f"G{session.task.labels.boxes.number[index]}")
         st.switch_page(page_file("inspect"))
@@ -72,7 +72,7 @@ def _leave(session: ReviewSession, view: View, target: str) -> None:
         view.set_class(None)
         session.filter(view, None if target == ALL else target)
     else:
-        view.tabs["review"] = target
+        view.navigation.tabs["review"] = target
     st.rerun()
 
 

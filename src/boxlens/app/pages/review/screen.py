@@ -6,7 +6,7 @@ from typing import Any
 from boxlens.app.pages.review.session import ReviewSession
 from boxlens.app.server.media import SCREEN_SIDE, photo_url
 from boxlens.core import geometry
-from boxlens.core.dataset import ImageInfo
+from boxlens.core.images import ImageInfo
 from boxlens.features.review.changes import in_words
 from boxlens.features.review.corrections import fixes_of
 from boxlens.features.review.decision_log import Decision, DecisionLog, Entry
@@ -75,7 +75,7 @@ def _photo(session: ReviewSession, image: ImageInfo, shapes: list[Shape]) -> dic
     if not (place := session.task.place_of(image)):
         reach = [1.2 * max(1.0, *(shape.box[axis] for shape in shapes)) for axis in (2, 3)]
         return {"frame": image.size or reach, "photo": None, "canInspect": False}
-    frame = frame_of(*place)
+    frame = frame_of(place[0].data, place[1])
     is_small = max(geometry.sides(shapes[0].box)) < _SHARP_SHARE * max(frame) > _SHARP_SHARE * SCREEN_SIDE
     return {"frame": frame, "photo": photo_url(*place, LARGEST_SIDE if is_small else SCREEN_SIDE), "canInspect": True}
 

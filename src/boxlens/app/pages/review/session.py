@@ -10,8 +10,8 @@ import streamlit as st
 from boxlens.app.server import launch
 from boxlens.app.server.visitors import visitor
 from boxlens.app.state.view import View
-from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
+from boxlens.engine.evaluator import Evaluator
 from boxlens.features.review.corrections import fixes_of
 from boxlens.features.review.database import DatabaseLockedError
 from boxlens.features.review.decision_log import DecisionLog, Entry, Reviewer
@@ -26,7 +26,7 @@ ALL, EVERY_LABEL, CONFLICTS, UNSURE = "all", "every", "conflicts", "unsure"
 NOT_SAVED = "Not saved yet: another program has locked the decisions. Trying again; keep this page open."
 
 
-def _task(first: Dataset, runs: tuple[tuple[str, Run], ...], iou: float | None) -> ReviewTask:
+def _task(first: Evaluator, runs: tuple[tuple[str, Run], ...], iou: float | None) -> ReviewTask:
     return ReviewTask(dict(runs), iou)
 
 
@@ -34,8 +34,8 @@ def task_of(view: View) -> ReviewTask:
     """The shown run alone if it is a second set of labels, and otherwise all the runs that have scores."""
     runs, shown = view.workspace.runs, view.workspace.runs[view.run]
     used = {name: run for name, run in runs.items() if run.has_scores} if shown.has_scores else {view.run: shown}
-    first = next(iter(used.values())).data
-    return first.recent(4, _task, tuple(used.items()), None if shown.has_scores else view.iou)
+    first = next(iter(used.values())).evaluator
+    return first.recent(4, _task, tuple(used.items()), None if shown.has_scores else view.settings.iou)
 
 
 @dataclass(eq=False)
@@ -138,7 +138,7 @@ class ReviewSession:
     def filter(self, view: View, only: SuspectKind | str | None = None, image: str | None = None) -> None:
         self.only, self.image, self.subject, self.draft = only, image, None, None
         self.feedback = self.feedback if self.unsaved else ("", False)
-        view.tabs["review"] = QUEUE
+        view.navigation.tabs["review"] = QUEUE
 
     def go_to(self, view: View, subject: Subject) -> None:
         self.filter(view)

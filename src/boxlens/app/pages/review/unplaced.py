@@ -3,7 +3,7 @@
 import streamlit as st
 
 from boxlens.app.widgets.text import literal
-from boxlens.core.wording import counted
+from boxlens.core.wording import number_of
 from boxlens.features.review.changes import in_words
 from boxlens.features.review.decision_log import DecisionLog, Unplaced
 from boxlens.features.review.placement import Obstacle
@@ -23,10 +23,10 @@ def explain_unplaced(log: DecisionLog) -> None:
         ]
         if rest := len(changed) - len(lines):
             lines.append(f"- and {rest:,} more, which the change list names")
-        amount = counted(len(changed), "decision is", "decisions are")
+        amount = number_of(len(changed), "decision is", "decisions are")
         st.warning("\n".join(lines), title=f"{amount} not applied, because the label has changed in the source")
     if left_out := unplaced_by(log, Obstacle.LEFT_OUT):
-        amount = counted(len(left_out), "decision is", "decisions are")
+        amount = number_of(len(left_out), "decision is", "decisions are")
         st.warning(f"{amount} about labels that a fix on the Data page now leaves out.")
     if done := unplaced_by(log, Obstacle.DONE):
-        st.caption(f"{counted(len(done), 'earlier fix is', 'earlier fixes are')} already in these labels.")
+        st.caption(f"{number_of(len(done), 'earlier fix is', 'earlier fixes are')} already in these labels.")

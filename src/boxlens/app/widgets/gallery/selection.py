@@ -9,11 +9,10 @@ from boxlens.app.state.view import current_view
 from boxlens.app.widgets.gallery.cards import CROP_SIZE, Card, Gallery, open_dialog
 from boxlens.app.widgets.navigation import page_file
 from boxlens.core.arrays import Ints, argsort_desc
-from boxlens.core.protocols import Protocol
-from boxlens.core.wording import counted
-from boxlens.engine.matcher import matcher_for
-from boxlens.engine.reasons import Evaluation, Findings
-from boxlens.render.drawing.marks import marks
+from boxlens.core.wording import number_of
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.reasons import Findings
+from boxlens.render.drawing.marks import image_marks, marks
 from boxlens.render.drawing.pictures import Pictures
 from boxlens.render.sentences import SentenceWriter
 
@@ -26,8 +25,8 @@ class Selection:
     evaluation: Evaluation
     pred: Ints
     gt: Ints
-    also_under: Protocol | None = None
-    """A second protocol whose verdict each card gives too."""
+    also_under: Evaluation | None = None
+    """The same boxes under another protocol, whose verdict each card gives too."""
 
 
 def open_gallery(selection: Selection) -> None:
@@ -38,7 +37,7 @@ def open_gallery(selection: Selection) -> None:
     order = argsort_desc(score[np.concatenate([selection.pred, partners])])
     open_dialog(
         Gallery(
-            f"{selection.title}: {counted(len(rows), 'box', 'boxes')}",
+            f"{selection.title}: {number_of(len(rows), 'box', 'boxes')}",
             f"{evaluation.settings}. " + ("Most confident first; click one to inspect it." if len(rows) else "None."),
             len(rows),
             lambda index: _card(selection, bool(order[index] >= len(selection.pred)), int(rows[order[index]])),
@@ -48,27 +47,27 @@ def open_gallery(selection: Selection) -> None:
 
 def _card(selection: Selection, is_object: bool, row: int) -> Card:
     whole = selection.evaluation
-    boxes, protocol = whole.data.gt if is_object else whole.data.pred, whole.matcher.protocol
-    image, pictures = int(boxes.image[row]), whole.data.derived(Pictures)
+    boxes = whole.data.gt if is_object else whole.data.pred
+    image, pictures = int(boxes.image[row]), whole.evaluator.cached(Pictures)
 
-    def finding(under: Protocol) -> tuple[Findings, str]:
-        local = Evaluation(matcher_for(pictures.single(image), under), whole.iou, whole.conf)
+    def finding(under: Evaluation) -> tuple[Findings, str]:
+        local = under.on_image(image)
         found = (local.gt if is_object else local.pred)[np.array([row - boxes.span(image).start])]
         return found, next(SentenceWriter(local).sentences(found))
 
-    found, text = finding(protocol)
+    found, text = finding(whole)
     if selection.also_under:
-        text += f"\nUnder {selection.also_under.title}: {finding(selection.also_under)[1]}"
-    mark = next(marks(pictures.single(image), found))
+        text += f"\nUnder {selection.also_under.protocol.title}: {finding(selection.also_under)[1]}"
+    mark = next(marks(whole.on_image(image).data, found))
 
     def inspect() -> None:
         view = current_view()
         view.show(image, mark.id)
         view.set_conf(whole.conf)
-        view.hidden -= {mark.style.key}
+        view.inspect.hidden -= {mark.style.key}
         if view.class_index != mark.class_index:
             view.set_class(None)
         st.switch_page(page_file("inspect"))
 
-    crop = pictures.crop(image, pictures.marks(image, protocol, whole.iou, whole.conf), mark.id, CROP_SIZE)
-    return Card(crop, f"{whole.data.images[image].name} · {mark.caption}", text, mark.style.colour, inspect)
+    crop = pictures.crop(image, image_marks(whole, image), mark.id, CROP_SIZE)
+    return Card(crop, f"{whole.data.images.name[image]} · {mark.caption}", text, mark.style.colour, inspect)

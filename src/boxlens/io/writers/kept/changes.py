@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from boxlens.core.arrays import Floats
-from boxlens.core.dataset import Boxes
+from boxlens.core.boxes import Boxes
 from boxlens.core.geometry import Convention, from_xyxy, to_xyxy
 from boxlens.io.loading import Run
 from boxlens.io.pairing.classes import ids_of

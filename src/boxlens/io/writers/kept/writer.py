@@ -3,20 +3,19 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from boxlens.core.dataset import Boxes
+from boxlens.core.boxes import Boxes
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.wording import listed
 from boxlens.io.loading import Run
-from boxlens.io.parsing.companions import box_files
 from boxlens.io.parsing.document import Document, UnrecognisedError
+from boxlens.io.readers.companions import box_files
 from boxlens.io.readers.reading import class_list_of, read_source
-from boxlens.io.readers.registry import format_of
+from boxlens.io.readers.registry import format_of, recognise
 from boxlens.io.writers.kept.changes import Changes
 from boxlens.io.writers.kept.coco_records import CocoRecords
 from boxlens.io.writers.kept.table_rows import TableRows
 from boxlens.io.writers.predictions import coco_results, csv_results, obstacle
-from boxlens.io.writers.registry import NOT_READ
 
 _MOST_FIELDS = 12
 
@@ -71,8 +70,8 @@ class KeptWriter:
                 yield f"{only} These are left out: {listed(fields, _MOST_FIELDS)}. {self._way_to_keep(format_name)}"
         elif not records and self._has_longer_lines:
             yield f"{only} The outlines, keypoints or track ids in the source are left out."
-        elif not records and self._raw.format in NOT_READ:
-            yield f"{only} Any {NOT_READ[self._raw.format]} in the source are left out."
+        elif not records and format_of(self._raw).not_kept:
+            yield f"{only} Any {format_of(self._raw).not_kept} in the source are left out."
         if setting.method.decay and len(self._raw) and not self._raw.has_scores:
             yield "The predictions have no scores, so the file does not show which ones Soft-NMS would lower."
 
@@ -90,7 +89,7 @@ class KeptWriter:
         files, found = box_files(self.run.pred.files), []
         for document in map(Document, files):
             with suppress(UnrecognisedError):
-                if len(files) == 1 or format_of(document) == self._raw.format:
+                if len(files) == 1 or recognise(document) is format_of(self._raw):
                     found.append(document)
         return found
 

@@ -8,8 +8,8 @@ from boxlens.core.file import File
 from boxlens.io.parsing.class_lists import may_be_class_list
 from boxlens.io.parsing.numbers import NUMBER
 from boxlens.io.photos import is_photo
+from boxlens.io.readers.registry import box_suffixes
 
-_BOX_SUFFIXES = (".json", ".xml", ".csv", ".tsv", ".txt")
 _COMPANION = re.compile(
     r"(.*/)?((readme|licen[cs]e)(\.md|(\.\w+)?\.txt)?|notes\.json|(label_?map|labels|train|val|valid|trainval|test)\.txt)"
     r"|(.*/)?imagesets/.*",
@@ -22,7 +22,8 @@ def box_files(files: Sequence[File]) -> list[File]:
     found = [file for file in files if not is_photo(file)]
     if len(files) > 1 or any(map(may_be_class_list, found)):
         found = [file for file in found if not is_companion(file)]
-    return [file for file in found if file.suffix in _BOX_SUFFIXES] or found
+    suffixes = box_suffixes()
+    return [file for file in found if file.suffix in suffixes] or found
 
 
 def class_list_files(files: Sequence[File]) -> list[File]:

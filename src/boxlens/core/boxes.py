@@ -1,0 +1,95 @@
+"""The table of boxes: the labels of a data set, or the predictions of one run."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from boxlens.core import geometry
+from boxlens.core.arrays import Flags, Floats, Ints, position_in_group
+from boxlens.core.table import Column, Rows, Table
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BoxTable(Table):
+    """The optional columns that a box keeps from its file, whether it is raw or loaded."""
+
+    corners: Floats | None = None
+    """`(N, 4, 2)`: the corners of a rotated box. NaN for an upright one."""
+    mask: Column | None = None
+    """Each box's outline or run lengths, as its reader gives them. None for a box without."""
+    track: Ints | None = None
+    """The id that one object keeps from frame to frame. -1 for a box without."""
+
+    def __getitem__(self, rows: Rows) -> Self:
+        return self.select(rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes(BoxTable):
+    """N boxes, sorted by image and in input order within an image."""
+
+    xyxy: Floats
+    """`(N, 4)` in pixels. For another shape, the upright box round it."""
+    image: Ints
+    """A row of the data set's images."""
+    class_index: Ints
+    """A position in the data set's classes."""
+    score: Floats
+    crowd: Flags
+    difficult: Flags
+    area: Floats
+    """Width times height as the file gave them. Taken from the corners it can differ in the last bit,
+    which is enough to cross a threshold that pycocotools does not cross."""
+    size_area: Floats
+    """What decides small, medium or large: COCO's stored `area` where there is one."""
+    row: Ints
+    """The position in the input."""
+    numbering: Ints | None = None
+    """Each box's `number`, where others have been taken out from between them."""
+
+    @classmethod
+    def from_xyxy(cls, xyxy: ArrayLike, image: ArrayLike, class_index: ArrayLike, score: ArrayLike = 1.0) -> "Boxes":
+        """Ordinary boxes that come from no file.
+
+        Args:
+            xyxy: `(N, 4)` corners.
+            image, class_index, score: `(N,)`, or one value for all.
+        """
+        xyxy = np.array(xyxy, float).reshape(-1, 4)
+        size = len(xyxy)
+        return cls(
+            xyxy,
+            np.full(size, image, np.intp),
+            np.full(size, class_index, np.intp),
+            np.full(size, score, float),
+            crowd=np.zeros(size, bool),
+            difficult=np.zeros(size, bool),
+            area=geometry.area(xyxy),
+            size_area=geometry.area(xyxy),
+            row=np.arange(size),
+        )
+
+    def __len__(self) -> int:
+        return len(self.image)
+
+    def span(self, image: int) -> slice:
+        """The rows of one image."""
+        start, stop = np.searchsorted(self.image, [image, image + 1])
+        return slice(int(start), int(stop))
+
+    @cached_property
+    def ignored(self) -> Flags:
+        return self.crowd | self.difficult
+
+    @cached_property
+    def number(self) -> Ints:
+        """The 3 of P3 or G3."""
+        return position_in_group(self.image) + 1 if self.numbering is None else self.numbering
+
+    def on_image(self, image: int) -> "Boxes":
+        """One image's boxes, for a data set that has only that image."""
+        boxes = self[self.span(image)]
+        return replace(boxes, image=np.zeros_like(boxes.image))

@@ -1,0 +1,190 @@
+"""Everything that shapes a result, as one frozen value.
+
+A field that is declared with `setting` becomes a flag of the commands, a keyword of `boxlens.evaluate`, a key in the
+app's links, a part of the report's command and a part of the cache keys, with no further code.
+"""
+
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from enum import Enum, auto
+from functools import cached_property
+from numbers import Real
+from typing import Any, TypeVar
+
+from boxlens.core.errors import InputError
+from boxlens.core.nms_settings import Suppression
+from boxlens.core.protocols import DEFAULT, PROTOCOLS, RULES, Protocol, choose
+from boxlens.core.wording import threshold_text
+
+T = TypeVar("T")
+Query = dict[str, str | list[str]]
+"""A link's keys and values. A repeated key has a list."""
+
+
+class Stage(Enum):
+    """The stage of the pipeline that reads a setting. A stage is computed again only when its own settings change."""
+
+    TRANSFORM = auto()
+    OVERLAP = auto()
+    MATCH = auto()
+    COUNT = auto()
+
+
+@dataclass(frozen=True)
+class SettingInfo:
+    """How one setting is read, written and explained."""
+
+    stage: Stage
+    help: str
+    parse: Callable[[Any], Any]
+    """From what a person gave to a hashable value. Raises `InputError`. A repeated setting gets all its entries."""
+    write: Callable[[Any], str] = str
+    """From the value, or from each entry of a repeated setting, to text that `parse` takes."""
+    caption: Callable[[Any], str] | None = None
+    """How pages, pictures and reports state it."""
+    metavar: str | None = None
+    text_type: type = str
+    """What a flag's or a link's text is turned into before `parse`."""
+    repeated: bool = False
+    """The flag may be given several times, and the value is a tuple."""
+
+    def texts(self, value: Any) -> list[str]:
+        return [self.write(entry) for entry in (value if self.repeated else () if value is None else (value,))]
+
+
+def setting(default: T, info: SettingInfo) -> T:
+    return field(default=default, metadata={"info": info})
+
+
+def _iou_threshold(value: object) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) <= 1:
+        raise InputError(f"The IoU threshold must be above 0 and at most 1; found {value!r}.")
+    return float(value)
+
+
+def _confidence_threshold(value: object) -> float:
+    if not isinstance(value, Real) or not math.isfinite(value):
+        raise InputError(f"The confidence threshold must be a finite number; found {value!r}.")
+    return float(value)
+
+
+def _one_of(noun: str, names: Collection[str]) -> Callable[[object], str]:
+    def parse(value: object) -> str:
+        if not isinstance(value, str) or value not in names:
+            raise InputError(f"Unknown {noun} {value!r}; expected one of {', '.join(names)}.")
+        return value
+
+    return parse
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Values from people go through `updated`, which checks them. `dataclasses.replace` checks nothing."""
+
+    protocol: str = setting(
+        DEFAULT.name,
+        SettingInfo(
+            Stage.OVERLAP, "How to match and average.", _one_of("protocol", PROTOCOLS), metavar="|".join(PROTOCOLS)
+        ),
+    )
+    rule: str | None = setting(
+        None,
+        SettingInfo(
+            Stage.OVERLAP, f"Another matching rule: {', '.join(RULES)}.", _one_of("rule", RULES), metavar="NAME"
+        ),
+    )
+    iou: float = setting(
+        0.5,
+        SettingInfo(
+            Stage.MATCH,
+            "The overlap that a match needs.",
+            _iou_threshold,
+            caption=lambda iou: f"IoU ≥ {threshold_text(iou)}",
+            text_type=float,
+        ),
+    )
+    conf: float = setting(
+        0.0,
+        SettingInfo(
+            Stage.COUNT,
+            "The lowest score that is kept.",
+            _confidence_threshold,
+            caption=lambda conf: f"confidence ≥ {threshold_text(conf)}",
+            text_type=float,
+        ),
+    )
+    nms: Suppression | None = setting(
+        None,
+        SettingInfo(
+            Stage.TRANSFORM,
+            "Suppress first, as in greedy_0.5 or diou_0.4_agnostic.",
+            lambda value: value if isinstance(value, Suppression) else Suppression.from_key(str(value)),
+            write=lambda nms: nms.key,
+            caption=lambda nms: f"after {nms}",
+            metavar="SETTING",
+        ),
+    )
+
+    def __str__(self) -> str:
+        """What every page and export states."""
+        stated = ((info.caption, getattr(self, name)) for name, info in SETTINGS.items())
+        captions = [caption(value) for caption, value in stated if caption and value not in (None, ())]
+        return " · ".join([f"Protocol: {self.effective_protocol.title}", *captions])
+
+    @cached_property
+    def effective_protocol(self) -> Protocol:
+        """The named protocol, under `rule` if one is given."""
+        return choose(self.protocol, self.rule)
+
+    def updated(self, **values: object) -> "Settings":
+        """A copy with the values that a person gave, as flags or as keywords. Raises `InputError`."""
+        if unknown := values.keys() - SETTINGS.keys():
+            raise InputError(f"Unknown setting {min(unknown)!r}; expected one of {', '.join(SETTINGS)}.")
+        parsed: dict[str, Any] = {
+            name: None if value is None and getattr(DEFAULTS, name) is None else SETTINGS[name].parse(value)
+            for name, value in values.items()
+        }
+        return replace(self, **parsed)
+
+    def of_stages(self, *stages: Stage) -> "Settings":
+        """A cache key: the settings that these stages read, with all others at their defaults."""
+        return Settings(**{name: getattr(self, name) for name, info in SETTINGS.items() if info.stage in stages})
+
+    def at_confidence(self, conf: float) -> "Settings":
+        """With `conf` as the one thing that decides which predictions count. It may be infinite."""
+        return replace(self.of_stages(*(stage for stage in Stage if stage != Stage.COUNT)), conf=conf)
+
+    def to_flags(self, without: Collection[str] = ()) -> list[str]:
+        """The words of a command that asks for these settings."""
+        texts = ((name, info.texts(getattr(self, name))) for name, info in SETTINGS.items() if name not in without)
+        return [word for name, entries in texts for entry in entries for word in (flag_of(name), entry)]
+
+    def to_query(self, start: "Settings") -> Query:
+        """For a link into an app that opens with `start`. An empty value turns off a setting that `start` has."""
+        query: Query = {}
+        for name, info in SETTINGS.items():
+            if not getattr(self, name) == getattr(start, name) == getattr(DEFAULTS, name):
+                texts = info.texts(getattr(self, name)) or [""]
+                query[name] = texts if len(texts) > 1 else texts[0]
+        return query
+
+    def with_query(self, query: Mapping[str, str | Sequence[str]]) -> tuple["Settings", list[str]]:
+        """A copy with the settings that a link names, and the keys whose values were refused."""
+        settings, refused = self, []
+        for name in (name for name in SETTINGS if name in query):
+            info, given = SETTINGS[name], query[name]
+            try:
+                values = [info.text_type(text) for text in ([given] if isinstance(given, str) else given) if text]
+                settings = settings.updated(**{name: values if info.repeated else values[-1] if values else None})
+            except ValueError:
+                refused.append(name)
+        return settings, refused
+
+
+def flag_of(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+SETTINGS: dict[str, SettingInfo] = {each.name: each.metadata["info"] for each in fields(Settings)}
+DEFAULTS = Settings()

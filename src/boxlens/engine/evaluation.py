@@ -1,0 +1,155 @@
+"""The match record: what happened to every box, and why. Every picture, sentence, table and export reads it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from boxlens.core.arrays import Flags, Floats, group_starts
+from boxlens.core.dataset import Dataset
+from boxlens.core.protocols import Protocol
+from boxlens.core.settings import Settings
+from boxlens.engine.matcher import Matcher, Matches, reaches
+from boxlens.engine.overlap_index import OverlapIndex
+from boxlens.engine.overlaps import Pairs
+from boxlens.engine.reasons import NEAR, Findings, Reason
+
+if TYPE_CHECKING:
+    from boxlens.engine.evaluator import Evaluator
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """One data set under one `Settings`. Get one from `Evaluator.evaluate`. Each part is computed when first read."""
+
+    evaluator: "Evaluator"
+    """That of the transformed data: after suppression, if the settings have any."""
+    settings: Settings
+
+    def at(self, **changes: Any) -> "Evaluation":
+        """The same boxes under another threshold, protocol or rule."""
+        return Evaluation(self.evaluator, replace(self.settings, **changes))
+
+    def at_confidence(self, conf: float) -> "Evaluation":
+        """With `conf` as the threshold for every prediction. -inf counts all, and inf none."""
+        return Evaluation(self.evaluator, self.settings.at_confidence(conf))
+
+    def on_image(self, image: int) -> "Evaluation":
+        """One image alone, as image 0. Matching never crosses an image, so its verdicts are the same."""
+        return Evaluation(self.evaluator.on_image(image), self.settings)
+
+    @property
+    def data(self) -> Dataset:
+        return self.evaluator.data
+
+    @property
+    def iou(self) -> float:
+        return self.settings.iou
+
+    @property
+    def conf(self) -> float:
+        return self.settings.conf
+
+    @property
+    def protocol(self) -> Protocol:
+        return self.settings.effective_protocol
+
+    @property
+    def matcher(self) -> Matcher:
+        return self.evaluator.matcher(self.protocol)
+
+    @property
+    def overlap_index(self) -> OverlapIndex:
+        return self.evaluator.overlap_index(self.protocol)
+
+    @cached_property
+    def conf_by_class(self) -> Floats:
+        """`(classes,)`: the confidence threshold that each class is held to."""
+        return self.evaluator.conf_by_class(self.settings)
+
+    @cached_property
+    def counted(self) -> Flags:
+        """For each prediction: whether its score passes the confidence threshold. Read this; never compare scores."""
+        return self.evaluator.counted(self.settings)
+
+    @cached_property
+    def matches(self) -> Matches:
+        return self.evaluator.matches(self.settings)
+
+    def errors(self) -> tuple[Flags, Flags]:
+        """Which predictions are false positives, and which objects are missed. The arrays are the caller's."""
+        return self.matches.errors(self.data, self.counted)
+
+    def fits(self, pairs: Pairs) -> Flags:
+        return reaches(pairs.iou, self.iou)
+
+    @cached_property
+    def pred(self) -> Findings:
+        """The reason of each prediction, row for row."""
+        same, other = self.overlap_index.best_same, self.overlap_index.best_other
+        hits, on_ignored = self.matches.hits, self.matches.on_ignored
+        # Each test, its reason, and whether the partner is then of the same class.
+        tests: list[tuple[Flags, Reason, Flags | bool]] = [
+            (~self.counted, Reason.BELOW_CONF, same.gt >= 0),
+            (self.fits(same), Reason.DUPLICATE, True),
+            (self.fits(other), Reason.WRONG_CLASS, False),
+            (same.iou >= NEAR, Reason.LOOSE, True),
+            (other.iou >= NEAR, Reason.LOOSE_WRONG_CLASS, False),
+        ]
+        holds = [test[0] for test in tests]
+        reason = np.select(holds, [int(test[1]) for test in tests], int(Reason.BACKGROUND))
+        own_class = np.select(holds, [test[2] for test in tests], same.iou >= other.iou)
+        found = Findings.of(
+            same.pred, reason, np.where(own_class, same.gt, other.gt), np.where(own_class, same.iou, other.iou)
+        )
+        found.put(Findings.of(hits.pred, Reason.MATCHED, hits.gt, hits.iou))
+        ignored_as = np.where(self.data.gt.crowd[on_ignored.gt], Reason.IN_CROWD, Reason.ON_DIFFICULT)
+        found.put(Findings.of(on_ignored.pred, ignored_as, on_ignored.gt, on_ignored.iou))
+        duplicates = np.flatnonzero(found.reason == Reason.DUPLICATE)
+        hit_of_object = np.zeros(len(self.data.gt), np.intp)
+        hit_of_object[hits.gt] = np.arange(len(hits))
+        winners = hits[hit_of_object[found.partner[duplicates]]]
+        found.rival[duplicates], found.rival_iou[duplicates] = winners.pred, winners.iou
+        return found
+
+    @cached_property
+    def gt(self) -> Findings:
+        """The reason of each object, row for row."""
+        found = self.objects_without_predictions()
+        miss_causes = self.miss_causes()
+        found.put(miss_causes[group_starts(miss_causes.box)])
+        uncounted = self.matcher.match(self.iou).hits
+        uncounted = uncounted[~self.counted[uncounted.pred]]
+        found.put(Findings.of(uncounted.gt, Reason.MISS_BELOW_CONF, uncounted.pred, uncounted.iou))
+        hits = self.matches.hits
+        found.put(Findings.of(hits.gt, Reason.FOUND, hits.pred, hits.iou))
+        return found
+
+    def objects_without_predictions(self) -> Findings:
+        """What holds for each object when there are no predictions."""
+        gt = self.data.gt
+        reason = np.select([gt.crowd, gt.difficult], [Reason.CROWD, Reason.DIFFICULT], Reason.MISS_NOTHING_NEAR)
+        return Findings.of(np.arange(len(gt)), reason)
+
+    def miss_causes(self) -> Findings:
+        """A row for each missed object and each counted prediction that overlaps it; the most specific cause first."""
+        data, pairs = self.data, self.overlap_index.by_object
+        taken = np.zeros(len(data.gt), dtype=bool)
+        taken[self.matches.hits.gt] = True
+        pairs = pairs[~taken[pairs.gt] & self.counted[pairs.pred]]
+        same_class, fits = data.pred.class_index[pairs.pred] == data.gt.class_index[pairs.gt], self.fits(pairs)
+        # A true positive of another object is not a wrong class for this one.
+        wrong_class = fits & (self.pred.reason[pairs.pred] != Reason.MATCHED)
+        reason = np.select(
+            [same_class & fits, wrong_class, same_class & (pairs.iou >= NEAR)],
+            [Reason.MISS_NEIGHBOUR, Reason.MISS_WRONG_CLASS, Reason.MISS_LOOSE],
+            Reason.MISS_NOTHING_NEAR,
+        )
+        miss_causes = Findings.of(pairs.gt, reason, pairs.pred, pairs.iou)
+        lost = np.flatnonzero(fits & (reason != Reason.MISS_WRONG_CLASS))
+        miss_causes.rival[lost], miss_causes.rival_iou[lost] = (
+            self.pred.partner[pairs.pred[lost]],
+            self.pred.iou[pairs.pred[lost]],
+        )
+        return miss_causes[np.lexsort((reason, pairs.gt))]

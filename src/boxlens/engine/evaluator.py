@@ -1,0 +1,115 @@
+"""The pipeline: transform, overlap, match, count. Each stage is cached on only the settings that it reads."""
+
+import threading
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from cachetools import LRUCache, cached
+
+from boxlens.core.arrays import Flags, Floats
+from boxlens.core.dataset import Dataset
+from boxlens.core.protocols import Protocol
+from boxlens.core.settings import DEFAULTS, Settings, Stage
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.matcher import Matcher, Matches, by_prediction
+from boxlens.engine.overlap_index import OverlapIndex
+from boxlens.engine.overlaps import Pairs, find_pairs
+from boxlens.engine.suppression.stage import suppress
+
+T = TypeVar("T")
+
+
+class Evaluator:
+    """Evaluates one data set under any settings, and keeps what it has computed. Threads may share it."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.data = data
+        self._values: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, threading.RLock] = {}
+
+    def evaluate(self, settings: Settings = DEFAULTS) -> Evaluation:
+        """The match record. Only the transforms run now; the rest waits until the record is read."""
+        transforms = settings.of_stages(Stage.TRANSFORM)
+        return Evaluation(self if transforms == DEFAULTS else self.recent(4, _transformed, transforms), settings)
+
+    def pairs(self, same_class: bool, plus_one: bool = False) -> Pairs:
+        """The predictions and objects that overlap, either of one class or of different ones."""
+        return self.cached(_pairs, same_class, plus_one)
+
+    def matcher(self, protocol: Protocol) -> Matcher:
+        return self.cached(_matcher, protocol)
+
+    def overlap_index(self, protocol: Protocol) -> OverlapIndex:
+        return self.cached(_overlap_index, protocol)
+
+    def conf_by_class(self, settings: Settings) -> Floats:
+        """`(classes,)`: the lowest score that counts."""
+        return np.full(len(self.data.classes), settings.conf)
+
+    def counted(self, settings: Settings) -> Flags:
+        return self.recent(48, _counted, settings.of_stages(Stage.COUNT))
+
+    def matches(self, settings: Settings) -> Matches:
+        if settings.effective_protocol.rule.by_score:
+            # The matcher keeps one match for all confidences, so these are quick to make again.
+            return _matches(self, settings)
+        return self.recent(128, _matches, settings.of_stages(Stage.OVERLAP, Stage.MATCH, Stage.COUNT))
+
+    def on_image(self, image: int) -> "Evaluator":
+        return self.recent(64, _on_image, image)
+
+    def cached(self, build: Callable[..., T], *key: Hashable) -> T:
+        """`build(self, *key)`, computed once and kept as long as the evaluator. For keys with few values."""
+        entry = (build, *key)
+        if entry not in self._values:
+            # Thirty visitors who arrive together would otherwise each compute it.
+            with self._locks.setdefault(entry, threading.RLock()):
+                if entry not in self._values:
+                    self._values[entry] = build(self, *key)
+            self._locks.pop(entry, None)
+        return cast("T", self._values[entry])
+
+    def recent(self, keep: int, build: Callable[..., T], *key: Hashable, **unkeyed: Any) -> T:
+        """As `cached`, but only the last `keep` results stay. `unkeyed`, such as a progress bar, changes no result."""
+        return cast("T", self.cached(_lru, build, keep)(*key, **unkeyed))
+
+
+def _lru(evaluator: Evaluator, build: Callable[..., Any], keep: int) -> Callable[..., Any]:
+    return cached(LRUCache(keep), lambda *key, **unkeyed: key, threading.Lock())(partial(build, evaluator))
+
+
+def _transformed(evaluator: Evaluator, settings: Settings) -> Evaluator:
+    data = evaluator.data
+    if settings.nms:
+        data = suppress(data, settings.nms)
+    return Evaluator(data)
+
+
+def _pairs(evaluator: Evaluator, same_class: bool, plus_one: bool) -> Pairs:
+    return find_pairs(evaluator.data.pred, evaluator.data.gt, same_class, plus_one)
+
+
+def _matcher(evaluator: Evaluator, protocol: Protocol) -> Matcher:
+    return Matcher(evaluator.data, protocol, by_prediction(evaluator.pairs(True, protocol.plus_one), protocol))
+
+
+def _overlap_index(evaluator: Evaluator, protocol: Protocol) -> OverlapIndex:
+    return OverlapIndex(evaluator.matcher(protocol), evaluator.pairs(False, protocol.plus_one))
+
+
+def _counted(evaluator: Evaluator, settings: Settings) -> Flags:
+    """The one place that compares a score with the confidence threshold."""
+    pred = evaluator.data.pred
+    counted: Flags = pred.score >= evaluator.conf_by_class(settings)[pred.class_index]
+    counted.flags.writeable = False
+    return counted
+
+
+def _matches(evaluator: Evaluator, settings: Settings) -> Matches:
+    return evaluator.matcher(settings.effective_protocol).match(settings.iou, evaluator.counted(settings))
+
+
+def _on_image(evaluator: Evaluator, image: int) -> Evaluator:
+    return Evaluator(evaluator.data.on_image(image))

@@ -1,0 +1,27 @@
+"""Whether a file is XML, JSON, a table or lines of words."""
+
+import re
+from typing import Literal
+
+from boxlens.io.parsing.delimited import find_header
+from boxlens.io.parsing.document import Document
+from boxlens.io.parsing.numbers import trailing_numbers
+
+Syntax = Literal["xml", "json", "table", "lines"]
+
+
+def syntax_of(document: Document) -> Syntax:
+    suffix = document.file.suffix
+    if suffix == ".xml" or re.match(r"\s*<(\?xml|annotations?[\s>])", document.text):
+        return "xml"
+    if suffix == ".json" or re.match(r'\s*(\{\s*"|\[\s*[{\]])', document.text):
+        return "json"
+    return "table" if suffix in (".csv", ".tsv") or _is_table(document) else "lines"
+
+
+def _is_table(document: Document) -> bool:
+    head = [line for line in document.text[:2000].splitlines() if line.strip()][:5]
+    if all(trailing_numbers(line.split()) >= 4 for line in head):
+        return False
+    is_delimited = len(head[0].split()) < 5 and len(re.findall("[,;|]", head[0])) > 3
+    return is_delimited or find_header(document) is not None
