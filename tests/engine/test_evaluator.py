@@ -14,6 +14,7 @@ from boxlens.core.protocols import RULES
 from boxlens.core.settings import Settings
 from boxlens.engine import evaluator as pipeline
 from boxlens.engine.evaluator import Evaluator
+from boxlens.engine.metrics.breakdown import by_class
 from boxlens.engine.metrics.counts import count
 from boxlens.engine.reasons import Reason
 from tests.support import evaluated, random_data
@@ -64,3 +65,13 @@ def test_what_python_callers_computed_goes_with_their_data():
     del data
     gc.collect()
     assert boxes() is None
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_thresholds_that_differ_by_class_need_only_conf_by_class(monkeypatch, rule):
+    data, thresholds = random_data(2), np.array([0.2, 0.8, 0.5])
+    alone = [count(evaluated(data, conf=conf, rule=rule), index) for index, conf in enumerate(thresholds)]
+    monkeypatch.setattr("boxlens.engine.confidence.conf_by_class", lambda data, settings: thresholds)
+    evaluation = evaluated(data, rule=rule)
+    assert [count(evaluation, index) for index in range(3)] == [group.counts for group in by_class(evaluation)] == alone
+    assert count(evaluation).fp == sum(counts.fp for counts in alone)

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from boxlens.core.arrays import Flags, Floats, group_starts
+from boxlens.core.arrays import Flags, group_starts
 from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import Protocol
 from boxlens.core.settings import Settings
+from boxlens.engine.confidence import ConfidenceFilter
 from boxlens.engine.matcher import Matcher, Matches, reaches
 from boxlens.engine.overlap_index import OverlapIndex
 from boxlens.engine.overlaps import Pairs
@@ -64,18 +65,21 @@ class Evaluation:
         return self.evaluator.overlap_index(self.protocol)
 
     @cached_property
-    def conf_by_class(self) -> Floats:
-        """`(classes,)`: the confidence threshold that each class is held to."""
-        return self.evaluator.conf_by_class(self.settings)
+    def confidence(self) -> ConfidenceFilter:
+        return self.evaluator.confidence(self.settings)
 
-    @cached_property
+    @property
     def counted(self) -> Flags:
         """For each prediction: whether its score passes the confidence threshold. Read this; never compare scores."""
-        return self.evaluator.counted(self.settings)
+        return self.confidence.counted
 
     @cached_property
     def matches(self) -> Matches:
-        return self.evaluator.matches(self.settings)
+        if not self.protocol.rule.by_score:
+            return self.evaluator.rematched(self.settings)
+        # Less confident predictions choose later and change nothing, so one match serves every confidence.
+        everything, counted = self.matcher.match(self.iou), self.confidence.of_ranked
+        return Matches(counted(everything.hits), counted(everything.on_ignored))
 
     def errors(self) -> tuple[Flags, Flags]:
         """Which predictions are false positives, and which objects are missed. The arrays are the caller's."""

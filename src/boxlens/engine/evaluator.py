@@ -5,13 +5,12 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any, TypeVar, cast
 
-import numpy as np
 from cachetools import LRUCache, cached
 
-from boxlens.core.arrays import Flags, Floats
 from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import Protocol
 from boxlens.core.settings import DEFAULTS, Settings, Stage
+from boxlens.engine.confidence import ConfidenceFilter
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.matcher import Matcher, Matches, by_prediction
 from boxlens.engine.overlap_index import OverlapIndex
@@ -44,18 +43,12 @@ class Evaluator:
     def overlap_index(self, protocol: Protocol) -> OverlapIndex:
         return self.cached(_overlap_index, protocol)
 
-    def conf_by_class(self, settings: Settings) -> Floats:
-        """`(classes,)`: the lowest score that counts."""
-        return np.full(len(self.data.classes), settings.conf)
+    def confidence(self, settings: Settings) -> ConfidenceFilter:
+        return self.recent(48, _confidence, settings.of_stages(Stage.COUNT))
 
-    def counted(self, settings: Settings) -> Flags:
-        return self.recent(48, _counted, settings.of_stages(Stage.COUNT))
-
-    def matches(self, settings: Settings) -> Matches:
-        if settings.effective_protocol.rule.by_score:
-            # The matcher keeps one match for all confidences, so these are quick to make again.
-            return _matches(self, settings)
-        return self.recent(128, _matches, settings.of_stages(Stage.OVERLAP, Stage.MATCH, Stage.COUNT))
+    def rematched(self, settings: Settings) -> Matches:
+        """A match of the counted predictions alone, which a rule that is not ordered by score needs."""
+        return self.recent(128, _rematched, settings.of_stages(Stage.OVERLAP, Stage.MATCH, Stage.COUNT))
 
     def on_image(self, image: int) -> "Evaluator":
         return self.recent(64, _on_image, image)
@@ -99,16 +92,12 @@ def _overlap_index(evaluator: Evaluator, protocol: Protocol) -> OverlapIndex:
     return OverlapIndex(evaluator.matcher(protocol), evaluator.pairs(False, protocol.plus_one))
 
 
-def _counted(evaluator: Evaluator, settings: Settings) -> Flags:
-    """The one place that compares a score with the confidence threshold."""
-    pred = evaluator.data.pred
-    counted: Flags = pred.score >= evaluator.conf_by_class(settings)[pred.class_index]
-    counted.flags.writeable = False
-    return counted
+def _confidence(evaluator: Evaluator, settings: Settings) -> ConfidenceFilter:
+    return ConfidenceFilter(evaluator.data, settings)
 
 
-def _matches(evaluator: Evaluator, settings: Settings) -> Matches:
-    return evaluator.matcher(settings.effective_protocol).match(settings.iou, evaluator.counted(settings))
+def _rematched(evaluator: Evaluator, settings: Settings) -> Matches:
+    return evaluator.matcher(settings.effective_protocol).match(settings.iou, evaluator.confidence(settings).counted)
 
 
 def _on_image(evaluator: Evaluator, image: int) -> Evaluator:

@@ -59,16 +59,9 @@ class Matcher:
         self._over_all_scores = lru_cache(maxsize=128)(partial(self._assign, self._contested, self._fallback))
 
     def match(self, iou: float, counted: Flags | None = None) -> Matches:
-        """Matches the `counted` predictions, by default all, to objects that they overlap by `iou` or more.
-
-        Within a class, `counted` must hold the most confident predictions. Under a rule that is ordered by score
-        the others then come too late to change anything, and one match serves every confidence threshold.
-        """
+        """Matches the `counted` predictions, by default all, to objects that they overlap by `iou` or more."""
         if counted is None:
             return self._over_all_scores(iou)
-        if self.protocol.rule.by_score:
-            everything = self._over_all_scores(iou)
-            return Matches(*(pairs[counted[pairs.pred]] for pairs in (everything.hits, everything.on_ignored)))
         contested, fallback = (pairs[counted[pairs.pred]] for pairs in (self._contested, self._fallback))
         return self._assign(contested, fallback, iou)
 

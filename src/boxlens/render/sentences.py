@@ -141,7 +141,7 @@ class SentenceWriter:
         class_index = own.class_index.item(found.box)
         words = {"own": data.classes[class_index], "threshold": self._threshold}
         if "{score}" in body:
-            words["conf"] = self._conf or threshold_text(self._evaluation.conf_by_class.item(class_index))
+            words["conf"] = self._conf or threshold_text(self._evaluation.confidence.by_class.item(class_index))
             pred = found.partner if of_object else found.box
             words["score"], words["partner_id"] = precise_text(data.pred.score[pred]), f"P{data.pred.number.item(pred)}"
         if found.partner < 0 or found.reason == Reason.BELOW_CONF:

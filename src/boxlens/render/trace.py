@@ -39,7 +39,7 @@ def _row(evaluation: Evaluation, boxes: Boxes, row: int, reason: Reason, sentenc
         "verdict": reason.verdict,
         "reason": reason.key,
         "iou_threshold": evaluation.iou,
-        "conf_threshold": evaluation.conf_by_class.item(boxes.class_index[row]),
+        "conf_threshold": evaluation.confidence.by_class.item(boxes.class_index[row]),
         "protocol": evaluation.protocol.name,
         "suppression": data.suppression,
         "sentence": sentence,

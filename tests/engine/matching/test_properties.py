@@ -23,11 +23,10 @@ def as_dict(matches):
 def test_greedy_rules_agree_with_the_naive_twin(seed):
     data = random_data(seed)
     for preset in ("coco", "voc"):
-        for protocol in (choose(preset, name) for name, rule in RULES.items() if not rule.optimal):
+        for name in (name for name, rule in RULES.items() if not rule.optimal):
             for iou, conf in THRESHOLDS:
-                assert as_dict(Evaluator(data).matcher(protocol).match(iou, data.pred.score >= conf)) == naive.match(
-                    data, protocol, iou, conf
-                )
+                evaluation = evaluated(data, iou=iou, conf=conf, protocol=preset, rule=name)
+                assert as_dict(evaluation.matches) == naive.match(data, evaluation.protocol, iou, conf)
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -43,7 +43,7 @@ def _cells(evaluator: Evaluator) -> list[Ints]:
 
 def _counted_by_cell(evaluator: Evaluator, settings: Settings) -> Ints:
     cells = len(evaluator.data.classes) * len(SIZES)
-    return np.bincount(evaluator.cached(_cells)[1], evaluator.counted(settings), cells).astype(np.intp)
+    return np.bincount(evaluator.cached(_cells)[1], evaluator.confidence(settings).counted, cells).astype(np.intp)
 
 
 def _by_class_and_size(evaluation: Evaluation) -> Ints:

@@ -39,25 +39,22 @@ def rates(tp: Ints, fp: Ints, fn: Ints) -> tuple[Floats, Floats, Floats]:
 
 def population(evaluator: Evaluator, class_index: int | None) -> tuple[Floats, int]:
     """The scores in ascending order and the number of objects, of one class or all."""
-    pred = evaluator.data.pred
-    scores = pred.score if class_index is None else pred.score[pred.class_index == class_index]
-    return np.sort(scores), evaluator.cached(_objects, class_index)
-
-
-def _objects(evaluator: Evaluator, class_index: int | None) -> int:
-    gt = evaluator.data.gt
-    return int(np.count_nonzero(~gt.ignored if class_index is None else ~gt.ignored & (gt.class_index == class_index)))
+    gt, pred = evaluator.data.gt, evaluator.data.pred
+    if class_index is None:
+        return np.sort(pred.score), int((~gt.ignored).sum())
+    return np.sort(pred.score[pred.class_index == class_index]), int((gt.class_index[~gt.ignored] == class_index).sum())
 
 
 def count(evaluation: Evaluation, class_index: int | None = None) -> Counts:
     """The counts of one class, or of all."""
-    data, matches, counted = evaluation.data, evaluation.matches, evaluation.counted
+    data, matches = evaluation.data, evaluation.matches
+    scores, objects = evaluation.evaluator.cached(population, class_index)
     tp, ignored = (
         len(pairs) if class_index is None else int((data.gt.class_index[pairs.gt] == class_index).sum())
         for pairs in (matches.hits, matches.on_ignored)
     )
-    total = int(np.count_nonzero(counted if class_index is None else counted & (data.pred.class_index == class_index)))
-    return Counts(tp, total - tp - ignored, evaluation.evaluator.cached(_objects, class_index) - tp, ignored)
+    total = evaluation.confidence.total(scores, class_index)
+    return Counts(tp, total - tp - ignored, objects - tp, ignored)
 
 
 def count_at_levels(evaluation: Evaluation, levels: Floats, class_index: int | None) -> tuple[Ints, Ints, Ints]:
