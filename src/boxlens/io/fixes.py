@@ -1,4 +1,4 @@
-"""The names of the repairs that can be asked for while reading."""
+"""The fixes that a user can ask for when a source is read, and how they are spelled."""
 
 import re
 from collections.abc import Iterable
@@ -39,7 +39,11 @@ Fixes = dict[str, tuple[float, ...]]
 
 
 def parse_fixes(fixes: Iterable[str]) -> Fixes:
-    """Each fix's name and its numbers."""
+    """Maps each fix's name to its numbers: "resized=640x480" gives `{"resized": (640, 480)}`.
+
+    Raises:
+        InputError: A fix is unknown, or its arguments are malformed.
+    """
     parsed = {}
     for fix in fixes:
         name = fix.partition("=")[0]

@@ -1,4 +1,4 @@
-"""What a reader returns: one side's boxes as its files wrote them, before any pairing."""
+"""What a reader returns: one source's boxes as its files wrote them, before any pairing."""
 
 import re
 import unicodedata
@@ -26,12 +26,14 @@ _SET = re.compile(r"1([.,]0+)?|true|yes|y", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class ImageRef:
+    """An image as an annotation file names and describes it."""
+
     name: str
     size: tuple[float, float] | None = None
     id: str | None = None
     """COCO's image id. It equals `name` where the file gives nothing else."""
     alias: str | None = None
-    """A second name, tried when the first finds no partner."""
+    """A second name, tried when `name` cannot be paired."""
     sequence: str | None = None
     frame: int | None = None
     fields: Mapping[str, object] = field(default_factory=dict, compare=False)
@@ -45,28 +47,35 @@ class RawAnnotations(BoxTable):
     convention: Convention
     images: Sequence[ImageRef]
     classes: Sequence[str]
+    """The distinct class names or class ids, as written."""
     image: Ints
+    """`(N,)` positions in `images`."""
     class_index: Ints
+    """`(N,)` positions in `classes`."""
     numbers: Floats
-    """The four numbers of each box, in `convention`."""
+    """`(N, 4)`: the coordinates of each box, in `convention`."""
     score: Floats
-    """NaN where there is none."""
+    """`(N,)`, NaN for a box without a score."""
     crowd: Flags
     difficult: Flags
     size_area: Floats
+    """`(N,)`: the area that the file states, such as COCO's `area`. NaN where it states none."""
     row: Ints
+    """`(N,)`: each box's position in reading order, which selecting rows leaves unchanged."""
     place: Callable[[int], str]
-    """The file and the line or record of a `row`."""
+    """Given a `row`, names its file and its line or record, for messages."""
     has_scores: bool
     fractions: bool = False
+    """The coordinates are fractions of the image size, not pixels."""
     class_kind: ClassKind = "names"
+    """Whether `classes` holds class ids, class names, or values that could be either."""
     names: Mapping[str, str] = field(default_factory=dict)
-    """The class list: names by id."""
+    """The class list: class names by class id."""
     notices: tuple[Notice, ...] = ()
     anonymous: bool = False
-    """One image, named only after the file, which people often call labels.txt."""
+    """There is one image, and its name says little: it is that of the file, which is often just labels.txt."""
     outlines: bool = False
-    """Some boxes stand for polygons or poses."""
+    """Some boxes come from polygons or poses."""
 
     def __len__(self) -> int:
         return len(self.row)
@@ -74,7 +83,7 @@ class RawAnnotations(BoxTable):
 
 def indexed(values: Iterable[Key]) -> tuple[list[Key], Ints]:
     """The distinct values in order of appearance, and each value's position among them."""
-    # A new value gets the next number, with no Python step for each value.
+    # The dict numbers each new value itself, which avoids a Python loop over the values.
     positions: dict[Key, int] = defaultdict(count().__next__)
     index = np.fromiter(map(positions.__getitem__, values), np.intp)
     return list(positions), index
@@ -89,11 +98,12 @@ def clean_name(value: object) -> str:
 
 
 def stated_size(width: float | None, height: float | None) -> tuple[float, float] | None:
-    """Tools write 0 for a size that they do not know."""
+    """The image size that a file gives, or None if it is unusable. Tools write 0 for an unknown size."""
     return (width, height) if width and height and 0 < width < 1e9 and 0 < height < 1e9 else None
 
 
 def is_set(flag: object) -> bool:
+    """Whether a value from a file means "yes": 1, true, yes or y."""
     return _SET.fullmatch(str(flag).strip()) is not None
 
 
@@ -102,7 +112,7 @@ def new_annotations(
     convention: Convention,
     images: Sequence[ImageRef],
     image: Ints,
-    labels: Iterable[Hashable],
+    written_classes: Iterable[Hashable],
     numbers: Floats,
     place: Callable[[int], str],
     score: Floats | None = None,
@@ -110,13 +120,31 @@ def new_annotations(
     difficult: Flags | None = None,
     size_area: Floats | None = None,
 ) -> RawAnnotations:
-    written, class_index = indexed(labels)
-    classes, merged = indexed(map(clean_name, written))
-    class_index, size = merged[class_index], len(class_index)
+    """Builds `RawAnnotations` from whole columns, for N boxes.
+
+    Args:
+        format_name: The reader's `name`.
+        convention: What the four numbers of a box mean.
+        images: Every image that the files list, with or without boxes.
+        image: `(N,)` positions in `images`.
+        written_classes: Each box's class name or class id, as written.
+        numbers: `(N, 4)` coordinates, or the same values flat.
+        place: Given a row, names its file and its line or record.
+        score: `(N,)`, NaN for a box without a score.
+        crowd: `(N,)` crowd flags.
+        difficult: `(N,)` difficult flags.
+        size_area: `(N,)` areas as the file states them.
+
+    Raises:
+        InputError: A box has an empty class.
+    """
+    distinct, class_index = indexed(written_classes)
+    classes, merged = indexed(map(clean_name, distinct))
+    class_index, box_count = merged[class_index], len(class_index)
     if "" in classes:
         raise InputError(f"{place(int(np.argmax(class_index == classes.index(''))))}: expected a class, found none.")
-    crowds, difficults = (np.zeros(size, bool) if flags is None else flags for flags in (crowd, difficult))
-    scores, areas = (np.full(size, np.nan) if column is None else column for column in (score, size_area))
+    crowds, difficults = (np.zeros(box_count, bool) if flags is None else flags for flags in (crowd, difficult))
+    scores, areas = (np.full(box_count, np.nan) if column is None else column for column in (score, size_area))
     return RawAnnotations(
         format_name,
         convention,
@@ -124,12 +152,12 @@ def new_annotations(
         classes,
         image,
         class_index,
-        numbers.reshape(size, 4),
+        numbers.reshape(box_count, 4),
         scores,
         crowds,
         difficults,
         areas,
-        np.arange(size),
+        np.arange(box_count),
         place,
         has_scores=not np.isnan(scores).all(),
     )
@@ -177,7 +205,7 @@ class AnnotationsBuilder:
         self._rows.append((image, class_name, box, place, score, difficult))
 
     def finish(self, shown: str) -> RawAnnotations:
-        """`shown` names the file in the warning about skipped shapes."""
+        """The collected boxes. `shown` names the file in the notice about skipped shapes."""
         image, class_names, boxes, places, scores, difficult = ([row[i] for row in self._rows] for i in range(6))
         raw = new_annotations(
             self._format,
@@ -192,7 +220,8 @@ class AnnotationsBuilder:
         )
         if self._fields:
             rows = range(len(raw))
-            raw = replace(raw, fields={name: object_column([*map(of.get, rows)]) for name, of in self._fields.items()})
+            fields = {name: object_column([*map(by_row.get, rows)]) for name, by_row in self._fields.items()}
+            raw = replace(raw, fields=fields)
         if not self.skipped:
             return raw
         kinds = listed(f"{kind}: {number}" for kind, number in self.skipped.most_common())
@@ -200,35 +229,45 @@ class AnnotationsBuilder:
         return replace(raw, notices=(Notice(text),))
 
 
-def joined(raws: Sequence[RawAnnotations], shown: str) -> RawAnnotations:
-    """Sheets of one format, from several files, as one."""
-    if len(raws) == 1:
-        return raws[0]
-    filled = [raw for raw in raws if len(raw)] or raws
-    if len({(raw.convention, raw.fractions) for raw in filled}) > 1:
+def joined(parts: Sequence[RawAnnotations], shown: str) -> RawAnnotations:
+    """Concatenates the raw annotations of several files of one format.
+
+    Args:
+        parts: Those of each file; at least one.
+        shown: How a message names the source.
+
+    Raises:
+        InputError: The files differ in their box convention or their unit.
+    """
+    if len(parts) == 1:
+        return parts[0]
+    filled = [part for part in parts if len(part)] or parts
+    if len({(part.convention, part.fractions) for part in filled}) > 1:
         raise InputError(f"{shown}: its files write boxes in different ways. Open one of them.")
     # Each file may number its classes in its own way, so unless all lists agree, names replace the ids.
-    shared = all(raw.names == raws[0].names for raw in raws)
-    classes, class_index_of = indexed(key if shared else s.names.get(key, key) for s in raws for key in s.classes)
-    images, image_of = indexed(ref for raw in raws for ref in raw.images)
+    same_class_list = all(part.names == parts[0].names for part in parts)
+    classes, class_index_of = indexed(
+        key if same_class_list else part.names.get(key, key) for part in parts for key in part.classes
+    )
+    images, image_of = indexed(ref for part in parts for ref in part.images)
     starts, class_starts, image_starts = np.cumsum(
-        [(0, 0, 0), *((len(raw), len(raw.classes), len(raw.images)) for raw in raws)], axis=0
+        [(0, 0, 0), *((len(part), len(part.classes), len(part.images)) for part in parts)], axis=0
     ).T
-    whole, part = raws[0].followed_by(*raws[1:]), np.repeat(np.arange(len(raws)), np.diff(starts))
+    whole, part_of = parts[0].followed_by(*parts[1:]), np.repeat(np.arange(len(parts)), np.diff(starts))
     return replace(
         whole,
-        class_index=class_index_of[whole.class_index + class_starts[part]],
-        image=image_of[whole.image + image_starts[part]],
-        row=np.arange(len(part)),
+        class_index=class_index_of[whole.class_index + class_starts[part_of]],
+        image=image_of[whole.image + image_starts[part_of]],
+        row=np.arange(len(part_of)),
         convention=filled[0].convention,
         fractions=filled[0].fractions,
         outlines=filled[0].outlines,
         images=images,
         classes=classes,
-        class_kind=filled[0].class_kind if shared else "names",
-        names=raws[0].names if shared else {name: name for raw in raws for name in raw.names.values()},
-        place=lambda row: raws[part[row]].place(int(row - starts[part[row]])),
-        has_scores=any(raw.has_scores for raw in raws),
-        notices=tuple(notice for raw in raws for notice in raw.notices),
+        class_kind=filled[0].class_kind if same_class_list else "names",
+        names=parts[0].names if same_class_list else {name: name for part in parts for name in part.names.values()},
+        place=lambda row: parts[part_of[row]].place(int(row - starts[part_of[row]])),
+        has_scores=any(part.has_scores for part in parts),
+        notices=tuple(notice for part in parts for notice in part.notices),
         anonymous=False,
     )

@@ -1,4 +1,4 @@
-"""Where one side's boxes come from, and how the person wants them read."""
+"""One input of labels or predictions (a file, folder, zip or arrays), and the options for reading it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -22,15 +22,17 @@ class AnnotationSource:
     arrays: object = None
     format: str | None = None
     box: Convention | None = None
+    """The box convention, where the user has stated it."""
     names: File | Mapping[str, str] | None = None
+    """The class list: a file, or class names by class id."""
     columns: str | None = None
     fixes: tuple[str, ...] = ()
     as_labels: bool = False
-    """On the side of the predictions: a second set of labels."""
+    """The role is "pred", but the files are a second set of labels to compare with the first."""
     is_shared: bool = False
     """Others will see what is read from it, so image names that are absolute paths are shortened."""
     keypoints: tuple[int, int] | None = None
-    """For pose rows, from the class list: points, and numbers a point."""
+    """For pose rows, from the class list: the number of keypoints, and of values for each."""
 
     def __post_init__(self) -> None:
         if self.box is not None and self.box not in CONVENTIONS:
@@ -42,6 +44,7 @@ class AnnotationSource:
         return "other labels" if self.as_labels else ROLE_NOUNS[self.role]
 
     def flag(self, option: str) -> str:
+        """The command-line flag that sets `option` for this source, such as `--gt-format`."""
         return f"--{self.role}-{option}"
 
     def with_options(self, options: Mapping[str, Any]) -> "AnnotationSource":

@@ -36,7 +36,7 @@ TITLES = {
     Reason.DIFFICULT: "Ignored",
 }
 
-# {own} is the box's class. {partner} is the box on the other side, and {other} that one's class.
+# {own} is the box's class. {partner} is a prediction's label or a label's prediction, and {other} is its class.
 _BODIES = {
     Reason.MATCHED: "this box takes {other} {partner} with IoU {iou}, at or above the threshold {threshold}.",
     Reason.WRONG_CLASS: "this box says {own}, but it fits {partner} (IoU {iou}), which is labelled {other}.",
@@ -70,20 +70,21 @@ _ALONE = {
 
 
 def prediction_text(pred: Boxes, row: int) -> str:
+    """A prediction's id and score, such as "P3 (0.91)"."""
     return f"P{pred.number.item(row)} ({score_text(pred.score.item(row))})"
 
 
 def suppression_sentences(data: Dataset, rows: slice | Ints) -> Iterator[str]:
-    """For some of the boxes that suppression took out."""
-    if not (gone := data.suppressed):
+    """One sentence for each of the given rows of `data.suppressed.boxes`, saying what suppressed it."""
+    if not (suppressed := data.suppressed):
         return
-    setting, by = gone.setting, gone.by[rows]
+    setting, by = suppressed.setting, suppressed.by[rows]
     outcome = (
         f"which lowered its score below {LOWEST_SCORE:g}"
         if setting.method.decay
         else f"above the NMS threshold {threshold_text(setting.threshold)}"
     )
-    overlaps = nms_overlap(setting, gone.boxes, np.arange(len(gone.boxes))[rows], data.pred, by)
+    overlaps = nms_overlap(setting, suppressed.boxes, np.arange(len(suppressed.boxes))[rows], data.pred, by)
     for winner, measured in zip(by.tolist(), overlaps.tolist(), strict=True):
         yield f"Suppressed: it overlaps {prediction_text(data.pred, winner)} by {precise_text(measured)}, {outcome}."
 
@@ -98,7 +99,13 @@ class _Finding(NamedTuple):
 
 
 class SentenceWriter:
-    """Words findings. The thresholds can be given as placeholders, for a reader that fills them in later."""
+    """Explains an evaluation's findings in words.
+
+    Args:
+        evaluation: Where the findings come from.
+        threshold: Text to write in place of the IoU threshold, such as a placeholder that is filled in later.
+        conf: The same for the confidence threshold.
+    """
 
     def __init__(self, evaluation: Evaluation, threshold: str | None = None, conf: str | None = None) -> None:
         self._evaluation = evaluation
@@ -107,25 +114,27 @@ class SentenceWriter:
         self._conf = conf
 
     def sentences(self, findings: Findings) -> Iterator[str]:
+        """One sentence for each finding, in the same order."""
         columns = (getattr(findings, name).tolist() for name in _Finding._fields)
         for box, code, *rest in zip(*columns, strict=True):
-            found = _Finding(box, REASONS[code], *rest)
-            body = self._duplicate(found) if found.reason == Reason.DUPLICATE else self._body(found)
-            yield f"{TITLES[found.reason]}: {body}{self._suppressed_box(found) if found.reason.verdict == 'fn' else ''}"
+            finding = _Finding(box, REASONS[code], *rest)
+            body = self._duplicate(finding) if finding.reason == Reason.DUPLICATE else self._body(finding)
+            addition = self._suppressed_box(finding) if finding.reason.verdict == "fn" else ""
+            yield f"{TITLES[finding.reason]}: {body}{addition}"
 
-    def _suppressed_box(self, found: _Finding) -> str:
-        """A missed object's best box may be one that never reached the matcher."""
-        if not (gone := self._data.suppressed):
+    def _suppressed_box(self, finding: _Finding) -> str:
+        """An extra sentence for a missed object whose best prediction was suppressed before matching, or ""."""
+        if not (suppressed := self._data.suppressed):
             return ""
-        gt, span = self._data.gt, gone.boxes.span(int(self._data.gt.image[found.box]))
-        own_class = gone.boxes.class_index[span] == gt.class_index[found.box]
-        fits = overlap(gone.boxes, np.arange(span.start, span.stop), gt, found.box) * own_class
-        if fits.max(initial=0) < NEAR or (found.reason == Reason.MISS_LOOSE and fits.max() <= found.iou):
+        gt, span = self._data.gt, suppressed.boxes.span(int(self._data.gt.image[finding.box]))
+        same_class = suppressed.boxes.class_index[span] == gt.class_index[finding.box]
+        ious = overlap(suppressed.boxes, np.arange(span.start, span.stop), gt, finding.box) * same_class
+        if ious.max(initial=0) < NEAR or (finding.reason == Reason.MISS_LOOSE and ious.max() <= finding.iou):
             return ""
-        row = span.start + int(fits.argmax())
+        row = span.start + int(ious.argmax())
         return (
-            f" {prediction_text(gone.boxes, row)} has IoU {precise_text(fits.max())} with it, "
-            f"but was suppressed by {self._prediction(int(gone.by[row]))}."
+            f" {prediction_text(suppressed.boxes, row)} has IoU {precise_text(ious.max())} with it, "
+            f"but was suppressed by {self._prediction(int(suppressed.by[row]))}."
         )
 
     def _prediction(self, row: int) -> str:
@@ -134,39 +143,44 @@ class SentenceWriter:
     def _object(self, row: int) -> str:
         return f"G{self._data.gt.number.item(row)}"
 
-    def _body(self, found: _Finding) -> str:
+    def _body(self, finding: _Finding) -> str:
         # `item` gives Python's own numbers, which are written several times as fast as NumPy's.
-        data, of_object, body = self._data, found.reason.of_object, _BODIES[found.reason]
-        own, other = (data.gt, data.pred) if of_object else (data.pred, data.gt)
-        class_index = own.class_index.item(found.box)
+        data, of_object, body = self._data, finding.reason.of_object, _BODIES[finding.reason]
+        boxes, partners = (data.gt, data.pred) if of_object else (data.pred, data.gt)
+        class_index = boxes.class_index.item(finding.box)
         words = {"own": data.classes[class_index], "threshold": self._threshold}
         if "{score}" in body:
             words["conf"] = self._conf or threshold_text(self._evaluation.confidence.by_class.item(class_index))
-            pred = found.partner if of_object else found.box
+            pred = finding.partner if of_object else finding.box
             words["score"], words["partner_id"] = precise_text(data.pred.score[pred]), f"P{data.pred.number.item(pred)}"
-        if found.partner < 0 or found.reason == Reason.BELOW_CONF:
-            return _ALONE.get(found.reason, body).format_map(words)
-        if found.rival >= 0:
-            words["rival"], words["rival_iou"] = self._object(found.rival), precise_text(found.rival_iou)
-            body = _RIGHT_ELSEWHERE if found.reason == Reason.MISS_NOTHING_NEAR else body
-        if found.reason == Reason.IN_CROWD:
-            words["share"] = f"{found.iou:.0%}"
-        words["partner"] = self._prediction(found.partner) if of_object else self._object(found.partner)
-        words["other"], words["iou"] = data.classes[other.class_index.item(found.partner)], precise_text(found.iou)
+        if finding.partner < 0 or finding.reason == Reason.BELOW_CONF:
+            return _ALONE.get(finding.reason, body).format_map(words)
+        if finding.rival >= 0:
+            words["rival"], words["rival_iou"] = self._object(finding.rival), precise_text(finding.rival_iou)
+            body = _RIGHT_ELSEWHERE if finding.reason == Reason.MISS_NOTHING_NEAR else body
+        if finding.reason == Reason.IN_CROWD:
+            words["share"] = f"{finding.iou:.0%}"
+        words["partner"] = self._prediction(finding.partner) if of_object else self._object(finding.partner)
+        words["other"], words["iou"] = (
+            data.classes[partners.class_index.item(finding.partner)],
+            precise_text(finding.iou),
+        )
         return body.format_map(words)
 
-    def _duplicate(self, found: _Finding) -> str:
+    def _duplicate(self, finding: _Finding) -> str:
         pred, rule = self._data.pred, self._evaluation.protocol.rule
-        took = f"{self._prediction(found.rival)} took this {self._data.classes[pred.class_index[found.box]]}"
-        overlaps = f"IoU {precise_text(found.iou)} against {precise_text(found.rival_iou)}"
+        took = f"{self._prediction(finding.rival)} took this {self._data.classes[pred.class_index[finding.box]]}"
+        overlaps = f"IoU {precise_text(finding.iou)} against {precise_text(finding.rival_iou)}"
         if rule.priority not in ("score", "file"):
             return f"{took} under the rule {rule.name}. This box fits too ({overlaps}), but an object counts once."
-        tied = rule.by_score and pred.score[found.rival] == pred.score[found.box]
+        tied = rule.by_score and pred.score[finding.rival] == pred.score[finding.box]
         took += " first, being earlier in the file." if tied or not rule.by_score else " first."
-        if found.iou <= found.rival_iou:
+        if finding.iou <= finding.rival_iou:
             return f"{took} This box fits too ({overlaps}), but an object confirms only one box."
-        # Once the winner drops out, another box may still choose first, so the bar is the best of them all.
-        bar = self._evaluation.overlap_index.earlier_iou[found.box]
-        if bar < found.iou:
-            return f"{took} This box fits better ({overlaps}) and would win at a threshold above {precise_text(bar)}."
+        # At a threshold that the rival fails, another earlier box may still take the object, so the threshold has to
+        # exceed the IoU of them all.
+        earlier_iou = self._evaluation.overlap_index.earlier_iou[finding.box]
+        if earlier_iou < finding.iou:
+            needed = precise_text(earlier_iou)
+            return f"{took} This box fits better ({overlaps}) and would win at a threshold above {needed}."
         return f"{took} This box fits better ({overlaps}), but other boxes choose before it."

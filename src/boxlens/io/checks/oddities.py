@@ -20,13 +20,15 @@ from boxlens.io.source import AnnotationSource
 
 # Detectors overshoot the edge, so a prediction is "outside" only when most of it is.
 _SHARE_INSIDE = {"gt": 0.9, "pred": 0.5}
-# A class on the labels' list was looked for, so predictions of it are mere mistakes unless they are many.
+# A class in the labels' class list was looked for by the annotators. If it has no labels, predictions of it are
+# ordinary errors, and get a notice only when unlabelled classes make up this share of all predictions.
 _MANY = 1 / 3
 
 
 def check(
     data: Dataset, paired: PairedImages, gt_source: AnnotationSource, pred_source: AnnotationSource
 ) -> Iterator[Notice]:
+    """Notices about unpaired images, class names, box shapes and scores. `data` was built from `paired`."""
     if not pred_source.as_labels:
         yield from _unpaired_images(paired, gt_source, pred_source)
     yield from _class_names(data, paired.gt, pred_source)
@@ -46,7 +48,7 @@ def _unpaired_images(
     if unlabelled.any() and paired.labelled.any() and "drop-unpaired" not in pred_source.fixes:
         text = f"The labels do not mention {some(unlabelled)}, so every prediction there is a false positive."
         yield Notice(text, Fix("Leave those images out", ("pred",), "drop-unpaired"))
-    # A detector that finds nothing writes nothing, so a few silent images are normal.
+    # A detector that finds nothing writes nothing, so a few images without predictions are normal.
     if unpredicted.mean() >= 1 / 3 and len(paired.pred) and "drop-unpaired" not in gt_source.fixes:
         text = f"The predictions do not mention {some(unpredicted)}, so every object there is a miss."
         text += " That is right if the detector found nothing there. If it never saw them:"
@@ -57,9 +59,9 @@ def _class_names(data: Dataset, gt: RawAnnotations, pred_source: AnnotationSourc
     spellings = defaultdict(list)
     for name in data.classes:
         spellings[folded(name)].append(name)
-    twins = [names for names in spellings.values() if len(names) > 1]
-    if twins:
-        examples = listed(" and ".join(map(quoted, names)) for names in twins)
+    variants = [names for names in spellings.values() if len(names) > 1]
+    if variants:
+        examples = listed(" and ".join(map(quoted, names)) for names in variants)
         text = f"Class names differ only by case or spaces, and count as different classes: {examples}."
         yield Notice(text, Fix("Treat them as one", ("pred",), "fold-names"))
 
@@ -80,6 +82,7 @@ def _class_names(data: Dataset, gt: RawAnnotations, pred_source: AnnotationSourc
 
 
 def inverted_and_outside(data: Dataset, boxes: Boxes, role: str) -> tuple[Flags, Flags]:
+    """Two `(N,)` flags: boxes with swapped corners, and boxes too far outside their image for their role."""
     left, top, right, bottom = boxes.xyxy.T
     width, height = np.nan_to_num(data.images.size, nan=np.inf).T[:, boxes.image]
     crossing = np.flatnonzero(((left < 0) | (top < 0) | (right > width) | (bottom > height)) & (boxes.area > 0))

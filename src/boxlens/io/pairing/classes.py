@@ -1,4 +1,4 @@
-"""One list of classes for both sides: by name where there are names, by id otherwise."""
+"""One list of classes for labels and predictions: paired by name where there are names, by id otherwise."""
 
 import re
 import unicodedata
@@ -33,19 +33,21 @@ class PairedClasses:
     classes: tuple[str, ...]
     gt_class_index: Ints
     pred_class_index: Ints
-    """For each of a sheet's classes, its position in `classes`."""
+    """For each entry of that source's `RawAnnotations.classes`, its position in `classes`."""
     declared: frozenset[str]
-    """What the labels' class list names, whether or not any object has it."""
+    """The names in the labels' class list, whether or not any label has that class."""
     notices: tuple[Notice, ...]
 
 
 def folded(name: str) -> str:
+    """A class name without case, spaces, hyphens and underscores, for finding variant spellings."""
     return re.sub(
         r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold().replace("\u0307", "").replace("ı", "i")
     )
 
 
 def ids_of(keys: Sequence[str]) -> list[int] | None:
+    """The classes as integer ids, or None unless every one is a whole number."""
     matches = [_ID.fullmatch(key) for key in keys]
     return [int(match[1]) for match in matches if match] if all(matches) else None
 
@@ -53,11 +55,16 @@ def ids_of(keys: Sequence[str]) -> list[int] | None:
 def pair_classes(
     gt: RawAnnotations, pred: RawAnnotations, gt_source: AnnotationSource, pred_source: AnnotationSource
 ) -> PairedClasses:
+    """Names the classes of both sources, applies their class fixes, and merges them into one sorted list.
+
+    Raises:
+        InputError: One source has only class ids, the other only names, and no class list connects them.
+    """
     notices: list[Notice] = []
-    gt_names, pred_names = _named(gt, pred, gt_source, notices), _named(pred, gt, pred_source, notices)
+    gt_names, pred_names = _class_names(gt, pred, gt_source, notices), _class_names(pred, gt, pred_source, notices)
     for source, names, other_names in ((gt_source, gt_names, pred_names), (pred_source, pred_names, gt_names)):
         other = pred if source is gt_source else gt
-        if ids_of(names) and other_names and not any(map(_ID.fullmatch, other_names)) and not _numbered(other.names):
+        if ids_of(names) and other_names and not any(map(_ID.fullmatch, other_names)) and not _names_by_id(other.names):
             raise InputError(
                 f"{source.shown}: its classes are numbers ({listed(names)}), but the other side's are names "
                 f"({listed(other_names)}). Put a classes.txt or data.yaml with it, or pass {source.flag('names')}."
@@ -74,12 +81,14 @@ def pair_classes(
     return PairedClasses(classes, gt_class_index, pred_class_index, declared, tuple(notices))
 
 
-def _numbered(names: Mapping[str, str]) -> dict[int, str]:
+def _names_by_id(names: Mapping[str, str]) -> dict[int, str]:
     return dict(zip(ids_of(list(names)) or (), names.values(), strict=False))
 
 
-def _named(raw: RawAnnotations, other: RawAnnotations, source: AnnotationSource, notices: list[Notice]) -> list[str]:
-    """The name of each of a sheet's classes. Without a class list of its own, it borrows the other side's."""
+def _class_names(
+    raw: RawAnnotations, other: RawAnnotations, source: AnnotationSource, notices: list[Notice]
+) -> list[str]:
+    """The class name for each of `raw.classes`. A source without a class list uses the other source's."""
     names = raw.names or other.names
     ids, fixes = ids_of(raw.classes), parse_fixes(source.fixes)
     renumber = fixes.keys() & RENUMBERING_FIXES
@@ -89,17 +98,17 @@ def _named(raw: RawAnnotations, other: RawAnnotations, source: AnnotationSource,
         return list(raw.classes)
     if ids is None:
         return [names.get(key, key) for key in raw.classes]
-    table = _numbered(names)
+    name_by_id = _names_by_id(names)
     if renumber:
-        ids = _renumbered(ids, sorted(table), fixes)
-    elif table and not set(ids) <= table.keys() and (source.role == "pred" or not raw.names):
-        ids = _explained(ids, table, source, notices)
-    if table and (unknown := sorted(set(ids) - table.keys())):
+        ids = _renumbered(ids, sorted(name_by_id), fixes)
+    elif name_by_id and not set(ids) <= name_by_id.keys() and (source.role == "pred" or not raw.names):
+        ids = _renumbered_to_fit(ids, name_by_id, source, notices)
+    if name_by_id and (unknown := sorted(set(ids) - name_by_id.keys())):
         text = f"{source.shown}: the class list has no name for the id {listed(map(str, unknown))}."
         notices.append(Notice(f"{text} Such a class goes by its number."))
     # An unnamed id must not merge with a class whose name happens to be that number.
-    taken = set(table.values())
-    return [table.get(number, f"id {number}" if str(number) in taken else str(number)) for number in ids]
+    taken = set(name_by_id.values())
+    return [name_by_id.get(number, f"id {number}" if str(number) in taken else str(number)) for number in ids]
 
 
 def _renumbered(ids: list[int], known: list[int], fixes: Fixes) -> list[int]:
@@ -118,19 +127,21 @@ def _renumbered(ids: list[int], known: list[int], fixes: Fixes) -> list[int]:
     return ids
 
 
-def _explained(ids: list[int], table: dict[int, str], source: AnnotationSource, notices: list[Notice]) -> list[int]:
-    """Ids outside the class list are renumbered unasked only if one convention alone explains them all."""
-    known = sorted(table)
+def _renumbered_to_fit(
+    ids: list[int], name_by_id: dict[int, str], source: AnnotationSource, notices: list[Notice]
+) -> list[int]:
+    """Renumbers ids that fall outside the class list, with a notice, if exactly one convention fits them all."""
+    known = sorted(name_by_id)
     conventions = ["ids-from-0", "ids-from-1", *(["coco-91-to-80"] if known == list(range(80)) else [])]
     readings = {tuple(_renumbered(ids, known, {name: ()})): name for name in reversed(conventions)}
-    fitting = [(name, list(reading)) for reading, name in readings.items() if set(reading) <= table.keys()]
+    fitting = [(name, list(reading)) for reading, name in readings.items() if set(reading) <= name_by_id.keys()]
     if len(fitting) != 1:
         return ids
     name, renumbered = fitting[0]
-    old, new = min((old, new) for old, new in zip(ids, renumbered, strict=True) if old not in table)
+    old, new = min((old, new) for old, new in zip(ids, renumbered, strict=True) if old not in name_by_id)
     text = (
         f"{source.shown}: the class id {old} is not in the class list ({known[0]} to {known[-1]}), so all ids "
-        f"were read {RENUMBERINGS[name]}: {old} is {table[new]}."
+        f"were read {RENUMBERINGS[name]}: {old} is {name_by_id[new]}."
     )
     notices.append(Notice(text, Fix("Keep the ids as they are", (source.role,), "keep-ids")))
     return renumbered

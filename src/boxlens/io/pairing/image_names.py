@@ -9,7 +9,7 @@ from boxlens.core.wording import listed
 from boxlens.io.photos import SUFFIXES
 from boxlens.io.raw_annotations import ImageRef
 
-# Folders that hold the same images' photos on one side and their labels on the other.
+# Folder names that pairing ignores: data sets keep an image's photo in one of them and its labels in another.
 _MIRRORS = {"", ".", "..", "images", "labels", "annotations", "jpegimages"}
 _EXPORT_MARKS = re.compile(r"^[0-9a-f]{8}(-|__)|_(jpe?g|png|bmp|webp)\.rf\.\w+$", re.IGNORECASE)
 
@@ -18,13 +18,16 @@ Spelling = Callable[[ImageRef], Parts]
 
 
 def split_suffix(name: str) -> tuple[str, str]:
-    """Only a photo's extension comes off, so that `clip.v2` keeps its end."""
+    """The stem and the extension. Only a photo's extension is split off, so `clip.v2` stays whole."""
     stem, dot, suffix = name.rpartition(".")
     return (stem, suffix.lower()) if dot + suffix.lower() in SUFFIXES else (name, "")
 
 
 def file_names(image_names: Iterable[str], suffix: str) -> Iterator[str]:
-    """Distinct relative paths. Image names come from users' files, and must not lead out of a folder."""
+    """A distinct relative path ending in `suffix` for each image name.
+
+    Image names come from users' files, so the paths are made unable to lead out of a folder.
+    """
     used = set()
     for image in image_names:
         parts = (re.sub(r'[<>:"|?*]', "_", part).strip(". ") for part in re.split(r"[\\/]", split_suffix(image)[0]))
@@ -74,31 +77,36 @@ _ATTEMPTS: tuple[tuple[Spelling, Spelling], ...] = (
 @dataclass
 class Pairing:
     partner: dict[int, int] = field(default_factory=dict)
-    """For each source that has one, its target."""
+    """For each paired image, its position in the first list mapped to its position in the second."""
     doubts: list[str] = field(default_factory=list)
-    """Names that fit more than one way, and stayed unpaired."""
+    """A phrase for each group of names that could pair in more than one way, and so stayed unpaired."""
 
 
-def pair_by_name(sources: Sequence[ImageRef], targets: Sequence[ImageRef]) -> Pairing:
-    """By the longest common end of the paths; then by other spellings of what is left."""
-    pairing, doubted = Pairing(), set[int]()
-    for spell_source, spell_target in _ATTEMPTS:
-        if len(pairing.partner) == min(len(sources), len(targets)):
+def pair_by_name(refs: Sequence[ImageRef], targets: Sequence[ImageRef]) -> Pairing:
+    """Pairs images one to one by the longest common end of their paths, then the rest by other spellings.
+
+    Args:
+        refs: The images to pair. Their positions are the keys of `Pairing.partner`.
+        targets: The images to pair them with.
+    """
+    pairing, ambiguous = Pairing(), set[int]()
+    for spell_ref, spell_target in _ATTEMPTS:
+        if len(pairing.partner) == min(len(refs), len(targets)):
             break
-        left, right = [spell_source(ref) for ref in sources], [spell_target(ref) for ref in targets]
+        left, right = [spell_ref(ref) for ref in refs], [spell_target(ref) for ref in targets]
         for depth in range(min(max(map(len, left)), max(map(len, right))), 0, -1):
             taken, by_end = set(pairing.partner.values()), _by_end(right, depth)
-            for end, all_sources in _by_end(left, depth).items():
-                ours = [s for s in all_sources if s not in pairing.partner and s not in doubted]
-                theirs = [t for t in by_end.get(end, ()) if t not in taken]
-                if len(ours) == len(theirs) == 1:
+            for end, ref_group in _by_end(left, depth).items():
+                free_refs = [r for r in ref_group if r not in pairing.partner and r not in ambiguous]
+                free_targets = [t for t in by_end.get(end, ()) if t not in taken]
+                if len(free_refs) == len(free_targets) == 1:
                     # Where the name repeats, folders are what tells images apart, so they must not conflict.
-                    repeats = len(all_sources) + len(by_end[end]) > 2
-                    if not (repeats and len(left[ours[0]]) > depth and len(right[theirs[0]]) > depth):
-                        pairing.partner[ours[0]] = theirs[0]
-                elif ours and theirs:
-                    doubted.update(
-                        _pair_by_suffix(pairing, {s: sources[s] for s in ours}, {t: targets[t] for t in theirs})
+                    repeats = len(ref_group) + len(by_end[end]) > 2
+                    if not (repeats and len(left[free_refs[0]]) > depth and len(right[free_targets[0]]) > depth):
+                        pairing.partner[free_refs[0]] = free_targets[0]
+                elif free_refs and free_targets:
+                    ambiguous.update(
+                        _pair_by_suffix(pairing, {r: refs[r] for r in free_refs}, {t: targets[t] for t in free_targets})
                     )
     return pairing
 
@@ -111,18 +119,18 @@ def _by_end(paths: list[Parts], depth: int) -> dict[Parts, list[int]]:
     return groups
 
 
-def _pair_by_suffix(pairing: Pairing, ours: dict[int, ImageRef], theirs: dict[int, ImageRef]) -> list[int]:
-    """Settle equal stems by the whole name or the extension. Returns the sources that stay in doubt."""
+def _pair_by_suffix(pairing: Pairing, refs: dict[int, ImageRef], targets: dict[int, ImageRef]) -> list[int]:
+    """Pairs images with equal stems by whole name or by extension. Returns the `refs` that stay ambiguous."""
     for key in (lambda ref: ref.name, lambda ref: split_suffix(ref.name)[1] or split_suffix(ref.alias or "")[1]):
-        left, right = (_by_end([(key(ref),) for ref in side.values()], 1) for side in (ours, theirs))
-        our_ids, their_ids = list(ours), list(theirs)
+        left, right = (_by_end([(key(ref),) for ref in group.values()], 1) for group in (refs, targets))
+        ref_positions, target_positions = list(refs), list(targets)
         for value in left.keys() & right.keys():
             if len(left[value]) == len(right[value]) == 1:
-                source, target = our_ids[left[value][0]], their_ids[right[value][0]]
-                pairing.partner[source] = target
-                del ours[source], theirs[target]
-    if not (ours and theirs):
+                position, target = ref_positions[left[value][0]], target_positions[right[value][0]]
+                pairing.partner[position] = target
+                del refs[position], targets[target]
+    if not (refs and targets):
         return []
-    names = [listed(ref.name for ref in side.values()) for side in (ours, theirs)]
+    names = [listed(ref.name for ref in group.values()) for group in (refs, targets)]
     pairing.doubts.append(f"{names[0]} could be paired with {names[1]} in more than one way")
-    return list(ours)
+    return list(refs)

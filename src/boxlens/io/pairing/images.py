@@ -1,4 +1,4 @@
-"""One list of images for both sides, each with its photo and its size."""
+"""One list of images for labels and predictions, each image with its photo and its size."""
 
 import hashlib
 import re
@@ -30,11 +30,12 @@ _NUMBERED = re.compile(r"[0-9]")
 class PairedImages:
     gt: RawAnnotations
     pred: RawAnnotations
-    """Both sheets' `image` columns index `images`."""
+    """In both, the `image` column indexes `images`."""
     images: Images
     labelled: Flags
+    """`(images,)`: whether the labels cover the image, even if with no box."""
     predicted: Flags
-    """Whether each side's files speak of the image at all."""
+    """`(images,)`: whether the prediction files list the image, even if with no box."""
     notices: tuple[Notice, ...]
 
 
@@ -51,6 +52,21 @@ def pair_images(
     gt_source: AnnotationSource,
     pred_source: AnnotationSource,
 ) -> PairedImages:
+    """Pairs the images of two sources with each other and with the photos.
+
+    Args:
+        gt: The labels as read.
+        pred: The predictions as read.
+        photos: Photo files, which are paired with the images by name.
+        gt_source: Where `gt` came from.
+        pred_source: Where `pred` came from.
+
+    Returns:
+        Every image of either source: labelled images with an id in the order of their ids, then the rest by name.
+
+    Raises:
+        InputError: There is no image, the sources have none in common, or the pairing is ambiguous.
+    """
     partner = _pair_sources(gt, pred, pred_source)
     notices = []
     if not partner and len(gt.images) == len(pred.images) == 1 and (gt.anonymous or pred.anonymous):
@@ -63,8 +79,8 @@ def pair_images(
     for index, ref in enumerate(pred.images):
         if index not in partner:
             refs.append(ref)
-        elif (own := refs[partner[index]]).size is None or own.alias is None:
-            refs[partner[index]] = replace(own, size=own.size or ref.size, alias=own.alias or ref.name)
+        elif (gt_ref := refs[partner[index]]).size is None or gt_ref.alias is None:
+            refs[partner[index]] = replace(gt_ref, size=gt_ref.size or ref.size, alias=gt_ref.alias or ref.name)
         pred_position.append(partner.get(index, len(refs) - 1))
     photo_of = _pair_photos(refs, photos, notices)
 
@@ -111,6 +127,7 @@ def _rank(ref: ImageRef, is_labelled: bool) -> tuple[object, ...]:
 
 
 def _pair_sources(gt: RawAnnotations, pred: RawAnnotations, source: AnnotationSource) -> dict[int, int]:
+    """Maps positions in `pred.images` to positions in `gt.images`, by id or by name, whichever pairs more."""
     by_id = {} if "images-by-name" in source.fixes else _pair_by_id(gt, pred, source)
     if by_id and len(by_id) == len(pred.images):
         return by_id
@@ -124,7 +141,7 @@ def _pair_sources(gt: RawAnnotations, pred: RawAnnotations, source: AnnotationSo
 
 
 def _pair_by_id(gt: RawAnnotations, pred: RawAnnotations, source: AnnotationSource) -> dict[int, int]:
-    """Ids count only where one side has nothing else: two data sets number the same photos differently."""
+    """Pairs by id only where one source has no file name: two data sets number the same photos differently."""
     uses = Counter(ref.id for ref in gt.images)
     with_id = {ref.id: index for index, ref in enumerate(gt.images) if ref.id is not None}
     found = {
@@ -156,7 +173,7 @@ def _pair_photos(refs: list[ImageRef], photos: Sequence[File], notices: list[Not
 
 
 def _without_copies(photos: Sequence[File], paired: set[int]) -> list[File]:
-    """Two annotators' exports each bring the same photos, and then it does not matter which is taken."""
+    """Drops identical copies of unpaired photos, as when two annotators' exports each include the same ones."""
     kept: dict[object, File] = {}
     for index, photo in enumerate(photos):
         kept.setdefault(index if index in paired else (photo.basename, hashlib.sha256(photo.read()).digest()), photo)
@@ -164,7 +181,7 @@ def _without_copies(photos: Sequence[File], paired: set[int]) -> list[File]:
 
 
 def _describe(
-    refs: list[ImageRef], mentioned: int, photo_of: dict[int, File], notices: list[Notice], use_photo_names: bool
+    refs: list[ImageRef], gt_image_count: int, photo_of: dict[int, File], notices: list[Notice], use_photo_names: bool
 ) -> list[ImageInfo]:
     infos, damaged, resized = [], [], []
     # A stated size is trusted, since the boxes were drawn at it. Opening a sample of photos shows a mismatch.
@@ -182,7 +199,7 @@ def _describe(
                     resized.append(f"{ref.name} is {actual[0]}×{actual[1]}, not {size[0]:g}×{size[1]:g}")
                 size = size or actual
         name = clean_name(photo.basename) if photo and use_photo_names else ref.name
-        origin = index if index < mentioned else None
+        origin = index if index < gt_image_count else None
         infos.append(ImageInfo(name, size, photo, ref.id, False, origin, ref.sequence, ref.frame, ref.fields))
     if damaged:
         notices.append(Notice(f"{number_of(len(damaged), 'photo')} cannot be shown. {damaged[0]}"))

@@ -1,4 +1,4 @@
-"""A sheet's numbers as corners in pixels of the image, with the geometric fixes applied."""
+"""Convert raw coordinates to pixels of the image, with the geometric fixes applied."""
 
 from dataclasses import replace
 
@@ -17,11 +17,12 @@ def in_fractions(raw: RawAnnotations, fixes: Fixes) -> bool:
 
 
 def needs_size(raw: RawAnnotations, fixes: Fixes) -> bool:
+    """Whether converting these boxes to pixels takes the size of their images."""
     return in_fractions(raw, fixes) or any(name in fixes for name in _RESIZINGS)
 
 
 def with_score_moved(raw: RawAnnotations, fixes: Fixes) -> RawAnnotations:
-    """For rows whose score stands at the other end of the box than the format says."""
+    """Applies "score-second" or "score-last", for rows whose score is at the other end than the format says."""
     if "score-second" in fixes:
         return replace(raw, score=raw.numbers[:, 0], numbers=np.column_stack([raw.numbers[:, 1:], raw.score]))
     if "score-last" in fixes:
@@ -30,7 +31,17 @@ def with_score_moved(raw: RawAnnotations, fixes: Fixes) -> RawAnnotations:
 
 
 def pixel_boxes(raw: RawAnnotations, convention: Convention, sizes: Floats, fixes: Fixes) -> tuple[Floats, Floats]:
-    """The corners and the areas. `sizes` holds the width and height of every image."""
+    """Converts N raw boxes to pixels.
+
+    Args:
+        raw: The boxes, with an `image` column that indexes `sizes`.
+        convention: How to read `raw.numbers`.
+        sizes: `(images, 2)` widths and heights.
+        fixes: The source's parsed fixes.
+
+    Returns:
+        The `(N, 4)` boxes as xyxy, and their `(N,)` areas.
+    """
     xyxy = to_xyxy(raw.numbers, convention)
     if moves := _moves_points(raw, fixes):
         xyxy = _pixel_points(xyxy.reshape(-1, 2, 2), raw, sizes, fixes).reshape(-1, 4)

@@ -19,16 +19,28 @@ _LIST_NAME = re.compile(r"(.*[_.-])?(classes|names)\.txt|.*\.(names|labels|yaml|
 @dataclass(frozen=True)
 class ClassList:
     names: Mapping[str, str]
+    """Class names by class id."""
     keypoints: tuple[int, int] | None = None
-    """A pose data set's `kpt_shape`: points, and numbers a point."""
+    """A pose data set's `kpt_shape`: the number of keypoints, and of values for each."""
 
 
 def may_be_class_list(file: File) -> bool:
+    """Judges by the file's name alone."""
     return _LIST_NAME.fullmatch(file.basename) is not None
 
 
 def find_class_list(files: Iterable[File], flag: str) -> ClassList | None:
-    """The one list that these files agree on. Training runs leave other YAML files, which have no names."""
+    """The class list that these files agree on, or None if none of them has one.
+
+    YAML files without `names`, such as those that training leaves behind, are skipped.
+
+    Args:
+        files: The files that may be class lists.
+        flag: The flag that the error suggests for choosing one.
+
+    Raises:
+        InputError: Two files list different classes.
+    """
     lists = [(file, found) for file in files if (found := _read(file))]
     for file, other in lists[1:]:
         if other.names != lists[0][1].names:
@@ -37,6 +49,7 @@ def find_class_list(files: Iterable[File], flag: str) -> ClassList | None:
 
 
 def read_class_list(file: File) -> ClassList:
+    """Reads a file that the user named as the class list. Raises `InputError` if it is not one."""
     if found := _read(file):
         return found
     raise InputError(f"{file.shown}: expected class names, one a line or under `names` in YAML.")
@@ -54,7 +67,7 @@ def _read(file: File) -> ClassList | None:
 
 
 def _without_numbers(lines: list[str]) -> list[str]:
-    """People type "0 cat" or "0: cat". Only numbers that count from 0 come off, so "1 euro" keeps its own."""
+    """Strips the numbering from "0 cat" or "0: cat", but only if it counts from 0, so "1 euro" stays whole."""
     numbered = [re.fullmatch(rf"{number}(?:\s*[:,;=]\s*|\.?\s+)(.+)", line) for number, line in enumerate(lines)]
     return [match[1] for match in numbered if match] if all(numbered) else lines
 

@@ -46,7 +46,7 @@ class Document:
         return _STRING_OR_NON_FINITE.sub(lambda match: f'"{match[1]}"' if match[1] else match[0], self.text)
 
     def json(self, shape: type[T]) -> T:
-        """The content as `shape`. Quoted numbers count as numbers."""
+        """The content, decoded as the type `shape`. Quoted numbers count as numbers."""
         try:
             return msgspec.json.decode(self._strict_json, type=shape, strict=False)
         except msgspec.ValidationError as error:
@@ -66,7 +66,7 @@ class Document:
 
     @cached_property
     def keys(self) -> list[str]:
-        """Those of a JSON object, or of the first record of a list."""
+        """The keys of a JSON object, or of the first record of a JSON list."""
         if self.is_json_object:
             # The values are skipped, not built.
             return list(self.json(dict[str, msgspec.Raw]))
@@ -77,6 +77,7 @@ class Document:
 
     @cached_property
     def xml(self) -> Element:
+        """The root element, with all tags in lower case and without namespaces."""
         try:
             root: Element = ElementTree.fromstring(self.file.read())
         except DefusedXmlException:
@@ -96,5 +97,5 @@ class Document:
 
 
 def _record(path: str) -> str:
-    """`.annotations[3].bbox` as people count: ", annotations, record 4, bbox"."""
+    """A JSON path in words, counting from 1: `.annotations[3].bbox` gives ", annotations, record 4, bbox"."""
     return re.sub(r"\[(\d+)\]", lambda index: f", record {int(index[1]) + 1}", path).replace(".", ", ")

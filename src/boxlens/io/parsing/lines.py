@@ -13,6 +13,8 @@ from boxlens.io.raw_annotations import ImageRef, clean_name
 
 
 class Lines:
+    """The box rows of several files as one list: `words[row]` is a line, and `image[row]` its image."""
+
     def __init__(self, documents: Sequence[Document]) -> None:
         self._shown = [document.shown for document in documents]
         self.images = [ImageRef(clean_name(document.file.stem_path)) for document in documents]
@@ -28,7 +30,7 @@ class Lines:
         return InputError(f"{self.place(row)}: expected {expected}, found {quoted(' '.join(self.words[row]))}.")
 
     def numbers(self, cells: Sequence[Sequence[str]]) -> Floats:
-        """Some cells of each row, in one flat array."""
+        """Parses `cells`, which holds the chosen words of each row, into one flat array."""
         ends = np.cumsum([len(row) for row in cells])
         flat = [cell for row in cells for cell in row]
         return parse_numbers(flat, lambda index: self.place(int(np.searchsorted(ends, index, "right"))))

@@ -17,14 +17,25 @@ _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[^\d{m
 
 
 def number_in(text: str, low: float, high: float) -> float:
-    """From a link or a control. NaN is in no range."""
+    """Parses a number from a link or a control. Raises `ValueError` unless `low <= number <= high`, so for NaN too."""
     if not low <= (number := float(text)) <= high:
         raise ValueError(f"expected a number from {low:g} to {high:g}")
     return number
 
 
 def parse_numbers(cells: Sequence[str], place: Callable[[int], str]) -> Floats:
-    """The cells of one file; NaN for an empty one. Together they show whether a comma is a decimal mark."""
+    """Parses the numeric cells of one file together, since only together do they show the decimal mark.
+
+    Args:
+        cells: N texts.
+        place: Given a cell's position, names its file and line for a message.
+
+    Returns:
+        `(N,)`, with NaN for a cell that is empty or says "n/a" or the like.
+
+    Raises:
+        InputError: A cell is not a number, or a comma could mark either decimals or thousands.
+    """
     try:
         return np.array(cells, dtype=float)
     except ValueError:
@@ -40,7 +51,7 @@ def parse_numbers(cells: Sequence[str], place: Callable[[int], str]) -> Floats:
 
 
 def _decimal_mark(texts: list[str], place: Callable[[int], str]) -> str | None:
-    """None where both marks occur as decimals, so that neither can be a thousands mark."""
+    """ "." or ","; None where both occur as decimal marks, so that neither can be a thousands separator."""
     unclear = [i for i, text in enumerate(texts) if re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", text)]
     skip = set(unclear)
     ends = (re.search(r"([.,])\d+(?:[eE][-+]?\d+)? ?%?$", text) for i, text in enumerate(texts) if i not in skip)
@@ -68,7 +79,11 @@ def _number(text: str, decimal: str | None) -> float:
 
 
 def look_like_fractions(numbers: Floats) -> bool:
-    """No real box in pixels lies within the first pixel or so; detectors overshoot the image a little."""
+    """Whether these coordinates seem to be fractions of the image size.
+
+    No real box in pixels lies within the first pixel or so. The limit is above 1 because detectors overshoot the
+    image a little.
+    """
     known = numbers[np.isfinite(numbers)]
     return bool(known.size and np.abs(known).max() <= 1.5 and (known % 1 != 0).any())
 

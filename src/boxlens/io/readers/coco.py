@@ -63,7 +63,9 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
     content = _DataSet(document.json(list[_Annotation])) if is_list else document.json(_DataSet)
     records, shown = content.annotations, document.shown
     listing = _by_id(shown, "image", ((image.id, _image_ref(image)) for image in content.images))
-    names = _by_id(shown, "category", ((c.id, clean_name(c.name)) for c in content.categories if c.name is not None))
+    class_names = _by_id(
+        shown, "category", ((c.id, clean_name(c.name)) for c in content.categories if c.name is not None)
+    )
 
     def column(name: str) -> Iterator[Any]:
         return map(attrgetter(name), records)
@@ -71,26 +73,26 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
     # Ultralytics' ids are file stems, which two files can share, so a record's own file name tells them apart.
     by_name = not listing and any(column("file_name"))
     keys = ((r.file_name,) if r.file_name else r.image_id for r in records) if by_name else column("image_id")
-    mentioned, mention = indexed(keys)
-    refs = [ImageRef(clean_name(key[0])) if isinstance(key, tuple) else _listed(key, listing) for key in mentioned]
+    image_keys, key_index = indexed(keys)
+    refs = [ImageRef(clean_name(key[0])) if isinstance(key, tuple) else _listed(key, listing) for key in image_keys]
     images, position = indexed([*listing.values(), *refs])
-    crowd_marks, crowd_mark = indexed(column("iscrowd"))
+    crowd_values, crowd_index = indexed(column("iscrowd"))
 
     raw = new_annotations(
         "coco",
         "ltwh",
         images,
-        position[len(listing) :][mention],
-        labels=column("category_id"),
+        position[len(listing) :][key_index],
+        written_classes=column("category_id"),
         numbers=np.fromiter(chain.from_iterable(column("bbox")), float, 4 * len(records)),
         place=lambda row: f"{shown}, record {row + 1}",
         score=np.fromiter(column("score"), float, len(records)),
-        crowd=np.array([*map(is_set, crowd_marks)], bool)[crowd_mark],
+        crowd=np.array([*map(is_set, crowd_values)], bool)[crowd_index],
         size_area=np.fromiter(column("area"), float, len(records)) if source.role == "gt" else None,
     )
     unlisted = [ref.name for ref in images[len(listing) :]] if listing else []
     text = f"{shown}: its boxes name {number_of(len(unlisted), 'image id')} that it does not list ({listed(unlisted)})."
-    return replace(raw, class_kind="ids", names=names, notices=(Notice(text),) if unlisted else ())
+    return replace(raw, class_kind="ids", names=class_names, notices=(Notice(text),) if unlisted else ())
 
 
 def _image_ref(image: _Image) -> ImageRef:

@@ -18,7 +18,7 @@ _COMPANION = re.compile(
 
 
 def box_files(files: Sequence[File]) -> list[File]:
-    """Other extensions than the usual ones are tried only where there is nothing else."""
+    """The files that may hold boxes. Those with an unusual extension are kept only if there is nothing else."""
     found = [file for file in files if not is_photo(file)]
     if len(files) > 1 or any(map(may_be_class_list, found)):
         found = [file for file in found if not is_companion(file)]
@@ -31,13 +31,14 @@ def class_list_files(files: Sequence[File]) -> list[File]:
 
 
 def is_companion(file: File) -> bool:
-    """People also call a file of boxes labels.txt or test.txt, so the name alone does not decide."""
+    """Whether this is a note or a list, not boxes. The name cannot decide: people also put boxes in labels.txt."""
     if not (may_be_class_list(file) or _COMPANION.fullmatch(file.name)):
         return False
     try:
         return not _has_box_rows(file)
     except InputError:
-        # Nobody needs to mend a note. Any other file stays, so that reading it says what is wrong.
+        # An unreadable readme, licence or class list is skipped here. Any other file is kept, so that reading it
+        # reports the error.
         return file.basename.lower().startswith(("readme", "licen")) or may_be_class_list(file)
 
 

@@ -13,19 +13,19 @@ from boxlens.io.readers.reader import Format
 from boxlens.io.source import AnnotationSource
 
 FORMAT = Format(name="arrays", title="")
-_LABEL_LIKE_KEYS = ("label", "class", "classes", "cls", "class_id", "class_ids", "category_id", "categories")
+_MISNAMED_CLASS_KEYS = ("label", "class", "classes", "cls", "class_id", "class_ids", "category_id", "categories")
 
 
 def read(source: AnnotationSource) -> RawAnnotations:
-    """One image's entry, a list of entries, or a mapping of image names to entries."""
+    """Reads `source.arrays`: one image's entry, a list of entries, or a mapping of image names to entries."""
     value: Any = source.arrays
     if _is_entry(value):
         return replace(_read_entry(value, "0", source), anonymous=True)
     if not isinstance(value, Iterable):
         raise InputError(f"{source.shown}: expected a path, arrays or dicts; found {type(value).__name__}.")
     entries = value.items() if isinstance(value, Mapping) else enumerate(value)
-    raws = [_read_entry(entry, clean_name(name), source) for name, entry in entries]
-    return joined(raws, source.shown) if raws else replace(_read_entry([], "", source), images=[])
+    per_image = [_read_entry(entry, clean_name(name), source) for name, entry in entries]
+    return joined(per_image, source.shown) if per_image else replace(_read_entry([], "", source), images=[])
 
 
 def _array(value: Any) -> NDArray[Any]:
@@ -33,6 +33,7 @@ def _array(value: Any) -> NDArray[Any]:
 
 
 def _is_entry(value: Any) -> bool:
+    """Whether `value` holds the boxes of one image, as opposed to a collection of images."""
     if isinstance(value, Mapping):
         return "boxes" in value
     if hasattr(value, "xyxy") or hasattr(value, "ndim"):
@@ -47,15 +48,15 @@ def _columns(entry: Any, source: AnnotationSource) -> dict[str, Any]:
     if isinstance(entry, Mapping):
         if "boxes" not in entry:
             raise ValueError('expected the key "boxes"')
-        if "labels" not in entry and (misnamed := [key for key in _LABEL_LIKE_KEYS if key in entry]):
+        if "labels" not in entry and (misnamed := [key for key in _MISNAMED_CLASS_KEYS if key in entry]):
             raise ValueError(f'expected the classes under "labels", found "{misnamed[0]}"')
         return dict(entry)
     if hasattr(entry, "xyxy"):
-        named = (getattr(entry, "data", None) or {}).get("class_name") if hasattr(entry, "class_id") else None
+        class_names = (getattr(entry, "data", None) or {}).get("class_name") if hasattr(entry, "class_id") else None
         # The second of each pair is what Ultralytics' Boxes call it.
-        labels = getattr(entry, "class_id", getattr(entry, "cls", None)) if named is None else named
+        classes = getattr(entry, "class_id", getattr(entry, "cls", None)) if class_names is None else class_names
         scores = getattr(entry, "confidence", getattr(entry, "conf", None))
-        return {"boxes": entry.xyxy, "labels": labels, "scores": scores}
+        return {"boxes": entry.xyxy, "labels": classes, "scores": scores}
     table = _array(entry)
     if table.ndim != 2 or table.shape[1] not in (5, 6):
         return {"boxes": table}
@@ -63,32 +64,32 @@ def _columns(entry: Any, source: AnnotationSource) -> dict[str, Any]:
     return {"boxes": table[:, :4], **dict(zip(extra, table[:, 4:].T, strict=True))}
 
 
-def _class_or_blank(label: Any) -> Any:
-    return "" if label is None or label != label else label
+def _class_or_blank(value: Any) -> Any:
+    return "" if value is None or value != value else value
 
 
-def _read_entry(entry: Any, name: str, source: AnnotationSource) -> RawAnnotations:
-    place = f"{source.shown}, image {name}"
+def _read_entry(entry: Any, image_name: str, source: AnnotationSource) -> RawAnnotations:
+    place = f"{source.shown}, image {image_name}"
     try:
         given = _columns(entry, source)
         boxes = _array(given["boxes"]).astype(float)
         if boxes.size and (boxes.ndim != 2 or boxes.shape[1] != 4):
             raise ValueError(f"expected boxes of shape (N, 4), found {boxes.shape}")
-        size = boxes.size // 4
+        box_count = boxes.size // 4
 
         def column(key: str, kind: type) -> Any:
             values: Any = None if given.get(key) is None else _array(given[key]).astype(kind)
-            if values is not None and values.shape != (size,):
-                raise ValueError(f"expected {size} {key}, one for each box, found shape {values.shape}")
+            if values is not None and values.shape != (box_count,):
+                raise ValueError(f"expected {box_count} {key}, one for each box, found shape {values.shape}")
             return values
 
-        labels = column("labels", object)
+        classes = column("labels", object)
         raw = new_annotations(
             FORMAT.name,
             "xyxy",
-            [ImageRef(name)],
-            np.zeros(size, np.intp),
-            labels=["object"] * size if labels is None else map(_class_or_blank, labels.tolist()),
+            [ImageRef(image_name)],
+            np.zeros(box_count, np.intp),
+            written_classes=["object"] * box_count if classes is None else map(_class_or_blank, classes.tolist()),
             numbers=boxes,
             place=lambda row: f"{place}, box {row + 1}",
             score=column("scores", float),

@@ -119,7 +119,7 @@ def _image_ref(task: _Task, place: str) -> ImageRef:
 def _add_task(builder: AnnotationsBuilder, ref: ImageRef, results: list[_Result], place: str) -> None:
     size = next(filter(None, (stated_size(r.original_width, r.original_height) for r in results)), None)
     image = builder.add_image(replace(ref, size=size))
-    # With a separate list of labels in the project, a shape and its class are two results with one id.
+    # Where a project uses a separate <Labels> tag, a shape and its class are two results with one id.
     class_of = {r.id: r.value.labels for r in results if r.type == "labels" and r.value}
     class_of.pop(None, None)
     for number, result in enumerate(results, 1):
@@ -129,17 +129,18 @@ def _add_task(builder: AnnotationsBuilder, ref: ImageRef, results: list[_Result]
             if shape not in ("", "relation", "choices", "textarea", "rating", "taxonomy", "number"):
                 builder.skipped[shape] += 1
             continue
-        labels = value.rectanglelabels or value.polygonlabels or value.ellipselabels or class_of.get(result.id)
-        if labels and len(labels) > 1:
-            raise InputError(f"{where}: expected one class for the box, found {listed(labels)}.")
+        class_names = value.rectanglelabels or value.polygonlabels or value.ellipselabels or class_of.get(result.id)
+        if class_names and len(class_names) > 1:
+            raise InputError(f"{where}: expected one class for the box, found {listed(class_names)}.")
         score = next((score for score in (result.score, value.score) if score is not None), math.nan)
-        builder.add(image, labels[0] if labels else "", _fractions(shape, value, size, where), where, score)
+        builder.add(image, class_names[0] if class_names else "", _fractions(shape, value, size, where), where, score)
 
 
 def _fractions(shape: str, value: _Value, size: tuple[float, float] | None, place: str) -> Box:
+    """The shape's bounding box, as xyxy in fractions of the image size."""
     if value.rotation and not size:
         raise InputError(f"{place}: a rotated shape needs original_width and original_height.")
-    # A turn keeps its angles only in pixels, not in percentages of two different sides.
+    # Rotate in pixels: percentages scale x and y differently, which would distort the angles.
     width, height = size or (100, 100)
     across, down = (value.radius_x, value.radius_y) if shape == "ellipse" else (value.width, value.height)
     if shape == "polygon":

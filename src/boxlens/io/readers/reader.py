@@ -16,22 +16,22 @@ class Format:
     """The value of `--gt-format` and `--pred-format`."""
     title: str
     suffixes: tuple[str, ...] = ()
-    """In a folder, files with these endings are tried first. The content, not the ending, tells the format."""
+    """In a folder, files with these extensions are tried first. The content decides the format."""
     syntax: Syntax | None = None
-    """Only files of this syntax are offered to `recognises`. None: every text file is."""
+    """Only files of this syntax are passed to `recognises`. With None, every text file is."""
     recognises: Callable[[Document], bool] = lambda document: True
     signature: str = ""
     """What `recognises` looks for, for the message about a file that no reader recognises."""
     file_per_image: bool = False
-    """If so, a photo without a label file is background."""
+    """Each image has its own file, so a photo without a label file is a background image."""
     fixed_unit: bool = True
-    """If not, coordinates that are all at most about 1 are read as fractions of the image."""
+    """The format defines its unit. If False, coordinates all at most about 1 are read as fractions of the image."""
     score_position: Literal["second", "last"] | None = None
-    """In rows without a header. The checks try the other place too."""
+    """Where the score stands in rows without a header. The checks try the other position too."""
     holds_both_roles: bool = False
     """One file can hold both the labels and the predictions."""
     not_kept: str = ""
-    """What its files may hold and the reader passes over, for the note that comes with a conversion."""
+    """What its files may hold that the reader drops, for the note that comes with a conversion."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

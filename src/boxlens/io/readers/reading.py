@@ -1,4 +1,4 @@
-"""Read a side's files, in whichever format they turn out to be, as one sheet."""
+"""Read a source's files, in whichever format they turn out to be, into one `RawAnnotations`."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -23,6 +23,7 @@ Progress = Callable[[float], None]
 
 
 def class_list_of(source: AnnotationSource) -> ClassList | None:
+    """The class list that the user named, or else the one among the source's files."""
     if isinstance(source.names, Mapping):
         return ClassList(source.names)
     if source.names:
@@ -33,7 +34,18 @@ def class_list_of(source: AnnotationSource) -> ClassList | None:
 def read_source(
     source: AnnotationSource, keypoints: tuple[int, int] | None = None, progress: Progress = lambda share: None
 ) -> RawAnnotations:
-    """`keypoints` comes from the labels' class list, for pose predictions that have none of their own."""
+    """Recognises a source's format and reads all its boxes.
+
+    Args:
+        source: The input and its options.
+        keypoints: The keypoint shape from the labels' class list, for pose predictions without a list of their
+            own.
+        progress: Called with the share of the files read so far, from 0 to 1.
+
+    Raises:
+        AmbiguousInputError: There are several ways to read the source, and the user has to choose.
+        InputError: It cannot be read.
+    """
     wanted, class_list = requested_reader(source), class_list_of(source)
     if source.as_labels:
         return _as_second_set(source, progress)
@@ -43,14 +55,14 @@ def read_source(
         raw = _read_files(
             replace(source, keypoints=(class_list and class_list.keypoints) or keypoints), wanted, progress
         )
-    # A COCO file's own categories outrank a list that merely lies beside it.
+    # A COCO file's own categories win over a class list that was only found beside it.
     if class_list and (source.names or not raw.names):
         raw = replace(raw, names=class_list.names)
     return raw
 
 
 def _as_second_set(source: AnnotationSource, progress: Progress) -> RawAnnotations:
-    """Read as labels are, but with questions and fixes that go to this side."""
+    """Reads a "pred" source as labels. Its questions and fixes still name the role "pred"."""
     try:
         raw = read_source(replace(source, role="gt", as_labels=False), None, progress)
     except AmbiguousInputError as error:
@@ -65,7 +77,7 @@ def _read_files(source: AnnotationSource, wanted: Reader | None, progress: Progr
     if not source.files and source.role == "pred":
         notice = Notice(f"{source.shown} is empty, so there are no predictions.")
         return replace(AnnotationsBuilder("txt").finish(source.shown), notices=(notice,))
-    read: dict[Reader, list[RawAnnotations]] = defaultdict(list)
+    by_reader: dict[Reader, list[RawAnnotations]] = defaultdict(list)
     together: dict[tuple[FolderReader, ...], list[Document]] = defaultdict(list)
     unknown: dict[str, UnrecognisedError] = {}
     for number, file in enumerate(files):
@@ -76,7 +88,7 @@ def _read_files(source: AnnotationSource, wanted: Reader | None, progress: Progr
             if isinstance(found, FileReader):
                 if wanted in (found, None):
                     raw = _in_its_folder(found.read(document, source), file, files)
-                    read[found].append(raw)
+                    by_reader[found].append(raw)
             else:
                 choices = found if isinstance(found, tuple) else (found,)
                 together[tuple(reader for reader in choices if wanted in (reader, None))].append(document)
@@ -84,15 +96,15 @@ def _read_files(source: AnnotationSource, wanted: Reader | None, progress: Progr
             unknown[file.name] = error
     for choices, documents in together.items():
         if reader := next((each for each in choices if each is wanted or each.fits(documents)), None):
-            read[reader].append(reader.read(documents, source))
-    raw = _one_format(source, wanted, read, unknown)
+            by_reader[reader].append(reader.read(documents, source))
+    raw = _one_format(source, wanted, by_reader, unknown)
     if len(files) == 1 and format_of(raw).file_per_image:
         raw = replace(raw, anonymous=True)
     return _with_units(raw, source)
 
 
 def coco_parts(source: AnnotationSource) -> Iterator[tuple[Document, RawAnnotations]]:
-    """The side's COCO files, each with the rows that it gives to the whole."""
+    """The source's COCO files, each with its share of the raw annotations that `read_source` returns."""
     files = box_files(source.files)
     for document in map(Document, files):
         with suppress(UnrecognisedError):
@@ -103,20 +115,20 @@ def coco_parts(source: AnnotationSource) -> Iterator[tuple[Document, RawAnnotati
 def _one_format(
     source: AnnotationSource,
     wanted: Reader | None,
-    read: dict[Reader, list[RawAnnotations]],
+    by_reader: dict[Reader, list[RawAnnotations]],
     unknown: dict[str, UnrecognisedError],
 ) -> RawAnnotations:
-    if not read:
+    if not by_reader:
         expected = ", ".join(reader.title for reader in ([wanted] if wanted else READERS))
         raise next(iter(unknown.values()), InputError(f"{source.shown}: holds no {source.noun}; expected {expected}."))
-    if len(read) > 1:
+    if len(by_reader) > 1:
         raise AmbiguousInputError(
-            f"{source.shown}: holds both {' and '.join(reader.title for reader in read)}.",
-            f"Choose with {source.flag('format')} {' or '.join(reader.name for reader in read)}.",
+            f"{source.shown}: holds both {' and '.join(reader.title for reader in by_reader)}.",
+            f"Choose with {source.flag('format')} {' or '.join(reader.name for reader in by_reader)}.",
             source.role,
-            [(reader.title, {"format": reader.name}) for reader in read],
+            [(reader.title, {"format": reader.name}) for reader in by_reader],
         )
-    raw = joined(next(iter(read.values())), source.shown)
+    raw = joined(next(iter(by_reader.values())), source.shown)
     if not unknown:
         return raw
     notice = Notice(
@@ -126,7 +138,7 @@ def _one_format(
 
 
 def _in_its_folder(raw: RawAnnotations, file: File, files: Sequence[File]) -> RawAnnotations:
-    """Where each split has a file of its own, as in train/ and valid/, image names are relative to it."""
+    """Prefixes image names with the file's folder, for splits such as train/ and valid/ with a file each."""
     folder = file.name.rpartition("/")[0]
     if len(files) == 1 or not folder or raw.anonymous or format_of(raw).file_per_image:
         return raw
@@ -135,7 +147,7 @@ def _in_its_folder(raw: RawAnnotations, file: File, files: Sequence[File]) -> Ra
 
 
 def _with_units(raw: RawAnnotations, source: AnnotationSource) -> RawAnnotations:
-    """Text and CSV have no fixed unit, and no real box fits inside one pixel."""
+    """Detects fractions in formats without a fixed unit (text, CSV): no real box fits inside one pixel."""
     if format_of(raw).fixed_unit or raw.fractions or not look_like_fractions(raw.numbers):
         return raw
     if "pixels" in source.fixes or "fractions" in source.fixes:

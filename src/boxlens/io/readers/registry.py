@@ -26,7 +26,7 @@ UNSUPPORTED_SUFFIXES = {
     **dict.fromkeys((".heic", ".heif"), "is a HEIC photo. Convert it to JPEG."),
     ".zip": "is a zip inside a zip or a folder. Unpack it, or open it on its own.",
 }
-"""What people bring that boxlens cannot open, and what to do about it."""
+"""File types that boxlens cannot open, each with advice for the user."""
 
 
 def box_suffixes() -> set[str]:
@@ -38,7 +38,7 @@ def format_of(raw: RawAnnotations) -> Format:
 
 
 def requested_reader(source: AnnotationSource) -> Reader | None:
-    """The one that the source's format option names. Raises `InputError` for an unknown name."""
+    """The reader that the source's format option names, if any. Raises `InputError` for an unknown name."""
     by_name = {reader.name: reader for reader in READERS}
     if source.format is not None and source.format not in by_name:
         raise InputError(f"Unknown {source.flag('format')} {source.format!r}; expected one of {', '.join(by_name)}.")

@@ -18,7 +18,7 @@ _UNSCORED = "a class and four numbers (class left top right bottom)"
 
 def read(documents: Sequence[Document], source: AnnotationSource) -> RawAnnotations:
     lines = Lines(documents)
-    # Names may hold spaces, so rows are read from the right.
+    # Class names may hold spaces, so rows are read from the right.
     difficult = [words[-1].lower() == "difficult" for words in lines.words]
     rows = [words[:-1] if flag else words for words, flag in zip(lines.words, difficult, strict=True)]
     counts = [trailing_numbers(row) for row in rows]
@@ -29,7 +29,7 @@ def read(documents: Sequence[Document], source: AnnotationSource) -> RawAnnotati
     if long and source.role == "gt" and all(row[-1] in ("0", "1") for row in long):
         difficult = [count > 4 and row[-1] == "1" for row, count in zip(rows, counts, strict=True)]
         rows = [row[:-1] if count > 4 else row for row, count in zip(rows, counts, strict=True)]
-    elif any(not row[-5].isdigit() or _is_share(row[-1]) for row in long):
+    elif any(not row[-5].isdigit() or _is_fraction(row[-1]) for row in long):
         # A whole number before the box may end a name, as in "boeing 747". Anything else is a score.
         if len(long) < len(rows):
             odd = np.argmin(counts) if source.role == "pred" else np.argmax(counts)
@@ -37,20 +37,20 @@ def read(documents: Sequence[Document], source: AnnotationSource) -> RawAnnotati
         scored = True
     width = 5 if scored else 4
     for index, row in enumerate(rows):
-        name = row[:-width]
-        if len(name) > 1 and (_is_share(name[-1]) or all(map(NUMBER.fullmatch, name[-2:]))):
+        class_words = row[:-width]
+        if len(class_words) > 1 and (_is_fraction(class_words[-1]) or all(map(NUMBER.fullmatch, class_words[-2:]))):
             raise lines.error(index, _SCORED if scored else _UNSCORED)
     values = lines.numbers([row[-width:] for row in rows]).reshape(-1, width)
     in_unit_range = (values >= 0) & (values <= 1)
     if scored and in_unit_range[:, -1].all() and not in_unit_range[:, 0].all():
         values = np.roll(values, 1, axis=1)
-    labels = (" ".join(row[:-width]) for row in rows)
+    written_classes = (" ".join(row[:-width]) for row in rows)
     raw = new_annotations(
         "txt",
         "xyxy",
         lines.images,
         lines.image,
-        labels,
+        written_classes,
         values[:, -4:],
         lines.place,
         score=values[:, 0] if scored else None,
@@ -59,7 +59,7 @@ def read(documents: Sequence[Document], source: AnnotationSource) -> RawAnnotati
     return replace(raw, class_kind="either")
 
 
-def _is_share(word: str) -> bool:
+def _is_fraction(word: str) -> bool:
     return word.startswith(("0.", "0,", ".", ","))
 
 

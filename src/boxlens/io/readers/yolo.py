@@ -23,7 +23,7 @@ _SAMPLE = 500
 
 
 def _fits(documents: Sequence[Document]) -> bool:
-    """Most rows are a class number and fractions. A damaged row then gets this reader's message."""
+    """Whether most rows are a class id and fractions. Not all need be, so a damaged row gets YOLO's message."""
     rows = [words for document in documents for _, words in document.rows]
     sample = rows[:: len(rows) // _SAMPLE + 1]
     fitting = [row[0][0].isdigit() and len(row) > 1 and all(map(_FRACTION.fullmatch, row[1:5])) for row in sample]
@@ -58,8 +58,8 @@ def read(documents: Sequence[Document], source: AnnotationSource) -> RawAnnotati
         score = np.full_like(score, np.nan)
         text = f"{source.shown}: the number after each box is whole, so it was taken for a track id and not a score."
         notices += (Notice(text, Fix("Read it as a score in percent", ("pred",), "percent")),)
-    labels = (words[0] for words in lines.words)
-    raw = new_annotations("yolo", "cxcywh", lines.images, lines.image, labels, numbers, lines.place, score)
+    class_ids = (words[0] for words in lines.words)
+    raw = new_annotations("yolo", "cxcywh", lines.images, lines.image, class_ids, numbers, lines.place, score)
     return replace(raw, fractions=True, class_kind="ids", notices=notices, outlines=bool((shape_lengths > 4).any()))
 
 
@@ -81,9 +81,9 @@ def _are_track_ids(after_box: Floats) -> bool:
 
 
 def _pose_lengths(lines: Lines, lengths: Ints, keypoints: tuple[int, int]) -> Ints:
-    points, numbers = keypoints
+    points, values_per_point = keypoints
     # A model adds a confidence to each point even where the labels have only x and y.
-    options = (4, 4 + points * numbers, 4 + points * 3)
+    options = (4, 4 + points * values_per_point, 4 + points * 3)
     shape_lengths = np.zeros_like(lengths)
     for option in options:
         shape_lengths[(lengths >= option) & (lengths <= option + 2)] = option

@@ -25,19 +25,26 @@ class FileProbe:
     """None for a file that cannot be read as it is."""
     scored: bool = False
     one_image: bool = False
+    """The file describes a single image, as in formats with one file an image."""
     problem: str | None = None
-    """Why the file holds no boxes at all."""
+    """Why the file was not recognised as boxes, if it was not."""
 
 
 def probe_files(files: Sequence[File], apart: bool = False) -> dict[File, FileProbe]:
-    """A file that shows nothing is taken to be like those beside it, unless they are known to stand `apart`."""
+    """Finds the format of each file, and whether it has scores.
+
+    Args:
+        files: The files that may hold boxes.
+        apart: The files are known to be unrelated. Otherwise one that gives no clue, such as an empty one, is
+            taken to be like the others in its folder.
+    """
     groups: dict[tuple[str, str], list[File]] = defaultdict(list)
     for file in files:
         groups[posixpath.dirname(file.name), file.suffix].append(file)
     probes: dict[File, FileProbe] = {}
     for (folder, suffix), group in groups.items():
         # Loose files may have been picked from anywhere, so all are read.
-        seen = _look_through(group, read_all=not folder)
+        seen = _probe_folder(group, read_all=not folder)
         blank = FileProbe(_likely_format(suffix), one_image=True)
         beside = [probe for probe in seen.values() if probe.one_image and not apart]
         usual = min(beside, key=lambda probe: probe.scored, default=blank)
@@ -46,13 +53,13 @@ def probe_files(files: Sequence[File], apart: bool = False) -> dict[File, FilePr
 
 
 def _likely_format(suffix: str) -> Format | None:
-    """For a file that shows nothing, such as an empty one: the most general format with a file for each image."""
+    """For a file that gives no clue, such as an empty one: the most general format with one file an image."""
     readers = [reader for reader in reversed(READERS) if suffix in reader.suffixes]
     return max(readers, key=lambda reader: reader.file_per_image, default=None)
 
 
-def _look_through(files: Sequence[File], read_all: bool) -> dict[File, FileProbe]:
-    """A few files that agree speak for a large folder with one file an image."""
+def _probe_folder(files: Sequence[File], read_all: bool) -> dict[File, FileProbe]:
+    """Probes the files. In a folder with one file an image, it stops once the first few agree."""
     seen: dict[File, FileProbe] = {}
     for file in files:
         if probe := _probe(file):
@@ -63,9 +70,9 @@ def _look_through(files: Sequence[File], read_all: bool) -> dict[File, FileProbe
 
 
 def _probe(file: File) -> FileProbe | None:
-    """None for a file that could be either side's."""
+    """None for a file that could hold either labels or predictions."""
     try:
-        raw = _read_somehow(AnnotationSource("pred", file.shown, (file,)))
+        raw = _read_with_first_choice(AnnotationSource("pred", file.shown, (file,)))
     except UnrecognisedError as error:
         return FileProbe(None, problem=str(error))
     except InputError:
@@ -78,7 +85,7 @@ def _probe(file: File) -> FileProbe | None:
     return FileProbe(format_of(raw), scored, raw.anonymous)
 
 
-def _read_somehow(source: AnnotationSource) -> RawAnnotations:
+def _read_with_first_choice(source: AnnotationSource) -> RawAnnotations:
     """Any reading of an ambiguous table shows whether it has scores. The person is asked when it is opened."""
     try:
         return read_source(source)

@@ -1,4 +1,4 @@
-"""Sort a heap of dropped files into photos, labels and the predictions of each run."""
+"""Sort uploaded files into photos, labels and the predictions of each run."""
 
 import posixpath
 import re
@@ -29,10 +29,13 @@ class FileGroup:
     folder: str
     files: tuple[File, ...]
     role: str = LABELS
+    """What the group is used for, as the user sees it: `LABELS`, `PREDICTIONS`, `BOTH`, `SECOND` or `NEITHER`."""
     problem: str | None = None
 
 
 class UploadSet:
+    """Uploaded files, unzipped and sorted into `photos` and `parts`: groups of files, each with a guessed role."""
+
     def __init__(self, dropped: Sequence[File]) -> None:
         self.files = [inner for file in dropped for inner in _under_own_name(file)]
         self.photos = [file for file in self.files if is_photo(file)]
@@ -45,10 +48,15 @@ class UploadSet:
             parts = [FileGroup(file.name, folder, (file,)) for file in boxes]
         else:
             parts = list(self._parts_in(folder, boxes))
-        self.parts = [*_with_roles(parts, self._probes), *_closed_parts(self.files)]
+        self.parts = [*_with_roles(parts, self._probes), *_unsupported_parts(self.files)]
 
-    def source(self, name: str, parts: Sequence[FileGroup]) -> AnnotationSource:
-        """With the class lists that lie among the parts' files, or else the nearest ones above them."""
+    def source(self, role: str, parts: Sequence[FileGroup]) -> AnnotationSource:
+        """One source from these groups, with the class lists among their files, or else the nearest ones above.
+
+        Args:
+            role: "gt" or "pred".
+            parts: The groups to read together.
+        """
         files = [file for part in parts for file in part.files]
         root = _common_folder(files)
         folders = {posixpath.dirname(file.name) for file in files}
@@ -56,16 +64,19 @@ class UploadSet:
         deepest = max((file.name.count("/") for file in near), default=0)
         lists = sorted((file for file in near if file.name.count("/") == deepest), key=lambda file: file.name)
         named = [replace(file, name=_inside(file.name, root)) for file in files]
-        return AnnotationSource(name, ", ".join(part.name for part in parts), (*named, *lists), is_shared=True)
+        return AnnotationSource(role, ", ".join(part.name for part in parts), (*named, *lists), is_shared=True)
 
     def photos_beside(self, predictions: Sequence[FileGroup]) -> list[File]:
-        """Detectors save crops, and copies with boxes drawn on them, next to their output. Those are not wanted."""
+        """The photos outside the predictions' folders, or all photos if there are no others.
+
+        Detectors save crops, and copies with boxes drawn on them, next to their output. Those are not wanted.
+        """
         outputs = [part.folder.removesuffix("/labels") for part in predictions if part.folder]
         elsewhere = [photo for photo in self.photos if not any(_holds(folder, photo.name) for folder in outputs)]
         return elsewhere or self.photos
 
     def _are_of_one_photo(self, files: Sequence[File], folder: str) -> bool:
-        """The shortest way in: one photo's labels and predictions side by side, under any names."""
+        """Whether these are one photo's labels and predictions, in one folder and under any names."""
         side_by_side = all(self._probes[file].one_image and posixpath.dirname(file.name) == folder for file in files)
         if not side_by_side or len(self.photos) > 1:
             return False
@@ -92,6 +103,7 @@ class UploadSet:
             )
 
     def _is_one_set(self, files: Sequence[File]) -> bool:
+        """Whether a folder's files, with those of its subfolders, are one set of labels or one run."""
         probe, *others = {self._probes[file] for file in files}
         if others or not probe.one_image:
             return False
@@ -127,11 +139,11 @@ def _holds(folder: str, inner: str) -> bool:
     return not folder or f"{inner}/".startswith(f"{folder}/")
 
 
-def _closed_parts(files: Sequence[File]) -> Iterator[FileGroup]:
-    """Shown with their advice, so that a spreadsheet is not passed over in silence."""
+def _unsupported_parts(files: Sequence[File]) -> Iterator[FileGroup]:
+    """Groups for files that cannot be opened, with advice, so that a spreadsheet is not silently skipped."""
     for suffix, advice in UNSUPPORTED_SUFFIXES.items():
-        if closed := tuple(file for file in files if file.suffix == suffix):
-            yield FileGroup(_first_and_more(closed), "", closed, NEITHER, f"{closed[0].shown}: {advice}")
+        if unsupported := tuple(file for file in files if file.suffix == suffix):
+            yield FileGroup(_first_and_more(unsupported), "", unsupported, NEITHER, f"{unsupported[0].shown}: {advice}")
 
 
 def _with_roles(parts: list[FileGroup], probes: dict[File, FileProbe]) -> list[FileGroup]:
@@ -145,12 +157,12 @@ def _with_roles(parts: list[FileGroup], probes: dict[File, FileProbe]) -> list[F
 
 
 def _predictions(parts: dict[FileGroup, FileProbe]) -> list[FileGroup]:
-    """Scores make predictions. Where there are none, names decide, and then the order."""
+    """The groups that hold predictions: those with scores. Without scores, names decide, and then the order."""
     shared = len(_common_folder([file for part in parts for file in part.files]))
     scored = [part for part, probe in parts.items() if probe.scored]
     rest = [part for part in parts if part not in scored]
     named = [part for part in rest if _PREDICTION_WORDS.search(part.name[shared:])]
-    # Data sets have names such as "Fruit detection" too, so names never take the last of the labels.
+    # Data sets have names such as "Fruit detection" too, so names must leave at least one group as labels.
     if len(named) < len(rest) or (len(parts) == 1 and not scored):
         scored += named
     if scored or len(parts) != 2:

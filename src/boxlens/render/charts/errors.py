@@ -10,12 +10,13 @@ from boxlens.render.sentences import TITLES
 
 
 def reason_bars(amounts: Sequence[int]) -> Figure:
-    """One amount for each of `ERRORS`."""
+    """A bar for each reason. `amounts` holds the number of boxes for each of `ERRORS`, in that order."""
     rows = [(TITLES[reason], amount, style_of(reason).colour) for reason, amount in zip(ERRORS, amounts, strict=True)]
     return _bars(rows, "Boxes", ",")
 
 
 def cost_bars(costs: Mapping[str, float]) -> Figure:
+    """A bar for each kind of error. `costs` maps keys of `FIXES` to the AP that fixing them would gain."""
     colours = {"duplicate": STYLES["duplicate"].colour, MISSED: STYLES["missed"].colour}
     rows = [(FIXES[key], gain, colours.get(key, STYLES["fp"].colour)) for key, gain in costs.items()]
     return _bars(rows, "AP gained", "+.3f")

@@ -11,38 +11,41 @@ Figure = dict[str, Any]
 Trace = dict[str, Any]
 Numbers = ArrayLike | Sequence[float | None]
 
-# Kept clear of the verdicts' colours, and readable on light and dark.
+# Distinct from the verdicts' colours, and readable on light and dark backgrounds.
 SERIES = ("#3B82F6", "#C2780A", "#8B6FE8", "#0E9AA7", "#C8497A", "#7C8B2A", "#8A8F98", "#A0522D")
 GUIDE = "#8A8F98"
 _ENTRIES_A_ROW = 4
 SHARE = {"range": [-0.02, 1.03]}
+"""The axis of a value from 0 to 1."""
 
 
 def plain(text: str) -> str:
-    """Users' text, safe from Plotly's HTML, templates and mathematics."""
+    """Escapes users' text, so that Plotly reads no HTML, template or mathematics in it."""
     return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
 
 
 def values(array: Numbers) -> list[float | None]:
-    """As a list, which click events carry back and binary arrays do not."""
+    """The numbers as a list, with None for NaN. Click events return values from lists, but not from binary arrays."""
     return [None if value != value else value for value in np.asarray(array, float).tolist()]
 
 
 def line(name: str, x: Numbers, y: Numbers, colour: str, dash: str = "solid", **more: Any) -> Trace:
+    """A line trace. `more` adds or overrides Plotly's trace attributes."""
     style = {"color": colour, "width": 2.5, "dash": dash}
     return {"type": "scatter", "mode": "lines", "name": name, "x": values(x), "y": values(y), "line": style, **more}
 
 
 def markers_kept(opacity: float) -> dict[str, Any]:
-    """Markers that a click does not fade."""
+    """Trace attributes for markers that keep their opacity when one is clicked."""
     same = {"marker": {"opacity": opacity}}
-    # Unseen ones take clicks without being drawn, and drawing is most of a plot's time. 0 would mean all.
+    # Invisible markers take clicks without being drawn, and drawing is most of a plot's time. So only one is drawn: a
+    # `maxdisplayed` of 0 means all.
     marker = {"size": 6, "opacity": opacity, "maxdisplayed": 0 if opacity else 1}
     return {"marker": marker, "selected": same, "unselected": same}
 
 
 def ring(name: str, x: Numbers, y: Numbers) -> Trace:
-    """Marks the present point."""
+    """Rings round the points that the current settings give."""
     marker = {"size": 13, "color": "rgba(0,0,0,0)", "line": {"color": "#E5484D", "width": 3}}
     return {
         "type": "scatter",
@@ -71,6 +74,14 @@ def _legend_room(traces: Sequence[Trace], wanted: bool | None) -> int:
 
 
 def figure(traces: Sequence[Trace], x_axis: dict[str, Any], y_axis: dict[str, Any], **layout: Any) -> Figure:
+    """A figure with the shared layout.
+
+    Args:
+        traces: What to plot.
+        x_axis: Plotly's axis attributes, with "title" as plain text.
+        y_axis: Likewise.
+        layout: Adds or overrides Plotly's layout attributes.
+    """
     axes = {
         name: {
             "fixedrange": True,
@@ -83,7 +94,7 @@ def figure(traces: Sequence[Trace], x_axis: dict[str, Any], y_axis: dict[str, An
     }
     shared = {
         "height": 290,
-        # Room for the usual axes and legend. Where they have to ask for more, Plotly draws everything twice.
+        # Room for the usual axes and legend. If they need more, Plotly draws everything twice.
         "margin": {"l": 60, "r": 16, "t": _legend_room(traces, layout.get("showlegend")), "b": 60},
         "legend": {"orientation": "h", "y": 1.01, "yanchor": "bottom", "x": 0},
         "hoverdistance": 60,

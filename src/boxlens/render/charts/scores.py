@@ -1,4 +1,4 @@
-"""AP against the IoU threshold, and what the scores say. Bars and points carry their bin as `customdata`."""
+"""AP against the IoU threshold, and plots of the scores. Bars and points carry their bin as `customdata`."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,7 @@ from boxlens.render.drawing.marks import STYLES
 
 
 def ap_against_iou(thresholds: Floats, aps: Sequence[float | None], iou: float, present: float | None) -> Figure:
+    """One AP for each of the `(T,)` thresholds, with a ring at the current `iou`, whose AP is `present`."""
     hover = "IoU %{x:.2f}: AP %{y:.3f}<extra></extra>"
     traces = [line("AP", thresholds, aps, SERIES[0], mode="lines+markers", hovertemplate=hover, **markers_kept(1))]
     traces.append(ring("Now", [iou], [present]))
@@ -16,6 +17,7 @@ def ap_against_iou(thresholds: Floats, aps: Sequence[float | None], iou: float, 
 
 
 def score_histogram(bins: ScoreBins, conf: float) -> Figure:
+    """Correct and wrong predictions by score, with a line at the confidence threshold."""
     traces = [
         {
             "type": "bar",
@@ -37,6 +39,7 @@ def score_histogram(bins: ScoreBins, conf: float) -> Figure:
 
 
 def reliability_diagram(bins: ScoreBins) -> Figure:
+    """The share of correct predictions in each score bin, against the bin's mean score."""
     mean_score, correct, total = bins.reliability()
     measured = line(
         "Measured",

@@ -13,6 +13,7 @@ def _allowed(box: Floats, threshold: float) -> list[float]:
 
 
 def shift_sentence(box: Floats, threshold: float) -> str:
+    """Says how far a `(4,)` xyxy box can move before its IoU with its old position falls to `threshold`."""
     sideways, down = (
         f"{pixels:.{0 if pixels >= 20 else 1}f}".removesuffix(".0") for pixels in _allowed(box, threshold)
     )
@@ -20,6 +21,7 @@ def shift_sentence(box: Floats, threshold: float) -> str:
 
 
 def iou_against_shift(box: Floats, threshold: float) -> Figure:
+    """The IoU of a `(4,)` xyxy box with a shifted copy of itself, sideways and vertically."""
     shift = np.linspace(0, 1.05 * geometry.sides(box).max(), 120)
     hover = "%{x:.1f} px: IoU %{y:.3f}<extra></extra>"
     traces = [

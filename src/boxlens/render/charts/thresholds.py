@@ -26,6 +26,18 @@ _DASHES = ("solid", "dash", "dot")
 
 
 def clickable(name: str, x: Floats, y: Floats, curve: Curve, colour: str, dash: str, hover: str, dots: bool) -> Trace:
+    """A line whose points report their confidence when clicked.
+
+    Args:
+        name: The legend entry. It may be users' text.
+        x: `(len(curve),)` values.
+        y: `(len(curve),)` values.
+        curve: Gives each point's confidence.
+        colour: A CSS colour.
+        dash: A Plotly dash style.
+        hover: The last line of the Plotly hover template.
+        dots: Whether the points are visible.
+    """
     # Plotly reports clicks on markers only, so long curves get invisible ones.
     return line(
         plain(name),
@@ -41,6 +53,7 @@ def clickable(name: str, x: Floats, y: Floats, curve: Curve, colour: str, dash: 
 
 
 def precision_recall(curves: Mapping[str, Curve], present: Counts | None) -> Figure:
+    """Precision against recall for each named curve, with a ring at the `present` counts."""
     traces, dots = [], all(len(curve) <= _MOST_DOTS for curve in curves.values())
     for index, ((name, full), colour) in enumerate(zip(curves.items(), cycle(SERIES))):
         curve = full.thinned(MOST_POINTS)
@@ -54,6 +67,7 @@ def precision_recall(curves: Mapping[str, Curve], present: Counts | None) -> Fig
 
 
 def against_confidence(full: Curve, conf: float, present: Counts) -> Figure:
+    """Precision, recall and F1 against confidence, with rings at `conf`, whose counts are `present`."""
     curve = full.thinned(MOST_POINTS).run_on_to(conf)
     traces = [
         clickable(name, curve.conf, rate, curve, colour, dash, "%{y:.3f}", len(curve) <= _MOST_DOTS)

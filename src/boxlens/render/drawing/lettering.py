@@ -1,4 +1,4 @@
-"""Text in any of the shipped fonts. Pillow has no fallback between fonts, so runs are set one by one."""
+"""Text in any of the shipped fonts. Pillow has no font fallback, so text is split by font and drawn in pieces."""
 
 import re
 from collections.abc import Iterator
@@ -16,17 +16,17 @@ def _font(name: str, size: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(_FONTS / name, size)
 
 
-def _runs(text: str, size: int) -> Iterator[tuple[str, ImageFont.FreeTypeFont]]:
-    for index, run in enumerate(_EAST_ASIAN.split(text)):
-        if run:
-            yield run, _font("wqy-microhei.ttc" if index % 2 else "DejaVuSans.ttf", size)
+def _pieces(text: str, size: int) -> Iterator[tuple[str, ImageFont.FreeTypeFont]]:
+    for index, piece in enumerate(_EAST_ASIAN.split(text)):
+        if piece:
+            yield piece, _font("wqy-microhei.ttc" if index % 2 else "DejaVuSans.ttf", size)
 
 
 def text_width(text: str, size: int) -> float:
-    return sum(font.getlength(run) for run, font in _runs(text, size))
+    return sum(font.getlength(piece) for piece, font in _pieces(text, size))
 
 
 def write(canvas: ImageDraw.ImageDraw, left: float, baseline: float, text: str, size: int, colour: str) -> None:
-    for run, font in _runs(text, size):
-        canvas.text((left, baseline), run, colour, font, anchor="ls")
-        left += font.getlength(run)
+    for piece, font in _pieces(text, size):
+        canvas.text((left, baseline), piece, colour, font, anchor="ls")
+        left += font.getlength(piece)

@@ -54,7 +54,7 @@ STYLES = {
     )
 }
 DENSE_ABOVE = 12
-"""With more captions than this in sight, each keeps only its prefix and id."""
+"""With more captions than this in view, each keeps only its prefix and id."""
 HIDDEN_AT_FIRST = frozenset({"below", "suppressed"})
 UNJUDGED = replace(STYLES["found"], title="Prediction", help="No labels judge it", width=2.5, prefix="")
 _STYLE_OF_VERDICT = {"fn": "missed", "below_conf": "below"}
@@ -70,6 +70,8 @@ STYLE_OF_CODE = tuple(map(style_of, REASONS))
 
 @dataclass(frozen=True)
 class Mark:
+    """A box as it is drawn. Its `id` is the one that users see, such as P3 or G1, and `box` is xyxy."""
+
     id: str
     box: Box
     class_index: int
@@ -80,56 +82,56 @@ class Mark:
 
 
 def bare_mark(letter: str, boxes: Boxes, row: int, style: Style) -> Mark:
-    """A box in a chosen style, whatever its verdict."""
-    name = f"{letter}{boxes.number[row]}"
-    return Mark(name, tuple(boxes.xyxy[row].tolist()), int(boxes.class_index[row]), style, name, ())
+    """A mark for `boxes[row]` in a chosen style, whatever its verdict. `letter` is "P" or "G"."""
+    box_id = f"{letter}{boxes.number[row]}"
+    return Mark(box_id, tuple(boxes.xyxy[row].tolist()), int(boxes.class_index[row]), style, box_id, ())
 
 
 def marks(data: Dataset, findings: Findings) -> Iterator[Mark]:
+    """One mark for each finding, in the same order. The findings may mix labels and predictions."""
     of_objects = findings.reason >= Reason.FOUND
     for start, stop in pairwise([*np.flatnonzero(group_starts(of_objects)).tolist(), len(findings)]):
-        yield from _marks_of_one_side(data, findings[start:stop], bool(of_objects[start]))
+        yield from _marks_of_one_role(data, findings[start:stop], bool(of_objects[start]))
 
 
-def _marks_of_one_side(data: Dataset, findings: Findings, of_objects: bool) -> Iterator[Mark]:
+def _marks_of_one_role(data: Dataset, findings: Findings, of_objects: bool) -> Iterator[Mark]:
     (letter, boxes), (other_letter, others) = [("P", data.pred), ("G", data.gt)][:: -1 if of_objects else 1]
 
-    def numbers(side: Boxes, rows: Ints) -> Ints:
-        return np.where(rows < 0, 0, side.number[rows] if len(side) else 0)
+    def numbers(table: Boxes, rows: Ints) -> Ints:
+        return np.where(rows < 0, 0, table.number[rows] if len(table) else 0)
 
-    own = (column[findings.box] for column in (boxes.number, boxes.class_index, boxes.score, boxes.xyxy))
-    columns = (*own, findings.reason, numbers(others, findings.partner), numbers(boxes, findings.rival))
+    box_columns = (column[findings.box] for column in (boxes.number, boxes.class_index, boxes.score, boxes.xyxy))
+    columns = (*box_columns, findings.reason, numbers(others, findings.partner), numbers(boxes, findings.rival))
     for number, class_index, score, box, code, partner, rival in zip(
         *(column.tolist() for column in columns), strict=True
     ):
-        style, name = STYLE_OF_CODE[code], f"{letter}{number}"
+        style, box_id = STYLE_OF_CODE[code], f"{letter}{number}"
         detail = " crowd" * (code == Reason.CROWD) if of_objects else f" {score_text(score)}"
         related = (f"{other_letter}{partner}",) * (partner > 0) + (f"{letter}{rival}",) * (rival > 0)
-        caption = f"{style.prefix or ''}{name} {data.classes[class_index][:30]}{detail}"
-        yield Mark(name, tuple(box), class_index, style, caption, related)
+        caption = f"{style.prefix or ''}{box_id} {data.classes[class_index][:30]}{detail}"
+        yield Mark(box_id, tuple(box), class_index, style, caption, related)
 
 
 def suppressed_marks(data: Dataset, image: int) -> Iterator[Mark]:
-    if gone := data.suppressed:
-        boxes, span = gone.boxes, gone.boxes.span(image)
+    """Marks for the predictions that suppression removed from an image, each related to its suppressor."""
+    if suppressed := data.suppressed:
+        boxes, span = suppressed.boxes, suppressed.boxes.span(image)
         for row in range(span.start, span.stop):
-            name, class_index, by = (
-                f"P{boxes.number[row]}",
-                int(boxes.class_index[row]),
-                f"P{data.pred.number[gone.by[row]]}",
-            )
-            caption = f"Suppressed {name} {data.classes[class_index][:30]} {score_text(boxes.score[row])}"
-            yield Mark(name, tuple(boxes.xyxy[row].tolist()), class_index, STYLES["suppressed"], caption, (by,))
+            box_id, class_index = f"P{boxes.number[row]}", int(boxes.class_index[row])
+            by = f"P{data.pred.number[suppressed.by[row]]}"
+            caption = f"Suppressed {box_id} {data.classes[class_index][:30]} {score_text(boxes.score[row])}"
+            yield Mark(box_id, tuple(boxes.xyxy[row].tolist()), class_index, STYLES["suppressed"], caption, (by,))
 
 
 def marks_on(evaluation: Evaluation, image: int) -> list[Mark]:
+    """All marks of one image: predictions, then suppressed predictions, then labels."""
     data = evaluation.data
     pred, gt = evaluation.pred[data.pred.span(image)], evaluation.gt[data.gt.span(image)]
     return [*marks(data, pred), *suppressed_marks(data, image), *marks(data, gt)]
 
 
 def image_marks(evaluation: Evaluation, image: int) -> list[Mark]:
-    """As `marks_on`, but it judges only that image, and keeps the answer. For one image of a large data set."""
+    """As `marks_on`, but it evaluates only that image and caches the result. Faster in a large data set."""
     return evaluation.evaluator.recent(64, _image_marks, image, evaluation.settings)
 
 
@@ -138,10 +140,10 @@ def _image_marks(evaluator: Evaluator, image: int, settings: Settings) -> list[M
 
 
 def frame_of(data: Dataset, image: int) -> tuple[float, float]:
-    """The image's size or, where nothing states it, a canvas that holds its boxes."""
+    """The image's width and height or, where they are unknown, those of a canvas that holds its boxes."""
     if size := data.images[image].size:
         return size
-    sides = (data.gt, data.pred, *([data.suppressed.boxes] if data.suppressed else []))
-    corners = [boxes.xyxy[boxes.span(image)].reshape(-1, 2).max(axis=0, initial=0) for boxes in sides]
+    tables = (data.gt, data.pred, *([data.suppressed.boxes] if data.suppressed else []))
+    corners = [boxes.xyxy[boxes.span(image)].reshape(-1, 2).max(axis=0, initial=0) for boxes in tables]
     width, height = (1.05 * float(max(axis)) for axis in zip(*corners, strict=True))
     return (max(width, height / 4), max(height, width / 4)) if width or height else (640, 480)

@@ -17,7 +17,14 @@ _LAYER = {key: layer for layer, key in enumerate(STYLES)}
 
 
 class Painter:
-    """A picture of `region`, in the boxes' coordinates, whose longer side is `longest` pixels."""
+    """Draws marks on a region of a photo. The result is `picture`.
+
+    Args:
+        photo: The photo at any resolution, or None for a plain background.
+        frame: The image's width and height, in the boxes' coordinates.
+        region: The part to show, as xyxy in the boxes' coordinates.
+        longest: The length of the picture's longer side, in pixels.
+    """
 
     def __init__(self, photo: Image.Image | None, frame: tuple[float, float], region: Box, longest: int) -> None:
         left, top, right, bottom = self._region = region
@@ -25,35 +32,37 @@ class Painter:
         size = (max(1, round((right - left) * self._scale)), max(1, round((bottom - top) * self._scale)))
         self.picture = Image.new("RGB", size, PLAIN_CANVAS)
         if photo is not None:
-            self._lay(photo, frame)
+            self._paste_photo(photo, frame)
         self._canvas = ImageDraw.Draw(self.picture, "RGBA")
         self._unit = max(0.6, min(1.0, longest / 300), longest / 1000)
         self._font_size = round(12 * max(1.0, self._unit))
         self._captions: list[Box] = []
 
-    def _lay(self, photo: Image.Image, frame: tuple[float, float]) -> None:
+    def _paste_photo(self, photo: Image.Image, frame: tuple[float, float]) -> None:
         visible = geometry.intersection(self._region, (0, 0, *frame))
-        left, top, right, bottom = (round(value) for value in self._placed(tuple(visible)))
+        left, top, right, bottom = (round(value) for value in self._to_picture(tuple(visible)))
         if geometry.area(visible) and right > left and bottom > top:
             x1, y1, x2, y2 = visible / (*frame, *frame) * (*photo.size, *photo.size)
             part = photo.resize((right - left, bottom - top), Image.Resampling.BICUBIC, (x1, y1, x2, y2))
             self.picture.paste(part, (left, top))
 
-    def _placed(self, box: Box) -> Box:
-        """In pixels of the picture, corners in order, and cut off just outside it."""
+    def _to_picture(self, box: Box) -> Box:
+        """The box in pixels of the picture, with its corners in order, clipped to just outside the picture."""
         (width, height), (left, top), margin = self.picture.size, self._region[:2], 50
         x1, x2 = sorted(min(max((x - left) * self._scale, -margin), width + margin) for x in box[::2])
         y1, y2 = sorted(min(max((y - top) * self._scale, -margin), height + margin) for y in box[1::2])
         return x1, y1, x2, y2
 
     def shade(self, a: Mark, b: Mark) -> None:
+        """Tints the intersection of two marks in the colour of `a`."""
         common = geometry.intersection(a.box, b.box)
         if geometry.area(common):
-            self._canvas.rectangle(self._placed(tuple(common)), (*ImageColor.getrgb(a.style.colour), 60))
+            self._canvas.rectangle(self._to_picture(tuple(common)), (*ImageColor.getrgb(a.style.colour), 60))
 
     def outline(self, marks: Sequence[Mark]) -> None:
+        """Draws the boxes in the order of `STYLES`, so that errors lie on top."""
         for mark in sorted(marks, key=_layer):
-            x1, y1, x2, y2 = (round(value) for value in self._placed(mark.box))
+            x1, y1, x2, y2 = (round(value) for value in self._to_picture(mark.box))
             width = max(1, int(mark.style.width * self._unit + 0.5))
             before, after = width // 2, (width - 1) // 2
             x1, y1, x2, y2 = x1 - before, y1 - before, x2 + after, y2 + after
@@ -67,11 +76,16 @@ class Painter:
                     self._canvas.rectangle((x, start, x + width - 1, stop), mark.style.colour)
 
     def caption(self, marks: Sequence[Mark], insist: bool = False) -> None:
-        """Errors first. A caption gives way to those already there, and to a box much smaller than itself."""
+        """Writes the marks' captions, errors first.
+
+        Args:
+            caption is left out if it would overlap an earlier one, or if its box is very small. With `insist`,
+            positions down the box's left edge are tried too.
+        """
         height = self._font_size * 1.4
         titled = [mark for mark in marks if mark.style.prefix is not None]
         for mark in sorted(titled, key=lambda mark: -_layer(mark)):
-            x1, y1, x2, y2 = self._placed(mark.box)
+            x1, y1, x2, y2 = self._to_picture(mark.box)
             if max(x2 - x1, y2 - y1) < 2.5 * height or len(self._captions) >= _MOST_CAPTIONS:
                 continue
             text = f"{mark.style.prefix}{mark.id}" if len(titled) > DENSE_ABOVE else mark.caption
@@ -79,22 +93,24 @@ class Painter:
             left = max(0, min(x1, self.picture.width - width))
             down_the_side = range(int(y1 + height), int(y2), 4) if insist else ()
             for top in (y1 - height, max(y1, 0), y2, *down_the_side):
-                if self._label((left, top, left + width, top + height), text, mark.style.colour, _INK):
+                if self._write_caption((left, top, left + width, top + height), text, mark.style.colour, _INK):
                     break
 
     def footnote(self, text: str) -> None:
+        """Writes text in the bottom right corner."""
         (right, bottom), height = self.picture.size, self._font_size * 1.4
         left = right - text_width(text, self._font_size) - height / 2
-        self._label((left, bottom - height, right, bottom), text, "#000000B0", "white")
+        self._write_caption((left, bottom - height, right, bottom), text, "#000000B0", "white")
 
-    def _label(self, place: Box, text: str, paper: str, ink: str) -> bool:
+    def _write_caption(self, place: Box, text: str, background: str, text_colour: str) -> bool:
+        """Returns False, and draws nothing, if `place` leaves the picture or overlaps an earlier caption."""
         left, top, right, bottom = place
         fits = left >= 0 and top >= 0 and right <= self.picture.width + 1 and bottom <= self.picture.height
         if not fits or any(left < x2 and x1 < right and top < y2 and y1 < bottom for x1, y1, x2, y2 in self._captions):
             return False
         self._captions.append(place)
-        self._canvas.rectangle(place, paper)
-        write(self._canvas, left + (bottom - top) / 4, top + (bottom - top) * 0.76, text, self._font_size, ink)
+        self._canvas.rectangle(place, background)
+        write(self._canvas, left + (bottom - top) / 4, top + (bottom - top) * 0.76, text, self._font_size, text_colour)
         return True
 
 
