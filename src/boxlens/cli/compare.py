@@ -40,7 +40,7 @@ def compare(
         two_runs.warn_of_coverage(comparison)
     with progress_bar() as progress:
         differences = Differences(comparison, lambda share: progress(share, "Resampling"), ("ap", None) in drops)
-    a, b = map(result_of, comparison.runs)
+    a, b = map(result_of, comparison.evaluations)
     with printing():
         if as_json:
             shared = {"images": len(comparison.data.images), "coverage": comparison.coverage}

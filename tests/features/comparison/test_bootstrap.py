@@ -78,7 +78,7 @@ def test_resamples_are_seeded_and_draw_as_many_images_as_there_are():
 def test_the_interval_is_the_middle_of_the_paired_differences():
     comparison = compared(*two_random_runs(0, images=30))
     found = []
-    for run in comparison.runs:
+    for run in comparison.evaluations:
         traced = boxlens.evaluate(run.data).trace()
         objects = traced[traced.id.str.startswith("G")]
         tp, fn = (np.bincount(run.data.gt.image[(objects.verdict == v).to_numpy()], minlength=30) for v in ("tp", "fn"))

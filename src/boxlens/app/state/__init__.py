@@ -1,1 +1,1 @@
-"""What one browser is looking at, and its link."""
+"""The state of one browser session, and the link that restores it."""

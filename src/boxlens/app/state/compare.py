@@ -1,4 +1,4 @@
-"""What only the Compare page looks at, and its part of the address."""
+"""The Compare page's own state, and its part of the URL."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -12,12 +12,16 @@ if TYPE_CHECKING:
     from boxlens.features.comparison.differences import Differences
 
 AFTER_NMS = "after-nms"
-"""In place of B's name: A itself, after the suppression that is being tried."""
+"""Stands for B's name when B is run A after the suppression that is being tried."""
 
 
 @dataclass
 class CompareState:
-    """None is the default: the tuned run before and after or else the first two, and for B the confidence of A."""
+    """What the Compare page shows. None means the default.
+
+    By default A and B are the tuned run before and after suppression, or else the first two runs, and B has the
+    confidence of A.
+    """
 
     a: str | None = None
     b: str | None = None
@@ -25,26 +29,27 @@ class CompareState:
     """The run that a suppression was chosen on."""
     conf_b: float | None = None
     change: str | None = None
-    """The gallery that is open."""
+    """The kind of change whose gallery is open: a key of `KINDS`."""
     run_index: int = 0
-    """Whose the selected box is."""
+    """The run that the selected box belongs to: 0 for A, 1 for B."""
     thorough: bool = False
     """Whether COCO's AP gets its interval however long that takes."""
     differences: "Differences | None" = None
-    """The last that were worked out."""
+    """The most recently computed differences, kept for reuse."""
 
     @property
     def named(self) -> tuple[str | None, str | None]:
-        """A and B, as far as they are not the first two runs."""
+        """The names of A and B, with None for one that defaults to the first or the second run."""
         return (self.tuned, AFTER_NMS) if self.tuned and not (self.a or self.b) else (self.a, self.b)
 
     def tune(self, run: str | None) -> None:
+        """Records the run that a suppression was applied to. If that changes A or B, their choices are reset."""
         before, self.tuned = self.named, run
         if self.named != before:
             self.conf_b = self.change = None
 
     def show_tuned(self, run: str) -> None:
-        """Whichever runs were chosen."""
+        """Compares `run` before and after suppression, replacing any choice of A and B."""
         self.a = self.b = self.conf_b = self.change = None
         self.tuned = run
 
@@ -54,11 +59,11 @@ class CompareState:
         return {"a": a, "b": b, "conf_b": conf_b, "change": self.change, "side": "b" if self.run_index else None}
 
     def follow(self, query: Mapping[str, str], runs: Collection[str]) -> list[str]:
-        """Returns the keys that make no sense here."""
+        """Sets the state from a link, given the names of the open runs. Returns the keys with invalid values."""
         known = {"a": runs, "b": (*runs, AFTER_NMS), "change": KINDS, "side": ("a", "b")}
         refused = [key for key, names in known.items() if key in query and query[key] not in names]
-        self.a, self.b, self.change, run_index = (None if key in refused else query.get(key) for key in known)
-        self.run_index, self.conf_b, self.tuned = int(run_index == "b"), None, None
+        self.a, self.b, self.change, letter = (None if key in refused else query.get(key) for key in known)
+        self.run_index, self.conf_b, self.tuned = int(letter == "b"), None, None
         try:
             self.conf_b = number_in(query["conf_b"], -1e9, 1e9) if "conf_b" in query else None
         except ValueError:

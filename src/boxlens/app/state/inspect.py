@@ -1,4 +1,4 @@
-"""What only the Inspect page looks at."""
+"""The Inspect page's own state."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,6 @@ from boxlens.render.drawing.marks import HIDDEN_AT_FIRST
 class InspectState:
     worst_first: bool = False
     as_picture: bool = False
-    """Shows Pillow's picture in place of the live one."""
+    """Shows a static picture in place of the interactive viewer."""
     hidden: frozenset[str] = HIDDEN_AT_FIRST
-    """The styles of box that are switched off."""
+    """The keys of the mark styles that are switched off."""

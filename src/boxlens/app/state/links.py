@@ -1,4 +1,4 @@
-"""The view as a link: writing it into the address, and following one."""
+"""The view as a link: writing it into the URL, and restoring it from one."""
 
 from dataclasses import replace
 
@@ -15,6 +15,7 @@ from boxlens.io.workspace import Workspace
 
 
 def query_of(view: View) -> Query:
+    """The URL query that restores this view."""
     settings, tried = view.settings, view.duplicates.tried
     optional = {
         "tab": view.navigation.tabs.get(view.navigation.page),
@@ -37,12 +38,12 @@ def _linked_image(view: View, name: str) -> int:
 
 
 def _follow(view: View, query: Query) -> list[str]:
-    """Takes over what a link says. Returns the parts that make no sense here."""
-    start, given = view.workspace, last_values(query)
-    settings, refused = replace(start.settings, iou=view.settings.iou, conf=view.settings.conf).with_query(query)
-    if "run" in given and given["run"] not in start.runs:
+    """Sets the view from a link. Returns the parts of it that are invalid for the open data."""
+    workspace, given = view.workspace, last_values(query)
+    settings, refused = replace(workspace.settings, iou=view.settings.iou, conf=view.settings.conf).with_query(query)
+    if "run" in given and given["run"] not in workspace.runs:
         refused.append("run")
-    view.set_run(given["run"] if given.get("run") in start.runs else next(iter(start.runs)))
+    view.set_run(given["run"] if given.get("run") in workspace.runs else next(iter(workspace.runs)))
     view.apply_nms(None)
     view.settings = settings
     view.set_iou(settings.iou)
@@ -62,7 +63,7 @@ def _follow(view: View, query: Query) -> list[str]:
         except ValueError:
             refused.append(key)
     if view.navigation.page == "compare":
-        refused += view.compare.follow(given, start.runs)
+        refused += view.compare.follow(given, workspace.runs)
     return [f"{key} {quoted(given[key])}" for key in sorted(refused)]
 
 
@@ -71,7 +72,12 @@ def write_address(view: View) -> None:
 
 
 def open_workspace(workspace: Workspace, keep_view: bool = False) -> None:
-    """`keep_view` is for the same files read again: it stays on the run, the image and the thresholds."""
+    """Replaces this session's view with one of `workspace`.
+
+    Args:
+        workspace: The data to open.
+        keep_view: For the same files read again: keeps the run, the image and the thresholds.
+    """
     before, view = current_view(), View.of(workspace)
     if keep_view:
         query = query_of(before)
@@ -84,6 +90,7 @@ def open_workspace(workspace: Workspace, keep_view: bool = False) -> None:
 
 
 def sync_address(view: View, page: str) -> None:
+    """Follows the URL if a link or the Back button changed it, then writes the view back into it."""
     query, view.navigation.page = view.navigation.address.to_follow(query_of(view)), page
     if query and (refused := _follow(view, query)):
         text = f"This link names what the open data does not have: {', '.join(refused)}."

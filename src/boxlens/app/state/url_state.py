@@ -1,4 +1,4 @@
-"""The query in the browser's address, as a mirror of some state."""
+"""Keeps the query in the browser's URL in step with some state."""
 
 from dataclasses import dataclass, field
 
@@ -10,11 +10,16 @@ from boxlens.core.settings import Query
 @dataclass
 class UrlState:
     written: Query = field(default_factory=dict)
+    """The query that was last written."""
 
     def to_follow(self, present: Query) -> Query:
-        """The query, if a link or the Back button has changed it. `present` is what the state would write now."""
+        """The URL's query if a link or the Back button has changed it, and otherwise an empty one.
+
+        Args:
+            present: The query that the state would write now.
+        """
         query = _current_query()
-        # An action can arrive before the browser has heard of the last one, and then its query is out of date.
+        # An action can arrive before the browser has received the query of the last one. Its URL is then out of date.
         acted = self.written and present != self.written
         return {} if acted or query == self.written else query
 
@@ -25,7 +30,7 @@ class UrlState:
 
 
 def last_values(query: Query) -> dict[str, str]:
-    """For keys that take one value."""
+    """The last value of each key, for keys that take only one."""
     return {key: value if isinstance(value, str) else value[-1] for key, value in query.items()}
 
 

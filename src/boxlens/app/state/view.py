@@ -1,4 +1,4 @@
-"""What one browser is looking at."""
+"""The state of one browser session: its data, its settings and its selection."""
 
 import math
 from contextlib import suppress
@@ -47,6 +47,7 @@ class View:
 
     workspace: Workspace
     run: str
+    """The name of the shown run."""
     settings: Settings
     image: int = 0
     box: str | None = None
@@ -72,7 +73,7 @@ class View:
 
     @property
     def evaluator(self) -> Evaluator:
-        """That of the shown run, as it was loaded."""
+        """The evaluator of the shown run, before any suppression."""
         return self.workspace.runs[self.run].evaluator
 
     @property
@@ -85,6 +86,7 @@ class View:
 
     @property
     def loaded(self) -> Dataset:
+        """The shown run's data as it was loaded, before any suppression."""
         return self.evaluator.data
 
     @property
@@ -93,10 +95,11 @@ class View:
         return self.evaluation.data
 
     def change(self, **settings: Any) -> None:
+        """Replaces the named fields of `settings`."""
         self.settings = replace(self.settings, **settings)
 
     def set_iou(self, iou: float) -> None:
-        """At the nearest step of the slider."""
+        """Sets the IoU threshold, rounded to the nearest step of the slider."""
         self.change(iou=min(max(round(iou * 100), IOU_STEPS[0]), IOU_STEPS[-1]) / 100)
 
     def set_conf(self, conf: float) -> None:
@@ -108,10 +111,11 @@ class View:
         self.duplicates.keep_run()
 
     def show(self, image: int, box: str | None = None) -> None:
+        """Goes to an image, and selects the box with this id, or none."""
         self.image, self.box = image, box
 
     def choose_run(self, run: str) -> None:
-        """A person's own choice, which no page may undo."""
+        """Switches to the run that the user chose, which no page may then undo."""
         self.show_raw_samples(False)
         self.duplicates.keep_run()
         self.set_run(run)
@@ -132,22 +136,22 @@ class View:
             self.set_class(previous.class_name)
 
     def set_run(self, run: str) -> None:
-        """Stays on the same image and class where the other run has them."""
-        name, class_index = self.loaded.images.name[self.image], self.class_name
+        """Switches runs, and stays on the same image and class where the new run has them."""
+        image_name, class_name = self.loaded.images.name[self.image], self.class_name
         self.run = run
         self.show(0)
-        self.set_class(class_index)
+        self.set_class(class_name)
         with suppress(InputError):
-            self.show(self.loaded.images.find(name))
+            self.show(self.loaded.images.find(image_name))
 
     @property
     def class_name(self) -> str | None:
         return None if self.class_index is None else self.loaded.classes[self.class_index]
 
-    def set_class(self, name: str | None) -> None:
-        """Goes to an image that has the class, unless the shown one has."""
+    def set_class(self, class_name: str | None) -> None:
+        """Sets the class filter. If the shown image lacks the class, goes to one that has it."""
         data = self.loaded
-        self.class_index = data.classes.index(name) if name in data.classes else None
+        self.class_index = data.classes.index(class_name) if class_name in data.classes else None
         if self.class_index is not None:
             images = np.concatenate(
                 [boxes.image[boxes.class_index == self.class_index] for boxes in (data.gt, data.pred)]
@@ -157,6 +161,7 @@ class View:
 
 
 def current_view() -> View:
+    """This session's view. The first call opens the data that the app was started with, or the samples."""
     if "view" not in st.session_state:
         st.session_state["view"] = View.of(launch.current.workspace or samples())
     view: View = st.session_state["view"]

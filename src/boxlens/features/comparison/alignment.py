@@ -15,27 +15,35 @@ from boxlens.io.pairing.images import natural_key
 
 @dataclass(frozen=True, eq=False)
 class AlignedRuns:
-    """An index means the same image, object or class in both."""
+    """Two runs' data sets, in which an index means the same image, label or class in both."""
 
     a: Dataset
     b: Dataset
     notes: tuple[str, ...]
-    """That the runs' coverage differs, then how and what follows from it. Empty if it does not."""
+    """Sentences on how the runs' coverage differs, starting with a summary. Empty if it does not."""
 
 
 def align_runs(a: Dataset, b: Dataset) -> AlignedRuns:
-    """The images that both have, and the classes that either has. Both were read from the same labels."""
+    """Restricts two runs to the images and labels that both have, with the classes that either has.
+
+    Args:
+        a: Run A, loaded with its labels.
+        b: Run B, loaded with the same label files.
+
+    Raises:
+        InputError: They have no image in common.
+    """
     in_b = set(b.images.name)
     images = [name for name in a.images.name if name in in_b]
     if not images:
         raise InputError("The two runs have no image in common, so they cannot be compared.")
     classes = tuple(sorted({*a.classes, *b.classes}, key=lambda name: (natural_key(name), name)))
     # A label's position in its file is the one thing about it that no pairing or fix changes.
-    objects = np.intersect1d(a.gt.row, b.gt.row)
-    left, right = (_rebased(data, images, classes, objects) for data in (a, b))
+    gt_rows = np.intersect1d(a.gt.row, b.gt.row)
+    left, right = (_rebased(data, images, classes, gt_rows) for data in (a, b))
     notes = {
-        "images": [*_left_out(a, b, images, objects), *_silent_images(left, right)],
-        "classes": [*_own_classes(left, right)],
+        "images": [*_left_out(a, b, images, gt_rows), *_images_without_predictions(left, right)],
+        "classes": [*_unshared_classes(left, right)],
     }
     differing = " and ".join(aspect for aspect, found in notes.items() if found)
     lead = [f"The runs cover different {differing}."] if differing else []
@@ -47,11 +55,11 @@ def _positions(names: Sequence[str], among: Sequence[str]) -> Ints:
     return np.array([position.get(name, -1) for name in names], np.intp)
 
 
-def _rebased(data: Dataset, images: list[str], classes: tuple[str, ...], objects: Ints) -> Dataset:
-    own = data.images.name.tolist()
-    if own == images and data.classes == classes and len(data.gt) == len(objects):
+def _rebased(data: Dataset, images: list[str], classes: tuple[str, ...], gt_rows: Ints) -> Dataset:
+    image_names = data.images.name.tolist()
+    if image_names == images and data.classes == classes and len(data.gt) == len(gt_rows):
         return data
-    image_of, class_index_of = _positions(own, images), _positions(data.classes, classes)
+    image_of, class_index_of = _positions(image_names, images), _positions(data.classes, classes)
 
     def moved(boxes: Boxes, keep: Flags | bool) -> Boxes:
         boxes = replace(
@@ -60,11 +68,11 @@ def _rebased(data: Dataset, images: list[str], classes: tuple[str, ...], objects
         rows = np.flatnonzero((boxes.image >= 0) & keep)
         return boxes[rows[np.argsort(boxes.image[rows], kind="stable")]]
 
-    infos = data.images.select(_positions(images, own))
-    return Dataset(moved(data.gt, np.isin(data.gt.row, objects)), moved(data.pred, True), infos, classes, data.notices)
+    infos = data.images.select(_positions(images, image_names))
+    return Dataset(moved(data.gt, np.isin(data.gt.row, gt_rows)), moved(data.pred, True), infos, classes, data.notices)
 
 
-def _left_out(a: Dataset, b: Dataset, images: list[str], objects: Ints) -> Iterator[str]:
+def _left_out(a: Dataset, b: Dataset, images: list[str], gt_rows: Ints) -> Iterator[str]:
     for letter, data in (("A", a), ("B", b)):
         shared = _positions(data.images.name.tolist(), images) >= 0
         if not shared.all():
@@ -73,37 +81,37 @@ def _left_out(a: Dataset, b: Dataset, images: list[str], objects: Ints) -> Itera
                 f"Only {letter} covers {number_of(len(names), 'image')} ({listed(names)}). "
                 f"Every figure is for the {number_of(len(images), 'image')} that both cover."
             )
-        if alone := int((shared[data.gt.image] & ~np.isin(data.gt.row, objects)).sum()):
+        if alone := int((shared[data.gt.image] & ~np.isin(data.gt.row, gt_rows)).sum()):
             yield f"The labels were read in two ways. Left out: {number_of(alone, 'object')} that only {letter} has."
 
 
-def _silent_images(a: Dataset, b: Dataset) -> Iterator[str]:
-    """Silence may mean that a detector found nothing, so it counts against it, and the reader is told."""
+def _images_without_predictions(a: Dataset, b: Dataset) -> Iterator[str]:
+    """An image without predictions may mean that the detector found nothing, so it is scored, with a note."""
     for letter, other_letter, data, other in (("A", "B", a, b), ("B", "A", b, a)):
-        if len(silent := _only_in(other.pred.image, data.pred.image)):
-            names = listed(data.images.name[index] for index in silent)
+        if len(empty := _only_in(other.pred.image, data.pred.image)):
+            names = listed(data.images.name[index] for index in empty)
             yield (
-                f"{letter} has no prediction on {number_of(len(silent), 'image')} where {other_letter} has ({names}), "
+                f"{letter} has no prediction on {number_of(len(empty), 'image')} where {other_letter} has ({names}), "
                 "so it misses every object there."
             )
 
 
-def _own_classes(a: Dataset, b: Dataset) -> Iterator[str]:
+def _unshared_classes(a: Dataset, b: Dataset) -> Iterator[str]:
     unlabelled = []
     for letter, other_letter, data, other in (("A", "B", a, b), ("B", "A", b, a)):
-        own = _only_in(data.pred.class_index, other.pred.class_index)
-        labelled = np.isin(own, data.gt.class_index)
+        unshared = _only_in(data.pred.class_index, other.pred.class_index)
+        labelled = np.isin(unshared, data.gt.class_index)
         if labelled.any():
-            names = listed(data.classes[class_index] for class_index in own[labelled])
+            names = listed(data.classes[class_index] for class_index in unshared[labelled])
             yield f"Only {letter} predicts {names}, so {other_letter} misses every such object."
         if not labelled.all():
             unlabelled.append(
-                f"only {letter} predicts {listed(data.classes[class_index] for class_index in own[~labelled])}"
+                f"only {letter} predicts {listed(data.classes[class_index] for class_index in unshared[~labelled])}"
             )
     if unlabelled:
         yield f"Of the classes that are never labelled, and so always wrong, {'; '.join(unlabelled)}."
 
 
-def _only_in(own: Ints, other: Ints) -> Ints:
-    size = max(own.max(initial=0), other.max(initial=0)) + 1
-    return np.flatnonzero((np.bincount(own, minlength=size) > 0) & (np.bincount(other, minlength=size) == 0))
+def _only_in(indices: Ints, others: Ints) -> Ints:
+    size = max(indices.max(initial=0), others.max(initial=0)) + 1
+    return np.flatnonzero((np.bincount(indices, minlength=size) > 0) & (np.bincount(others, minlength=size) == 0))

@@ -1,7 +1,7 @@
 """A run's counts and AP on resamples of its images.
 
-A resample counts each box as often as its image was drawn. Matching never crosses an image, so the verdicts stand, and
-all resamples together are a sparse product of boxes by images with images by resamples.
+A resample counts each box as often as its image was drawn. Matching stays within an image, so no verdict changes, and
+all resamples come from one product: a sparse (boxes, images) matrix times the (images, resamples) draw counts.
 """
 
 from collections.abc import Callable, Iterator
@@ -22,34 +22,38 @@ from boxlens.engine.metrics.average_precision import RECALL_GRIDS, Ranking, rank
 RESAMPLES = 1000
 SEED = 0
 # Few enough that the rows in use stay in the processor's cache.
-_AT_A_TIME = 125
-_KEPT = 8
+_BATCH_SIZE = 125
+_CACHED_RESULTS = 8
 # Whole numbers, which single precision holds exactly up to 16 million and multiplies fastest.
 Tallies = NDArray[np.float32]
 
 
 @lru_cache(maxsize=1)
 def times_drawn(images: int) -> NDArray[np.uint8]:
-    """`(resamples, images)`. It depends on nothing else, which is what pairs two runs' resamples."""
+    """`(resamples, images)`: how often each image is drawn. It is seeded, so both runs get the same resamples."""
     rng = np.random.default_rng(SEED)
     rows = (np.bincount(rng.integers(0, images, images), minlength=images) for _ in range(RESAMPLES))
     return np.stack([row.astype(np.uint8) for row in rows])
 
 
 def _weights(images: int) -> Iterator[Tallies]:
-    for start in range(0, RESAMPLES, _AT_A_TIME):
-        yield np.ascontiguousarray(times_drawn(images)[start : start + _AT_A_TIME].T, np.float32)
+    for start in range(0, RESAMPLES, _BATCH_SIZE):
+        yield np.ascontiguousarray(times_drawn(images)[start : start + _BATCH_SIZE].T, np.float32)
 
 
 def _by_image(group: Ints, image: Ints, groups: int, images: int) -> csr_array:
     return csr_array((np.ones(len(group), np.float32), (group, image)), shape=(groups, images))
 
 
-def resampled_counts(run: Evaluation) -> Floats:
+def resampled_counts(evaluation: Evaluation) -> Floats:
     """`(3, classes, resamples)`: true positives, false positives and misses."""
-    data, classes = run.data, len(run.data.classes)
-    wrong, missed = run.errors()
-    members = ((data.gt, run.matches.hits.gt), (data.pred, np.flatnonzero(wrong)), (data.gt, np.flatnonzero(missed)))
+    data, classes = evaluation.data, len(evaluation.data.classes)
+    wrong, missed = evaluation.errors()
+    members = (
+        (data.gt, evaluation.matches.hits.gt),
+        (data.pred, np.flatnonzero(wrong)),
+        (data.gt, np.flatnonzero(missed)),
+    )
     group = np.concatenate([boxes.class_index[rows] + classes * index for index, (boxes, rows) in enumerate(members)])
     image = np.concatenate([boxes.image[rows] for boxes, rows in members])
     table = _by_image(group, image, 3 * classes, len(data.images))
@@ -57,10 +61,12 @@ def resampled_counts(run: Evaluation) -> Floats:
     return counts.reshape(3, classes, RESAMPLES)
 
 
-def resampled_aps(run: Evaluation, thresholds: Floats, progress: Callable[[float], None]) -> Floats:
+def resampled_aps(evaluation: Evaluation, thresholds: Floats, progress: Callable[[float], None]) -> Floats:
     """`(classes, resamples)`: AP, averaged over the thresholds. NaN where no object of the class was drawn."""
-    # No confidence changes it, so the last few are kept.
-    return run.evaluator.recent(_KEPT, _resample_aps, run.protocol, tuple(thresholds), progress=progress)
+    # AP does not depend on the confidence threshold, so the last few results are cached.
+    return evaluation.evaluator.recent(
+        _CACHED_RESULTS, _resample_aps, evaluation.protocol, tuple(thresholds), progress=progress
+    )
 
 
 def _resample_aps(
@@ -84,14 +90,16 @@ def _resample_aps(
                 rows = slice(bounds[class_index], bounds[class_index + 1])
                 total[class_index] += _areas(tp[rows], fp[rows], objects[class_index], protocol.recall_points)
         parts.append(total / len(thresholds))
-        progress(len(parts) * _AT_A_TIME / RESAMPLES)
+        progress(len(parts) * _BATCH_SIZE / RESAMPLES)
     return np.hstack(parts)
 
 
 def _streaks(data: Dataset, ranking: Ranking, matches: Matches) -> tuple[csr_array, csr_array, Ints]:
-    """Each class's ranking, cut after every streak of true positives: only there can precision peak.
+    """Cuts each class's ranking into pieces that end after a streak of true positives, where precision can peak.
 
-    Gives each piece's true and false positives by image, and where each class's pieces start.
+    Returns:
+        Sparse `(pieces, images)` counts of true positives and of false positives, and the `(classes + 1,)` bounds
+        of each class's pieces.
     """
     right, wrong = matches.right_and_wrong(data)
     rows = ranking.order[((right | wrong) & ranking.within_cap)[ranking.order]]

@@ -1,4 +1,4 @@
-"""The objects and the false positives that one run has and the other has not."""
+"""The objects that only one run finds, and the false positives that only one run has."""
 
 from dataclasses import dataclass, replace
 
@@ -24,7 +24,9 @@ class ChangeKind:
     run_index: int
     """The run that has the box, or that found the object: 0 for A, 1 for B."""
     of_objects: bool
+    """Whether the changed boxes are labels, as opposed to predictions."""
     good: bool
+    """Whether the change makes B better than A."""
 
 
 _PAIRING = f"Boxes pair one to one, by class and from IoU {SAME_MISTAKE:g}; duplicates are among them"
@@ -46,35 +48,39 @@ KINDS = {
 
 
 def find_changes(a: Evaluation, b: Evaluation) -> dict[str, Ints]:
-    """For each of `KINDS`, rows of objects or of its side's predictions, most confident first.
+    """What differs between two evaluations of aligned runs.
 
-    Boxes pair one to one, so new less gone is exactly the difference of the two counts.
+    False positives pair one to one, so "new" minus "gone" is exactly the difference of the two counts.
+
+    Returns:
+        For each key of `KINDS`, rows of the labels or of the predictions of the run at its `run_index`, most
+        confident first.
     """
-    wrong = [np.flatnonzero(run.errors()[0]) for run in (a, b)]
+    wrong = [np.flatnonzero(evaluation.errors()[0]) for evaluation in (a, b)]
     lone = _without_counterpart(a.data.pred[wrong[0]], b.data.pred[wrong[1]])
     gone, new = (
-        rows[alone][argsort_desc(run.data.pred.score[rows[alone]])]
-        for run, rows, alone in zip((a, b), wrong, lone, strict=True)
+        rows[alone][argsort_desc(evaluation.data.pred.score[rows[alone]])]
+        for evaluation, rows, alone in zip((a, b), wrong, lone, strict=True)
     )
     duplicates_gone, duplicates_new = _surplus_duplicates(a, b, gone), _surplus_duplicates(b, a, new)
     found = (_found_alone(b, a), _found_alone(a, b), gone, new, duplicates_gone, duplicates_new)
     return dict(zip(KINDS, found, strict=True))
 
 
-def _found_alone(run: Evaluation, other: Evaluation) -> Ints:
-    objects = run.matches.hits.gt
+def _found_alone(evaluation: Evaluation, other: Evaluation) -> Ints:
+    objects = evaluation.matches.hits.gt
     return objects[~np.isin(objects, other.matches.hits.gt)]
 
 
 def alike(a: Boxes, b: Boxes) -> Pairs:
-    """The predictions of two runs that stand for the same thing, with those of `a` in the place of objects."""
+    """Pairs of two runs' predictions with one class and IoU >= `SAME_MISTAKE`. `gt` indexes `a`, and `pred` `b`."""
     as_objects = replace(a, crowd=np.zeros(len(a), bool))
     pairs = find_pairs(b, as_objects, same_class=True)
     return pairs[pairs.iou >= SAME_MISTAKE]
 
 
 def _without_counterpart(a: Boxes, b: Boxes) -> tuple[Flags, Flags]:
-    """The closest boxes pair first, and among equals those with the closest scores."""
+    """Flags the boxes of each run that stay unpaired. The highest IoU pairs first, then the closest scores."""
     pairs = alike(a, b)
     best = np.zeros(len(b))
     np.maximum.at(best, pairs.pred, pairs.iou)
@@ -93,20 +99,23 @@ def _without_counterpart(a: Boxes, b: Boxes) -> tuple[Flags, Flags]:
     return lone_a, lone_b
 
 
-def _surplus(own: Ints, other: Ints) -> Flags:
-    """For each key, its last entries in `own`, as many as `own` has more of it than `other`."""
-    order, surplus = np.argsort(own, kind="stable"), np.zeros(len(own), bool)
-    surplus[order] = position_in_group(own[order]) >= np.bincount(other, minlength=own.max(initial=0) + 1)[own[order]]
+def _surplus(keys: Ints, other_keys: Ints) -> Flags:
+    """Where a key occurs n times more often in `keys` than in `other_keys`, flags its last n entries."""
+    order, surplus = np.argsort(keys, kind="stable"), np.zeros(len(keys), bool)
+    surplus[order] = (
+        position_in_group(keys[order]) >= np.bincount(other_keys, minlength=keys.max(initial=0) + 1)[keys[order]]
+    )
     return surplus
 
 
-def duplicates_of(run: Evaluation) -> Ints:
-    return np.flatnonzero(run.pred.reason == Reason.DUPLICATE)
+def duplicates_of(evaluation: Evaluation) -> Ints:
+    """The rows of the predictions whose reason is "duplicate"."""
+    return np.flatnonzero(evaluation.pred.reason == Reason.DUPLICATE)
 
 
-def _surplus_duplicates(run: Evaluation, other: Evaluation, lone: Ints) -> Ints:
-    """Where an object has more of them in `run`, those without a counterpart are the ones to show."""
-    rows, score = duplicates_of(run), run.data.pred.score
+def _surplus_duplicates(evaluation: Evaluation, other: Evaluation, lone: Ints) -> Ints:
+    """The duplicates beyond those that `other` has on the same object, preferring the unpaired rows `lone`."""
+    rows, score = duplicates_of(evaluation), evaluation.data.pred.score
     rows = rows[np.lexsort((-score[rows], np.isin(rows, lone)))]
-    rows = rows[_surplus(run.pred.partner[rows], other.pred.partner[duplicates_of(other)])]
+    rows = rows[_surplus(evaluation.pred.partner[rows], other.pred.partner[duplicates_of(other)])]
     return rows[argsort_desc(score[rows])]

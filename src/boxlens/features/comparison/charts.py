@@ -31,31 +31,31 @@ _READING_COLOURS = {"B better": COLOURS[1], "B worse": COLOURS[0]}
 
 def overlaid_curves(comparison: Comparison, class_index: int | None = None) -> tuple[Figure, Figure]:
     """Precision against recall, and F1 against confidence. The first two traces are A and B."""
-    tradeoffs, merits, now = list[Trace](), list[Trace](), []
-    for run, letter, colour, dash in zip(comparison.runs, LETTERS, COLOURS, _DASHES, strict=True):
-        points = curve(run, class_index).thinned(MOST_POINTS)
-        (precision, recall, _), flat = points.rates, points.run_on_to(run.conf)
+    pr_traces, f1_traces, now = list[Trace](), list[Trace](), []
+    for evaluation, letter, colour, dash in zip(comparison.evaluations, LETTERS, COLOURS, _DASHES, strict=True):
+        points = curve(evaluation, class_index).thinned(MOST_POINTS)
+        (precision, recall, _), flat = points.rates, points.run_on_to(evaluation.conf)
         hover = "precision %{y:.3f}, recall %{x:.3f}"
-        tradeoffs.append(clickable(letter, recall, precision, points, colour, dash, hover, len(points) == 1))
-        merits.append(clickable(letter, flat.conf, flat.rates[2], flat, colour, dash, "F1 %{y:.3f}", len(flat) == 1))
-        merits[-1]["line"]["shape"] = "hv"
-        now.append(count(run, class_index))
-    tradeoffs.append(ring("Now", [each.recall for each in now], [each.precision for each in now]))
-    merits.append(ring("Now", [run.conf for run in comparison.runs], [each.f1 for each in now]))
+        pr_traces.append(clickable(letter, recall, precision, points, colour, dash, hover, len(points) == 1))
+        f1_traces.append(clickable(letter, flat.conf, flat.rates[2], flat, colour, dash, "F1 %{y:.3f}", len(flat) == 1))
+        f1_traces[-1]["line"]["shape"] = "hv"
+        now.append(count(evaluation, class_index))
+    pr_traces.append(ring("Now", [each.recall for each in now], [each.precision for each in now]))
+    f1_traces.append(ring("Now", [evaluation.conf for evaluation in comparison.evaluations], [each.f1 for each in now]))
     return (
-        figure(tradeoffs, {"title": "Recall", **SHARE}, {"title": "Precision", **SHARE}),
-        figure(merits, {"title": "Confidence threshold"}, {"title": "F1", **SHARE}),
+        figure(pr_traces, {"title": "Recall", **SHARE}, {"title": "Precision", **SHARE}),
+        figure(f1_traces, {"title": "Confidence threshold"}, {"title": "F1", **SHARE}),
     )
 
 
 def overlaid_aps(comparison: Comparison, class_index: int | None = None) -> Figure:
     traces = []
-    for run, letter, colour, dash in zip(comparison.runs, LETTERS, COLOURS, _DASHES, strict=True):
-        by_threshold: Floats = aps_by_threshold(run)
+    for evaluation, letter, colour, dash in zip(comparison.evaluations, LETTERS, COLOURS, _DASHES, strict=True):
+        by_threshold: Floats = aps_by_threshold(evaluation)
         aps, hover = [mean_ap(row, class_index) for row in by_threshold], f"{letter} at IoU %{{x:.2f}}: %{{y:.3f}}"
         more = {"mode": "lines+markers", "hovertemplate": f"{hover}<extra></extra>", **markers_kept(1)}
         traces.append(line(letter, IOU_SWEEP, aps, colour, dash, **more))
-    shapes = [guide("x", comparison.runs[0].iou)]
+    shapes = [guide("x", comparison.evaluations[0].iou)]
     return figure(traces, {"title": "IoU threshold"}, {"title": "AP", **SHARE}, shapes=shapes)
 
 

@@ -6,7 +6,7 @@ from boxlens.core.wording import ratio_text
 
 LEVEL = 0.95
 FEWEST_IMAGES = 5
-"""With fewer, the resamples are so much alike that their spread would pass for certainty."""
+"""With fewer images, the resamples are so alike that the interval would be misleadingly narrow."""
 COLUMNS = ("A", "B", "B − A", f"{LEVEL:.0%} interval", "Reading")
 CLASS_COLUMNS = (
     "Class",
@@ -32,6 +32,7 @@ class Difference:
     a: float | None
     b: float | None
     interval: Interval | None = None
+    """The bootstrap interval of B - A, which holds the middle `LEVEL` of the resamples."""
     too_few_images: bool = False
     is_count: bool = False
 
@@ -45,6 +46,7 @@ class Difference:
 
     @property
     def reading(self) -> str:
+        """The difference in a word or two, such as "B better" or "within noise"."""
         if self.change == 0:
             return "same"
         if self.interval is None:
@@ -53,7 +55,7 @@ class Difference:
 
     @property
     def cells(self) -> tuple[str, str, str, str, str]:
-        """Under `COLUMNS`."""
+        """The table row, in the order of `COLUMNS`."""
         if self.is_count:
             return f"{self.a:,}", f"{self.b:,}", f"{self.change:+,}" if self.change else "0", "", self.reading
         interval = " to ".join(map(_signed, self.interval or ()))
@@ -65,7 +67,7 @@ class Difference:
 
 
 def _signed(value: float | None) -> str:
-    """A difference that is not zero never reads as zero, or an interval would seem to touch it."""
+    """Adds decimals until a non-zero value shows a digit, so that an interval does not seem to touch zero."""
     if not value:
         return ratio_text(value)
     return f"{value:+.{next((n for n in range(3, 7) if round(value, n)), 7)}f}"
@@ -83,6 +85,6 @@ class ClassDifference:
 
     @property
     def cells(self) -> tuple[str, ...]:
-        """Under `CLASS_COLUMNS`."""
+        """The table row, in the order of `CLASS_COLUMNS`."""
         numbers = (f"{number:,}" for number in (self.objects, self.fixed, self.broken))
         return self.name, *numbers, *self.f1.cells[:3], *self.ap.cells

@@ -19,7 +19,7 @@ from boxlens.features.comparison.runs import Comparison
 from boxlens.features.comparison.verdict import verdict
 
 QUICK_UP_TO = 5000
-"""Objects. COCO's AP takes ten bootstraps, so for more it gets its interval only on request."""
+"""With more labels than this, COCO's AP gets an interval only on request, since it takes ten bootstraps."""
 METHOD = (
     f"Each interval holds the middle {LEVEL:.0%} of B − A over {RESAMPLES:,} resamples of the images, the same for "
     f"both runs (seed {SEED}). It shows the luck of the choice of images, not that of training."
@@ -29,23 +29,31 @@ _RATES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
 
 
 class Differences:
-    """`progress` hears of the resampling, which is the slow part."""
+    """The metrics of both runs, with paired bootstrap intervals for B - A.
+
+    Args:
+        comparison: The two runs.
+        progress: Called with the share of the resampling that is done, from 0 to 1. That is the slow part.
+        thorough: Give COCO's AP an interval even with more than `QUICK_UP_TO` labels.
+    """
 
     def __init__(
         self, comparison: Comparison, progress: Callable[[float], None] = lambda share: None, thorough: bool = False
     ) -> None:
         self.comparison = comparison
-        self._groups = [by_class(run) for run in comparison.runs]
-        self._counts = [resampled_counts(run) for run in comparison.runs]
+        self._groups = [by_class(evaluation) for evaluation in comparison.evaluations]
+        self._counts = [resampled_counts(evaluation) for evaluation in comparison.evaluations]
         self.resamples_coco = thorough or len(comparison.data.gt) <= QUICK_UP_TO
-        has_coco = comparison.runs[0].protocol.coco_summary
+        has_coco = comparison.evaluations[0].protocol.coco_summary
         first = 0.1 if has_coco and self.resamples_coco else 1
-        self._aps = self._resampled_aps(np.array([comparison.runs[0].iou]), lambda share: progress(first * share))
+        self._aps = self._resampled_aps(
+            np.array([comparison.evaluations[0].iou]), lambda share: progress(first * share)
+        )
         self.coco = self._coco(lambda share: progress(first + (1 - first) * share)) if has_coco else {}
         """COCO's twelve numbers; none under another protocol."""
 
     def _resampled_aps(self, thresholds: Floats, progress: Callable[[float], None]) -> list[Floats]:
-        a, b = self.comparison.runs
+        a, b = self.comparison.evaluations
         first = resampled_aps(a, thresholds, lambda share: progress(share / 2))
         return [first, resampled_aps(b, thresholds, lambda share: progress((1 + share) / 2))]
 
@@ -83,21 +91,20 @@ class Differences:
         return found | {"map": self._with_interval(ap, a, b, class_index)}
 
     def overall(self, class_index: int | None = None) -> dict[str, Difference]:
-        """Over all classes or for one, by the names of `eval --json`."""
+        """The rates and counts over all classes or for one, under the keys of `eval --json`."""
         numbers = []
-        for run, groups in zip(self.comparison.runs, self._groups, strict=True):
-            counts, labels = (
-                _total(groups) if class_index is None else groups[class_index].counts,
-                run.data.pred.class_index,
+        for evaluation, groups in zip(self.comparison.evaluations, self._groups, strict=True):
+            counts = _total(groups) if class_index is None else groups[class_index].counts
+            duplicate_classes = evaluation.data.pred.class_index[duplicates_of(evaluation)]
+            duplicates = (
+                len(duplicate_classes) if class_index is None else int((duplicate_classes == class_index).sum())
             )
-            duplicates = duplicates_of(run)
-            extra = len(duplicates) if class_index is None else int((labels[duplicates] == class_index).sum())
-            numbers.append((counts.tp, counts.fp, counts.fn, extra))
+            numbers.append((counts.tp, counts.fp, counts.fn, duplicates))
         rows = zip(_COUNTS.items(), *numbers, strict=True)
         return self._rates(class_index) | {key: Difference(title, a, b, is_count=True) for (key, title), a, b in rows}
 
     def _coco(self, progress: Callable[[float], None]) -> dict[str, Difference]:
-        a, b = map(coco_summary, self.comparison.runs)
+        a, b = map(coco_summary, self.comparison.evaluations)
         found = {key: Difference(title, a[key], b[key]) for key, title in COCO_NAMES.items()}
         if self.resamples_coco:
             first, second = map(_class_mean, self._resampled_aps(COCO_THRESHOLDS, progress))
@@ -106,14 +113,16 @@ class Differences:
 
     @cached_property
     def classes(self) -> list[ClassDifference]:
-        """Losses of AP from the largest down, then gains likewise, then the rest. Those with no box are left out."""
+        """Each class that has a box: AP losses first, largest first; then gains, largest first; then the rest."""
         found = []
         for group, other in zip(*self._groups, strict=True):
             if group.counts == other.counts == Counts(0, 0, 0):
                 continue
-            own, objects = self._rates(group.index), group.counts.tp + group.counts.fn
+            metrics, objects = self._rates(group.index), group.counts.tp + group.counts.fn
             fixed, broken = (len(self.comparison.changed(kind, group.index)) for kind in ("fixed", "broken"))
-            found.append(ClassDifference(group.index, group.name, objects, fixed, broken, own["f1"], own["map"]))
+            found.append(
+                ClassDifference(group.index, group.name, objects, fixed, broken, metrics["f1"], metrics["map"])
+            )
         return sorted(found, key=lambda row: _losses_first(row.ap.change or 0, row.objects))
 
     def largest_moves(self, most: int) -> list[ClassDifference]:
@@ -158,5 +167,5 @@ def _mean_ap(groups: list[Group]) -> float | None:
 
 
 def _class_mean(aps: Floats) -> Floats:
-    """In each resample, over the classes that it has objects of."""
+    """From `(classes, resamples)` to `(resamples,)`: the mean AP of the classes with objects in each resample."""
     return ratio(np.nansum(aps, axis=0), (~np.isnan(aps)).sum(axis=0), np.nan)

@@ -22,41 +22,55 @@ class TwoViews:
     image: int
     subject: Mark
     colour: str
-    """That of the box or, for an object, of what B makes of it."""
+    """The colour of the prediction's verdict or, for a label, of its verdict in B."""
     title: str
     text: str
 
 
 def on_image(comparison: Comparison, image: int) -> tuple[Evaluation, Evaluation]:
-    return comparison.runs[0].on_image(image), comparison.runs[1].on_image(image)
+    return comparison.evaluations[0].on_image(image), comparison.evaluations[1].on_image(image)
 
 
-def _marks_by_id(run: Evaluation, image: int) -> dict[str, Mark]:
-    return {mark.id: mark for mark in image_marks(run, image)}
+def _marks_by_id(evaluation: Evaluation, image: int) -> dict[str, Mark]:
+    return {mark.id: mark for mark in image_marks(evaluation, image)}
 
 
 def two_views(comparison: Comparison, run_index: int, is_object: bool, row: int) -> TwoViews:
-    data = comparison.runs[run_index].data
+    """Crops and sentences for one box in both runs.
+
+    Args:
+        comparison: The two runs.
+        run_index: The run that the box is taken from: 0 for A, 1 for B.
+        is_object: Whether it is a label, as opposed to a prediction.
+        row: Its row in that run's labels or predictions.
+    """
+    data = comparison.evaluations[run_index].data
     boxes = data.gt if is_object else data.pred
-    image, box = int(boxes.image[row]), f"{'G' if is_object else 'P'}{boxes.number[row]}"
-    runs, shown, lines = on_image(comparison, image), [], []
-    own = runs[run_index].data.pred
-    twin = box if is_object else counterparts(own, own.number == boxes.number[row], runs[1 - run_index].data).get(box)
-    for index, name in enumerate((twin, box) if run_index else (box, twin)):
-        by_id = _marks_by_id(comparison.runs[index], image)
-        shown.append([by_id[each] for each in (name, *by_id[name].related)] if name else [])
-        lines.append(note_line(index, name, sentence_on(runs[index], name)) if name else no_box_line(index))
+    image, box_id = int(boxes.image[row]), f"{'G' if is_object else 'P'}{boxes.number[row]}"
+    evaluations, shown, lines = on_image(comparison, image), [], []
+    pred = evaluations[run_index].data.pred
+    counterpart = (
+        box_id
+        if is_object
+        else counterparts(pred, pred.number == boxes.number[row], evaluations[1 - run_index].data).get(box_id)
+    )
+    for index, shown_id in enumerate((counterpart, box_id) if run_index else (box_id, counterpart)):
+        by_id = _marks_by_id(comparison.evaluations[index], image)
+        shown.append([by_id[each] for each in (shown_id, *by_id[shown_id].related)] if shown_id else [])
+        lines.append(
+            note_line(index, shown_id, sentence_on(evaluations[index], shown_id)) if shown_id else no_box_line(index)
+        )
     subject = shown[run_index][0]
-    # A partner that barely touches the box may be huge, and framing it would lose the box.
+    # A partner that barely touches the box may be huge, and a crop that included it would make the box tiny.
     close = [mark.box for marks in shown for mark in marks if geometry.iou(mark.box, subject.box) >= NEAR]
     picture = Image.new("RGB", (2 * _HALF[0] + _GAP, _HALF[1]), "white")
     for index, marks in enumerate(shown):
-        painter = comparison.runs[0].evaluator.cached(Pictures).close_up(image, [subject.box, *close], _HALF)
+        painter = comparison.evaluations[0].evaluator.cached(Pictures).close_up(image, [subject.box, *close], _HALF)
         painter.outline(marks[1:])
         painter.outline(marks[:1])
         painter.footnote(LETTERS[index])
         picture.paste(painter.picture, (index * (_HALF[0] + _GAP), 0))
-    title = f"{data.images.name[image]} · {box} {data.classes[subject.class_index]}"
+    title = f"{data.images.name[image]} · {box_id} {data.classes[subject.class_index]}"
     return TwoViews(
         picture, image, subject, (shown[1][0] if is_object else subject).style.colour, title, "\n".join(lines)
     )

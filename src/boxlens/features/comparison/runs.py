@@ -1,4 +1,4 @@
-"""Two runs judged under one protocol and one IoU threshold, each at a confidence of its own."""
+"""Two runs evaluated under one protocol and one IoU threshold, each at its own confidence."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,56 +34,60 @@ class ComparedRun:
 @dataclass(frozen=True, eq=False)
 class Comparison:
     compared_runs: tuple[ComparedRun, ComparedRun]
-    runs: tuple[Evaluation, Evaluation]
+    evaluations: tuple[Evaluation, Evaluation]
     """A and B, on the same images, objects and classes."""
     coverage: tuple[str, ...]
+    """Sentences on how the runs' images and classes differ. Empty if they do not."""
 
     @property
     def data(self) -> Dataset:
-        """For the images, objects and classes, which both runs share."""
-        return self.runs[0].data
+        """A's data set. Use it for the images, labels and classes, which both runs share."""
+        return self.evaluations[0].data
 
     @property
     def caption(self) -> str:
-        a, b = self.runs
+        a, b = self.evaluations
         confs = f"{threshold_text(a.conf)} for A and {threshold_text(b.conf)} for B"
         shared = f"Protocol: {a.protocol.title} · IoU ≥ {threshold_text(a.iou)}"
         return f"{shared} · confidence ≥ {confs} · {number_of(len(self.data.images), 'image')}"
 
     @cached_property
     def _changes(self) -> dict[str, Ints]:
-        return find_changes(*self.runs)
+        return find_changes(*self.evaluations)
 
     def boxes_of(self, kind: str) -> Boxes:
         """The table that `changed` indexes."""
-        data = self.runs[KINDS[kind].run_index].data
+        data = self.evaluations[KINDS[kind].run_index].data
         return data.gt if KINDS[kind].of_objects else data.pred
 
     def changed(self, kind: str, class_index: int | None = None) -> Ints:
+        """The rows of `boxes_of(kind)` with this change, where `kind` is a key of `KINDS`."""
         rows = self._changes[kind]
         return rows if class_index is None else rows[self.boxes_of(kind).class_index[rows] == class_index]
 
     def changes_by_image(self, class_index: int | None = None) -> dict[str, Ints]:
+        """For each key of `KINDS`, the `(images,)` number of such changes."""
         images = len(self.data.images)
         return {k: np.bincount(self.boxes_of(k).image[self.changed(k, class_index)], minlength=images) for k in KINDS}
 
     def most_changed_images(self, class_index: int | None = None) -> Ints:
-        """All images: by objects fixed and broken, then by false positives gone and new."""
+        """All image indices, sorted by objects fixed and broken, then by false positives gone and new."""
         changes = self.changes_by_image(class_index)
         order = argsort_desc(changes["fp_gone"] + changes["fp_new"])
         return order[argsort_desc((changes["fixed"] + changes["broken"])[order])]
 
     def best_confidences(self, class_index: int | None = None) -> list[float]:
-        """Where each run's F1 peaks. A run that finds nothing keeps its own."""
+        """The confidence at which each run's F1 peaks. A run that finds nothing keeps its current one."""
         found = []
-        for run in self.runs:
-            points = curve(run, class_index)
+        for evaluation in self.evaluations:
+            points = curve(evaluation, class_index)
             best = points.best_point()
-            found.append(run.conf if best is None else simplest_conf(run, points.conf[best]))
+            found.append(evaluation.conf if best is None else simplest_conf(evaluation, points.conf[best]))
         return found
 
 
 def compare_runs(a: ComparedRun, b: ComparedRun) -> Comparison:
+    """Aligns and evaluates two runs, with a cache. Raises `InputError` if they have no image in common."""
     return a.evaluator.recent(4, _compare, a, b)
 
 
@@ -95,5 +99,7 @@ def _compare(first: Evaluator, a: ComparedRun, b: ComparedRun) -> Comparison:
 def _aligned(a: Evaluator, b: Evaluator) -> tuple[Evaluator, Evaluator, tuple[str, ...]]:
     """A run that needs no aligning keeps its evaluator, and so what has been computed for it."""
     aligned = align_runs(a.data, b.data)
-    left, right = (own if data is own.data else Evaluator(data) for own, data in ((a, aligned.a), (b, aligned.b)))
+    left, right = (
+        evaluator if data is evaluator.data else Evaluator(data) for evaluator, data in ((a, aligned.a), (b, aligned.b))
+    )
     return left, right, aligned.notes

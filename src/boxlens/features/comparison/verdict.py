@@ -8,13 +8,19 @@ from boxlens.features.comparison.difference import FEWEST_IMAGES, Difference
 ROUGH_BELOW = 30
 
 
-def verdict(own: Mapping[str, Difference], changed: Mapping[str, int], images: int) -> str:
-    """The answer in one sentence, then its grounds. `images` counts those that have objects."""
-    if not any(changed.values()) and not any(each.change for each in own.values()):
+def verdict(metrics: Mapping[str, Difference], changed: Mapping[str, int], images: int) -> str:
+    """Whether B is better than A in one sentence, followed by the evidence.
+
+    Args:
+        metrics: The result of `Differences.overall`.
+        changed: The number of changes for each key of `KINDS`.
+        images: The number of images that have objects.
+    """
+    if not any(changed.values()) and not any(each.change for each in metrics.values()):
         return "There is no difference between A and B at these thresholds."
     objects = f"B fixes {number_of(changed['fixed'], 'object')} and breaks {changed['broken']:,}."
-    sentences = [_lead(own), objects]
-    sentences += [_sentence(own["map"], "Over all scores"), _sentence(own["f1"], "At these confidences")]
+    sentences = [_lead(metrics), objects]
+    sentences += [_sentence(metrics["map"], "Over all scores"), _sentence(metrics["f1"], "At these confidences")]
     if images < FEWEST_IMAGES:
         sentences.append(f"Telling a difference from noise takes objects on {FEWEST_IMAGES} images or more.")
     elif images < ROUGH_BELOW:
@@ -22,12 +28,12 @@ def verdict(own: Mapping[str, Difference], changed: Mapping[str, int], images: i
     return " ".join(filter(None, sentences))
 
 
-def _lead(own: Mapping[str, Difference]) -> str:
-    """By mAP and F1. Where they would hide a clear move of precision or recall, by that too."""
-    differences = [own["map"], own["f1"]]
+def _lead(metrics: Mapping[str, Difference]) -> str:
+    """The first sentence. It goes by mAP and F1, and by precision or recall where those two hide a clear change."""
+    differences = [metrics["map"], metrics["f1"]]
     names = {
         way: [each.title for each in differences if each.reading == f"B {way}"]
-        or [key for key in ("precision", "recall") if own[key].reading == f"B {way}"]
+        or [key for key in ("precision", "recall") if metrics[key].reading == f"B {way}"]
         for way in ("better", "worse")
     }
     if clear := [f"{way} in {' and '.join(titles)}" for way, titles in names.items() if titles]:

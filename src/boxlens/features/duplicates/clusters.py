@@ -1,4 +1,4 @@
-"""Piles: the boxes on one object. Without labels, a cluster of predictions stands in for the object."""
+"""Clusters: several predictions on one object. Without labels, predictions that overlap each other form one."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -16,7 +16,7 @@ from boxlens.engine.suppression.stage import outcomes
 INSIDE = 0.8
 """A fragment has at least this share of its area inside a larger box."""
 LOOSELY_ON = 0.3
-"""From this IoU, a box that is too loose to match is still meant for the object."""
+"""From this IoU, a prediction that is too loose to match still belongs to the object's cluster."""
 
 
 class ExtraBoxKind(IntEnum):
@@ -36,14 +36,16 @@ KIND_NOUNS = {
 
 @dataclass(frozen=True, eq=False)
 class DuplicateClusters:
-    """One row for each extra box: the worst pile first, and within it the most confident."""
+    """One row for each extra box, grouped by cluster: the largest cluster first, and in it the highest score."""
 
     extra: Ints
+    """`(N,)` rows of the predictions."""
     kind: Ints
+    """`(N,)` values of `ExtraBoxKind`."""
     winner: Ints
-    """The prediction that took the object or, where none did, the most confident one on it."""
+    """`(N,)`: the prediction that took the object or, where none did, the most confident one on it."""
     gt: Ints
-    """-1 without labels."""
+    """`(N,)`: the row of the object's label, or -1 without labels."""
 
     def __len__(self) -> int:
         return len(self.extra)
@@ -53,12 +55,13 @@ class DuplicateClusters:
 
     @property
     def bounds(self) -> Ints:
-        """Where each pile starts, and where the last one ends."""
+        """`(clusters + 1,)`: the row at which each cluster starts, and where the last one ends."""
         return np.append(np.flatnonzero(group_starts(self.winner)), len(self))
 
 
 def find_clusters(evaluation: Evaluation) -> DuplicateClusters:
-    clusters = _on_objects(evaluation) if len(evaluation.data.gt) else _in_clusters(evaluation)
+    """The extra boxes among the counted predictions, grouped by label or, without labels, by overlap."""
+    clusters = _with_labels(evaluation) if len(evaluation.data.gt) else _without_labels(evaluation)
     score = evaluation.data.pred.score[clusters.extra]
     highest = np.full(len(evaluation.data.pred), -np.inf)
     np.maximum.at(highest, clusters.winner, score)
@@ -66,11 +69,11 @@ def find_clusters(evaluation: Evaluation) -> DuplicateClusters:
     return clusters[np.lexsort((clusters.extra, -score, clusters.winner, -highest[clusters.winner], -size))]
 
 
-def _on_objects(evaluation: Evaluation) -> DuplicateClusters:
-    data, found, hits = evaluation.data, evaluation.pred, evaluation.matches.hits
+def _with_labels(evaluation: Evaluation) -> DuplicateClusters:
+    data, findings, hits = evaluation.data, evaluation.pred, evaluation.matches.hits
     wrong, _ = evaluation.errors()
-    gt, kind = found.partner.copy(), np.full(len(data.pred), -1)
-    kind[(found.reason == Reason.LOOSE) & (found.iou >= LOOSELY_ON)] = ExtraBoxKind.LOOSE
+    gt, kind = findings.partner.copy(), np.full(len(data.pred), -1)
+    kind[(findings.reason == Reason.LOOSE) & (findings.iou >= LOOSELY_ON)] = ExtraBoxKind.LOOSE
 
     pairs = evaluation.overlap_index.same
     pairs = pairs[wrong[pairs.pred] & (pairs.iou < evaluation.iou)]
@@ -82,8 +85,8 @@ def _on_objects(evaluation: Evaluation) -> DuplicateClusters:
         (Reason.WRONG_CLASS, ExtraBoxKind.OTHER_CLASS),
         (Reason.DUPLICATE, ExtraBoxKind.DUPLICATE),
     ):
-        rows = found.reason == reason
-        gt[rows], kind[rows] = found.partner[rows], its_kind
+        rows = findings.reason == reason
+        gt[rows], kind[rows] = findings.partner[rows], its_kind
 
     members = np.flatnonzero(kind >= 0)
     members = members[np.lexsort((-data.pred.score[members], gt[members]))]
@@ -94,7 +97,7 @@ def _on_objects(evaluation: Evaluation) -> DuplicateClusters:
     return DuplicateClusters(extra, kind[extra], winner_of[gt[extra]], gt[extra])
 
 
-def _in_clusters(evaluation: Evaluation) -> DuplicateClusters:
+def _without_labels(evaluation: Evaluation) -> DuplicateClusters:
     rows = np.flatnonzero(evaluation.counted)
     pred = evaluation.data.pred[rows]
     # Matching accepts an IoU equal to its threshold, and suppression does not.
@@ -102,14 +105,14 @@ def _in_clusters(evaluation: Evaluation) -> DuplicateClusters:
     winner = np.where(outcome.kept, np.arange(len(pred)), outcome.by)
     kind = np.where(pred.class_index == pred.class_index[winner], ExtraBoxKind.DUPLICATE, ExtraBoxKind.OTHER_CLASS)
 
-    heads, whole = np.flatnonzero(outcome.kept), np.arange(len(pred))
+    heads, container = np.flatnonzero(outcome.kept), np.arange(len(pred))
     nested = Suppression(METHODS["containment"], float(np.nextafter(INSIDE, 0)))
     for close_pairs in find_neighbour_pairs(pred[heads], nested):
         a, b = heads[close_pairs.first], heads[close_pairs.second]
         a_is_smaller = pred.area[a] < pred.area[b]
-        whole[np.where(a_is_smaller, a, b)] = np.where(a_is_smaller, b, a)
-    while (whole[whole] != whole).any():
-        whole = whole[whole]
-    kind[whole[winner] != winner] = ExtraBoxKind.FRAGMENT
-    extra = np.flatnonzero(whole[winner] != np.arange(len(pred)))
-    return DuplicateClusters(rows[extra], kind[extra], rows[whole[winner[extra]]], np.full(len(extra), -1))
+        container[np.where(a_is_smaller, a, b)] = np.where(a_is_smaller, b, a)
+    while (container[container] != container).any():
+        container = container[container]
+    kind[container[winner] != winner] = ExtraBoxKind.FRAGMENT
+    extra = np.flatnonzero(container[winner] != np.arange(len(pred)))
+    return DuplicateClusters(rows[extra], kind[extra], rows[container[winner[extra]]], np.full(len(extra), -1))

@@ -1,4 +1,4 @@
-"""One pile of boxes, close up, with a table of its members."""
+"""One cluster of boxes, close up, with a table of its members."""
 
 from dataclasses import dataclass, replace
 
@@ -28,33 +28,45 @@ class ClusterView:
 def cluster_view(
     evaluation: Evaluation, cluster: DuplicateClusters, size: tuple[int, int], most_extras: int
 ) -> ClusterView:
+    """A crop and a table of one cluster.
+
+    Args:
+        evaluation: Where the cluster was found.
+        cluster: The rows of a single cluster.
+        size: The picture's width and height, in pixels.
+        most_extras: How many of its extra boxes to show at most.
+    """
     data, pred, winner, gt = evaluation.data, evaluation.data.pred, int(cluster.winner[0]), int(cluster.gt[0])
     image, found = int(pred.image[winner]), gt >= 0 and evaluation.pred.reason[winner] == Reason.MATCHED
-    lead = bare_mark("P", pred, winner, UNJUDGED if gt < 0 else STYLES["tp" if found else "fp"])
-    label = [bare_mark("G", data.gt, gt, STYLES["found" if found else "missed"])] if gt >= 0 else []
+    winner_mark = bare_mark("P", pred, winner, UNJUDGED if gt < 0 else STYLES["tp" if found else "fp"])
+    label_marks = [bare_mark("G", data.gt, gt, STYLES["found" if found else "missed"])] if gt >= 0 else []
     shown = cluster[:most_extras]
     extras = [
         bare_mark("P", pred, row, _style(ExtraBoxKind(kind), len(cluster)))
         for row, kind in zip(shown.extra.tolist(), shown.kind.tolist(), strict=True)
     ]
     painter = evaluation.evaluator.cached(Pictures).close_up(
-        image, [mark.box for mark in (lead, *label, *extras)], size
+        image, [mark.box for mark in (winner_mark, *label_marks, *extras)], size
     )
-    painter.outline([*extras, *label])
-    painter.outline([lead])
+    painter.outline([*extras, *label_marks])
+    painter.outline([winner_mark])
 
-    def table_row(mark: Mark, role: str, row: int) -> list[str]:
-        name = data.classes[mark.class_index] if mark.class_index != (label or [lead])[0].class_index else role
-        with_label = [ratio_text(float(overlap(pred, row, data.gt, gt)))] if label else []
+    def table_row(mark: Mark, description: str, row: int) -> list[str]:
+        name = (
+            data.classes[mark.class_index]
+            if mark.class_index != (label_marks or [winner_mark])[0].class_index
+            else description
+        )
+        with_label = [ratio_text(float(overlap(pred, row, data.gt, gt)))] if label_marks else []
         with_winner = "" if row == winner else ratio_text(float(overlap(pred, row, pred, winner)))
         return [mark.style.colour, f"{mark.id} {name}", score_text(pred.score[row]), *with_label, with_winner]
 
-    rows = [["", "Box", "Score", *(["IoU: label"] if label else []), "IoU: winner"]]
-    rows.append(table_row(lead, "winner" if found or gt < 0 else "first, but wrong", winner))
+    rows = [["", "Box", "Score", *(["IoU: label"] if label_marks else []), "IoU: winner"]]
+    rows.append(table_row(winner_mark, "winner" if found or gt < 0 else "first, but wrong", winner))
     rows += map(table_row, extras, (KIND_NOUNS[ExtraBoxKind(kind)][0] for kind in shown.kind), shown.extra.tolist())
     if len(cluster) > len(shown):
         rows.append(["", f"and {len(cluster) - len(shown):,} more"])
-    subject = (label or [lead])[0]
+    subject = (label_marks or [winner_mark])[0]
     title = (
         f"{len(cluster) + 1:,} boxes on {data.classes[subject.class_index]} {subject.id} · {data.images.name[image]}"
     )

@@ -24,7 +24,7 @@ THRESHOLDS = tuple(step / 100 for step in range(5, 100, 5))
 
 @dataclass(frozen=True, eq=False)
 class _Tally:
-    """By class."""
+    """The results of one setting. All but `lost` have the shape `(classes,)`."""
 
     boxes: Ints
     tp: Ints
@@ -32,12 +32,12 @@ class _Tally:
     duplicates: Ints
     ap: Floats
     lost: Ints
-    """The objects themselves: found without suppression, and missed with it."""
+    """The rows of the labels that are found without suppression and missed with it."""
 
 
 @dataclass(frozen=True, eq=False)
 class SweepPoint:
-    """One setting against no suppression, which is the setting None."""
+    """The results of one setting, and how they differ from no suppression, whose `setting` is None."""
 
     setting: Suppression | None
     counts: Counts
@@ -50,7 +50,13 @@ class SweepPoint:
 
 
 class Sweep:
-    """`setting` gives the method and the class mode; its own threshold is tried beside `THRESHOLDS`."""
+    """Evaluates one suppression method at each of `THRESHOLDS` (Soft-NMS at every second one).
+
+    Args:
+        evaluation: The run without suppression.
+        setting: Gives the method and the class mode. Its own threshold is tried too.
+        progress: Called with the share of the work that is done, from 0 to 1.
+    """
 
     def __init__(
         self, evaluation: Evaluation, setting: Suppression, progress: Callable[[float], None] = lambda share: None
@@ -68,7 +74,7 @@ class Sweep:
             progress((1 + len(self._after) / len(self.settings)) / 2)
 
     def _tally(self, outcome: SuppressionOutcome) -> _Tally:
-        """As evaluating the kept boxes would, without measuring their overlaps again."""
+        """The results that evaluating the kept boxes would give, without computing their overlaps again."""
         evaluation, data, matcher = self._evaluation, self._evaluation.data, self._evaluation.matcher
         if outcome.score is data.pred.score:
             ranking, counted = ranking_of(evaluation.evaluator, matcher.protocol), evaluation.counted
@@ -84,8 +90,8 @@ class Sweep:
         wrong[matches.hits.pred] = wrong[matches.on_ignored.pred] = False
         found[matches.hits.gt] = True
         objects, boxes, tp, fp, duplicates = (
-            np.bincount(labels, minlength=len(data.classes))
-            for labels in (
+            np.bincount(class_indices, minlength=len(data.classes))
+            for class_indices in (
                 data.gt.class_index[~data.gt.ignored],
                 *(data.pred.class_index[rows] for rows in (counted, matches.hits.pred, wrong, wrong & self._fits)),
             )
@@ -100,7 +106,7 @@ class Sweep:
         chosen = slice(None) if class_index is None else slice(class_index, class_index + 1)
         wanted = ~gt.ignored if class_index is None else ~gt.ignored & (gt.class_index == class_index)
 
-        def cost(setting: Suppression | None, after: _Tally) -> SweepPoint:
+        def point(setting: Suppression | None, after: _Tally) -> SweepPoint:
             tp, fp = int(after.tp[chosen].sum()), int(after.fp[chosen].sum())
             return SweepPoint(
                 setting,
@@ -113,11 +119,17 @@ class Sweep:
                 lost=after.lost[wanted[after.lost]],
             )
 
-        return [cost(None, before), *map(cost, self.settings[::-1], self._after[::-1])]
+        return [point(None, before), *map(point, self.settings[::-1], self._after[::-1])]
 
 
 def true_neighbours(data: Dataset, setting: Suppression, class_index: int | None = None) -> NeighbourPairs:
-    """Labelled objects that overlap so much that perfect boxes on both would act on each other. Closest first."""
+    """Pairs of labels so close that `setting` would suppress even perfect predictions of them. Closest first.
+
+    Args:
+        data: The data set, whose `gt` the pairs index. Ignored labels are left out.
+        setting: The suppression.
+        class_index: If given, only pairs with a label of this class are kept.
+    """
     rows = np.flatnonzero(~data.gt.ignored)
     close_pairs = NeighbourPairs.joined(list(find_neighbour_pairs(data.gt[rows], setting)))
     close_pairs = NeighbourPairs(rows[close_pairs.first], rows[close_pairs.second], close_pairs.overlap)[

@@ -20,6 +20,8 @@ _DISTANT_COW = (262, 181, 426, 283)
 
 @dataclass(frozen=True, eq=False)
 class Backdrop:
+    """A background of `frame` (width, height) in box coordinates. Without `paint` it is a plain grid."""
+
     name: str
     frame: tuple[float, float]
     paint: Callable[[], Image.Image] | None = None
@@ -27,6 +29,7 @@ class Backdrop:
 
     @property
     def snap(self) -> float:
+        """The step in which a dragged box moves."""
         return 1 if self.paint else 0.5
 
     def picture(self, boxes: Sequence[Drawn], **more: Any) -> Picture:

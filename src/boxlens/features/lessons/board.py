@@ -1,4 +1,4 @@
-"""What one screen of a lesson holds. A control sends its `key` and a value back to the lesson."""
+"""What one screen of a lesson holds. It is sent to the browser, where a control sends back its `key` and a value."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -31,6 +31,8 @@ def percent_text(share: float | None) -> str:
 
 
 class Part(Struct, tag=True, omit_defaults=True):
+    """An element of a board. The browser picks how to draw it by the name of its class."""
+
     pass
 
 
@@ -39,6 +41,7 @@ class Text(Part):
     look: Literal["", "strong", "faint", "result", "sentence"] = ""
     colour: str = ""
     heat: float | None = None
+    """A value from 0 to 1 that shades the cell, as in the IoU matrix."""
 
 
 class Button(Part):
@@ -77,7 +80,7 @@ class Download(Part):
     text: str
     file_name: str
     content: bytes | str
-    """HTML, which the page swaps for its address."""
+    """HTML, which the page replaces with a URL that serves it."""
 
 
 class Row(Part):
@@ -89,6 +92,7 @@ class Table(Part):
     rows: Sequence[Sequence[Part | str]]
     header: Sequence[Part | str] = ()
     marked: int | None = None
+    """The row to highlight."""
 
 
 class Line(Struct):
@@ -113,13 +117,14 @@ class Drawn(Struct):
     style: str
     caption: str
     grip: Literal["", "move", "resize"] = ""
+    """What dragging may do to the box."""
 
 
 class Picture(Struct):
     name: str
     frame: tuple[float, float]
     photo: bytes | str | None
-    """A JPEG, which the page swaps for its address."""
+    """A JPEG, which the page replaces with a URL that serves it."""
     boxes: Sequence[Drawn]
     overlays: Sequence[tuple[Literal["union", "intersection", "enclosure", "centres"], str, str]] = ()
     focus: Sequence[str] = ()
@@ -131,8 +136,8 @@ class Picture(Struct):
 class Board(Struct):
     picture: Picture
     controls: Sequence[Part]
-    """Under the picture."""
+    """Shown under the picture."""
     working: Sequence[Part]
-    """Beside it."""
+    """The calculation and its results, shown beside the picture."""
     prompt: str = ""
-    """Stands in for the lesson's takeaway while that would give the answer away."""
+    """Shown in place of the lesson's takeaway while that would give the answer away."""

@@ -39,15 +39,15 @@ _SCENE = Scene(
 )
 
 
-def _walk(evaluation: Evaluation) -> tuple[Floats, Floats, Floats]:
-    """Recall and precision after each kept prediction, and the precision at the correct ones."""
+def _running_rates(evaluation: Evaluation) -> tuple[Floats, Floats, Floats]:
+    """Recall and precision after each counted prediction, and the precision at the true positives."""
     right = np.isin(judged.by_score(evaluation), evaluation.matches.hits.pred)
     precision = np.cumsum(right) / np.arange(1, len(right) + 1)
     return np.cumsum(right) / len(evaluation.data.gt), precision, precision[right]
 
 
 def _plot(evaluation: Evaluation, points: int | None) -> Plot:
-    recall, precision, at_hits = _walk(evaluation)
+    recall, precision, at_hits = _running_rates(evaluation)
     best, edges = envelope(at_hits), np.arange(len(at_hits) + 1) / len(evaluation.data.gt)
     lines = [
         Line("Envelope", np.repeat(edges, 2)[1:-1].tolist(), np.repeat(best, 2).tolist(), SERIES[1], "area"),
@@ -77,7 +77,7 @@ def _board(state: State) -> Board:
     header = ["Confidence", "Kept", "TP", "FP", "FN", "Precision", "Recall"]
     counts = Table("Counts", [_counts_row(evaluation, level) for level in levels], header, levels.index(conf))
     areas = [
-        [name, *(measure_text(area_under(_walk(each)[2], objects, points)) for points in _POINTS.values())]
+        [name, *(measure_text(area_under(_running_rates(each)[2], objects, points)) for points in _POINTS.values())]
         for name, each in (("Area so far", evaluation), ("AP: all scores, classes pooled", scene.judged(_IOU)))
     ]
     width, height = state.preset.backdrop.frame

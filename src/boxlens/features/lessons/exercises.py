@@ -1,4 +1,4 @@
-"""Two exercises that mark themselves. Answers stay out of the link, so that it can be passed on."""
+"""Two exercises that grade themselves. Answers stay out of the link, so that it can be shared."""
 
 import json
 from random import randrange
@@ -26,7 +26,7 @@ def _answers(state: State) -> dict[str, str]:
 
 
 def _answered(state: State, question: str, answer: str) -> State:
-    """The first answer stands."""
+    """Records an answer, unless the question has one already."""
     return state.with_values(answers=json.dumps({question: answer} | _answers(state)))
 
 
@@ -46,12 +46,12 @@ def _restart(state: State, key: str, value: str) -> State | None:
 
 
 def with_number_of(before: State, state: State) -> State:
-    """Both exercises are on one sheet, so going from one to the other keeps the number."""
+    """`state` with the exercise number of `before`, since both exercises are on one printed worksheet."""
     number = before.values.get("number")
     return state.after("number", number) if number and state.values.get("number", number) != number else state
 
 
-def _mark(right: bool) -> Text:
+def _grade(right: bool) -> Text:
     return Text("Right" if right else "Wrong", "strong", STYLES["tp" if right else "fp"].colour)
 
 
@@ -104,7 +104,7 @@ def _marking_board(state: State) -> Board:
         choices = map(str, range(len(puzzle.scene.objects) + 1)) if name == "misses" else ("TP", "FP")
         buttons = Row([Button(choice, f"answer {name}", choice, answers.get(name) == choice) for choice in choices])
         why = Button("Why?", "shown", name, state.values["shown"] == name)
-        rows.append([titles[name], buttons, *([_mark(answers[name] == right), why] if name in answers else ["", ""])])
+        rows.append([titles[name], buttons, *([_grade(answers[name] == right), why] if name in answers else ["", ""])])
     working: list[Part] = [Table("Questions", rows)]
     if (last := state.values["shown"]) == "misses":
         working += missed or [Text("Every object is taken, so nothing is missed.", "sentence")]

@@ -1,4 +1,4 @@
-"""A judged image as parts of a board."""
+"""The evaluation of one image, as parts of a board."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -18,7 +18,7 @@ VERDICTS = {"tp": "✓ TP", "fp": "✗ FP", "duplicate": "✗ duplicate", "ignor
 
 
 def by_score(evaluation: Evaluation) -> Ints:
-    """The kept predictions, in the order in which they choose."""
+    """The rows of the counted predictions, in the order in which they are matched."""
     order = argsort_desc(evaluation.data.pred.score)
     return order[evaluation.counted[order]]
 
@@ -26,7 +26,14 @@ def by_score(evaluation: Evaluation) -> Ints:
 def drawn(
     evaluation: Evaluation, grip: Literal["", "resize"] = "", waiting: Sequence[int] = (), done: bool = True
 ) -> list[Drawn]:
-    """Objects, then kept predictions. Those `waiting` have no verdict yet, nor have free objects until `done`."""
+    """The boxes to draw: the labels, then the counted predictions.
+
+    Args:
+        evaluation: That of a single image.
+        grip: What dragging may do to the boxes.
+        waiting: Rows of predictions to show without their verdict.
+        done: Whether unmatched labels are shown as missed.
+    """
     data, boxes = evaluation.data, []
     unjudged = {f"P{number}" for number in data.pred.number[list(waiting)]}
     scores = {f"P{number}": score_text(score) for number, score in zip(data.pred.number, data.pred.score, strict=True)}
@@ -72,7 +79,7 @@ def misses(evaluation: Evaluation) -> list[Text]:
 
 
 def heat_cells(evaluation: Evaluation, row: int, objects: Ints) -> list[Part | str]:
-    """One prediction's line of the IoU matrix, with the overlaps that the matcher saw."""
+    """One prediction's row of the IoU matrix, for the label rows `objects`, with the IoUs that the matcher used."""
     data, pairs = evaluation.data, evaluation.matcher.ranked
     ious = np.zeros(len(data.gt))
     ious[pairs.gt[pairs.pred == row]] = pairs.iou[pairs.pred == row]

@@ -1,4 +1,4 @@
-"""A lesson, and where one person is in it."""
+"""A lesson, and one user's state in it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -66,7 +66,7 @@ class Lesson:
     options: Mapping[str, Slider | Choice]
     board: Callable[["State"], Board]
     react: Callable[["State", str, str], "State | None"] = lambda state, key, value: None
-    """Handles the lesson's own controls, and gives None for the rest."""
+    """Handles the lesson's own controls: given the state, a key and a value. Returns None for other keys."""
     can_add_boxes: bool = False
     lasting: Sequence[str] = ()
     """The options that choosing a preset leaves as they are."""
@@ -84,7 +84,7 @@ class State:
     scene: Scene
     values: Mapping[str, str]
     own: Evaluation | None = field(default=None, compare=False)
-    """The person's open data."""
+    """The evaluation of the user's open data, for the preset "Your data"."""
 
     def number(self, key: str) -> float:
         return float(self.values[key])
@@ -94,7 +94,12 @@ class State:
         return replace(self, values={**self.values, **checked})
 
     def after(self, key: str, value: str) -> "State":
-        """Raises ValueError for a value that cannot be taken, and KeyError for a control that is not here."""
+        """The state after the control `key` has sent `value`.
+
+        Raises:
+            ValueError: The value is not valid for the control.
+            KeyError: The lesson has no such control.
+        """
         if changed := self.lesson.react(self, key, value):
             return changed
         if key == "scene":
@@ -104,6 +109,7 @@ class State:
         return self.with_values(**{key: value})
 
     def control(self, key: str) -> Range | Row:
+        """The slider, or the row of buttons, for one of the lesson's options."""
         option, value = self.lesson.options[key], self.values[key]
         if isinstance(option, Choice):
             return Row([option.title, *option.buttons(key, value)])

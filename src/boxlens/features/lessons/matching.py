@@ -1,4 +1,4 @@
-"""The match, one prediction at a time, beside the count that forgets to match."""
+"""Matching, one prediction at a time, beside a naive count that judges each box alone."""
 
 import numpy as np
 
@@ -34,7 +34,8 @@ def _fits_something(evaluation: Evaluation, rows: Ints) -> np.ndarray:
     return np.isin(rows, pairs.pred[reaches(pairs.iou, evaluation.iou) & ~evaluation.data.gt.ignored[pairs.gt]])
 
 
-def _objects_spoken_of(evaluation: Evaluation, order: Ints, step: int) -> Ints:
+def _objects_of_step(evaluation: Evaluation, order: Ints, step: int) -> Ints:
+    """The row of the label, if any, that this step's explanation is about."""
     if step > len(order):
         return judged.missed_rows(evaluation)[:1]
     partner = evaluation.pred.partner[order[step - 1 : step]]
@@ -42,13 +43,13 @@ def _objects_spoken_of(evaluation: Evaluation, order: Ints, step: int) -> Ints:
 
 
 def _matrix(state: State, evaluation: Evaluation, order: Ints, step: int) -> Table:
-    """A window that follows the step, with the objects that its predictions overlap most."""
+    """The part of the IoU matrix round this step, with the objects that its predictions overlap most."""
     data, pairs = evaluation.data, evaluation.matcher.ranked
     first = max(0, min(step - _ROWS + 1, len(order) - _ROWS))
     rows, closeness = order[first : first + _ROWS], np.zeros(len(data.gt))
     pairs = pairs[np.isin(pairs.pred, rows)]
     np.maximum.at(closeness, pairs.gt, pairs.iou + np.isin(pairs.pred, order[step - 1 : step]))
-    closeness[_objects_spoken_of(evaluation, order, step)] = np.inf
+    closeness[_objects_of_step(evaluation, order, step)] = np.inf
     objects = np.sort(argsort_desc(closeness)[:_COLUMNS])
     taken = evaluation.matches.hits.gt[np.isin(evaluation.matches.hits.pred, order[:step])]
     body: list[list[Part | str]] = []
@@ -64,7 +65,7 @@ def _matrix(state: State, evaluation: Evaluation, order: Ints, step: int) -> Tab
     return Table("IoU matrix and trace", body, ["", "Score", *names, "Matched", "Naive"], marked)
 
 
-def _key(evaluation: Evaluation, matrix: Table) -> list[Text]:
+def _legend(evaluation: Evaluation, matrix: Table) -> list[Text]:
     objects, has_dash = len(evaluation.data.gt), any(judged.OTHER_CLASS in row for row in matrix.rows)
     notes = [f"The nearest {_COLUMNS} of {objects} objects."] * (objects > _COLUMNS)
     notes += [f"{judged.OTHER_CLASS} is another class, which a box cannot take."] * has_dash
@@ -88,7 +89,7 @@ def _totals(evaluation: Evaluation, seen: Ints, done: bool) -> list[Part]:
     return [Table("Sums", sums), Table("Counts", lines, ["", "TP", "FP", "Precision", "Recall"])]
 
 
-def _story(evaluation: Evaluation, order: Ints, step: int) -> Text:
+def _explanation(evaluation: Evaluation, order: Ints, step: int) -> Text:
     if step == 0:
         return Text(
             "Predictions choose by score. Each takes the free object of its class that it fits best.", "sentence"
@@ -119,7 +120,7 @@ def _board(state: State) -> Board:
     boxes = judged.drawn(evaluation, "" if is_own else "resize", order[step:].tolist(), done)
     focus = [f"P{data.pred.number[row]}" for row in order[step - 1 : step]]
     if is_own or not done:
-        focus += [f"G{data.gt.number[gt]}" for gt in _objects_spoken_of(evaluation, order, step)]
+        focus += [f"G{data.gt.number[gt]}" for gt in _objects_of_step(evaluation, order, step)]
     if is_own:
         picture = Picture(data.images.name[0], frame_of(data, 0), None, boxes, focus=focus)
     else:
@@ -132,8 +133,8 @@ def _board(state: State) -> Board:
     matrix = _matrix(state, evaluation, order, step)
     working = [
         matrix,
-        *_key(evaluation, matrix),
-        _story(evaluation, order, step),
+        *_legend(evaluation, matrix),
+        _explanation(evaluation, order, step),
         *_totals(evaluation, order[:step], done),
     ]
     return Board(picture, controls, working, prompt="" if step else "Count first, and take a vote. Then press Next.")

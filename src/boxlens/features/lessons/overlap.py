@@ -24,7 +24,7 @@ def _product(sides: np.ndarray) -> str:
 
 
 def arithmetic(label: Box, prediction: Box, bug: str = "none") -> tuple[Table, float]:
-    """The working and its result, as a program with this bug would have them."""
+    """The IoU calculation as a table, and its result, as a program with this bug (a key of `_BUGS`) would do it."""
     shared = geometry.intersection(label, prediction)
     sides = shared[2:] - shared[:2] + (bug == "plus-one")
     sides = sides if bug == "no-clip" else np.maximum(sides, 0)

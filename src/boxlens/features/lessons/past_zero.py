@@ -47,8 +47,15 @@ def _board(state: State) -> Board:
     label, (box, twin) = state.scene.objects[0].box, (item.box for item in state.scene.predictions)
     rows: list[list[Part | str]] = []
     for (name, measure), working, colour in zip(_MEASURES.items(), _workings(label, box), SERIES, strict=False):
-        own, other = (measure_text(float(measure(label, each))) for each in (box, twin))
-        rows.append([Text(name, "strong", colour), working, Text(own, "strong"), "the same" if own == other else other])
+        for_box, for_twin = (measure_text(float(measure(label, each))) for each in (box, twin))
+        rows.append(
+            [
+                Text(name, "strong", colour),
+                working,
+                Text(for_box, "strong"),
+                "the same" if for_box == for_twin else for_twin,
+            ]
+        )
     boxes = [
         Drawn("G1", label, "label", "Label"),
         Drawn("P1", box, "prediction", "A", "resize"),

@@ -1,4 +1,4 @@
-"""The scenes of the exercises, made from a number."""
+"""The scenes of the exercises, generated with the exercise number as the seed."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,11 +15,11 @@ from boxlens.render.drawing.marks import Box
 THRESHOLD = 0.5
 _BANDS = ((0.05, 0.25), (0.25, 0.45), (0.45, 0.6), (0.6, 0.78), (0.78, 0.95))
 ROUNDS = len(_BANDS)
-# Marking is by eye, so no overlap is left near the threshold.
+# Students judge by eye, so no IoU may be near the threshold.
 _FITS, _LOOSE = (0.68, 0.92), (0.15, 0.33)
 _PHOTOS = ("chicken.jpg", "cow.jpg", "horse.jpg")
-# Python promises the same `random()` for a seed in every version, and nothing of its other methods.
-Chance = Callable[[], float]
+# Only `random()` is used: Python keeps its sequence for a seed in every version, but not that of other methods.
+Rand = Callable[[], float]
 
 
 @dataclass(frozen=True)
@@ -28,16 +28,16 @@ class Puzzle:
     scene: Scene
 
 
-def _shuffled(count: int, chance: Chance) -> list[int]:
-    return sorted(range(count), key=lambda _: chance())
+def _shuffled(count: int, rand: Rand) -> list[int]:
+    return sorted(range(count), key=lambda _: rand())
 
 
-def _near(box: Box, band: tuple[float, float], frame: tuple[float, float], chance: Chance) -> Box:
+def _near(box: Box, band: tuple[float, float], frame: tuple[float, float], rand: Rand) -> Box:
     """A box inside the frame whose IoU with this one is in the band."""
     sides = np.tile(geometry.sides(box), 2)
     while True:
-        error = np.array([chance() * 2 - 1 for _ in range(4)]) * (1 - band[0]) * 0.4
-        error += np.tile([chance() * 2 - 1, chance() - 0.5], 2) * (1 - band[0]) ** 2 * 0.8
+        error = np.array([rand() * 2 - 1 for _ in range(4)]) * (1 - band[0]) * 0.4
+        error += np.tile([rand() * 2 - 1, rand() - 0.5], 2) * (1 - band[0]) ** 2 * 0.8
         guess = as_box(np.clip(box + error * sides, 4, np.tile(frame, 2) - 4).round())
         if band[0] <= geometry.iou(box, guess) <= band[1] and (geometry.sides(guess) > sides[:2] / 2).all():
             return guess
@@ -45,12 +45,13 @@ def _near(box: Box, band: tuple[float, float], frame: tuple[float, float], chanc
 
 @lru_cache(maxsize=32)
 def guessing(number: int) -> list[Puzzle]:
-    chance, puzzles = Random(number).random, []
-    for band in _shuffled(ROUNDS, chance):
-        photo = _PHOTOS[int(chance() * len(_PHOTOS))]
+    """One label and one prediction for each round, each round in another band of IoU."""
+    rand, puzzles = Random(number).random, []
+    for band in _shuffled(ROUNDS, rand):
+        photo = _PHOTOS[int(rand() * len(_PHOTOS))]
         backdrop, objects = whole_photo(photo), sample_objects(photo)
-        target = objects[int(chance() * len(objects))]
-        guess = Item(_near(target.box, _BANDS[band], backdrop.frame, chance), 1, target.class_name)
+        target = objects[int(rand() * len(objects))]
+        guess = Item(_near(target.box, _BANDS[band], backdrop.frame, rand), 1, target.class_name)
         puzzles.append(Puzzle(backdrop, Scene((target,), (guess,))))
     return puzzles
 
@@ -58,16 +59,16 @@ def guessing(number: int) -> list[Puzzle]:
 @lru_cache(maxsize=32)
 def marking(number: int) -> Puzzle:
     """Five predictions on four hens, with at least one duplicate and one loose box."""
-    chance = Random(number).random
+    rand = Random(number).random
     backdrop, objects = whole_photo(_PHOTOS[0]), sample_objects(_PHOTOS[0])
     while True:
-        first, *others = (objects[index] for index in _shuffled(len(objects), chance))
+        first, *others = (objects[index] for index in _shuffled(len(objects), rand))
         aims = [(first, _FITS), (first, _FITS), (others[0], _LOOSE), (others[1], _FITS)]
-        aims.append((others[int(chance() * 3)], _FITS if chance() < 0.7 else _LOOSE))
-        scores = [(95 - 7 * rank) / 100 for rank in _shuffled(9, chance)]
+        aims.append((others[int(rand() * 3)], _FITS if rand() < 0.7 else _LOOSE))
+        scores = [(95 - 7 * rank) / 100 for rank in _shuffled(9, rand)]
         predictions = tuple(
-            Item(_near(aims[index][0].box, aims[index][1], backdrop.frame, chance), score, first.class_name)
-            for index, score in zip(_shuffled(len(aims), chance), scores, strict=False)
+            Item(_near(aims[index][0].box, aims[index][1], backdrop.frame, rand), score, first.class_name)
+            for index, score in zip(_shuffled(len(aims), rand), scores, strict=False)
         )
         ious = geometry.iou(np.array([item.box for item in objects])[:, None], [item.box for item in predictions])
         if not ((ious > _LOOSE[1]) & (ious < _FITS[0])).any():

@@ -27,7 +27,7 @@ _TITLES = {
 
 def _board(state: State) -> Board:
     chosen, iou, rows = state.values["rule"], state.number("iou"), list[list[Part | str]]()
-    # Edges and averaging stay the same throughout, so that only the rule differs.
+    # The rest of the protocol (box edges, AP averaging) stays the same, so that only the rule differs.
     outcomes = {name: state.scene.judged(iou, name) for name in _TITLES}
     for name, evaluation in outcomes.items():
         hits, counts = evaluation.matches.hits, count(evaluation)
@@ -55,7 +55,7 @@ def _board(state: State) -> Board:
 
 
 def _preset(key: str, title: str, objects: list[int], predictions: dict[int, float], note: str) -> Preset:
-    """Every box is a square of ten, given by its left edge."""
+    """Every box is a 10 by 10 square, given by its left edge. `predictions` maps that to a score."""
     squares = {left: (left, 0, left + 10, 10) for left in (*objects, *predictions)}
     scene = scene_of([squares[left] for left in objects], *((squares[left], s) for left, s in predictions.items()))
     return Preset(key, title, grid(max(squares) + 10, 10), scene, note)

@@ -30,6 +30,7 @@ def as_box(numbers: Sequence[float] | np.ndarray) -> Box:
 
 
 def box_in(text: str) -> Box:
+    """Parses a box from a link: its xyxy numbers, joined by underscores."""
     return as_box([number_in(part, -_FARTHEST, _FARTHEST) for part in text.split("_")])
 
 
@@ -51,6 +52,7 @@ def items_text(items: Sequence[Item]) -> str:
 
 
 def items_in(text: str) -> tuple[Item, ...]:
+    """Parses what `items_text` writes. Raises `ValueError` for anything else."""
     entries = [] if text == "none" else [entry.rsplit("_", 2) for entry in text.split("~")]
     if len(entries) > MOST_BOXES:
         raise ValueError("too many boxes")
@@ -64,16 +66,17 @@ class Scene:
 
     @property
     def by_id(self) -> dict[str, Item]:
-        sides = (("G", self.objects), ("P", self.predictions))
-        return {f"{letter}{number}": item for letter, items in sides for number, item in enumerate(items, 1)}
+        """The boxes by their ids: G1, G2, ... and P1, P2, ..."""
+        by_letter = (("G", self.objects), ("P", self.predictions))
+        return {f"{letter}{number}": item for letter, items in by_letter for number, item in enumerate(items, 1)}
 
-    def with_item(self, name: str, item: Item | None) -> "Scene":
+    def with_item(self, box_id: str, item: Item | None) -> "Scene":
         """Replaces the box of this id, adds it, or with None removes it."""
-        items = {**self.by_id, name: item}
-        return Scene(*(tuple(each for key, each in items.items() if each and key[0] == side) for side in "GP"))
+        items = {**self.by_id, box_id: item}
+        return Scene(*(tuple(each for key, each in items.items() if each and key[0] == letter) for letter in "GP"))
 
-    def with_box(self, name: str, box: Box) -> "Scene":
-        return self.with_item(name, replace(self.by_id[name], box=box))
+    def with_box(self, box_id: str, box: Box) -> "Scene":
+        return self.with_item(box_id, replace(self.by_id[box_id], box=box))
 
     def judged(self, iou: float, rule: str | None = None) -> Evaluation:
         data = Dataset(_boxes(self.objects), _boxes(self.predictions), _IMAGES, _CLASSES)

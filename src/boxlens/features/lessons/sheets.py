@@ -1,4 +1,4 @@
-"""Both exercises on paper, with or without their answers."""
+"""A printable worksheet with both exercises, with or without their answers."""
 
 import base64
 from dataclasses import replace
@@ -17,15 +17,15 @@ from boxlens.render.drawing.painter import Painter
 from boxlens.render.drawing.pictures import Pictures, as_jpeg
 
 _TEMPLATES = Environment(loader=PackageLoader("boxlens.features.lessons", ""), autoescape=True)
-# A school's copier knows no colour.
+# Dashed, so that predictions differ from labels on a black-and-white copy.
 _PREDICTION = replace(PREDICTION, dash=(3, 2), width=3)
 
 
 def _marks(puzzle: Puzzle) -> list[Mark]:
     marks = []
-    for name, item in puzzle.scene.by_id.items():
-        style, caption = (LABEL, name) if name[0] == "G" else (_PREDICTION, f"{name} {score_text(item.score)}")
-        marks.append(Mark(name, item.box, 0, style, caption, ()))
+    for box_id, item in puzzle.scene.by_id.items():
+        style, caption = (LABEL, box_id) if box_id[0] == "G" else (_PREDICTION, f"{box_id} {score_text(item.score)}")
+        marks.append(Mark(box_id, item.box, 0, style, caption, ()))
     return marks
 
 
@@ -35,7 +35,7 @@ def _close_up(puzzle: Puzzle) -> str:
         run.data.images.find(puzzle.backdrop.name), [m.box for m in marks], (320, 240)
     )
     painter.outline(marks)
-    return _address(painter)
+    return _data_url(painter)
 
 
 def _whole(puzzle: Puzzle) -> str:
@@ -43,10 +43,10 @@ def _whole(puzzle: Puzzle) -> str:
     painter = Painter(sample_photo(puzzle.backdrop.name), frame, (0, 0, *frame), 640)
     painter.outline(marks)
     painter.caption(marks, insist=True)
-    return _address(painter)
+    return _data_url(painter)
 
 
-def _address(painter: Painter) -> str:
+def _data_url(painter: Painter) -> str:
     return f"data:image/jpeg;base64,{base64.b64encode(as_jpeg(painter.picture)).decode()}"
 
 
@@ -58,6 +58,7 @@ def _division(puzzle: Puzzle) -> str:
 
 @lru_cache(maxsize=16)
 def sheet(number: int, answers: bool) -> bytes:
+    """The worksheet for an exercise number, as an HTML file."""
     puzzle = marking(number)
     evaluation = puzzle.scene.judged(THRESHOLD)
     predictions = [

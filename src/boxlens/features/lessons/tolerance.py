@@ -38,7 +38,7 @@ def _allowed(box: Box, move: str, threshold: float) -> float:
 
 
 def _ladder(box: Box, move: str) -> list[Drawn]:
-    """Boxes in a row would hide each other, so there each rung is the line that the box's first edge reaches."""
+    """A box at each IoU of `_RUNGS`. Shifted sideways or down they would hide each other, so only one edge shows."""
     rungs = []
     for place, rung in enumerate(_RUNGS):
         if (amount := _allowed(box, move, rung)) < np.inf:
@@ -110,7 +110,7 @@ def _board(state: State) -> Board:
 
 
 def _react(state: State, key: str, value: str) -> State | None:
-    """A dragged box keeps to the chosen kind of error."""
+    """Turns a drag into the chosen kind of error: a shift in its direction, or a scale."""
     if key not in ("P1", "P2"):
         return None
     box, dragged, move = state.scene.by_id[f"G{key[1]}"].box, box_in(value), state.values["move"]

@@ -38,7 +38,7 @@ def run_report(run: Run, evaluation: Evaluation, progress: Progress = _quietly) 
 def comparison_report(runs: Sequence[Run], comparison: Comparison, progress: Progress = _quietly) -> bytes:
     return _render(
         runs,
-        comparison.runs,
+        comparison.evaluations,
         LETTERS,
         lambda share, step: progress((1 + share) / 2, step),
         title=" against ".join(compared_run.title for compared_run in comparison.compared_runs),

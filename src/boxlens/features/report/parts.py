@@ -1,4 +1,4 @@
-"""What the report is made of. Each is bounded in size, so the file is too."""
+"""The report's tables, plots and pictures. Each is bounded in size, so the file is too."""
 
 import base64
 import io
@@ -15,28 +15,28 @@ _QUALITIES = (82, 70, 55, 40, 25, 10)
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
 
 
 @dataclass(frozen=True)
-class Plot:
+class ReportPlot:
     title: str
     figure: Figure
 
 
 @dataclass(frozen=True)
-class Picture:
+class ReportPicture:
     image: Image.Image
     title: str
     lines: Sequence[str] = ()
-    table: Table | None = None
+    table: ReportTable | None = None
 
     @property
     def address(self) -> str:
-        """Gravel and foliage compress badly, so the quality gives way where the size would not hold."""
+        """The picture as a JPEG data URL. The quality is lowered until it fits: gravel and foliage compress badly."""
         for quality in _QUALITIES:
             stream = io.BytesIO()
             self.image.save(stream, "JPEG", quality=quality, subsampling=0 if quality > 50 else 2)
@@ -45,6 +45,6 @@ class Picture:
         return f"data:image/jpeg;base64,{base64.b64encode(stream.getvalue()).decode()}"
 
 
-def class_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+def class_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> ReportTable:
     note = f"The first {MOST_CLASSES} of {len(rows):,} classes." if len(rows) > MOST_CLASSES else ""
-    return Table(header, rows[:MOST_CLASSES], note)
+    return ReportTable(header, rows[:MOST_CLASSES], note)

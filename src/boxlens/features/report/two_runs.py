@@ -11,28 +11,31 @@ from boxlens.features.comparison.difference import CLASS_COLUMNS, COLUMNS
 from boxlens.features.comparison.differences import METHOD, Differences
 from boxlens.features.comparison.pictures import two_views
 from boxlens.features.comparison.runs import Comparison
-from boxlens.features.report.parts import Picture, Plot, Table, class_table
+from boxlens.features.report.parts import ReportPicture, ReportPlot, ReportTable, class_table
 
 _EXAMPLES = 4
 _PLOTTED_CLASSES = 8
 
 
 def comparison_sections(comparison: Comparison, progress: Callable[[float], None]) -> dict[str, Any]:
-    differences, (tradeoff, merit) = Differences(comparison, progress), overlaid_curves(comparison)
+    """The template's context for a comparison. `progress` is called with the share of the bootstrap that is done."""
+    differences, (pr_figure, f1_figure) = Differences(comparison, progress), overlaid_curves(comparison)
     plots = [
-        Plot("Precision against recall", tradeoff),
-        Plot("F1 against confidence", merit),
-        Plot("AP against the IoU threshold", overlaid_aps(comparison)),
+        ReportPlot("Precision against recall", pr_figure),
+        ReportPlot("F1 against confidence", f1_figure),
+        ReportPlot("AP against the IoU threshold", overlaid_aps(comparison)),
     ]
     if moved := differences.largest_moves(_PLOTTED_CLASSES):
-        plots.append(Plot("The classes whose AP moves most", intervals([(row.name, row.ap) for row in moved], "AP")))
+        plots.append(
+            ReportPlot("The classes whose AP moves most", intervals([(row.name, row.ap) for row in moved], "AP"))
+        )
     groups = {"Overall": differences.overall(), "COCO": differences.coco}
     return {
         "verdict": differences.verdict(),
         "method": METHOD,
         "changes": [(kind, len(comparison.changed(key)), _examples(comparison, key)) for key, kind in KINDS.items()],
         "tables": [
-            Table((title, *COLUMNS), [(each.title, *each.cells) for each in rows.values()])
+            ReportTable((title, *COLUMNS), [(each.title, *each.cells) for each in rows.values()])
             for title, rows in groups.items()
             if rows
         ],
@@ -41,10 +44,10 @@ def comparison_sections(comparison: Comparison, progress: Callable[[float], None
     }
 
 
-def _examples(comparison: Comparison, key: str) -> list[Picture]:
+def _examples(comparison: Comparison, key: str) -> list[ReportPicture]:
     kind, rows = KINDS[key], comparison.changed(key)
     if key.startswith("fp_"):
         # Duplicates come last, since they have a section of their own.
         rows = rows[np.argsort(np.isin(rows, comparison.changed(key.replace("fp", "duplicates"))), kind="stable")]
     views = (two_views(comparison, kind.run_index, kind.of_objects, row) for row in rows[:_EXAMPLES].tolist())
-    return [Picture(view.picture, view.title, view.text.splitlines()) for view in views]
+    return [ReportPicture(view.picture, view.title, view.text.splitlines()) for view in views]

@@ -112,7 +112,7 @@ def show_classes(view: View) -> None:
 
 def _take_confidence(view: View, point: dict[str, Any]) -> None:
     run_index = point["curve_number"]
-    set_confidence(view, run_index, simplest_conf(comparison_of(view).runs[run_index], point["customdata"]))
+    set_confidence(view, run_index, simplest_conf(comparison_of(view).evaluations[run_index], point["customdata"]))
 
 
 def _take_iou(view: View, point: dict[str, Any]) -> None:

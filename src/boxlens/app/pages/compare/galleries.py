@@ -62,7 +62,7 @@ def _changed(view: View, kinds: Sequence[str], class_index: int | None) -> list[
 
 
 def _of_one_run(view: View, run_index: int, verdict: str, class_index: int | None) -> BoxGroup:
-    run, is_object = comparison_of(view).runs[run_index], verdict in ("tp", "fn")
+    run, is_object = comparison_of(view).evaluations[run_index], verdict in ("tp", "fn")
     (wrong, missed), score = run.errors(), np.append(run.data.pred.score, -np.inf)
     members = {"tp": run.matches.hits.gt, "fp": np.flatnonzero(wrong), "fn": np.flatnonzero(missed)}
     rows = members[verdict] if verdict in members else duplicates_of(run)

@@ -40,7 +40,7 @@ def show_sides(view: View) -> None:
         "styles": [asdict(style) for style in STYLES.values()],
         "name": images[image].name,
         "frame": np.max([frame_of(run.data, 0) for run in runs], axis=0).tolist(),
-        "photo": photo_url(comparison.runs[0].evaluator, image, LARGEST_SIDE if zoomed else SCREEN_SIDE),
+        "photo": photo_url(comparison.evaluations[0].evaluator, image, LARGEST_SIDE if zoomed else SCREEN_SIDE),
         "panes": [
             _pane(runs, run_index, compared_run.title, class_index)
             for run_index, compared_run in enumerate(comparison.compared_runs)
