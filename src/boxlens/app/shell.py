@@ -4,12 +4,12 @@ from string import Template
 
 import streamlit as st
 
+from boxlens.app.banner import show_banner
 from boxlens.app.server.scheduler import scheduled
 from boxlens.app.server.startup import warming_up
 from boxlens.app.server.visitors import current_visitor, free_page_state_when_gone
 from boxlens.app.state.links import sync_address
 from boxlens.app.state.view import View, current_view
-from boxlens.app.widgets.banner import show_banner
 from boxlens.app.widgets.fragments import full_run
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.streamlit_page import SELECTORS
@@ -57,8 +57,8 @@ def show_app() -> None:
         if page.url_path == "learn":
             # A lesson keeps its own place in the address.
             current_view().show_raw_samples(False)
-        else:
-            sync_address(current_view(), page.url_path)
+        elif problem := sync_address(current_view(), page.url_path):
+            st.toast(literal(problem), duration="infinite" if current_view().workspace.is_samples else "long")
         show_banner(current_view(), page.url_path)
         page.run()
     except InputError as error:

@@ -6,7 +6,6 @@ import streamlit as st
 
 from boxlens.app.state.url_state import last_values
 from boxlens.app.state.view import View, current_view, score_range
-from boxlens.app.widgets.text import literal
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.settings import Query
 from boxlens.core.wording import quoted
@@ -89,13 +88,15 @@ def open_workspace(workspace: Workspace, keep_view: bool = False) -> None:
     write_address(view)
 
 
-def sync_address(view: View, page: str) -> None:
+def sync_address(view: View, page: str) -> str | None:
+    """Follows the address if the browser has changed it, and writes it. Returns what to say of a link that is wrong."""
+    text = None
     """Follows the URL if a link or the Back button changed it, then writes the view back into it."""
     query, view.navigation.page = view.navigation.address.to_follow(query_of(view)), page
     if query and (refused := _follow(view, query)):
         text = f"This link names what the open data does not have: {', '.join(refused)}."
         if view.workspace.is_samples:
             text += " These are the samples. If you had uploaded files, upload them again: your decisions are kept."
-        st.toast(literal(text), duration="infinite" if view.workspace.is_samples else "long")
     view.show_raw_samples(page == "duplicates")
     write_address(view)
+    return text
