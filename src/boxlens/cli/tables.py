@@ -56,7 +56,7 @@ def print_tables(result: Result, evaluation: Evaluation) -> None:
     print_table(
         ("Fixed alone", "AP gained"), ((FIXES[key], f"{gain:+.3f}") for key, gain in error_costs(evaluation).items())
     )
-    mix_ups = commonest_mix_ups(confusion(evaluation).matrix(), _MIX_UPS)
+    mix_ups = commonest_mix_ups(confusion(evaluation), _MIX_UPS)
     print_table(
         ("Labelled → predicted", "Boxes"), ((f"{data.classes[a]} → {data.classes[b]}", f"{n:,}") for a, b, n in mix_ups)
     )

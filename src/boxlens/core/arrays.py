@@ -17,9 +17,12 @@ _CHUNK = 100_000
 _MAX_THREADS = 4
 
 
-def in_parallel(work: Callable[[Item], Answer], items: Sequence[Item]) -> Iterator[Answer]:
-    """`map`, on a few threads: NumPy releases the GIL while it works on large arrays."""
-    if len(items) < 2:
+def in_parallel(work: Callable[[Item], Answer], items: Sequence[Item], heavy: bool = False) -> Iterator[Answer]:
+    """`map`, on a few threads: NumPy releases the GIL while it works on large arrays.
+
+    `heavy` items need so much memory that they are taken one at a time.
+    """
+    if heavy or len(items) < 2:
         yield from map(work, items)
         return
     pool = ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1))
@@ -47,7 +50,7 @@ def position_in_group(*keys: NDArray[Any]) -> Ints:
 def running_max_before(group: Ints, values: Floats) -> Floats:
     """For rows sorted by `group`: the largest earlier value in the same group, or -inf."""
     distinct, rank = np.unique(values, return_inverse=True)
-    offset = group * len(distinct)
+    offset = group.astype(np.intp, copy=False) * len(distinct)
     running = distinct[np.maximum.accumulate(offset + rank) - offset]
     return np.where(group_starts(group), -np.inf, np.roll(running, 1))
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from boxlens.core.arrays import Flags, group_starts
+from boxlens.core.arrays import Flags
 from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import Protocol
 from boxlens.core.settings import Settings
@@ -121,8 +121,8 @@ class Evaluation:
     def gt(self) -> Findings:
         """The reason of each object, row for row."""
         found = self.objects_without_predictions()
-        miss_causes = self.miss_causes()
-        found.put(miss_causes[group_starts(miss_causes.box)])
+        for pairs in (*self.overlap_index.same.blocks(), *self.overlap_index.other.blocks()):
+            found.put(_more_specific(self._miss_causes_among(pairs), found))
         uncounted = self.matcher.match(self.iou).hits
         uncounted = uncounted[~self.counted[uncounted.pred]]
         found.put(Findings.of(uncounted.gt, Reason.MISS_BELOW_CONF, uncounted.pred, uncounted.iou))
@@ -138,10 +138,13 @@ class Evaluation:
 
     def miss_causes(self) -> Findings:
         """A row for each missed object and each counted prediction that overlaps it; the most specific cause first."""
-        data, pairs = self.data, self.overlap_index.by_object
-        taken = np.zeros(len(data.gt), dtype=bool)
-        taken[self.matches.hits.gt] = True
-        pairs = pairs[~taken[pairs.gt] & self.counted[pairs.pred]]
+        miss_causes = self._miss_causes_among(self.overlap_index.by_object)
+        return miss_causes[np.lexsort((miss_causes.reason, miss_causes.box))]
+
+    def _miss_causes_among(self, pairs: Pairs) -> Findings:
+        data, missed = self.data, ~self.data.gt.ignored
+        missed[self.matches.hits.gt] = False
+        pairs = pairs[missed[pairs.gt] & self.counted[pairs.pred]]
         same_class, fits = data.pred.class_index[pairs.pred] == data.gt.class_index[pairs.gt], self.fits(pairs)
         # A true positive of another object is not a wrong class for this one.
         wrong_class = fits & (self.pred.reason[pairs.pred] != Reason.MATCHED)
@@ -156,4 +159,15 @@ class Evaluation:
             self.pred.partner[pairs.pred[lost]],
             self.pred.iou[pairs.pred[lost]],
         )
-        return miss_causes[np.lexsort((reason, pairs.gt))]
+        return miss_causes
+
+
+def _more_specific(causes: Findings, known: Findings) -> Findings:
+    """Each object's first cause by reason and then by IoU, where it comes before the one that is `known`."""
+    reason = known.reason.copy()
+    np.minimum.at(reason, causes.box, causes.reason)
+    iou = np.where(reason < known.reason, 0, known.iou)
+    rows = np.flatnonzero((causes.reason == reason[causes.box]) & (causes.iou > iou[causes.box]))
+    np.maximum.at(iou, causes.box[rows], causes.iou[rows])
+    rows = rows[causes.iou[rows] == iou[causes.box[rows]]]
+    return causes[rows[np.unique(causes.box[rows], return_index=True)[1]]]

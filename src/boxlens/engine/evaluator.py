@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from functools import partial
 from typing import Any, TypeVar, cast
 
 from cachetools import LRUCache, cached
@@ -12,7 +11,7 @@ from boxlens.core.protocols import Protocol
 from boxlens.core.settings import DEFAULTS, Settings, Stage
 from boxlens.engine.confidence import ConfidenceFilter
 from boxlens.engine.evaluation import Evaluation
-from boxlens.engine.matcher import Matcher, Matches, by_prediction
+from boxlens.engine.matcher import Matcher, Matches, best_first, by_score
 from boxlens.engine.overlap_index import OverlapIndex
 from boxlens.engine.overlaps import Pairs, find_pairs
 from boxlens.engine.suppression.stage import suppress
@@ -34,8 +33,8 @@ class Evaluator:
         return Evaluation(self if transforms == DEFAULTS else self.recent(4, _transformed, transforms), settings)
 
     def pairs(self, same_class: bool, plus_one: bool = False) -> Pairs:
-        """The predictions and objects that overlap, either of one class or of different ones."""
-        return self.cached(_pairs, same_class, plus_one)
+        """The predictions and objects that overlap, either of one class or of different ones. Kept only once sorted."""
+        return find_pairs(self.data.pred, self.data.gt, same_class, plus_one)
 
     def matcher(self, protocol: Protocol) -> Matcher:
         return self.cached(_matcher, protocol)
@@ -66,11 +65,12 @@ class Evaluator:
 
     def recent(self, keep: int, build: Callable[..., T], *key: Hashable, **unkeyed: Any) -> T:
         """As `cached`, but only the last `keep` results stay. `unkeyed`, such as a progress bar, changes no result."""
-        return cast("T", self.cached(_lru, build, keep)(*key, **unkeyed))
+        return cast("T", self.cached(_lru, build, keep)(self, *key, **unkeyed))
 
 
 def _lru(evaluator: Evaluator, build: Callable[..., Any], keep: int) -> Callable[..., Any]:
-    return cached(LRUCache(keep), lambda *key, **unkeyed: key, threading.Lock())(partial(build, evaluator))
+    # It holds no reference to the evaluator, whose memory is therefore freed as soon as it is dropped.
+    return cached(LRUCache(keep), lambda _, *key, **unkeyed: key, threading.Lock())(build)
 
 
 def _transformed(evaluator: Evaluator, settings: Settings) -> Evaluator:
@@ -80,16 +80,26 @@ def _transformed(evaluator: Evaluator, settings: Settings) -> Evaluator:
     return Evaluator(data)
 
 
-def _pairs(evaluator: Evaluator, same_class: bool, plus_one: bool) -> Pairs:
-    return find_pairs(evaluator.data.pred, evaluator.data.gt, same_class, plus_one)
+def _same_class_pairs(evaluator: Evaluator, plus_one: bool, last_on_ties: bool) -> Pairs:
+    """Sorted for a matcher, so that all the rules with this order share one list."""
+    if not last_on_ties:
+        return best_first(evaluator.cached(_same_class_pairs, plus_one, True))
+    return by_score(best_first(evaluator.pairs(True, plus_one), last_on_ties), evaluator.data.pred.score)
+
+
+def _other_class_pairs(evaluator: Evaluator, plus_one: bool) -> Pairs:
+    pairs = evaluator.pairs(False, plus_one)
+    pairs = pairs[~evaluator.data.gt.crowd[pairs.gt]]
+    return best_first(pairs)
 
 
 def _matcher(evaluator: Evaluator, protocol: Protocol) -> Matcher:
-    return Matcher(evaluator.data, protocol, by_prediction(evaluator.pairs(True, protocol.plus_one), protocol))
+    pairs = evaluator.cached(_same_class_pairs, protocol.plus_one, protocol.rule.last_on_ties)
+    return Matcher(evaluator.data, protocol, pairs)
 
 
 def _overlap_index(evaluator: Evaluator, protocol: Protocol) -> OverlapIndex:
-    return OverlapIndex(evaluator.matcher(protocol), evaluator.pairs(False, protocol.plus_one))
+    return OverlapIndex(evaluator.matcher(protocol), evaluator.cached(_other_class_pairs, protocol.plus_one))
 
 
 def _confidence(evaluator: Evaluator, settings: Settings) -> ConfidenceFilter:

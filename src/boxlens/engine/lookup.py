@@ -13,6 +13,7 @@ import numpy as np
 
 from boxlens.core.arrays import Flags, Floats, Ints, group_starts, running_max_before
 from boxlens.core.dataset import Dataset
+from boxlens.core.errors import InputError
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.matcher import Matcher, Matches, reaches
@@ -22,6 +23,10 @@ from boxlens.engine.reasons import Findings, Reason
 
 IOU_STEPS = range(5, 96)
 """The IoU slider's positions, in hundredths."""
+MAX_LOOKUP_PAIRS = 1_000_000
+MAX_LOOKUP_ROWS = 1_000_000
+# Where judging the image at every score would go through more boxes and pairs, the slider's positions must do.
+_MAX_REJUDGED = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,16 +70,52 @@ class _ImageCopies(Evaluation):
         return self.matcher.match_each(self.thresholds)
 
 
+class _LookupBuilder:
+    """Most findings hold over many steps, so rows are merged as they come in."""
+
+    def __init__(self) -> None:
+        self._parts: list[_Part] = []
+        self._unmerged = 0
+
+    def add(self, part: _Part) -> None:
+        self._parts.append(part)
+        self._unmerged += len(part[0])
+        if self._unmerged > MAX_LOOKUP_ROWS:
+            so_far = self.finish()
+            self._parts, self._unmerged = [(so_far.findings, so_far.up_to, so_far.first_step, so_far.last_step)], 0
+
+    def finish(self) -> Lookup:
+        lookup = _merged(self._parts)
+        if len(lookup.findings) > MAX_LOOKUP_ROWS:
+            raise _too_crowded(f"{MAX_LOOKUP_ROWS:,} different verdicts along the sliders")
+        return lookup
+
+
+def _too_crowded(limit: str) -> InputError:
+    return InputError(
+        f"This image cannot be inspected: it has more than the limit of {limit}. "
+        "It still counts in the metrics, and boxlens draw and boxlens eval --trace show its boxes."
+    )
+
+
+def _checked_size(evaluation: Evaluation) -> int:
+    """The number of boxes and pairs, which the work at each threshold grows with."""
+    pairs = len(evaluation.matcher.ranked)
+    if pairs > MAX_LOOKUP_PAIRS or (pairs := pairs + len(evaluation.overlap_index.other)) > MAX_LOOKUP_PAIRS:
+        raise _too_crowded(f"{MAX_LOOKUP_PAIRS:,} overlapping pairs of boxes")
+    return len(evaluation.data.gt) + len(evaluation.data.pred) + pairs
+
+
 def full_lookup(evaluation: Evaluation) -> tuple[Lookup, Lookup]:
-    """For predictions and for objects, at all thresholds. The rule must be ordered by score."""
-    data, matcher = evaluation.data, evaluation.matcher
+    """For predictions and for objects, at all thresholds. The rule must be ordered by score.
+
+    Raises `InputError` beyond `MAX_LOOKUP_PAIRS` or `MAX_LOOKUP_ROWS`.
+    """
+    data, at_once = evaluation.data, _MAX_COPIED // (_checked_size(evaluation) + 1)
     none_counted = evaluation.at_confidence(np.inf).at(iou=IOU_STEPS[0] / 100)
     step_ranges = np.array(list(_step_ranges(none_counted)))
-    at_once = _MAX_COPIED // (
-        len(data.gt) + len(data.pred) + len(matcher.ranked) + len(none_counted.overlap_index.other) + 1
-    )
-    preds: list[_Part] = [(none_counted.pred, np.inf, IOU_STEPS[0], IOU_STEPS[-1])]
-    objects: list[_Part] = []
+    preds, objects = _LookupBuilder(), _LookupBuilder()
+    preds.add((none_counted.pred, np.inf, IOU_STEPS[0], IOU_STEPS[-1]))
     for steps in np.array_split(step_ranges, math.ceil(len(step_ranges) / max(at_once, 1))):
         all_counted = _copies(evaluation, steps[:, 0] / 100)
         score, hits, miss_causes = all_counted.data.pred.score, all_counted.matches.hits, all_counted.miss_causes()
@@ -85,14 +126,14 @@ def full_lookup(evaluation: Evaluation) -> tuple[Lookup, Lookup]:
         fallback = all_counted.objects_without_predictions()
         fallback.put(Findings.of(hits.gt, Reason.MISS_BELOW_CONF, hits.pred, hits.iou))
         found = Findings.of(hits.gt, Reason.FOUND, hits.pred, hits.iou)
-        preds.append(_per_image(all_counted.pred, score, steps, len(data.pred), len(data.gt)))
+        preds.add(_per_image(all_counted.pred, score, steps, len(data.pred), len(data.gt)))
         for findings, up_to in (
             (found, score[hits.pred]),
             (miss_causes, score[miss_causes.partner]),
             (fallback, np.inf),
         ):
-            objects.append(_per_image(findings, up_to, steps, len(data.gt), len(data.pred)))
-    return _merged(preds), _merged(objects)
+            objects.add(_per_image(findings, up_to, steps, len(data.gt), len(data.pred)))
+    return preds.finish(), objects.finish()
 
 
 def _copies(evaluation: Evaluation, thresholds: Floats) -> Evaluation:
@@ -127,17 +168,36 @@ def _per_image(found: Findings, up_to: Floats | float, steps: Ints, own: int, ot
 
 
 def cross_lookup(present: Evaluation, levels: Floats) -> tuple[Lookup, Lookup]:
-    """For any rule: true at the present confidence for every IoU step, and at the present step for each of `levels`."""
-    step, levels = round(present.iou * 100), np.unique(np.append(levels, present.conf))
+    """For any rule: true at the present confidence for every IoU step, and at the present step for each of `levels`.
+
+    On a crowded image the levels are rounded down to hundredths. Raises `InputError` as `full_lookup` does.
+    """
+    step, levels = round(present.iou * 100), np.unique(levels)
+    if len(levels) * _checked_size(present) > _MAX_REJUDGED:
+        levels = np.unique(np.floor(np.round(levels * 100, 6)) / 100)
+        levels = np.append(levels[:-1][:: len(levels) // 200 + 1], levels[-1])
+    levels = np.unique(np.append(levels, present.conf))
     kept = np.searchsorted(np.sort(present.data.pred.score), levels)
-    highest_of_equals = levels[group_starts(kept[::-1])[::-1]].tolist()
-    states = [(present.at(iou=step / 100, conf=level), level, step, step) for level in highest_of_equals]
+    builders = _LookupBuilder(), _LookupBuilder()
+    above: tuple[Findings | None, ...] = (None, None)
+    for level in levels[group_starts(kept[::-1])[::-1]][::-1].tolist():
+        evaluation = present.at(iou=step / 100, conf=level)
+        for builder, found, before in zip(builders, (evaluation.pred, evaluation.gt), above, strict=True):
+            # A row holds for all lower confidences too, down to the next row.
+            builder.add((found if before is None else found[_differ(found, before)], level, step, step))
+        above = evaluation.pred, evaluation.gt
     for first, last in _step_ranges(present):
         evaluation = present.at(iou=first / 100)
-        around = ((first, min(last, step - 1)), (max(first, step + 1), last))
-        states += [(evaluation, np.inf, low, high) for low, high in around if low <= high]
-    preds = _merged([(evaluation.pred, up_to, low, high) for evaluation, up_to, low, high in states])
-    return preds, _merged([(evaluation.gt, up_to, low, high) for evaluation, up_to, low, high in states])
+        for low, high in ((first, min(last, step - 1)), (max(first, step + 1), last)):
+            if low <= high:
+                builders[0].add((evaluation.pred, np.inf, low, high))
+                builders[1].add((evaluation.gt, np.inf, low, high))
+    return builders[0].finish(), builders[1].finish()
+
+
+def _differ(a: Findings, b: Findings) -> Flags:
+    differ: Flags = (a.reason != b.reason) | (a.partner != b.partner) | (a.rival != b.rival)
+    return differ | (a.rival_iou != b.rival_iou)
 
 
 def _step_ranges(evaluation: Evaluation) -> Iterator[tuple[int, int]]:

@@ -1,11 +1,12 @@
 """The matcher: one object confirms one prediction."""
 
+import threading
 from dataclasses import dataclass
-from functools import lru_cache, partial
 
 import numpy as np
+from cachetools import LRUCache, cachedmethod
 
-from boxlens.core.arrays import Flags, Floats, argsort_desc, group_starts
+from boxlens.core.arrays import Flags, Floats, argsort_desc, expand_ranges, group_starts
 from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import Protocol
 from boxlens.engine.assignment import greedy, optimal
@@ -13,15 +14,42 @@ from boxlens.engine.overlaps import Pairs
 
 # So that identical boxes match at threshold 1 despite rounding, as in pycocotools.
 _HIGHEST_THRESHOLD = 1 - 1e-10
+# Matches are kept for every step of the slider, as far as they hold no more pairs than this together.
+_KEPT_PAIRS = 10_000_000
 
 
 def reaches(iou: Floats, threshold: float | Floats) -> Flags:
     return iou >= np.minimum(threshold, _HIGHEST_THRESHOLD)
 
 
-def by_prediction(pairs: Pairs, protocol: Protocol) -> Pairs:
-    """Predictions in input order, each one's objects from best to worst."""
-    return pairs[np.lexsort((-pairs.gt if protocol.rule.last_on_ties else pairs.gt, -pairs.iou, pairs.pred))]
+def by_prediction(pairs: Pairs) -> Pairs:
+    """Predictions in input order. Each one's rows must be adjacent, and keep their order."""
+    return _in_turn(pairs, None)
+
+
+def by_score(pairs: Pairs, score: Floats) -> Pairs:
+    """Predictions by descending `score`, ties as they stand. Each one's rows must be adjacent, and keep their order."""
+    return _in_turn(pairs, score)
+
+
+def _in_turn(pairs: Pairs, score: Floats | None) -> Pairs:
+    starts = np.flatnonzero(group_starts(pairs.pred))
+    preds = pairs.pred[starts]
+    keys = -preds if score is None else score[preds]
+    if (keys[:-1] >= keys[1:]).all():
+        return pairs
+    order, lengths = argsort_desc(keys), np.diff(starts, append=len(pairs))
+    return Pairs.filled(len(pairs), (pairs[rows] for _, rows in expand_ranges(starts[order], lengths[order])))
+
+
+def best_first(pairs: Pairs, last_on_ties: bool = False) -> Pairs:
+    """Each prediction's objects from best to worst. Its rows must be adjacent, and the predictions keep their order."""
+
+    def ordered(block: Pairs) -> Pairs:
+        turn = np.cumsum(group_starts(block.pred))
+        return block[np.lexsort((-block.gt if last_on_ties else block.gt, -block.iou, turn))]
+
+    return Pairs.filled(len(pairs), map(ordered, pairs.blocks()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,25 +78,28 @@ class Matcher:
     """Holds a data set's candidate pairs in the order of a rule, and matches at any thresholds."""
 
     def __init__(self, data: Dataset, protocol: Protocol, pairs: Pairs) -> None:
-        """`pairs` are those of one class, in the order of `by_prediction`."""
+        """`pairs` are those of one class, in the order of `best_first`. Equal scores choose in the order given."""
         self.data = data
         self.protocol = protocol
-        self.ranked = pairs[argsort_desc(data.pred.score[pairs.pred])]
+        self.ranked = by_score(pairs, data.pred.score)
         """Same-class pairs: predictions by descending score, each one's objects from best to worst."""
         self._contested, self._fallback = self._split(self.ranked, data.gt.ignored)
-        self._over_all_scores = lru_cache(maxsize=128)(partial(self._assign, self._contested, self._fallback))
+        self._recent: LRUCache[object, Matches] = LRUCache(min(128, _KEPT_PAIRS // (len(data.gt) + 1) + 1))
+        self._lock = threading.Lock()
+
+    @cachedmethod(lambda self: self._recent, lock=lambda self: self._lock)
+    def _over_all_scores(self, iou: float) -> Matches:
+        return self._assign_among(reaches(self.ranked.iou, iou))
 
     def match(self, iou: float, counted: Flags | None = None) -> Matches:
         """Matches the `counted` predictions, by default all, to objects that they overlap by `iou` or more."""
         if counted is None:
             return self._over_all_scores(iou)
-        contested, fallback = (pairs[counted[pairs.pred]] for pairs in (self._contested, self._fallback))
-        return self._assign(contested, fallback, iou)
+        return self._assign_among(reaches(self.ranked.iou, iou) & counted[self.ranked.pred])
 
     def match_each(self, thresholds: Floats) -> Matches:
         """Over all scores, with a threshold for each prediction."""
-        contested, fallback = (p[reaches(p.iou, thresholds[p.pred])] for p in (self._contested, self._fallback))
-        return self._assign(contested, fallback, 0.0)
+        return self._assign_among(reaches(self.ranked.iou, thresholds[self.ranked.pred]))
 
     def match_within(self, thresholds: Floats, preds: Flags, objects: Flags) -> list[Matches]:
         """Matches as COCO does for one size range.
@@ -83,25 +114,31 @@ class Matcher:
         """
         pairs = self.ranked[preds[self.ranked.pred] & reaches(self.ranked.iou, thresholds.min())]
         contested, fallback = self._split(pairs, ~objects)
-        return [self._assign(contested, fallback, threshold) for threshold in thresholds]
+        fitting = (reaches(pairs.iou, threshold) for threshold in thresholds)
+        return [self._assign(pairs, contested & fits, fallback & fits) for fits in fitting]
 
-    def _split(self, pairs: Pairs, ignored: Flags) -> tuple[Pairs, Pairs]:
-        """The pairs that predictions compete for, and those with ignored objects, which are tried after."""
-        if not self.protocol.rule.second_choice:
-            # A difficult object can be a prediction's one choice. A crowd region is always a last resort.
-            keep = self.data.gt.crowd[pairs.gt]
-            single = np.flatnonzero(~keep)
-            keep[single[group_starts(pairs.pred[single])]] = True
-            pairs = pairs[keep]
-        return pairs[~ignored[pairs.gt]], pairs[ignored[pairs.gt]]
+    def _split(self, pairs: Pairs, ignored: Flags) -> tuple[Flags, Flags]:
+        """Which pairs predictions compete for, and which are with ignored objects, and so are tried after."""
+        on_ignored = ignored[pairs.gt]
+        if self.protocol.rule.second_choice:
+            return ~on_ignored, on_ignored
+        # A difficult object can be a prediction's one choice. A crowd region is always a last resort.
+        keep = self.data.gt.crowd[pairs.gt]
+        single = np.flatnonzero(~keep)
+        keep[single[group_starts(pairs.pred[single])]] = True
+        return keep & ~on_ignored, keep & on_ignored
 
-    def _assign(self, contested: Pairs, fallback: Pairs, iou: float) -> Matches:
-        hits = self._compete(contested[reaches(contested.iou, iou)])
+    def _assign_among(self, allowed: Flags) -> Matches:
+        return self._assign(self.ranked, self._contested & allowed, self._fallback & allowed)
+
+    def _assign(self, pairs: Pairs, contested: Flags, fallback: Flags) -> Matches:
+        hits = self._compete(pairs[contested])
         placed = np.zeros(len(self.data.pred), dtype=bool)
         placed[hits.pred] = True
-        spare = fallback[reaches(fallback.iou, iou) & ~placed[fallback.pred]]
-        # A crowd or a difficult object takes any number of predictions, so each such pair gets an id of its own.
-        slot = np.where(self.data.gt.ignored[spare.gt], len(self.data.gt) + np.arange(len(spare)), spare.gt)
+        spare = pairs[fallback]
+        spare = spare[~placed[spare.pred]]
+        # A crowd or a difficult object takes any number of predictions, so it has another id for each of them.
+        slot = np.where(self.data.gt.ignored[spare.gt], len(self.data.gt) + spare.pred, spare.gt)
         return Matches(hits, spare[greedy(spare.pred, slot)])
 
     def _compete(self, pairs: Pairs) -> Pairs:

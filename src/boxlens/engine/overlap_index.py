@@ -8,7 +8,7 @@ import numpy as np
 
 from boxlens.core.arrays import Floats, group_starts, running_max_before
 from boxlens.core.dataset import Dataset
-from boxlens.engine.matcher import Matcher
+from boxlens.engine.matcher import Matcher, by_prediction
 from boxlens.engine.overlaps import Pairs
 
 
@@ -16,11 +16,10 @@ class OverlapIndex:
     """The pairs of one class (`same`) and of different classes (`other`), without crowd regions."""
 
     def __init__(self, matcher: Matcher, other: Pairs) -> None:
+        """`other` is in the order of `best_first`, and has no crowd regions."""
         data, ranked = matcher.data, matcher.ranked
         self._data, self._protocol = data, matcher.protocol
-        other = other[~data.gt.crowd[other.gt]]
-        self.same = ranked[~data.gt.crowd[ranked.gt]]
-        self.other = other[np.lexsort((other.gt, -other.iou, other.pred))]
+        self.same, self.other = ranked[~data.gt.crowd[ranked.gt]], other
         self.best_same, self.best_other = (self._best(pairs) for pairs in (self.same, self.other))
 
     def mapped(self, data: Dataset, convert: Callable[[Pairs], Pairs]) -> "OverlapIndex":
@@ -49,9 +48,12 @@ class OverlapIndex:
     @cached_property
     def earlier_iou(self) -> Floats:
         """For each prediction: the best IoU on its best object among those that choose before it."""
-        turn = self.same.pred if self._protocol.rule.priority == "file" else np.arange(len(self.same))
-        pairs = self.same[np.lexsort((turn, self.same.gt))]
-        own = self.best_same.gt[pairs.pred] == pairs.gt
-        earlier = np.zeros(len(self._data.pred))
-        earlier[pairs.pred[own]] = running_max_before(pairs.gt, pairs.iou)[own]
+        in_turn = by_prediction(self.same) if self._protocol.rule.priority == "file" else self.same
+        earlier, best_so_far = np.zeros(len(self._data.pred)), np.full(len(self._data.gt), -np.inf)
+        for block in in_turn.blocks():
+            pairs = block[(block.iou > best_so_far[block.gt]) | (self.best_same.gt[block.pred] == block.gt)]
+            pairs = pairs[np.argsort(pairs.gt, kind="stable")]
+            own = self.best_same.gt[pairs.pred] == pairs.gt
+            earlier[pairs.pred[own]] = np.maximum(running_max_before(pairs.gt, pairs.iou), best_so_far[pairs.gt])[own]
+            np.maximum.at(best_so_far, pairs.gt, pairs.iou)
         return earlier

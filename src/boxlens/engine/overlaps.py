@@ -1,7 +1,8 @@
 """Measuring overlap, and finding the pairs of boxes that overlap."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,12 +12,18 @@ from boxlens.core.boxes import Boxes
 from boxlens.core.errors import InputError
 from boxlens.core.geometry import Measure
 
-MAX_PAIRS = 60_000_000
+MAX_PAIRS = 20_000_000
+"""In one list. Those of one class and those of different classes are two lists."""
+MANY_PAIRS = 4_000_000
+"""A longer list is counted before it is held, and is held in 32-bit rows, which are smaller but slower to index by."""
+_BLOCK = 500_000
 _MEASURES = {"iou": geometry.iou, "ioa": geometry.ioa, "containment": geometry.containment, "diou": geometry.diou}
 
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
+    """Never write to the arrays: a selection of all rows shares them."""
+
     pred: Ints
     gt: Ints
     iou: Floats
@@ -27,8 +34,31 @@ class Pairs:
 
     def __getitem__(self, rows: slice | Ints | Flags) -> "Pairs":
         if isinstance(rows, np.ndarray) and rows.dtype == bool:
+            if rows.all():
+                return self
             rows = np.flatnonzero(rows)
         return Pairs(self.pred[rows], self.gt[rows], self.iou[rows])
+
+    def blocks(self) -> Iterator["Pairs"]:
+        """Views of adjacent rows, so that work on a long list needs little memory. No prediction's rows are split."""
+        start = 0
+        while start < len(self):
+            stop = min(start + _BLOCK, len(self))
+            while stop < len(self) and self.pred[stop] == self.pred[stop - 1]:
+                rest = self.pred[stop : stop + _BLOCK] != self.pred[stop]
+                stop += int(rest.argmax()) if rest.any() else len(rest)
+            yield self[start:stop]
+            start = stop
+
+    @staticmethod
+    def filled(size: int, parts: Iterable["Pairs"]) -> "Pairs":
+        """As `joined`, for parts that add up to `size` rows, with only one of them in memory at a time."""
+        row_type: type = np.int32 if size > MANY_PAIRS else np.intp
+        whole, start = Pairs(np.empty(size, row_type), np.empty(size, row_type), np.empty(size)), 0
+        for part in parts:
+            rows = slice(start, start := start + len(part))
+            whole.pred[rows], whole.gt[rows], whole.iou[rows] = part.pred, part.gt, part.iou
+        return whole
 
     @staticmethod
     def joined(*parts: "Pairs") -> "Pairs":
@@ -64,35 +94,56 @@ def overlap(
     return geometry.ratio(common, np.where(b.crowd[b_rows], areas[0], areas[0] + areas[1] - common))
 
 
-def find_pairs(pred: Boxes, gt: Boxes, same_class: bool, plus_one: bool = False) -> Pairs:
+def find_pairs(pred: Boxes, gt: Boxes, same_class: bool, plus_one: bool = False, least_iou: float = 0.0) -> Pairs:
     """Every prediction and object of one image that overlap, by the measure `match`.
 
     Args:
         pred, gt: Any two tables that refer to the same images and classes.
         same_class: Whether to find the pairs of one class, or those of two different classes.
         plus_one: As for `overlap`.
+        least_iou: Pairs that overlap by less are left out, and do not count towards the limit.
 
     Returns:
         The pairs in order of their predictions. Raises `InputError` beyond `MAX_PAIRS`.
     """
+    return _collected(partial(_search, pred, gt, same_class, plus_one, least_iou))
+
+
+def check_pair_count(count: int) -> None:
+    if count > MAX_PAIRS:
+        raise InputError(
+            f"More than the limit of {MAX_PAIRS:,} pairs of boxes overlap. "
+            "Leave out the predictions with the lowest scores, or open fewer images at a time."
+        )
+
+
+def _collected(search: Callable[[], Iterator[Pairs]]) -> Pairs:
+    """A short list is kept as it is found. A long one is counted first, and then searched for again."""
+    parts, total = [], 0
+    for part in search():
+        check_pair_count(total := total + len(part))
+        parts.append(part)
+        if total > MANY_PAIRS:
+            parts.clear()
+    return Pairs.filled(total, search() if total > MANY_PAIRS else parts)
+
+
+def _search(pred: Boxes, gt: Boxes, same_class: bool, plus_one: bool, least_iou: float) -> Iterator[Pairs]:
     if not len(gt) or not len(pred):
-        return Pairs.joined()
+        return
     gt_box, pred_box = (geometry.one_pixel_larger(boxes.xyxy) if plus_one else boxes.xyxy for boxes in (gt, pred))
     classes = max(gt.class_index.max(), pred.class_index.max()) + 1
     gt_group, pred_group = (
         boxes.image * classes + boxes.class_index if same_class else boxes.image for boxes in (gt, pred)
     )
-    parts, total = [], 0
     for p, g in _candidates(pred_box, pred_group, gt_box, gt_group):
-        near = (pred_box[p, 1] < gt_box[g, 3]) & (gt_box[g, 1] < pred_box[p, 3])
-        near = np.flatnonzero(near & ((pred.class_index[p] == gt.class_index[g]) == same_class))
+        if not same_class:
+            differ = np.flatnonzero(pred.class_index[p] != gt.class_index[g])
+            p, g = p[differ], g[differ]
+        near = np.flatnonzero((pred_box[p, 1] < gt_box[g, 3]) & (gt_box[g, 1] < pred_box[p, 3]))
         p, g = p[near], g[near]
         found = Pairs(p, g, overlap(pred, p, gt, g, "match", plus_one))
-        parts.append(found[found.iou > 0])
-        total += len(parts[-1])
-        if total > MAX_PAIRS:
-            raise InputError(f"More than the limit of {MAX_PAIRS:,} pairs of boxes overlap.")
-    return Pairs.joined(*parts)
+        yield found[found.iou >= least_iou if least_iou > 0 else found.iou > 0]
 
 
 def _candidates(a: Floats, a_group: Ints, b: Floats, b_group: Ints) -> Iterator[tuple[Ints, Ints]]:

@@ -7,7 +7,7 @@ import numpy as np
 from boxlens.core.arrays import Flags, Ints, argsort_desc
 from boxlens.engine.assignment import greedy
 from boxlens.engine.evaluation import Evaluation
-from boxlens.engine.matcher import reaches
+from boxlens.engine.matcher import by_score, reaches
 from boxlens.engine.overlaps import Pairs
 
 
@@ -38,7 +38,7 @@ def confusion(evaluation: Evaluation) -> Confusion:
     wrong, missed = evaluation.errors()
     mixed = evaluation.overlap_index.other
     mixed = mixed[reaches(mixed.iou, evaluation.iou) & wrong[mixed.pred] & missed[mixed.gt]]
-    mixed = mixed[argsort_desc(data.pred.score[mixed.pred])]
+    mixed = by_score(mixed, data.pred.score)
     pairs = Pairs.joined(matches.hits, mixed[greedy(mixed.pred, mixed.gt)])
     wrong[pairs.pred] = missed[pairs.gt] = False
     pred = np.concatenate([pairs.pred, np.flatnonzero(wrong), np.full(missed.sum(), -1)])
@@ -51,12 +51,10 @@ def confusion(evaluation: Evaluation) -> Confusion:
     return Confusion(pred, gt, labelled, predicted, background)
 
 
-def commonest_mix_ups(matrix: Ints, most: int) -> list[tuple[int, int, int]]:
+def commonest_mix_ups(entries: Confusion, most: int) -> list[tuple[int, int, int]]:
     """The labelled class, the predicted class and how often, background aside."""
-    mixed = matrix[:-1, :-1] * (1 - np.eye(len(matrix) - 1, dtype=int))
-    labelled, predicted = np.nonzero(mixed)
-    order = argsort_desc(mixed[labelled, predicted])[:most]
-    return [
-        (int(row), int(column), int(mixed[row, column]))
-        for row, column in zip(labelled[order], predicted[order], strict=True)
-    ]
+    labelled, predicted, size = entries.labelled, entries.predicted, entries.background
+    mixed = (labelled != predicted) & (labelled < size) & (predicted < size)
+    # Not from the matrix, which takes gigabytes for ten thousand classes.
+    cells, counts = np.unique(labelled[mixed] * size + predicted[mixed], return_counts=True)
+    return [(*divmod(int(cells[place]), size), int(counts[place])) for place in argsort_desc(counts)[:most]]

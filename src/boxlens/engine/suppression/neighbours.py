@@ -9,7 +9,7 @@ import numpy as np
 from boxlens.core.arrays import Flags, Floats, Ints, argsort_desc, expand_ranges, sorted_by
 from boxlens.core.boxes import Boxes
 from boxlens.core.nms_settings import Suppression
-from boxlens.engine.overlaps import overlap
+from boxlens.engine.overlaps import check_pair_count, overlap
 
 MAX_NEIGHBOUR_PAIRS = 10_000_000
 
@@ -26,6 +26,8 @@ class NeighbourPairs:
         return len(self.first)
 
     def __getitem__(self, rows: Ints | Flags) -> "NeighbourPairs":
+        if rows.dtype == bool and rows.all():
+            return self
         picked = np.flatnonzero(rows) if rows.dtype == bool else rows
         return NeighbourPairs(self.first[picked], self.second[picked], self.overlap[picked])
 
@@ -68,6 +70,14 @@ def find_neighbour_pairs(boxes: Boxes, setting: Suppression) -> Iterator[Neighbo
         yield NeighbourPairs(np.minimum(a, b), np.maximum(a, b), measured)[setting.acts_on(measured)]
 
 
+def all_neighbour_pairs(boxes: Boxes, setting: Suppression) -> NeighbourPairs:
+    """Those of `find_neighbour_pairs` in one list. Raises `InputError`, before holding any, if they are too many."""
+    total = 0
+    for part in find_neighbour_pairs(boxes, setting):
+        check_pair_count(total := total + len(part))
+    return NeighbourPairs.joined(list(find_neighbour_pairs(boxes, setting)))
+
+
 class Neighbours:
     """Some images' predictions from the most confident down, ready for any threshold from `setting`'s up."""
 
@@ -86,15 +96,16 @@ class Neighbours:
             if (total := total + len(part)) > MAX_NEIGHBOUR_PAIRS:
                 return None
         pairs = NeighbourPairs.joined(parts)
+        parts.clear()
         return pairs[sorted_by(np.arange(len(pairs)), pairs.first)]
 
     @cached_property
     def _both_ways(self) -> tuple[list[int], Ints, Floats]:
         pairs = self.pairs or NeighbourPairs.joined([])
-        own, other = np.concatenate([pairs.first, pairs.second]), np.concatenate([pairs.second, pairs.first])
-        order = sorted_by(np.arange(len(own)), own)
-        starts = np.searchsorted(own[order], np.arange(len(self.order) + 1))
-        return starts.tolist(), other[order], np.tile(pairs.overlap, 2)[order]
+        own = np.concatenate([pairs.first, pairs.second], dtype=np.min_scalar_type(len(self.order)), casting="unsafe")
+        ends, order = np.cumsum(np.bincount(own, minlength=len(self.order))), np.argsort(own, kind="stable")
+        other = np.concatenate([pairs.second, pairs.first])[order]
+        return [0, *ends.tolist()], other, pairs.overlap.take(order, mode="wrap")
 
     def around(self, box: int, settled: Flags) -> tuple[Ints, Floats]:
         """The unsettled boxes that may overlap this one, and by how much."""

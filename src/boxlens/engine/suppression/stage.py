@@ -15,6 +15,8 @@ from boxlens.engine.suppression.passes import SuppressionOutcome, run_pass
 
 # Images are taken in batches whose boxes could form about this many pairs.
 _BATCH_PAIRS = 4_000_000
+# A sweep holds twenty outcomes at once.
+_NARROW_ROWS: type = np.int32
 
 
 def batches(boxes: Boxes) -> Iterator[slice]:
@@ -40,7 +42,9 @@ def outcomes(
     # Hard methods leave the scores alone, so their outcomes share one array.
     found = [
         SuppressionOutcome(
-            np.ones(len(pred), bool), pred.score.copy() if each.method.decay else pred.score, np.full(len(pred), -1)
+            np.ones(len(pred), bool),
+            pred.score.copy() if each.method.decay else pred.score,
+            np.full(len(pred), -1, _NARROW_ROWS),
         )
         for each in settings
     ]
@@ -54,7 +58,9 @@ def outcomes(
                 whole.score[rows] = part.score
         return int(rows.stop)
 
-    for done in in_parallel(fill, list(batches(pred))):
+    # One image is never split, so a crowded one makes a batch of any size.
+    crowded = np.bincount(pred.image).max(initial=0) ** 2 > 2 * _BATCH_PAIRS
+    for done in in_parallel(fill, list(batches(pred)), heavy=crowded):
         progress(done / len(pred))
     return found
 

@@ -23,6 +23,8 @@ RESAMPLES = 1000
 SEED = 0
 # Few enough that the rows in use stay in the processor's cache.
 _BATCH_SIZE = 125
+# Fewer resamples are taken at a time where their tallies would have more cells.
+_MOST_CELLS = 8_000_000
 _CACHED_RESULTS = 8
 # Whole numbers, which single precision holds exactly up to 16 million and multiplies fastest.
 Tallies = NDArray[np.float32]
@@ -32,13 +34,19 @@ Tallies = NDArray[np.float32]
 def times_drawn(images: int) -> NDArray[np.uint8]:
     """`(resamples, images)`: how often each image is drawn. It is seeded, so both runs get the same resamples."""
     rng = np.random.default_rng(SEED)
-    rows = (np.bincount(rng.integers(0, images, images), minlength=images) for _ in range(RESAMPLES))
-    return np.stack([row.astype(np.uint8) for row in rows])
+    drawn = np.empty((RESAMPLES, images), np.uint8)
+    for row in drawn:
+        row[:] = np.bincount(rng.integers(0, images, images), minlength=images)
+    return drawn
 
 
-def _weights(images: int) -> Iterator[Tallies]:
-    for start in range(0, RESAMPLES, _BATCH_SIZE):
-        yield np.ascontiguousarray(times_drawn(images)[start : start + _BATCH_SIZE].T, np.float32)
+def _batch_size(rows: int) -> int:
+    return max(1, min(_BATCH_SIZE, _MOST_CELLS // max(rows, 1)))
+
+
+def _weights(images: int, batch_size: int) -> Iterator[Tallies]:
+    for start in range(0, RESAMPLES, batch_size):
+        yield np.ascontiguousarray(times_drawn(images)[start : start + batch_size].T, np.float32)
 
 
 def _by_image(group: Ints, image: Ints, groups: int, images: int) -> csr_array:
@@ -57,7 +65,8 @@ def resampled_counts(evaluation: Evaluation) -> Floats:
     group = np.concatenate([boxes.class_index[rows] + classes * index for index, (boxes, rows) in enumerate(members)])
     image = np.concatenate([boxes.image[rows] for boxes, rows in members])
     table = _by_image(group, image, 3 * classes, len(data.images))
-    counts = np.hstack([table @ weights for weights in _weights(len(data.images))], dtype=float)
+    drawn = _weights(len(data.images), _batch_size(len(data.images)))
+    counts = np.hstack([table @ weights for weights in drawn], dtype=float)
     return counts.reshape(3, classes, RESAMPLES)
 
 
@@ -81,7 +90,8 @@ def _resample_aps(
         for found in matcher.match_within(np.array(thresholds), ranking.within_cap, wanted)
     ]
     parts: list[Floats] = []
-    for weights in _weights(images):
+    batch_size = _batch_size(max(images, *(right.shape[0] for right, _, _ in streaks)))
+    for weights in _weights(images, batch_size):
         objects = (object_table @ weights).astype(float)
         total = np.where(objects > 0, 0.0, np.nan)
         for right, wrong, bounds in streaks:
@@ -90,7 +100,7 @@ def _resample_aps(
                 rows = slice(bounds[class_index], bounds[class_index + 1])
                 total[class_index] += _areas(tp[rows], fp[rows], objects[class_index], protocol.recall_points)
         parts.append(total / len(thresholds))
-        progress(len(parts) * _BATCH_SIZE / RESAMPLES)
+        progress(min(1, len(parts) * batch_size / RESAMPLES))
     return np.hstack(parts)
 
 

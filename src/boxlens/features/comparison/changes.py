@@ -75,8 +75,7 @@ def _found_alone(evaluation: Evaluation, other: Evaluation) -> Ints:
 def alike(a: Boxes, b: Boxes) -> Pairs:
     """Pairs of two runs' predictions with one class and IoU >= `SAME_MISTAKE`. `gt` indexes `a`, and `pred` `b`."""
     as_objects = replace(a, crowd=np.zeros(len(a), bool))
-    pairs = find_pairs(b, as_objects, same_class=True)
-    return pairs[pairs.iou >= SAME_MISTAKE]
+    return find_pairs(b, as_objects, same_class=True, least_iou=SAME_MISTAKE)
 
 
 def _without_counterpart(a: Boxes, b: Boxes) -> tuple[Flags, Flags]:

@@ -75,11 +75,11 @@ def _with_labels(evaluation: Evaluation) -> DuplicateClusters:
     gt, kind = findings.partner.copy(), np.full(len(data.pred), -1)
     kind[(findings.reason == Reason.LOOSE) & (findings.iou >= LOOSELY_ON)] = ExtraBoxKind.LOOSE
 
-    pairs = evaluation.overlap_index.same
-    pairs = pairs[wrong[pairs.pred] & (pairs.iou < evaluation.iou)]
-    pairs = pairs[overlap(data.pred, pairs.pred, data.gt, pairs.gt, "ioa") >= INSIDE]
-    pairs = pairs[group_starts(pairs.pred)]
-    gt[pairs.pred], kind[pairs.pred] = pairs.gt, ExtraBoxKind.FRAGMENT
+    for pairs in evaluation.overlap_index.same.blocks():
+        pairs = pairs[wrong[pairs.pred] & (pairs.iou < evaluation.iou)]
+        pairs = pairs[overlap(data.pred, pairs.pred, data.gt, pairs.gt, "ioa") >= INSIDE]
+        pairs = pairs[group_starts(pairs.pred)]
+        gt[pairs.pred], kind[pairs.pred] = pairs.gt, ExtraBoxKind.FRAGMENT
 
     for reason, its_kind in (
         (Reason.WRONG_CLASS, ExtraBoxKind.OTHER_CLASS),

@@ -96,8 +96,7 @@ def _returned_candidates(raw: Dataset, served: Dataset) -> Flags:
     boxes = replace(served.pred, image=image, class_index=class_index, crowd=np.zeros(len(image), bool))[
         (image >= 0) & (class_index >= 0)
     ]
-    pairs = find_pairs(raw.pred, boxes, same_class=True)
-    pairs = pairs[pairs.iou >= _SAME_BOX]
+    pairs = find_pairs(raw.pred, boxes, same_class=True, least_iou=_SAME_BOX)
     unlike = 1 - pairs.iou + np.abs(raw.pred.score[pairs.pred] - boxes.score[pairs.gt])
     pairs = pairs[np.lexsort((pairs.pred, unlike, pairs.gt))]
     returned = np.zeros(len(raw.pred), bool)

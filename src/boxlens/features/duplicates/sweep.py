@@ -15,7 +15,8 @@ from boxlens.engine.matcher import Matcher, by_prediction, reaches
 from boxlens.engine.metrics.average_precision import Ranking, ranking_of
 from boxlens.engine.metrics.breakdown import mean_ap
 from boxlens.engine.metrics.counts import Counts
-from boxlens.engine.suppression.neighbours import NeighbourPairs, find_neighbour_pairs
+from boxlens.engine.overlaps import MANY_PAIRS
+from boxlens.engine.suppression.neighbours import NeighbourPairs, all_neighbour_pairs
 from boxlens.engine.suppression.passes import SuppressionOutcome
 from boxlens.engine.suppression.stage import outcomes
 
@@ -65,11 +66,12 @@ class Sweep:
         # Soft-NMS changes smoothly with its threshold, and each one costs a new ranking.
         values = THRESHOLDS[1::2] if setting.method.decay else THRESHOLDS
         self.settings = [replace(setting, threshold=value) for value in sorted({*values, setting.threshold})]
-        fitting = by_prediction(matcher.ranked[reaches(matcher.ranked.iou, evaluation.iou)], matcher.protocol)
+        fitting = by_prediction(matcher.ranked[reaches(matcher.ranked.iou, evaluation.iou)])
         self._fitting, self._fits = fitting, np.bincount(fitting.pred, minlength=len(pred)) > 0
         self._before = self._tally(SuppressionOutcome(np.ones(len(pred), bool), pred.score, np.full(len(pred), -1)))
         self._after = []
-        for tally in in_parallel(self._tally, outcomes(pred, self.settings, lambda share: progress(share / 2))):
+        found = outcomes(pred, self.settings, lambda share: progress(share / 2))
+        for tally in in_parallel(self._tally, found, heavy=len(pred) + len(matcher.ranked) > MANY_PAIRS):
             self._after.append(tally)
             progress((1 + len(self._after) / len(self.settings)) / 2)
 
@@ -131,7 +133,7 @@ def true_neighbours(data: Dataset, setting: Suppression, class_index: int | None
         class_index: If given, only pairs with a label of this class are kept.
     """
     rows = np.flatnonzero(~data.gt.ignored)
-    close_pairs = NeighbourPairs.joined(list(find_neighbour_pairs(data.gt[rows], setting)))
+    close_pairs = all_neighbour_pairs(data.gt[rows], setting)
     close_pairs = NeighbourPairs(rows[close_pairs.first], rows[close_pairs.second], close_pairs.overlap)[
         argsort_desc(close_pairs.overlap)
     ]

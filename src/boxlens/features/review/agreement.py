@@ -50,11 +50,12 @@ class Agreement:
         self.other_class = self._assigned(different[reaches(different.iou, iou)])
         self.other_box = self._assigned(same[same.iou >= min(NEAR, iou)])
         # What one set marks as a crowd, the other may label one by one.
-        own_inside = overlap(data.gt, same.gt, data.pred, same.pred, "ioa")
-        other_inside = overlap(data.pred, same.pred, data.gt, same.gt, "ioa")
+        in_other, in_own = same[data.pred.crowd[same.pred]], same[data.gt.crowd[same.gt]]
+        own_inside = overlap(data.gt, in_other.gt, data.pred, in_other.pred, "ioa")
+        other_inside = overlap(data.pred, in_own.pred, data.gt, in_own.gt, "ioa")
         self.only_own, self.only_other = (free.copy() for free in self._free)
-        self.only_own[same.gt[data.pred.crowd[same.pred] & reaches(own_inside, iou)]] = False
-        self.only_other[same.pred[data.gt.crowd[same.gt] & reaches(other_inside, iou)]] = False
+        self.only_own[in_other.gt[reaches(own_inside, iou)]] = False
+        self.only_other[in_own.pred[reaches(other_inside, iou)]] = False
 
     def _assigned(self, pairs: Pairs) -> Pairs:
         """As many pairs as possible among the boxes that are still free, and of those the tightest."""

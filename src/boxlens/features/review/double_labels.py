@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from boxlens.core.arrays import Flags, argsort_desc
+from boxlens.core.boxes import Boxes
 from boxlens.core.dataset import Dataset
 from boxlens.engine.overlaps import Pairs, find_pairs
 from boxlens.features.review.score_calibration import ramp
@@ -13,19 +14,22 @@ from boxlens.features.review.suspects import Shape, Suspect, SuspectKind, about_
 _SAME_CLASS, _OTHER_CLASS = 0.65, 0.9
 
 
+def _each_once(gt: Boxes, same_class: bool, least_iou: float) -> Pairs:
+    pairs = find_pairs(gt, gt, same_class, least_iou=least_iou)
+    return pairs[(pairs.pred < pairs.gt) & ~gt.crowd[pairs.pred] & ~gt.crowd[pairs.gt]]
+
+
 def twins(data: Dataset, confirmed: Flags) -> Iterator[Suspect]:
     """The doubt falls on the twin that is not `confirmed`, or else on the later one."""
     gt = data.gt
-    same, other = (find_pairs(gt, gt, same_class) for same_class in (True, False))
-    pairs = Pairs.joined(same[same.iou >= _SAME_CLASS], other[other.iou >= _OTHER_CLASS])
-    pairs = pairs[(pairs.pred < pairs.gt) & ~gt.crowd[pairs.pred] & ~gt.crowd[pairs.gt]]
+    pairs = Pairs.joined(_each_once(gt, True, _SAME_CLASS), _each_once(gt, False, _OTHER_CLASS))
     likelihood = np.where(
         gt.class_index[pairs.pred] == gt.class_index[pairs.gt], 0.98 * ramp(pairs.iou, 0.55, 0.9), 0.5
     )
     # Two boxes that each confirm one of them suggest two objects.
     likelihood *= np.where(confirmed[pairs.pred] & confirmed[pairs.gt] & (pairs.iou < _OTHER_CLASS), 0.5, 1)
     spare: set[int] = set()
-    for index in argsort_desc(likelihood).tolist():
+    for index in argsort_desc(likelihood):
         kept, doubted = int(pairs.pred[index]), int(pairs.gt[index])
         if confirmed[doubted] > confirmed[kept]:
             kept, doubted = doubted, kept

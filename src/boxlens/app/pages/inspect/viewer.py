@@ -21,7 +21,9 @@ from boxlens.app.state.view import View, score_range
 from boxlens.app.widgets.components import component, last_message
 from boxlens.app.widgets.fragments import is_fragment_run, rerun_only
 from boxlens.app.widgets.navigation import page_file
+from boxlens.app.widgets.text import literal
 from boxlens.core.dataset import Dataset
+from boxlens.core.errors import InputError
 from boxlens.core.settings import Settings
 from boxlens.core.table import object_column
 from boxlens.engine.evaluator import Evaluator
@@ -48,11 +50,14 @@ def _show_viewer(view: View, order: Sequence[int]) -> None:
     data, position = view.data, order.index(view.image)
     # A spinner costs a thread and a message, shown or not.
     is_quick = is_fragment_run() and view.settings.effective_protocol.rule.by_score and _is_light(data, view.image)
-    with nullcontext() if is_quick else st.spinner("Judging the boxes at every threshold"):
-        totals, image = (
-            totals_along_sliders(view.evaluation, view.class_index),
-            _image(view, order, position, "shown"),
-        )
+    try:
+        with nullcontext() if is_quick else st.spinner("Judging the boxes at every threshold"):
+            image = _image(view, order, position, "shown")
+            totals = totals_along_sliders(view.evaluation, view.class_index)
+    except InputError as error:
+        # A fragment that runs alone is outside the shell, which shows such errors otherwise.
+        st.error(literal(str(error)))
+        return
     payload = {
         "acknowledged": last_message("viewer").get("serial"),
         "vocabulary": VOCABULARY,

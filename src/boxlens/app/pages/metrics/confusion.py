@@ -8,27 +8,27 @@ from boxlens.app.widgets import clickable
 from boxlens.app.widgets.components import component
 from boxlens.app.widgets.gallery.selection import Selection, open_gallery
 from boxlens.core.arrays import Flags, Ints
-from boxlens.engine.metrics.confusion import commonest_mix_ups, confusion
+from boxlens.engine.metrics.confusion import Confusion, commonest_mix_ups, confusion
 
 _FEW = 15
 _MANY = 100
 _MIX_UPS = 30
 
 
-def _most_confused(matrix: Ints, first: int | None, most: int) -> Ints:
+def _most_confused(entries: Confusion, first: int | None, most: int) -> Ints:
     """Classes that have boxes: those mixed up most (with `first`, if given), then those with most errors."""
-    errors = matrix * (1 - np.eye(len(matrix), dtype=int))
-    errors = errors + errors.T
-    mixed = errors[:-1, :-1].sum(axis=1) if first is None else errors[:-1, first]
-    order = np.lexsort((-errors[:-1].sum(axis=1), -mixed, np.arange(len(mixed)) != first))
-    return np.sort(order[(matrix + matrix.T)[order].any(axis=1)][:most])
+    own, other = np.append(entries.labelled, entries.predicted), np.append(entries.predicted, entries.labelled)
+    wrong, classes = own != other, entries.background
+    is_mixed = wrong & (other != classes if first is None else other == first)
+    boxes, errors, mixed = (np.bincount(own, rows, classes + 1)[:-1] for rows in (None, wrong, is_mixed))
+    order = np.lexsort((-errors, -mixed, np.arange(classes) != first))
+    return np.sort(order[boxes[order] > 0][:most])
 
 
 def show_confusion(view: View) -> None:
     evaluation, classes = view.evaluation, view.data.classes
     entries = confusion(evaluation)
-    matrix = entries.matrix()
-    present = int((matrix + matrix.T)[:-1].any(axis=1).sum())
+    present = len(_most_confused(entries, None, len(classes)))
     if not present:
         st.info("There are no objects and no kept predictions to count.")
         return
@@ -54,13 +54,13 @@ def show_confusion(view: View) -> None:
                 label_visibility="collapsed",
             )
         )
-    shown = _most_confused(matrix, view.class_index, most)
+    shown = _most_confused(entries, view.class_index, most)
     names = [
         *(classes[class_index] for class_index in shown),
         *(["(other classes)"] if len(shown) < present else []),
         "(background)",
     ]
-    place = np.full(len(matrix), len(shown))
+    place = np.full(len(classes) + 1, len(shown))
     place[shown], place[-1] = np.arange(len(shown)), len(names) - 1
     rows, columns = place[entries.labelled], place[entries.predicted]
     # Among the other classes, right and wrong would share one cell, so it stays empty.
@@ -74,7 +74,7 @@ def show_confusion(view: View) -> None:
             row, column = cell["row"], cell["column"]
             open_cell(names[row], names[column], (rows == row) & (columns == column))
     with right:
-        mix_ups = commonest_mix_ups(matrix, _MIX_UPS)
+        mix_ups = commonest_mix_ups(entries, _MIX_UPS)
         st.markdown("**Commonest mix-ups**" if mix_ups else "No class is taken for another.")
 
         def open_mix_up(row: int, column: str) -> None:
