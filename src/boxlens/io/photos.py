@@ -1,19 +1,36 @@
-"""Photos of any mode and orientation, as upright RGB."""
+"""Photos of any mode and orientation, as upright RGB with none of their metadata."""
 
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image
 
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 
 SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif", ".avif")
 MAX_PIXELS = 170_000_000
+MAX_PIXELS_WEBP_AVIF = 100_000_000
+"""Their decoders hold several copies of a photo."""
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF", "AVIF")
 _QUARTER_TURNS = (5, 6, 7, 8)
+_TO_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+"""By EXIF orientation."""
+_STRIP_PIXELS = 2_000_000
+# Photos of more pixels are decoded one at a time, however many visitors ask for them.
+_LARGE_PIXELS = 30_000_000
+_decoding_large = threading.Lock()
 
 # MAX_PIXELS is the limit that counts; Pillow starts to warn at half of its own.
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)
@@ -25,14 +42,18 @@ def is_photo(file: File) -> bool:
 
 @contextmanager
 def _opened(file: File) -> Iterator[Image.Image]:
-    too_large = InputError(f"{file.shown}: larger than the limit of {MAX_PIXELS // 10**6} megapixels.")
+    limit = MAX_PIXELS
     try:
         with file.opener() as stream, Image.open(stream, formats=_FORMATS) as photo:
-            if photo.width * photo.height > MAX_PIXELS:
+            if photo.format in ("WEBP", "AVIF"):
+                limit = MAX_PIXELS_WEBP_AVIF
+            if photo.width * photo.height > limit:
                 raise Image.DecompressionBombError
             yield photo
     except Image.DecompressionBombError:
-        raise too_large from None
+        raise InputError(f"{file.shown}: larger than the limit of {limit // 10**6} megapixels.") from None
+    except MemoryError:
+        raise InputError(f"{file.shown}: there is not enough memory to show this photo.") from None
     except Exception as error:  # Pillow's decoders raise many types on damaged files.
         raise InputError(f"{file.shown}: is damaged, or not a photo ({', '.join(_FORMATS)}).") from error
 
@@ -48,24 +69,54 @@ def upright_size(file: File) -> tuple[int, int]:
 
 
 def decode(file: File, longest_side: int) -> Image.Image:
-    """The upright photo in RGB, no larger than `longest_side`."""
+    """The upright photo in RGB, no larger than `longest_side`. It has the file's pixels, and nothing else of it."""
     with _opened(file) as photo:
         scale = min(1, longest_side / max(photo.size))
         photo.draft(None, (max(1, round(photo.width * scale)), max(1, round(photo.height * scale))))
-        picture = _as_rgb(ImageOps.exif_transpose(photo))
-        picture.thumbnail((longest_side, longest_side))
-        return picture
+        with _decoding_large if photo.width * photo.height > _LARGE_PIXELS else nullcontext():
+            photo.load()
+            turn = _TO_UPRIGHT.get(photo.getexif().get(ExifTags.Base.Orientation, 1))
+            picture = _as_rgb(photo)
+            photo.close()
+            picture.thumbnail((longest_side, longest_side))
+            return picture if turn is None else picture.transpose(turn)
 
 
 def _as_rgb(photo: Image.Image) -> Image.Image:
-    if photo.mode.startswith(("I", "F")):
-        # Pillow would clip deep greys at 255, and thermal or medical images use a small part of their range.
-        values = np.asarray(photo, dtype=np.float32)
-        finite = values[np.isfinite(values)]
-        low, high = (float(finite.min()), float(finite.max())) if finite.size else (0, 0)
-        # Depth maps mark gaps with NaN or infinity.
-        values = np.nan_to_num(values, nan=low, posinf=high, neginf=low)
-        photo = Image.fromarray((32 + (values - low) / (high - low or 1) * 192).astype(np.uint8))
-    if photo.has_transparency_data:
-        photo = Image.alpha_composite(Image.new("RGBA", photo.size, "white"), photo.convert("RGBA"))
-    return photo.convert("RGB")
+    """On a new canvas. Pillow's copies and conversions carry comments and profiles along, and its writers save them."""
+    picture = Image.new("RGB", photo.size, "white")
+    grey_range = _finite_range(photo) if photo.mode.startswith(("I", "F")) else None
+    for top, strip in _strips(photo):
+        if grey_range:
+            picture.paste(_stretched(strip, *grey_range), (0, top))
+        elif strip.has_transparency_data:
+            picture.paste(with_alpha := strip.convert("RGBA"), (0, top), with_alpha)
+        else:
+            picture.paste(strip, (0, top))
+    return picture
+
+
+def _strips(photo: Image.Image) -> Iterator[tuple[int, Image.Image]]:
+    """Each with its top row. Converted whole, a large photo would be in memory five times."""
+    height = max(1, _STRIP_PIXELS // photo.width)
+    if height >= photo.height:
+        yield 0, photo
+        return
+    for top in range(0, photo.height, height):
+        yield top, photo.crop((0, top, photo.width, min(top + height, photo.height)))
+
+
+def _finite_range(photo: Image.Image) -> tuple[float, float]:
+    ends = []
+    for _, strip in _strips(photo):
+        values = np.asarray(strip, dtype=np.float32)
+        if (finite := values[np.isfinite(values)]).size:
+            ends += [float(finite.min()), float(finite.max())]
+    return min(ends, default=0), max(ends, default=0)
+
+
+def _stretched(strip: Image.Image, low: float, high: float) -> Image.Image:
+    """Pillow would clip deep greys at 255, and thermal or medical images use a small part of their range."""
+    # Depth maps mark gaps with NaN or infinity.
+    values = np.nan_to_num(np.asarray(strip, dtype=np.float32), nan=low, posinf=high, neginf=low)
+    return Image.fromarray((32 + (values - low) / (high - low or 1) * 192).astype(np.uint8))

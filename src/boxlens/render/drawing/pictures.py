@@ -39,6 +39,7 @@ class Pictures:
         self.data = evaluator.data
         self._small_photo = lru_cache(maxsize=256)(self._decode)
         self._large_photo = lru_cache(maxsize=6)(self._decode)
+        self._largest_photo = lru_cache(maxsize=1)(self._decode)
 
     def _decode(self, image: int, longest: int) -> Image.Image | InputError | None:
         file = self.data.images.photo[image]
@@ -50,6 +51,8 @@ class Pictures:
     def _decoded(self, image: int, longest: float) -> Image.Image | InputError | None:
         # Powers of two, so that views of similar size share one decoding.
         side = min(LARGEST_SIDE, max(_SMALL_SIDE // 2, 1 << (math.ceil(longest) - 1).bit_length()))
+        if side == LARGEST_SIDE:
+            return self._largest_photo(image, side)
         return self._small_photo(image, side) if side <= _SMALL_SIDE else self._large_photo(image, side)
 
     def photo(self, image: int, longest: float) -> Image.Image | None:
