@@ -10,7 +10,7 @@ from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
 import boxlens
 from boxlens.core.file import File
 from boxlens.engine.evaluator import Evaluator
-from boxlens.features.report.parts import Picture
+from boxlens.features.lessons.board import Picture
 from boxlens.io import photos
 from boxlens.render.drawing.pictures import Pictures, for_browsers
 

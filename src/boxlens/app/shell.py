@@ -14,7 +14,7 @@ from boxlens.app.widgets.fragments import full_run
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.streamlit_page import SELECTORS
 from boxlens.app.widgets.text import literal
-from boxlens.core.errors import InputError
+from boxlens.core.errors import OUT_OF_MEMORY, InputError
 
 _PAGES = (
     ("inspect", "Inspect", ":material/frame_inspect:"),
@@ -63,6 +63,8 @@ def show_app() -> None:
         page.run()
     except InputError as error:
         st.error(literal(str(error)))
+    except MemoryError:
+        st.error(OUT_OF_MEMORY)
     free_page_state_when_gone()
 
 

@@ -11,7 +11,7 @@ from boxlens.cli import compare, convert, draw, evaluate, nms, report, serve
 from boxlens.cli.options import with_groups
 from boxlens.cli.output import say
 from boxlens.cli.signals import Interrupted, interruptible
-from boxlens.core.errors import InputError
+from boxlens.core.errors import OUT_OF_MEMORY, InputError
 
 BAD_INPUT = 2
 
@@ -56,4 +56,7 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(interrupt.status)
     except InputError as error:
         say(f"error: {error}")
+        sys.exit(BAD_INPUT)
+    except MemoryError:
+        say(f"error: {OUT_OF_MEMORY}")
         sys.exit(BAD_INPUT)

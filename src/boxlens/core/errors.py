@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+OUT_OF_MEMORY = "Not enough memory for this data. Open fewer images or boxes at a time, or use a larger computer."
+"""What to say for a `MemoryError`."""
+
 
 class InputError(ValueError):
     """A file, array or setting cannot be used. The message names it and the cause."""

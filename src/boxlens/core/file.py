@@ -1,9 +1,12 @@
 """One type for a file on disk, in a zip or in memory."""
 
+import codecs
+import hashlib
 import io
 import json
 import lzma
 import os
+import shutil
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -16,6 +19,7 @@ from typing import IO
 from boxlens.core.errors import InputError
 
 MAX_FILE_BYTES = 2 * 1024**3
+_PIECE = 1024**2
 _READ_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
@@ -59,22 +63,52 @@ class File:
             return None
 
     def read(self) -> bytes:
+        """Raises `InputError` beyond `MAX_FILE_BYTES`, before anything is read."""
         with reading(self.shown), self.opener() as stream:
-            if isinstance(stream, io.BufferedReader):
-                check_size(self.shown, stream.seek(0, os.SEEK_END))
+            if isinstance(stream, zipfile.ZipExtFile):
+                # The zip's listing gave the size. Read in one call, an entry would be in memory twice.
+                shutil.copyfileobj(stream, content := io.BytesIO(), _PIECE)
+                return content.getvalue()
+            check_size(self.shown, stream.seek(0, os.SEEK_END))
             stream.seek(0)
             return stream.read()
+
+    def sha256(self) -> str:
+        digest = hashlib.sha256()
+        with reading(self.shown), self.opener() as stream:
+            while piece := stream.read(_PIECE):
+                digest.update(piece)
+        return digest.hexdigest()
 
     def text(self) -> str:
         content = self.read()
         try:
             return content.decode(json.detect_encoding(content))
         except UnicodeDecodeError as error:
-            line = content.count(b"\n", 0, error.start) + 1
-            raise InputError(
-                f"{self.shown}, line {line}: expected UTF-8 text. "
-                'Save the file with the encoding UTF-8 (in Excel: "CSV UTF-8").'
-            ) from None
+            raise self._not_text(content, error.start) from None
+
+    def utf8(self) -> bytes:
+        """`text` in UTF-8. A large file takes up to five times less memory this way."""
+        content = self.read()
+        encoding = json.detect_encoding(content)
+        if encoding != "utf-8":
+            del content
+            return self.text().encode()
+        start = len(content) if content.isascii() else 0
+        while start < len(content):
+            stop = start + _PIECE
+            try:
+                start += codecs.utf_8_decode(content[start:stop], None, stop >= len(content))[1]
+            except UnicodeDecodeError as error:
+                raise self._not_text(content, start + error.start) from None
+        return content
+
+    def _not_text(self, content: bytes, offset: int) -> InputError:
+        line = content.count(b"\n", 0, offset) + 1
+        return InputError(
+            f"{self.shown}, line {line}: expected UTF-8 text. "
+            'Save the file with the encoding UTF-8 (in Excel: "CSV UTF-8").'
+        )
 
 
 def _open_binary(path: Path) -> IO[bytes]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from boxlens.core.errors import InputError
 from boxlens.core.file import File, check_size, reading
@@ -17,6 +18,9 @@ MAX_DEPTH = 32
 # Small files may compress as well as they like; only large ones can be bombs.
 _HARMLESS_BYTES = 64 * 1024**2
 _ZIP_UTF8_FLAG = 0x800
+_ZIP64_END = b"PK\x06\x06"
+# A zip ends with a comment of up to 64 KB, and the records before it are shorter than this margin.
+_ZIP_TAIL_BYTES = 2**16 + 256
 _CLUTTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
 
 
@@ -37,6 +41,7 @@ def unzipped(files: Iterable[File]) -> list[File]:
     for file in files:
         if file.suffix == ".zip":
             found += _entries(file)
+            _check_extent(f"{file.shown}, with the files before it", len(found), 0)
         elif not _is_clutter(file.name):
             found.append(file)
     return sorted(found, key=lambda file: file.name)
@@ -76,11 +81,22 @@ class _Archive(zipfile.ZipFile):
 
     def __init__(self, file: File) -> None:
         self.fp = None  # `__del__` needs it, also where the file cannot be opened.
-        super().__init__(file.opener())
+        stream = file.opener()
+        # ZipFile builds every entry at once. Folders are entries too, so the exact count comes afterwards.
+        _check_extent(file.shown, _stated_entries(stream) // 2, 0)
+        super().__init__(stream)
         self._file = file
 
     def __reduce__(self) -> tuple[type, tuple[File]]:
         return _Archive, (self._file,)
+
+
+def _stated_entries(stream: IO[bytes]) -> int:
+    """From the record that ends a zip of more than 65,535 entries; 0 without one."""
+    stream.seek(max(0, stream.seek(0, os.SEEK_END) - _ZIP_TAIL_BYTES))
+    _, found, record = stream.read().rpartition(_ZIP64_END)
+    # The locator that follows tells the record from the same four bytes inside a photo.
+    return int.from_bytes(record[28:36], "little") if found and record[52:56] == b"PK\x06\x07" else 0
 
 
 def _entries(archive_file: File) -> Iterator[File]:

@@ -14,7 +14,7 @@ from boxlens.app.state.view import current_view
 from boxlens.app.widgets.controls import progress_in
 from boxlens.app.widgets.picture import show_picture
 from boxlens.app.widgets.text import literal
-from boxlens.core.errors import AmbiguousInputError, InputError
+from boxlens.core.errors import OUT_OF_MEMORY, AmbiguousInputError, InputError
 from boxlens.core.file import File
 from boxlens.core.settings import Settings, Stage
 from boxlens.core.wording import number_of
@@ -84,6 +84,8 @@ def _open(request: Request) -> _Failure | None:
     try:
         for pred in request.preds:
             runs.append(open_run(request.gt, pred, request.photos, progress))
+            # Data with too many overlaps is refused now, while what is open can still stay open.
+            runs[-1].evaluator.overlap_index(current_view().settings.effective_protocol)
     except AmbiguousInputError as error:
         pred = request.preds[len(runs)]
         source = request.gt if error.role == "gt" else pred
@@ -94,6 +96,8 @@ def _open(request: Request) -> _Failure | None:
         return _Failure(error.question, choices)
     except InputError as error:
         return _Failure(str(error))
+    except MemoryError:
+        return _Failure(OUT_OF_MEMORY)
     finally:
         bar.empty()
     before = current_view()

@@ -39,19 +39,15 @@ def summarise(role: str, run: Run, source: AnnotationSource) -> SourceSummary:
     if changed := [file.name for file in files if file.stamp() != run.stamps[file]]:
         problem = f"No hash: {listed(changed)} changed on disk after it was opened. This report is of what was opened."
         return SourceSummary(role, source.shown, reading, [], problem)
-    hashes = [(file.name, _sha256(file)) for file in files]
+    hashes = [(file.name, file.sha256()) for file in files]
     if len(files) > _LISTED_FILES:
         # The lines that sha256sum prints, so that anyone can check it.
         listing = "".join(f"{digest}  {name}\n" for name, digest in sorted(hashes))
         digest = hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
         hashes = [(f"the listing of {number_of(len(files), 'file')}", digest)]
     if names := _class_list(source):
-        hashes = list(dict.fromkeys([*hashes, (names.basename, _sha256(names))]))
+        hashes = list(dict.fromkeys([*hashes, (names.basename, names.sha256())]))
     return SourceSummary(role, source.shown, reading, hashes)
-
-
-def _sha256(file: File) -> str:
-    return hashlib.sha256(file.read()).hexdigest()
 
 
 def command(runs: Sequence[Run], judged: Sequence[Evaluation]) -> Command:

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from boxlens.core.arrays import position_in_group
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.geometry import CONVENTIONS, Convention
 from boxlens.core.notices import Fix, Notice
 from boxlens.core.protocols import DEFAULT
 from boxlens.core.wording import number_of
-from boxlens.engine.evaluator import Evaluator
-from boxlens.engine.overlaps import Pairs
+from boxlens.engine.matcher import Matcher, best_first
+from boxlens.engine.overlaps import Pairs, find_pairs
 from boxlens.io.checks.oddities import inverted_and_outside
 from boxlens.io.pairing.assembly import assemble
 from boxlens.io.pairing.classes import RENUMBERING_FIXES, RENUMBERINGS, ids_of
@@ -25,6 +26,9 @@ _IOU = 0.5
 _GAIN = 1.5
 # Guesses are screened on this many boxes or so; only the winner is counted on all.
 _SAMPLE_BOXES = 3000
+# A crowded image keeps only some of its predictions in the sample: enough to make this many pairs with its labels.
+_SAMPLE_PAIRS_AN_IMAGE = 200_000
+_FEWEST_SAMPLED = 20
 _INPUT_SIDES = (224, 256, 300, 320, 384, 416, 448, 512, 576, 608, 640, 672, 768, 800, 896, 960, 1024, 1280, 1536)
 _SCALES = (0.25, 0.5, 2, 3, 4)
 
@@ -37,7 +41,18 @@ class _Guess:
 
 
 def _hits(data: Dataset | None) -> Pairs:
-    return Evaluator(data).matcher(DEFAULT).match(_IOU).hits if data else Pairs.joined()
+    if not data:
+        return Pairs.joined()
+    pairs = best_first(find_pairs(data.pred, data.gt, True, least_iou=_IOU), DEFAULT.rule.last_on_ties)
+    return Matcher(data, DEFAULT, pairs).match(_IOU).hits
+
+
+def _hits_if_within_limits(reading: Dataset | None) -> Pairs:
+    """A guess that piles the boxes up is a wrong guess, and no reason to refuse the files."""
+    try:
+        return _hits(reading)
+    except InputError:
+        return Pairs.joined()
 
 
 def _impossible(data: Dataset, role: str) -> int:
@@ -67,8 +82,12 @@ class MisreadingCheck:
         found, possible = len(_hits(self._sampled)), min(len(self._sampled.gt), len(self._sampled.pred))
         if not len(self._data.gt) or not len(self._data.pred) or found * _GAIN > possible > 0:
             return None
-        readings = {g: self._reread(g.fix, lambda: self._sample) for g in _guesses(self._sample, *self._sources)}
-        tried = {guess: _hits(reading) for guess, reading in readings.items()}
+        readings, tried = {}, {}
+        for guess in _guesses(self._sample, *self._sources):
+            reading = self._reread(guess.fix, lambda: self._sample)
+            tried[guess] = _hits_if_within_limits(reading)
+            if guess.fix.option == "box":
+                readings[guess] = reading
         # Neighbouring input sizes can match equally many boxes; the right one fits them best.
         best = max(tried, key=lambda guess: tried[guess].iou.sum())
         if best.fix.option == "box" and len(tried[best]):
@@ -76,7 +95,7 @@ class MisreadingCheck:
             rivals = {
                 guess: (_impossible(data, "gt") + _impossible(data, "pred"), data.gt.area.sum())
                 for guess, data in readings.items()
-                if data and guess.fix.option == "box" and len(tried[guess]) * _GAIN >= len(tried[best])
+                if data and len(tried[guess]) * _GAIN >= len(tried[best])
                 if guess is best or guess.fix.roles != best.fix.roles
             }
             best = min(rivals, key=rivals.__getitem__)
@@ -84,7 +103,7 @@ class MisreadingCheck:
         if _ids_may_be_stems(self._paired):
             finalists[_BY_NAME] = paired_by_name
         for guess, paired in finalists.items():
-            before, after = len(_hits(self._data)), len(_hits(self._reread(guess.fix, paired)))
+            before, after = len(_hits(self._data)), len(_hits_if_within_limits(self._reread(guess.fix, paired)))
             least = before + (2 if before else guess.least_gain)
             if after >= max(before * _GAIN, least, min(len(self._data.gt), len(self._data.pred)) / 10):
                 matches = number_of(after, "prediction matches", "predictions match")
@@ -97,13 +116,12 @@ class MisreadingCheck:
         names = tuple(s for s in ROLE_NOUNS if _impossible(data, s) >= max(2, len(getattr(data, s)) / 4))
         if not names:
             return None
-        readings = {
-            guess: reread
-            for guess in (_convention(names, convention) for convention in CONVENTIONS)
-            if (reread := self._reread(guess.fix, lambda: self._paired))
-        }
-        faults = {guess: sum(_impossible(reread, name) for name in names) for guess, reread in readings.items()}
-        best = min(readings, key=lambda guess: (faults[guess], -_hits(readings[guess]).iou.sum()))
+        faults, fit = {}, {}
+        for guess in (_convention(names, convention) for convention in CONVENTIONS):
+            if reread := self._reread(guess.fix, lambda: self._paired):
+                faults[guess] = sum(_impossible(reread, name) for name in names)
+                fit[guess] = _hits_if_within_limits(reread).iou.sum()
+        best = min(faults, key=lambda guess: (faults[guess], -fit[guess]))
         before = sum(_impossible(self._data, name) for name in names)
         if faults[best] > before / 10:
             return None
@@ -144,6 +162,17 @@ def _ids_may_be_stems(paired: PairedImages) -> bool:
 
 
 def _sample(paired: PairedImages) -> PairedImages:
+    sample = _some_images(paired)
+    labels, predictions = (np.bincount(raw.image, minlength=len(paired.images)) for raw in (sample.gt, sample.pred))
+    every = np.minimum(labels * predictions // _SAMPLE_PAIRS_AN_IMAGE, predictions // _FEWEST_SAMPLED).clip(1)
+    if every.max(initial=1) == 1:
+        return sample
+    order = np.argsort(sample.pred.image, kind="stable")
+    image = sample.pred.image[order]
+    return replace(sample, pred=sample.pred[np.sort(order[position_in_group(image) % every[image] == 0])])
+
+
+def _some_images(paired: PairedImages) -> PairedImages:
     both = np.flatnonzero(paired.labelled & paired.predicted)
     every = max(len(paired.gt), len(paired.pred)) // _SAMPLE_BOXES
     if every < 2:

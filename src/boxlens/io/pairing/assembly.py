@@ -11,6 +11,7 @@ from boxlens.core.errors import InputError
 from boxlens.core.notices import Notice
 from boxlens.core.wording import listed, number_of
 from boxlens.io.fixes import parse_fixes
+from boxlens.io.limits import MAX_CLASSES, MAX_IMAGES, check_box_count, check_count
 from boxlens.io.pairing.classes import pair_classes
 from boxlens.io.pairing.images import PairedImages
 from boxlens.io.pairing.pixels import in_fractions, needs_size, pixel_boxes, pixel_corners, with_score_moved
@@ -23,6 +24,10 @@ NOMINAL_SIDE = 1000.0
 
 
 def assemble(paired: PairedImages, gt_source: AnnotationSource, pred_source: AnnotationSource) -> Dataset:
+    for raw, source in ((paired.gt, gt_source), (paired.pred, pred_source)):
+        check_box_count(source.shown, len(raw), source.role)
+        check_count(source.shown, len(raw.images), MAX_IMAGES, "images")
+        check_count(source.shown, max(len(raw.classes), len(raw.names)), MAX_CLASSES, "classes")
     classes = pair_classes(paired.gt, paired.pred, gt_source, pred_source)
     notices = [*paired.gt.notices, *paired.pred.notices, *paired.notices, *classes.notices]
     paired = _with_sizes(paired, gt_source, pred_source, notices)

@@ -28,6 +28,7 @@ class Grid:
 
 
 def split(document: Document) -> Grid:
+    document.check_line_count()
     found = find_header(document)
     delimiter, (header_line, names) = found or (_likely_delimiter(document), (0, []))
     rows = list(_rows(document, delimiter, strict=True))

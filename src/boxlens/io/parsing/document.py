@@ -1,6 +1,8 @@
 """One annotation file, parsed as JSON, XML or lines of words, with errors that name the place."""
 
+import io
 import re
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 from xml.etree.ElementTree import Element, ParseError
@@ -10,10 +12,12 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
+from boxlens.io.limits import MAX_BOXES, MAX_IMAGES
 from boxlens.io.parsing.numbers import trailing_numbers
 
 T = TypeVar("T")
-_STRING_OR_NON_FINITE = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|(NaN|-?Infinity)')
+_STRING_OR_NON_FINITE = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"|(NaN|-?Infinity)')
+_BATCH = 50_000
 
 
 class UnrecognisedError(InputError):
@@ -24,45 +28,92 @@ class Document:
     def __init__(self, file: File) -> None:
         self.file = file
         self.shown = file.shown
+        self._quoted = b""
+
+    @cached_property
+    def utf8(self) -> bytes:
+        """JSON is recognised and parsed from this, so that a large file is in memory only once."""
+        return self.file.utf8()
 
     @cached_property
     def text(self) -> str:
-        return self.file.text()
+        text = self.utf8.decode()
+        del self.utf8
+        return text
+
+    def check_line_count(self) -> None:
+        """For a file with one box a line, before it is split. The margin is for headers and images without boxes."""
+        if self.text.count("\n") > MAX_BOXES["pred"] + 2 * MAX_IMAGES:
+            raise InputError(f"{self.shown}: holds more than the limit of {MAX_BOXES['pred']:,} boxes.")
+
+    def starts_with(self, pattern: bytes) -> bool:
+        """Whether the regular expression matches at the start, after any white space."""
+        return re.match(rb"\s*(?:" + pattern + b")", self.utf8) is not None
 
     @cached_property
     def rows(self) -> list[tuple[int, list[str]]]:
         """The number and the words of each line that is neither blank nor a comment."""
+        self.check_line_count()
         return [
             (number, words)
             for number, line in enumerate(self.text.splitlines(), 1)
             if (words := line.split()) and not (words[0].startswith("#") and trailing_numbers(words) < 4)
         ]
 
-    @cached_property
-    def _strict_json(self) -> str:
-        # Python writes a diverged model's output as bare NaN, which is not JSON. Quoted, it reads as a number.
-        if "NaN" not in self.text and "Infinity" not in self.text:
-            return self.text
-        return _STRING_OR_NON_FINITE.sub(lambda match: f'"{match[1]}"' if match[1] else match[0], self.text)
-
     def json(self, shape: type[T]) -> T:
         """The content, decoded as the type `shape`. Quoted numbers count as numbers."""
         try:
-            return msgspec.json.decode(self._strict_json, type=shape, strict=False)
+            return msgspec.json.decode(self._quoted or self.utf8, type=shape, strict=False)
         except msgspec.ValidationError as error:
-            problem, _, path = str(error).replace("`", "").partition(" - at $")
-            raise InputError(f"{self.shown}{_record(path)}: {problem}.") from None
+            raise self._invalid(error) from None
         except msgspec.DecodeError as error:
+            if not self._quoted and self._quote_non_finite():
+                return self.json(shape)
             offset = re.search(r" \(byte (\d+)\)", str(error))
-            line = self._strict_json.encode().count(b"\n", 0, int(offset[1]) if offset else None) + 1
+            line = (self._quoted or self.utf8).count(b"\n", 0, int(offset[1]) if offset else None) + 1
             problem = re.sub(r"^JSON is malformed: | \(byte \d+\)", "", str(error))
             raise InputError(f"{self.shown}, line {line}: expected valid JSON ({problem.lower()}).") from None
         except RecursionError:
             raise InputError(f"{self.shown}: the JSON is nested too deeply.") from None
 
+    def batches(self, records: list[msgspec.Raw], shape: type[T], path: str) -> Iterator[Sequence[T]]:
+        """Some of the `records` at a time as `shape`, emptying the list. `path` leads to it: ".annotations"."""
+        decode, start = msgspec.json.Decoder(shape, strict=False).decode, 0
+        while records:
+            batch: list[T] = []
+            try:
+                batch.extend(map(decode, records[:_BATCH]))
+            except msgspec.ValidationError as error:
+                raise self._invalid(error, f"{path}[{start + len(batch)}]") from None
+            del records[:_BATCH]
+            start += len(batch)
+            yield batch
+
+    def _invalid(self, error: msgspec.ValidationError, within: str = "") -> InputError:
+        problem, _, path = str(error).replace("`", "").partition(" - at $")
+        return InputError(f"{self.shown}{_record(within + path)}: {problem}.")
+
+    def _quote_non_finite(self) -> bool:
+        """Python writes a diverged model's output as bare NaN, which is not JSON. Quoted, it reads as a number."""
+        if b"NaN" not in self.utf8 and b"Infinity" not in self.utf8:
+            return False
+        content, quoted, done = memoryview(self.utf8), io.BytesIO(), 0
+        for match in _STRING_OR_NON_FINITE.finditer(self.utf8):
+            if match[1]:
+                quoted.writelines((content[done : match.start()], b'"%s"' % match[1]))
+                done = match.end()
+        if done:
+            quoted.write(content[done:])
+            self._quoted = quoted.getvalue()
+        return done > 0
+
     @property
     def is_json_object(self) -> bool:
-        return re.match(r"\s*\{", self.text) is not None
+        return self.starts_with(rb"\{")
+
+    @property
+    def is_json_list(self) -> bool:
+        return self.starts_with(rb"\[")
 
     @cached_property
     def keys(self) -> list[str]:
@@ -70,9 +121,9 @@ class Document:
         if self.is_json_object:
             # The values are skipped, not built.
             return list(self.json(dict[str, msgspec.Raw]))
-        match self.json(object):
-            case [dict(first), *_]:
-                return list(first)
+        records = self.json(list[msgspec.Raw]) if self.is_json_list else self.json(object)
+        if isinstance(records, list) and records and bytes(records[0]).startswith(b"{"):
+            return list(msgspec.json.decode(records[0], type=dict[str, msgspec.Raw]))
         return []
 
     @cached_property

@@ -12,9 +12,9 @@ Syntax = Literal["xml", "json", "table", "lines"]
 
 def syntax_of(document: Document) -> Syntax:
     suffix = document.file.suffix
-    if suffix == ".xml" or re.match(r"\s*<(\?xml|annotations?[\s>])", document.text):
+    if suffix == ".xml" or document.starts_with(rb"<(\?xml|annotations?[\s>])"):
         return "xml"
-    if suffix == ".json" or re.match(r'\s*(\{\s*"|\[\s*[{\]])', document.text):
+    if suffix == ".json" or document.starts_with(rb'\{\s*"|\[\s*[{\]]'):
         return "json"
     return "table" if suffix in (".csv", ".tsv") or _is_table(document) else "lines"
 

@@ -1,18 +1,19 @@
 """COCO data sets, COCO result lists and Ultralytics' predictions.json."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 from operator import attrgetter
 from typing import Any, TypeVar
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Raw, Struct
 
+from boxlens.core.arrays import Floats
 from boxlens.core.errors import InputError
 from boxlens.core.notices import Notice
 from boxlens.core.wording import listed, number_of
+from boxlens.io.limits import MAX_IMAGES, check_box_count, check_count
 from boxlens.io.parsing.document import Document
 from boxlens.io.raw_annotations import (
     ImageRef,
@@ -53,42 +54,61 @@ class _Category(Struct):
 
 
 class _DataSet(Struct):
-    annotations: list[_Annotation]
+    annotations: list[Raw]
     images: list[_Image] = []
     categories: list[_Category] = []
 
 
+class _Columns:
+    """The records' values, gathered a batch at a time: as objects, millions of records would not fit in memory."""
+
+    def __init__(self, batches: Iterable[Sequence[_Annotation]], size: int) -> None:
+        self.bbox: Floats = np.empty((size, 4))
+        self.numbers = {name: np.empty(size) for name in ("score", "area")}
+        self.ids: dict[str, list[Any]] = {name: [] for name in ("image_id", "category_id", "iscrowd", "file_name")}
+        start = 0
+        for batch in batches:
+            rows = slice(start, start := start + len(batch))
+            corners = chain.from_iterable(map(attrgetter("bbox"), batch))
+            self.bbox[rows] = np.fromiter(corners, float, 4 * len(batch)).reshape(-1, 4)
+            for name, column in self.numbers.items():
+                column[rows] = np.fromiter(map(attrgetter(name), batch), float, len(batch))
+            for name, values in self.ids.items():
+                values += map(attrgetter(name), batch)
+
+
 def read(document: Document, source: AnnotationSource) -> RawAnnotations:
-    is_list = document.text.lstrip().startswith("[")
-    content = _DataSet(document.json(list[_Annotation])) if is_list else document.json(_DataSet)
-    records, shown = content.annotations, document.shown
+    is_list, shown = document.is_json_list, document.shown
+    content = _DataSet(document.json(list[Raw])) if is_list else document.json(_DataSet)
+    check_box_count(shown, size := len(content.annotations), source.role)
+    check_count(shown, len(content.images), MAX_IMAGES, "images")
+    columns = _Columns(document.batches(content.annotations, _Annotation, "" if is_list else ".annotations"), size)
     listing = _by_id(shown, "image", ((image.id, _image_ref(image)) for image in content.images))
     class_names = _by_id(
         shown, "category", ((c.id, clean_name(c.name)) for c in content.categories if c.name is not None)
     )
 
-    def column(name: str) -> Iterator[Any]:
-        return map(attrgetter(name), records)
-
     # Ultralytics' ids are file stems, which two files can share, so a record's own file name tells them apart.
-    by_name = not listing and any(column("file_name"))
-    keys = ((r.file_name,) if r.file_name else r.image_id for r in records) if by_name else column("image_id")
-    image_keys, key_index = indexed(keys)
+    image_ids, file_names = columns.ids.pop("image_id"), columns.ids.pop("file_name")
+    by_name = not listing and any(file_names)
+    named = ((name,) if name else image_id for name, image_id in zip(file_names, image_ids, strict=True))
+    image_keys, key_index = indexed(named if by_name else image_ids)
+    check_count(shown, len(image_keys), MAX_IMAGES, "images")
     refs = [ImageRef(clean_name(key[0])) if isinstance(key, tuple) else _listed(key, listing) for key in image_keys]
     images, position = indexed([*listing.values(), *refs])
-    crowd_values, crowd_index = indexed(column("iscrowd"))
+    crowd_marks, crowd_mark = indexed(columns.ids["iscrowd"])
 
     raw = new_annotations(
         "coco",
         "ltwh",
         images,
         position[len(listing) :][key_index],
-        written_classes=column("category_id"),
-        numbers=np.fromiter(chain.from_iterable(column("bbox")), float, 4 * len(records)),
+        written_classes=columns.ids["category_id"],
+        numbers=columns.bbox,
         place=lambda row: f"{shown}, record {row + 1}",
-        score=np.fromiter(column("score"), float, len(records)),
-        crowd=np.array([*map(is_set, crowd_values)], bool)[crowd_index],
-        size_area=np.fromiter(column("area"), float, len(records)) if source.role == "gt" else None,
+        score=columns.numbers["score"],
+        crowd=np.array([*map(is_set, crowd_marks)], bool)[crowd_mark],
+        size_area=columns.numbers["area"] if source.role == "gt" else None,
     )
     unlisted = [ref.name for ref in images[len(listing) :]] if listing else []
     text = f"{shown}: its boxes name {number_of(len(unlisted), 'image id')} that it does not list ({listed(unlisted)})."
@@ -115,7 +135,7 @@ def _by_id(shown: str, noun: str, entries: Iterable[tuple[Id, T]]) -> dict[str, 
 
 def _recognises(document: Document) -> bool:
     # A result list can be huge, and its start says enough.
-    if re.match(r'\s*\[\s*(\]|\{[^{}]*"(bbox|image_id|category_id)"\s*:)', document.text):
+    if document.starts_with(rb'\[\s*(\]|\{[^{}]*"(bbox|image_id|category_id)"\s*:)'):
         return True
     keys = document.keys
     # A Label Studio task has "annotations" too, beside its "data".

@@ -40,6 +40,7 @@ def _add_tracks(builder: AnnotationsBuilder, root: Element, shown: str) -> None:
     def image_of(frame: int) -> int:
         name = f"frame_{frame:06d}"
         if name not in listed:
+            _check_frames(len(listed) + 1, shown)
             listed[name] = builder.add_image(ImageRef(f"{name}.png", frame_size))
         return listed[name]
 
@@ -48,8 +49,7 @@ def _add_tracks(builder: AnnotationsBuilder, root: Element, shown: str) -> None:
     step = re.search(r"step=([1-9]\d{0,8})", root.findtext("meta//frame_filter", ""))
     if _is_frame(first) and _is_frame(last):
         frames = range(int(first), int(last) + 1, int(step[1]) if step else 1)
-        if len(frames) > MAX_FRAMES:
-            raise InputError(f"{shown}: the video has more than the limit of {MAX_FRAMES:,} frames.")
+        _check_frames(len(frames), shown)
         for frame in frames:
             image_of(frame)
     for number, track in enumerate(root.findall("track"), 1):
@@ -60,6 +60,11 @@ def _add_tracks(builder: AnnotationsBuilder, root: Element, shown: str) -> None:
                 raise InputError(f"{place}: expected a whole number as the frame.")
             if not is_set(shape.get("outside")):
                 _add(builder, image_of(int(written)), shape, track.get("label", ""), place)
+
+
+def _check_frames(count: int, shown: str) -> None:
+    if count > MAX_FRAMES:
+        raise InputError(f"{shown}: the video has more than the limit of {MAX_FRAMES:,} frames.")
 
 
 def _is_frame(text: str) -> bool:

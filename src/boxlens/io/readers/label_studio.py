@@ -64,7 +64,7 @@ class _Task(Struct):
 
 def read(document: Document, source: AnnotationSource) -> RawAnnotations:
     shown, builder = document.shown, AnnotationsBuilder("label-studio")
-    tasks = document.json(list[_Task]) if document.text.lstrip().startswith("[") else [document.json(_Task)]
+    tasks = document.json(list[_Task]) if document.is_json_list else [document.json(_Task)]
     from_model = source.role == "pred" and any(task.predictions for task in tasks)
     if from_model and not any(task.submitted(from_model) for task in tasks):
         raise InputError(f"{shown}: its predictions are only ids. Export again with the predictions included.")
