@@ -197,7 +197,8 @@ def cross_lookup(present: Evaluation, levels: Floats) -> tuple[Lookup, Lookup]:
 
 def _differ(a: Findings, b: Findings) -> Flags:
     differ: Flags = (a.reason != b.reason) | (a.partner != b.partner) | (a.rival != b.rival)
-    return differ | (a.rival_iou != b.rival_iou)
+    differ |= a.rival_iou != b.rival_iou
+    return differ
 
 
 def _step_ranges(evaluation: Evaluation) -> Iterator[tuple[int, int]]:

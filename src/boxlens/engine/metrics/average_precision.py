@@ -181,7 +181,8 @@ def aps_by_threshold(evaluation: Evaluation) -> Floats:
 
 
 def _aps_by_threshold(evaluator: Evaluator, protocol: Protocol) -> Floats:
-    return averages(evaluator, protocol, IOU_SWEEP).ap
+    # In two parts, to hold no more matches at once than COCO's ten.
+    return np.vstack([averages(evaluator, protocol, part).ap for part in np.array_split(IOU_SWEEP, 2)])
 
 
 def coco_summary(evaluation: Evaluation) -> dict[str, float | None]:
@@ -198,13 +199,20 @@ def _coco_summary(evaluator: Evaluator, protocol: Protocol) -> dict[str, float |
         hits = [np.bincount(class_index, minlength=len(data.classes)) for class_index in found_classes]
         return mean_of_known(ratio(hits, found.objects, np.nan))
 
-    overall = averages(evaluator, protocol, COCO_THRESHOLDS)
-    by_size = {size: averages(evaluator, protocol, COCO_THRESHOLDS, size) for size in SIZES}
-    return {
-        "ap": mean_of_known(overall.ap),
-        "ap50": mean_of_known(overall.ap[0]),
-        "ap75": mean_of_known(overall.ap[5]),
-        **{f"ap_{size}": mean_of_known(found.ap) for size, found in by_size.items()},
-        **{f"ar{cap}": recall(overall, cap) for cap in (1, 10, 100)},
-        **{f"ar_{size}": recall(found) for size, found in by_size.items()},
-    }
+    def overall(found: Averages) -> dict[str, float | None]:
+        return {
+            "ap": mean_of_known(found.ap),
+            "ap50": mean_of_known(found.ap[0]),
+            "ap75": mean_of_known(found.ap[5]),
+            **{f"ar{cap}": recall(found, cap) for cap in (1, 10, 100)},
+        }
+
+    def of_size(size: str) -> dict[str, float | None]:
+        found = averages(evaluator, protocol, COCO_THRESHOLDS, size)
+        return {f"ap_{size}": mean_of_known(found.ap), f"ar_{size}": recall(found)}
+
+    # One size range at a time: with millions of objects, the ten matches of each are large.
+    numbers = overall(averages(evaluator, protocol, COCO_THRESHOLDS))
+    for size in SIZES:
+        numbers |= of_size(size)
+    return {name: numbers[name] for name in COCO_NAMES}
