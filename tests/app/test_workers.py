@@ -25,8 +25,8 @@ DATA = next(iter(samples().runs.values())).data
 def alone(monkeypatch):
     monkeypatch.setattr(scheduler._Turn, "crowded_until", -math.inf)
     yield
-    workers._helpers().shutdown()
-    workers._helpers.cache_clear()
+    workers._pool().shutdown()
+    workers._pool.cache_clear()
 
 
 def gather_a_crowd():
@@ -41,14 +41,14 @@ def gather_a_crowd():
         list(pool.map(script, range(scheduler._CROWD)))
 
 
-def test_only_a_crowd_is_given_helpers():
+def test_only_a_crowd_is_given_pool():
     with scheduler.scheduled():
         assert run_in_worker(os.getpid) == os.getpid()
     gather_a_crowd()
     assert run_in_worker(os.getpid) != os.getpid()
 
 
-def test_helpers_make_the_same_scenes_and_photos():
+def test_pool_make_the_same_scenes_and_photos():
     photos = object_column([File.in_memory("a.jpg", b"no")] * len(DATA.images))
     broken, evaluator = Evaluator(replace(DATA, images=replace(DATA.images, photo=photos))), Evaluator(DATA)
 
@@ -69,11 +69,11 @@ def test_helpers_make_the_same_scenes_and_photos():
 
 
 def test_a_helper_that_dies_costs_no_answer_and_is_replaced():
-    def fatal_to_helpers(server):
+    def fatal_to_pool(server):
         if os.getpid() != server:
             os.kill(os.getpid(), signal.SIGTERM)
         return "answered"
 
     gather_a_crowd()
-    assert run_in_worker(fatal_to_helpers, os.getpid()) == "answered"
+    assert run_in_worker(fatal_to_pool, os.getpid()) == "answered"
     assert run_in_worker(os.getpid) != os.getpid()

@@ -16,22 +16,22 @@ _IDLE_SECONDS = 120
 
 
 @cached({}, lock=threading.Lock())
-def _helpers() -> Executor:
+def _pool() -> Executor:
     # Not multiprocessing, whose workers would run Streamlit's `__main__` again.
     import loky
 
-    # Ctrl+C reaches the helpers too, and the server ends them.
+    # Ctrl+C reaches the workers too, and the server ends them.
     options = {"timeout": _IDLE_SECONDS, "initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
     return cast("Executor", loky.ProcessPoolExecutor(max(1, min(_MOST, loky.cpu_count() - 1)), **options))
 
 
 def run_in_worker(work: Callable[..., T], *arguments: Any) -> T:
-    """`work(*arguments)`, in a helper while visitors queue. One person alone never starts one."""
+    """`work(*arguments)`, in a worker while visitors queue. One person alone never starts one."""
     if scheduler.is_crowded():
         scheduler.release_turn()
         try:
-            return _helpers().submit(work, *arguments).result()
+            return _pool().submit(work, *arguments).result()
         except BrokenExecutor:
-            # The system has ended a helper, for want of memory perhaps.
-            _helpers.cache_clear()
+            # The system has ended a worker, for want of memory perhaps.
+            _pool.cache_clear()
     return work(*arguments)
