@@ -18,6 +18,7 @@ from tests.browser.reading import choose, click_in_chart, expect_counts, expect_
 from tests.support import evaluated, indoor_flags
 
 DATA = next(iter(samples().runs.values())).data
+FINAL = samples().runs["detr-final.csv"].data
 HORSES = DATA.on_image(DATA.images.find("horse"))
 
 
@@ -250,10 +251,9 @@ def test_a_link_shows_the_same_and_browsers_stay_apart(new_page, samples):
     first, second, third = new_page(), new_page(), new_page()
     visit(first, samples + "/?image=italy&iou=0.6&conf=0.25&box=G3&run=detr-final.csv&protocol=voc")
     visit(second, first.url)
-    final = samples().runs["detr-final.csv"].data
     for page in (first, second):
         expect_counts(
-            page, boxlens.evaluate(final.on_image(final.images.find("italy")), 0.6, 0.25, protocol="voc").counts
+            page, boxlens.evaluate(FINAL.on_image(FINAL.images.find("italy")), 0.6, 0.25, protocol="voc").counts
         )
         expect(explanation(page)).to_contain_text("G3 · label")
     visit(third, samples)

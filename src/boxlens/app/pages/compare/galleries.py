@@ -16,7 +16,7 @@ from boxlens.features.comparison.pictures import two_views
 from boxlens.features.comparison.runs import LETTERS
 
 BoxGroup = tuple[int, bool, Ints]
-"""A side, whether they are objects, and their rows."""
+"""The index of a run, whether they are objects, and their rows."""
 GOOD, BAD = "#00C08B", "#FF6B35"
 _TILE_STYLE = "".join(
     f".st-key-change-{key} button {{ border-bottom: 4px solid {GOOD if kind.good else BAD}; }}"
@@ -62,13 +62,13 @@ def _changed(view: View, kinds: Sequence[str], class_index: int | None) -> list[
 
 
 def _of_one_run(view: View, run_index: int, verdict: str, class_index: int | None) -> BoxGroup:
-    run, is_object = comparison_of(view).evaluations[run_index], verdict in ("tp", "fn")
-    (wrong, missed), score = run.errors(), np.append(run.data.pred.score, -np.inf)
-    members = {"tp": run.matches.hits.gt, "fp": np.flatnonzero(wrong), "fn": np.flatnonzero(missed)}
-    rows = members[verdict] if verdict in members else duplicates_of(run)
+    evaluation, is_object = comparison_of(view).evaluations[run_index], verdict in ("tp", "fn")
+    (wrong, missed), score = evaluation.errors(), np.append(evaluation.data.pred.score, -np.inf)
+    members = {"tp": evaluation.matches.hits.gt, "fp": np.flatnonzero(wrong), "fn": np.flatnonzero(missed)}
+    rows = members[verdict] if verdict in members else duplicates_of(evaluation)
     if class_index is not None:
-        rows = rows[(run.data.gt if is_object else run.data.pred).class_index[rows] == class_index]
-    return run_index, is_object, rows[argsort_desc(score[run.gt.partner[rows] if is_object else rows])]
+        rows = rows[(evaluation.data.gt if is_object else evaluation.data.pred).class_index[rows] == class_index]
+    return run_index, is_object, rows[argsort_desc(score[evaluation.gt.partner[rows] if is_object else rows])]
 
 
 def _scope(view: View, class_index: int | None) -> str:
@@ -81,7 +81,7 @@ def open_changes(view: View, kinds: Sequence[str], class_index: int | None) -> N
 
 
 def open_behind(view: View, metric: str, run_index: int | None, class_index: int | None) -> None:
-    """The boxes behind one run's figure or, with no side, behind the difference."""
+    """The boxes behind one run's figure or, with no run, behind the difference."""
     verdicts, kinds = _BEHIND.get(metric, _BEHIND_THE_REST)
     if run_index is None:
         return open_changes(view, kinds, class_index)

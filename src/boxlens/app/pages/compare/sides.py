@@ -57,12 +57,19 @@ def _take_message(view: View) -> None:
     view.box, view.compare.run_index = message["box"], int(bool(message["side"]))
 
 
-def _pane(runs: tuple[Evaluation, Evaluation], run_index: int, title: str, class_index: int | None) -> dict[str, Any]:
-    run, data, writer = runs[run_index], runs[run_index].data, SentenceWriter(runs[run_index])
-    marks, counts = marks_on(run, 0), count(run, class_index)
-    sentences = [*writer.sentences(run.pred), *suppression_sentences(data, slice(None)), *writer.sentences(run.gt)]
+def _pane(
+    evaluations: tuple[Evaluation, Evaluation], run_index: int, title: str, class_index: int | None
+) -> dict[str, Any]:
+    evaluation = evaluations[run_index]
+    data, writer = evaluation.data, SentenceWriter(evaluation)
+    marks, counts = marks_on(evaluation, 0), count(evaluation, class_index)
+    sentences = [
+        *writer.sentences(evaluation.pred),
+        *suppression_sentences(data, slice(None)),
+        *writer.sentences(evaluation.gt),
+    ]
     shown = {mark.id for mark in visible(marks, class_index=class_index)}
-    twins = counterparts(data.pred, run.counted, runs[1 - run_index].data)
+    twins = counterparts(data.pred, evaluation.counted, evaluations[1 - run_index].data)
     return {
         "title": f"{LETTERS[run_index]}: {title}",
         "tally": f"TP {counts.tp:,} · FP {counts.fp:,} · FN {counts.fn:,}",

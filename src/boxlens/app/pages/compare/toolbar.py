@@ -53,9 +53,9 @@ def show_toolbar(view: View) -> None:
         controls.report_button(lambda: comparison_report(runs, comparison), "both runs")
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         controls.iou_slider(view)
-        for run_index, (letter, run) in enumerate(zip(LETTERS, comparison.evaluations, strict=True)):
+        for run_index, (letter, evaluation) in enumerate(zip(LETTERS, comparison.evaluations, strict=True)):
             name, apply = f"Confidence threshold for {letter}", partial(set_confidence, view, run_index)
-            controls.confidence_slider(name, f"conf-{letter}", run, apply)
+            controls.confidence_slider(name, f"conf-{letter}", evaluation, apply)
         reason = "Two models' scores are not comparable, so give each the confidence at which its F1 peaks."
         st.button("Best F1 for both", help=reason, on_click=_to_best_f1, args=(view,))
     if remarks := [*_about_suppression(view), *_emphasised(comparison.coverage)]:

@@ -16,7 +16,6 @@ from boxlens.app.widgets.text import literal
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import METHODS, Suppression
 from boxlens.core.wording import threshold_text
-from boxlens.engine.suppression.stage import suppress
 from boxlens.io.loading import Run
 from boxlens.io.writers.kept.writer import KeptWriter
 
@@ -110,7 +109,8 @@ def _kept_writer(run: Run) -> KeptWriter:
 
 
 def _downloads(view: View) -> None:
-    loaded, setting, conf = view.loaded, view.duplicates.tried, view.settings.conf
+    evaluator, setting, conf = view.evaluator, view.duplicates.tried, view.settings.conf
+    settings = replace(view.settings, nms=setting)
     try:
         writer = _kept_writer(view.workspace.runs[view.run])
     except InputError as error:
@@ -120,8 +120,8 @@ def _downloads(view: View) -> None:
     filtered = download_filter(writer.run.pred)
 
     def kept(format_name: str, name: str) -> bytes:
-        after = suppress(loaded, setting).pred
-        return filtered(name, writer.write(format_name, after[after.score >= conf], setting))
+        after = evaluator.evaluate(settings)
+        return filtered(name, writer.write(format_name, after.data.pred[after.counted], setting))
 
     st.caption(f"All images and classes after {setting}, with a score of {threshold_text(conf)} or more.")
     for label, format_name, suffix, mime in _KEPT_FILES:
