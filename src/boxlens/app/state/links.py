@@ -17,16 +17,17 @@ def query_of(view: View) -> Query:
     """The URL query that restores this view."""
     settings, tried = view.settings, view.duplicates.tried
     optional = {
-        "tab": view.navigation.tabs.get(view.navigation.page),
-        "box": view.box,
+        "tab": view.navigation.tabs.get(view.navigation.page) or None,
+        "box": view.box or None,
         "class": view.class_name,
         "run": view.run if view.run != next(iter(view.workspace.runs)) else None,
+        **settings.to_query(view.workspace.settings),
         "try": tried.key if tried != (settings.nms or Suppression()) else None,
         **(view.compare.query() if view.navigation.page == "compare" else {}),
     }
     # The sliders start where the data suggests, so a link always states them.
     always: Query = {"image": view.loaded.images.name[view.image], "iou": str(settings.iou), "conf": str(settings.conf)}
-    return always | settings.to_query(view.workspace.settings) | {key: each for key, each in optional.items() if each}
+    return always | {key: each for key, each in optional.items() if each is not None}
 
 
 def _linked_image(view: View, name: str) -> int:
