@@ -15,7 +15,7 @@ from boxlens.core.geometry import Convention
 from boxlens.core.settings import DEFAULTS
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
-from boxlens.engine.metrics.average_precision import class_aps, coco_summary, mean_of_known
+from boxlens.engine.metrics.average_precision import class_aps, coco_notes, coco_summary, mean_of_known
 from boxlens.engine.metrics.breakdown import GROUP_COLUMNS, Group, by_image
 from boxlens.engine.metrics.counts import Counts, count
 from boxlens.io.loading import Names, PathLike, open_run, photos_for, source_from
@@ -135,6 +135,8 @@ class Result:
             "f1": self.f1,
             "map": self.map,
             **({"coco": self.coco} if self.coco else {}),
+            **({"coco_notes": notes} if (notes := coco_notes(self._evaluation)) else {}),
+            "images": asdict(self._evaluation.data.images.coverage()),
             "warnings": self._evaluation.data.warnings,
         }
 
@@ -180,7 +182,7 @@ def load(
 def evaluate(
     data: Dataset,
     iou: float = DEFAULTS.iou,
-    conf: float = DEFAULTS.conf,
+    conf: float | None = None,
     *,
     protocol: str = DEFAULTS.protocol,
     rule: str | None = None,
@@ -191,7 +193,7 @@ def evaluate(
     Args:
         data: What `load` returned.
         iou: A prediction may take an object if their IoU is `>= iou`.
-        conf: A prediction counts if its score is `>= conf`.
+        conf: A prediction counts if its score is `>= conf`. By default, all do.
         protocol, rule: How to match and average, as the flags of those names.
         settings: Any other flag that shapes a result, such as `nms="greedy_0.5"`.
 

@@ -73,7 +73,7 @@ def nms(
         report |= _sweep(before, setting)
     if served:
         report["fault"] = _fault(before, options.open_beside(run, served, served_box))
-    kept = after.data.pred if "conf" not in options.given_settings else after.data.pred[after.counted]
+    kept = after.data.pred[after.counted]
     notes: list[str] = []
     with outputs:
         if out:

@@ -59,7 +59,4 @@ def _workspace(options: DataOptions) -> Workspace:
         workspace = Workspace(named_runs(shareable(runs)))
     else:
         workspace = samples()
-    settings = workspace.settings.updated(**options.given_settings)
-    return replace(
-        workspace, settings=settings, counts_all=workspace.counts_all and "conf" not in options.given_settings
-    )
+    return replace(workspace, settings=workspace.settings.updated(**options.given_settings))

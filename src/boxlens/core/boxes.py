@@ -22,6 +22,8 @@ class BoxTable(Table):
     """Each box's outline or run lengths, as its reader gives them. None for a box without."""
     track: Ints | None = None
     """The id that one object keeps from frame to frame. -1 for a box without."""
+    ignore: Flags | None = None
+    """Marked `ignore`. Such a label is loaded as a crowd region, though pycocotools counts it as an object."""
 
     def __getitem__(self, rows: Rows) -> Self:
         return self.select(rows)

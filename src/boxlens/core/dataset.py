@@ -34,6 +34,10 @@ class Dataset:
     classes: tuple[str, ...]
     notices: tuple[Notice, ...] = ()
     suppressed: Suppressed | None = None
+    has_scores: bool = True
+    """If not, each prediction's score is 1, and whatever ranks predictions is undefined."""
+    scores_were_percent: bool = False
+    """They have been divided by 100, so a confidence threshold above 1 is taken as a percentage too."""
 
     def __repr__(self) -> str:
         return f"<Dataset: {len(self.images)} images, {len(self.gt)} objects, {len(self.pred)} predictions>"
@@ -52,7 +56,8 @@ class Dataset:
             by = suppressed.by[suppressed.boxes.span(image)] - self.pred.span(image).start
             suppressed = Suppressed(suppressed.setting, suppressed.boxes.on_image(image), by)
         images = self.images.select(np.array([image]))
-        return Dataset(self.gt.on_image(image), self.pred.on_image(image), images, self.classes, (), suppressed)
+        gt, pred = self.gt.on_image(image), self.pred.on_image(image)
+        return replace(self, gt=gt, pred=pred, images=images, notices=(), suppressed=suppressed)
 
     def on_images(self, images: Ints) -> "Dataset":
         """Some images, in this order, as a data set of their own, without what suppression took out."""
@@ -62,4 +67,4 @@ class Dataset:
             image = np.repeat(np.arange(len(images)), stops - starts)
             return replace(boxes[starts[image] + position_in_group(image)], image=image)
 
-        return Dataset(part(self.gt), part(self.pred), self.images.select(images), self.classes, self.notices)
+        return replace(self, gt=part(self.gt), pred=part(self.pred), images=self.images.select(images), suppressed=None)

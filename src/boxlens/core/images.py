@@ -11,6 +11,7 @@ from boxlens.core.arrays import Flags, Floats, Ints
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.table import Column, Table, object_column
+from boxlens.core.wording import number_of
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,19 @@ class ImageInfo:
     sequence: str | None = None
     frame: int | None = None
     fields: Mapping[str, object] = field(default_factory=dict, compare=False)
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How many images are judged, and how many of those each source covers."""
+
+    judged: int
+    labelled: int
+    predicted: int
+
+    def __str__(self) -> str:
+        images = number_of(self.judged, "image")
+        return f"The labels cover {self.labelled:,} of {images}, and the predictions {self.predicted:,}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +62,10 @@ class Images(Table):
     """The name of the video that it is a frame of, or None."""
     frame: Ints
     """Its number in that video, or -1."""
+    labelled: Flags
+    """Somebody has looked at it for labels, even if they found no object."""
+    predicted: Flags
+    """The predictions' files mention it."""
 
     @classmethod
     def from_rows(cls, rows: Sequence[ImageInfo]) -> "Images":
@@ -61,6 +79,8 @@ class Images(Table):
             origin=np.array([-1 if row.origin is None else row.origin for row in rows], np.intp),
             sequence=object_column([row.sequence for row in rows]),
             frame=np.array([-1 if row.frame is None else row.frame for row in rows], np.intp),
+            labelled=np.ones(len(rows), bool),
+            predicted=np.ones(len(rows), bool),
             fields={name: object_column([row.fields.get(name) for row in rows]) for name in names},
         )
 
@@ -83,6 +103,9 @@ class Images(Table):
 
     def __iter__(self) -> Iterator[ImageInfo]:
         return map(self.__getitem__, range(len(self)))
+
+    def coverage(self) -> Coverage:
+        return Coverage(len(self), int(self.labelled.sum()), int(self.predicted.sum()))
 
     def find(self, name: str) -> int:
         """The row of the image with this name, given with or without its extension. Raises `InputError`."""

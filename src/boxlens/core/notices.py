@@ -1,6 +1,10 @@
-"""Warnings about the input, and the fixes that they offer."""
+"""What the checks say about the input, and the fixes that they offer."""
 
+import shlex
 from dataclasses import dataclass
+
+AS_WRITTEN = "as-written"
+"""The fix that takes a source as its format says, with no repair and no question."""
 
 
 @dataclass(frozen=True)
@@ -14,15 +18,50 @@ class Fix:
 
     @property
     def flags(self) -> str:
-        return " ".join(f"--{role}-{self.option} {self.value}" for role in self.roles)
+        return " ".join(f"--{role}-{self.option} {shlex.quote(self.value)}" for role in self.roles)
+
+    def __str__(self) -> str:
+        return f"{self.title}: {self.flags}"
 
 
 @dataclass(frozen=True)
 class Notice:
-    """Something about the input that may make the result wrong."""
+    """A warning: something odd about the input, or something that was repaired while reading it."""
 
     text: str
     fix: Fix | None = None
+    unreadable: bool = False
+    """Records were left out since they could not be read, so no gate may pass on this data."""
 
     def __str__(self) -> str:
-        return f"{self.text} {self.fix.title}: {self.fix.flags}" if self.fix else self.text
+        return f"{self.text} {self.fix}" if self.fix else self.text
+
+
+@dataclass(frozen=True)
+class Repair:
+    """The evidence decides how the file is written, so `fix` is applied unasked and reported."""
+
+    evidence: str
+    fix: Fix
+    done: str
+    """What was done, as in "They were read as corners"."""
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        return self.fix.roles
+
+
+@dataclass(frozen=True)
+class Question:
+    """The figures would be wrong, and only the person can say why. There are none until they have answered."""
+
+    evidence: str
+    roles: tuple[str, ...]
+    """The sources in doubt. Taking one of them as written answers the question too."""
+    fixes: tuple[Fix, ...] = ()
+    as_written: str = "Go on with the files as they are"
+    """What taking them as written means here."""
+
+    @property
+    def answers(self) -> tuple[Fix, ...]:
+        return (*self.fixes, Fix(self.as_written, self.roles[-1:], AS_WRITTEN))

@@ -47,8 +47,6 @@ class Protocol:
     """Corners are inclusive pixel indices, so each side is one longer."""
     recall_points: int | None
     """AP samples the envelope at this many recalls; None takes its exact area."""
-    cap: int | None = None
-    """AP sees only so many predictions an image and class."""
     ties_in_file_order: bool = False
     """Equal scores on different images rank as in the file rather than by image."""
     coco_summary: bool = False
@@ -61,7 +59,7 @@ class Protocol:
 PROTOCOLS = {
     protocol.name: protocol
     for protocol in (
-        Protocol("coco", "COCO", RULES["best_free"], False, 101, cap=100, coco_summary=True),
+        Protocol("coco", "COCO", RULES["best_free"], False, 101, coco_summary=True),
         Protocol("voc", "VOC", RULES["best_any"], True, None, ties_in_file_order=True),
         Protocol("voc07", "VOC 2007", RULES["best_any"], True, 11, ties_in_file_order=True),
     )

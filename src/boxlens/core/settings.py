@@ -18,6 +18,8 @@ from boxlens.core.protocols import DEFAULT, PROTOCOLS, RULES, Protocol, choose
 from boxlens.core.wording import threshold_text
 
 T = TypeVar("T")
+ALL_SCORES = -math.inf
+"""The confidence when none is given. An evaluation states it as 0, or lower if any score is."""
 Query = dict[str, str | list[str]]
 """A link's keys and values. A repeated key has a list."""
 
@@ -50,7 +52,9 @@ class SettingInfo:
     """The flag may be given several times, and the value is a tuple."""
 
     def texts(self, value: Any) -> list[str]:
-        return [self.write(entry) for entry in (value if self.repeated else () if value is None else (value,))]
+        return [
+            self.write(entry) for entry in (value if self.repeated else () if value in (None, ALL_SCORES) else (value,))
+        ]
 
 
 def setting(default: T, info: SettingInfo) -> T:
@@ -64,6 +68,8 @@ def _iou_threshold(value: object) -> float:
 
 
 def _confidence_threshold(value: object) -> float:
+    if value is None:
+        return ALL_SCORES
     if not isinstance(value, Real) or not math.isfinite(value):
         raise InputError(f"The confidence threshold must be a finite number; found {value!r}.")
     return float(value)
@@ -105,10 +111,10 @@ class Settings:
         ),
     )
     conf: float = setting(
-        0.0,
+        ALL_SCORES,
         SettingInfo(
             Stage.COUNT,
-            "The lowest score that is kept.",
+            "The lowest score that is kept. Default: all are.",
             _confidence_threshold,
             caption=lambda conf: f"confidence ≥ {threshold_text(conf)}",
             text_type=float,

@@ -11,6 +11,9 @@ from boxlens.core.arrays import Flags, Ints
 
 Column = NDArray[Any]
 Rows = slice | Ints | Flags
+# By NumPy's kind of type. For any other kind, a missing value is None.
+_MISSING_IN_FIELDS = {"f": np.nan}
+_MISSING_IN_COLUMNS = {"f": np.nan, "i": -1, "b": False}
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +40,9 @@ class Table:
         """The rows of all the tables, with every column that any of them has. Other attributes are this table's."""
         tables = (self, *others)
         lengths = [len(table) for table in tables]
-        columns: dict[str, Any] = _concatenated([table._columns() for table in tables], lengths, missing_int=-1)
-        return replace(self, fields=_concatenated([table.fields for table in tables], lengths, None), **columns)
+        columns: dict[str, Any] = _concatenated([table._columns() for table in tables], lengths, _MISSING_IN_COLUMNS)
+        fields = _concatenated([table.fields for table in tables], lengths, _MISSING_IN_FIELDS)
+        return replace(self, fields=fields, **columns)
 
 
 def object_column(values: Sequence[object]) -> Column:
@@ -47,12 +51,12 @@ def object_column(values: Sequence[object]) -> Column:
 
 
 def _concatenated(
-    parts: Sequence[Mapping[str, Column]], lengths: Sequence[int], missing_int: int | None
+    parts: Sequence[Mapping[str, Column]], lengths: Sequence[int], missing_by_kind: Mapping[str, object]
 ) -> dict[str, Column]:
     examples = {name: column for part in parts for name, column in part.items()}
     joined = {}
     for name, example in examples.items():
-        missing = {"f": np.nan, "i": missing_int}.get(example.dtype.kind)
+        missing = missing_by_kind.get(example.dtype.kind)
         pieces = [
             part[name] if name in part else np.full((length, *example.shape[1:]), missing)
             for part, length in zip(parts, lengths, strict=True)

@@ -1,14 +1,16 @@
 """The pipeline: transform, overlap, match, count. Each stage is cached on only the settings that it reads."""
 
+import math
 import threading
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 from cachetools import LRUCache, cached
 
 from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import Protocol
-from boxlens.core.settings import DEFAULTS, Settings, Stage
+from boxlens.core.settings import ALL_SCORES, DEFAULTS, Settings, Stage
 from boxlens.engine.confidence import ConfidenceFilter
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.matcher import Matcher, Matches, best_first, by_score
@@ -29,8 +31,16 @@ class Evaluator:
 
     def evaluate(self, settings: Settings = DEFAULTS) -> Evaluation:
         """The match record. Only the transforms run now; the rest waits until the record is read."""
+        if settings.conf == ALL_SCORES:
+            settings = replace(settings, conf=self.score_range()[0])
+        elif settings.conf > 1 and self.data.scores_were_percent:
+            settings = replace(settings, conf=round(settings.conf / 100, 12))
         transforms = settings.of_stages(Stage.TRANSFORM)
         return Evaluation(self if transforms == DEFAULTS else self.recent(4, _transformed, transforms), settings)
+
+    def score_range(self) -> tuple[float, float]:
+        """From 0 to 1, or wider in steps of 0.01 if the scores need it."""
+        return self.cached(_score_range)
 
     def pairs(self, same_class: bool, plus_one: bool = False) -> Pairs:
         """The predictions and objects that overlap, either of one class or of different ones. Kept only once sorted."""
@@ -91,6 +101,13 @@ def _other_class_pairs(evaluator: Evaluator, plus_one: bool) -> Pairs:
     pairs = evaluator.pairs(False, plus_one)
     pairs = pairs[~evaluator.data.gt.crowd[pairs.gt]]
     return best_first(pairs)
+
+
+def _score_range(evaluator: Evaluator) -> tuple[float, float]:
+    lowest, highest = evaluator.data.pred.score.min(initial=0), evaluator.data.pred.score.max(initial=1)
+    # The product is rounded, so the floor may land just above the lowest score.
+    floor = math.floor(lowest * 100)
+    return (floor if floor / 100 <= lowest else floor - 1) / 100, math.ceil(highest * 100) / 100
 
 
 def _matcher(evaluator: Evaluator, protocol: Protocol) -> Matcher:

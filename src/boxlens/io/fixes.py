@@ -8,11 +8,13 @@ from boxlens.core.errors import InputError
 _SIZE = r"=([1-9]\d{0,5})x([1-9]\d{0,5})"
 # How each is written, and the pattern of its arguments.
 FIXES = {
+    "as-written": "",
     "fractions": "",
     "pixels": "",
     "swap-xy": "",
     "resized=WxH": _SIZE,
     "letterbox=WxH": _SIZE,
+    "photo-pixels": "",
     "longest-side=N": r"=([1-9]\d{0,5})",
     "scale=K": r"=(\d{1,4}(?:\.\d+)?)",
     "score-second": "",
@@ -22,7 +24,14 @@ FIXES = {
     "clip": "",
     "drop-empty": "",
     "drop-repeats": "",
+    "drop-appended": "",
     "drop-unpaired": "",
+    "drop-unreached": "",
+    "only-label-files": "",
+    "split=NAME": "=.+",
+    "model=NAME": "=.+",
+    "annotator=NAME": "=.+",
+    "crowds-as-objects": "",
     "drop-unlabelled": "",
     "images-by-name": "",
     "keep-ids": "",

@@ -12,12 +12,11 @@ from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.geometry import CONVENTIONS, Convention
 from boxlens.engine.evaluator import Evaluator
-from boxlens.io.checks.misreadings import MisreadingCheck, follows_from
-from boxlens.io.checks.oddities import check
+from boxlens.io.checks.interpretation import Interpretation
+from boxlens.io.checks.outcomes import checked
 from boxlens.io.files import files_at
 from boxlens.io.fixes import parse_fixes
-from boxlens.io.pairing.assembly import assemble
-from boxlens.io.pairing.images import PairedImages, pair_images
+from boxlens.io.pairing.coverage import IMAGE_FIXES
 from boxlens.io.pairing.pixels import in_fractions
 from boxlens.io.parsing.class_lists import may_be_class_list
 from boxlens.io.photos import is_photo
@@ -40,6 +39,7 @@ class Run:
     data: Dataset
     gt: AnnotationSource
     pred: AnnotationSource
+    """As they were read: with the repairs that the checks made among their options."""
     photos: Sequence[File]
     descriptions: Mapping[str, str]
     paired_images: int
@@ -49,6 +49,8 @@ class Run:
     """The labels as their files wrote them."""
     stamps: Mapping[File, object]
     """Of the files, from before they were read."""
+    given: Mapping[str, AnnotationSource]
+    """By role: the sources without those repairs."""
 
     @cached_property
     def evaluator(self) -> Evaluator:
@@ -66,9 +68,8 @@ class Run:
     @cached_property
     def labels(self) -> Labels:
         """All of them, even those on images that were left out for having no predictions."""
-        if "drop-unpaired" in self.gt.fixes:
-            fixes = tuple(fix for fix in self.gt.fixes if fix != "drop-unpaired")
-            return open_run(replace(self.gt, fixes=fixes), self.pred, self.photos).labels
+        if not self.gt.all_images and any(fix.partition("=")[0] in IMAGE_FIXES for fix in self.gt.fixes):
+            return open_run(replace(self.gt, all_images=True), self.pred, self.photos).labels
         return Labels(self.data.gt, tuple(self.data.images), self.data.classes, self.class_list, self.gt, self.gt_raw)
 
 
@@ -149,25 +150,24 @@ def open_run(
     progress(0.7, "Pairing the images")
     is_shared = gt.is_shared or pred.is_shared
     with short_names_in_errors((*gt_raw.images, *pred_raw.images) if is_shared else ()):
-        paired = pair_images(gt_raw, pred_raw, photos, gt, pred)
-    data = assemble(paired, gt, pred)
-    progress(0.85, "Checking the boxes")
-
-    def paired_by_name() -> PairedImages:
-        return pair_images(gt_raw, pred_raw, photos, gt, pred.with_options({"fix": "images-by-name"}))
-
-    misreading_check = MisreadingCheck(data, paired, gt, pred)
-    misreading, found = misreading_check.better_reading(paired_by_name), list(check(data, paired, gt, pred))
-    if misreading:
-        found = [notice for notice in found if not follows_from(notice, misreading)]
-    elif not any(notice.fix for notice in found):
-        misreading = misreading_check.nothing_matches()
-    notices = (*([misreading] if misreading else []), *data.notices, *found)
-    descriptions = {source.role: _describe(raw, source) for raw, source in ((gt_raw, gt), (pred_raw, pred))}
-    both = int((paired.labelled & paired.predicted).sum())
-    checked = replace(data, notices=notices)
-    checked = with_short_image_names(checked) if is_shared else checked
-    return Run(checked, gt, pred, photos, descriptions, both, gt_raw.names or pred_raw.names, gt_raw, stamps)
+        as_given = Interpretation.of({"gt": gt, "pred": pred}, {"gt": gt_raw, "pred": pred_raw}, photos)
+        progress(0.85, "Checking the boxes")
+        reading, notices = checked(as_given)
+    data, sources = replace(reading.data, notices=tuple(notices)), reading.sources
+    if is_shared:
+        data = with_short_image_names(data, reading.paired.images.name)
+    return Run(
+        data,
+        sources["gt"],
+        sources["pred"],
+        photos,
+        descriptions={role: _describe(reading.raw[role], source) for role, source in sources.items()},
+        paired_images=int((data.images.labelled & data.images.predicted).sum()),
+        class_list=gt_raw.names or pred_raw.names,
+        gt_raw=gt_raw,
+        stamps=stamps,
+        given=as_given.sources,
+    )
 
 
 def _require_equal_lists(

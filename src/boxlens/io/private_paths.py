@@ -10,7 +10,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from boxlens.core.dataset import Dataset
-from boxlens.core.errors import InputError
+from boxlens.core.errors import InputError, QuestionError
 from boxlens.core.table import object_column
 from boxlens.io.raw_annotations import ImageRef
 
@@ -77,13 +77,19 @@ def short_names_in_errors(images: Sequence[ImageRef]) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        error.args = (renamed_in(str(error), short_image_names(image.name for image in images)),)
+        short = short_image_names(image.name for image in images)
+        if isinstance(error, QuestionError):
+            raise QuestionError(replace(error.question, evidence=renamed_in(error.question.evidence, short))) from None
+        error.args = (renamed_in(str(error), short),)
         raise
 
 
-def with_short_image_names(data: Dataset) -> Dataset:
-    """The same data, with no absolute path as an image's name, id or in a warning about it."""
-    if not (short := short_image_names(data.images.name)):
+def with_short_image_names(data: Dataset, left_out: Iterable[str] = ()) -> Dataset:
+    """The same data, with no absolute path as an image's name, id or in a warning about it.
+
+    Warnings may also name images that were `left_out`.
+    """
+    if not (short := short_image_names([*data.images.name, *left_out])):
         return data
     name, image_id = (
         object_column([short.get(each, each) for each in old]) for old in (data.images.name, data.images.id)

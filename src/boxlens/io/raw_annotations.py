@@ -14,7 +14,7 @@ from boxlens.core.arrays import Flags, Floats, Ints
 from boxlens.core.boxes import BoxTable
 from boxlens.core.errors import InputError
 from boxlens.core.geometry import Convention
-from boxlens.core.notices import Notice
+from boxlens.core.notices import Notice, Question
 from boxlens.core.table import object_column
 from boxlens.core.wording import listed, number_of
 
@@ -34,6 +34,8 @@ class ImageRef:
     """COCO's image id. It equals `name` where the file gives nothing else."""
     alias: str | None = None
     """A second name, tried when `name` cannot be paired."""
+    is_labelled: bool = True
+    """False for an image that the file lists although nobody has annotated it."""
     sequence: str | None = None
     frame: int | None = None
     fields: Mapping[str, object] = field(default_factory=dict, compare=False)
@@ -72,6 +74,7 @@ class RawAnnotations(BoxTable):
     names: Mapping[str, str] = field(default_factory=dict)
     """The class list: class names by class id."""
     notices: tuple[Notice, ...] = ()
+    questions: tuple[Question, ...] = ()
     anonymous: bool = False
     """There is one image, and its name says little: it is that of the file, which is often just labels.txt."""
     outlines: bool = False
@@ -269,5 +272,6 @@ def joined(parts: Sequence[RawAnnotations], shown: str) -> RawAnnotations:
         place=lambda row: parts[part_of[row]].place(int(row - starts[part_of[row]])),
         has_scores=any(part.has_scores for part in parts),
         notices=tuple(notice for part in parts for notice in part.notices),
+        questions=tuple(question for part in parts for question in part.questions),
         anonymous=False,
     )

@@ -84,7 +84,8 @@ class _Renamer:
         notices = tuple(replace(notice, text=renamed_in(notice.text, self._changed)) for notice in data.notices)
         data = with_short_image_names(replace(data, images=images, notices=notices))
         stamps = {self._file(file): stamp for file, stamp in run.stamps.items()}
-        return replace(run, data=data, gt=gt, pred=pred, photos=photos, stamps=stamps)
+        given = {role: self._source(source) for role, source in run.given.items()}
+        return replace(run, data=data, gt=gt, pred=pred, photos=photos, stamps=stamps, given=given)
 
     def _source(self, source: AnnotationSource) -> AnnotationSource:
         if source.arrays is None and source not in self._sources:

@@ -7,6 +7,7 @@ from typing import Any
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.geometry import CONVENTIONS, Convention
+from boxlens.core.notices import AS_WRITTEN
 from boxlens.io.fixes import parse_fixes
 
 ROLE_NOUNS = {"gt": "labels", "pred": "predictions"}
@@ -33,6 +34,8 @@ class AnnotationSource:
     """Others will see what is read from it, so image names that are absolute paths are shortened."""
     keypoints: tuple[int, int] | None = None
     """For pose rows, from the class list: the number of keypoints, and of values for each."""
+    all_images: bool = False
+    """For writing the labels: no image is left out for lack of predictions."""
 
     def __post_init__(self) -> None:
         if self.box is not None and self.box not in CONVENTIONS:
@@ -42,6 +45,14 @@ class AnnotationSource:
     @property
     def noun(self) -> str:
         return "other labels" if self.as_labels else ROLE_NOUNS[self.role]
+
+    @property
+    def is_as_written(self) -> bool:
+        return AS_WRITTEN in self.fixes
+
+    def named_by_fix(self, fix: str) -> str | None:
+        """The NAME of a fix such as `split=NAME`."""
+        return next((each.partition("=")[2] for each in reversed(self.fixes) if each.startswith(f"{fix}=")), None)
 
     def flag(self, option: str) -> str:
         """The command-line flag that sets `option` for this source, such as `--gt-format`."""

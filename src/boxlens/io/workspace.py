@@ -21,8 +21,6 @@ class Workspace:
     runs: Mapping[str, Run]
     image: str | None = None
     settings: Settings = DEFAULTS
-    counts_all: bool = True
-    """Nobody has chosen a confidence, so the app opens at one that keeps every prediction."""
     raw_example: tuple[str, str] | None = None
     """A run and an image that show what suppression is for."""
 
@@ -54,6 +52,5 @@ def samples() -> Workspace:
         named_runs(shareable(runs)),
         image="horse.jpg",
         settings=Settings(conf=0.7),
-        counts_all=False,
         raw_example=("raw-candidates.csv", "coins.jpg"),
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from boxlens.app.state.url_state import last_values
-from boxlens.app.state.view import View, current_view, score_range
+from boxlens.app.state.view import View, current_view
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.settings import Query
 from boxlens.core.wording import quoted
@@ -82,7 +82,7 @@ def open_workspace(workspace: Workspace, keep_view: bool = False) -> None:
     if keep_view:
         query = query_of(before)
         # A fix may change what the scores are, and then the old confidence means nothing.
-        if score_range(before.evaluator) != score_range(workspace.runs[before.run].evaluator):
+        if before.evaluator.score_range() != workspace.runs[before.run].evaluator.score_range():
             query["conf"] = repr(view.settings.conf)
         _follow(view, query)
     st.session_state["view"] = view

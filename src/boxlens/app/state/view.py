@@ -1,6 +1,5 @@
 """The state of one browser session: its data, its settings and its selection."""
 
-import math
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -21,16 +20,6 @@ from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.lookup import IOU_STEPS
 from boxlens.io.workspace import Workspace, samples
-
-
-def score_range(evaluator: Evaluator) -> tuple[float, float]:
-    """The ends of the confidence slider."""
-    return evaluator.cached(_score_range)
-
-
-def _score_range(evaluator: Evaluator) -> tuple[float, float]:
-    score = evaluator.data.pred.score
-    return math.floor(score.min(initial=0) * 100) / 100, math.ceil(score.max(initial=1) * 100) / 100
 
 
 @dataclass
@@ -63,8 +52,7 @@ class View:
     def of(cls, workspace: Workspace) -> "View":
         view = cls(workspace, next(iter(workspace.runs)), workspace.settings)
         view.set_iou(workspace.settings.iou)
-        if workspace.counts_all:
-            view.set_conf(score_range(view.evaluator)[0])
+        view.set_conf(view.before_nms.conf)
         if workspace.settings.nms:
             view.duplicates.tried = workspace.settings.nms
         if workspace.image:

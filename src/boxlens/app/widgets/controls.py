@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from boxlens.app.state.view import View, score_range
+from boxlens.app.state.view import View
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.text import literal
 from boxlens.core.dataset import Dataset
@@ -94,7 +94,7 @@ def iou_slider(view: View, meaning: str | None = None) -> None:
 
 
 def confidence_slider(name: str, key: str, evaluation: Evaluation, apply: Callable[[float], None]) -> None:
-    (low, high), conf = score_range(evaluation.evaluator), evaluation.conf
+    (low, high), conf = evaluation.evaluator.score_range(), evaluation.conf
     decimals = len(threshold_text(conf).partition(".")[2])
     st.slider(
         name,

@@ -1,6 +1,6 @@
 """Average precision, and COCO's twelve numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ from boxlens.core.boxes import Boxes
 from boxlens.core.dataset import Dataset
 from boxlens.core.geometry import ratio
 from boxlens.core.protocols import Protocol
+from boxlens.core.wording import number_of
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.matcher import Matches
@@ -18,6 +19,8 @@ from boxlens.engine.matcher import Matches
 COCO_THRESHOLDS = np.linspace(0.5, 0.95, 10)
 RECALL_GRIDS = {101: np.linspace(0, 1, 101), 11: np.arange(0, 1.1, 0.1)}
 
+COCO_CAP = 100
+"""COCO's twelve numbers see only so many predictions an image and class. No other figure has a cap."""
 IOU_SWEEP = np.arange(5, 100, 5) / 100
 SIZES = {"small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, 1e10)}
 COCO_NAMES = {
@@ -68,28 +71,19 @@ class Ranking:
         self.place = np.empty_like(self.order)
         self.place[self.order] = np.arange(len(pred))
         self.class_starts = np.searchsorted(pred.class_index[self.order], np.arange(len(data.classes) + 1))
-        self._pred, self._cap, self._recall_points = pred, protocol.cap or len(pred), protocol.recall_points
-        can_pass_cap = np.bincount(pred.image).max(initial=0) > self._cap
-        self.within_cap: Flags = self.place_in_image < self._cap if can_pass_cap else np.ones(len(pred), bool)
-
-    @cached_property
-    def _by_image(self) -> Ints:
-        return sorted_by(self.order, self._pred.image)
+        self._pred, self._recall_points = pred, protocol.recall_points
+        self._has_scores = data.has_scores
 
     @cached_property
     def place_in_image(self) -> Ints:
-        return self._places_in_image(self._by_image)
-
-    def _places_in_image(self, rows: Ints) -> Ints:
-        places = np.zeros_like(self.order)
+        """Each prediction's rank among those of its image and class, from 0."""
+        rows, places = sorted_by(self.order, self._pred.image), np.zeros_like(self.order)
         places[rows] = position_in_group(self._pred.image[rows], self._pred.class_index[rows])
         return places
 
-    def capped(self, preds: Flags) -> Flags:
-        """Those of `preds` that AP would see if there were no others."""
-        if self.within_cap.all():
-            return preds
-        return preds & (self._places_in_image(self._by_image[preds[self._by_image]]) < self._cap)
+    def within(self, cap: int | None) -> Flags:
+        """The `cap` most confident predictions of each image and class; or all."""
+        return np.ones(len(self._pred), bool) if cap is None else self.place_in_image < cap
 
     def count_up(self, preds: Flags) -> Ints:
         """How many of `preds` stand before each place."""
@@ -104,8 +98,10 @@ class Ranking:
             objects: `(classes,)` numbers of objects.
 
         Returns:
-            `(classes,)`, with NaN for a class without objects.
+            `(classes,)`, with NaN for a class without objects, and for all where there are no scores to rank by.
         """
+        if not self._has_scores:
+            return np.full(len(objects), np.nan)
         places = np.sort(self.place[hits])
         matched = np.sort(np.concatenate([places, self.place[on_ignored]]))
         matched = matched[counted[matched + 1] > counted[matched]]
@@ -136,6 +132,11 @@ class Averages:
     objects: Ints
 
 
+def has_sizes(data: Dataset) -> bool:
+    """Whether boxes have areas in true pixels, and so can be small, medium or large."""
+    return not data.images.size_is_assumed.any()
+
+
 def ranking_of(evaluator: Evaluator, protocol: Protocol) -> Ranking:
     return evaluator.cached(_ranking, protocol)
 
@@ -144,21 +145,23 @@ def _ranking(evaluator: Evaluator, protocol: Protocol) -> Ranking:
     return Ranking(evaluator.data, protocol)
 
 
-def _in_range(evaluator: Evaluator, protocol: Protocol, size: str | None) -> tuple[Flags, Ints, Ints]:
+def _in_range(evaluator: Evaluator, protocol: Protocol, size: str | None, cap: int | None) -> tuple[Flags, Ints, Ints]:
     """What no threshold changes: the objects that count, their number by class, and `count_up` of the predictions."""
     data = evaluator.data
     ranking, (low, high) = ranking_of(evaluator, protocol), SIZES[size] if size else (0, np.inf)
     gt_fits, pred_fits = ((low <= b.size_area) & (b.size_area <= high) for b in (data.gt, data.pred))
-    wanted = gt_fits & ~data.gt.ignored
+    wanted = gt_fits & ~data.gt.ignored & (size is None or has_sizes(data))
     objects = np.bincount(data.gt.class_index[wanted], minlength=len(data.classes))
-    return wanted, objects, ranking.count_up(ranking.within_cap & pred_fits)
+    return wanted, objects, ranking.count_up(ranking.within(cap) & pred_fits)
 
 
-def averages(evaluator: Evaluator, protocol: Protocol, thresholds: Floats, size: str | None = None) -> Averages:
+def averages(
+    evaluator: Evaluator, protocol: Protocol, thresholds: Floats, size: str | None = None, cap: int | None = None
+) -> Averages:
     """AP over all scores at each of the `(T,)` IoU thresholds, for the objects of one of `SIZES` or for all."""
     ranking = ranking_of(evaluator, protocol)
-    wanted, objects, counted = evaluator.cached(_in_range, protocol, size)
-    matches = evaluator.matcher(protocol).match_within(thresholds, ranking.within_cap, wanted)
+    wanted, objects, counted = evaluator.cached(_in_range, protocol, size, cap)
+    matches = evaluator.matcher(protocol).match_within(thresholds, ranking.within(cap), wanted)
     ap = [ranking.class_aps(found.hits.pred, found.on_ignored.pred, counted, objects) for found in matches]
     return Averages(np.array(ap), matches, objects)
 
@@ -188,13 +191,42 @@ def _aps_by_threshold(evaluator: Evaluator, protocol: Protocol) -> Floats:
 def coco_summary(evaluation: Evaluation) -> dict[str, float | None]:
     """pycocotools' twelve numbers by the keys of `COCO_NAMES`, with None for its -1. Empty under another protocol."""
     protocol = evaluation.protocol
-    return dict(evaluation.evaluator.cached(_coco_summary, protocol)) if protocol.coco_summary else {}
+    return dict(as_pycocotools(evaluation.evaluator).cached(_coco_summary, protocol)) if protocol.coco_summary else {}
+
+
+def coco_notes(evaluation: Evaluation) -> list[str]:
+    """Where the twelve numbers see this data differently from every other figure."""
+    data, notes = evaluation.data, list[str]()
+    if not evaluation.protocol.coco_summary:
+        return notes
+    if cut := int((ranking_of(evaluation.evaluator, evaluation.protocol).place_in_image >= COCO_CAP).sum()):
+        notes.append(
+            f"As in pycocotools, COCO's twelve numbers see only {COCO_CAP} predictions an image and class, which "
+            f"leaves out {cut:,} here. The counts, mAP and each class's AP use all."
+        )
+    if data.gt.ignore is not None and (ignored := int(data.gt.ignore.sum())):
+        marked = number_of(ignored, "label that is", "labels that are")
+        notes.append(f"As in pycocotools, COCO's twelve numbers count as objects the {marked} marked ignore.")
+    return notes
+
+
+def as_pycocotools(evaluator: Evaluator) -> Evaluator:
+    """pycocotools does not heed `ignore`, so for it those labels are ordinary objects."""
+    ignore = evaluator.data.gt.ignore
+    return evaluator.cached(_without_ignore) if ignore is not None and ignore.any() else evaluator
+
+
+def _without_ignore(evaluator: Evaluator) -> Evaluator:
+    gt = evaluator.data.gt
+    return Evaluator(replace(evaluator.data, gt=replace(gt, crowd=gt.crowd & ~np.asarray(gt.ignore), ignore=None)))
 
 
 def _coco_summary(evaluator: Evaluator, protocol: Protocol) -> dict[str, float | None]:
     data, place_in_image = evaluator.data, ranking_of(evaluator, protocol).place_in_image
 
-    def recall(found: Averages, cap: float = np.inf) -> float | None:
+    def recall(found: Averages, cap: int = COCO_CAP) -> float | None:
+        if not data.has_scores and place_in_image.max(initial=0) >= cap:
+            return None
         found_classes = [data.gt.class_index[m.hits.gt[place_in_image[m.hits.pred] < cap]] for m in found.matches]
         hits = [np.bincount(class_index, minlength=len(data.classes)) for class_index in found_classes]
         return mean_of_known(ratio(hits, found.objects, np.nan))
@@ -208,11 +240,11 @@ def _coco_summary(evaluator: Evaluator, protocol: Protocol) -> dict[str, float |
         }
 
     def of_size(size: str) -> dict[str, float | None]:
-        found = averages(evaluator, protocol, COCO_THRESHOLDS, size)
+        found = averages(evaluator, protocol, COCO_THRESHOLDS, size, COCO_CAP)
         return {f"ap_{size}": mean_of_known(found.ap), f"ar_{size}": recall(found)}
 
     # One size range at a time: with millions of objects, the ten matches of each are large.
-    numbers = overall(averages(evaluator, protocol, COCO_THRESHOLDS))
+    numbers = overall(averages(evaluator, protocol, COCO_THRESHOLDS, cap=COCO_CAP))
     for size in SIZES:
         numbers |= of_size(size)
     return {name: numbers[name] for name in COCO_NAMES}

@@ -10,7 +10,7 @@ from boxlens.core.settings import Settings, Stage
 from boxlens.core.wording import ratio_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
-from boxlens.engine.metrics.average_precision import SIZES, class_aps, mean_of_known
+from boxlens.engine.metrics.average_precision import SIZES, class_aps, has_sizes, mean_of_known
 from boxlens.engine.metrics.counts import Counts, count_by
 
 SIZE_TITLES = ("Small (< 32² px)", "Medium", "Large (≥ 96² px)")
@@ -75,7 +75,12 @@ def by_image(evaluation: Evaluation) -> tuple[Ints, Ints]:
 
 
 def by_size(evaluation: Evaluation, class_index: int | None = None) -> list[Group]:
-    """The counts add up to the totals. AP follows COCO, which matches again for each range."""
+    """The counts add up to the totals. AP follows COCO, which matches again for each range.
+
+    Empty where the images' sizes are unknown.
+    """
+    if not has_sizes(evaluation.data):
+        return []
     of_classes = _by_class_and_size(evaluation)
     counts = of_classes.sum(axis=0) if class_index is None else of_classes[class_index]
     return [

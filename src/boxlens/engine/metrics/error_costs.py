@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from boxlens.core.arrays import Flags, Floats, Ints, group_starts
-from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import Protocol
 from boxlens.core.settings import Settings
 from boxlens.engine.evaluation import Evaluation
@@ -28,7 +27,12 @@ _DELETED = (Reason.DUPLICATE, Reason.LOOSE_WRONG_CLASS, Reason.BACKGROUND)
 
 
 def error_costs(evaluation: Evaluation, class_index: int | None = None) -> dict[str, float]:
-    """For each key of `FIXES`, the gain in mean AP, or in one class's AP. Like AP, it is over all scores."""
+    """For each key of `FIXES`, the gain in mean AP, or in one class's AP. Like AP, it is over all scores.
+
+    Empty for predictions without scores, which have no AP.
+    """
+    if not evaluation.data.has_scores:
+        return {}
     fixed = evaluation.evaluator.recent(128, _fixed_aps, evaluation.settings.at_confidence(-np.inf))
     before = mean_ap(class_aps(evaluation), class_index) or 0.0
     return {key: max(0.0, (mean_ap(fixed[key], class_index) or 0.0) - before) for key in FIXES}
@@ -48,13 +52,13 @@ def _fixed_aps(evaluator: Evaluator, settings: Settings) -> dict[str, Floats]:
     free[taken] = False
 
     # Of the errors on one unmatched object, the most confident becomes a true positive and the others are deleted.
-    claims = np.flatnonzero(np.isin(found.reason, _PROMOTED) & ranking.within_cap)
+    claims = np.flatnonzero(np.isin(found.reason, _PROMOTED))
     claims = claims[free[found.partner[claims]]]
     claims = claims[np.lexsort((-data.pred.score[claims], found.partner[claims]))]
     winners = claims[group_starts(found.partner[claims])]
 
     def kept_without(reason: Reason) -> Flags:
-        kept: Flags = ranking.within_cap & (found.reason != reason)
+        kept: Flags = found.reason != reason
         return kept
 
     def aps(order: Ranking, kept: Flags, promoted: Ints, counts: Ints = objects) -> Floats:
@@ -66,13 +70,13 @@ def _fixed_aps(evaluator: Evaluator, settings: Settings) -> dict[str, Floats]:
     fixed["loose"] = aps(ranking, kept_without(Reason.LOOSE), loose)
     corrected = data.pred.class_index.copy()
     corrected[misnamed] = data.gt.class_index[found.partner[misnamed]]
-    renamed = Dataset(data.gt, replace(data.pred, class_index=corrected), data.images, data.classes)
+    renamed = replace(data, pred=replace(data.pred, class_index=corrected))
     reranked = Ranking(renamed, protocol, evaluator.cached(_by_score, protocol))
     fixed["wrong_class"] = aps(reranked, kept_without(Reason.WRONG_CLASS), misnamed)
 
     free[found.partner[winners]] = False
     left = objects - np.bincount(data.gt.class_index[free], minlength=len(objects))
-    fixed[MISSED] = aps(ranking, ranking.within_cap, nobody, left)
+    fixed[MISSED] = aps(ranking, ranking.within(None), nobody, left)
     # A class that loses all its objects but keeps false positives has gained nothing.
     fixed[MISSED][(left == 0) & (objects > 0) & (np.diff(ranking.class_starts) > 0)] = 0
     return fixed

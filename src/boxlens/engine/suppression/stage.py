@@ -70,7 +70,7 @@ def with_outcome(data: Dataset, setting: Suppression, outcome: SuppressionOutcom
     pred, kept = replace(data.pred, numbering=data.pred.number), outcome.kept
     by = (np.cumsum(kept) - 1)[outcome.by[~kept]]
     after = replace(pred, score=outcome.score)[kept]
-    return Dataset(data.gt, after, data.images, data.classes, data.notices, Suppressed(setting, pred[~kept], by))
+    return replace(data, pred=after, suppressed=Suppressed(setting, pred[~kept], by))
 
 
 def suppress(data: Dataset, setting: Suppression) -> Dataset:

@@ -69,7 +69,8 @@ def _rebased(data: Dataset, images: list[str], classes: tuple[str, ...], gt_rows
         return boxes[rows[np.argsort(boxes.image[rows], kind="stable")]]
 
     infos = data.images.select(_positions(images, image_names))
-    return Dataset(moved(data.gt, np.isin(data.gt.row, gt_rows)), moved(data.pred, True), infos, classes, data.notices)
+    gt, pred = moved(data.gt, np.isin(data.gt.row, gt_rows)), moved(data.pred, True)
+    return replace(data, gt=gt, pred=pred, images=infos, classes=classes)
 
 
 def _left_out(a: Dataset, b: Dataset, images: list[str], gt_rows: Ints) -> Iterator[str]:

@@ -17,7 +17,7 @@ from boxlens.core.protocols import Protocol
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.matcher import Matches
-from boxlens.engine.metrics.average_precision import RECALL_GRIDS, Ranking, ranking_of
+from boxlens.engine.metrics.average_precision import COCO_CAP, RECALL_GRIDS, Ranking, as_pycocotools, ranking_of
 
 RESAMPLES = 1000
 SEED = 0
@@ -70,24 +70,36 @@ def resampled_counts(evaluation: Evaluation) -> Floats:
     return counts.reshape(3, classes, RESAMPLES)
 
 
-def resampled_aps(evaluation: Evaluation, thresholds: Floats, progress: Callable[[float], None]) -> Floats:
-    """`(classes, resamples)`: AP, averaged over the thresholds. NaN where no object of the class was drawn."""
+def resampled_aps(
+    evaluation: Evaluation, thresholds: Floats, progress: Callable[[float], None], official: bool = False
+) -> Floats:
+    """`(classes, resamples)`: AP, averaged over the thresholds. NaN where no object of the class was drawn.
+
+    With `official`, as pycocotools sees the data: with its cap, and with no label ignored for its `ignore`.
+    """
+    if not evaluation.data.has_scores:
+        return np.full((len(evaluation.data.classes), RESAMPLES), np.nan)
+    evaluator, cap = (as_pycocotools(evaluation.evaluator), COCO_CAP) if official else (evaluation.evaluator, None)
     # AP does not depend on the confidence threshold, so the last few results are cached.
-    return evaluation.evaluator.recent(
-        _CACHED_RESULTS, _resample_aps, evaluation.protocol, tuple(thresholds), progress=progress
+    return evaluator.recent(
+        _CACHED_RESULTS, _resample_aps, evaluation.protocol, tuple(thresholds), cap, progress=progress
     )
 
 
 def _resample_aps(
-    evaluator: Evaluator, protocol: Protocol, thresholds: tuple[float, ...], progress: Callable[[float], None]
+    evaluator: Evaluator,
+    protocol: Protocol,
+    thresholds: tuple[float, ...],
+    cap: int | None,
+    progress: Callable[[float], None],
 ) -> Floats:
     data, matcher = evaluator.data, evaluator.matcher(protocol)
     classes, images = len(data.classes), len(data.images)
     ranking, wanted = ranking_of(evaluator, protocol), ~data.gt.ignored
     object_table = _by_image(data.gt.class_index[wanted], data.gt.image[wanted], classes, images)
     streaks = [
-        _streaks(data, ranking, found)
-        for found in matcher.match_within(np.array(thresholds), ranking.within_cap, wanted)
+        _streaks(data, ranking, found, cap)
+        for found in matcher.match_within(np.array(thresholds), ranking.within(cap), wanted)
     ]
     parts: list[Floats] = []
     batch_size = _batch_size(max(images, *(right.shape[0] for right, _, _ in streaks)))
@@ -104,7 +116,7 @@ def _resample_aps(
     return np.hstack(parts)
 
 
-def _streaks(data: Dataset, ranking: Ranking, matches: Matches) -> tuple[csr_array, csr_array, Ints]:
+def _streaks(data: Dataset, ranking: Ranking, matches: Matches, cap: int | None) -> tuple[csr_array, csr_array, Ints]:
     """Cuts each class's ranking into pieces that end after a streak of true positives, where precision can peak.
 
     Returns:
@@ -112,7 +124,7 @@ def _streaks(data: Dataset, ranking: Ranking, matches: Matches) -> tuple[csr_arr
         of each class's pieces.
     """
     right, wrong = matches.right_and_wrong(data)
-    rows = ranking.order[((right | wrong) & ranking.within_cap)[ranking.order]]
+    rows = ranking.order[((right | wrong) & ranking.within(cap))[ranking.order]]
     hit, class_index, image = right[rows], data.pred.class_index[rows], data.pred.image[rows]
     ends = np.flatnonzero(hit & np.roll(group_starts(hit, class_index), -1))
     piece = np.searchsorted(ends, np.arange(len(rows)))

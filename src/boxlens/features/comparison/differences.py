@@ -52,10 +52,12 @@ class Differences:
         self.coco = self._coco(lambda share: progress(first + (1 - first) * share)) if has_coco else {}
         """COCO's twelve numbers; none under another protocol."""
 
-    def _resampled_aps(self, thresholds: Floats, progress: Callable[[float], None]) -> list[Floats]:
+    def _resampled_aps(
+        self, thresholds: Floats, progress: Callable[[float], None], official: bool = False
+    ) -> list[Floats]:
         a, b = self.comparison.evaluations
-        first = resampled_aps(a, thresholds, lambda share: progress(share / 2))
-        return [first, resampled_aps(b, thresholds, lambda share: progress((1 + share) / 2))]
+        first = resampled_aps(a, thresholds, lambda share: progress(share / 2), official)
+        return [first, resampled_aps(b, thresholds, lambda share: progress((1 + share) / 2), official)]
 
     @cached_property
     def _images_of_class(self) -> Ints:
@@ -68,6 +70,8 @@ class Differences:
         return len(np.unique(gt.image[~gt.ignored])) if class_index is None else int(self._images_of_class[class_index])
 
     def _with_interval(self, difference: Difference, a: Floats, b: Floats, class_index: int | None) -> Difference:
+        if difference.change is None:
+            return difference
         changes = (b - a)[~np.isnan(b - a)]
         if self._images(class_index) < FEWEST_IMAGES or not len(changes):
             return replace(difference, too_few_images=True)
@@ -107,7 +111,7 @@ class Differences:
         a, b = map(coco_summary, self.comparison.evaluations)
         found = {key: Difference(title, a[key], b[key]) for key, title in COCO_NAMES.items()}
         if self.resamples_coco:
-            first, second = map(_class_mean, self._resampled_aps(COCO_THRESHOLDS, progress))
+            first, second = map(_class_mean, self._resampled_aps(COCO_THRESHOLDS, progress, official=True))
             found["ap"] = self._with_interval(found["ap"], first, second, None)
         return found
 

@@ -84,7 +84,7 @@ class Sweep:
             rescored = replace(data, pred=replace(data.pred, score=outcome.score))
             matcher, ranking = Matcher(rescored, matcher.protocol, self._fitting), Ranking(rescored, matcher.protocol)
             counted = Evaluation(Evaluator(rescored), evaluation.settings).counted
-        counted, ranked = outcome.kept & counted, ranking.capped(outcome.kept)
+        counted, ranked = outcome.kept & counted, outcome.kept
         matches, for_ap = (
             matcher.match_within(np.array([evaluation.iou]), preds, ~data.gt.ignored)[0] for preds in (counted, ranked)
         )

@@ -85,14 +85,13 @@ def _facts(judged: Sequence[Evaluation], letters: Sequence[str]) -> dict[str, st
 
     data, protocol = judged[0].data, judged[0].protocol
     photos = sum(image.photo is not None for image in data.images)
-    cap = f"; AP sees at most {protocol.cap} predictions an image and class" if protocol.cap else ""
     ignored = int(data.gt.ignored.sum())
     more = f", and {ignored:,} more ignored as a crowd or as difficult" * bool(ignored)
     return {
         "Images": f"{len(data.images):,}, with {number_of(photos, 'photo')}",
         "Objects": f"{len(data.gt) - ignored:,}{more}",
         "Predicted boxes": each([f"{len(run.data.pred):,}" for run in judged]),
-        "Protocol": f"{protocol.title}. {protocol.rule.summary}; {protocol.averaging}{cap}",
+        "Protocol": f"{protocol.title}. {protocol.rule.summary}; {protocol.averaging}",
         "IoU threshold": threshold_text(judged[0].iou),
         "Confidence threshold": each([threshold_text(run.conf) for run in judged]) + ". AP is over all scores",
         "Suppression": each([run.data.suppression or "none" for run in judged]),

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from boxlens.core.arrays import Flags, Floats, Ints, group_starts
+from boxlens.core.arrays import Floats, Ints
 from boxlens.core.boxes import Boxes
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
@@ -13,8 +13,10 @@ from boxlens.core.wording import listed, number_of
 from boxlens.io.fixes import parse_fixes
 from boxlens.io.limits import MAX_CLASSES, MAX_IMAGES, check_box_count, check_count
 from boxlens.io.pairing.classes import pair_classes
+from boxlens.io.pairing.coverage import judged_images
 from boxlens.io.pairing.images import PairedImages
 from boxlens.io.pairing.pixels import in_fractions, needs_size, pixel_boxes, pixel_corners, with_score_moved
+from boxlens.io.pairing.repeats import appended_rows, repeats
 from boxlens.io.raw_annotations import RawAnnotations
 from boxlens.io.source import AnnotationSource
 
@@ -35,26 +37,24 @@ def assemble(paired: PairedImages, gt_source: AnnotationSource, pred_source: Ann
     pred = _boxes(paired.pred, pred_source, classes.pred_class_index, paired, notices)
     if "drop-unlabelled" in pred_source.fixes:
         pred = pred[np.isin(pred.class_index, gt.class_index)]
-    data = Dataset(gt, pred, paired.images, classes.classes, tuple(notices))
-    shown = _shown_images(paired, gt_source, pred_source)
+    data = Dataset(
+        gt,
+        pred,
+        paired.images,
+        classes.classes,
+        tuple(notices),
+        has_scores=paired.pred.has_scores or not len(pred),
+        scores_were_percent="percent" in pred_source.fixes,
+    )
+    shown = judged_images(paired, gt_source, pred_source)
     return data if shown.all() else data.on_images(np.flatnonzero(shown))
-
-
-def _shown_images(paired: PairedImages, gt_source: AnnotationSource, pred_source: AnnotationSource) -> Flags:
-    shown = np.ones(len(paired.images), dtype=bool)
-    for source, other_has in ((gt_source, paired.predicted), (pred_source, paired.labelled)):
-        if "drop-unpaired" in source.fixes:
-            shown &= other_has
-    if not shown.any():
-        raise InputError(f"No image is in both {gt_source.shown} and {pred_source.shown}.")
-    return shown
 
 
 def _with_sizes(
     paired: PairedImages, gt_source: AnnotationSource, pred_source: AnnotationSource, notices: list[Notice]
 ) -> PairedImages:
     """IoU does not change with scale, so an image that has only fractions can do without its true size."""
-    unknown = np.isnan(paired.images.size[:, 0]) & _shown_images(paired, gt_source, pred_source)
+    unknown = np.isnan(paired.images.size[:, 0]) & judged_images(paired, gt_source, pred_source)
     sources = [(paired.gt, gt_source), (paired.pred, pred_source)]
     all_fractions = all(in_fractions(raw, parse_fixes(source.fixes)) or not len(raw) for raw, source in sources)
     lacking = np.zeros_like(unknown)
@@ -71,8 +71,12 @@ def _with_sizes(
             )
     if not lacking.any():
         return paired
-    text = f"No size is known for {number_of(int(lacking.sum()), 'image')}. Matching is unaffected, but pixel figures"
-    notices.append(Notice(f"{text} and size ranges assume {NOMINAL_SIDE:g}×{NOMINAL_SIDE:g}. Add the photos."))
+    notices.append(
+        Notice(
+            f"No size is known for {number_of(int(lacking.sum()), 'image')}. Matching is unaffected, but there are no "
+            f"figures by size, and pixels assume {NOMINAL_SIDE:g}×{NOMINAL_SIDE:g}. Add the photos."
+        )
+    )
     sizes = np.where(lacking[:, None], NOMINAL_SIDE, paired.images.size)
     return replace(paired, images=replace(paired.images, size=sizes, size_is_assumed=lacking))
 
@@ -81,26 +85,31 @@ def _boxes(
     raw: RawAnnotations, source: AnnotationSource, class_index_of: Ints, paired: PairedImages, notices: list[Notice]
 ) -> Boxes:
     fixes = parse_fixes(source.fixes)
+    if "drop-appended" in fixes:
+        raw = raw[~appended_rows(raw)]
     raw = _usable(with_score_moved(raw, fixes), source, notices)
+    crowd = raw.crowd & ("crowds-as-objects" not in fixes)
+    ignore = None if raw.ignore is None or source.is_as_written else raw.ignore & ~crowd
     per_image = np.bincount(raw.image, minlength=1)
     if per_image.max() > MAX_BOXES_AN_IMAGE:
         name = paired.images.name[per_image.argmax()]
         raise InputError(f"{source.shown}: {name} has more than the limit of {MAX_BOXES_AN_IMAGE:,} boxes an image.")
-    xyxy, area = pixel_boxes(raw, source.box or raw.convention, paired.images.size, fixes)
+    xyxy, area = pixel_boxes(raw, source.box or raw.convention, paired.images, fixes)
     score: Floats = raw.score if raw.has_scores and source.role == "pred" else np.ones(len(raw))
     boxes = Boxes(
         xyxy,
         raw.image,
         class_index_of[raw.class_index],
         np.round(score / 100, 12) if "percent" in fixes else score,
-        raw.crowd,
+        crowd if ignore is None else crowd | ignore,
         raw.difficult,
         area,
         np.where(raw.size_area > 0, raw.size_area, area),
         raw.row,
-        corners=pixel_corners(raw, paired.images.size, fixes),
+        corners=pixel_corners(raw, paired.images, fixes),
         mask=raw.mask,
         track=raw.track,
+        ignore=ignore,
         fields=raw.fields,
     )
     if (np.diff(boxes.image) < 0).any():
@@ -115,28 +124,15 @@ def _usable(raw: RawAnnotations, source: AnnotationSource, notices: list[Notice]
     if source.role == "pred" and raw.has_scores:
         broken |= ~(np.abs(raw.score) < MAX_COORDINATE)
     elif source.role == "pred" and len(raw) and not source.as_labels:
-        text = f"{source.shown}: the predictions have no scores. Each counts as 1, so ranking and AP mean nothing."
+        text = f"{source.shown}: the predictions have no scores. Each counts as 1, and there is no AP."
         notices.append(Notice(f"{text} If they are a second set of labels, the app's Review page compares the two."))
     if not broken.any():
         return raw
     notices.append(
         Notice(
             f"Left out {number_of(int(broken.sum()), 'box', 'boxes')} of the {source.noun} with a missing, NaN or "
-            f"infinite coordinate or score, the first at {raw.place(int(raw.row[broken][0]))}."
+            f"infinite coordinate or score, the first at {raw.place(int(raw.row[broken][0]))}.",
+            unreadable=True,
         )
     )
     return raw[~broken]
-
-
-def repeats(boxes: Boxes) -> Flags:
-    """Boxes that equal an earlier one in image, class, corners and score."""
-    # One cheap sort of a digest spares the full sort for all but the few boxes that share theirs.
-    digest = boxes.image * np.pi + boxes.score + boxes.xyxy @ np.sqrt([2, 3, 5, 7])
-    digest = np.round(digest, 6)
-    ordered = np.sort(digest)
-    rows = np.flatnonzero(np.isin(digest, ordered[~group_starts(ordered)]))
-    keys = [column[rows] for column in (boxes.image, boxes.class_index, boxes.score, boxes.crowd, *boxes.xyxy.T)]
-    order = np.lexsort(keys)
-    repeated = np.zeros(len(boxes), dtype=bool)
-    repeated[rows[order]] = ~group_starts(*(key[order] for key in keys))
-    return repeated

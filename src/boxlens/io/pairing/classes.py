@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,8 +10,8 @@ import numpy as np
 
 from boxlens.core.arrays import Ints
 from boxlens.core.errors import InputError
-from boxlens.core.notices import Fix, Notice
-from boxlens.core.wording import listed
+from boxlens.core.notices import AS_WRITTEN, Fix, Notice
+from boxlens.core.wording import listed, quoted
 from boxlens.io.fixes import Fixes, parse_fixes
 from boxlens.io.pairing.images import natural_key
 from boxlens.io.raw_annotations import RawAnnotations
@@ -25,6 +26,14 @@ RENUMBERINGS = {
     "keep-ids": "as they are",
 }
 RENUMBERING_FIXES = (*RENUMBERINGS, "shift")
+# As `folded` spells them.
+_VOC_TO_COCO = {
+    "aeroplane": "airplane",
+    "motorbike": "motorcycle",
+    "sofa": "couch",
+    "tvmonitor": "tv",
+    "tv/monitor": "tv",
+}
 _ID = re.compile(r"(-?[0-9]{1,15})([.,]0+(e\+0+)?)?")
 
 
@@ -70,15 +79,38 @@ def pair_classes(
                 f"({listed(other_names)}). Put a classes.txt or data.yaml with it, or pass {source.flag('names')}."
             )
     declared = frozenset(gt.names.values())
-    if "fold-names" in (*gt_source.fixes, *pred_source.fixes):
-        spelling = {folded(name): name for name in reversed([*gt_names, *sorted(declared), *pred_names])}
-        gt_names, pred_names = ([spelling[folded(name)] for name in names] for names in (gt_names, pred_names))
+    used = {*gt_names, *pred_names}
+    spelling = _spellings(gt_names, pred_names, declared, gt_source, pred_source)
+    if merged := [f"{quoted(old)} as {quoted(new)}" for old, new in spelling.items() if old != new and old in used]:
+        gt_names, pred_names = ([spelling.get(name, name) for name in names] for names in (gt_names, pred_names))
+        if "fold-names" not in (*gt_source.fixes, *pred_source.fixes):
+            text = f"The predictions spell some of the labels' classes differently. Read {listed(merged, 6)}."
+            notices.append(Notice(text, Fix("Keep them apart", ("pred",), AS_WRITTEN)))
     classes = tuple(sorted({*gt_names, *pred_names}, key=lambda name: (natural_key(name), name)))
     position = {name: index for index, name in enumerate(classes)}
     gt_class_index, pred_class_index = (
         np.array([position[name] for name in names], np.intp) for names in (gt_names, pred_names)
     )
     return PairedClasses(classes, gt_class_index, pred_class_index, declared, tuple(notices))
+
+
+def _spellings(
+    gt_names: list[str], pred_names: list[str], declared: frozenset[str], gt: AnnotationSource, pred: AnnotationSource
+) -> dict[str, str]:
+    """For each name, the labels' spelling of its class. A source that uses two spellings means two classes."""
+    forced = "fold-names" in (*gt.fixes, *pred.fixes)
+    if not forced and (gt.is_as_written or pred.is_as_written):
+        return {}
+    groups: dict[str, list[str]] = defaultdict(list)
+    labelled, predicted = dict.fromkeys([*gt_names, *sorted(declared)]), dict.fromkeys(pred_names)
+    for name in labelled | predicted:
+        groups[_VOC_TO_COCO.get(key := folded(name), key)].append(name)
+    return {
+        name: names[0]
+        for names in groups.values()
+        if forced or all(sum(name in used for name in names) <= 1 for used in (labelled, predicted))
+        for name in names
+    }
 
 
 def _names_by_id(names: Mapping[str, str]) -> dict[int, str]:
@@ -102,7 +134,7 @@ def _class_names(
     if renumber:
         ids = _renumbered(ids, sorted(name_by_id), fixes)
     elif name_by_id and not set(ids) <= name_by_id.keys() and (source.role == "pred" or not raw.names):
-        ids = _renumbered_to_fit(ids, name_by_id, source, notices)
+        ids = ids if source.is_as_written else _renumbered_to_fit(ids, name_by_id, source, notices)
     if name_by_id and (unknown := sorted(set(ids) - name_by_id.keys())):
         text = f"{source.shown}: the class list has no name for the id {listed(map(str, unknown))}."
         notices.append(Notice(f"{text} Such a class goes by its number."))

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +15,7 @@ from boxlens.core.images import ImageInfo, Images
 from boxlens.core.notices import Notice
 from boxlens.core.wording import listed, number_of
 from boxlens.io.pairing.image_names import Pairing, pair_by_name
+from boxlens.io.parsing.splits import split_in
 from boxlens.io.photos import upright_size
 from boxlens.io.private_paths import without_folders
 from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name
@@ -32,10 +33,10 @@ class PairedImages:
     pred: RawAnnotations
     """In both, the `image` column indexes `images`."""
     images: Images
-    labelled: Flags
-    """`(images,)`: whether the labels cover the image, even if with no box."""
-    predicted: Flags
-    """`(images,)`: whether the prediction files list the image, even if with no box."""
+    unknown: Flags
+    """Nobody has labelled these, as the labels' own list of images shows, so they cannot be judged."""
+    photos_differ: bool
+    """Some photos are not of the size that the files state."""
     notices: tuple[Notice, ...]
 
 
@@ -99,20 +100,35 @@ def pair_images(
             if source is not NO_LABELS and source is not NO_PREDICTIONS
         ]
         raise InputError(f"There is no image or box in {' or '.join(named)}.")
-    infos = _describe(refs, len(gt.images), photo_of, notices, gt.anonymous if gt.images else pred.anonymous)
+    labelled = [flag and (index >= len(gt.images) or refs[index].is_labelled) for index, flag in enumerate(labelled)]
+    infos, photos_differ = _describe(
+        refs, len(gt.images), photo_of, notices, gt.anonymous if gt.images else pred.anonymous
+    )
 
     order = sorted(range(len(refs)), key=lambda index: _rank(refs[index], index < len(gt.images)))
     position = np.argsort(order)
     predicted = np.zeros(len(refs), dtype=bool)
     predicted[pred_position] = True
+    images = Images.from_rows(_uniquely_named([infos[index] for index in order]))
+    images = replace(images, labelled=np.array(labelled)[order], predicted=predicted[order])
     return PairedImages(
         gt=replace(gt, image=position[gt.image]),
         pred=replace(pred, image=position[np.array(pred_position, np.intp)[pred.image]]),
-        images=Images.from_rows(_uniquely_named([infos[index] for index in order])),
-        labelled=np.array(labelled)[order],
-        predicted=predicted[order],
+        images=images,
+        unknown=~images.labelled & format_of(gt).lists_images & _lists_images(gt),
+        photos_differ=photos_differ,
         notices=tuple(notices),
     )
+
+
+def _lists_images(gt: RawAnnotations) -> bool:
+    """A bare list of COCO records mentions only the images that have boxes."""
+    return any(ref.id != ref.name for ref in gt.images)
+
+
+def _fields(ref: ImageRef) -> Mapping[str, object]:
+    split = split_in(ref.name.replace("\\", "/").rpartition("/")[0])
+    return {"split": split, **ref.fields} if split else ref.fields
 
 
 def _with_id(ref: ImageRef) -> str:
@@ -182,7 +198,8 @@ def _without_copies(photos: Sequence[File], paired: set[int]) -> list[File]:
 
 def _describe(
     refs: list[ImageRef], gt_image_count: int, photo_of: dict[int, File], notices: list[Notice], use_photo_names: bool
-) -> list[ImageInfo]:
+) -> tuple[list[ImageInfo], bool]:
+    """Also whether any photo differs from its stated size."""
     infos, damaged, resized = [], [], []
     # A stated size is trusted, since the boxes were drawn at it. Opening a sample of photos shows a mismatch.
     checked = set(list(photo_of)[:: len(photo_of) // _SIZES_CHECKED + 1])
@@ -200,13 +217,13 @@ def _describe(
                 size = size or actual
         name = clean_name(photo.basename) if photo and use_photo_names else ref.name
         origin = index if index < gt_image_count else None
-        infos.append(ImageInfo(name, size, photo, ref.id, False, origin, ref.sequence, ref.frame, ref.fields))
+        infos.append(ImageInfo(name, size, photo, ref.id, False, origin, ref.sequence, ref.frame, _fields(ref)))
     if damaged:
         notices.append(Notice(f"{number_of(len(damaged), 'photo')} cannot be shown. {damaged[0]}"))
     if resized:
         text = f"Photos differ from the size that the files state ({listed(resized, 2)})."
         notices.append(Notice(f"{text} They are stretched to it; if the boxes look wrong, they were turned or cut."))
-    return infos
+    return infos, bool(resized)
 
 
 def _uniquely_named(infos: list[ImageInfo]) -> tuple[ImageInfo, ...]:

@@ -4,12 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from boxlens.core.arrays import Floats
+from boxlens.core.arrays import Floats, Ints
+from boxlens.core.errors import InputError
 from boxlens.core.geometry import Convention, area, to_xyxy
+from boxlens.core.images import Images
 from boxlens.io.fixes import Fixes
+from boxlens.io.photos import upright_size
 from boxlens.io.raw_annotations import RawAnnotations
+from boxlens.io.readers.registry import format_of
 
-_RESIZINGS = ("resized", "letterbox", "longest-side")
+_RESIZINGS = ("resized", "letterbox", "longest-side", "photo-pixels")
 
 
 def in_fractions(raw: RawAnnotations, fixes: Fixes) -> bool:
@@ -30,13 +34,13 @@ def with_score_moved(raw: RawAnnotations, fixes: Fixes) -> RawAnnotations:
     return raw
 
 
-def pixel_boxes(raw: RawAnnotations, convention: Convention, sizes: Floats, fixes: Fixes) -> tuple[Floats, Floats]:
+def pixel_boxes(raw: RawAnnotations, convention: Convention, images: Images, fixes: Fixes) -> tuple[Floats, Floats]:
     """Converts N raw boxes to pixels.
 
     Args:
-        raw: The boxes, with an `image` column that indexes `sizes`.
+        raw: The boxes, with an `image` column that indexes `images`.
         convention: How to read `raw.numbers`.
-        sizes: `(images, 2)` widths and heights.
+        images: The paired images, for their sizes.
         fixes: The source's parsed fixes.
 
     Returns:
@@ -44,44 +48,52 @@ def pixel_boxes(raw: RawAnnotations, convention: Convention, sizes: Floats, fixe
     """
     xyxy = to_xyxy(raw.numbers, convention)
     if moves := _moves_points(raw, fixes):
-        xyxy = _pixel_points(xyxy.reshape(-1, 2, 2), raw, sizes, fixes).reshape(-1, 4)
+        xyxy = _pixel_points(xyxy.reshape(-1, 2, 2), raw, images, fixes).reshape(-1, 4)
     if "sort-corners" in fixes:
         xyxy = np.sort(xyxy.reshape(-1, 2, 2), axis=1).reshape(-1, 4)
     if "clip" in fixes:
-        xyxy = np.fmin(np.maximum(xyxy, 0), np.tile(sizes, 2)[raw.image])
+        xyxy = np.fmin(np.maximum(xyxy, 0), np.tile(images.size, 2)[raw.image])
     if convention == "ltwh" and not (moves or "sort-corners" in fixes or "clip" in fixes):
         width, height = np.maximum(raw.numbers[:, 2:], 0).T
         return xyxy, width * height
     return xyxy, area(xyxy)
 
 
-def pixel_corners(raw: RawAnnotations, sizes: Floats, fixes: Fixes) -> Floats | None:
+def pixel_corners(raw: RawAnnotations, images: Images, fixes: Fixes) -> Floats | None:
     """The `(N, 4, 2)` corners of rotated boxes, where the file has any."""
     if raw.corners is None or not _moves_points(raw, fixes):
         return raw.corners
-    return _pixel_points(raw.corners, raw, sizes, fixes)
+    return _pixel_points(raw.corners, raw, images, fixes)
+
+
+def _is_scaled(raw: RawAnnotations, fixes: Fixes) -> bool:
+    return needs_size(raw, fixes) or "scale" in fixes or format_of(raw).percent
 
 
 def _moves_points(raw: RawAnnotations, fixes: Fixes) -> bool:
-    return needs_size(raw, fixes) or "scale" in fixes or "swap-xy" in fixes
+    return _is_scaled(raw, fixes) or "swap-xy" in fixes
 
 
-def _pixel_points(points: Floats, raw: RawAnnotations, sizes: Floats, fixes: Fixes) -> Floats:
+def _pixel_points(points: Floats, raw: RawAnnotations, images: Images, fixes: Fixes) -> Floats:
     """`points` is `(N, K, 2)`: K points for each box."""
     if "swap-xy" in fixes:
         points = points[..., ::-1]
-    if needs_size(raw, fixes) or "scale" in fixes:
-        scale, offset = (part[raw.image, None] for part in _placement(raw, sizes, fixes))
+    if _is_scaled(raw, fixes):
+        scale, offset = (part[raw.image, None] for part in _placement(raw, images, fixes))
         # Rounded, so that 0.1 of 200 is 20 and an IoU that should sit on a threshold does.
         points = np.round(points * scale + offset, 9)
     return points
 
 
-def _placement(raw: RawAnnotations, sizes: Floats, fixes: Fixes) -> tuple[Floats, Floats]:
+def _placement(raw: RawAnnotations, images: Images, fixes: Fixes) -> tuple[Floats, Floats]:
     """For each image, the factors and offsets that take the file's x and y to its pixels."""
+    sizes = images.size
     scale, offset, frame = np.ones_like(sizes), np.zeros_like(sizes), sizes
     if "resized" in fixes:
         frame = np.array(fixes["resized"])
+        scale = sizes / frame
+    elif "photo-pixels" in fixes:
+        frame = _photo_sizes(images, np.unique(raw.image))
         scale = sizes / frame
     elif "letterbox" in fixes:
         frame = np.array(fixes["letterbox"])
@@ -92,4 +104,16 @@ def _placement(raw: RawAnnotations, sizes: Floats, fixes: Fixes) -> tuple[Floats
         frame = sizes / scale
     if in_fractions(raw, fixes):
         scale = scale * frame
+    elif format_of(raw).percent:
+        scale = scale * 100
     return scale * fixes.get("scale", (1,))[0], offset
+
+
+def _photo_sizes(images: Images, wanted: Ints) -> Floats:
+    """`(images, 2)`: the photos' own sizes for the `wanted` images, where they may differ from the stated ones."""
+    sizes = images.size.copy()
+    for row in wanted.tolist():
+        if not images.photo[row]:
+            raise InputError(f"The fix photo-pixels needs the photo of {images.name[row]}.")
+        sizes[row] = upright_size(images.photo[row])
+    return sizes

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from msgspec import Raw, Struct
 
-from boxlens.core.arrays import Floats
+from boxlens.core.arrays import Flags, Floats
 from boxlens.core.errors import InputError
 from boxlens.core.notices import Notice
 from boxlens.core.wording import listed, number_of
@@ -38,6 +38,7 @@ class _Annotation(Struct, gc=False):
     score: float | None = None
     area: float | None = None
     iscrowd: bool | Id | None = None
+    ignore: bool | Id | None = None
     file_name: str | None = None
 
 
@@ -65,7 +66,9 @@ class _Columns:
     def __init__(self, batches: Iterable[Sequence[_Annotation]], size: int) -> None:
         self.bbox: Floats = np.empty((size, 4))
         self.numbers = {name: np.empty(size) for name in ("score", "area")}
-        self.ids: dict[str, list[Any]] = {name: [] for name in ("image_id", "category_id", "iscrowd", "file_name")}
+        self.ids: dict[str, list[Any]] = {
+            name: [] for name in ("image_id", "category_id", "iscrowd", "ignore", "file_name")
+        }
         start = 0
         for batch in batches:
             rows = slice(start, start := start + len(batch))
@@ -75,6 +78,10 @@ class _Columns:
                 column[rows] = np.fromiter(map(attrgetter(name), batch), float, len(batch))
             for name, values in self.ids.items():
                 values += map(attrgetter(name), batch)
+
+    def flags(self, name: str) -> Flags:
+        written, index = indexed(self.ids[name])
+        return np.array([*map(is_set, written)], bool)[index]
 
 
 def read(document: Document, source: AnnotationSource) -> RawAnnotations:
@@ -96,7 +103,6 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
     check_count(shown, len(image_keys), MAX_IMAGES, "images")
     refs = [ImageRef(clean_name(key[0])) if isinstance(key, tuple) else _listed(key, listing) for key in image_keys]
     images, position = indexed([*listing.values(), *refs])
-    crowd_marks, crowd_mark = indexed(columns.ids["iscrowd"])
 
     raw = new_annotations(
         "coco",
@@ -107,12 +113,13 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
         numbers=columns.bbox,
         place=lambda row: f"{shown}, record {row + 1}",
         score=columns.numbers["score"],
-        crowd=np.array([*map(is_set, crowd_marks)], bool)[crowd_mark],
+        crowd=columns.flags("iscrowd"),
         size_area=columns.numbers["area"] if source.role == "gt" else None,
     )
     unlisted = [ref.name for ref in images[len(listing) :]] if listing else []
     text = f"{shown}: its boxes name {number_of(len(unlisted), 'image id')} that it does not list ({listed(unlisted)})."
-    return replace(raw, class_kind="ids", names=class_names, notices=(Notice(text),) if unlisted else ())
+    ignore = columns.flags("ignore") if source.role == "gt" and any(columns.ids["ignore"]) else None
+    return replace(raw, ignore=ignore, class_kind="ids", names=class_names, notices=(Notice(text),) if unlisted else ())
 
 
 def _image_ref(image: _Image) -> ImageRef:
@@ -151,4 +158,5 @@ READER = FileReader(
     recognises=_recognises,
     signature="annotations, or a list with bbox",
     read=read,
+    lists_images=True,
 )

@@ -117,5 +117,6 @@ READER = FileReader(
     recognises=lambda document: document.xml.tag == "annotations",
     signature="<annotations>",
     read=read,
+    lists_images=True,
     not_kept="attributes, tracks, rotations and outlines",
 )

@@ -12,7 +12,7 @@ from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name, joi
 from boxlens.io.readers.reader import Format
 from boxlens.io.source import AnnotationSource
 
-FORMAT = Format(name="arrays", title="")
+FORMAT = Format(name="arrays", title="", fixed_notation=False, fixed_unit=False)
 _MISNAMED_CLASS_KEYS = ("label", "class", "classes", "cls", "class_id", "class_ids", "category_id", "categories")
 
 

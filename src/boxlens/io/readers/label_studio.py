@@ -9,15 +9,19 @@ from urllib.parse import unquote
 
 from msgspec import Struct
 
+from boxlens.core.boxes import Boxes
 from boxlens.core.errors import InputError
-from boxlens.core.notices import Notice
+from boxlens.core.notices import Fix, Notice, Question
 from boxlens.core.wording import listed, number_of
+from boxlens.engine.overlaps import find_pairs
 from boxlens.io.parsing.document import Document
 from boxlens.io.parsing.shapes import Box, around_ellipse, around_points, around_turned
 from boxlens.io.photos import SUFFIXES
 from boxlens.io.raw_annotations import AnnotationsBuilder, ImageRef, RawAnnotations, clean_name, stated_size
 from boxlens.io.readers.reader import FileReader
 from boxlens.io.source import AnnotationSource
+
+_MAX_CHOICES = 6
 
 
 class _Value(Struct, rename={"radius_x": "radiusX", "radius_y": "radiusY"}):
@@ -49,6 +53,15 @@ class _Submission(Struct):
     result: list[_Result] | None = None
     was_cancelled: bool | None = None
     ground_truth: bool | None = None
+    model_version: str | int | None = None
+    completed_by: dict[str, Any] | str | int | None = None
+
+    @property
+    def author(self) -> str:
+        """The model or the annotator."""
+        person = self.completed_by
+        person = person.get("id", person.get("email")) if isinstance(person, dict) else person
+        return clean_name(next((each for each in (self.model_version, person) if each is not None), ""))
 
 
 class _Task(Struct):
@@ -68,26 +81,60 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
     from_model = source.role == "pred" and any(task.predictions for task in tasks)
     if from_model and not any(task.submitted(from_model) for task in tasks):
         raise InputError(f"{shown}: its predictions are only ids. Export again with the predictions included.")
-    several, unlabelled = [], []
-    for number, (task, ref) in enumerate(zip(tasks, _image_refs(tasks, shown), strict=True), 1):
-        submitted = task.submitted(from_model)
-        if len(submitted) > 1:
+    option, refs = "model" if from_model else "annotator", _image_refs(tasks, shown)
+    submissions = [task.submitted(from_model) for task in tasks]
+    authors = list(dict.fromkeys(entry.author for entries in submissions for entry in entries if entry.author))
+    if (wanted := source.named_by_fix(option)) is not None:
+        if wanted not in authors:
+            raise InputError(f"{shown}: has nothing by the {option} {wanted}; expected one of {listed(authors, 10)}.")
+        submissions = [_by_author(entries, wanted, from_model) for entries in submissions]
+    several, disputed = [], []
+    for number, (entries, ref) in enumerate(zip(submissions, refs, strict=True), 1):
+        place, chosen = f"{shown}, task {number}", [entry for entry in entries if entry.ground_truth] or entries
+        if len(entries) > 1:
             several.append(ref.name)
-        elif not submitted and not from_model:
-            unlabelled.append(ref.name)
-        chosen = [entry for entry in submitted if entry.ground_truth] or submitted
-        _add_task(builder, ref, (chosen and chosen[-1].result) or [], f"{shown}, task {number}")
+        if not from_model and not all(_agree(chosen[-1], other, ref, place) for other in chosen[:-1]):
+            disputed.append(ref.name)
+        ref = replace(ref, is_labelled=bool(entries) or from_model)
+        _add_task(builder, ref, (chosen and chosen[-1].result) or [], place)
     raw = builder.finish(shown)
-    problems = (
-        (several, "several submissions", "The one marked as ground truth is used, or else the last."),
-        (unlabelled, "no submitted annotation", "Such an image counts as having no objects."),
-    )
-    notices = [
-        Notice(f"{shown}: {problem} on {number_of(len(names), 'task')} ({listed(names)}). {outcome}")
-        for names, problem, outcome in problems
-        if names
-    ]
-    return replace(raw, fractions=True, notices=(*raw.notices, *notices))
+
+    def ask(evidence: str, as_written: str) -> tuple[Question]:
+        fixes = tuple(
+            Fix(f"Use {option} {name}", (source.role,), f"{option}={name}") for name in authors[:_MAX_CHOICES]
+        )
+        return (Question(f"{shown}: {evidence}", (source.role,), fixes, as_written),)
+
+    if from_model and wanted is None and len(authors) > 1:
+        evidence = f"holds the predictions of {len(authors)} models ({listed(authors, _MAX_CHOICES)})."
+        raw = replace(raw, questions=ask(evidence, "Use the last predictions of each task"))
+    elif disputed:
+        on = f"{number_of(len(disputed), 'task')} ({listed(disputed)})"
+        evidence = f"its annotators disagree on {on}, and no annotation there is marked as the ground truth."
+        raw = replace(raw, questions=ask(evidence, "Use the last annotation of each task"))
+    elif several:
+        text = f"{shown}: several submissions on {number_of(len(several), 'task')} ({listed(several)})."
+        notice = Notice(f"{text} The one marked as ground truth is used, or else the last.")
+        raw = replace(raw, notices=(*raw.notices, notice))
+    return replace(raw, fractions=True)
+
+
+def _by_author(entries: list[_Submission], author: str, from_model: bool) -> list[_Submission]:
+    """Annotators share the tasks, so one that the chosen annotator did not see keeps the others' work."""
+    own = [entry for entry in entries if entry.author == author or entry.ground_truth]
+    return own if own or from_model else entries[-1:]
+
+
+def _agree(first: _Submission, second: _Submission, ref: ImageRef, place: str) -> bool:
+    """Whether each box of one has a box of its class in the other, at IoU 0.5."""
+    builder = AnnotationsBuilder("label-studio")
+    for entry in (first, second):
+        _add_task(builder, ref, entry.result or [], place)
+    raw = builder.finish(place)
+    a, b = (Boxes.from_xyxy(part.numbers, 0, part.class_index) for part in (raw[raw.image == 0], raw[raw.image == 1]))
+    pairs = find_pairs(a, b, same_class=True)
+    pairs = pairs[pairs.iou >= 0.5]
+    return len(a) == len(b) == len(set(pairs.pred.tolist())) == len(set(pairs.gt.tolist()))
 
 
 def _image_refs(tasks: list[_Task], shown: str) -> list[ImageRef]:
@@ -168,6 +215,8 @@ READER = FileReader(
     recognises=_recognises,
     signature="a list of tasks with data",
     read=read,
+    lists_images=True,
+    percent=True,
     holds_both_roles=True,
     not_kept="annotators, other submissions, relations, rotations and outlines",
 )

@@ -24,6 +24,12 @@ class Format:
     """What `recognises` looks for, for the message about a file that no reader recognises."""
     file_per_image: bool = False
     """Each image has its own file, so a photo without a label file is a background image."""
+    lists_images: bool = False
+    """Its files list every image that was labelled, so nothing is known of any other."""
+    fixed_notation: bool = True
+    """If not, the evidence decides whether the four numbers are corners or sizes."""
+    percent: bool = False
+    """Its coordinates are percentages, which the reader turns into fractions."""
     fixed_unit: bool = True
     """The format defines its unit. If False, coordinates all at most about 1 are read as fractions of the image."""
     score_position: Literal["second", "last"] | None = None

@@ -12,6 +12,7 @@ from boxlens.core.wording import listed, number_of
 from boxlens.io.parsing.class_lists import ClassList, find_class_list, read_class_list
 from boxlens.io.parsing.document import Document, UnrecognisedError
 from boxlens.io.parsing.numbers import look_like_fractions
+from boxlens.io.parsing.splits import split_in
 from boxlens.io.raw_annotations import AnnotationsBuilder, RawAnnotations, joined
 from boxlens.io.readers import coco, in_memory
 from boxlens.io.readers.companions import box_files, class_list_files
@@ -69,7 +70,11 @@ def _as_second_set(source: AnnotationSource, progress: Progress) -> RawAnnotatio
         error.role = source.role
         raise
     notices = (replace(n, fix=replace(n.fix, roles=(source.role,))) if n.fix else n for n in raw.notices)
-    return replace(raw, has_scores=False, notices=tuple(notices))
+    questions = (
+        replace(each, roles=(source.role,), fixes=tuple(replace(fix, roles=(source.role,)) for fix in each.fixes))
+        for each in raw.questions
+    )
+    return replace(raw, has_scores=False, notices=tuple(notices), questions=tuple(questions))
 
 
 def _read_files(source: AnnotationSource, wanted: Reader | None, progress: Progress) -> RawAnnotations:
@@ -88,7 +93,7 @@ def _read_files(source: AnnotationSource, wanted: Reader | None, progress: Progr
             if isinstance(found, FileReader):
                 if wanted in (found, None):
                     raw = _in_its_folder(found.read(document, source), file, files)
-                    by_reader[found].append(raw)
+                    by_reader[found].append(_with_split(raw, file) if len(files) > 1 else raw)
             else:
                 choices = found if isinstance(found, tuple) else (found,)
                 together[tuple(reader for reader in choices if wanted in (reader, None))].append(document)
@@ -146,11 +151,18 @@ def _in_its_folder(raw: RawAnnotations, file: File, files: Sequence[File]) -> Ra
     return replace(raw, images=images)
 
 
+def _with_split(raw: RawAnnotations, file: File) -> RawAnnotations:
+    """Where each split has a file of its own, such as instances_val.json, its name tells its images' split."""
+    if format_of(raw).file_per_image or not (split := split_in(file.stem_path)):
+        return raw
+    return replace(raw, images=[replace(ref, fields={"split": split, **ref.fields}) for ref in raw.images])
+
+
 def _with_units(raw: RawAnnotations, source: AnnotationSource) -> RawAnnotations:
     """Detects fractions in formats without a fixed unit (text, CSV): no real box fits inside one pixel."""
     if format_of(raw).fixed_unit or raw.fractions or not look_like_fractions(raw.numbers):
         return raw
-    if "pixels" in source.fixes or "fractions" in source.fixes:
+    if "pixels" in source.fixes or "fractions" in source.fixes or source.is_as_written:
         return raw
     text = f"{source.shown}: every coordinate is at most about 1, so they were read as fractions of the image."
     notice = Notice(text, Fix("Read them as pixels", (source.role,), "pixels"))

@@ -70,6 +70,7 @@ READER = FolderReader(
     syntax="lines",
     read=read,
     file_per_image=True,
+    fixed_notation=False,
     fixed_unit=False,
     score_position="second",
 )

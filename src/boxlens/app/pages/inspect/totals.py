@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from boxlens.app.state.view import score_range
 from boxlens.core.arrays import Floats, Ints
 from boxlens.core.settings import Settings, Stage
 from boxlens.engine.evaluation import Evaluation
@@ -19,7 +18,7 @@ _MOST_LEVELS = 400
 
 def _confidence_levels(evaluator: Evaluator) -> Floats:
     """The confidence slider's positions; none where there are too many to send an answer for each."""
-    first, last = (round(end * 100) for end in score_range(evaluator))
+    first, last = (round(end * 100) for end in evaluator.score_range())
     return np.arange(first, last + 1) / 100 if last - first <= _MOST_LEVELS else np.empty(0)
 
 

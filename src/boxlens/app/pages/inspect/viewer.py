@@ -17,7 +17,7 @@ from boxlens.app.server.media import IMAGES_KEPT, SCREEN_SIDE, media_url, photo_
 from boxlens.app.server.scheduler import scheduled
 from boxlens.app.server.workers import run_in_worker
 from boxlens.app.state.links import write_address
-from boxlens.app.state.view import View, score_range
+from boxlens.app.state.view import View
 from boxlens.app.widgets.components import component, last_message
 from boxlens.app.widgets.fragments import is_fragment_run, rerun_only
 from boxlens.app.widgets.navigation import page_file
@@ -71,7 +71,7 @@ def _show_viewer(view: View, order: Sequence[int]) -> None:
         "label": view.class_index,
         "labelName": view.class_name,
         "protocol": view.settings.effective_protocol.title,
-        "confRange": score_range(view.evaluation.evaluator),
+        "confRange": view.evaluation.evaluator.score_range(),
         "totals": totals,
         "recount": recount_url(view, order),
         "imageCount": len(data.images),

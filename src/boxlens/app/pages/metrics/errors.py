@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from boxlens.app.pages.metrics.overview import of_class
-from boxlens.app.state.view import View, score_range
+from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable
 from boxlens.app.widgets.gallery.selection import Selection, open_gallery
 from boxlens.engine.evaluation import Evaluation
@@ -56,7 +56,7 @@ def _open_reason(view: View, evaluation: Evaluation, reason: Reason) -> None:
 
 
 def _open_cost(view: View, key: str) -> None:
-    all_scores = view.evaluation.at_confidence(score_range(view.evaluation.evaluator)[0])
+    all_scores = view.evaluation.at_confidence(view.evaluation.evaluator.score_range()[0])
     if key == MISSED:
         selection = _selection(view, all_scores, FIXES[key], [reason for reason in ERRORS if reason.of_object])
         aimed_at = all_scores.pred.partner[np.isin(all_scores.pred.reason, (Reason.WRONG_CLASS, Reason.LOOSE))]
