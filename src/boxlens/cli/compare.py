@@ -47,6 +47,8 @@ def compare(
             print(json.dumps({"a": a.to_dict(), "b": b.to_dict(), **shared, **differences.to_dict()}, allow_nan=False))
         else:
             _print(differences)
+    if drops or floors:
+        gates.require_whole(*(each.data for each in comparison.evaluations))
     by_name = differences.overall() | differences.coco
     passed = [gates.holds_up(by_name[name], name, most) for name, most in drops]
     if not all(passed + [gates.reaches_floor(b, name, least) for name, least in floors]):

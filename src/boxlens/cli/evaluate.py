@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from boxlens.api import result_of
-from boxlens.cli.gates import GATE_MISSED, floors, reaches_floor
+from boxlens.cli.gates import GATE_MISSED, floors, reaches_floor, require_whole
 from boxlens.cli.options import DataOptions
 from boxlens.cli.output import printing
 from boxlens.cli.writing.outputs import TRACE, Outputs, Overwrite
@@ -41,5 +41,7 @@ def evaluate(
             from boxlens.cli.tables import print_tables  # Rich is slow to load.
 
             print_tables(result, evaluation)
+    if gates:
+        require_whole(evaluation.data)
     if [name for name, least in gates if not reaches_floor(result, name, least)]:
         raise Exit(GATE_MISSED)

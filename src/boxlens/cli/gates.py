@@ -1,10 +1,11 @@
-"""Conditions that a release must meet. A missed one is said on standard error and ends the command with 1."""
+"""Conditions that a release must meet. A missed one ends the command with 1, and one that cannot be judged with 2."""
 
 import math
 from collections.abc import Iterator, Sequence
 
 from boxlens.api import Result
 from boxlens.cli.output import say
+from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.protocols import Protocol
 from boxlens.engine.metrics.average_precision import COCO_NAMES
@@ -13,6 +14,8 @@ from boxlens.features.comparison.difference import Difference
 GATE_MISSED = 1
 _RATES = ("precision", "recall", "f1", "map")
 _NOISE = "noise"
+# So that 0.5999999999999999 reaches 0.6, and a drop from 0.8 to 0.7 is not more than 0.1.
+_DECIMALS = 12
 
 
 def _names(protocol: Protocol) -> tuple[str, ...]:
@@ -42,10 +45,25 @@ def floors(options: Sequence[str] | None, protocol: Protocol) -> list[tuple[str,
     return found
 
 
+def require_whole(*datasets: Dataset) -> None:
+    """A gate that passed on some of the records would say nothing about the others."""
+    if unreadable := [notice.text for data in datasets for notice in data.notices if notice.unreadable]:
+        raise InputError(f"No gate can pass while records are unreadable. {unreadable[0]} Mend or remove them.")
+
+
+def _defined(value: float | None, what: str) -> float:
+    if value is None:
+        raise InputError(
+            f"{what} is undefined on this data, so its gate cannot be judged. Precision needs predictions, recall "
+            "needs objects, AP needs scores, and a figure by size needs objects of that size and the images' sizes."
+        )
+    return value
+
+
 def reaches_floor(result: Result, name: str, least: float) -> bool:
-    value = getattr(result, name) if name in _RATES else (result.coco or {})[name]
-    if value is None or value < least:
-        say(f"failed: {name} is {'undefined' if value is None else format(value, '.6g')}, and must reach {least:g}.")
+    value = _defined(getattr(result, name) if name in _RATES else (result.coco or {})[name], name)
+    if round(value - least, _DECIMALS) < 0:
+        say(f"failed: {name} is {value:.6g}, and must reach {least:g}.")
         return False
     return True
 
@@ -68,13 +86,8 @@ def allowed_drops(options: Sequence[str] | None, protocol: Protocol) -> list[tup
 
 
 def holds_up(difference: Difference, name: str, most: float | None) -> bool:
-    if difference.a is None:
-        return True
-    if difference.b is None:
-        say(f"failed: {name} is {difference.a:.6g} for A, and undefined for B.")
-        return False
-    # Rounded, so that a drop from 0.8 to 0.7 is not more than 0.1.
-    if round(difference.a - difference.b, 12) <= (most or 0) or (most is None and difference.within_noise):
+    drop = _defined(difference.a, f"A's {name}") - _defined(difference.b, f"B's {name}")
+    if round(drop - (most or 0), _DECIMALS) <= 0 or (most is None and difference.within_noise):
         return True
     noise = "which is beyond noise" if difference.interval else "and there are too few images to call that noise"
     limit = noise if most is None else f"and may drop by {most:g} at most" if most else "and may not drop"

@@ -33,10 +33,10 @@ def printing() -> Iterator[None]:
     try:
         yield
         print(end="", flush=True)
-    except BrokenPipeError:
-        # The reader, such as `head`, has all that it wants. Typer ends quietly.
-        raise
     except OSError as error:
         # Python would try the rest again at exit, and complain a second time.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            # The reader, such as `head`, has all that it wants, and the gates still decide the exit status.
+            return
         raise InputError(f"Standard output cannot be written ({error.strerror}).") from None

@@ -11,7 +11,7 @@ from rich.text import Text
 from boxlens.api import Result
 from boxlens.core.wording import number_of, ratio_text, threshold_text
 from boxlens.engine.evaluation import Evaluation
-from boxlens.engine.metrics.average_precision import COCO_NAMES
+from boxlens.engine.metrics.average_precision import COCO_NAMES, coco_notes
 from boxlens.engine.metrics.breakdown import GROUP_COLUMNS, Group, by_class, by_size
 from boxlens.engine.metrics.confusion import commonest_mix_ups, confusion
 from boxlens.engine.metrics.curves import curve, simplest_conf
@@ -22,8 +22,14 @@ from boxlens.render.sentences import TITLES
 _MIX_UPS = 10
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would end the program with status 1, which means a missed gate."""
+        raise BrokenPipeError
+
+
 def print_line(text: str | Table) -> None:
-    Console(markup=False, highlight=False, emoji=False).print(text, soft_wrap=isinstance(text, str))
+    _Console(markup=False, highlight=False, emoji=False).print(text, soft_wrap=isinstance(text, str))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -41,6 +47,7 @@ def print_tables(result: Result, evaluation: Evaluation) -> None:
     print_line(str(evaluation.settings))
     sizes = ((len(data.images), "image"), (len(data.gt), "object"), (len(data.pred), "prediction"))
     print_line(", ".join(number_of(*size) for size in sizes) + ". AP is over all scores.")
+    print_line(str(data.images.coverage()))
     print_table(("Overall", *GROUP_COLUMNS), [Group(0, "All", result.counts, result.map).cells])
     if coco := result.coco:
         names = list(COCO_NAMES)
@@ -48,6 +55,8 @@ def print_tables(result: Result, evaluation: Evaluation) -> None:
             print_table(
                 ("COCO", *(COCO_NAMES[name] for name in part)), [("", *(ratio_text(coco[name]) for name in part))]
             )
+    for note in coco_notes(evaluation):
+        print_line(note)
     print_table(("Class", *GROUP_COLUMNS), (group.cells for group in by_class(evaluation)))
     print_table(("Size", *GROUP_COLUMNS), (group.cells for group in by_size(evaluation)))
 

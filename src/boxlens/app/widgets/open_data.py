@@ -1,7 +1,6 @@
 """Trying to open files. What is already open stays open until the new data has loaded."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,16 +13,17 @@ from boxlens.app.state.view import current_view
 from boxlens.app.widgets.controls import progress_in
 from boxlens.app.widgets.picture import show_picture
 from boxlens.app.widgets.text import literal
-from boxlens.core.errors import OUT_OF_MEMORY, AmbiguousInputError, InputError
+from boxlens.core.errors import OUT_OF_MEMORY, AmbiguousInputError, InputError, QuestionError
 from boxlens.core.file import File
-from boxlens.core.settings import Settings, Stage
+from boxlens.core.notices import Fix
+from boxlens.core.settings import Stage
 from boxlens.core.wording import number_of
-from boxlens.engine.evaluator import Evaluator
+from boxlens.engine.metrics.counts import count
 from boxlens.io.loading import Run, open_run
-from boxlens.io.source import AnnotationSource
+from boxlens.io.source import NO_LABELS, NO_PREDICTIONS, AnnotationSource
 from boxlens.io.workspace import Workspace, named_runs, samples
 from boxlens.render.drawing.marks import STYLES, marks_on
-from boxlens.render.drawing.pictures import Pictures, as_jpeg
+from boxlens.render.drawing.pictures import Pictures, as_jpeg, visible
 
 _PREVIEW_SIDE = 480
 _PREVIEWS_A_ROW = 3
@@ -40,12 +40,19 @@ class Request:
         gt, *preds = (each.with_options(options) if each is source else each for each in (self.gt, *self.preds))
         return replace(self, gt=gt, preds=preds)
 
+    def with_fix(self, fix: Fix, run: int) -> "Request":
+        """The labels are every run's. Of the predictions, only those of one run change."""
+        request = self
+        for role in fix.roles:
+            request = request.changed(self.gt if role == "gt" else self.preds[run], {fix.option: fix.value})
+        return request
+
 
 @dataclass(frozen=True, eq=False)
 class _Failure:
     message: str
     choices: Sequence[tuple[str, Request, bytes | None, str]] = ()
-    """A title, what it would open, a preview and a remark."""
+    """A button's title, what it would open, a preview and a remark."""
 
 
 def open_samples() -> None:
@@ -87,13 +94,12 @@ def _open(request: Request) -> _Failure | None:
             # Data with too many overlaps is refused now, while what is open can still stay open.
             runs[-1].evaluator.overlap_index(current_view().settings.effective_protocol)
     except AmbiguousInputError as error:
-        pred = request.preds[len(runs)]
-        source = request.gt if error.role == "gt" else pred
-        choices = [
-            (title, request.changed(source, options), *_preview(request, pred, source.with_options(options)))
-            for title, options in error.choices
-        ]
-        return _Failure(error.question, choices)
+        source = request.gt if error.role == "gt" else request.preds[len(runs)]
+        answers = {f"Read as {title}": request.changed(source, options) for title, options in error.choices}
+        return _asking(f"{error.question} Pick the picture whose boxes are right.", answers, len(runs), error.role)
+    except QuestionError as error:
+        answers = {fix.title: request.with_fix(fix, len(runs)) for fix in error.question.answers}
+        return _asking(f"{error.question.evidence} Choose how to go on.", answers, len(runs), None)
     except InputError as error:
         return _Failure(str(error))
     except MemoryError:
@@ -110,29 +116,35 @@ def _open(request: Request) -> _Failure | None:
     return None
 
 
-def _preview(request: Request, pred: AnnotationSource, chosen: AnnotationSource) -> tuple[bytes | None, str]:
-    """One side's boxes under one reading; against the other side, if that can be read."""
-    is_gt = chosen.role == "gt"
-    nothing = AnnotationSource("pred" if is_gt else "gt", "nothing", arrays=[])
+def _asking(question: str, answers: Mapping[str, Request], run: int, role: str | None) -> _Failure:
+    return _Failure(question, [(title, each, *_preview(each, run, role)) for title, each in answers.items()])
+
+
+def _preview(request: Request, run: int, role: str | None) -> tuple[bytes | None, str]:
+    """A picture of one answer, and its figures. With a `role`, only that source's boxes are drawn."""
+    sources = {"gt": request.gt, "pred": request.preds[run]}
+    # A further question about the other source can wait until this one is answered.
+    alone = {"gt": NO_LABELS, "pred": NO_PREDICTIONS} | ({role: sources[role]} if role else {})
     problem = ""
-    for other in (pred if is_gt else request.gt, nothing):
+    for attempt in (sources, alone)[: 2 if role else 1]:
         try:
-            data = open_run(*((chosen, other) if is_gt else (other, chosen)), request.photos).data
+            evaluation = open_run(attempt["gt"], attempt["pred"], request.photos).evaluator.evaluate()
         except InputError as error:
-            problem = str(error)
+            problem = error.question.evidence if isinstance(error, QuestionError) else str(error)
             continue
-        evaluation, boxes = Evaluator(data).evaluate(Settings(conf=-np.inf)), data.gt if is_gt else data.pred
-        with suppress(ValueError):
-            image = int(np.bincount(boxes.image).argmax())
+        data, counts = evaluation.data, count(evaluation)
+        image = int(np.bincount((data.gt if role == "gt" else data.pred).image, minlength=1).argmax())
+        marks = visible(marks_on(evaluation, image))
+        remark = f"{number_of(len(data.images), 'image')}: TP {counts.tp:,} · FP {counts.fp:,} · FN {counts.fn:,}"
+        if role:
+            plain = replace(STYLES["found"], width=3, prefix="")
             marks = [
-                replace(
-                    mark, style=replace(STYLES["found"], width=3, prefix=""), caption=data.classes[mark.class_index]
-                )
-                for mark in marks_on(evaluation, image)
-                if mark.id.startswith("G") == is_gt
+                replace(mark, style=plain, caption=data.classes[mark.class_index])
+                for mark in marks
+                if mark.id.startswith("G") == (role == "gt")
             ]
-            remark = "" if other is nothing else number_of(len(evaluation.matches.hits), "match", "matches")
-            return as_jpeg(Pictures(evaluation.evaluator).whole(image, marks, _PREVIEW_SIDE)), remark
+            remark = number_of(counts.tp, "match", "matches") if attempt is sources else ""
+        return as_jpeg(Pictures(evaluation.evaluator).whole(image, marks, _PREVIEW_SIDE)), remark
     return None, problem
 
 
@@ -140,12 +152,12 @@ def _show(failure: _Failure) -> None:
     if not failure.choices:
         st.error(literal(failure.message) + "\n\nThe data that was open is still open.", icon=":material/error:")
         return
-    st.warning(literal(failure.message) + " Pick the picture whose boxes are right.", icon=":material/help:")
+    st.warning(literal(failure.message), icon=":material/help:")
     for start in range(0, len(failure.choices), _PREVIEWS_A_ROW):
         row = failure.choices[start : start + _PREVIEWS_A_ROW]
         for column, (title, request, picture, remark) in zip(st.columns(_PREVIEWS_A_ROW), row, strict=False):
             with column.container(border=True):
-                st.button(literal(f"Read as {title}"), width="stretch", on_click=ask_to_open, args=(request,))
+                st.button(literal(title), width="stretch", on_click=ask_to_open, args=(request,))
                 if picture:
-                    show_picture(picture, f"reading-{title}", f"The boxes read as {title}")
+                    show_picture(picture, f"reading-{title}", f"Preview: {title}")
                 st.caption(literal(remark))

@@ -89,6 +89,7 @@ def _facts(judged: Sequence[Evaluation], letters: Sequence[str]) -> dict[str, st
     more = f", and {ignored:,} more ignored as a crowd or as difficult" * bool(ignored)
     return {
         "Images": f"{len(data.images):,}, with {number_of(photos, 'photo')}",
+        "Coverage": each([str(evaluation.data.images.coverage()) for evaluation in judged]),
         "Objects": f"{len(data.gt) - ignored:,}{more}",
         "Predicted boxes": each([f"{len(run.data.pred):,}" for run in judged]),
         "Protocol": f"{protocol.title}. {protocol.rule.summary}; {protocol.averaging}",

@@ -9,7 +9,14 @@ import numpy as np
 from boxlens.core.arrays import argsort_desc
 from boxlens.core.wording import number_of, ratio_text
 from boxlens.engine.evaluation import Evaluation
-from boxlens.engine.metrics.average_precision import COCO_NAMES, IOU_SWEEP, aps_by_threshold, class_aps, coco_summary
+from boxlens.engine.metrics.average_precision import (
+    COCO_NAMES,
+    IOU_SWEEP,
+    aps_by_threshold,
+    class_aps,
+    coco_notes,
+    coco_summary,
+)
 from boxlens.engine.metrics.breakdown import GROUP_COLUMNS, by_class, by_image, by_size, mean_ap
 from boxlens.engine.metrics.calibration import score_bins
 from boxlens.engine.metrics.counts import count
@@ -55,6 +62,7 @@ def _judged(evaluation: Evaluation) -> dict[str, Any]:
         "headline": {name: f"{number:,}" for name, number in numbers.items()}
         | {name: ratio_text(value) for name, value in ratios.items()},
         "coco": {COCO_NAMES[key]: ratio_text(value) for key, value in coco.items()},
+        "coco_notes": coco_notes(evaluation),
         "curves": [
             ReportPlot("Precision against recall", precision_recall({"All classes": points}, counts)),
             ReportPlot(
@@ -67,7 +75,11 @@ def _judged(evaluation: Evaluation) -> dict[str, Any]:
             ReportPlot(
                 "Errors by reason, at this confidence", reason_bars([int((reasons == r).sum()) for r in ERRORS])
             ),
-            ReportPlot("What fixing each kind alone would gain", cost_bars(error_costs(evaluation))),
+            *(
+                [ReportPlot("What fixing each kind alone would gain", cost_bars(costs))]
+                if (costs := error_costs(evaluation))
+                else []
+            ),
         ],
         "sizes": ReportTable(("Size", *GROUP_COLUMNS), [group.cells for group in by_size(evaluation)]),
         "classes": class_table(("Class", *GROUP_COLUMNS), [group.cells for group in classes]),

@@ -74,7 +74,7 @@ def _open_runs() -> list[Run]:
 
 
 def _as_read_before(source: AnnotationSource) -> AnnotationSource:
-    for old in (each for run in _open_runs() for each in (run.gt, run.pred)):
+    for old in (each for run in _open_runs() for each in run.given.values()):
         if (old.role, old.shown) == (source.role, source.shown) and source.shown in st.session_state["opened-sources"]:
             return replace(old, files=source.files)
     return source
@@ -119,15 +119,15 @@ def _offer_the_rest(request: Request, upload_set: UploadSet, labels: Sequence[Fi
             choose_second = partial(st.session_state["chosen-roles"].update, {later.name: SECOND})
             st.button("Compare these two sets of labels", type="primary", on_click=choose_second)
         if (runs := _open_runs()) and (labels or request.preds or request.photos):
-            preds = {source.shown: source for source in (*(run.pred for run in runs), *request.preds)}
+            preds = {source.shown: source for source in (*(run.given["pred"] for run in runs), *request.preds)}
             if request.preds:
                 preds.pop(NO_PREDICTIONS.shown, None)
             photos = [*{photo.name: photo for photo in (*runs[0].photos, *request.photos)}.values()]
-            joined = Request(request.gt if labels else runs[0].gt, [*preds.values()], photos)
+            joined = Request(request.gt if labels else runs[0].given["gt"], [*preds.values()], photos)
             offer("Use as the labels of the open data" if labels else "Add to the open data", joined, type="primary")
             if labels and runs[0].gt.files:
                 second = replace(request.gt, role="pred", as_labels=True)
-                offer("Compare with the open labels", Request(runs[0].gt, [second], photos))
+                offer("Compare with the open labels", Request(runs[0].given["gt"], [second], photos))
         if request.preds:
             offer("Open without labels", request, help="Enough to find duplicates.")
         elif labels:

@@ -21,20 +21,18 @@ from boxlens.render.drawing.pictures import Pictures, as_jpeg, visible
 
 _PICTURE_SIDE = 640
 _PICTURE_HEIGHT = 330
-_AS_WRITTEN = "As the format says"
+_UNSTATED = "As the format and the boxes show"
 
 
-def _reopen(view: View, changes: dict[str, dict[str, Any]]) -> None:
-    """`changes` holds options by side. The labels are every run's; of the predictions, only the shown run's change."""
+def _as_opened(view: View) -> Request:
+    """Without the repairs that the checks made, which they will make again if they still hold."""
     shown = view.workspace.runs[view.run]
-    request = Request(shown.gt, [run.pred for run in view.workspace.runs.values()], shown.photos, keep_view=True)
-    for source in (shown.gt, shown.pred):
-        request = request.changed(source, changes.get(source.role, {}))
-    ask_to_open(request)
+    preds = [run.given["pred"] for run in view.workspace.runs.values()]
+    return Request(shown.given["gt"], preds, shown.photos, keep_view=True)
 
 
 def _apply(view: View, fix: Fix) -> None:
-    _reopen(view, {source: {fix.option: fix.value} for source in fix.roles})
+    ask_to_open(_as_opened(view).with_fix(fix, list(view.workspace.runs).index(view.run)))
 
 
 def show_summary(view: View) -> None:
@@ -65,15 +63,15 @@ def show_summary(view: View) -> None:
         else "none"
         for source, boxes in ((run.gt, data.gt), (run.pred, data.pred))
     } | {
-        "Images": f"{len(data.images):,}, of which {run.paired_images:,} on both sides and {photos:,} with a photo",
+        "Images": f"{len(data.images):,}, {photos:,} with a photo. {data.images.coverage()}",
         "Classes": f"{len(data.classes):,}: {listed(data.classes, 8)}",
     }
     st.markdown("  \n".join(f"**{name}:** {literal(fact)}" for name, fact in facts.items()))
     _picture(view)
     with st.expander(
-        "Read the files differently", expanded=any(source.fixes or source.box for source in (run.gt, run.pred))
+        "Read the files differently", expanded=any(source.fixes or source.box for source in run.given.values())
     ):
-        for column, source in zip(st.columns(2), (run.gt, run.pred), strict=True):
+        for column, source in zip(st.columns(2), run.given.values(), strict=True):
             with column:
                 _options(view, source)
 
@@ -91,13 +89,13 @@ def _picture(view: View) -> None:
 
 def _options(view: View, source: AnnotationSource) -> None:
     def change(option: str, value: Any) -> None:
-        _reopen(view, {source.role: {option: None if value == _AS_WRITTEN else value}})
+        ask_to_open(_as_opened(view).changed(source, {option: None if value == _UNSTATED else value}))
 
     st.selectbox(
         f"The {source.noun}' four numbers are",
-        [_AS_WRITTEN, *CONVENTIONS],
+        [_UNSTATED, *CONVENTIONS],
         format_func=lambda name: f"{CONVENTIONS[name]} ({name})" if name in CONVENTIONS else name,
-        **bound(f"{source.role}-box", source.box or _AS_WRITTEN, partial(change, "box")),
+        **bound(f"{source.role}-box", source.box or _UNSTATED, partial(change, "box")),
     )
     for fix in dict.fromkeys(source.fixes):
         others = tuple(other for other in source.fixes if other != fix)

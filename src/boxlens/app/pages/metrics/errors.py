@@ -42,7 +42,9 @@ def show_errors(view: View) -> None:
             "**What fixing each kind alone would gain**, over all scores.",
             help="TIDE's method, except that a duplicate is named first. The gains do not add up.",
         )
-        costs = error_costs(view.evaluation, view.class_index)
+        if not (costs := error_costs(view.evaluation, view.class_index)):
+            st.info("These predictions have no scores, so there is no AP to gain.")
+            return
         clickable.chart(
             cost_bars(costs),
             "costs",

@@ -14,7 +14,7 @@ from boxlens.app.widgets.tiles import show_tiles
 from boxlens.core.arrays import Flags
 from boxlens.core.boxes import Boxes
 from boxlens.core.wording import ap_name, ratio_text
-from boxlens.engine.metrics.average_precision import COCO_NAMES, class_aps, coco_summary
+from boxlens.engine.metrics.average_precision import COCO_NAMES, class_aps, coco_notes, coco_summary
 from boxlens.engine.metrics.breakdown import Group, by_class, by_size, mean_ap, size_of
 from boxlens.engine.metrics.counts import count
 from boxlens.features.report.document import run_report
@@ -132,3 +132,5 @@ def _coco(view: View) -> None:
     cells = [f"{title} **{ratio_text(summary[name])}**" for name, title in COCO_NAMES.items()]
     for column, texts in zip(st.columns(3), (cells[0::3], cells[1::3], cells[2::3]), strict=True):
         column.markdown("  \n".join(texts))
+    for note in coco_notes(view.evaluation):
+        st.caption(note)

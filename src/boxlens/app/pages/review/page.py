@@ -118,7 +118,9 @@ def _sides(session: ReviewSession, view: View) -> None:
     if session.task.second_set:
         run = runs[view.run]
         swapped = Request(
-            replace(run.pred, role="gt", as_labels=False), [replace(run.gt, role="pred", as_labels=True)], run.photos
+            replace(run.given["pred"], role="gt", as_labels=False),
+            [replace(run.given["gt"], role="pred", as_labels=True)],
+            run.photos,
         )
         st.button(
             "Swap the sets",
