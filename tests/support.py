@@ -13,13 +13,13 @@ from boxlens.engine.evaluator import Evaluator
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_images"
 SCENES = json.loads((ROOT / "tests/scenes.json").read_text())
-_REAL = ROOT.parent / "shared/real"
+REAL = ROOT.parent / "shared/real"
 
 
 def real(name):
-    if not (_REAL / name).is_dir():
+    if not (REAL / name).is_dir():
         pytest.skip(f"the public data set {name} is not in ../shared/real")
-    return _REAL / name
+    return REAL / name
 
 
 def indoor_flags():

@@ -5,8 +5,8 @@ import json
 import pytest
 
 import boxlens
-from tests.io.support import counts, open_upload_set, upload_set_of
-from tests.support import ROOT, SAMPLES
+from tests.io.support import open_upload_set, upload_set_of
+from tests.support import ROOT, SAMPLES, tp_fp_fn
 
 CASES = sorted(path.parent for path in (ROOT / "tests/cases").glob("*/case.json"))
 
@@ -22,7 +22,7 @@ def dropped(folder, case):
 
 
 def test_no_case_is_lost():
-    assert len(CASES) == 40
+    assert len(CASES) == 55
 
 
 @pytest.mark.parametrize("opened", [by_path, dropped])
@@ -30,14 +30,22 @@ def test_no_case_is_lost():
 def test_case(folder, opened):
     case = json.loads((folder / "case.json").read_text())
     expect = case["expect"]
-    if "error" in expect:
-        with pytest.raises(boxlens.InputError) as raised:
-            opened(folder, case)
-        assert all(word in str(raised.value) for word in expect["error"])
+    try:
+        data = opened(folder, case)
+    except boxlens.InputError as error:
+        message = str(error).replace(str(folder), "").lower()
+    else:
+        message = None
+    if message or "error" in expect:
+        words = expect.get("error") or case.get("or_error")
+        assert words, message
+        assert [word for word in words if word not in (message or "")] == [], message
         return
-    data = opened(folder, case)
-    assert counts(data) == (expect["tp"], expect["fp"], expect["fn"])
+    flags = dict(zip(*[iter(case.get("args", []))] * 2, strict=True))
+    result = boxlens.evaluate(data, conf=float(flags.pop("--conf", 0)))
+    assert (tp_fp_fn(result), flags) == ((expect["tp"], expect["fp"], expect["fn"]), {})
     assert bool(data.warnings) == case.get("warns", False), data.warnings
+    assert all(word in " ".join(data.warnings).lower() for word in case.get("says", []))
 
 
 @pytest.mark.parametrize("run", ["detr-final.csv", "detr-first-layer.csv"])

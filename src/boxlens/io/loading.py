@@ -163,8 +163,8 @@ def open_run(
         photos,
         descriptions={role: _describe(reading.raw[role], source) for role, source in sources.items()},
         paired_images=int((data.images.labelled & data.images.predicted).sum()),
-        class_list=gt_raw.names or pred_raw.names,
-        gt_raw=gt_raw,
+        class_list=reading.raw["gt"].names or reading.raw["pred"].names,
+        gt_raw=reading.raw["gt"],
         stamps=stamps,
         given=as_given.sources,
     )

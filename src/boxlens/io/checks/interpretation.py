@@ -71,7 +71,7 @@ class Interpretation:
             role: source.with_options({fix.option: fix.value}) if role in fix.roles else source
             for role, source in self.sources.items()
         }
-        if fix.option == "columns":
+        if fix.option in ("columns", "format"):
             return self.of(sources, self.raw | {role: read_source(sources[role]) for role in fix.roles}, self.photos)
         if fix.value == "images-by-name":
             return self.of(sources, self.raw, self.photos)

@@ -15,7 +15,8 @@ from boxlens.io.checks.interpretation import ROLES, Interpretation
 from boxlens.io.checks.notation import SORTED, impossible, looks_misread, notation_fix, outcome_of
 from boxlens.io.pairing.classes import RENUMBERINGS, ids_of
 from boxlens.io.pairing.images import PairedImages
-from boxlens.io.readers.registry import format_of
+from boxlens.io.readers.reader import FolderReader
+from boxlens.io.readers.registry import READERS, format_of
 
 _GAIN = 1.5
 # In standard deviations of the difference between two counts of matches.
@@ -45,7 +46,7 @@ def check_matches(reading: Interpretation) -> Iterator[Repair | Question]:
         return
     guess = _best_guess(sample)
     guesses = [guess] if _is_decisive(sample, sample.with_fix(guess.fix), guess) else []
-    for guess in [*guesses, *([_BY_NAME] if _ids_may_be_stems(reading.paired) else [])]:
+    for guess in [*guesses, *_guesses_for_whole_files(reading)]:
         try:
             other = reading.with_fix(guess.fix)
         except InputError:
@@ -97,11 +98,17 @@ def _best_guess(reading: Interpretation) -> _Guess:
     return min(costs, key=costs.__getitem__)
 
 
-_BY_NAME = _Guess(
-    "' image ids read as file names",
-    Fix("Pair by file name", ("pred",), "images-by-name"),
-    "They were paired by file name",
-)
+def _guesses_for_whole_files(reading: Interpretation) -> Iterator[_Guess]:
+    """These need the files read or paired again, so they cannot be tried on the sample."""
+    if _ids_may_be_stems(reading.paired):
+        fix = Fix("Pair by file name", ("pred",), "images-by-name")
+        yield _Guess("' image ids read as file names", fix, "They were paired by file name")
+    chosen = format_of(reading.raw["pred"])
+    # Lines of a class number and fractions are taken for YOLO's, though plain text may look the same.
+    if isinstance(chosen, FolderReader) and chosen.fixed_notation and not reading.sources["pred"].format:
+        for other in (other for other in READERS if other is not chosen and other.syntax == chosen.syntax):
+            fix = Fix(f"Read them as {other.title}", ("pred",), other.name, "format")
+            yield _Guess(f" read as {other.title}", fix, "They were read so")
 
 
 def _ids_may_be_stems(paired: PairedImages) -> bool:
