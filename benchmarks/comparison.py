@@ -40,7 +40,7 @@ def bootstrap(runs, thresholds):
     times_drawn.cache_clear()
     for run in runs:
         resampled_counts(run)
-        resampled_aps(run, thresholds, lambda share: None)
+        resampled_aps(run, thresholds, lambda share: None, official=len(thresholds) > 1)
 
 
 def bootstrap_ratios(gt, *preds):

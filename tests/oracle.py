@@ -44,3 +44,14 @@ def evaluated(gt_path, pred_path):
     evaluation.accumulate()
     evaluation.summarize()
     return evaluation
+
+
+def uncapped_ap50(gt_path, pred_path):
+    gt = COCO(str(gt_path))
+    evaluation = COCOeval(gt, gt.loadRes(str(pred_path)), "bbox")
+    evaluation.params.iouThrs, evaluation.params.maxDets = np.array([0.5]), [10**6]
+    evaluation.params.areaRng, evaluation.params.areaRngLbl = [[0, 1e10]], ["all"]
+    evaluation.evaluate()
+    evaluation.accumulate()
+    precision = evaluation.eval["precision"]
+    return precision[precision >= 0].mean()

@@ -25,6 +25,7 @@ def test_json(run, files):
         "recall": 1.0,
         "f1": 0.8,
         "map": pytest.approx(0.834983, abs=1e-6),
+        "images": {"judged": 1, "labelled": 1, "predicted": 1},
         "warnings": [],
     }
 
@@ -92,7 +93,7 @@ def test_the_trace(run, files, tmp_path):
         (["recall=1"], 0),
         (["precision=0.7"], 1),
         (["recall=0.9", "ap50=0.9"], 1),
-        (["ap_large=0"], 1),
+        (["ap_large=0"], 2),
         (["f1=0.8,map=0.8"], 0),
     ],
 )

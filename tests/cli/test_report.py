@@ -106,7 +106,7 @@ def test_without_predictions_it_holds_the_misses(report, files, tmp_path):
 def test_warnings_are_in_it(report, files):
     flags = files()
     flags[-1].write_text("image,label,x1,y1,x2,y2,score\nyard.jpg,cat,0,0,10,10,95\n")
-    assert "as percentages would" in report(*flags)
+    assert "as percentages do" in report(*flags)
 
 
 def test_photos_of_pure_noise_stay_within_the_size(run, tmp_path):

@@ -53,6 +53,6 @@ def test_a_stage_is_keyed_on_its_own_settings():
 
 
 def test_the_caption():
-    assert str(Settings(nms=Suppression())) == (
+    assert str(Settings(conf=0, nms=Suppression())) == (
         "Protocol: COCO · IoU ≥ 0.50 · confidence ≥ 0.00 · after Greedy NMS at 0.50, by class"
     )

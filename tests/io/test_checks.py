@@ -57,7 +57,7 @@ def asked(scene, sides, *words, **options):
     question = raised.value.question
     as_written = scene(**sides, **options | {f"{question.roles[-1]}_fix": "as-written"})
     assert "taken as written" in as_written.warnings[0]
-    assert any(question.evidence in warning for warning in as_written.warnings)
+    assert any(question.evidence[-40:] in warning for warning in as_written.warnings)
     return Notice(question.evidence, next(iter(question.fixes), None))
 
 

@@ -51,7 +51,7 @@ def test_missing_label_files_are_background_unless_there_are_many(load):
     gt = examples.txt(labels("abcdefg"))
     assert counts(load(gt, examples.csv(predictions("abcdefgxy")))) == (7, 2, 0)
     pred = examples.csv(predictions("abcdefguvwxy"))
-    with refused("The labels do not mention 5 of 12 images", "--gt-fix only-label-files", "--gt-fix as-written"):
+    with refused("does not mention 5 of 12 images", "--gt-fix only-label-files", "--gt-fix as-written"):
         load(gt, pred)
     assert [counts(load(gt, pred, gt_fix=fix)) for fix in ("only-label-files", "as-written")] == [(7, 0, 0), (7, 5, 0)]
 

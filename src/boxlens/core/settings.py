@@ -135,7 +135,7 @@ class Settings:
     def __str__(self) -> str:
         """What every page and export states."""
         stated = ((info.caption, getattr(self, name)) for name, info in SETTINGS.items())
-        captions = [caption(value) for caption, value in stated if caption and value not in (None, ())]
+        captions = [caption(value) for caption, value in stated if caption and value not in (None, (), ALL_SCORES)]
         return " · ".join([f"Protocol: {self.effective_protocol.title}", *captions])
 
     @cached_property

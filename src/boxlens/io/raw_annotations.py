@@ -75,6 +75,8 @@ class RawAnnotations(BoxTable):
     """The class list: class names by class id."""
     notices: tuple[Notice, ...] = ()
     questions: tuple[Question, ...] = ()
+    from_model: bool = False
+    """The file itself says that these are predictions, whether or not they have scores."""
     anonymous: bool = False
     """There is one image, and its name says little: it is that of the file, which is often just labels.txt."""
     outlines: bool = False

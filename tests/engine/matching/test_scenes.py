@@ -80,12 +80,13 @@ def test_voc_counts_one_more_pixel():
     assert boxlens.evaluate(data).trace().iou[0] == 4 / 9
 
 
-def test_annotation_id_zero_and_the_ignore_field_change_nothing(tmp_path):
+def test_annotation_id_zero_is_found_and_only_the_twelve_numbers_count_a_label_marked_ignore(tmp_path):
     record = {"image_id": 0, "category_id": 0, "bbox": [0, 0, 10, 10]}
     annotations = [record | {"id": 0}, record | {"id": 1, "bbox": [20, 0, 10, 10], "ignore": 1}]
     (tmp_path / "gt.json").write_text(json.dumps({"images": [{"id": 0}], "annotations": annotations}))
     (tmp_path / "pred.json").write_text(json.dumps([record | {"score": 0.9}]))
-    assert tp_fp_fn(boxlens.evaluate(boxlens.load(tmp_path / "gt.json", tmp_path / "pred.json"))) == (1, 0, 1)
+    result = boxlens.evaluate(boxlens.load(tmp_path / "gt.json", tmp_path / "pred.json"))
+    assert (tp_fp_fn(result), result.map, result.coco["ar100"]) == ((1, 0, 0), 1, 0.5)
 
 
 def test_the_six_errors_of_tide():

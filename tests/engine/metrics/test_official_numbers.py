@@ -15,7 +15,7 @@ def test_the_twelve_numbers_equal_pycocotools(seed, tmp_path):
     result = boxlens.evaluate(boxlens.load(*paths))
     ours = [-1 if value is None else value for value in result.coco.values()]
     assert ours == pytest.approx(oracle.evaluated(*paths).stats.tolist(), abs=1e-9)
-    assert result.map == result.coco["ap50"]
+    assert result.map == pytest.approx(oracle.uncapped_ap50(*paths), abs=1e-9)
 
 
 def test_counts_have_no_cap_but_ap_has():

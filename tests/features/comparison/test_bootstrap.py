@@ -47,7 +47,7 @@ def test_cocos_ap_too_with_its_cap():
     gt, pred = random_sides(5, images=6, predictions=400, classes=2)
     pred = with_distinct_scores(pred, 5)
     run = evaluated(boxlens.load(gt, pred))
-    aps = resampled_aps(run, COCO_THRESHOLDS, lambda share: None)
+    aps = resampled_aps(run, COCO_THRESHOLDS, lambda share: None, official=True)
     for number in CHECKED:
         assert class_mean(aps[:, number]) == pytest.approx(
             boxlens.evaluate(resample(gt, pred, number)).coco["ap"], abs=1e-12

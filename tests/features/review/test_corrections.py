@@ -47,7 +47,7 @@ def test_coco_keeps_everything_that_was_not_touched(tmp_path):
 
 def test_a_new_class_on_a_new_image_gets_ids_of_its_own_even_when_that_image_is_not_open(tmp_path):
     (tmp_path / "p.csv").write_text(PRED.read_text() + "new.jpg,cat,0.9,1,1,50,50\n")
-    log = log_of(tmp_path, task_of(GT, tmp_path / "p.csv"))
+    log = log_of(tmp_path, task_of(GT, tmp_path / "p.csv", fixes="as-written"))
     place = Suspect(SuspectKind.SENT, log.task.labels.images[-1], None, shape := Shape("ox", (1, 1, 50, 50)), "")
     log.decide(Entry(place), Verdict.LABEL_WRONG, shape, FIRST)
     after = json.loads(export(corrected_labels(log_of(tmp_path)), "coco").files["labels.json"])

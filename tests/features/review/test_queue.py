@@ -58,7 +58,7 @@ def test_a_second_run_raises_what_it_agrees_with_and_lowers_what_it_contradicts(
 
 def test_many_images_that_the_labels_do_not_mention_are_one_notice(tmp_path):
     (tmp_path / "p.csv").write_text(PRED.read_text() + "".join(f"new{n}.jpg,cat,0.9,1,1,50,50\n" for n in range(9)))
-    task = task_of(GT, tmp_path / "p.csv")
+    task = task_of(GT, tmp_path / "p.csv", fixes="as-written")
     assert kinds_by_image(task) == kinds_by_image(task_of())
     assert "do not mention 9 images" in task.notices[1]
 

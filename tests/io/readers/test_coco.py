@@ -43,7 +43,9 @@ def test_results_may_be_empty(load):
 
 def test_a_crowd_is_never_a_miss_and_predictions_inside_it_are_ignored(load):
     crowds = [record(bbox=box, iscrowd=1) for box in ([0, 0, 100, 100], [150, 0, 50, 50])]
-    result = boxlens.evaluate(load(data_set(*crowds), results(record(), record(bbox=[1, 1, 5, 5]))))
+    result = boxlens.evaluate(
+        load(data_set(*crowds), results(record(), record(bbox=[1, 1, 5, 5])), gt_fix="as-written")
+    )
     assert (result.counts.fp, result.counts.fn, result.counts.ignored) == (0, 0, 2)
 
 

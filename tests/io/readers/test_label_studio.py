@@ -64,10 +64,10 @@ def test_cancelled_annotations_are_skipped(read):
     assert (data.classes, data.warnings) == (("cat",), [])
 
 
-@pytest.mark.parametrize(("first", "chosen"), [(CAT, "dog"), (CAT | {"ground_truth": True}, "cat")])
-def test_of_several_annotations_one_is_used_aloud(read, first, chosen):
-    data = read(export(annotations=[first, DOG]))
-    assert data.classes == (chosen,)
+@pytest.mark.parametrize("annotations", [[CAT, CAT], [CAT | {"ground_truth": True}, DOG]])
+def test_of_several_annotations_that_agree_or_with_one_marked_as_true_one_is_used_aloud(read, annotations):
+    data = read(export(annotations=annotations))
+    assert (data.classes, len(data.gt)) == (("cat",), 1)
     only_warning(data, "several submissions on 1 task (a.jpg)")
 
 

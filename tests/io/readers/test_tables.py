@@ -159,9 +159,9 @@ def test_an_unknown_class_column_is_asked_about(load):
     assert counts(load({"a.txt": "cat 0 0 9 9"}, table, pred_columns=options["columns"])) == (1, 0, 0)
 
 
-def test_a_column_that_may_be_the_score_is_named_with_its_fix(load):
-    sides = {"a.txt": "cat 0 0 9 9"}, {"run.csv": "image,label,det_score,x1,y1,x2,y2\na,cat,0.25,0,0,9,9"}
-    notice = load(*sides).notices[0]
-    assert '"det_score" could be it' in notice.text
-    data = load(*sides, pred_columns=notice.fix.value)
+def test_the_one_column_that_can_be_the_score_is_read_as_it(load):
+    sides = {"a.txt": "cat 0 0 9 9"}, {"run.csv": "image,label,det_score,depth,x1,y1,x2,y2\na,cat,0.25,7.5,0,0,9,9"}
+    only_warning(data := load(*sides), '"det_score" could be it', "It was read as the score")
+    assert data.pred.score.tolist() == [0.25]
+    data = load(*sides, pred_columns=load(*sides, pred_fix="as-written").notices[1].fix.value)
     assert (data.pred.score.tolist(), data.warnings) == ([0.25], [])

@@ -43,7 +43,7 @@ def check_label_files(reading: Interpretation) -> Iterator[Question]:
         and lacking.sum() >= max(3, _MANY * judged.sum())
         and not sources["pred"].as_labels
     ):
-        evidence = f"The labels do not mention {_some(reading, lacking, judged)}, though the predictions do."
+        evidence = f"{sources['gt'].shown}: does not mention {_some(reading, lacking, judged)} that have predictions."
         fix = Fix("If nobody has labelled them, leave them out", ("gt",), "only-label-files")
         yield Question(evidence, ("pred", "gt"), (fix,), "If they hold no objects, judge them as background")
 
@@ -62,8 +62,9 @@ def check_cut_short(reading: Interpretation) -> Iterator[Question]:
     if _chance(predicted, reached) < 1e-4:
         names = listed(data.images.name[tail])
         evidence = (
-            f"The predictions stop after {int((~tail).sum()):,} of {number_of(len(tail), 'image')}, as those of a run "
-            f"that was cut short would. There are none on the rest ({names})."
+            f"{reading.sources['pred'].shown}: the predictions stop after {int((~tail).sum()):,} of "
+            f"{number_of(len(tail), 'image')}, as those of a run that was cut short would. "
+            f"There are none on the rest ({names})."
         )
         fix = Fix("Judge only the images that it reached", ("gt",), "drop-unreached")
         yield Question(evidence, ("gt", "pred"), (fix,), "If it saw them all, count their objects as missed")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeGuard
 
 import numpy as np
 
@@ -53,8 +54,8 @@ def check_matches(reading: Interpretation) -> Iterator[Repair | Question]:
             continue
         if _is_decisive(reading, other, guess):
             matches = number_of(len(other.hits), "prediction matches", "predictions match")
-            noun = reading.sources[guess.fix.roles[0]].noun
-            evidence = f"With the {noun}{guess.how}, {matches} instead of {len(reading.hits):,}."
+            source = reading.sources[guess.fix.roles[0]]
+            evidence = f"{source.shown}: with the {source.noun}{guess.how}, {matches} instead of {len(reading.hits):,}."
             if guess.fix.option == "box" or guess.fix.value == SORTED:
                 yield outcome_of(reading, evidence, guess.fix)
             elif guess.done:
@@ -119,17 +120,19 @@ def _ids_may_be_stems(paired: PairedImages) -> bool:
 
 
 def _guesses(reading: Interpretation, role: str) -> Iterator[_Guess]:
+    # Small typed examples are full of round numbers, so one exact match says little unless boxes are impossible too.
+    exact_needed = 1 if impossible(reading, role) else 3
     for name, words in CONVENTIONS.items():
         if name != reading.notation(role):
-            yield _Guess(f" read as {words}", notation_fix((role,), name), exact_needed=1)
+            yield _Guess(f" read as {words}", notation_fix((role,), name), exact_needed=exact_needed)
     if impossible(reading, role):
         yield _Guess("' corners put in order", notation_fix((role,), SORTED), exact_needed=1)
-    for how, value, done, exact_needed in (
+    for how, value, done, needed in (
         *_units(reading, role),
         *(_pipeline_faults(reading) if role == "pred" else ()),
     ):
         if value not in reading.sources[role].fixes:
-            yield _Guess(how, Fix("Read them that way", (role,), value), done, exact_needed)
+            yield _Guess(how, Fix("Read them that way", (role,), value), done, needed)
 
 
 def _units(reading: Interpretation, role: str) -> Iterator[tuple[str, str, str | None, int]]:
@@ -140,6 +143,10 @@ def _units(reading: Interpretation, role: str) -> Iterator[tuple[str, str, str |
     if raw.has_scores and (position := format_of(raw).score_position):
         where = "second" if position == "last" else "last"
         yield f"' score read from the {where} column", f"score-{where}", "The score was read from there", 1
+
+
+def _is_plausible(size: tuple[float, float] | None) -> TypeGuard[tuple[float, float]]:
+    return size is not None and 1 <= min(size) <= max(size) < 100_000
 
 
 def _pipeline_faults(reading: Interpretation) -> Iterator[tuple[str, str, None, int]]:
@@ -153,7 +160,7 @@ def _pipeline_faults(reading: Interpretation) -> Iterator[tuple[str, str, None, 
     if reading.paired.photos_differ:
         yield " taken to be in the photos' own pixels", "photo-pixels", None, 2
     if np.isfinite(reading.paired.images.size).any():
-        stated = {f"{ref.size[0]:.0f}x{ref.size[1]:.0f}" for ref in raw.images[:3] if ref.size}
+        stated = {f"{ref.size[0]:.0f}x{ref.size[1]:.0f}" for ref in raw.images[:3] if _is_plausible(ref.size)}
         reach = np.abs(raw.numbers[np.isfinite(raw.numbers)]).max(initial=0)
         lengths = [640] if raw.fractions else [length for length in _INPUT_SIDES if length >= 0.9 * reach]
         for size in [*sorted(stated), *(f"{length}x{length}" for length in lengths)]:

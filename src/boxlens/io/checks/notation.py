@@ -11,6 +11,7 @@ from boxlens.core.geometry import CONVENTIONS, Convention
 from boxlens.core.notices import Fix, Question, Repair
 from boxlens.core.wording import number_of
 from boxlens.io.checks.interpretation import ROLES, Interpretation
+from boxlens.io.pairing.assembly import MAX_COORDINATE
 from boxlens.io.readers.registry import format_of
 from boxlens.io.source import ROLE_NOUNS
 
@@ -85,7 +86,8 @@ def check_shapes(reading: Interpretation) -> Iterator[Repair | Question]:
 def check_stated_areas(reading: Interpretation) -> Iterator[Question]:
     """COCO's `area` can show that `bbox` holds corners, even where both sources share the mistake and so match."""
     raw = reading.raw["gt"]
-    stated = raw.size_area > 0
+    stated = (raw.size_area > 0) & (raw.size_area < MAX_COORDINATE**2)
+    stated[stated] = np.abs(raw.numbers[stated]).max(axis=1) < MAX_COORDINATE
     if reading.notation("gt") != "ltwh" or not stated.any():
         return
     as_corners, as_sizes = geometry.area(raw.numbers[stated]), raw.numbers[stated, 2:].prod(axis=1)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
+import numpy as np
 from msgspec import Struct
 
 from boxlens.core.boxes import Boxes
@@ -116,7 +117,7 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
         text = f"{shown}: several submissions on {number_of(len(several), 'task')} ({listed(several)})."
         notice = Notice(f"{text} The one marked as ground truth is used, or else the last.")
         raw = replace(raw, notices=(*raw.notices, notice))
-    return replace(raw, fractions=True)
+    return replace(raw, fractions=True, from_model=from_model)
 
 
 def _by_author(entries: list[_Submission], author: str, from_model: bool) -> list[_Submission]:
@@ -131,6 +132,7 @@ def _agree(first: _Submission, second: _Submission, ref: ImageRef, place: str) -
     for entry in (first, second):
         _add_task(builder, ref, entry.result or [], place)
     raw = builder.finish(place)
+    raw = raw[np.abs(raw.numbers).max(axis=1) < 1e9]
     a, b = (Boxes.from_xyxy(part.numbers, 0, part.class_index) for part in (raw[raw.image == 0], raw[raw.image == 1]))
     pairs = find_pairs(a, b, same_class=True)
     pairs = pairs[pairs.iou >= 0.5]

@@ -79,7 +79,7 @@ def _probe(file: File) -> FileProbe | None:
         # Opening it will say what is wrong.
         return None if file.suffix == ".txt" else FileProbe(None)
     # Open Images gives every label a confidence of 1, and a 0 or 1 after a box may mean "difficult".
-    scored = bool((np.isfinite(raw.score) & ~np.isin(raw.score, (0, 1))).any())
+    scored = raw.from_model or bool((np.isfinite(raw.score) & ~np.isin(raw.score, (0, 1))).any())
     if raw.anonymous and not scored and (raw.has_scores or not len(raw)):
         return None
     return FileProbe(format_of(raw), scored, raw.anonymous)
