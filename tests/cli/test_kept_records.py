@@ -166,3 +166,13 @@ def test_records_are_never_taken_from_a_file_that_has_changed(tmp_path):
     path.write_text(json.dumps(RECORDS[1:]))
     with pytest.raises(InputError, match="has changed since it was opened"):
         KeptWriter(opened)
+
+
+def test_what_was_recognised_unasked_changes_no_record(run, tmp_path):
+    (tmp_path / "gt.csv").write_text("image,label,x1,y1,x2,y2\na,tvmonitor,0,0,9,9\n")
+    (tmp_path / "p.csv").write_text("image,label,score,x1,y1,x2,y2\na,TV,93.5,0,0,9,9\na,TV,20,0,0,9,8\n")
+    assert (
+        run("nms", "--gt", tmp_path / "gt.csv", "--pred", tmp_path / "p.csv", "--out", tmp_path / "k.csv").status == 0
+    )
+    (kept,) = (tmp_path / "k.csv").read_text("utf-8-sig").splitlines()[1:]
+    assert kept.startswith("a,TV,93.5,0,0,9,9,")

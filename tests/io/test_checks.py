@@ -162,6 +162,29 @@ def test_real_detections_rewritten_give_their_clean_counts(folder_of, way):
     assert tp_fp_fn(boxlens.evaluate(data, conf=0.5)) == (133, 52, 553)
 
 
+@pytest.mark.parametrize("notation", ["ltwh", "cxcywh"])
+def test_a_header_that_leaves_the_notation_open_is_settled_by_enough_matches(folder_of, notation):
+    gt, pred, photos = indoor_flags()[1::2]
+    lines = [
+        f"{path.stem} {line}".replace(" ", ",")
+        for path in pred.iterdir()
+        for line in REWRITTEN[notation](path.read_text()).splitlines()
+    ]
+    data = boxlens.load(gt, folder_of({"p.csv": "\n".join(["image,label,score,x,y,w,h", *lines])}), photos)
+    assert (counts(data), f"--pred-box {notation}" in data.warnings[0]) == ((266, 228, 420), True)
+
+
+def test_ignore_is_heeded_in_tables_and_arrays(load):
+    pred = {"a.txt": "cat .9 0 0 9 9"}
+    assert counts(load({"gt.csv": "image,label,x1,y1,x2,y2,ignore\na,cat,0,0,9,9,0\na,cat,20,0,29,9,1"}, pred)) == (
+        1,
+        0,
+        0,
+    )
+    gt = {"boxes": [[0, 0, 9, 9], [20, 0, 29, 9]], "ignore": [0, 1]}
+    assert counts(boxlens.load(gt, [[0, 0, 9, 9, 0.9]])) == (1, 0, 0)
+
+
 def test_a_confidence_above_one_is_a_percentage_where_the_scores_were(scene):
     data = scene(pred=side(scores=(90, 57, 7)))
     only_warning(data, "The scores run from 7 to 90", "--pred-fix percent")

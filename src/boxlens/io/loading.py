@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from boxlens.core.dataset import Dataset
-from boxlens.core.errors import InputError
+from boxlens.core.errors import AmbiguousInputError, InputError
 from boxlens.core.file import File
 from boxlens.core.geometry import CONVENTIONS, Convention
 from boxlens.engine.evaluator import Evaluator
@@ -143,9 +143,9 @@ def open_run(
 ) -> Run:
     stamps = {file: file.stamp() for file in (*gt.files, *pred.files) if not is_photo(file)}
     class_list = class_list_of(gt)
-    gt_raw = read_source(gt, None, lambda share: progress(0.3 * share, "Reading the labels"))
+    gt_raw = _read(gt, None, lambda share: progress(0.3 * share, "Reading the labels"))
     keypoints = class_list.keypoints if class_list else None
-    pred_raw = read_source(pred, keypoints, lambda share: progress(0.3 + 0.4 * share, "Reading the predictions"))
+    pred_raw = _read(pred, keypoints, lambda share: progress(0.3 + 0.4 * share, "Reading the predictions"))
     _require_equal_lists(gt, pred, gt_raw, pred_raw)
     progress(0.7, "Pairing the images")
     is_shared = gt.is_shared or pred.is_shared
@@ -168,6 +168,18 @@ def open_run(
         stamps=stamps,
         given=as_given.sources,
     )
+
+
+def _read(
+    source: AnnotationSource, keypoints: tuple[int, int] | None, progress: Callable[[float], None]
+) -> RawAnnotations:
+    """A question about the notation alone is put off, since the other source may answer it."""
+    try:
+        return read_source(source, keypoints, progress)
+    except AmbiguousInputError as error:
+        if any(options.keys() != {"box"} for _, options in error.choices):
+            raise
+        return replace(read_source(source.with_options(error.choices[0][1]), keypoints), notation_error=error)
 
 
 def _require_equal_lists(

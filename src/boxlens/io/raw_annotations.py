@@ -12,7 +12,7 @@ import numpy as np
 
 from boxlens.core.arrays import Flags, Floats, Ints
 from boxlens.core.boxes import BoxTable
-from boxlens.core.errors import InputError
+from boxlens.core.errors import AmbiguousInputError, InputError
 from boxlens.core.geometry import Convention
 from boxlens.core.notices import Notice, Question
 from boxlens.core.table import object_column
@@ -75,6 +75,8 @@ class RawAnnotations(BoxTable):
     """The class list: class names by class id."""
     notices: tuple[Notice, ...] = ()
     questions: tuple[Question, ...] = ()
+    notation_error: AmbiguousInputError | None = None
+    """The file does not say its notation, and `convention` is a guess. Raised unless the matches decide."""
     from_model: bool = False
     """The file itself says that these are predictions, whether or not they have scores."""
     anonymous: bool = False

@@ -65,13 +65,33 @@ def check_matches(reading: Interpretation) -> Iterator[Repair | Question]:
             return
 
 
+def check_unstated_notation(reading: Interpretation) -> Iterator[Repair]:
+    """For a header such as x,y,w,h. Raises the reader's question unless one notation matches far better."""
+    for role, raw in reading.raw.items():
+        if not raw.notation_error:
+            continue
+        if all(each.notation_error for each in reading.raw.values()) or reading.sources[role].is_as_written:
+            raise raw.notation_error
+        fixes = [notation_fix((role,), name) for name in CONVENTIONS]
+        hits = {fix: len(reading.sample.with_fix(fix).hits) for fix in fixes}
+        best, second, _ = sorted(fixes, key=lambda fix: -hits[fix])
+        if hits[best] < _GAIN * hits[second] or not _is_beyond_chance(hits[second], hits[best]):
+            raise raw.notation_error
+        words = next(words for name, words in CONVENTIONS.items() if name == best.value)
+        yield Repair(f"{raw.notation_error.question} As {words}, far more of them match.", best, "They were read so")
+
+
+def _is_beyond_chance(before: int, after: int) -> bool:
+    return after - before >= _BEYOND_CHANCE * math.sqrt(after + before) > 0
+
+
 def _is_decisive(present: Interpretation, other: Interpretation, guess: _Guess) -> bool:
     """About a hundred guesses are tried, so a weak detector gains a few matches from one of them by chance."""
     before, after = len(present.hits), len(other.hits)
     if after <= before or after < max(before * _GAIN, min(len(present.data.gt), len(present.data.pred)) / 10):
         return False
     exact = _exact(other.hits) - _exact(present.hits)
-    return after - before >= _BEYOND_CHANCE * math.sqrt(after + before) or exact >= max(guess.exact_needed, after / 2)
+    return _is_beyond_chance(before, after) or exact >= max(guess.exact_needed, after / 2)
 
 
 def _exact(hits: Pairs) -> int:

@@ -26,7 +26,7 @@ def oddities(reading: Interpretation) -> Iterator[Notice]:
     for role in ROLES:
         yield from _shapes(reading, role)
     yield from _scores(reading)
-    if (ignore := reading.data.gt.ignore) is not None and ignore.any():
+    if (ignore := reading.data.gt.ignore) is not None:
         text = f"{number_of(int(ignore.sum()), 'label is', 'labels are')} marked ignore, and so never missed."
         yield Notice(f"{text} COCO's twelve numbers alone count them as objects, as pycocotools does.")
 

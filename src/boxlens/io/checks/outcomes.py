@@ -17,6 +17,7 @@ def _readers_questions(reading: Interpretation) -> Iterator[Question]:
 _CHECKS: tuple[Callable[[Interpretation], Iterator[Repair | Question]], ...] = (
     _readers_questions,
     coverage.check_splits,
+    misreadings.check_unstated_notation,
     rows.check_appended,
     rows.check_score_column,
     rows.check_objects_left,

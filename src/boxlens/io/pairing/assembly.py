@@ -89,7 +89,7 @@ def _boxes(
         raw = raw[~appended_rows(raw)]
     raw = _usable(with_score_moved(raw, fixes), source, notices)
     crowd = raw.crowd & ("crowds-as-objects" not in fixes)
-    ignore = None if raw.ignore is None or source.is_as_written else raw.ignore & ~crowd
+    ignore = None if raw.ignore is None or not raw.ignore.any() or source.is_as_written else raw.ignore & ~crowd
     per_image = np.bincount(raw.image, minlength=1)
     if per_image.max() > MAX_BOXES_AN_IMAGE:
         name = paired.images.name[per_image.argmax()]

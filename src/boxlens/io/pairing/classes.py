@@ -55,6 +55,11 @@ def folded(name: str) -> str:
     )
 
 
+def spelling_key(name: str) -> str:
+    """Equal for names that differ by case or spaces, and for COCO's and VOC's names of one class."""
+    return _VOC_TO_COCO.get(key := folded(name), key)
+
+
 def ids_of(keys: Sequence[str]) -> list[int] | None:
     """The classes as integer ids, or None unless every one is a whole number."""
     matches = [_ID.fullmatch(key) for key in keys]
@@ -104,7 +109,7 @@ def _spellings(
     groups: dict[str, list[str]] = defaultdict(list)
     labelled, predicted = dict.fromkeys([*gt_names, *sorted(declared)]), dict.fromkeys(pred_names)
     for name in labelled | predicted:
-        groups[_VOC_TO_COCO.get(key := folded(name), key)].append(name)
+        groups[spelling_key(name)].append(name)
     return {
         name: names[0]
         for names in groups.values()

@@ -28,6 +28,7 @@ _SPELLINGS = {
     "image_height": "imageheight imgheight imgh",
     "crowd": "iscrowd crowd isgroupof",
     "difficult": "difficult isdifficult",
+    "ignore": "ignore ignored isignored",
     "bbox": "bbox box",
 }
 # The sets of columns that make a box, with their convention. None: x and y may be a corner or the centre.

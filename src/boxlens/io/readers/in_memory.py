@@ -97,8 +97,9 @@ def _read_entry(entry: Any, image_name: str, source: AnnotationSource) -> RawAnn
             difficult=column("difficult", bool),
             size_area=column("area", float) if source.role == "gt" else None,
         )
+        ignore = column("ignore", bool) if source.role == "gt" else None
     except InputError:
         raise
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{place}: {error}.") from None
-    return replace(raw, class_kind="either")
+    return replace(raw, ignore=ignore, class_kind="either")

@@ -151,6 +151,7 @@ class _Table:
         )
         raw = replace(
             raw,
+            ignore=self._flags("ignore")[rows] if self._source.role == "gt" else None,
             class_kind="either",
             fractions=self._header.holds_fractions and look_like_fractions(raw.numbers),
             anonymous=self.image_column is None,

@@ -10,7 +10,7 @@ import streamlit as st
 from boxlens.app.state.view import current_view
 from boxlens.app.widgets.open_data import Request, ask_to_open, forget_failure
 from boxlens.app.widgets.text import literal
-from boxlens.core.errors import InputError
+from boxlens.core.errors import OUT_OF_MEMORY, InputError
 from boxlens.core.file import File
 from boxlens.core.wording import number_of
 from boxlens.io.loading import Run
@@ -30,6 +30,8 @@ def sort_and_open(choice: tuple[Hashable, ...], files: Callable[[], Sequence[Fil
                 state["upload-set"] = UploadSet(files())
         except InputError as error:
             state["upload-set"] = str(error)
+        except MemoryError:
+            state["upload-set"] = OUT_OF_MEMORY
         # While files are only added, what the person has said about the earlier ones still holds.
         if not before or not set(before) <= set(choice):
             state["chosen-roles"], state["opened-sources"] = {}, set()

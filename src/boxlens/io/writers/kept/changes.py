@@ -8,7 +8,7 @@ from boxlens.core.arrays import Floats
 from boxlens.core.boxes import Boxes
 from boxlens.core.geometry import Convention, from_xyxy, to_xyxy
 from boxlens.io.loading import Run
-from boxlens.io.pairing.classes import ids_of
+from boxlens.io.pairing.classes import ids_of, spelling_key
 from boxlens.io.raw_annotations import RawAnnotations
 
 
@@ -28,8 +28,12 @@ class Changes:
 
     def scores(self) -> dict[int, float]:
         boxes = self._boxes
-        differs = (boxes.score != self._raw.score[boxes.row]) & self._raw.has_scores
-        return dict(zip(boxes.row[differs].tolist(), boxes.score[differs].tolist(), strict=True))
+        score, written = boxes.score, self._raw.score[boxes.row]
+        if self._run.data.scores_were_percent and "percent" not in self._run.given["pred"].fixes:
+            # Percentages that were recognised unasked will be recognised again.
+            score = np.where(score == np.round(written / 100, 12), written, score * 100)
+        differs = (score != written) & self._raw.has_scores
+        return dict(zip(boxes.row[differs].tolist(), score[differs].tolist(), strict=True))
 
     def boxes(self, convention: Convention) -> dict[int, list[float]]:
         """The four numbers in `convention`, and in the file's own unit."""
@@ -54,6 +58,9 @@ class Changes:
         key = str(number[0]) if number else written
         may_be_name = self._raw.class_kind != "ids"
         if class_name in (names.get(key, key), f"id {key}") or (may_be_name and class_name == written):
+            return None
+        is_forced = "fold-names" in (*self._run.gt.fixes, *self._run.pred.fixes)
+        if not is_forced and spelling_key(names.get(key, key)) == spelling_key(class_name):
             return None
         if not number and key not in names:
             return class_name
