@@ -62,11 +62,11 @@ def write_list(path, items, before="", after=""):
     return path
 
 
-def write_coco(folder, labels, predictions, images=1, classes=1):
+def write_coco(folder, labels, predictions, images=1, classes=1, width=4000):
     """Returns the flags that open the two files."""
     folder.mkdir(exist_ok=True)
     listing = {
-        "images": [{"id": i, "file_name": f"{i}.jpg", "width": 4000, "height": 4000} for i in range(1, images + 1)],
+        "images": [{"id": i, "file_name": f"{i}.jpg", "width": width, "height": 4000} for i in range(1, images + 1)],
         "categories": [{"id": i, "name": f"class {i}"} for i in range(1, classes + 1)],
     }
     gt = write_list(folder / "gt.json", labels, json.dumps(listing)[:-1] + ',"annotations":', "}")

@@ -103,8 +103,8 @@ def test_the_largest_cluster_under_an_optimal_rule(tmp_path):
 
     predictions = chain(10_000, 1.5, scores=scores(10_000))
     flags = ["--rule", "optimal_count", "--iou", "0.5"]
-    assert counts_of(*write_coco(tmp_path, chain(10_000, 0), predictions), *flags) == (10_000, 0, 0)
-    refusal = refusal_of("eval", "--json", *write_coco(tmp_path, chain(10_001, 0), predictions), *flags)
+    assert counts_of(*write_coco(tmp_path, chain(10_000, 0), predictions, width=41_000), *flags) == (10_000, 0, 0)
+    refusal = refusal_of("eval", "--json", *write_coco(tmp_path, chain(10_001, 0), predictions, width=41_000), *flags)
     assert "limit of 100,000,000 objects times predictions" in refusal
 
 
