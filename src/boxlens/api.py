@@ -1,7 +1,7 @@
 """The public Python functions. docs/reference.md lists what must keep working."""
 
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -9,10 +9,12 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
+from boxlens.core.class_settings import renames_of
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.geometry import Convention
-from boxlens.core.settings import DEFAULTS
+from boxlens.core.settings import DEFAULTS, Settings
+from boxlens.engine.classes import checked_settings
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.metrics.average_precision import class_aps, coco_notes, coco_summary, mean_of_known
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 
 _NOTEBOOK_SIDE = 1024
 _evaluators: WeakKeyDictionary[Dataset, Evaluator] = WeakKeyDictionary()
+_settings_of_load: WeakKeyDictionary[Dataset, Settings] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -123,9 +126,12 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """What `boxlens eval --json` prints."""
+        settings = self._evaluation.settings
         return {
             "protocol": self.protocol,
             "rule": self._evaluation.protocol.rule.name,
+            **({"class_map": renames_of(settings.class_map)} if settings.class_map else {}),
+            **({"judged_classes": list(settings.classes)} if settings.classes else {}),
             **({"suppression": stage} if (stage := self._evaluation.data.suppression) else {}),
             "iou": self.iou,
             "conf": self.conf,
@@ -160,6 +166,8 @@ def load(
     pred_names: Names | None = None,
     pred_columns: str | None = None,
     pred_fix: str | Iterable[str] = (),
+    class_map: Mapping[Any, Any] | Iterable[str] | str = (),
+    classes: Iterable[str | int] | str = (),
 ) -> Dataset:
     """Reads labels and predictions, and pairs their images and classes.
 
@@ -167,6 +175,7 @@ def load(
         gt, pred: A file, a folder or a zip; or boxes in memory, as `(N, 4)` corners with their classes and scores.
         images: A folder or a zip of photos.
         gt_format, gt_box, gt_names, gt_columns, gt_fix: As the `--gt-` flags; and likewise for `pred`.
+        class_map, classes: As for `evaluate`, which then applies each unless it is given its own.
 
     Returns:
         The data set. What looks wrong but can be read is in its `warnings`.
@@ -174,9 +183,15 @@ def load(
     Raises:
         InputError: A file or an option cannot be used.
     """
+    settings = DEFAULTS.updated(class_map=class_map, classes=classes)
     gt_source = source_from("gt", gt, gt_format, gt_box, gt_names, gt_columns, gt_fix)
     pred_source = source_from("pred", pred, pred_format, pred_box, pred_names, pred_columns, pred_fix)
-    return open_run(gt_source, pred_source, photos_for(gt, gt_source, images)).data
+    run = open_run(gt_source, pred_source, photos_for(gt, gt_source, images))
+    if settings == DEFAULTS:
+        return run.data
+    data = copy(run.evaluator.with_classes(checked_settings(settings, [run.data])).data)
+    _evaluators[data], _settings_of_load[data] = run.evaluator, settings
+    return data
 
 
 def evaluate(
@@ -195,7 +210,8 @@ def evaluate(
         iou: A prediction may take an object if their IoU is `>= iou`.
         conf: A prediction counts if its score is `>= conf`. By default, all do.
         protocol, rule: How to match and average, as the flags of those names.
-        settings: Any other flag that shapes a result, such as `nms="greedy_0.5"`.
+        settings: Any other flag that shapes a result, such as `nms="greedy_0.5"`, `class_map={"tv": "monitor"}`
+            or `classes=["person", "car"]`.
 
     Returns:
         The counts, the metrics and each box's verdict.
@@ -205,8 +221,9 @@ def evaluate(
     """
     if not isinstance(data, Dataset):
         raise InputError(f"Expected what boxlens.load returns; found {type(data).__name__}.")
-    chosen = DEFAULTS.updated(iou=iou, conf=conf, protocol=protocol, rule=rule, **settings)
+    chosen = _settings_of_load.get(data, DEFAULTS).updated(iou=iou, conf=conf, protocol=protocol, rule=rule, **settings)
     if data not in _evaluators:
         # It gets a copy that shares the arrays. Holding `data` itself would keep this entry alive for ever.
         _evaluators[data] = Evaluator(copy(data))
-    return result_of(_evaluators[data].evaluate(chosen))
+    evaluator = _evaluators[data]
+    return result_of(evaluator.evaluate(checked_settings(chosen, [evaluator.data])))

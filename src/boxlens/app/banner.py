@@ -1,12 +1,17 @@
 """The strip above a page that says why its numbers may not be the expected ones."""
 
+from itertools import count
 from typing import TYPE_CHECKING
 
 import streamlit as st
 
 from boxlens.app.state.view import View
 from boxlens.app.widgets.navigation import page_file
-from boxlens.core.wording import number_of
+from boxlens.app.widgets.text import literal
+from boxlens.core.class_settings import renames_text
+from boxlens.core.wording import listed, number_of
+from boxlens.engine.evaluator import Evaluator
+from boxlens.features.class_pairs import one_sided_classes
 
 if TYPE_CHECKING:
     from boxlens.app.pages.review.session import ReviewSession
@@ -16,16 +21,54 @@ _ICONS = {"duplicates": ":material/stack:", "review": ":material/fact_check:"}
 
 def show_banner(view: View, page: str) -> None:
     """Always takes one place on the page, so that what follows keeps its state when the banner comes and goes."""
-    above = st.container(key="above")
+    above = st.container(key="above", gap="xsmall")
+    if view.refusal:
+        above.error(literal(view.refusal))
+        view.refusal = None
+    # The pages leave room by the number of strips.
+    strips = (above.container(key=f"banner-{n}", horizontal=True, vertical_alignment="center") for n in count(1))
+    if view.settings.class_map or view.settings.classes:
+        with next(strips):
+            _class_settings(view, page)
     if view.settings.nms and page != "review":
-        with above.container(key="banner", horizontal=True, vertical_alignment="center"):
+        with next(strips):
             st.markdown(f"**Suppression is on:** {view.settings.nms}. The loaded data is unchanged.")
             st.button("Turn it off", type="tertiary", icon=":material/close:", on_click=view.apply_nms, args=(None,))
     elif page in ("", "metrics") and (caveat := _caveat(view)):
         text, target, link = caveat
-        with above.container(key="banner", horizontal=True, vertical_alignment="center"):
+        with next(strips):
             st.markdown(text)
             st.page_link(page_file(target), label=link, icon=_ICONS[target])
+    elif page in ("", "metrics") and (names := view.evaluator.cached(_never_predicted)):
+        with next(strips):
+            _offer_predicted_classes(view, names)
+
+
+def _class_settings(view: View, page: str) -> None:
+    class_map, classes = view.settings.class_map, view.settings.classes
+    if class_map:
+        st.markdown(f"**Class map:** {literal(renames_text(class_map))}.")
+        st.button("Turn the map off", type="tertiary", icon=":material/close:", on_click=view.set_class_map, args=((),))
+    if classes:
+        st.markdown(f"**Judging only** {literal(listed(classes))}.")
+        st.button("Judge all classes", type="tertiary", icon=":material/close:", on_click=view.judge_only, args=((),))
+    if page == "review":
+        st.markdown("Review shows all labels, under the names in their files.")
+
+
+def _never_predicted(evaluator: Evaluator) -> list[str]:
+    data = evaluator.data
+    with_objects = data.classes_of(data.gt[~data.gt.ignored])
+    return [name for name in one_sided_classes(data)[1] if name in with_objects]
+
+
+def _offer_predicted_classes(view: View, never_predicted: list[str]) -> None:
+    st.markdown(f"**This run never predicts** {literal(listed(never_predicted))}.")
+    st.page_link(page_file("data"), label="Pair classes", icon=":material/category:")
+    predicted = [name for name in view.loaded.classes if not view.loaded.class_facts.never_predicts(name)]
+    if view.can_judge_only(predicted):
+        title = "Judge only the classes that it predicts"
+        st.button(title, type="tertiary", icon=":material/filter_alt:", on_click=view.judge_only, args=(predicted,))
 
 
 def _caveat(view: View) -> tuple[str, str, str] | None:
@@ -34,13 +77,13 @@ def _caveat(view: View) -> tuple[str, str, str] | None:
     if fixes := session and session.fixes_to(view):
         text = f"**These are the labels as opened,** without the {number_of(fixes, 'fix', 'fixes')} from Review."
         return text, "review", "Back to Review"
-    if not len(view.loaded.gt):
+    if not len(view.as_read.data.gt):
         return (
             "**No labels are open,** so every box counts as wrong here.",
             "duplicates",
             "Duplicates works without them",
         )
-    if not len(view.loaded.pred):
+    if not len(view.as_read.data.pred):
         text = "**There are no predictions,** so every label counts as missed here."
         return text, "review", "Review goes through the labels"
     if not view.workspace.runs[view.run].has_scores:

@@ -73,6 +73,9 @@ def _print(differences: "Differences") -> None:
     print_line(comparison.caption)
     for title, rows in (("Overall", differences.overall()), ("COCO", differences.coco)):
         print_table((title, *COLUMNS), ((each.title, *each.cells) for each in rows.values()))
+    for look in differences.second_looks():
+        print_line(look.caption + (f" · {', '.join(look.classes)}" if look.classes else ""))
+        print_table((look.title, *COLUMNS), ((each.title, *each.cells) for each in look.metrics.values()))
     print_table(
         ("From A to B", "Boxes"), ((kind.title, f"{len(comparison.changed(k)):,}") for k, kind in KINDS.items())
     )

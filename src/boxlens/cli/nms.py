@@ -21,7 +21,7 @@ from boxlens.features.duplicates.clusters import find_clusters
 from boxlens.features.duplicates.fault import find_fault
 from boxlens.features.duplicates.sweep import Sweep, SweepPoint
 from boxlens.io.loading import Run
-from boxlens.io.writers.kept.writer import KeptWriter
+from boxlens.io.writers.kept.writer import KeptWriter, class_notes
 from boxlens.render.trace import write_trace
 
 _KEPT_FORMATS = {".json": "coco", ".csv": "csv"}
@@ -81,7 +81,7 @@ def nms(
             # A pipe has no extension to go by.
             format_name = _KEPT_FORMATS.get(out.suffix.lower(), writer.nearest_format)
             outputs.write(out, writer.write(format_name, kept, setting))
-            notes += writer.notes(format_name, setting)
+            notes += [*writer.notes(format_name, setting), *class_notes(after.settings)]
         if trace:
             with outputs.open_text(trace) as stream:
                 write_trace(after, stream)
@@ -124,7 +124,7 @@ def _figures(cost: SweepPoint) -> dict[str, float | None]:
 
 
 def _fault(before: Evaluation, service: Run) -> dict[str, Any]:
-    fault = find_fault(before, service.data)
+    fault = find_fault(before, service.evaluator.with_classes(before.settings).data)
     return asdict(fault) | {"readings": [asdict(each) | {"high": min(each.high, 1.0)} for each in fault.readings]}
 
 

@@ -16,6 +16,7 @@ from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.geometry import CONVENTIONS
 from boxlens.core.settings import DEFAULTS
+from boxlens.engine.classes import checked_settings
 from boxlens.engine.evaluation import Evaluation
 from boxlens.io.fixes import FIXES
 from boxlens.io.loading import Run, open_run, photos_for, source_from
@@ -28,7 +29,7 @@ _Format = Annotated[
     Option(metavar="NAME", help=f"{', '.join(reader.name for reader in READERS)}. Default: from the content."),
 ]
 _Box = Annotated[str | None, Option(metavar="|".join(CONVENTIONS), help="How a box's four numbers are meant.")]
-_Names = Annotated[Path | None, Option(metavar="FILE", help="Class names: data.yaml, or one a line.")]
+_Names = Annotated[Path | None, Option(metavar="FILE", help="Class names: data.yaml, id2label.json, or one a line.")]
 _Columns = Annotated[str | None, Option(metavar="LIST", help="A header for a table, as image,label,x1,y1,x2,y2.")]
 
 
@@ -77,11 +78,20 @@ class DataOptions:
             sources |= zip(each._pred_sources, each.pred or (), strict=True)
         return Inputs(sources, self._photos, self.images)
 
-    def open_runs(self, needs_labels: bool = True) -> list[Run]:
+    def read_runs(self, needs_labels: bool = True) -> list[Run]:
+        """As `open_runs`, for a caller that checks the settings and prints the warnings itself."""
         if not self.pred or (needs_labels and not self.gt):
             raise InputError("Name the labels with --gt PATH and the predictions with --pred PATH.")
         with progress_bar() as progress:
-            return _warned([open_run(self._gt_source, pred, self._photos, progress) for pred in self._pred_sources])
+            return [open_run(self._gt_source, pred, self._photos, progress) for pred in self._pred_sources]
+
+    def open_runs(self, needs_labels: bool = True) -> list[Run]:
+        return self._warned(self.check_settings(self.read_runs(needs_labels)))
+
+    def check_settings(self, runs: list[Run]) -> list[Run]:
+        """Only the data can say whether a class's name is right."""
+        self.settings = checked_settings(self.settings, [run.data for run in runs])
+        return runs
 
     def require_one_pred(self) -> None:
         if len(self.pred or ()) > 1:
@@ -96,18 +106,19 @@ class DataOptions:
         if not self.gt:
             raise InputError("Name the labels with --gt PATH.")
         with progress_bar() as progress:
-            return _warned([open_run(self._gt_source, NO_PREDICTIONS, self._photos, progress)])[0]
+            run = open_run(self._gt_source, NO_PREDICTIONS, self._photos, progress)
+        return self._warned(self.check_settings([run]))[0]
 
     def open_beside(self, run: Run, path: Path, box: str | None = None) -> Run:
         """More predictions against the same labels, read with the same options unless `box` differs."""
         source = self._source("pred", path).with_options({"box": box} if box else {})
-        return _warned([open_run(run.gt, source, run.photos)])[0]
+        return self._warned([open_run(run.gt, source, run.photos)])[0]
 
-
-def _warned(runs: list[Run]) -> list[Run]:
-    for warning in dict.fromkeys(warning for run in runs for warning in run.data.warnings):
-        say(f"warning: {warning}")
-    return runs
+    def _warned(self, runs: list[Run]) -> list[Run]:
+        judged = (run.evaluator.with_classes(self.settings).data for run in runs)
+        for warning in dict.fromkeys(warning for data in judged for warning in data.warnings):
+            say(f"warning: {warning}")
+        return runs
 
 
 def with_groups(

@@ -9,6 +9,7 @@ from typer import Option
 from boxlens.cli.options import DataOptions
 from boxlens.cli.output import say
 from boxlens.core.errors import InputError
+from boxlens.engine.classes import checked_settings
 from boxlens.io.sharing import shareable
 from boxlens.io.workspace import Workspace, named_runs, samples
 
@@ -59,4 +60,5 @@ def _workspace(options: DataOptions) -> Workspace:
         workspace = Workspace(named_runs(shareable(runs)))
     else:
         workspace = samples()
-    return replace(workspace, settings=workspace.settings.updated(**options.given_settings))
+    settings = workspace.settings.updated(**options.given_settings)
+    return replace(workspace, settings=checked_settings(settings, [run.data for run in workspace.runs.values()]))

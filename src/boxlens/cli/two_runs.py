@@ -51,20 +51,24 @@ class TwoRuns:
         if self.best_f1 and ("conf" in options.given_settings or (self.conf_a, self.conf_b) != (None, None)):
             raise InputError("--best-f1 chooses both confidences, so leave out --conf, --conf-a and --conf-b.")
         own = ({"conf": self.conf_a}, {"conf": self.conf_b, "nms": self.nms_b})
-        settings = [options.settings.updated(**{k: v for k, v in each.items() if v is not None}) for each in own]
-        if self.read_b:
-            for_b = self._options_of_b(options)
-            runs = [*replace(options, pred=paths[:1]).open_runs(), *for_b.open_runs()]
-        else:
-            runs = options.open_runs()
+        given = [{name: value for name, value in each.items() if value is not None} for each in own]
+        for each in given:
+            # A mistyped flag is refused before any file is read.
+            options.settings.updated(**each)
+        parts = [replace(options, pred=paths[:1]), self._options_of_b(options)] if self.read_b else [options]
+        runs = options.check_settings([run for part in parts for run in part.read_runs()])
         runs = shareable(runs) if for_sharing else runs
+        settings = [options.settings.updated(**each) for each in given]
         names = list(named_runs(runs))
 
         a, b = (ComparedRun(names[index], runs[index].evaluator, settings[index]) for index in (0, -1))
         if self.best_f1:
             best = zip((a, b), compare_runs(a, b).best_confidences(), strict=True)
             a, b = (replace(run, settings=run.settings.at_confidence(conf)) for run, conf in best)
-        return (runs[0], runs[-1]), compare_runs(a, b)
+        comparison = compare_runs(a, b)
+        for warning in comparison.warnings:
+            say(f"warning: {warning}")
+        return (runs[0], runs[-1]), comparison
 
 
 def warn_of_coverage(comparison: "Comparison") -> None:

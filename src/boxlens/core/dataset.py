@@ -1,11 +1,13 @@
 """The loaded data: labels, predictions, and the images and classes that they refer to."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from boxlens.core.arrays import Ints, position_in_group
 from boxlens.core.boxes import Boxes
+from boxlens.core.class_settings import ClassMap
 from boxlens.core.images import Images
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.notices import Notice
@@ -19,6 +21,32 @@ class Suppressed:
     boxes: Boxes
     by: Ints
     """Each one's suppressor, as a row of the predictions that are left."""
+
+
+@dataclass(frozen=True, eq=False)
+class ClassFacts:
+    """What holds for the classes of a whole run. A part of the run, such as one image, keeps them unchanged."""
+
+    predicted: frozenset[str] = frozenset()
+    """The classes that the run predicts on any image, at any score. Empty for boxes that were not loaded."""
+    declared: frozenset[str] = frozenset()
+    """The labels' class list, whether or not a label has each class."""
+    respelled: Mapping[str, str] = field(default_factory=dict)
+    """For a name in the files that loading read as another, such as couch: that other, such as sofa."""
+    dropped: frozenset[str] = frozenset()
+    """The classes whose predictions the fix `drop-unlabelled` left out."""
+    pred_is_labels: bool = False
+    applied: tuple[ClassMap, tuple[str, ...]] = ((), ())
+    """The settings `class_map` and `classes` that the data has been through."""
+
+    def never_predicts(self, class_name: str) -> bool:
+        """False for a run with no predictions at all, where the class is not the cause."""
+        return bool(self.predicted) and class_name not in self.predicted
+
+
+def names_of(boxes: Boxes, classes: Sequence[str]) -> frozenset[str]:
+    """The classes that have a box in this table."""
+    return frozenset(classes[index] for index in np.flatnonzero(np.bincount(boxes.class_index)).tolist())
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +66,7 @@ class Dataset:
     """If not, each prediction's score is 1, and whatever ranks predictions is undefined."""
     scores_were_percent: bool = False
     """They have been divided by 100, so a confidence threshold above 1 is taken as a percentage too."""
+    class_facts: ClassFacts = field(default_factory=ClassFacts)
 
     def __repr__(self) -> str:
         return f"<Dataset: {len(self.images)} images, {len(self.gt)} objects, {len(self.pred)} predictions>"
@@ -49,6 +78,9 @@ class Dataset:
     @property
     def suppression(self) -> str | None:
         return str(self.suppressed.setting) if self.suppressed else None
+
+    def classes_of(self, boxes: Boxes) -> frozenset[str]:
+        return names_of(boxes, self.classes)
 
     def on_image(self, image: int) -> "Dataset":
         """One image as a data set of its own. Its boxes keep their numbers."""

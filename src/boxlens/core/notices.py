@@ -1,7 +1,12 @@
 """What the checks say about the input, and the fixes that they offer."""
 
 import shlex
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from boxlens.core.dataset import Dataset
 
 AS_WRITTEN = "as-written"
 """The fix that takes a source as its format says, with no repair and no question."""
@@ -32,6 +37,8 @@ class Notice:
     fix: Fix | None = None
     unreadable: bool = False
     """Records were left out since they could not be read, so no gate may pass on this data."""
+    recount: "Callable[[Dataset], Notice | None] | None" = field(default=None, compare=False, repr=False)
+    """For one that counts boxes or images: the warning about a part of the data, or None if that part is sound."""
 
     def __str__(self) -> str:
         return f"{self.text} {self.fix}" if self.fix else self.text

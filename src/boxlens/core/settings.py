@@ -12,10 +12,11 @@ from functools import cached_property
 from numbers import Real
 from typing import Any, TypeVar
 
+from boxlens.core.class_settings import ClassMap, entry_text, parse_class_map, parse_classes, renames_text
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.protocols import DEFAULT, PROTOCOLS, RULES, Protocol, choose
-from boxlens.core.wording import threshold_text
+from boxlens.core.wording import listed, threshold_text
 
 T = TypeVar("T")
 ALL_SCORES = -math.inf
@@ -120,6 +121,29 @@ class Settings:
             text_type=float,
         ),
     )
+    class_map: ClassMap = setting(
+        (),
+        SettingInfo(
+            Stage.TRANSFORM,
+            "Rename or merge classes, on both sides. '*=object' ignores classes.",
+            parse_class_map,
+            write=entry_text,
+            caption=renames_text,
+            metavar="FROM=TO",
+            repeated=True,
+        ),
+    )
+    classes: tuple[str, ...] = setting(
+        (),
+        SettingInfo(
+            Stage.TRANSFORM,
+            "Judge only this class, by its name after --class-map.",
+            parse_classes,
+            caption=lambda classes: f"only {listed(classes)}",
+            metavar="NAME",
+            repeated=True,
+        ),
+    )
     nms: Suppression | None = setting(
         None,
         SettingInfo(
@@ -134,9 +158,12 @@ class Settings:
 
     def __str__(self) -> str:
         """What every page and export states."""
-        stated = ((info.caption, getattr(self, name)) for name, info in SETTINGS.items())
-        captions = [caption(value) for caption, value in stated if caption and value not in (None, (), ALL_SCORES)]
-        return " · ".join([f"Protocol: {self.effective_protocol.title}", *captions])
+        return " · ".join([f"Protocol: {self.effective_protocol.title}", *self.captions(*SETTINGS)])
+
+    def captions(self, *names: str) -> list[str]:
+        """How the named settings are stated, leaving out those that are off."""
+        stated = ((SETTINGS[name].caption, getattr(self, name)) for name in names)
+        return [caption(value) for caption, value in stated if caption and value not in (None, (), ALL_SCORES)]
 
     @cached_property
     def effective_protocol(self) -> Protocol:
@@ -194,3 +221,4 @@ def flag_of(name: str) -> str:
 
 SETTINGS: dict[str, SettingInfo] = {each.name: each.metadata["info"] for each in fields(Settings)}
 DEFAULTS = Settings()
+CLASS_SETTINGS = ("class_map", "classes")

@@ -25,7 +25,7 @@ class Evaluation:
     """One data set under one `Settings`. Get one from `Evaluator.evaluate`. Each part is computed when first read."""
 
     evaluator: "Evaluator"
-    """That of the transformed data: after suppression, if the settings have any."""
+    """That of the transformed data: after the class map and suppression, if the settings have any."""
     settings: Settings
 
     def at(self, **changes: Any) -> "Evaluation":

@@ -8,9 +8,11 @@ from typing import Any, TypeVar, cast
 
 from cachetools import LRUCache, cached
 
+from boxlens.core.class_settings import ClassMap
 from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import Protocol
 from boxlens.core.settings import ALL_SCORES, DEFAULTS, Settings, Stage
+from boxlens.engine.classes import apply_class_settings
 from boxlens.engine.confidence import ConfidenceFilter
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.matcher import Matcher, Matches, best_first, by_score
@@ -35,8 +37,18 @@ class Evaluator:
             settings = replace(settings, conf=self.score_range()[0])
         elif settings.conf > 1 and self.data.scores_were_percent:
             settings = replace(settings, conf=round(settings.conf / 100, 12))
-        transforms = settings.of_stages(Stage.TRANSFORM)
-        return Evaluation(self if transforms == DEFAULTS else self.recent(4, _transformed, transforms), settings)
+        mapped, later = (
+            self.with_classes(settings),
+            replace(settings.of_stages(Stage.TRANSFORM), class_map=(), classes=()),
+        )
+        return Evaluation(mapped if later == DEFAULTS else mapped.recent(4, _transformed, later), settings)
+
+    def with_classes(self, settings: Settings) -> "Evaluator":
+        """That of the data after `class_map` and `classes`, the first transforms. They are never applied twice."""
+        wanted = (settings.class_map, settings.classes)
+        return (
+            self.recent(8, _with_classes, *wanted) if any(wanted) and wanted != self.data.class_facts.applied else self
+        )
 
     def score_range(self) -> tuple[float, float]:
         """From 0 to 1, or wider in steps of 0.01 if the scores need it."""
@@ -81,6 +93,10 @@ class Evaluator:
 def _lru(evaluator: Evaluator, build: Callable[..., Any], keep: int) -> Callable[..., Any]:
     # It holds no reference to the evaluator, whose memory is therefore freed as soon as it is dropped.
     return cached(LRUCache(keep), lambda _, *key, **unkeyed: key, threading.Lock())(build)
+
+
+def _with_classes(evaluator: Evaluator, class_map: ClassMap, classes: tuple[str, ...]) -> Evaluator:
+    return Evaluator(apply_class_settings(evaluator.data, class_map, classes))
 
 
 def _transformed(evaluator: Evaluator, settings: Settings) -> Evaluator:

@@ -119,8 +119,14 @@ class SentenceWriter:
         for box, code, *rest in zip(*columns, strict=True):
             finding = _Finding(box, REASONS[code], *rest)
             body = self._duplicate(finding) if finding.reason == Reason.DUPLICATE else self._body(finding)
-            addition = self._suppressed_box(finding) if finding.reason.verdict == "fn" else ""
+            is_miss = finding.reason.verdict == "fn"
+            addition = self._never_predicted(finding) + self._suppressed_box(finding) if is_miss else ""
             yield f"{TITLES[finding.reason]}: {body}{addition}"
+
+    def _never_predicted(self, finding: _Finding) -> str:
+        """An extra sentence for a missed object that no threshold would find, or ""."""
+        name, facts = self._data.classes[self._data.gt.class_index.item(finding.box)], self._data.class_facts
+        return f" This run never predicts {name}." if facts.never_predicts(name) and not facts.pred_is_labels else ""
 
     def _suppressed_box(self, finding: _Finding) -> str:
         """An extra sentence for a missed object whose best prediction was suppressed before matching, or ""."""

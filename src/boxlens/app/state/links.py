@@ -6,8 +6,9 @@ import streamlit as st
 
 from boxlens.app.state.url_state import last_values
 from boxlens.app.state.view import View, current_view
+from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import Suppression
-from boxlens.core.settings import Query
+from boxlens.core.settings import CLASS_SETTINGS, Query, Settings
 from boxlens.core.wording import quoted
 from boxlens.io.private_paths import is_absolute
 from boxlens.io.workspace import Workspace
@@ -45,7 +46,9 @@ def _follow(view: View, query: Query) -> list[str]:
         refused.append("run")
     view.set_run(given["run"] if given.get("run") in workspace.runs else next(iter(workspace.runs)))
     view.apply_nms(None)
-    view.settings = settings
+    view.set_class(None)
+    view.settings, unfit = _with_fitting_classes(view, settings)
+    refused += [key for key in unfit if key in given and key not in refused]
     view.set_iou(settings.iou)
     view.apply_nms(settings.nms)
     view.duplicates.tried = settings.nms or Suppression()
@@ -64,7 +67,19 @@ def _follow(view: View, query: Query) -> list[str]:
             refused.append(key)
     if view.navigation.page == "compare":
         refused += view.compare.follow(given, workspace.runs)
-    return [f"{key} {quoted(given[key])}" for key in sorted(refused)]
+    shown = {key: value if isinstance(value, str) else ", ".join(value) for key, value in query.items()}
+    return [f"{key} {quoted(shown[key])}" for key in sorted(refused)]
+
+
+def _with_fitting_classes(view: View, settings: Settings) -> tuple[Settings, list[str]]:
+    """The settings without those class settings that do not fit the open data, and the names of those."""
+    fitting, unfit = replace(settings, class_map=(), classes=()), []
+    for name in CLASS_SETTINGS:
+        try:
+            fitting = view.checked(replace(fitting, **{name: getattr(settings, name)}))
+        except InputError:
+            unfit.append(name)
+    return fitting, unfit
 
 
 def write_address(view: View) -> None:
@@ -82,7 +97,7 @@ def open_workspace(workspace: Workspace, keep_view: bool = False) -> None:
     if keep_view:
         query = query_of(before)
         # A fix may change what the scores are, and then the old confidence means nothing.
-        if before.evaluator.score_range() != workspace.runs[before.run].evaluator.score_range():
+        if before.as_read.score_range() != workspace.runs[before.run].evaluator.score_range():
             query["conf"] = repr(view.settings.conf)
         _follow(view, query)
     st.session_state["view"] = view

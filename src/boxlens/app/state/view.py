@@ -1,5 +1,6 @@
 """The state of one browser session: its data, its settings and its selection."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,10 +13,12 @@ from boxlens.app.state.compare import CompareState
 from boxlens.app.state.duplicates import DuplicatesState, PreviousRun
 from boxlens.app.state.inspect import InspectState
 from boxlens.app.state.url_state import UrlState
+from boxlens.core.class_settings import ClassMap, mapped_name, renames_of
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.settings import Settings
+from boxlens.engine.classes import checked_settings
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.lookup import IOU_STEPS
@@ -42,7 +45,9 @@ class View:
     box: str | None = None
     """The selected box's id, such as P3."""
     class_index: int | None = None
-    """The class filter."""
+    """The class filter, among the classes of `loaded`."""
+    refusal: str | None = None
+    """Why the last change of the class settings was not made, until the page has said so."""
     navigation: Navigation = field(default_factory=Navigation)
     inspect: InspectState = field(default_factory=InspectState)
     duplicates: DuplicatesState = field(default_factory=DuplicatesState)
@@ -60,9 +65,14 @@ class View:
         return view
 
     @property
-    def evaluator(self) -> Evaluator:
-        """The evaluator of the shown run, before any suppression."""
+    def as_read(self) -> Evaluator:
+        """The evaluator of the shown run with all its classes, under the names that loading gave them."""
         return self.workspace.runs[self.run].evaluator
+
+    @property
+    def evaluator(self) -> Evaluator:
+        """The evaluator of the shown run, after the class settings and before any suppression."""
+        return self.as_read.with_classes(self.settings)
 
     @property
     def evaluation(self) -> Evaluation:
@@ -74,7 +84,7 @@ class View:
 
     @property
     def loaded(self) -> Dataset:
-        """The shown run's data as it was loaded, before any suppression."""
+        """The shown run's data, after the class settings and before any suppression."""
         return self.evaluator.data
 
     @property
@@ -92,6 +102,41 @@ class View:
 
     def set_conf(self, conf: float) -> None:
         self.change(conf=float(conf))
+
+    def checked(self, settings: Settings) -> Settings:
+        """Raises `InputError` if the class settings do not fit the open runs."""
+        return checked_settings(settings, [run.data for run in self.workspace.runs.values()])
+
+    def set_class_map(self, class_map: ClassMap) -> None:
+        """The judged classes and the class filter follow their boxes to the new names."""
+        before, after = renames_of(self.settings.class_map), renames_of(class_map)
+        names = dict.fromkeys(name for run in self.workspace.runs.values() for name in run.data.classes)
+
+        def renamed(chosen: Sequence[str | None]) -> tuple[str, ...]:
+            return tuple(
+                dict.fromkeys(mapped_name(name, after) for name in names if mapped_name(name, before) in chosen)
+            )
+
+        filtered = renamed([self.class_name])
+        settings = replace(self.settings, class_map=class_map, classes=renamed(self.settings.classes))
+        self._set_class_settings(settings, filtered[0] if len(filtered) == 1 else None)
+
+    def judge_only(self, classes: Sequence[str]) -> None:
+        """With none, all classes are judged."""
+        self._set_class_settings(replace(self.settings, classes=tuple(classes)), self.class_name)
+
+    def can_judge_only(self, classes: Sequence[str]) -> bool:
+        with suppress(InputError):
+            return bool(self.checked(replace(self.settings, classes=tuple(classes))).classes)
+        return False
+
+    def _set_class_settings(self, settings: Settings, class_name: str | None) -> None:
+        try:
+            self.settings = self.checked(settings)
+        except InputError as error:
+            self.refusal = str(error)
+        else:
+            self.set_class(class_name)
 
     def apply_nms(self, setting: Suppression | None) -> None:
         self.change(nms=setting)

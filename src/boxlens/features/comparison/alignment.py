@@ -9,8 +9,9 @@ from boxlens.core.arrays import Flags, Ints
 from boxlens.core.boxes import Boxes
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
+from boxlens.core.names import natural_key
 from boxlens.core.wording import listed, number_of
-from boxlens.io.pairing.images import natural_key
+from boxlens.engine.recount import with_recounted_notices
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +71,7 @@ def _rebased(data: Dataset, images: list[str], classes: tuple[str, ...], gt_rows
 
     infos = data.images.select(_positions(images, image_names))
     gt, pred = moved(data.gt, np.isin(data.gt.row, gt_rows)), moved(data.pred, True)
-    return replace(data, gt=gt, pred=pred, images=infos, classes=classes)
+    return with_recounted_notices(replace(data, gt=gt, pred=pred, images=infos, classes=classes))
 
 
 def _left_out(a: Dataset, b: Dataset, images: list[str], gt_rows: Ints) -> Iterator[str]:
@@ -101,6 +102,8 @@ def _unshared_classes(a: Dataset, b: Dataset) -> Iterator[str]:
     unlabelled = []
     for letter, other_letter, data, other in (("A", "B", a, b), ("B", "A", b, a)):
         unshared = _only_in(data.pred.class_index, other.pred.class_index)
+        # A run that predicts a class on images that are not compared does know it.
+        unshared = unshared[[data.classes[index] not in other.class_facts.predicted for index in unshared]]
         labelled = np.isin(unshared, data.gt.class_index)
         if labelled.any():
             names = listed(data.classes[class_index] for class_index in unshared[labelled])

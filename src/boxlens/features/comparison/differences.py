@@ -16,7 +16,7 @@ from boxlens.features.comparison.bootstrap import RESAMPLES, SEED, resampled_aps
 from boxlens.features.comparison.changes import KINDS, duplicates_of
 from boxlens.features.comparison.difference import FEWEST_IMAGES, LEVEL, ClassDifference, Difference
 from boxlens.features.comparison.runs import Comparison
-from boxlens.features.comparison.verdict import verdict
+from boxlens.features.comparison.verdict import SecondLook, verdict
 
 QUICK_UP_TO = 5000
 """With more labels than this, COCO's AP gets an interval only on request, since it takes ten bootstraps."""
@@ -35,22 +35,28 @@ class Differences:
         comparison: The two runs.
         progress: Called with the share of the resampling that is done, from 0 to 1. That is the slow part.
         thorough: Give COCO's AP an interval even with more than `QUICK_UP_TO` labels.
+        with_coco: Include COCO's twelve numbers, under a protocol that has them.
     """
 
     def __init__(
-        self, comparison: Comparison, progress: Callable[[float], None] = lambda share: None, thorough: bool = False
+        self,
+        comparison: Comparison,
+        progress: Callable[[float], None] = lambda share: None,
+        thorough: bool = False,
+        with_coco: bool = True,
     ) -> None:
         self.comparison = comparison
         self._groups = [by_class(evaluation) for evaluation in comparison.evaluations]
         self._counts = [resampled_counts(evaluation) for evaluation in comparison.evaluations]
         self.resamples_coco = thorough or len(comparison.data.gt) <= QUICK_UP_TO
-        has_coco = comparison.evaluations[0].protocol.coco_summary
+        has_coco = with_coco and comparison.evaluations[0].protocol.coco_summary
         first = 0.1 if has_coco and self.resamples_coco else 1
         self._aps = self._resampled_aps(
             np.array([comparison.evaluations[0].iou]), lambda share: progress(first * share)
         )
         self.coco = self._coco(lambda share: progress(first + (1 - first) * share)) if has_coco else {}
         """COCO's twelve numbers; none under another protocol."""
+        self._at_best: dict[int | None, SecondLook] = {}
 
     def _resampled_aps(
         self, thresholds: Floats, progress: Callable[[float], None], official: bool = False
@@ -79,7 +85,8 @@ class Differences:
         low, high = (np.quantile(changes, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).round(12) + 0.0).tolist()
         return replace(difference, interval=(low, high))
 
-    def _rates(self, class_index: int | None) -> dict[str, Difference]:
+    def rates(self, class_index: int | None) -> dict[str, Difference]:
+        """Precision, recall, F1 and mAP, over all classes or for one."""
         chosen = slice(None) if class_index is None else slice(class_index, class_index + 1)
         totals = [_total(groups[chosen]) for groups in self._groups]
         resampled = [rates(*counts[:, chosen].sum(axis=1)) for counts in self._counts]
@@ -105,7 +112,7 @@ class Differences:
             )
             numbers.append((counts.tp, counts.fp, counts.fn, duplicates))
         rows = zip(_COUNTS.items(), *numbers, strict=True)
-        return self._rates(class_index) | {key: Difference(title, a, b, is_count=True) for (key, title), a, b in rows}
+        return self.rates(class_index) | {key: Difference(title, a, b, is_count=True) for (key, title), a, b in rows}
 
     def _coco(self, progress: Callable[[float], None]) -> dict[str, Difference]:
         a, b = map(coco_summary, self.comparison.evaluations)
@@ -122,7 +129,7 @@ class Differences:
         for group, other in zip(*self._groups, strict=True):
             if group.counts == other.counts == Counts(0, 0, 0):
                 continue
-            metrics, objects = self._rates(group.index), group.counts.tp + group.counts.fn
+            metrics, objects = self.rates(group.index), group.counts.tp + group.counts.fn
             fixed, broken = (len(self.comparison.changed(kind, group.index)) for kind in ("fixed", "broken"))
             found.append(
                 ClassDifference(group.index, group.name, objects, fixed, broken, metrics["f1"], metrics["map"])
@@ -136,7 +143,30 @@ class Differences:
 
     def verdict(self, class_index: int | None = None) -> str:
         changed = {kind: len(self.comparison.changed(kind, class_index)) for kind in KINDS}
-        return verdict(self.overall(class_index), changed, self._images(class_index))
+        shared = self.on_shared_classes if class_index is None else None
+        text = verdict(self.overall(class_index), changed, self._images(class_index), self.at_best(class_index), shared)
+        if class_index is None and not shared and self.comparison.shared_classes is not None:
+            text += " No labelled class is predicted by both runs. If they name classes differently, map them."
+        return text
+
+    def at_best(self, class_index: int | None = None) -> SecondLook | None:
+        """Each run at the confidence of its best F1, where the comparison holds two models to one confidence."""
+        if self.comparison.shares_confidence and class_index not in self._at_best:
+            self._at_best[class_index] = _second_look(self.comparison, True, class_index)
+        return self._at_best.get(class_index)
+
+    @cached_property
+    def on_shared_classes(self) -> SecondLook | None:
+        """Where the runs predict different classes, and those that both predict have objects."""
+        comparison, gt = self.comparison, self.comparison.data.gt
+        if not (classes := comparison.shared_classes) or comparison.data.classes_of(gt[~gt.ignored]).isdisjoint(
+            classes
+        ):
+            return None
+        return replace(_second_look(comparison.on_classes(classes), comparison.shares_confidence), classes=classes)
+
+    def second_looks(self, class_index: int | None = None) -> list[SecondLook]:
+        return list(filter(None, (self.at_best(class_index), self.on_shared_classes if class_index is None else None)))
 
     def to_dict(self) -> dict[str, object]:
         def number(kind: str) -> int:
@@ -152,9 +182,17 @@ class Differences:
                 | {"f1": row.f1.to_dict(), "ap": row.ap.to_dict()}
                 for row in self.classes
             },
+            "at_best_f1": best.to_dict() if (best := self.at_best()) else None,
+            "shared_classes": self.on_shared_classes.to_dict() if self.on_shared_classes else None,
             "bootstrap": {"resamples": RESAMPLES, "seed": SEED, "level": LEVEL},
             "verdict": self.verdict(),
         }
+
+
+def _second_look(comparison: Comparison, at_best: bool, class_index: int | None = None) -> SecondLook:
+    comparison = comparison.at_best_confidences(class_index) if at_best else comparison
+    a, b = comparison.evaluations
+    return SecondLook(Differences(comparison, with_coco=False).rates(class_index), (a.conf, b.conf), at_best)
 
 
 def _losses_first(change: float, objects: int) -> tuple[bool, float, int]:

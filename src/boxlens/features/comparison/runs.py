@@ -1,6 +1,6 @@
 """Two runs evaluated under one protocol and one IoU threshold, each at its own confidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from boxlens.core.arrays import Ints, argsort_desc
 from boxlens.core.boxes import Boxes
 from boxlens.core.dataset import Dataset
-from boxlens.core.settings import Settings
+from boxlens.core.settings import CLASS_SETTINGS, Settings
 from boxlens.core.wording import number_of, threshold_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
@@ -24,7 +24,7 @@ class ComparedRun:
     name: str
     evaluator: Evaluator
     settings: Settings
-    """Two runs may differ in their confidence and their suppression."""
+    """Two runs may differ in their confidence and their suppression, but not in their class settings."""
 
     @property
     def title(self) -> str:
@@ -49,7 +49,47 @@ class Comparison:
         a, b = self.evaluations
         confs = f"{threshold_text(a.conf)} for A and {threshold_text(b.conf)} for B"
         shared = f"Protocol: {a.protocol.title} · IoU ≥ {threshold_text(a.iou)}"
-        return f"{shared} · confidence ≥ {confs} · {number_of(len(self.data.images), 'image')}"
+        images = number_of(len(self.data.images), "image")
+        return " · ".join([shared, f"confidence ≥ {confs}", *a.settings.captions(*CLASS_SETTINGS), images])
+
+    @property
+    def warnings(self) -> list[str]:
+        """About the images and boxes that are compared. One that holds for a single run says which."""
+        of_run = [evaluation.data.warnings for evaluation in self.evaluations]
+        return list(
+            dict.fromkeys(
+                text if all(text in other for other in of_run) else f"{letter}: {text}"
+                for letter, own in zip(LETTERS, of_run, strict=True)
+                for text in own
+            )
+        )
+
+    @cached_property
+    def shared_classes(self) -> tuple[str, ...] | None:
+        """The classes that both runs predict. None if they predict the same ones, or if one predicts nothing."""
+        a, b = (evaluation.data.class_facts.predicted for evaluation in self.evaluations)
+        boxes = (self.data.gt, *(evaluation.data.pred for evaluation in self.evaluations))
+        present = frozenset[str]().union(*map(self.data.classes_of, boxes))
+        if not (a and b and (a ^ b) & present):
+            return None
+        return tuple(name for name in self.data.classes if name in a and name in b and name in present)
+
+    @property
+    def shares_confidence(self) -> bool:
+        """Whether two models, whose scores need not mean the same, are held to one confidence threshold."""
+        (a, b), (of_a, of_b) = self.compared_runs, self.evaluations
+        is_shared = a.settings.conf == b.settings.conf or of_a.conf == of_b.conf
+        return is_shared and a.evaluator is not b.evaluator and (of_a.data.has_scores or of_b.data.has_scores)
+
+    def on_classes(self, classes: tuple[str, ...]) -> "Comparison":
+        """The same boxes, after any suppression, of only these classes."""
+        chosen = Settings(classes=classes)
+        a, b = (Evaluation(each.evaluator.with_classes(chosen), each.settings) for each in self.evaluations)
+        return replace(self, evaluations=(a, b))
+
+    def at_best_confidences(self, class_index: int | None = None) -> "Comparison":
+        a, b = map(Evaluation.at_confidence, self.evaluations, self.best_confidences(class_index))
+        return replace(self, evaluations=(a, b))
 
     @cached_property
     def _changes(self) -> dict[str, Ints]:
@@ -92,7 +132,7 @@ def compare_runs(a: ComparedRun, b: ComparedRun) -> Comparison:
 
 
 def _compare(first: Evaluator, a: ComparedRun, b: ComparedRun) -> Comparison:
-    left, right, notes = first.cached(_aligned, b.evaluator)
+    left, right, notes = first.with_classes(a.settings).cached(_aligned, b.evaluator.with_classes(b.settings))
     return Comparison((a, b), (left.evaluate(a.settings), right.evaluate(b.settings)), notes)
 
 

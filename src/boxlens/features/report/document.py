@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
+from boxlens.core.class_settings import renames_text
 from boxlens.core.wording import number_of, threshold_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.features.comparison.runs import LETTERS, Comparison
@@ -32,7 +33,15 @@ def _quietly(share: float, step: str) -> None:
 
 def run_report(run: Run, evaluation: Evaluation, progress: Progress = _quietly) -> bytes:
     (name,) = named_runs([run])
-    return _render([run], [evaluation], [""], progress, title=name, settings=str(evaluation.settings))
+    return _render(
+        [run],
+        [evaluation],
+        [""],
+        progress,
+        title=name,
+        settings=str(evaluation.settings),
+        warnings=evaluation.data.warnings,
+    )
 
 
 def comparison_report(runs: Sequence[Run], comparison: Comparison, progress: Progress = _quietly) -> bytes:
@@ -45,6 +54,7 @@ def comparison_report(runs: Sequence[Run], comparison: Comparison, progress: Pro
         names=[compared_run.title for compared_run in comparison.compared_runs],
         settings=comparison.caption,
         coverage=comparison.coverage,
+        warnings=comparison.warnings,
         comparison=comparison_sections(comparison, lambda share: progress(share / 2, "Resampling")),
     )
 
@@ -71,7 +81,6 @@ def _render(
         sources=sources,
         facts=_facts(judged, letters),
         command=command(runs, judged),
-        warnings=_warnings(runs, letters),
         styles=[style for key, style in reversed(STYLES.items()) if key not in HIDDEN_AT_FIRST],
         **more,
     )
@@ -83,7 +92,7 @@ def _facts(judged: Sequence[Evaluation], letters: Sequence[str]) -> dict[str, st
     def each(values: list[str]) -> str:
         return values[0] if len(set(values)) == 1 else "; ".join(map("{}: {}".format, letters, values))
 
-    data, protocol = judged[0].data, judged[0].protocol
+    data, protocol, settings = judged[0].data, judged[0].protocol, judged[0].settings
     photos = sum(image.photo is not None for image in data.images)
     ignored = int(data.gt.ignored.sum())
     more = f", and {ignored:,} more ignored as a crowd or as difficult" * bool(ignored)
@@ -95,18 +104,8 @@ def _facts(judged: Sequence[Evaluation], letters: Sequence[str]) -> dict[str, st
         "Protocol": f"{protocol.title}. {protocol.rule.summary}; {protocol.averaging}",
         "IoU threshold": threshold_text(judged[0].iou),
         "Confidence threshold": each([threshold_text(run.conf) for run in judged]) + ". AP is over all scores",
+        **({"Class map": renames_text(settings.class_map, len(settings.class_map))} if settings.class_map else {}),
+        **({"Judged classes": ", ".join(settings.classes)} if settings.classes else {}),
         "Suppression": each([run.data.suppression or "none" for run in judged]),
         "Version": f"boxlens {version('boxlens')}",
     }
-
-
-def _warnings(runs: Sequence[Run], letters: Sequence[str]) -> list[str]:
-    """One that holds for a single run of two says which."""
-    of_run = [run.data.warnings for run in runs]
-    return list(
-        dict.fromkeys(
-            text if all(text in other for other in of_run) else f"{letter}: {text}"
-            for letter, own in zip(letters, of_run, strict=True)
-            for text in own
-        )
-    )

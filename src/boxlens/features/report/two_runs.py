@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from boxlens.core.wording import listed
 from boxlens.features.comparison.changes import KINDS
 from boxlens.features.comparison.charts import intervals, overlaid_aps, overlaid_curves
 from boxlens.features.comparison.difference import CLASS_COLUMNS, COLUMNS
 from boxlens.features.comparison.differences import METHOD, Differences
 from boxlens.features.comparison.pictures import two_views
 from boxlens.features.comparison.runs import Comparison
-from boxlens.features.report.parts import ReportPicture, ReportPlot, ReportTable, class_table
+from boxlens.features.report.parts import MOST_CLASSES, ReportPicture, ReportPlot, ReportTable, class_table
 
 _EXAMPLES = 4
 _PLOTTED_CLASSES = 8
@@ -38,6 +39,14 @@ def comparison_sections(comparison: Comparison, progress: Callable[[float], None
             ReportTable((title, *COLUMNS), [(each.title, *each.cells) for each in rows.values()])
             for title, rows in groups.items()
             if rows
+        ]
+        + [
+            ReportTable(
+                (look.title, *COLUMNS),
+                [(each.title, *each.cells) for each in look.metrics.values()],
+                look.caption + (f" · {listed(look.classes, MOST_CLASSES)}" if look.classes else ""),
+            )
+            for look in differences.second_looks()
         ],
         "classes": class_table(CLASS_COLUMNS, [row.cells for row in differences.classes]),
         "plots": plots,

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from boxlens.core import geometry
 from boxlens.core.images import ImageInfo
+from boxlens.core.names import folded
 from boxlens.features.review.suspects import Shape
 from boxlens.io.fixes import parse_fixes
-from boxlens.io.pairing.classes import folded
 from boxlens.io.pairing.image_names import split_suffix
 from boxlens.io.pairing.pixels import needs_size
 from boxlens.io.writers.labels import Labels

@@ -10,6 +10,7 @@ import numpy as np
 
 from boxlens.core.errors import InputError
 from boxlens.core.images import ImageInfo
+from boxlens.core.names import folded
 from boxlens.core.wording import listed, number_of
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
@@ -21,7 +22,6 @@ from boxlens.features.review.fingerprint import Fingerprint, fingerprint_of
 from boxlens.features.review.identity import Identity, released_identity
 from boxlens.features.review.suspects import Shape, Subject, Suspect, SuspectKind
 from boxlens.io.loading import Run
-from boxlens.io.pairing.classes import folded
 from boxlens.io.pairing.image_names import pair_by_name
 from boxlens.io.raw_annotations import ImageRef
 from boxlens.io.readers.reading import read_source

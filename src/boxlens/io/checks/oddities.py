@@ -1,28 +1,20 @@
 """Ordinary oddities of the loaded boxes. Each gets a warning with its evidence and, if one is sure, a fix."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
-from boxlens.core.arrays import argsort_desc
-from boxlens.core.dataset import Dataset
 from boxlens.core.notices import Fix, Notice
-from boxlens.core.wording import listed, number_of, quoted
+from boxlens.core.wording import number_of
+from boxlens.engine.recount import class_notices
 from boxlens.io.checks.interpretation import MATCH_IOU, ROLES, Interpretation
 from boxlens.io.checks.notation import inverted_and_outside, looks_misread
-from boxlens.io.pairing.classes import folded
 from boxlens.io.pairing.repeats import repeats
 from boxlens.io.parsing.numbers import look_like_fractions
-from boxlens.io.raw_annotations import RawAnnotations
-from boxlens.io.source import AnnotationSource
-
-# A class on the labels' list was looked for, so predictions of it are mere mistakes unless they are many.
-_MANY = 1 / 3
 
 
 def oddities(reading: Interpretation) -> Iterator[Notice]:
-    yield from _class_names(reading.data, reading.raw["gt"], reading.sources["pred"])
+    yield from class_notices(reading.data)
     for role in ROLES:
         yield from _shapes(reading, role)
     yield from _scores(reading)
@@ -38,32 +30,6 @@ def nothing_matches(reading: Interpretation) -> Iterator[Notice]:
         and not len(reading.hits)
     ):
         yield Notice(f"No prediction matches any label at IoU {MATCH_IOU}. Check that both are of the same photos.")
-
-
-def _class_names(data: Dataset, gt: RawAnnotations, pred_source: AnnotationSource) -> Iterator[Notice]:
-    spellings = defaultdict(list)
-    for name in data.classes:
-        spellings[folded(name)].append(name)
-    variants = [names for names in spellings.values() if len(names) > 1]
-    if variants:
-        examples = listed(" and ".join(map(quoted, names)) for names in variants)
-        text = f"Class names differ only by case or spaces, and count as different classes: {examples}."
-        yield Notice(text, Fix("Treat them as one", ("pred",), "fold-names"))
-
-    predicted = np.bincount(data.pred.class_index, minlength=len(data.classes))
-    predicted[data.gt.class_index] = 0
-    if predicted.sum() < _MANY * len(data.pred):
-        declared = set(gt.names.values())
-        predicted[[name in declared for name in data.classes]] = 0
-    predicted[[len(spellings[folded(name)]) > 1 for name in data.classes]] = 0
-    if predicted.any() and len(data.gt) and not pred_source.as_labels:
-        order = argsort_desc(predicted)[: np.count_nonzero(predicted)]
-        text = (
-            f"{number_of(len(order), 'class is', 'classes are')} predicted but never labelled "
-            f"({listed(data.classes[class_index] for class_index in order)}), which makes "
-            f"{number_of(int(predicted.sum()), 'false positive')}."
-        )
-        yield Notice(text, Fix("Leave those predictions out", ("pred",), "drop-unlabelled"))
 
 
 def _shapes(reading: Interpretation, role: str) -> Iterator[Notice]:

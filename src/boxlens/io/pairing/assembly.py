@@ -6,7 +6,7 @@ import numpy as np
 
 from boxlens.core.arrays import Floats, Ints
 from boxlens.core.boxes import Boxes
-from boxlens.core.dataset import Dataset
+from boxlens.core.dataset import ClassFacts, Dataset, names_of
 from boxlens.core.errors import InputError
 from boxlens.core.notices import Notice
 from boxlens.core.wording import listed, number_of
@@ -35,8 +35,9 @@ def assemble(paired: PairedImages, gt_source: AnnotationSource, pred_source: Ann
     paired = _with_sizes(paired, gt_source, pred_source, notices)
     gt = _boxes(paired.gt, gt_source, classes.gt_class_index, paired, notices)
     pred = _boxes(paired.pred, pred_source, classes.pred_class_index, paired, notices)
+    predicted, dropped = names_of(pred, classes.classes), frozenset[str]()
     if "drop-unlabelled" in pred_source.fixes:
-        pred = pred[np.isin(pred.class_index, gt.class_index)]
+        pred, dropped = pred[np.isin(pred.class_index, gt.class_index)], predicted - names_of(gt, classes.classes)
     data = Dataset(
         gt,
         pred,
@@ -45,6 +46,7 @@ def assemble(paired: PairedImages, gt_source: AnnotationSource, pred_source: Ann
         tuple(notices),
         has_scores=paired.pred.has_scores or not len(pred),
         scores_were_percent="percent" in pred_source.fixes,
+        class_facts=ClassFacts(predicted, classes.declared, classes.respelled, dropped, pred_source.as_labels),
     )
     shown = judged_images(paired, gt_source, pred_source)
     return data if shown.all() else data.on_images(np.flatnonzero(shown))

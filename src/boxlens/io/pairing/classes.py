@@ -1,7 +1,6 @@
 """One list of classes for labels and predictions: paired by name where there are names, by id otherwise."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,10 +9,10 @@ import numpy as np
 
 from boxlens.core.arrays import Ints
 from boxlens.core.errors import InputError
+from boxlens.core.names import folded, natural_key
 from boxlens.core.notices import AS_WRITTEN, Fix, Notice
 from boxlens.core.wording import listed, quoted
 from boxlens.io.fixes import Fixes, parse_fixes
-from boxlens.io.pairing.images import natural_key
 from boxlens.io.raw_annotations import RawAnnotations
 from boxlens.io.source import AnnotationSource
 
@@ -45,14 +44,9 @@ class PairedClasses:
     """For each entry of that source's `RawAnnotations.classes`, its position in `classes`."""
     declared: frozenset[str]
     """The names in the labels' class list, whether or not any label has that class."""
+    respelled: Mapping[str, str]
+    """For a name that was read as another: that other."""
     notices: tuple[Notice, ...]
-
-
-def folded(name: str) -> str:
-    """A class name without case, spaces, hyphens and underscores, for finding variant spellings."""
-    return re.sub(
-        r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold().replace("\u0307", "").replace("ı", "i")
-    )
 
 
 def spelling_key(name: str) -> str:
@@ -96,7 +90,8 @@ def pair_classes(
     gt_class_index, pred_class_index = (
         np.array([position[name] for name in names], np.intp) for names in (gt_names, pred_names)
     )
-    return PairedClasses(classes, gt_class_index, pred_class_index, declared, tuple(notices))
+    respelled = {old: new for old, new in spelling.items() if old != new}
+    return PairedClasses(classes, gt_class_index, pred_class_index, declared, respelled, tuple(notices))
 
 
 def _spellings(

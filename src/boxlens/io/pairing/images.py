@@ -12,6 +12,7 @@ from boxlens.core.arrays import Flags
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.images import ImageInfo, Images
+from boxlens.core.names import natural_key
 from boxlens.core.notices import Notice
 from boxlens.core.wording import listed, number_of
 from boxlens.io.pairing.image_names import Pairing, pair_by_name
@@ -38,12 +39,6 @@ class PairedImages:
     photos_differ: bool
     """Some photos are not of the size that the files state."""
     notices: tuple[Notice, ...]
-
-
-def natural_key(name: str) -> list[tuple[int, str]]:
-    """Orders frame2 before frame10."""
-    pieces = re.split(r"([0-9]{1,18})", name.casefold())
-    return [(int(piece), "") if index % 2 else (-1, piece) for index, piece in enumerate(pieces)]
 
 
 def pair_images(

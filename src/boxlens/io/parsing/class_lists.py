@@ -1,6 +1,7 @@
-"""Files that name the classes: data.yaml, classes.txt and Darknet's names files."""
+"""Files that name the classes: data.yaml, classes.txt, Darknet's names files and Transformers' id2label."""
 
 import csv
+import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -10,10 +11,11 @@ import yaml
 
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
+from boxlens.core.wording import quoted
 from boxlens.io.raw_annotations import clean_name
 
 _YAML = (".yaml", ".yml")
-_LIST_NAME = re.compile(r"(.*[_.-])?(classes|names)\.txt|.*\.(names|labels|yaml|yml)", re.IGNORECASE)
+_LIST_NAME = re.compile(r"(.*[_.-])?(classes|names)\.txt|.*\.(names|labels|yaml|yml)|id2label\.json", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -52,12 +54,14 @@ def read_class_list(file: File) -> ClassList:
     """Reads a file that the user named as the class list. Raises `InputError` if it is not one."""
     if found := _read(file):
         return found
-    raise InputError(f"{file.shown}: expected class names, one a line or under `names` in YAML.")
+    raise InputError(f"{file.shown}: expected class names, one a line, under `names` in YAML, or by id in JSON.")
 
 
 def _read(file: File) -> ClassList | None:
     if file.suffix in _YAML:
         return _read_yaml(file)
+    if file.suffix == ".json":
+        return _read_json(file)
     lines = [name for line in file.text().splitlines() if (name := clean_name(line))]
     if file.suffix == ".csv":
         # Open Images' class descriptions: a code and a name.
@@ -70,6 +74,22 @@ def _without_numbers(lines: list[str]) -> list[str]:
     """Strips the numbering from "0 cat" or "0: cat", but only if it counts from 0, so "1 euro" stays whole."""
     numbered = [re.fullmatch(rf"{number}(?:\s*[:,;=]\s*|\.?\s+)(.+)", line) for number, line in enumerate(lines)]
     return [match[1] for match in numbered if match] if all(numbered) else lines
+
+
+def _read_json(file: File) -> ClassList | None:
+    """An object of ids to names, by itself or as `id2label` in a Transformers config.json."""
+    try:
+        content = json.loads(file.text())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file.shown}: expected valid JSON ({error}).") from None
+    names = content.get("id2label", content) if isinstance(content, dict) else None
+    if not isinstance(names, dict) or not names:
+        return None
+    for key, name in names.items():
+        if not re.fullmatch(r"-?[0-9]{1,15}", key) or not isinstance(name, str) or not clean_name(name):
+            found = quoted(f"{key}: {name}")
+            raise InputError(f'{file.shown}: expected names by id, as in {{"0": "cat"}}, or `id2label`; found {found}.')
+    return ClassList({str(int(key)): clean_name(name) for key, name in names.items()})
 
 
 def _read_yaml(file: File) -> ClassList | None:

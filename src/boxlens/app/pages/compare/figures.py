@@ -11,12 +11,15 @@ from boxlens.app.pages.compare.galleries import open_behind, open_changes, show_
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable, controls
 from boxlens.app.widgets.text import literal
+from boxlens.core.wording import listed
 from boxlens.engine.metrics.curves import simplest_conf
 from boxlens.features.comparison.charts import intervals, overlaid_aps, overlaid_curves
 from boxlens.features.comparison.difference import CLASS_COLUMNS, COLUMNS, Difference
 from boxlens.features.comparison.differences import METHOD, Differences
+from boxlens.features.comparison.verdict import SecondLook
 
 _PLOTTED_CLASSES = 12
+_LISTED_CLASSES = 30
 _RUN_INDEX = {"A": 0, "B": 1}
 _NO_BARS = "Too few images have objects to give these differences an interval."
 
@@ -61,6 +64,8 @@ def show_summary(view: View) -> None:
         has_bars = any(each.interval for each in overall.values())
         st.caption(f"A bar that reaches the dotted line is within noise. {METHOD}" if has_bars else _NO_BARS)
     st.caption(literal(f"{comparison.caption}. AP is over all scores. Click any number to see its boxes."))
+    for look in differences.second_looks(class_index):
+        _second_look(view, look)
     if differences.coco and class_index is None:
         left, right = st.columns([3, 2], gap="medium")
         with left:
@@ -68,6 +73,20 @@ def show_summary(view: View) -> None:
         right.caption("COCO's twelve numbers are over IoU 0.50 to 0.95 unless named. They do not follow the sliders.")
         if not differences.resamples_coco:
             right.button("Find the interval of AP", on_click=setattr, args=(view.compare, "thorough", True))
+
+
+def _second_look(view: View, look: SecondLook) -> None:
+    def adopt() -> None:
+        if look.classes:
+            view.judge_only(look.classes)
+        for run_index, conf in enumerate(look.confs):
+            set_confidence(view, run_index, conf)
+
+    left, right = st.columns([3, 2], gap="medium")
+    rows = [dict(zip((look.title, *COLUMNS), (each.title, *each.cells), strict=True)) for each in look.metrics.values()]
+    left.dataframe(rows, hide_index=True, alt=look.caption)
+    right.caption(literal(look.caption + (f" · {listed(look.classes, _LISTED_CLASSES)}" if look.classes else "")))
+    right.button("Judge only the shared classes" if look.classes else "Use these confidences", on_click=adopt)
 
 
 def show_classes(view: View) -> None:

@@ -46,7 +46,7 @@ def show_toolbar(view: View) -> None:
         _run_pickers(view)
         st.space("stretch")
         controls.class_filter(view)
-        controls.warnings_link(view, [compared_run.evaluator.data for compared_run in compared_runs(view)])
+        controls.warnings_link(view, [evaluation.data for evaluation in comparison_of(view).evaluations])
         controls.settings(view, with_run=False)
         comparison = comparison_of(view)
         runs = [view.workspace.runs[compared_run.name] for compared_run in comparison.compared_runs]

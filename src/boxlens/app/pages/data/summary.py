@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from boxlens.app.pages.data.class_editor import show_class_editor
 from boxlens.app.state.view import View
 from boxlens.app.widgets.controls import bound
 from boxlens.app.widgets.navigation import page_file
@@ -15,6 +16,7 @@ from boxlens.app.widgets.text import literal
 from boxlens.core.geometry import CONVENTIONS
 from boxlens.core.notices import Fix
 from boxlens.core.wording import listed, number_of
+from boxlens.engine.recount import DROP_UNLABELLED
 from boxlens.io.source import AnnotationSource
 from boxlens.render.drawing.marks import image_marks
 from boxlens.render.drawing.pictures import Pictures, as_jpeg, visible
@@ -51,7 +53,8 @@ def show_summary(view: View) -> None:
     for index, notice in enumerate(data.notices):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.warning(literal(notice.text), icon=":material/warning:")
-            if notice.fix:
+            # The editor of classes offers to pair them before it offers to leave any out.
+            if notice.fix and notice.fix != DROP_UNLABELLED:
                 st.button(notice.fix.title, key=f"fix-{index}", on_click=_apply, args=(view, notice.fix))
     if not data.notices and not view.workspace.is_samples:
         st.success("The checks found nothing wrong.", icon=":material/check:")
@@ -68,6 +71,7 @@ def show_summary(view: View) -> None:
     }
     st.markdown("  \n".join(f"**{name}:** {literal(fact)}" for name, fact in facts.items()))
     _picture(view)
+    show_class_editor(view)
     with st.expander(
         "Read the files differently", expanded=any(source.fixes or source.box for source in run.given.values())
     ):

@@ -17,7 +17,7 @@ from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import METHODS, Suppression
 from boxlens.core.wording import threshold_text
 from boxlens.io.loading import Run
-from boxlens.io.writers.kept.writer import KeptWriter
+from boxlens.io.writers.kept.writer import KeptWriter, class_notes
 
 _WRITER_KEY = "kept-writer"
 _KEPT_FILES = (("COCO results (JSON)", "coco", "json", "application/json"), ("CSV", "csv", "csv", "text/csv"))
@@ -123,7 +123,10 @@ def _downloads(view: View) -> None:
         after = evaluator.evaluate(settings)
         return filtered(name, writer.write(format_name, after.data.pred[after.counted], setting))
 
-    st.caption(f"All images and classes after {setting}, with a score of {threshold_text(conf)} or more.")
+    scope = "All images" if view.settings.classes else "All images and classes"
+    st.caption(f"{scope} after {setting}, with a score of {threshold_text(conf)} or more.")
+    for note in class_notes(view.settings):
+        st.caption(literal(note))
     for label, format_name, suffix, mime in _KEPT_FILES:
         if problem := writer.obstacle(format_name):
             st.caption(f"No {label}. {problem}")

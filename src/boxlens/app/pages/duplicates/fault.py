@@ -28,12 +28,15 @@ def show_fault(view: View) -> None:
     same_images = [name for name in others if runs[name].paired_images <= runs[raw].paired_images]
     options = list(dict.fromkeys([*same_images, example, *(name for name in runs if name != raw)]))
     choice = right.selectbox("What the service returned", options)
-    served = suppress(runs[raw].data, view.duplicates.tried) if choice == example else runs[choice].data
     candidates = runs[raw].evaluator.evaluate(view.before_nms.settings)
+    if choice == example:
+        served = suppress(candidates.data, view.duplicates.tried)
+    else:
+        served = runs[choice].evaluator.with_classes(view.settings).data
     with st.spinner("Comparing the two"):
         fault = find_fault(candidates, served)
     (st.success if fault.culprit == "neither" else st.warning)(f"**{literal(fault.verdict)}**")
     st.markdown("\n".join(f"- {literal(line)}" for line in fault.evidence))
-    st.caption(f"All classes · {candidates.settings}")
+    st.caption(literal(f"All judged classes · {candidates.settings}"))
     if len(runs) == 1:
         st.page_link(page_file("data"), label="Open a second file of predictions", icon=":material/folder_open:")

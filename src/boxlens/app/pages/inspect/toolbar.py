@@ -10,11 +10,11 @@ from boxlens.app.state.view import View
 from boxlens.app.widgets import controls
 from boxlens.app.widgets.controls import bound
 from boxlens.core.arrays import argsort_desc
+from boxlens.core.names import natural_key
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.metrics.counts import count_by
 from boxlens.io.pairing.image_names import split_suffix
-from boxlens.io.pairing.images import natural_key
 from boxlens.render.drawing.marks import image_marks
 from boxlens.render.drawing.pictures import Pictures, visible
 from boxlens.render.trace import write_trace

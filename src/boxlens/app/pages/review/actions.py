@@ -10,10 +10,10 @@ from boxlens.app.pages.review.session import ReviewSession
 from boxlens.app.state.view import View
 from boxlens.core import geometry
 from boxlens.core.errors import InputError
+from boxlens.core.names import folded
 from boxlens.features.review.changes import in_words
 from boxlens.features.review.decision_log import Entry
 from boxlens.features.review.suspects import Shape, Suspect, SuspectKind, Verdict
-from boxlens.io.pairing.classes import folded
 from boxlens.io.raw_annotations import clean_name
 
 _LONGEST_NAME = 100
@@ -49,7 +49,7 @@ def _act(session: ReviewSession, view: View, message: Mapping[str, Any], entry: 
 
 
 def _step(session: ReviewSession, view: View, by: int) -> None:
-    subjects = [suspect.subject for suspect in session.queue(view.class_name)]
+    subjects = [suspect.subject for suspect in session.queue(view)]
     if subjects and not session.draft:
         place = subjects.index(session.subject) + by if session.subject in subjects else min(by, 0)
         session.subject = subjects[place % len(subjects)]
@@ -99,7 +99,7 @@ def _decide(
     if in_conflict and not entry.in_conflict:
         session.subject = subject
     elif not is_new:
-        session.subject = session.next_open(session.queue(view.class_name))
+        session.subject = session.next_open(session.queue(view))
 
 
 def _shape(session: ReviewSession, entry: Entry, sent: Mapping[str, Any] | None) -> Shape | None:

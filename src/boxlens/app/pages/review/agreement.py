@@ -10,6 +10,7 @@ from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable, controls
 from boxlens.app.widgets.text import literal
 from boxlens.app.widgets.tiles import show_tiles
+from boxlens.core.class_settings import mapped_name, renames_of
 from boxlens.core.wording import ratio_text, threshold_text
 from boxlens.features.review.agreement import Agreement, Tally
 from boxlens.features.review.suspects import SuspectKind
@@ -30,7 +31,7 @@ def show_agreement(session: ReviewSession, view: View, agreement: Agreement) -> 
     total, data = agreement.overall(), agreement.data
 
     def open_queue(column: str, class_name: str | None = None, image: str | None = None) -> None:
-        view.set_class(class_name)
+        view.set_class(class_name and mapped_name(class_name, renames_of(view.settings.class_map)))
         session.filter(view, _KINDS.get(column), image)
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):

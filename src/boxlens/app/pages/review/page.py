@@ -30,7 +30,7 @@ def show_review() -> None:
     if "request" in st.session_state:
         open_requested()
     view = current_view()
-    if not len(view.loaded.gt):
+    if not len(view.as_read.data.gt):
         st.info(
             "There are no labels to review. Open some on the Data page, with predictions or a second set of labels."
         )
@@ -89,7 +89,8 @@ def _take_sent(session: ReviewSession, view: View) -> None:
         session.refresh()
 
     if not session.unsaved and (sent := st.session_state.pop("sent-to-review", None)):
-        single = view.evaluation.on_image(view.image)
+        # A box has the same number without the class settings, and its name is then the one in its file.
+        single = view.as_read.evaluate(replace(view.settings, class_map=(), classes=())).on_image(view.image)
         if suspect := session.task.suspect_for(single, sent):
             session.attempt(partial(send, suspect))
 

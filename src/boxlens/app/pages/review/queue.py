@@ -20,7 +20,7 @@ from boxlens.features.review.suspects import SuspectKind, title_of
 
 def show_queue(session: ReviewSession, view: View) -> None:
     _toolbar(session, view)
-    log, queue = session.log, session.queue(view.class_name)
+    log, queue = session.log, session.queue(view)
     entry = Entry(session.draft) if session.draft else log.entry(session.subject)
     if entry is None:
         session.subject = None

@@ -10,6 +10,7 @@ import streamlit as st
 from boxlens.app.server import launch
 from boxlens.app.server.visitors import visitor
 from boxlens.app.state.view import View
+from boxlens.core.class_settings import mapped_name, renames_of
 from boxlens.core.errors import InputError
 from boxlens.engine.evaluator import Evaluator
 from boxlens.features.review.corrections import fixes_of
@@ -74,7 +75,7 @@ class ReviewSession:
 
     def fixes_to(self, view: View) -> int:
         """As of the last look at the review."""
-        return len(fixes_of(self.log)) if view.loaded in self.task.runs.values() else 0
+        return len(fixes_of(self.log)) if view.as_read.data in self.task.runs.values() else 0
 
     @cached_property
     def source(self) -> SourceWatcher:
@@ -101,14 +102,15 @@ class ReviewSession:
         except InputError as error:
             self.unsaved, self.feedback = None, (str(error), True)
 
-    def queue(self, class_name: str | None) -> list[Suspect]:
-        """Under the filters, and with the shown suspect in any case."""
+    def queue(self, view: View) -> list[Suspect]:
+        """Under the filters, and with the shown suspect in any case. The class filter has a mapped name."""
+        class_name, renames = view.class_name, renames_of(view.settings.class_map)
 
         def is_wanted(suspect: Suspect) -> bool:
             if self.image not in (None, suspect.image.name):
                 return False
             if class_name and class_name not in (
-                shape.name for shape in (self.task.label(suspect.label), suspect.offered) if shape
+                mapped_name(shape.name, renames) for shape in (self.task.label(suspect.label), suspect.offered) if shape
             ):
                 return False
             if self.only in (CONFLICTS, UNSURE):

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
 
 from boxlens.core.boxes import Boxes
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import Suppression
+from boxlens.core.settings import Settings
 from boxlens.core.wording import listed
 from boxlens.io.loading import Run
 from boxlens.io.parsing.document import Document, UnrecognisedError
@@ -18,6 +22,14 @@ from boxlens.io.writers.kept.table_rows import TableRows
 from boxlens.io.writers.predictions import coco_results, csv_results, obstacle
 
 _MOST_FIELDS = 12
+
+
+def class_notes(settings: Settings) -> Iterator[str]:
+    """What the class settings mean for a file of kept boxes."""
+    if settings.class_map:
+        yield "The class map decides which boxes suppress each other, but each is written under its own class."
+    if settings.classes:
+        yield f"Only the judged classes are written: {listed(settings.classes)}."
 
 
 class KeptWriter:
@@ -51,6 +63,7 @@ class KeptWriter:
         """`boxes` are those that `setting` keeps, with their scores after it."""
         if problem := self.obstacle(format_name):
             raise InputError(problem)
+        boxes = self._with_own_classes(boxes)
         run, raw, records = self.run, self._raw, self._own_records(format_name)
         if isinstance(records, CocoRecords):
             return records.write(Changes(run, raw, boxes))
@@ -59,6 +72,14 @@ class KeptWriter:
         if format_name == "coco":
             return coco_results(run.data, boxes, run.class_ids, raw.has_scores, str(setting))
         return csv_results(run.data, boxes, raw.has_scores, str(setting))
+
+    def _with_own_classes(self, boxes: Boxes) -> Boxes:
+        """Undoes a class map, whose names the file's class list does not have."""
+        loaded = self.run.data.pred
+        by_row = np.argsort(loaded.row)
+        return replace(
+            boxes, class_index=loaded.class_index[by_row[np.searchsorted(loaded.row, boxes.row, sorter=by_row)]]
+        )
 
     def notes(self, format_name: str, setting: Suppression) -> Iterator[str]:
         """What the input has, and the file will not."""

@@ -1,0 +1,133 @@
+"""The transform that renames, merges and leaves out classes, and the check of its settings against the data."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+
+import numpy as np
+
+from boxlens.core.boxes import Boxes
+from boxlens.core.class_settings import ANY_CLASS, ClassMap, entry_text, mapped_name, renames_of
+from boxlens.core.dataset import Dataset
+from boxlens.core.errors import InputError
+from boxlens.core.names import folded, natural_key
+from boxlens.core.settings import Settings
+from boxlens.core.wording import listed, quoted
+from boxlens.engine.recount import with_recounted_notices
+
+_LISTED = 8
+
+
+def apply_class_settings(data: Dataset, class_map: ClassMap, classes: tuple[str, ...]) -> Dataset:
+    """The data under its mapped names, with only `classes` if any are given. Boxes keep their numbers.
+
+    A name that this run lacks changes nothing, since another run may have it. `checked_settings` refuses wrong ones.
+    """
+    renames = renames_of(class_map)
+    names = [mapped_name(name, renames) for name in data.classes]
+    kept = tuple(sorted(set(classes or names), key=lambda name: (natural_key(name), name)))
+    position = {name: index for index, name in enumerate(kept)}
+    new_index = np.array([position.get(name, -1) for name in names], np.intp)
+
+    def mapped(boxes: Boxes) -> Boxes:
+        boxes = replace(boxes, class_index=new_index[boxes.class_index], numbering=boxes.number)
+        return boxes[boxes.class_index >= 0] if classes else boxes
+
+    facts = replace(
+        data.class_facts,
+        predicted=frozenset(mapped_name(name, renames) for name in data.class_facts.predicted),
+        declared=frozenset(mapped_name(name, renames) for name in data.class_facts.declared),
+        applied=(class_map, classes),
+    )
+    gt, pred = mapped(data.gt), mapped(data.pred)
+    return with_recounted_notices(replace(data, gt=gt, pred=pred, classes=kept, class_facts=facts, suppressed=None))
+
+
+def checked_settings(settings: Settings, runs: Sequence[Dataset]) -> Settings:
+    """The settings with each class under the name that loading gave it, so that they mean the same in every run.
+
+    Args:
+        settings: As a person gave them.
+        runs: The runs that are open together, as loaded. It is enough that one of them has a name.
+
+    Raises:
+        InputError: No run has a name, the map contradicts itself, or nothing is left to judge.
+    """
+    if not (settings.class_map or settings.classes):
+        return settings
+    known = {name for data in runs for name in (*data.classes, *data.class_facts.declared)}
+    respelled = {old: new for data in runs for old, new in data.class_facts.respelled.items() if old not in known}
+    renames = _checked_renames(settings.class_map, known, respelled)
+    _require_predictions_kept(renames, runs)
+    classes = tuple(dict.fromkeys(_checked_class(name, known, respelled, renames) for name in settings.classes))
+    if classes:
+        _require_something_to_judge(classes, renames, runs)
+    return replace(settings, class_map=tuple(renames.items()), classes=classes)
+
+
+def _checked_renames(class_map: ClassMap, known: set[str], respelled: Mapping[str, str]) -> dict[str, str]:
+    renames: dict[str, str] = {}
+    for entry in class_map:
+        old, new = _split(entry, known, respelled)
+        if (other := renames.setdefault(respelled.get(old, old), new)) != new:
+            raise InputError(f"The class map gives {quoted(old)} two names: {quoted(other)} and {quoted(new)}.")
+    # Where couch was read as sofa, "bed=couch" must still join the beds to that class.
+    for new in list(renames.values()):
+        if new in respelled:
+            renames.setdefault(respelled[new], new)
+    return renames
+
+
+def _split(entry: tuple[str, ...], known: set[str], respelled: Mapping[str, str]) -> tuple[str, str]:
+    """FROM and TO. Of several `=`, the one that follows a class's name divides them."""
+    splits = [("=".join(entry[:cut]).strip(), "=".join(entry[cut:]).strip()) for cut in range(1, len(entry))]
+    fitting = [(old, new) for old, new in splits if new and (old in known or old in respelled or old == ANY_CLASS)]
+    if len(fitting) > 1:
+        ways = " or ".join(map(entry_text, fitting))
+        raise InputError(f"The class map's entry {quoted('='.join(entry))} reads in several ways. Write {ways}.")
+    if not fitting:
+        old = splits[-1][0]
+        raise InputError(f"The class map names {quoted(old)}, which is no class of this data. {_near(old, known)}")
+    return fitting[0]
+
+
+def _checked_class(name: str, known: set[str], respelled: Mapping[str, str], renames: Mapping[str, str]) -> str:
+    mapped = {mapped_name(each, renames) for each in known}
+    if name in mapped:
+        return name
+    if (loaded := respelled.get(name, name)) not in known:
+        raise InputError(f"Cannot judge {quoted(name)}, which is no class of this data. {_near(name, mapped)}")
+    if (new := mapped_name(loaded, renames)) != loaded:
+        raise InputError(f"Cannot judge {quoted(name)}, since the class map renames it. Choose {quoted(new)}.")
+    return loaded
+
+
+def _near(name: str, known: Collection[str]) -> str:
+    names = sorted(known, key=lambda each: (natural_key(each), each))
+    if len(parts := [part.strip() for part in name.split(",")]) > 1 and set(parts) <= set(known):
+        return "Give each class by itself: repeat the flag, or pass a list."
+    alike = get_close_matches(folded(name), list(map(folded, names)), n=4)
+    near = [each for key in alike for each in names if folded(each) == key]
+    near += [each for each in names if len(name) > 1 and folded(name) in folded(each)]
+    if near:
+        return f"Did you mean {' or '.join(map(quoted, list(dict.fromkeys(near))[:4]))}?"
+    return f"Its classes are {listed(names, _LISTED)}." if names else "It has no classes."
+
+
+def _require_predictions_kept(renames: Mapping[str, str], runs: Sequence[Dataset]) -> None:
+    """Pairing a class whose predictions were dropped in loading would show its objects as missed."""
+    for data in (data for data in runs if data.class_facts.dropped):
+        labelled = {mapped_name(name, renames) for name in data.classes_of(data.gt)}
+        if lost := sorted(name for name in data.class_facts.dropped if renames.get(name, name) in labelled):
+            raise InputError(
+                f"The fix drop-unlabelled has left out the predictions of {listed(lost)}, which the class map needs. "
+                "Do without that fix, and choose the classes to judge instead (--classes)."
+            )
+
+
+def _require_something_to_judge(classes: Sequence[str], renames: Mapping[str, str], runs: Sequence[Dataset]) -> None:
+    objects = {name for data in runs for name in data.classes_of(data.gt[~data.gt.ignored])}
+    present = objects or {name for data in runs for name in data.classes_of(data.pred)}
+    if not {mapped_name(name, renames) for name in present} & set(classes):
+        noun = "labelled object" if objects else "prediction"
+        raise InputError(f"Nothing is left to judge: no {noun} is of the chosen classes ({listed(classes, _LISTED)}).")
