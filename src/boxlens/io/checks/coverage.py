@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from boxlens.core.arrays import Flags
+from boxlens.core.dataset import Dataset
 from boxlens.core.notices import AS_WRITTEN, Fix, Notice, Question, Repair
 from boxlens.core.wording import listed, number_of
 from boxlens.io.checks.interpretation import Interpretation
@@ -78,14 +79,30 @@ def coverage_notices(reading: Interpretation) -> Iterator[Notice]:
         yield Notice(text, Fix("Judge them as images with no objects", ("gt",), AS_WRITTEN))
     if pred.as_labels:
         return
-    if (unlabelled := judged & ~images.labelled).any() and images.labelled.any():
-        text = f"The labels do not mention {_some(reading, unlabelled, judged)}, so every prediction there is"
-        yield Notice(f"{text} a false positive.", Fix("Leave those images out", ("pred",), "drop-unpaired"))
+    if images.labelled.any():
+        yield from filter(None, [_unlabelled_images(reading.data)])
+    if len(paired.pred):
+        yield from filter(None, [_silent_images(reading.data)])
+
+
+def _unlabelled_images(data: Dataset) -> Notice | None:
+    if not (unlabelled := ~data.images.labelled).any():
+        return None
+    text = f"The labels do not mention {_some_of(data, unlabelled)}, so every prediction there is a false positive."
+    return Notice(text, Fix("Leave those images out", ("pred",), "drop-unpaired"), recount=_unlabelled_images)
+
+
+def _silent_images(data: Dataset) -> Notice | None:
     # A detector that finds nothing writes nothing, so a few silent images are normal.
-    if (silent := judged & ~images.predicted).sum() >= _MANY * judged.sum() and len(paired.pred):
-        text = f"The predictions do not mention {_some(reading, silent, judged)}, so every object there is a miss."
-        text += " That is right if the detector found nothing there. If it never saw them:"
-        yield Notice(text, Fix("Leave those images out", ("gt",), "drop-unpaired"))
+    if (silent := ~data.images.predicted).sum() < _MANY * len(silent):
+        return None
+    text = f"The predictions do not mention {_some_of(data, silent)}, so every object there is a miss."
+    text += " That is right if the detector found nothing there. If it never saw them:"
+    return Notice(text, Fix("Leave those images out", ("gt",), "drop-unpaired"), recount=_silent_images)
+
+
+def _some_of(data: Dataset, flags: Flags) -> str:
+    return f"{flags.sum():,} of {number_of(len(flags), 'image')} ({listed(data.images.name[flags])})"
 
 
 def _has_chosen_images(reading: Interpretation) -> bool:

@@ -1,9 +1,12 @@
 """Ordinary oddities of the loaded boxes. Each gets a warning with its evidence and, if one is sure, a fix."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
+from boxlens.core.arrays import Ints
+from boxlens.core.dataset import Dataset
 from boxlens.core.notices import Fix, Notice
 from boxlens.core.wording import number_of
 from boxlens.engine.recount import class_notices
@@ -11,6 +14,8 @@ from boxlens.io.checks.interpretation import MATCH_IOU, ROLES, Interpretation
 from boxlens.io.checks.notation import inverted_and_outside, looks_misread
 from boxlens.io.pairing.repeats import repeats
 from boxlens.io.parsing.numbers import look_like_fractions
+from boxlens.io.raw_annotations import RawAnnotations
+from boxlens.io.source import AnnotationSource
 
 
 def oddities(reading: Interpretation) -> Iterator[Notice]:
@@ -18,9 +23,16 @@ def oddities(reading: Interpretation) -> Iterator[Notice]:
     for role in ROLES:
         yield from _shapes(reading, role)
     yield from _scores(reading)
-    if (ignore := reading.data.gt.ignore) is not None:
-        text = f"{number_of(int(ignore.sum()), 'label is', 'labels are')} marked ignore, and so never missed."
-        yield Notice(f"{text} COCO's twelve numbers alone count them as objects, as pycocotools does.")
+    yield from filter(None, [_ignored_labels(reading.data)])
+
+
+def _ignored_labels(data: Dataset) -> Notice | None:
+    if (ignore := data.gt.ignore) is None or not ignore.any():
+        return None
+    text = f"{number_of(int(ignore.sum()), 'label is', 'labels are')} marked ignore, and so never missed."
+    return Notice(
+        f"{text} COCO's twelve numbers alone count them as objects, as pycocotools does.", recount=_ignored_labels
+    )
 
 
 def nothing_matches(reading: Interpretation) -> Iterator[Notice]:
@@ -51,11 +63,20 @@ def _shapes(reading: Interpretation, role: str) -> Iterator[Notice]:
     )
     for flags, fault, title, fix in faults:
         if flags.any():
-            number, first = (number_of(int(flags.sum()), "box", "boxes"), raw.place(int(boxes.row[flags].min())))
-            text = f"The {source.noun} have {number} {fault}, the first at {first}."
             # Where many boxes are impossible, mending them one by one would hide the cause.
             is_advisable = fix not in ("clip", "sort-corners") or not looks_misread(reading, role)
-            yield Notice(text, Fix(title, (role,), fix) if is_advisable else None)
+            advice = Fix(title, (role,), fix) if is_advisable else None
+            yield from filter(None, [_faulty_boxes(raw, source, fault, advice, boxes.row[flags], reading.data)])
+
+
+def _faulty_boxes(
+    raw: RawAnnotations, source: AnnotationSource, fault: str, fix: Fix | None, rows: Ints, data: Dataset
+) -> Notice | None:
+    """About those of the input's `rows` that `data` holds."""
+    if not len(held := np.intersect1d(rows, (data.gt if source.role == "gt" else data.pred).row)):
+        return None
+    text = f"The {source.noun} have {number_of(len(held), 'box', 'boxes')} {fault}, the first at {raw.place(int(held[0]))}."
+    return Notice(text, fix, recount=partial(_faulty_boxes, raw, source, fault, fix, rows))
 
 
 def _scores(reading: Interpretation) -> Iterator[Notice]:
