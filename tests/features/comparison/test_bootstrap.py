@@ -96,7 +96,8 @@ def runs_that_miss(images, by_a, by_b):
 
 def test_a_small_difference_is_called_noise_and_a_large_one_is_not():
     assert Differences(runs_that_miss(40, [0, 1], [2])).verdict().startswith("The difference is within noise.")
-    assert Differences(runs_that_miss(40, range(12), [2])).verdict().startswith("B is better in F1.")
+    lead = Differences(runs_that_miss(40, range(12), [2])).verdict().partition(". ")[0]
+    assert lead.endswith("at one confidence for both, B is better in F1")
 
 
 def test_a_few_images_give_no_interval():
