@@ -10,7 +10,15 @@ from boxlens.core.nms_settings import METHODS, Suppression
 from boxlens.core.settings import DEFAULTS, SETTINGS, Settings, Stage
 from tests.support import SAMPLES
 
-OTHER = Settings(protocol="voc", rule="best_free", iou=0.37, conf=0.125, nms=Suppression(METHODS["diou"], 0.4, True))
+OTHER = Settings(
+    protocol="voc",
+    rule="best_free",
+    iou=0.37,
+    conf=0.125,
+    class_map=(("car", "pet = friend"), ("horse", "pet = friend")),
+    classes=("pet = friend", "person"),
+    nms=Suppression(METHODS["diou"], 0.4, True),
+)
 
 
 def test_the_example_changes_every_setting():

@@ -34,7 +34,7 @@ _SYNONYMS = (
 )
 _SAME_NAME, _RELATED_NAME = 0.85, 0.6
 # With unlike names, the boxes must agree this well, on at least this many objects.
-_CLEAR_OVERLAP, _FEWEST_OBJECTS = 0.35, 2
+_CLEAR_OVERLAP, _FEWEST_OBJECTS = 0.25, 2
 _SOME_OVERLAP = 0.1
 
 
@@ -84,18 +84,21 @@ def name_likeness(a: str, b: str) -> float:
 
 
 def likely_pairs(evaluator: Evaluator) -> list[ClassPair]:
-    """The likeliest first. Each joins a class that only one side uses to one of the other side, and none comes twice.
+    """The likeliest first. Each joins a class that only one side uses to one of the other side, one to one.
 
     Overlap alone misleads, since a model may call sofas beds more often than couches. So a class that both sides use
-    needs a related name too, and like names outrank any overlap.
+    needs a related name too, like names outrank any overlap, and the pairs are chosen together for their sum.
     """
-    found: list[ClassPair] = []
-    taken: set[str] = set()
-    for pair in sorted(_candidates(evaluator), key=lambda pair: (-pair.strength, pair.rename)):
-        if taken.isdisjoint((pair.predicted, pair.labelled)):
-            found.append(pair)
-            taken |= {pair.predicted, pair.labelled}
-    return found
+    from scipy.optimize import linear_sum_assignment  # Slow to load, and every page imports this module.
+
+    candidates = {(pair.predicted, pair.labelled): pair for pair in _candidates(evaluator)}
+    predicted, labelled = (sorted({names[side] for names in candidates}) for side in (0, 1))
+    strengths = np.zeros((len(predicted), len(labelled)))
+    for pair in candidates.values():
+        strengths[predicted.index(pair.predicted), labelled.index(pair.labelled)] = pair.strength
+    chosen = zip(*linear_sum_assignment(strengths, maximize=True), strict=True)
+    found = (candidates.get((predicted[row], labelled[column])) for row, column in chosen)
+    return sorted(filter(None, found), key=lambda pair: -pair.strength)
 
 
 def _candidates(evaluator: Evaluator) -> Iterator[ClassPair]:
@@ -125,7 +128,7 @@ def _candidates(evaluator: Evaluator) -> Iterator[ClassPair]:
             or (one_sided == 2 and agreement >= _CLEAR_OVERLAP and covered >= _FEWEST_OBJECTS)
         ):
             rename = (predicted, labelled) if predicted in only_predicted else (labelled, predicted)
-            strength = one_sided + 2 * likeness + agreement
+            strength = 2 * likeness + agreement + one_sided / 10
             examples = _examples(data, pairs)
             yield ClassPair(
                 predicted, labelled, rename, likeness > 0, int(objects[gt_class]), covered, examples, strength

@@ -75,7 +75,8 @@ def _faulty_boxes(
     """About those of the input's `rows` that `data` holds."""
     if not len(held := np.intersect1d(rows, (data.gt if source.role == "gt" else data.pred).row)):
         return None
-    text = f"The {source.noun} have {number_of(len(held), 'box', 'boxes')} {fault}, the first at {raw.place(int(held[0]))}."
+    number, first = number_of(len(held), "box", "boxes"), raw.place(int(held[0]))
+    text = f"The {source.noun} have {number} {fault}, the first at {first}."
     return Notice(text, fix, recount=partial(_faulty_boxes, raw, source, fault, fix, rows))
 
 
