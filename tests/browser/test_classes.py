@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.driver import serving, settle
-from tests.browser.reading import expect_totals, explanation, visit
+from tests.browser.reading import choose, expect_totals, explanation, visit
 from tests.public_model import detr_flags, write_names
 from tests.support import real
 
@@ -24,17 +24,13 @@ def test_from_suggested_pairs_to_the_classes_that_it_predicts(new_page, tmp_path
         expect(crops).to_be_visible()
         page.wait_for_function("image => image.naturalWidth > 0", arg=crops.element_handle())
         settle(page)
-        page.screenshot(path="/tmp/classes-1.png")
         leave_out = page.get_by_role("button", name="Only those it predicts")
         assert crops.bounding_box()["y"] < leave_out.bounding_box()["y"]
         expect(page.get_by_role("button", name="Leave those predictions out")).to_have_count(0)
-        leave_out.scroll_into_view_if_needed()
-        page.screenshot(path="/tmp/classes-2.png")
         for left in (4, 3, 2, 1):
             expect(page.get_by_role("button", name="Pair them")).to_have_count(left)
             click(page, "Pair them")
         expect(page.get_by_text("16 classes are predicted but never labelled")).to_be_visible()
-        page.screenshot(path="/tmp/classes-3.png")
 
         page.get_by_role("link", name="Inspect").first.click()
         expect_totals(page, (95, 819, 138))
@@ -42,10 +38,8 @@ def test_from_suggested_pairs_to_the_classes_that_it_predicts(new_page, tmp_path
         link = page.url
         visit(page, link + "&box=G1")
         expect(explanation(page)).to_contain_text("This run never predicts pictureframe.")
-        page.screenshot(path="/tmp/classes-4.png")
         click(page, "Judge only the classes that it predicts")
         expect_totals(page, (95, 819, 34))
-        page.screenshot(path="/tmp/classes-5.png")
 
         visit(other := new_page(), page.url)
         expect_totals(other, (95, 819, 34))
@@ -58,13 +52,12 @@ def test_from_suggested_pairs_to_the_classes_that_it_predicts(new_page, tmp_path
 def test_a_pair_made_by_hand_can_be_undone(page):
     with serving(*detr_flags()) as address:
         visit(page, address + "/data")
-        for label, name in (("Count this class", "coffeetable"), ("As", "diningtable")):
-            page.get_by_role("combobox", name=label, exact=True).fill(name)
-            page.get_by_role("option", name=name, exact=True).click()
-            settle(page)
+        page.get_by_text("Pair or choose classes").click()
+        choose(page, "Count this class", "apple")
+        choose(page, re.compile(r"\bAs$"), "bed")
         click(page, "Apply")
-        expect(page.get_by_text("Class map: coffeetable as diningtable.")).to_be_visible()
-        click(page, "Undo coffeetable as diningtable")
+        expect(page.get_by_text("Class map: apple as bed.")).to_be_visible()
+        click(page, "Undo apple as bed")
         expect(page.get_by_text("Class map:")).to_have_count(0)
 
 
@@ -72,11 +65,7 @@ def test_compare_gives_the_shared_classes_and_one_click_judges_those(page):
     with serving("--pred", real("indoor") / "detection-results", *detr_flags()) as address:
         visit(page, address + "/compare")
         expect(page.get_by_text(re.compile("On the 18 classes that both predict.*within noise; over"))).to_be_visible()
-        page.screenshot(path="/tmp/classes-6.png")
-        page.get_by_role("button", name="Judge only the shared classes").scroll_into_view_if_needed()
-        page.screenshot(path="/tmp/classes-7.png")
         click(page, "Judge only the shared classes")
         expect(page.get_by_text("mAP falls from 0.495 to 0.488, which is within noise")).to_be_visible()
         expect(page.get_by_text("Judging only bed, book, bottle and 15 more.")).to_be_visible()
         expect(page.get_by_text("that both predict")).to_have_count(0)
-        page.screenshot(path="/tmp/classes-8.png")

@@ -14,7 +14,7 @@ from tests.support import real
 
 DATA = ["--gt", "gt.csv", "--pred", "pred.csv"]
 BOTH = ["--class-map", "settee=sofa", "--class-map", "sofa bed=sofa", "--classes", "sofa"]
-STATED = "settee as sofa, sofa bed as sofa · only sofa"
+STATED = "class map: settee as sofa, sofa bed as sofa · only sofa"
 
 
 def table(name, *rows):

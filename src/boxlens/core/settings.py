@@ -128,7 +128,7 @@ class Settings:
             "Rename or merge classes, on both sides. '*=object' ignores classes.",
             parse_class_map,
             write=entry_text,
-            caption=renames_text,
+            caption=lambda class_map: f"class map: {renames_text(class_map)}",
             metavar="FROM=TO",
             repeated=True,
         ),

@@ -70,8 +70,8 @@ def show_summary(view: View) -> None:
         "Classes": f"{len(data.classes):,}: {listed(data.classes, 8)}",
     }
     st.markdown("  \n".join(f"**{name}:** {literal(fact)}" for name, fact in facts.items()))
-    _picture(view)
     show_class_editor(view)
+    _picture(view)
     with st.expander(
         "Read the files differently", expanded=any(source.fixes or source.box for source in run.given.values())
     ):
