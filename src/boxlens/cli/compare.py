@@ -73,9 +73,6 @@ def _print(differences: "Differences") -> None:
     print_line(comparison.caption)
     for title, rows in (("Overall", differences.overall()), ("COCO", differences.coco)):
         print_table((title, *COLUMNS), ((each.title, *each.cells) for each in rows.values()))
-    for look in differences.second_looks():
-        print_line(look.caption + (f" · {', '.join(look.classes)}" if look.classes else ""))
-        print_table((look.title, *COLUMNS), ((each.title, *each.cells) for each in look.metrics.values()))
     print_table(
         ("From A to B", "Boxes"), ((kind.title, f"{len(comparison.changed(k)):,}") for k, kind in KINDS.items())
     )
@@ -89,5 +86,8 @@ def _print(differences: "Differences") -> None:
         ("Most changed", "Fixed", "Broken", "FP gone", "FP new"),
         ((comparison.data.images.name[image], *(f"{column[image]:,}" for column in changes)) for image in images),
     )
+    for look in differences.second_looks():
+        print_line(look.caption + (f" · {', '.join(look.classes)}" if look.classes else ""))
+        print_table((look.title, *COLUMNS), ((each.title, *each.cells) for each in look.metrics.values()))
     # Last, where a terminal leaves it in sight.
     print_line(f"{METHOD}\n\n{differences.verdict()}")

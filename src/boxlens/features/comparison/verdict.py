@@ -78,35 +78,36 @@ def verdict(
 
 
 def _lead(metrics: Mapping[str, Difference], at_best: SecondLook | None, shared: SecondLook | None) -> str:
-    """The first sentence, which many read alone. It has both rankings where a fairer look gives another."""
-    ranking, fairest = _ranking(metrics), shared or at_best
+    """The first sentence, which many read alone. It has both rankings where a fairer look points another way."""
+    clear, fairest = _clear_changes(metrics), shared or at_best
     # Where each confidence is chosen for F1, a gap in precision or recall only shows where that peak happens to lie.
-    fairer = _ranking(fairest.metrics, by_rates=not fairest.at_best) if fairest else ranking
-    if not fairest or fairer == ranking:
-        return f"{_capitalised(ranking)}."
+    fairer = _clear_changes(fairest.metrics, by_rates=not fairest.at_best) if fairest else clear
+    if not fairest or fairer.keys() == clear.keys():
+        return f"{_capitalised(_ranking(metrics, clear))}."
     scope = " and ".join(["over all classes"] * bool(shared) + ["at one confidence for both"] * bool(at_best))
-    return f"{_capitalised(fairest.scope)}, {fairer}; {scope}, {ranking}."
+    return f"{_capitalised(fairest.scope)}, {_ranking(fairest.metrics, fairer)}; {scope}, {_ranking(metrics, clear)}."
 
 
 def _capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def _ranking(metrics: Mapping[str, Difference], by_rates: bool = True) -> str:
-    """It goes by mAP and F1 and, with `by_rates`, by precision or recall where those two hide a clear change."""
-    differences = [metrics["map"], metrics["f1"]]
+def _clear_changes(metrics: Mapping[str, Difference], by_rates: bool = True) -> dict[str, list[str]]:
+    """What is "better" or "worse" beyond noise: mAP and F1 or, where those two hide a change, precision and recall."""
     names = {
-        way: [each.title for each in differences if each.reading == f"B {way}"]
+        way: [metrics[key].title for key in ("map", "f1") if metrics[key].reading == f"B {way}"]
         or [key for key in ("precision", "recall") if by_rates and metrics[key].reading == f"B {way}"]
         for way in ("better", "worse")
     }
-    if clear := [f"{way} in {' and '.join(titles)}" for way, titles in names.items() if titles]:
-        return f"B is {' but '.join(clear)}"
-    return (
-        "the difference is within noise"
-        if any(each.interval for each in differences)
-        else "there are too few images to say which is better"
-    )
+    return {way: titles for way, titles in names.items() if titles}
+
+
+def _ranking(metrics: Mapping[str, Difference], clear: Mapping[str, list[str]]) -> str:
+    if clear:
+        return "B is " + " but ".join(f"{way} in {' and '.join(titles)}" for way, titles in clear.items())
+    if metrics["map"].interval or metrics["f1"].interval:
+        return "the difference is within noise"
+    return "there are too few images to say which is better"
 
 
 def _sentence(difference: Difference, scope: str) -> str:
