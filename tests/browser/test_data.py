@@ -93,7 +93,7 @@ def test_an_ambiguous_table_is_picked_from_previews(page, samples):
         text_file("cow.txt", LABELS),
         text_file("run.csv", "image,class,score,x,y,w,h\ncow,cow,0.9,600,490,680,420\n"),
     )
-    expect(page.get_by_role("img", name="The boxes read as")).to_have_count(3)
+    expect(page.get_by_role("img", name="Preview: Read as")).to_have_count(3)
     expect(page.get_by_text("1 match", exact=True)).to_be_visible()
     page.get_by_role("button", name="Read as centre and size", exact=True).click()
     expect(page.get_by_text("(cxcywh) in pixels")).to_be_visible()
@@ -101,19 +101,35 @@ def test_an_ambiguous_table_is_picked_from_previews(page, samples):
     expect_counts(page, (1, 0, 1))
 
 
-def test_a_check_is_fixed_with_one_click_and_can_be_undone(page, samples):
+def test_a_repair_says_so_and_can_be_turned_off(page, samples):
     visit(page, samples + "/data")
     sizes = "cow 0.9 260 280 680 420\ncow 0.8 300 180 150 90\n"
     upload(page, text_file("labels.txt", LABELS), text_file("predictions.txt", sizes))
-    warning = page.get_by_text("2 predictions match instead of 0")
-    expect(warning).to_be_visible()
-    page.get_by_role("button", name="Read the predictions as left, top").click()
-    expect(page.get_by_text("The checks found nothing wrong")).to_be_visible()
+    expect(page.get_by_text("2 predictions match instead of 0")).to_be_visible()
     inspect(page)
     expect_counts(page, (2, 0, 0))
     page.get_by_role("link", name="Data").click()
-    choose(page, "The predictions' four numbers", "As the format says")
-    expect(warning).to_be_visible()
+    page.get_by_role("button", name="Take them as written").click()
+    inspect(page)
+    expect_counts(page, (0, 2, 2))
+    for name in ("Metrics", "Duplicates", "Compare", "Review", "Inspect"):
+        page.get_by_role("link", name=name, exact=True).click()
+        settle(page)
+        expect(page.get_by_text("The predictions are taken as written,")).to_be_visible()
+
+
+def test_a_question_gives_no_figures_until_a_preview_is_chosen(page, samples):
+    visit(page, samples + "/data")
+    swapped = "cow 0.9 280 260 500 940\ncow 0.8 180 300 270 450\n"
+    labels = "cow 260 280 940 500\ncow 300 180 450 270\n"
+    photo = {"name": "cow.jpg", "mimeType": "image/jpeg", "buffer": PHOTO.read_bytes()}
+    upload(page, photo, text_file("labels.txt", labels), text_file("predictions.txt", swapped))
+    expect(page.get_by_role("alert")).to_contain_text("x and y swapped")
+    expect(page.get_by_role("img", name="Preview:")).to_have_count(2)
+    expect(page.get_by_role("heading", name="Samples")).to_be_visible()
+    page.get_by_role("button", name="Read them that way").click()
+    inspect(page)
+    expect_counts(page, (2, 0, 0))
 
 
 def test_users_text_stays_text_on_every_page(page, samples):

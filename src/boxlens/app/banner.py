@@ -27,6 +27,11 @@ def show_banner(view: View, page: str) -> None:
         view.refusal = None
     # The pages leave room by the number of strips.
     strips = (above.container(key=f"banner-{n}", horizontal=True, vertical_alignment="center") for n in count(1))
+    if page != "learn" and (nouns := _taken_as_written(view, page)):
+        with next(strips):
+            st.markdown(f"**The {' and the '.join(nouns)} are taken as written,** so these figures may be wrong.")
+            if page != "data":
+                st.page_link(page_file("data"), label="See what the checks found", icon=":material/warning:")
     if view.settings.class_map or view.settings.classes:
         with next(strips):
             _class_settings(view, page)
@@ -42,6 +47,11 @@ def show_banner(view: View, page: str) -> None:
     elif page in ("", "metrics") and (names := view.evaluator.cached(_never_predicted)):
         with next(strips):
             _offer_predicted_classes(view, names)
+
+
+def _taken_as_written(view: View, page: str) -> list[str]:
+    runs = view.workspace.runs.values() if page == "compare" else [view.workspace.runs[view.run]]
+    return sorted({source.noun for run in runs for source in (run.gt, run.pred) if source.is_as_written})
 
 
 def _class_settings(view: View, page: str) -> None:

@@ -33,6 +33,7 @@ $MAIN_BLOCK { padding: 3.9rem 1.25rem 3rem; }
 [class*="st-key-banner-"] { padding: 0 0.75rem; border-radius: 0.5rem; background: #8b5cf62b; }
 body:has(.st-key-banner-1) { --banner: 56px; }
 body:has(.st-key-banner-2) { --banner: 104px; }
+body:has(.st-key-banner-3) { --banner: 152px; }
 .st-key-neighbours, .st-key-catch-up { display: none; }
 .st-key-tiles strong { display: block; font-size: 1.6rem; }
 $BESIDE_TABS_WRAPPER {

@@ -181,7 +181,8 @@ def _pipeline_faults(reading: Interpretation) -> Iterator[tuple[str, str, None, 
         yield " taken to be in the photos' own pixels", "photo-pixels", None, 2
     if np.isfinite(reading.paired.images.size).any():
         stated = {f"{ref.size[0]:.0f}x{ref.size[1]:.0f}" for ref in raw.images[:3] if _is_plausible(ref.size)}
-        reach = np.abs(raw.numbers[np.isfinite(raw.numbers)]).max(initial=0)
+        # Not the maximum: a model that does not clip puts a few boxes well beyond its input.
+        reach = np.quantile(np.append(np.abs(raw.numbers[np.isfinite(raw.numbers)]), 0), 0.99)
         lengths = [640] if raw.fractions else [length for length in _INPUT_SIDES if length >= 0.9 * reach]
         for size in [*sorted(stated), *(f"{length}x{length}" for length in lengths)]:
             yield f" taken as made on images resized to {size}", f"resized={size}", None, 2
