@@ -98,6 +98,16 @@ def test_what_may_be_a_fault_of_the_pipeline_is_asked_about(scene, change, flag)
     assert np.allclose(data.pred.xyxy, BOXES.reshape(-1, 4))
 
 
+def test_a_few_unclipped_boxes_do_not_hide_a_resize():
+    rng = np.random.default_rng(0)
+    corners = rng.random((200, 2)) * (540, 380)
+    labels = np.column_stack([np.arange(200) // 4, np.zeros(200), corners, corners + 40])
+    pred = np.column_stack([labels[:, :2], labels[:, 2:] / (640, 480, 640, 480) * 416, np.full(200, 0.9)])
+    pred[0, 5] = 470
+    assert counts_of(labels, pred) is None
+    assert counts_of(labels, pred, pred_fix="resized=416x416").tp == 199
+
+
 def test_boxes_outside_their_images_are_asked_about_even_where_no_scale_explains_them(scene):
     assert asked(scene, {"pred": side(lambda boxes: boxes * 7.3)}, "12 of the 12 boxes", "outside").fix is None
 
