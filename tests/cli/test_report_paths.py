@@ -121,6 +121,14 @@ def test_images_that_are_named_by_absolute_paths(report, home):
     assert "other.jpg" in text
 
 
+def test_a_warning_that_is_counted_again_names_no_path(report, home):
+    rows = "a.jpg,cow,0,0,9,9\n" * 2 + "b.jpg,dog,0,0,9,9\n" * 2 + "b.jpg,dog,20,20,30,30\n"
+    gt = write(home / "gt.csv", f"image,label,x1,y1,x2,y2\n{rows}")
+    pred = write(home / "a.csv", "image,label,x1,y1,x2,y2,score\nb.jpg,dog,0,0,9,9,0.9\na.jpg,cow,0,0,9,9,0.9\n")
+    text, _ = report("--gt", gt, "--pred", pred, "--classes", "dog")
+    assert "1 box repeated exactly, the first on b.jpg" in text
+
+
 def test_short_image_names_stay_distinct():
     names = [f"/a/{USER}/1.jpg", f"/b/{USER}/1.jpg", "1.jpg", "/"]
     assert short_image_names(names) == {names[0]: "1.jpg (2)", names[1]: "1.jpg (3)"}

@@ -10,7 +10,7 @@ from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
 import boxlens
 from boxlens.core.file import File
 from boxlens.engine.evaluator import Evaluator
-from boxlens.features.lessons.board import Picture
+from boxlens.features.report.parts import ReportPicture
 from boxlens.io import photos
 from boxlens.render.drawing.pictures import Pictures, for_browsers
 
@@ -47,7 +47,7 @@ def test_no_metadata_reaches_a_picture(tmp_path, name, mode):
     decoded = pictures.photo(0, 64)
     assert (decoded.info, dict(decoded.getexif())) == ({}, {})
     served = for_browsers(name, path.read_bytes(), 2048)
-    embedded = base64.b64decode(Picture(decoded, "").address.partition(",")[2])
+    embedded = base64.b64decode(ReportPicture(decoded, "").address.partition(",")[2])
     for content in (served, embedded, pictures.png(0, [], "settings")):
         assert SECRET not in content
         assert not {"comment", "exif", "xmp", "icc_profile"} & set(Image.open(io.BytesIO(content)).info)

@@ -38,7 +38,11 @@ class Notice:
     unreadable: bool = False
     """Records were left out since they could not be read, so no gate may pass on this data."""
     recount: "Callable[[Dataset], Notice | None] | None" = field(default=None, compare=False, repr=False)
-    """For one that counts boxes or images: the warning about a part of the data, or None if that part is sound."""
+    """For one that counts boxes or images: makes it again from the data alone, or gives None if that is sound."""
+
+    def for_part(self, data: "Dataset") -> "Notice | None":
+        """This warning about a data set that was cut down after loading."""
+        return self.recount(data) if self.recount else self
 
     def __str__(self) -> str:
         return f"{self.text} {self.fix}" if self.fix else self.text

@@ -31,7 +31,7 @@ class ClassNotice(Notice):
 def with_recounted_notices(data: Dataset) -> Dataset:
     """For a data set that was cut down or renamed after loading."""
     others = (each for each in data.notices if not isinstance(each, ClassNotice))
-    recounted = (each.recount(data) if each.recount else each for each in others)
+    recounted = (each.for_part(data) for each in others)
     return replace(data, notices=(*filter(None, recounted), *class_notices(data)))
 
 

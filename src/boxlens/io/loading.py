@@ -51,6 +51,8 @@ class Run:
     """Of the files, from before they were read."""
     given: Mapping[str, AnnotationSource]
     """By role: the sources without those repairs."""
+    image_names: Sequence[str]
+    """Also of the images that are not judged, which warnings may name."""
 
     @cached_property
     def evaluator(self) -> Evaluator:
@@ -154,8 +156,9 @@ def open_run(
         progress(0.85, "Checking the boxes")
         reading, notices = checked(as_given)
     data, sources = replace(reading.data, notices=tuple(notices)), reading.sources
+    image_names = reading.paired.images.name.tolist()
     if is_shared:
-        data = with_short_image_names(data, reading.paired.images.name)
+        data = with_short_image_names(data, image_names)
     return Run(
         data,
         sources["gt"],
@@ -167,6 +170,7 @@ def open_run(
         gt_raw=reading.raw["gt"],
         stamps=stamps,
         given=as_given.sources,
+        image_names=image_names,
     )
 
 

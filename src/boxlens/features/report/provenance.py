@@ -68,7 +68,8 @@ def command(runs: Sequence[Run], judged: Sequence[Evaluation]) -> Command:
     if first.photos:
         words += ["--images", _photos_path(first.photos)]
 
-    reading_a, reading_b = (dict([*_reading(run.gt), *_reading(run.pred)]) for run in (first, last))
+    # Without the repairs, which the command makes and reports again.
+    reading_a, reading_b = (dict([*_reading(run.given["gt"]), *_reading(run.given["pred"])]) for run in (first, last))
     for option, values in reading_a.items():
         words += [word for value in values for word in (f"--{option}", value)]
     for option in (option for option, values in reading_b.items() if values != reading_a[option]):

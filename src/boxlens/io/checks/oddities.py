@@ -1,7 +1,7 @@
 """Ordinary oddities of the loaded boxes. Each gets a warning with its evidence and, if one is sure, a fix."""
 
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from boxlens.io.checks.interpretation import MATCH_IOU, ROLES, Interpretation
 from boxlens.io.checks.notation import inverted_and_outside, looks_misread
 from boxlens.io.pairing.repeats import repeats
 from boxlens.io.parsing.numbers import look_like_fractions
-from boxlens.io.raw_annotations import RawAnnotations
-from boxlens.io.source import AnnotationSource
 
 
 def oddities(reading: Interpretation) -> Iterator[Notice]:
@@ -66,18 +64,31 @@ def _shapes(reading: Interpretation, role: str) -> Iterator[Notice]:
             # Where many boxes are impossible, mending them one by one would hide the cause.
             is_advisable = fix not in ("clip", "sort-corners") or not looks_misread(reading, role)
             advice = Fix(title, (role,), fix) if is_advisable else None
-            yield from filter(None, [_faulty_boxes(raw, source, fault, advice, boxes.row[flags], reading.data)])
+            rows = np.sort(boxes.row[flags])
+            text = _faulty_text(source.noun, len(rows), fault, f"at {raw.place(int(rows[0]))}")
+            yield _FaultyBoxes(text, advice, role=role, noun=source.noun, fault=fault, rows=rows)
 
 
-def _faulty_boxes(
-    raw: RawAnnotations, source: AnnotationSource, fault: str, fix: Fix | None, rows: Ints, data: Dataset
-) -> Notice | None:
-    """About those of the input's `rows` that `data` holds."""
-    if not len(held := np.intersect1d(rows, (data.gt if source.role == "gt" else data.pred).row)):
-        return None
-    number, first = number_of(len(held), "box", "boxes"), raw.place(int(held[0]))
-    text = f"The {source.noun} have {number} {fault}, the first at {first}."
-    return Notice(text, fix, recount=partial(_faulty_boxes, raw, source, fault, fix, rows))
+def _faulty_text(noun: str, count: int, fault: str, first: str) -> str:
+    return f"The {noun} have {number_of(count, 'box', 'boxes')} {fault}, the first {first}."
+
+
+@dataclass(frozen=True, kw_only=True)
+class _FaultyBoxes(Notice):
+    """Only its text names a file, so hiding the paths there hides them all."""
+
+    role: str
+    noun: str
+    fault: str
+    rows: Ints = field(compare=False, repr=False)
+
+    def for_part(self, data: Dataset) -> Notice | None:
+        boxes = data.gt if self.role == "gt" else data.pred
+        held = boxes[np.isin(boxes.row, self.rows)]
+        if len(held) in (0, len(self.rows)):
+            return self if len(held) else None
+        first = f"on {data.images.name[held.image[0]]}"
+        return replace(self, text=_faulty_text(self.noun, len(held), self.fault, first), rows=held.row)
 
 
 def _scores(reading: Interpretation) -> Iterator[Notice]:
