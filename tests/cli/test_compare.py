@@ -58,7 +58,6 @@ def test_the_indoor_detections_against_what_nms_keeps(run, tmp_path):
         ((STRONG, WEAK), ["--fail-on-drop", "map=0.1"], 1),
         ((STRONG, WEAK), ["--fail-on-drop", "ap=noise"], 1),
         ((STRONG, WEAK), ["--fail-on-drop", "recall=noise", "--conf", 0.7], 0),
-        ((STRONG, WEAK), ["--fail-on-drop", "precision", "--conf-b", 2], 1),
         ((STRONG, WEAK), ["--fail-under", "map=0.6"], 1),
         ((WEAK, STRONG), ["--fail-under", "map=0.6"], 0),
     ],
@@ -67,6 +66,12 @@ def test_gates(run, runs, gate, status):
     done = run("compare", *LABELS, *runs[0], *runs[1], *gate, "--json")
     assert (done.status, "failed:" in done.err) == (status, bool(status))
     assert "objects" in json.loads(done.out)
+
+
+def test_a_gate_on_an_undefined_figure_cannot_be_judged(run):
+    done = run("compare", *LABELS, *STRONG, *WEAK, "--fail-on-drop", "precision", "--conf-b", 2)
+    assert done.status == 2
+    assert "precision" in done.err
 
 
 def test_a_drop_on_too_few_images_is_not_excused_as_noise(run, files):

@@ -57,7 +57,7 @@ def test_too_many_pixels(monkeypatch, read):
 def test_too_many_overlaps(monkeypatch):
     monkeypatch.setattr("boxlens.engine.overlaps.MAX_PAIRS", 8)
     with refused("limit of 8 pairs"):
-        boxlens.load([[0, 0, 9, 9]] * 3, [[0, 0, 9, 9, 0.5]] * 3)
+        boxlens.evaluate(boxlens.load([[0, 0, 9, 9]] * 3, [[0, 0, 9, 9, 0.5]] * 3))
 
 
 def test_too_many_frames(read):
