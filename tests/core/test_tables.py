@@ -91,3 +91,8 @@ def test_an_evaluated_data_set_can_be_pickled_with_its_photos(tmp_path, photos):
     picture = boxlens.evaluate(data).draw()
     again = boxlens.evaluate(pickle.loads(pickle.dumps(data)))
     assert (tp_fp_fn(again), again.draw().tobytes()) == (COUNTS, picture.tobytes())
+
+
+def test_a_data_set_with_warnings_can_be_pickled():
+    data = boxlens.load([BOX] * 3, [[*BOX, 0.5]] * 3)
+    assert pickle.loads(pickle.dumps(data)).warnings == data.warnings != []

@@ -61,4 +61,7 @@ def _workspace(options: DataOptions) -> Workspace:
     else:
         workspace = samples()
     settings = workspace.settings.updated(**options.given_settings)
+    for run in workspace.runs.values() if options.pred else ():
+        # Data with too many overlaps is refused here, and not on every page.
+        run.evaluator.overlap_index(settings.effective_protocol)
     return replace(workspace, settings=checked_settings(settings, [run.data for run in workspace.runs.values()]))

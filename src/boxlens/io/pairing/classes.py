@@ -83,7 +83,7 @@ def pair_classes(
     if merged := [f"{quoted(old)} as {quoted(new)}" for old, new in spelling.items() if old != new and old in used]:
         gt_names, pred_names = ([spelling.get(name, name) for name in names] for names in (gt_names, pred_names))
         if "fold-names" not in (*gt_source.fixes, *pred_source.fixes):
-            text = f"The predictions spell some of the labels' classes differently, and were read with {listed(merged, 6)}."
+            text = f"The predictions spell some classes differently, and were read with {listed(merged, 6)}."
             notices.append(Notice(text, Fix("Keep them apart", ("pred",), AS_WRITTEN)))
     classes = tuple(sorted({*gt_names, *pred_names}, key=lambda name: (natural_key(name), name)))
     position = {name: index for index, name in enumerate(classes)}
