@@ -123,7 +123,7 @@ def test_an_exercise_keeps_its_number_and_is_shared_under_the_address_for_others
     press(page, "Guess the IoU")
     expect(page).to_have_url(re.compile("lesson=guess&number=3"))
     expect(shared_link(page).get_by_text("only on this computer")).to_be_visible()
-    with serving("--public-url", "https://school.example/box") as address:
+    with serving("--public-url", "https://school.example/box", "--no-passphrase") as address:
         visit(page, address + "/box/learn?lesson=mark&number=3")
         expect(shared_link(page)).to_contain_text("https://school.example/box/learn?lesson=mark&number=3")
         expect(page.get_by_text("only on this computer")).to_be_hidden()
