@@ -106,7 +106,7 @@ def _boxes(
         crowd if ignore is None else crowd | ignore,
         raw.difficult,
         area,
-        np.where(raw.size_area > 0, raw.size_area, area),
+        np.where(raw.size_area >= 0, raw.size_area, area),
         raw.row,
         corners=pixel_corners(raw, paired.images, fixes),
         mask=raw.mask,
