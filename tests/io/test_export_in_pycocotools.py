@@ -1,14 +1,21 @@
 """What boxlens writes as COCO, judged by pycocotools."""
 
 import json
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 import boxlens
 from boxlens.cli import main
+from boxlens.core.boxes import Boxes
+from boxlens.core.images import ImageInfo
+from boxlens.io.writers.labels import ADDED
+from boxlens.io.writers.registry import export
 from tests.io.support import write
+from tests.io.test_export import labels_at
 
 AP, AP_SMALL, AP_LARGE = 0, 3, 5
 
@@ -47,3 +54,29 @@ def test_an_area_of_zero_is_small(tmp_path):
     paths = tmp_path / "gt.json", tmp_path / "pred.json"
     assert figures(*paths)[[AP_SMALL, AP_LARGE]].tolist() == [1, -1]
     assert boxlens.load(*paths).gt.size_area.tolist() == [0]
+
+
+@pytest.mark.parametrize("ids", [("7", "1"), (7, "1"), ("7", 1), (7, 1), ("007", "cat"), (2**62, 1)])
+@pytest.mark.parametrize("kind", ["table", "results", "folders"])
+def test_kept_boxes_spell_their_ids_as_the_labels_do(tmp_path, ids, kind):
+    predictions = {
+        "table": {"pred/p.csv": "image,label,x1,y1,x2,y2,score\na.jpg,cat,10,10,210,210,0.9\n"},
+        "results": {"pred/p.json": result(*ids)},
+        "folders": {"pred/a/p.json": result(*ids), "pred/b/p.json": []},
+    }
+    write(tmp_path, {"gt.json": data_set(*ids)} | predictions[kind])
+    command("nms", "--gt", tmp_path / "gt.json", "--pred", tmp_path / "pred", "--out", tmp_path / "kept.json")
+    (record,) = json.loads((tmp_path / "kept.json").read_text())
+    assert (record["image_id"], record["category_id"]) == ids
+    assert figures(tmp_path / "gt.json", tmp_path / "kept.json")[AP] == 1
+
+
+def test_ids_that_are_added_to_text_ids_are_text(tmp_path):
+    labels = labels_at(write(tmp_path, {"gt.json": data_set("7", "1")}))
+    added = replace(Boxes.from_xyxy([1, 1, 9, 9], 1, 1), row=np.array([ADDED]))
+    images, classes = (*labels.images, ImageInfo("b.jpg", (50, 50))), (*labels.classes, "dog")
+    labels = replace(labels, boxes=labels.boxes.followed_by(added), images=images, classes=classes)
+    write(tmp_path, {"out.json": export(labels, "coco").files["gt.json"], "pred.json": result("7", "1")})
+    truth = COCO(tmp_path / "out.json")
+    assert (sorted(truth.getImgIds()), sorted(truth.getCatIds())) == (["7", "8"], ["1", "2"])
+    assert figures(tmp_path / "out.json", tmp_path / "pred.json")[AP] == 0.5

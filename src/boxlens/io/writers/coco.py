@@ -39,12 +39,12 @@ def write(labels: Labels) -> Export:
     return Export({"labels.json": json.dumps(content).encode()}, list(_notes(labels, class_ids)))
 
 
-def image_record(image_id: int, name: str, image: ImageInfo) -> Record:
+def image_record(image_id: object, name: str, image: ImageInfo) -> Record:
     size = dict(zip(("width", "height"), map(tidy, map(float, image.size)), strict=True)) if image.size else {}
     return {"id": image_id, "file_name": name, **size}
 
 
-def annotation(number: int, image_id: object, category_id: object, ltwh: list[float], crowd: bool = False) -> Record:
+def annotation(number: object, image_id: object, category_id: object, ltwh: list[float], crowd: bool = False) -> Record:
     return {"id": number, "image_id": image_id, "category_id": category_id, **extent(ltwh), "iscrowd": int(crowd)}
 
 

@@ -107,9 +107,12 @@ def write(labels: Labels) -> Export | None:
     return Export(dict(zip(names, contents, strict=True)), list(_notes(tally)))
 
 
-def _fresh_ids(used: Iterable[object]) -> Iterator[int]:
-    numbers = (ids_of([clean_name(each)]) or [0] for each in used)
-    return count(max((number for (number,) in numbers), default=0) + 1)
+def _fresh_ids(used: Iterable[object]) -> Iterator[int | str]:
+    """Text among text, since pycocotools sorts the ids."""
+    ids = list(used)
+    numbers = (ids_of([clean_name(each)]) or [0] for each in ids)
+    fresh = count(max((number for (number,) in numbers), default=0) + 1)
+    return map(str, fresh) if ids and all(isinstance(each, str) for each in ids) else fresh
 
 
 class _File:
@@ -127,8 +130,8 @@ class _File:
         self._category_ids = {name: key for key, name in reversed(self._names.items())}
         mentioned = [*(record["image_id"] for record in records), *(image["id"] for image in images)]
         self._image_ids = {clean_name(key): key for key in dict.fromkeys(mentioned)}
-        self._added_images: dict[int, int] = {}
-        self._new_category, self._new_image = _fresh_ids(self._names), _fresh_ids(self._image_ids)
+        self._added_images: dict[int, int | str] = {}
+        self._new_category, self._new_image = _fresh_ids(self._names), _fresh_ids(self._image_ids.values())
         self._new_annotation = _fresh_ids(record.get("id") for record in records)
         self._has_masks = any(record.get("segmentation") for record in records)
         self._lists_masks = any("segmentation" in record for record in records)

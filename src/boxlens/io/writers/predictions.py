@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
@@ -13,6 +12,7 @@ from boxlens.core.boxes import Boxes
 from boxlens.core.dataset import Dataset
 from boxlens.core.geometry import from_xyxy
 from boxlens.io.parsing.formula_guard import guarded
+from boxlens.io.writers.coco_ids import Id, WrittenIds
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Iterable[str | float | None]]) -> bytes:
@@ -20,10 +20,6 @@ def csv_bytes(header: Sequence[str], rows: Iterable[Iterable[str | float | None]
     csv.writer(stream).writerows(map(guarded, row) for row in chain([header], rows))
     # Excel needs the byte-order mark to read names in other alphabets.
     return stream.getvalue().encode("utf-8-sig")
-
-
-def json_id(key: str) -> int | str:
-    return int(key) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", key) else key
 
 
 def obstacle(data: Dataset, can_hold_fractions: bool) -> str | None:
@@ -37,18 +33,20 @@ def obstacle(data: Dataset, can_hold_fractions: bool) -> str | None:
     )
 
 
-def image_ids(data: Dataset) -> list[int | str]:
+def image_ids(data: Dataset, written: WrittenIds) -> list[Id]:
     """The ids that the input files use. Where they have none, or two files share one, names."""
     ids = [image.id or image.name for image in data.images]
-    return [*map(json_id, ids if len(set(ids)) == len(ids) else (image.name for image in data.images))]
+    return [*map(written.image, ids if len(set(ids)) == len(ids) else (image.name for image in data.images))]
 
 
-def category_ids(data: Dataset, class_ids: Mapping[str, str]) -> list[int | str]:
-    return [json_id(class_ids.get(name, name)) for name in data.classes]
+def category_ids(data: Dataset, class_ids: Mapping[str, str], written: WrittenIds) -> list[Id]:
+    return [written.category(class_ids.get(name, name)) for name in data.classes]
 
 
-def coco_results(data: Dataset, boxes: Boxes, class_ids: Mapping[str, str], scored: bool, suppression: str) -> bytes:
-    images, classes = image_ids(data), category_ids(data, class_ids)
+def coco_results(
+    data: Dataset, boxes: Boxes, class_ids: Mapping[str, str], written: WrittenIds, scored: bool, suppression: str
+) -> bytes:
+    images, classes = image_ids(data, written), category_ids(data, class_ids, written)
     columns = (boxes.image, boxes.class_index, from_xyxy(boxes.xyxy, "ltwh").round(9), boxes.score)
     return msgspec.json.encode(
         [

@@ -13,8 +13,9 @@ from boxlens.io.loading import Run
 from boxlens.io.parsing.document import Document
 from boxlens.io.raw_annotations import clean_name
 from boxlens.io.writers.coco import Record, extent
+from boxlens.io.writers.coco_ids import NO_IDS, WrittenIds, written_ids
 from boxlens.io.writers.kept.changes import Changes
-from boxlens.io.writers.predictions import category_ids, image_ids, json_id
+from boxlens.io.writers.predictions import category_ids, image_ids
 
 _IN_ANY_FORMAT = {"image_id", "file_name", "category_id", "bbox", "score", "suppression"}
 _MOVING_FIXES = {"fractions", "swap-xy", "resized", "letterbox", "longest-side", "scale", "clip"}
@@ -22,6 +23,10 @@ _MOVING_FIXES = {"fractions", "swap-xy", "resized", "letterbox", "longest-side",
 
 class _DataSet(msgspec.Struct):
     annotations: list[dict[str, msgspec.Raw]]
+
+
+def ids_of_labels(run: Run) -> WrittenIds:
+    return written_ids(run.gt) if run.gt_raw.format == "coco" else NO_IDS
 
 
 class CocoRecords:
@@ -45,6 +50,12 @@ class CocoRecords:
                 found |= record
         return [clean_name(key) for key in found if key not in _IN_ANY_FORMAT]
 
+    @cached_property
+    def _ids(self) -> WrittenIds:
+        """Results must spell an id as the labels do, and a data set as its own lists do."""
+        own, of_labels = written_ids(self._run.pred), ids_of_labels(self._run)
+        return own | of_labels if self._are_lists or self._are_merged else of_labels | own
+
     def notes(self) -> Iterator[str]:
         if self._are_merged:
             yield "Several files become one list of results, so image and category ids are those of the labels."
@@ -66,9 +77,9 @@ class CocoRecords:
             self._use_ids_of_labels(records)
         else:
             for row, key in changes.classes().items():
-                records[row]["category_id"] = json_id(key)
+                records[row]["category_id"] = self._ids.category(key)
             if self._are_lists and "images-by-name" in self._run.pred.fixes:
-                ids = image_ids(self._run.data)
+                ids = image_ids(self._run.data, self._ids)
                 for row, image in images.items():
                     records[row]["image_id"] = ids[image]
         kept = [records[row] for row in sorted(images)]
@@ -77,7 +88,7 @@ class CocoRecords:
 
     def _use_ids_of_labels(self, records: list[Record]) -> None:
         data = self._run.data
-        images, classes = image_ids(data), category_ids(data, self._run.class_ids)
+        images, classes = image_ids(data, self._ids), category_ids(data, self._run.class_ids, self._ids)
         columns = (data.pred.row, data.pred.image, data.pred.class_index)
         for row, image, class_index in zip(*(column.tolist() for column in columns), strict=True):
             records[row] |= {"image_id": images[image], "category_id": classes[class_index]}

@@ -17,7 +17,7 @@ from boxlens.io.readers.companions import box_files
 from boxlens.io.readers.reading import class_list_of, read_source
 from boxlens.io.readers.registry import format_of, recognise
 from boxlens.io.writers.kept.changes import Changes
-from boxlens.io.writers.kept.coco_records import CocoRecords
+from boxlens.io.writers.kept.coco_records import CocoRecords, ids_of_labels
 from boxlens.io.writers.kept.table_rows import TableRows
 from boxlens.io.writers.predictions import coco_results, csv_results, obstacle
 
@@ -70,7 +70,7 @@ class KeptWriter:
         if isinstance(records, TableRows):
             return records.write(Changes(run, raw, boxes), str(setting))
         if format_name == "coco":
-            return coco_results(run.data, boxes, run.class_ids, raw.has_scores, str(setting))
+            return coco_results(run.data, boxes, run.class_ids, ids_of_labels(run), raw.has_scores, str(setting))
         return csv_results(run.data, boxes, raw.has_scores, str(setting))
 
     def _with_own_classes(self, boxes: Boxes) -> Boxes:
