@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from tests.support import SAMPLES
+from tests.support import ROOT, SAMPLES
 
 LABELS = SAMPLES / "labels.json"
 
@@ -44,3 +44,11 @@ def test_the_source_is_never_overwritten_and_older_output_is_never_mixed_in(run,
 def test_a_zip_holds_the_class_list_and_a_file_an_image(run, tmp_path):
     run("convert", "--gt", LABELS, "--to", "yolo", "--out", tmp_path / "a.zip")
     assert {"data.yaml", "labels/cow.txt"} <= set(zipfile.ZipFile(tmp_path / "a.zip").namelist())
+
+
+def test_splits_of_an_earlier_run_are_never_mixed_in(run, tmp_path):
+    splits = ROOT / "tests/cases/roboflow-yolo-splits-written/ds"
+    for _ in range(2):
+        assert run("convert", "--gt", splits, "--to", "yolo", "--out", tmp_path, "--overwrite").status == 0
+    done = run("convert", "--gt", LABELS, "--to", "yolo", "--out", tmp_path, "--overwrite")
+    assert (done.status, "train/labels/a.txt" in done.err) == (2, True)

@@ -11,6 +11,7 @@ from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.wording import listed, number_of
 from boxlens.io.parsing.document import Document
+from boxlens.io.parsing.splits import split_in
 from boxlens.io.readers.companions import is_companion
 from boxlens.io.readers.registry import recognise
 
@@ -46,9 +47,11 @@ def remove_earlier_pictures(outputs: Outputs, folder: Path, names: Collection[st
 
 def require_no_other_labels(inputs: Inputs, folder: Path, names: Collection[str]) -> None:
     """Other label files would be read as a part of the new ones. They may hold someone's work, so none is removed."""
-    own_folders = {(name.partition("/")[0], Path(name).suffix) for name in names if "/" in name}
+    own_folders = {(_label_folder(name), Path(name).suffix) for name in names if "/" in name}
     among = [path for inner, suffix in own_folders for path in _files_under(folder / inner, suffix)]
     beside = [path for inner, suffix in _LABEL_FOLDERS.items() for path in _files_under(folder / inner, suffix)]
+    split_folders = [inner for inner in folder.glob("[!.]*/labels") if split_in(inner.parent.name)]
+    beside += [path for inner in split_folders for path in _files_under(inner, ".txt")]
     beside += [folder / name for name in _LABEL_FILES if (folder / name).is_file()]
     if any(name.endswith(".json") for name in names):
         beside += filter(_holds_labels, _not_among(folder, names, list(folder.glob("[!.]*.json"))))
@@ -60,6 +63,12 @@ def require_no_other_labels(inputs: Inputs, folder: Path, names: Collection[str]
             f"{folder}: holds {number_of(len(others), 'other label file')} ({_listed(folder, others)}), which would be "
             "mixed with the new ones. Write to another folder, or move the old files away first."
         )
+
+
+def _label_folder(name: str) -> str:
+    """As labels, Annotations or train/labels."""
+    folders = name.split("/")[:-1]
+    return "/".join(folders[: next((end for end, inner in enumerate(folders, 1) if inner in _LABEL_FOLDERS), 1)])
 
 
 def _files_under(folder: Path, suffix: str) -> list[Path]:

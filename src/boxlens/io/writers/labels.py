@@ -3,7 +3,7 @@
 import io
 import posixpath
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,8 +19,10 @@ from boxlens.io.pairing.classes import ids_of
 from boxlens.io.pairing.image_names import file_names, split_suffix
 from boxlens.io.private_paths import is_absolute
 from boxlens.io.raw_annotations import RawAnnotations
+from boxlens.io.readers.companions import box_files
 from boxlens.io.readers.registry import format_of
 from boxlens.io.source import AnnotationSource
+from boxlens.io.writers.layout import common_folder, photo_path, split_of, usual_split, without_photo_folder
 
 ADDED = -1
 """The `row` of a box that the files do not have."""
@@ -62,9 +64,18 @@ class Labels:
         names = {index: self._name_to_write(self.images[index]) for index in self.written_images}
         if format_of(self.raw).file_per_image:
             own = [name for index, name in names.items() if self.images[index].origin is not None]
-            folder = _common_folder(own)
-            names = {index: name.removeprefix(folder) for index, name in names.items()}
+            folder = common_folder(own)
+            names = {index: self._photo_path(index, name.removeprefix(folder)) for index, name in names.items()}
+        elif len(files := box_files(self.source.files)) > 1:
+            # Reading puts a file's folder before its image names, but COCO's annotations/ holds no photos.
+            folders = {posixpath.dirname(file.name) for file in files}
+            for folder in (each for each in folders if posixpath.basename(each).lower() == "annotations"):
+                names = {index: name.removeprefix(f"{folder}/") for index, name in names.items()}
         return {index: name + self._lacking_suffix(self.images[index]) for index, name in names.items()}
+
+    def _photo_path(self, index: int, label_path: str) -> str:
+        photo = self.images[index].photo
+        return photo_path(label_path, photo.name if photo else None)
 
     def _name_to_write(self, image: ImageInfo) -> str:
         """An absolute path is written as the files have it, though pages show a shorter name."""
@@ -78,12 +89,17 @@ class Labels:
         known = image.photo.name if image.photo else stated or ""
         return "" if split_suffix(image.name)[1] else known.removeprefix(split_suffix(known)[0])
 
-    def file_names(self, suffix: str) -> tuple[dict[int, str], list[str]]:
-        """A file for each written image, and a note if any could not be named after its photo."""
+    def file_names(self, suffix: str, place: Callable[[str], str]) -> tuple[dict[int, str], list[str]]:
+        """A file for each written image, and a note if any could not be named after its photo.
+
+        Args:
+            suffix: Of the files.
+            place: Given a photo's path, the same name in the folder of its label file.
+        """
         photos = [name.replace("\\", "/") for name in self.photo_names.values()]
-        folder = _common_folder(photos)
+        folder = common_folder(photos)
         photos = [name.removeprefix(folder) for name in photos]
-        files = list(file_names(photos, suffix))
+        files = list(file_names(map(place, self._in_split_folders(photos)), suffix))
         stems = [split_suffix(posixpath.basename(photo))[0] for photo in photos]
         renamed = [
             f"{photo} as {file}"
@@ -92,6 +108,16 @@ class Labels:
         ]
         notes = [f"Not every file can be named after its photo: {listed(renamed)}."] if renamed else []
         return dict(zip(self.written_images, files, strict=True)), notes
+
+    def _in_split_folders(self, photos: list[str]) -> list[str]:
+        """A split that only a file's name or a field gave, as in instances_val.json, gets a folder."""
+        splits = [split_of(self.images[index]) for index in self.written_images]
+        if len(set(splits)) == 1:
+            return photos
+        return [
+            f"{split}/{without_photo_folder(photo)}" if split and not usual_split(posixpath.dirname(photo)) else photo
+            for photo, split in zip(photos, splits, strict=True)
+        ]
 
     @cached_property
     def class_ids(self) -> dict[str, int | None]:
@@ -126,10 +152,6 @@ class Labels:
 
     def without_size(self) -> list[str]:
         return [self.photo_names[index] for index in self.written_images if not self.images[index].size]
-
-
-def _common_folder(names: Sequence[str]) -> str:
-    return "".join(f"{part}/" for part in posixpath.commonprefix([name.split("/")[:-1] for name in names]))
 
 
 def note_on(flags: ArrayLike, noun: str, plural: str, rest: str) -> Iterator[str]:

@@ -6,11 +6,12 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from boxlens.core.wording import listed, number_of
 from boxlens.io.writers.labels import Export, Labels, note_on, tidy
+from boxlens.io.writers.layout import without_photo_folder
 
 
 def write(labels: Labels) -> Export:
     labels.require_pixels()
-    paths, notes = labels.file_names(".xml")
+    paths, notes = labels.file_names(".xml", without_photo_folder)
     boxes = labels.boxes
     rest = "marked “difficult”, the nearest that VOC has."
     notes += note_on(boxes.crowd, "crowd region is", "crowd regions are", rest)

@@ -1,6 +1,7 @@
 """YOLO text: a file an image, and the class list."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import yaml
@@ -11,8 +12,10 @@ from boxlens.core.geometry import from_xyxy
 from boxlens.core.wording import listed
 from boxlens.io.parsing.class_lists import find_class_list
 from boxlens.io.writers.labels import Export, Labels, note_on
+from boxlens.io.writers.layout import usual_split, yolo_label_path, yolo_photo_folder
 
 _MOST_UNUSED_IDS = 10_000
+_SAME_PHOTOS = "# train and val name the same photos. Split them before training, or the figures will be too good.\n"
 
 
 def write(labels: Labels) -> Export:
@@ -22,9 +25,11 @@ def write(labels: Labels) -> Export:
         f"{number[labels.classes[class_index]]} {' '.join(f'{value:.9f}'.rstrip('0').rstrip('.') for value in box)}\n"
         for class_index, box in zip(boxes.class_index.tolist(), from_xyxy(corners, "cxcywh").tolist(), strict=True)
     ]
-    paths, renamed = labels.file_names(".txt")
-    files = {f"labels/{path}": "".join(rows[boxes.span(image)]).encode() for image, path in paths.items()}
-    return Export(files | _class_lists(names), [*_notes(labels, names, corners), *renamed])
+    paths, renamed = labels.file_names(".txt", yolo_label_path)
+    files = {path: "".join(rows[boxes.span(image)]).encode() for image, path in paths.items()}
+    folders = _folders_by_split(paths.values())
+    notes = [*_notes(labels, names, corners), *_split_notes(folders), *renamed]
+    return Export(files | {"data.yaml": _data_yaml(names, folders)} | _plain_class_list(names), notes)
 
 
 def _class_names(labels: Labels) -> list[str]:
@@ -36,14 +41,41 @@ def _class_names(labels: Labels) -> list[str]:
     return [numbered[number] for number in sorted(numbered)] + unnumbered
 
 
-def _class_lists(names: list[str]) -> dict[str, bytes]:
-    content = {"nc": len(names), "names": dict(enumerate(names))}
-    files = {"data.yaml": yaml.safe_dump(content, allow_unicode=True, sort_keys=False).encode()}
-    # labelImg and Label Studio want a plain list, which cannot hold every name.
+def _folders_by_split(label_paths: Iterable[str]) -> dict[str | None, list[str]]:
+    """The folders of the photos. None stands for no split."""
+    found = defaultdict(list)
+    for folder in sorted(set(map(yolo_photo_folder, label_paths))):
+        found[usual_split(folder)].append(folder)
+    return dict(found)
+
+
+def _data_yaml(names: list[str], folders: dict[str | None, list[str]]) -> bytes:
+    """Ultralytics refuses a file without both `train` and `val`."""
+    train = folders.get("train") or folders.get("val") or folders.get("test") or folders.get(None) or ["images"]
+    splits = {"train": train, "val": folders.get("val") or folders.get("test") or train, "test": folders.get("test")}
+    content = {split: paths[0] if len(paths) == 1 else [*paths] for split, paths in splits.items() if paths}
+    text = yaml.safe_dump(
+        {**content, "nc": len(names), "names": dict(enumerate(names))}, allow_unicode=True, sort_keys=False
+    )
+    return (_SAME_PHOTOS * (splits["val"] == train) + text).encode()
+
+
+def _split_notes(folders: dict[str | None, list[str]]) -> Iterator[str]:
+    if folders.keys() <= {None}:
+        return
+    for split in ("train", "val"):
+        if split not in folders:
+            yield f"The labels have no {split} split, so data.yaml names the photos of another for it."
+    if None in folders:
+        yield f"Some photos are in no split, so data.yaml does not name them (in {listed(folders[None])})."
+
+
+def _plain_class_list(names: list[str]) -> dict[str, bytes]:
+    """labelImg and Label Studio want one, but it cannot hold every name."""
     plain = File.in_memory("classes.txt", "".join(f"{name}\n" for name in names).encode())
     if (read_back := find_class_list([plain], "")) and list(read_back.names.values()) == names:
-        files[plain.name] = plain.read()
-    return files
+        return {plain.name: plain.read()}
+    return {}
 
 
 def _notes(labels: Labels, names: list[str], corners: Floats) -> Iterator[str]:
