@@ -44,7 +44,8 @@ def test_unannotated_tasks_are_not_exported_as_background(folder_of):
         {"data": {"image": "untouched.jpg"}, "annotations": []},
     ]
     run = open_run(source_from("gt", folder_of({"tasks.json": tasks})), NO_PREDICTIONS, [])
-    assert list(export(run.labels, "voc").files) == ["Annotations/a.xml", "Annotations/empty.xml"]
+    documents = [name for name in export(run.labels, "voc").files if name.endswith(".xml")]
+    assert documents == ["Annotations/a.xml", "Annotations/empty.xml"]
 
 
 def test_missing_label_files_are_background_unless_there_are_many(load):

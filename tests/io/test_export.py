@@ -153,8 +153,8 @@ def test_flags_and_empty_images_come_back_or_are_named(written, read, format_nam
     table = "image,width,height,label,x1,y1,x2,y2,crowd,difficult\na.jpg,200,100,cat,1,2,30,40,1,0\n"
     result = written({"gt.csv": table + "a.jpg,200,100,cat,5,6,70,80,0,1\nb.jpg,200,100,,,,,,,\n"}, format_name)
     data, notes = read(dict(result.files) | {"a.jpg": photo(), "b.jpg": photo()}), " ".join(result.notes)
-    assert data.gt.crowd.any() != ("crowd" in notes)
-    assert data.gt.difficult.any() != ("loses its mark" in notes)
+    assert data.gt.crowd.any() != ("crowd region" in notes)
+    assert data.gt.ignored[-1] != ("loses its mark" in notes)
     assert (len(data.images) == 2) != ("no box" in notes)
 
 
@@ -180,7 +180,8 @@ def test_fractions_without_a_size_stay_fractions_in_a_table(written):
 def test_image_names_neither_collide_nor_lead_out(written, format_name):
     boxes = [(name, "cat", 1, 1, 9, 9) for name in ("../../a.jpg", "a.png", "/etc/b.jpg")]
     result = written(examples.coco(boxes), format_name)
-    assert sorted(name.split("/", 1)[1][:-4] for name in result.files if "/" in name) == ["a", "a-2", "etc/b"]
+    label_files = [name for name in result.files if "/" in name and name != "ImageSets/Main/default.txt"]
+    assert sorted(name.split("/", 1)[1][:-4] for name in label_files) == ["a", "a-2", "etc/b"]
     assert "Not every file can be named after its photo" in result.notes[-1]
 
 
