@@ -11,7 +11,7 @@ from PIL import Image
 import boxlens
 from boxlens.core.file import File
 from boxlens.io.loading import open_run, photos_for, source_from
-from boxlens.io.source import AnnotationSource
+from boxlens.io.source import NO_PREDICTIONS, AnnotationSource
 from boxlens.io.uploads.upload_set import BOTH, LABELS, PREDICTIONS, UploadSet
 from tests.support import tp_fp_fn
 
@@ -96,3 +96,8 @@ def only_warning(data, *words):
 def refused(*words):
     """Expects an `InputError` with these words, in this order."""
     return pytest.raises(boxlens.InputError, match=".*".join(map(re.escape, words)))
+
+
+def labels_at(path, images=None, **options):
+    side = source_from("gt", path, **options)
+    return open_run(side, NO_PREDICTIONS, photos_for(path, side, images)).labels

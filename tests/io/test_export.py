@@ -9,12 +9,10 @@ import pandas as pd
 import pytest
 from pycocotools.coco import COCO
 
-from boxlens.io.loading import open_run, photos_for, source_from
 from boxlens.io.pairing.image_names import split_suffix
-from boxlens.io.source import NO_PREDICTIONS
 from boxlens.io.writers.registry import WRITERS, export
 from tests.io import examples
-from tests.io.support import photo, read_alone, refused, rows, under, write
+from tests.io.support import labels_at, photo, read_alone, refused, rows, under, write
 from tests.support import real
 
 each_format = pytest.mark.parametrize("format_name", WRITERS)
@@ -24,11 +22,6 @@ AWKWARD = [
     ("clip.v2.jpg", "007", 10, 10, 20, 20),
     ("猫.png", "猫: #1", 5, 5, 50, 50),
 ]
-
-
-def labels_at(path, images=None, **options):
-    side = source_from("gt", path, **options)
-    return open_run(side, NO_PREDICTIONS, photos_for(path, side, images)).labels
 
 
 def by_stem(boxes):
@@ -189,3 +182,18 @@ def test_formulas_stay_text_in_a_table(written):
     result = written(examples.coco([("a.jpg", "=1+1", 1, 1, 9, 9)]), "csv")
     assert b",'=1+1," in result.files["labels.csv"]
     assert "apostrophe" in result.notes[-1]
+
+
+def test_new_coco_has_what_cvat_needs_and_keeps_stated_areas_and_text_ids(written):
+    records = [{"image_id": "07", "category_id": "1", "bbox": [1, 1, 9, 9], "area": area} for area in (0, 40)]
+    content = json.loads(written({"gt.json": records}, "coco").files["labels.json"])
+    assert content["annotations"] == [
+        record | {"id": number, "iscrowd": 0, "segmentation": []} for number, record in enumerate(records, 1)
+    ]
+
+
+def test_vocs_lists_are_not_read_as_boxes(written, read):
+    boxes = [("Scan 2024 05 01 10.jpg", "size 1 2 3 4 5", 1, 1, 9, 9)]
+    files = dict(written(examples.coco(boxes), "voc").files)
+    assert files["ImageSets/Main/default.txt"] == b"Scan 2024 05 01 10\n"
+    assert (by_stem(rows(data := read(files))), data.warnings) == (by_stem(boxes), [])

@@ -14,8 +14,7 @@ from boxlens.core.boxes import Boxes
 from boxlens.core.images import ImageInfo
 from boxlens.io.writers.labels import ADDED
 from boxlens.io.writers.registry import export
-from tests.io.support import write
-from tests.io.test_export import labels_at
+from tests.io.support import labels_at, write
 
 AP, AP_SMALL, AP_LARGE = 0, 3, 5
 

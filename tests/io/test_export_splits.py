@@ -7,8 +7,8 @@ import yaml
 
 from boxlens.io.writers.registry import WRITERS, export
 from tests.io import examples
-from tests.io.support import photo, rows
-from tests.io.test_export import by_stem, labels_at
+from tests.io.support import labels_at, photo, rows
+from tests.io.test_export import by_stem
 
 ROW = "0 0.3 0.3 0.4 0.4\n"
 XML = examples.voc_file(examples.voc_object("cat", 20, 10, 100, 50))

@@ -15,6 +15,8 @@ _COMPANION = re.compile(
     r"|(.*/)?imagesets/.*",
     re.IGNORECASE,
 )
+# Lists of names, whatever numbers a name such as "Scan 2024 05 01 10" holds.
+_VOC_LIST = re.compile(r"(.*/)?(imagesets/main/[^/]*|labelmap)\.txt", re.IGNORECASE)
 
 
 def box_files(files: Sequence[File]) -> list[File]:
@@ -32,6 +34,8 @@ def class_list_files(files: Sequence[File]) -> list[File]:
 
 def is_companion(file: File) -> bool:
     """Whether this is a note or a list, not boxes. The name cannot decide: people also put boxes in labels.txt."""
+    if _VOC_LIST.fullmatch(file.name):
+        return True
     if not (may_be_class_list(file) or _COMPANION.fullmatch(file.name)):
         return False
     try:

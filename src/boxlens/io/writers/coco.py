@@ -1,7 +1,7 @@
 """A new COCO data set."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import Any
 
@@ -10,6 +10,7 @@ from boxlens.core.images import ImageInfo
 from boxlens.core.wording import listed, number_of
 from boxlens.io.pairing.classes import ids_of
 from boxlens.io.pairing.image_names import split_suffix
+from boxlens.io.writers.coco_ids import NO_IDS, Id, WrittenIds, written_ids
 from boxlens.io.writers.labels import Export, Labels, tidy
 
 Record = dict[str, Any]
@@ -17,7 +18,9 @@ Record = dict[str, Any]
 
 def write(labels: Labels) -> Export:
     labels.require_pixels()
-    image_ids, class_ids, boxes = _image_ids(labels), _class_ids(labels), labels.boxes
+    written = written_ids(labels.source) if labels.raw.format == "coco" else NO_IDS
+    image_ids, numbers = _image_ids(labels, written), _class_ids(labels)
+    class_ids = {name: written.category(str(number)) for name, number in numbers.items()}
     content = {
         "info": {},
         "licenses": [],
@@ -25,18 +28,19 @@ def write(labels: Labels) -> Export:
             image_record(image_ids[index], name, labels.images[index]) for index, name in labels.photo_names.items()
         ],
         "categories": [{"id": number, "name": name} for name, number in class_ids.items()],
-        "annotations": [
-            annotation(number, image_ids[image], class_ids[labels.classes[class_index]], box, crowd)
-            for number, image, class_index, box, crowd in zip(
-                count(1),
-                *(
-                    column.tolist()
-                    for column in (boxes.image, boxes.class_index, from_xyxy(boxes.xyxy, "ltwh"), boxes.crowd)
-                ),
-            )
-        ],
+        "annotations": list(_annotations(labels, image_ids, class_ids)),
     }
-    return Export({"labels.json": json.dumps(content).encode()}, list(_notes(labels, class_ids)))
+    return Export({"labels.json": json.dumps(content).encode()}, list(_notes(labels, numbers)))
+
+
+def _annotations(labels: Labels, image_ids: Mapping[int, Id], class_ids: Mapping[str, Id]) -> Iterator[Record]:
+    boxes = labels.boxes
+    columns = (boxes.image, boxes.class_index, from_xyxy(boxes.xyxy, "ltwh"), boxes.size_area, boxes.crowd)
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    for number, (image, class_index, ltwh, area, crowd) in enumerate(rows, 1):
+        record = annotation(number, image_ids[image], class_ids[labels.classes[class_index]], ltwh, crowd)
+        # CVAT's importer needs `segmentation`, even where there is none.
+        yield record | {"area": tidy(area), "segmentation": []}
 
 
 def image_record(image_id: object, name: str, image: ImageInfo) -> Record:
@@ -52,9 +56,11 @@ def extent(ltwh: list[float]) -> Record:
     return {"bbox": [tidy(number) for number in ltwh], "area": tidy(ltwh[2] * ltwh[3])}
 
 
-def _image_ids(labels: Labels) -> dict[int, int]:
-    given = ids_of([labels.images[index].id or "" for index in labels.written_images]) or []
-    are_usable = len(set(given)) == len(labels.written_images)
+def _image_ids(labels: Labels, written: WrittenIds) -> dict[int, Id]:
+    """The source's ids stay, so that a detector's results still fit the labels."""
+    keys = [labels.images[index].id or "" for index in labels.written_images]
+    given = [*map(written.image, keys)] if written.images.keys() >= set(keys) else ids_of(keys) or []
+    are_usable = len(set(given)) == len(keys)
     return dict(zip(labels.written_images, given if are_usable else count(1), strict=False))
 
 
@@ -72,4 +78,7 @@ def _notes(labels: Labels, class_ids: dict[str, int]) -> Iterator[str]:
     if bare := [name for name in labels.photo_names.values() if not split_suffix(name)[1]]:
         yield f"No extension is known for {number_of(len(bare), 'file name')} ({listed(bare)})."
     if 0 in class_ids.values():
-        yield "The category ids count from 0, as in the source. Some training code keeps 0 for the background."
+        yield (
+            "The category ids count from 0, as in the source. Some training code keeps 0 for the background, and "
+            "Datumaro, which CVAT imports with, reads it as no class. For CVAT, write VOC."
+        )

@@ -23,8 +23,8 @@ class _Entry(Struct):
 
 
 class _Record(Struct, gc=False):
-    image_id: Id | None = None
-    category_id: Id | None = None
+    image_id: object = None
+    category_id: object = None
 
 
 class _DataSet(Struct):
@@ -72,8 +72,8 @@ def _contents(source: AnnotationSource) -> Iterator[_DataSet]:
                 yield _DataSet(document.json(list[_Record])) if document.is_json_list else document.json(_DataSet)
 
 
-def _by_key(ids: Iterable[Id | None]) -> dict[str, Id]:
-    return {clean_name(each): each for each in dict.fromkeys(ids) if each is not None}
+def _by_key(ids: Iterable[object]) -> dict[str, Id]:
+    return {clean_name(each): each for each in dict.fromkeys(each for each in ids if isinstance(each, Id))}
 
 
 def _json_id(key: str) -> int | str:

@@ -8,6 +8,8 @@ from boxlens.io.writers.predictions import csv_bytes
 from boxlens.io.writers.table import name_notes
 
 _HEADER = ("ImageID", "LabelName", "XMin", "XMax", "YMin", "YMax", "IsGroupOf", "ImageWidth", "ImageHeight")
+# Readers of Open Images, such as Datumaro's, need these too. -1 is its value for "not known".
+_CONSTANT = {"Confidence": 1, "IsOccluded": -1, "IsTruncated": -1, "IsDepiction": -1, "IsInside": -1}
 
 
 def write(labels: Labels) -> Export:
@@ -26,4 +28,5 @@ def write(labels: Labels) -> Export:
     if empty := len(labels.written_images) - len(set(boxes.image.tolist())):
         notes.append(f"{number_of(empty, 'image has', 'images have')} no box, and so no row.")
     # This table is for programs, and they do not expect a byte-order mark.
-    return Export({"labels.csv": csv_bytes(_HEADER, rows).removeprefix(codecs.BOM_UTF8)}, notes)
+    table = csv_bytes((*_HEADER, *_CONSTANT), ((*row, *_CONSTANT.values()) for row in rows))
+    return Export({"labels.csv": table.removeprefix(codecs.BOM_UTF8)}, notes)

@@ -2,11 +2,12 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from boxlens.core.wording import listed, number_of
 from boxlens.io.writers.labels import Export, Labels, note_on, tidy
-from boxlens.io.writers.layout import without_photo_folder
+from boxlens.io.writers.layout import split_of, without_photo_folder
 
 
 def write(labels: Labels) -> Export:
@@ -19,7 +20,22 @@ def write(labels: Labels) -> Export:
     notes += note_on((boxes.xyxy.round(9) % 1 != 0).any(axis=1), "box has", "boxes have", rest)
     if unsized := labels.without_size():
         notes.append(f"No size is known for {number_of(len(unsized), 'image')} ({listed(unsized)}), so 0 is written.")
-    return Export({f"Annotations/{path}": _document(labels, image) for image, path in paths.items()}, notes)
+    files = {f"Annotations/{path}": _document(labels, image) for image, path in paths.items()}
+    files |= _image_sets(labels, paths)
+    if unfit := [name for name in labels.class_ids if ":" in name or name.startswith("#")]:
+        notes.insert(0, f"There is no labelmap.txt, since it cannot hold every class name ({listed(unfit)}).")
+    else:
+        # Without it, Datumaro knows only VOC's own twenty classes.
+        files["labelmap.txt"] = "".join(f"{name}:::\n" for name in labels.class_ids).encode()
+    return Export(files, notes)
+
+
+def _image_sets(labels: Labels, paths: dict[int, str]) -> dict[str, bytes]:
+    """The devkit, torchvision and CVAT find the images by these lists. CVAT calls the absence of a split "default"."""
+    lines = defaultdict(list)
+    for image, path in paths.items():
+        lines[split_of(labels.images[image]) or "default"].append(path.removesuffix(".xml") + "\n")
+    return {f"ImageSets/Main/{split}.txt": "".join(each).encode() for split, each in lines.items()}
 
 
 def _fill(parent: Element, **values: object) -> Element:
