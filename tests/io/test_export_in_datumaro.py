@@ -71,8 +71,9 @@ def test_an_image_without_boxes_is_there(opened, format_name):
     assert {item.id: len(item.annotations) for item in opened(source, format_name)} == {"porch": 1, "yard": 0}
 
 
-def test_coco_keeps_crowds(opened):
-    assert attribute(opened(FLAGS, "coco", {"a.jpg": photo(200, 100)}), "is_crowd")[:2] == [False, True]
+def test_coco_keeps_crowds_and_difficult_objects(opened):
+    data = opened(FLAGS, "coco", {"a.jpg": photo(200, 100)})
+    assert (attribute(data, "is_crowd"), attribute(data, "difficult")) == ([False, True, True], [False, False, True])
 
 
 def test_voc_marks_all_that_is_ignored(opened):

@@ -14,6 +14,7 @@ from boxlens.core.boxes import Boxes
 from boxlens.core.images import ImageInfo
 from boxlens.io.writers.labels import ADDED
 from boxlens.io.writers.registry import export
+from tests.io.examples import voc_file, voc_object
 from tests.io.support import labels_at, write
 
 AP, AP_SMALL, AP_LARGE = 0, 3, 5
@@ -79,3 +80,11 @@ def test_ids_that_are_added_to_text_ids_are_text(tmp_path):
     truth = COCO(tmp_path / "out.json")
     assert (sorted(truth.getImgIds()), sorted(truth.getCatIds())) == (["7", "8"], ["1", "2"])
     assert figures(tmp_path / "out.json", tmp_path / "pred.json")[AP] == 0.5
+
+
+def test_a_difficult_object_that_is_not_found_is_no_miss(tmp_path):
+    objects = voc_object("cat", 10, 10, 210, 210) + voc_object("cat", 300, 0, 390, 90, more="<difficult>1</difficult>")
+    write(tmp_path, {"voc/a.xml": voc_file(objects, "a.jpg", (400, 400)), "pred.json": result()})
+    command("convert", "--gt", tmp_path / "voc", "--to", "coco", "--out", tmp_path / "gt.json")
+    assert figures(tmp_path / "gt.json", tmp_path / "pred.json")[AP] == 1
+    assert boxlens.evaluate(boxlens.load(tmp_path / "gt.json", tmp_path / "pred.json")).counts.fn == 0

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import Any
 
+from boxlens.core.arrays import Flags
 from boxlens.core.geometry import from_xyxy
 from boxlens.core.images import ImageInfo
 from boxlens.core.wording import listed, number_of
 from boxlens.io.pairing.classes import ids_of
 from boxlens.io.pairing.image_names import split_suffix
 from boxlens.io.writers.coco_ids import NO_IDS, Id, WrittenIds, written_ids
-from boxlens.io.writers.labels import Export, Labels, tidy
+from boxlens.io.writers.labels import Export, Labels, note_on, tidy
 
 Record = dict[str, Any]
 
@@ -35,12 +36,26 @@ def write(labels: Labels) -> Export:
 
 def _annotations(labels: Labels, image_ids: Mapping[int, Id], class_ids: Mapping[str, Id]) -> Iterator[Record]:
     boxes = labels.boxes
-    columns = (boxes.image, boxes.class_index, from_xyxy(boxes.xyxy, "ltwh"), boxes.size_area, boxes.crowd)
+    columns = (
+        boxes.image,
+        boxes.class_index,
+        from_xyxy(boxes.xyxy, "ltwh"),
+        boxes.size_area,
+        boxes.ignored,
+        _difficult(labels),
+    )
     rows = zip(*(column.tolist() for column in columns), strict=True)
-    for number, (image, class_index, ltwh, area, crowd) in enumerate(rows, 1):
-        record = annotation(number, image_ids[image], class_ids[labels.classes[class_index]], ltwh, crowd)
+    for number, (image, class_index, ltwh, area, ignored, difficult) in enumerate(rows, 1):
+        record = annotation(number, image_ids[image], class_ids[labels.classes[class_index]], ltwh, ignored)
+        if difficult:
+            record["attributes"] = {"difficult": True}
         # CVAT's importer needs `segmentation`, even where there is none.
         yield record | {"area": tidy(area), "segmentation": []}
+
+
+def _difficult(labels: Labels) -> Flags:
+    """CVAT keeps the mark as an attribute. pycocotools reads neither that nor `ignore`, so these get `iscrowd` too."""
+    return labels.boxes.difficult & ~labels.boxes.crowd
 
 
 def image_record(image_id: object, name: str, image: ImageInfo) -> Record:
@@ -71,7 +86,8 @@ def _class_ids(labels: Labels) -> dict[str, int]:
 
 
 def _notes(labels: Labels, class_ids: dict[str, int]) -> Iterator[str]:
-    yield from labels.difficult_note()
+    rest = "also marked “iscrowd”, the only mark that makes pycocotools ignore an object."
+    yield from note_on(_difficult(labels), "difficult object is", "difficult objects are", rest)
     if unsized := labels.without_size():
         images = f"{number_of(len(unsized), 'image')} ({listed(unsized)})"
         yield f"No size is known for {images}. Add the photos to write it."
