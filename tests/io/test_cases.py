@@ -22,7 +22,7 @@ def dropped(folder, case):
 
 
 def test_no_case_is_lost():
-    assert len(CASES) == 58
+    assert len(CASES) == 77
 
 
 @pytest.mark.parametrize("opened", [by_path, dropped])

@@ -19,6 +19,7 @@ from boxlens.io.fixes import parse_fixes
 from boxlens.io.pairing.coverage import IMAGE_FIXES
 from boxlens.io.pairing.pixels import in_fractions
 from boxlens.io.parsing.class_lists import may_be_class_list
+from boxlens.io.parsing.parquet import photos_inside
 from boxlens.io.photos import is_photo
 from boxlens.io.private_paths import short_names_in_errors, with_short_image_names
 from boxlens.io.raw_annotations import RawAnnotations, clean_name
@@ -133,7 +134,7 @@ def photos_for(gt: object, gt_source: AnnotationSource, images: PathLike | None)
         if photos := [file for file in files_at(images) if is_photo(file)]:
             return photos
         raise InputError(f"{images}: holds no photos.")
-    photos = [file for file in gt_source.files if is_photo(file)]
+    photos = [file for file in gt_source.files if is_photo(file)] or photos_inside(gt_source.files)
     if not photos and isinstance(gt, str | os.PathLike) and (root := _data_set_root(Path(gt))):
         mirror = root / "images" / Path(gt).absolute().relative_to(root / "labels")
         photos = [file for file in files_at(mirror) if is_photo(file)] if mirror.is_dir() else []

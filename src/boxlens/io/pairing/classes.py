@@ -135,12 +135,27 @@ def _class_names(
         ids = _renumbered(ids, sorted(name_by_id), fixes)
     elif name_by_id and not set(ids) <= name_by_id.keys() and (source.role == "pred" or not raw.names):
         ids = ids if source.is_as_written else _renumbered_to_fit(ids, name_by_id, source, notices)
+    elif name_by_id and _counts_from_one(raw, other, ids, name_by_id) and not source.is_as_written:
+        text = (
+            f"{source.shown}: Ultralytics counts classes from 1 in records with a file_name, so all ids were read "
+            f"{RENUMBERINGS['ids-from-1']}: {min(ids)} is {name_by_id[min(ids) - 1]}."
+        )
+        notices.append(Notice(text, Fix("Keep the ids as they are", (source.role,), "keep-ids")))
+        ids = [number - 1 for number in ids]
     if name_by_id and (unknown := sorted(set(ids) - name_by_id.keys())):
         text = f"{source.shown}: the class list has no name for the id {listed(map(str, unknown))}."
         notices.append(Notice(f"{text} Such a class goes by its number."))
     # An unnamed id must not merge with a class whose name happens to be that number.
     taken = set(name_by_id.values())
     return [name_by_id.get(number, f"id {number}" if str(number) in taken else str(number)) for number in ids]
+
+
+def _counts_from_one(raw: RawAnnotations, other: RawAnnotations, ids: list[int], name_by_id: dict[int, str]) -> bool:
+    """Whether these are Ultralytics' results for YOLO labels. Only a predicted last class would show it in the ids."""
+    has_file_names = raw.format in ("coco", "ultralytics-obb") and all(ref.id is None for ref in raw.images)
+    is_of_yolo = raw.has_scores and not raw.names and other.format in ("yolo", "ultralytics-ndjson")
+    # For COCO's own 80 classes it writes COCO's ids.
+    return has_file_names and is_of_yolo and len(name_by_id) != 80 and all(number - 1 in name_by_id for number in ids)
 
 
 def _renumbered(ids: list[int], known: list[int], fixes: Fixes) -> list[int]:

@@ -67,7 +67,7 @@ def pixel_corners(raw: RawAnnotations, images: Images, fixes: Fixes) -> Floats |
 
 
 def _is_scaled(raw: RawAnnotations, fixes: Fixes) -> bool:
-    return needs_size(raw, fixes) or "scale" in fixes or format_of(raw).percent
+    return needs_size(raw, fixes) or "scale" in fixes or format_of(raw).percent or format_of(raw).thousandths
 
 
 def _moves_points(raw: RawAnnotations, fixes: Fixes) -> bool:
@@ -106,6 +106,8 @@ def _placement(raw: RawAnnotations, images: Images, fixes: Fixes) -> tuple[Float
         scale = scale * frame
     elif format_of(raw).percent:
         scale = scale * 100
+    elif format_of(raw).thousandths:
+        scale = scale * 1000
     return scale * fixes.get("scale", (1,))[0], offset
 
 

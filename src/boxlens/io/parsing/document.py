@@ -1,10 +1,12 @@
 """One annotation file, parsed as JSON, XML or lines of words, with errors that name the place."""
 
 import io
+import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 from xml.etree.ElementTree import Element, ParseError
 
 import msgspec
@@ -14,10 +16,18 @@ from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.io.limits import MAX_BOXES, MAX_IMAGES
 from boxlens.io.parsing.numbers import trailing_numbers
+from boxlens.io.parsing.parquet import parquet_rows
 
 T = TypeVar("T")
 _STRING_OR_NON_FINITE = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"|(NaN|-?Infinity)')
+_ESCAPE_OR_LONE_SURROGATE = re.compile(
+    rb"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
+)
+_FENCED_JSON = re.compile(rb"^```(?:json)?\s*?([\[{].*?)(?:```|\Z)", re.IGNORECASE | re.MULTILINE | re.DOTALL)
 _BATCH = 50_000
+_HEAD_BYTES = 65_536
+RECORD_SUFFIXES = (".jsonl", ".ndjson", ".parquet")
+"""Files that are a list of records."""
 
 
 class UnrecognisedError(InputError):
@@ -33,7 +43,11 @@ class Document:
     @cached_property
     def utf8(self) -> bytes:
         """JSON is recognised and parsed from this, so that a large file is in memory only once."""
-        return self.file.utf8()
+        content = self.file.utf8()
+        # A language model's reply is often saved with its Markdown fence. Lines keep their numbers.
+        if content.find(b"```", 0, _HEAD_BYTES) >= 0 and (blocks := list(_FENCED_JSON.finditer(content))):
+            return b"\n" * content.count(b"\n", 0, blocks[0].start(1)) + b"".join(block[1] for block in blocks)
+        return content
 
     @cached_property
     def text(self) -> str:
@@ -67,7 +81,7 @@ class Document:
         except msgspec.ValidationError as error:
             raise self._invalid(error) from None
         except msgspec.DecodeError as error:
-            if not self._quoted and self._quote_non_finite():
+            if not self._quoted and self._mend():
                 return self.json(shape)
             offset = re.search(r" \(byte (\d+)\)", str(error))
             line = (self._quoted or self.utf8).count(b"\n", 0, int(offset[1]) if offset else None) + 1
@@ -93,10 +107,19 @@ class Document:
         problem, _, path = str(error).replace("`", "").partition(" - at $")
         return InputError(f"{self.shown}{_record(within + path)}: {problem}.")
 
-    def _quote_non_finite(self) -> bool:
+    def _mend(self) -> bool:
+        """Makes valid what Python and JavaScript write although it is not JSON. Returns whether there was any."""
+        self._quote_non_finite()
+        # Text that was cut in the middle of an emoji, or a file name in another encoding.
+        content = self._quoted or self.utf8
+        if any(match[1] for match in _ESCAPE_OR_LONE_SURROGATE.finditer(content)):
+            self._quoted = _ESCAPE_OR_LONE_SURROGATE.sub(lambda match: rb"\ufffd" if match[1] else match[0], content)
+        return bool(self._quoted)
+
+    def _quote_non_finite(self) -> None:
         """Python writes a diverged model's output as bare NaN, which is not JSON. Quoted, it reads as a number."""
         if b"NaN" not in self.utf8 and b"Infinity" not in self.utf8:
-            return False
+            return
         content, quoted, done = memoryview(self.utf8), io.BytesIO(), 0
         for match in _STRING_OR_NON_FINITE.finditer(self.utf8):
             if match[1]:
@@ -105,7 +128,6 @@ class Document:
         if done:
             quoted.write(content[done:])
             self._quoted = quoted.getvalue()
-        return done > 0
 
     @property
     def is_json_object(self) -> bool:
@@ -114,6 +136,41 @@ class Document:
     @property
     def is_json_list(self) -> bool:
         return self.starts_with(rb"\[")
+
+    @property
+    def is_empty_list(self) -> bool:
+        return self.file.suffix != ".parquet" and self.starts_with(rb"\[\s*\]\s*\Z")
+
+    @property
+    def is_json_lines(self) -> bool:
+        """Whether a whole record on the first line is followed by another."""
+        end = self.utf8.find(b"\n", self.utf8.find(b"{") + 1)
+        return end > 0 and re.search(rb"\}[ \t\r]*\n\s*\{", self.utf8[max(end - 9, 0) : end + 99]) is not None
+
+    @cached_property
+    def content(self) -> Any:
+        """All of it as plain values. JSON Lines and Parquet give a list of records."""
+        if self.file.suffix == ".parquet":
+            return parquet_rows(self.file)
+        if self.file.suffix not in RECORD_SUFFIXES and not (self.is_json_object and self.is_json_lines):
+            return self.json(object)
+        self._mend()
+        records = []
+        for number, line in enumerate((self._quoted or self.utf8).splitlines(), 1):
+            try:
+                records += [msgspec.json.decode(line)] if line.strip() else []
+            except (msgspec.DecodeError, RecursionError):
+                raise InputError(f"{self.shown}, line {number}: expected one whole JSON record on each line.") from None
+        return records
+
+    @property
+    def first_keys(self) -> list[str]:
+        """`keys` of a JSON list, without going through all of a long one."""
+        head = self.utf8[:_HEAD_BYTES].decode(errors="ignore").partition("[")[2].lstrip()
+        with suppress(ValueError, RecursionError):
+            record = json.JSONDecoder().raw_decode(head)[0]
+            return list(record) if isinstance(record, dict) else []
+        return self.keys
 
     @cached_property
     def keys(self) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from boxlens.io.parsing.delimited import find_header
-from boxlens.io.parsing.document import Document
+from boxlens.io.parsing.document import RECORD_SUFFIXES, Document
 from boxlens.io.parsing.numbers import trailing_numbers
 
 Syntax = Literal["xml", "json", "table", "lines"]
@@ -12,6 +12,9 @@ Syntax = Literal["xml", "json", "table", "lines"]
 
 def syntax_of(document: Document) -> Syntax:
     suffix = document.file.suffix
+    # Parquet holds the same records as JSON Lines.
+    if suffix in RECORD_SUFFIXES:
+        return "json"
     if suffix == ".xml" or document.starts_with(rb"<(\?xml|annotations?[\s>])"):
         return "xml"
     if suffix == ".json" or document.starts_with(rb'\{\s*"|\[\s*[{\]]'):

@@ -1,6 +1,6 @@
-"""Boxes from Python: plain arrays, torchvision-style dicts, and objects shaped like supervision's Detections."""
+"""Boxes from Python: arrays, torchvision-style dicts, supervision's Detections, and what other models return."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,15 +10,22 @@ from numpy.typing import NDArray
 from boxlens.core.errors import InputError
 from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name, joined, new_annotations
 from boxlens.io.readers.reader import Format
+from boxlens.io.readers.records.extraction import Extraction
+from boxlens.io.readers.records.layouts import layout_of
 from boxlens.io.source import AnnotationSource
 
 FORMAT = Format(name="arrays", title="", fixed_notation=False, fixed_unit=False)
 _MISNAMED_CLASS_KEYS = ("label", "class", "classes", "cls", "class_id", "class_ids", "category_id", "categories")
+_LIST_KEYS = ("bboxes", "detection_boxes", "pred_boxes", "box_2d", "bbox_2d")
+_MASK_KEYS = ("mask", "masks", "pred_masks", "detection_masks", "raw_detection_boxes", "raw_detection_scores")
+_DEEPEST = 8
 
 
 def read(source: AnnotationSource) -> RawAnnotations:
     """Reads `source.arrays`: one image's entry, a list of entries, or a mapping of image names to entries."""
-    value: Any = source.arrays
+    value: Any = list(source.arrays) if isinstance(source.arrays, Iterator) else source.arrays
+    if _holds_records(value) and (layout := layout_of(content := _plain(value))):
+        return Extraction(layout, source.shown, None).read(content, source.role, {})
     if _is_entry(value):
         return replace(_read_entry(value, "0", source), anonymous=True)
     if not isinstance(value, Iterable):
@@ -26,6 +33,39 @@ def read(source: AnnotationSource) -> RawAnnotations:
     entries = value.items() if isinstance(value, Mapping) else enumerate(value)
     per_image = [_read_entry(entry, clean_name(name), source) for name, entry in entries]
     return joined(per_image, source.shown) if per_image else replace(_read_entry([], "", source), images=[])
+
+
+def _holds_records(value: Any) -> bool:
+    """Whether these are a model's own records, and not the arrays or dicts of `boxes` that are read here."""
+    for _ in range(_DEEPEST):
+        if isinstance(value, Mapping):
+            if "boxes" in value:
+                return False
+            # A mapping of image names has one kind of value, and no text or number.
+            if any(np.isscalar(each) or key in _LIST_KEYS for key, each in value.items()):
+                return True
+            value = list(value.values())
+        if not isinstance(value, list | tuple):
+            return hasattr(value, "get_fields") or hasattr(value, "pred_instances")
+        value = next((each for each in value if not isinstance(each, list | tuple) or each), None)
+    return False
+
+
+def _plain(value: Any, depth: int = 0) -> Any:
+    """Tensors, and the containers of Detectron2 and MMDetection, as the lists and dicts that JSON would give."""
+    if depth > _DEEPEST or isinstance(value, str | bytes):
+        return value
+    if hasattr(value, "pred_instances"):
+        value = {"img_path": getattr(value, "img_path", None), "pred_instances": dict(value.pred_instances.items())}
+    elif hasattr(value, "get_fields"):
+        value = value.get_fields()
+    if isinstance(value, Mapping):
+        # A mask is as large as a photo, and is not used.
+        return {clean_name(key): _plain(each, depth + 1) for key, each in value.items() if key not in _MASK_KEYS}
+    if isinstance(value, list | tuple):
+        return [_plain(each, depth + 1) for each in value]
+    value = getattr(value, "tensor", value)
+    return _array(value).tolist() if hasattr(value, "shape") else value
 
 
 def _array(value: Any) -> NDArray[Any]:
@@ -48,6 +88,9 @@ def _columns(entry: Any, source: AnnotationSource) -> dict[str, Any]:
     if isinstance(entry, Mapping):
         if "boxes" not in entry:
             raise ValueError('expected the key "boxes"')
+        # Transformers' open-vocabulary models give their classes as text.
+        if entry.get("text_labels") is not None:
+            return {**entry, "labels": entry["text_labels"]}
         if "labels" not in entry and (misnamed := [key for key in _MISNAMED_CLASS_KEYS if key in entry]):
             raise ValueError(f'expected the classes under "labels", found "{misnamed[0]}"')
         return dict(entry)

@@ -30,6 +30,8 @@ class Format:
     """If not, the evidence decides whether the four numbers are corners or sizes."""
     percent: bool = False
     """Its coordinates are percentages, which the reader turns into fractions."""
+    thousandths: bool = False
+    """Likewise, with coordinates from 0 to 1000."""
     fixed_unit: bool = True
     """The format defines its unit. If False, coordinates all at most about 1 are read as fractions of the image."""
     score_position: Literal["second", "last"] | None = None

@@ -17,6 +17,8 @@ from boxlens.io.raw_annotations import AnnotationsBuilder, RawAnnotations, joine
 from boxlens.io.readers import coco, in_memory
 from boxlens.io.readers.companions import box_files, class_list_files
 from boxlens.io.readers.reader import FileReader, FolderReader, Reader
+from boxlens.io.readers.records.readers import READERS as RECORD_READERS
+from boxlens.io.readers.records.readers import is_blank
 from boxlens.io.readers.registry import READERS, format_of, recognise, requested_reader
 from boxlens.io.source import AnnotationSource
 
@@ -85,12 +87,15 @@ def _read_files(source: AnnotationSource, wanted: Reader | None, progress: Progr
     by_reader: dict[Reader, list[RawAnnotations]] = defaultdict(list)
     together: dict[tuple[FolderReader, ...], list[Document]] = defaultdict(list)
     unknown: dict[str, UnrecognisedError] = {}
+    blanks: list[tuple[Document, FileReader]] = []
     for number, file in enumerate(files):
         progress(number / len(files))
         document = Document(file)
         try:
             found = wanted if wanted and len(files) == 1 else recognise(document)
-            if isinstance(found, FileReader):
+            if isinstance(found, FileReader) and found.syntax == "json" and len(files) > 1 and is_blank(document):
+                blanks.append((document, found))
+            elif isinstance(found, FileReader):
                 if wanted in (found, None):
                     raw = _in_its_folder(found.read(document, source), file, files)
                     by_reader[found].append(_with_split(raw, file) if len(files) > 1 else raw)
@@ -102,6 +107,17 @@ def _read_files(source: AnnotationSource, wanted: Reader | None, progress: Progr
     for choices, documents in together.items():
         if reader := next((each for each in choices if each is wanted or each.fits(documents)), None):
             by_reader[reader].append(reader.read(documents, source))
+    for document, own in blanks:
+        # A model's reply for an image without boxes is in the format of the files beside it.
+        beside = next((each for each in RECORD_READERS if each is wanted or each in by_reader), own)
+        if by_reader and beside not in by_reader and beside is not coco.READER:
+            unknown[document.file.name] = UnrecognisedError(f"{document.shown}: holds no boxes.")
+        elif wanted in (beside, None):
+            try:
+                raw = _in_its_folder(beside.read(document, source), document.file, files)
+                by_reader[beside].append(_with_split(raw, document.file))
+            except UnrecognisedError as error:
+                unknown[document.file.name] = error
     raw = _one_format(source, wanted, by_reader, unknown)
     if len(files) == 1 and format_of(raw).file_per_image:
         raw = replace(raw, anonymous=True)
@@ -153,7 +169,7 @@ def _in_its_folder(raw: RawAnnotations, file: File, files: Sequence[File]) -> Ra
 
 def _with_split(raw: RawAnnotations, file: File) -> RawAnnotations:
     """Where each split has a file of its own, such as instances_val.json, its name tells its images' split."""
-    if format_of(raw).file_per_image or not (split := split_in(file.stem_path)):
+    if format_of(raw).file_per_image or raw.anonymous or not (split := split_in(file.stem_path)):
         return raw
     return replace(raw, images=[replace(ref, fields={"split": split, **ref.fields}) for ref in raw.images])
 

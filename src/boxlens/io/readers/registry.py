@@ -7,6 +7,7 @@ from boxlens.io.parsing.syntax import syntax_of
 from boxlens.io.raw_annotations import RawAnnotations
 from boxlens.io.readers import coco, cvat, in_memory, label_studio, labelme, table, text, voc, yolo
 from boxlens.io.readers.reader import FileReader, FolderReader, Format, Reader
+from boxlens.io.readers.records.readers import READERS as RECORD_READERS
 from boxlens.io.source import AnnotationSource
 
 READERS: list[Reader] = [
@@ -15,6 +16,7 @@ READERS: list[Reader] = [
     cvat.READER,
     label_studio.READER,
     labelme.READER,
+    *RECORD_READERS,
     # They are tried in this order. The last three take any lines or any table, so a new reader goes above them.
     yolo.READER,
     text.READER,
@@ -54,7 +56,8 @@ def recognise(document: Document) -> FileReader | tuple[FolderReader, ...]:
         raise UnrecognisedError(f"{document.shown}: {advice}")
     syntax = syntax_of(document)
     offered = [reader for reader in READERS if reader.syntax in (syntax, None)]
-    for reader in offered:
+    # Layouts are asked first: they share keys with COCO, whose reader also takes JSON Lines for damaged JSON.
+    for reader in sorted(offered, key=lambda reader: reader not in RECORD_READERS):
         if reader.recognises(document):
             if isinstance(reader, FileReader):
                 return reader

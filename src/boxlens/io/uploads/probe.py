@@ -13,6 +13,7 @@ from boxlens.io.parsing.document import UnrecognisedError
 from boxlens.io.raw_annotations import RawAnnotations
 from boxlens.io.readers.reader import Format
 from boxlens.io.readers.reading import read_source
+from boxlens.io.readers.records.readers import READERS as RECORD_READERS
 from boxlens.io.readers.registry import READERS, format_of
 from boxlens.io.source import AnnotationSource
 
@@ -28,6 +29,8 @@ class FileProbe:
     """The file describes a single image, as in formats with one file an image."""
     problem: str | None = None
     """Why the file was not recognised as boxes, if it was not."""
+    is_blank: bool = False
+    """It names no image and has no box, like the `[]` of a model that found nothing."""
 
 
 def probe_files(files: Sequence[File], apart: bool = False) -> dict[File, FileProbe]:
@@ -45,6 +48,8 @@ def probe_files(files: Sequence[File], apart: bool = False) -> dict[File, FilePr
     for (folder, suffix), group in groups.items():
         # Loose files may have been picked from anywhere, so all are read.
         seen = _probe_folder(group, read_all=not folder)
+        if any(probe.one_image and probe.format in RECORD_READERS and not probe.is_blank for probe in seen.values()):
+            seen = {file: probe for file, probe in seen.items() if not probe.is_blank}
         blank = FileProbe(_likely_format(suffix), one_image=True)
         beside = [probe for probe in seen.values() if probe.one_image and not apart]
         usual = min(beside, key=lambda probe: probe.scored, default=blank)
@@ -82,7 +87,7 @@ def _probe(file: File) -> FileProbe | None:
     scored = raw.from_model or bool((np.isfinite(raw.score) & ~np.isin(raw.score, (0, 1))).any())
     if raw.anonymous and not scored and (raw.has_scores or not len(raw)):
         return None
-    return FileProbe(format_of(raw), scored, raw.anonymous)
+    return FileProbe(format_of(raw), scored, raw.anonymous, is_blank=not len(raw) and (raw.anonymous or not raw.images))
 
 
 def _read_with_first_choice(source: AnnotationSource) -> RawAnnotations:

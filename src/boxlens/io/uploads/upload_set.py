@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from boxlens.core.file import File
 from boxlens.io.files import unzipped
 from boxlens.io.parsing.class_lists import may_be_class_list
+from boxlens.io.parsing.parquet import photos_inside
 from boxlens.io.photos import is_photo
 from boxlens.io.readers.companions import box_files
 from boxlens.io.readers.registry import UNSUPPORTED_SUFFIXES
@@ -38,7 +39,7 @@ class UploadSet:
 
     def __init__(self, dropped: Sequence[File]) -> None:
         self.files = [inner for file in dropped for inner in _under_own_name(file)]
-        self.photos = [file for file in self.files if is_photo(file)]
+        self.photos = [file for file in self.files if is_photo(file)] or photos_inside(self.files)
         boxes = box_files([file for file in self.files if file.suffix not in UNSUPPORTED_SUFFIXES])
         self._lists = [file for file in set(self.files) - set(boxes) if may_be_class_list(file)]
         self._probes = probe_files(boxes)

@@ -1,0 +1,1 @@
+"""JSON, JSON Lines and Parquet files that hold the same records under different keys."""

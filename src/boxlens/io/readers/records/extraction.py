@@ -1,0 +1,301 @@
+"""Turn the records of any layout into raw annotations."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from boxlens.core.errors import InputError
+from boxlens.core.geometry import from_xyxy
+from boxlens.core.notices import Notice
+from boxlens.core.table import object_column
+from boxlens.core.wording import listed, number_of
+from boxlens.io.limits import MAX_IMAGES, check_box_count, check_count
+from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name, is_set, new_annotations, stated_size
+from boxlens.io.readers.records.layout import Layout, Paths, first
+
+_SEQUENCE = ("videoName", "video_name", "video", "sequence")
+_FRAME = ("frameIndex", "frame_index", "frame_number", "frame_idx", "frame_id", "frame")
+_WIDTH = ("width", "image.width", "size.width", "image_width")
+_HEIGHT = ("height", "image.height", "size.height", "image_height")
+_CROWD = ("iscrowd", "is_crowd", "crowd")
+_IMAGE_KEYS = (*_SEQUENCE, *_FRAME, "image_id")
+# Detectron2's BoxMode, by value.
+_BOX_MODES = ("XYXY_ABS", "XYWH_ABS", "XYXY_REL", "XYWH_REL", "XYWHA_ABS")
+_ROTATED_SIDES = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
+_UPRIGHT = [math.nan] * 8
+_SCALARS = (str, int, float)
+
+
+class _OddRecordError(Exception):
+    """Says, in a few words, why a record is left out."""
+
+
+class _Row(NamedTuple):
+    image: int
+    label: str | float
+    numbers: list[float]
+    corners: list[float]
+    score: float
+    track: int
+    fields: dict[str, Any]
+    entry: str
+    position: int
+
+
+class Extraction:
+    """The images and boxes of one file.
+
+    Args:
+        layout: Where its records keep what.
+        shown: How messages name the file.
+        own_name: The name of the image if the file holds one and does not name it. With None, images without a name
+            go by their position.
+    """
+
+    def __init__(self, layout: Layout, shown: str, own_name: str | None) -> None:
+        self._layout, self._shown, self._own_name = layout, shown, own_name
+        self._images: dict[ImageRef, int] = {}
+        self._rows: list[_Row] = []
+        self._left_out: dict[str, list[str]] = defaultdict(list)
+        self._is_anonymous = False
+        box_keys = (*layout.box, *layout.sides, *layout.points, *layout.required, "mask")
+        self._object_keys = {*box_keys, *layout.label, *layout.score, *layout.image, *_IMAGE_KEYS}
+        self._entry_keys = {*layout.image, *_IMAGE_KEYS, *_WIDTH, *_HEIGHT, "num_detections"}
+
+    def read(self, content: Any, role: str, class_names: Mapping[Any, Any]) -> RawAnnotations:
+        """`content` is decoded JSON. Raises `InputError` if it holds several images and does not name them."""
+        entries = list(self._layout.entries(content))
+        for key, entry in entries:
+            where = "" if key is None else f", record {key + 1}" if isinstance(key, int) else f", {clean_name(key)}"
+            if isinstance(entry, dict | list):
+                self._add_entry(key, entry, where, is_alone=len(entries) == 1)
+            else:
+                self._left_out["not a record"].append(where)
+            check_box_count(self._shown, len(self._rows), role)
+        check_count(self._shown, len(self._images), MAX_IMAGES, "images")
+        return self._finish(role, class_names or self._layout.class_names(content))
+
+    def _add_entry(self, key: str | int | None, entry: Any, where: str, is_alone: bool) -> None:
+        objects = self._layout.objects_in(entry)
+        # A data set may leave out the key of an image without objects.
+        if objects is None and (self._layout.kind != "data set" or first(entry, self._layout.objects) is not None):
+            self._left_out["no list of boxes"].append(where)
+            return
+        try:
+            records = list(self._transposed(objects, entry)) if isinstance(objects, dict) else objects or []
+        except _OddRecordError as error:
+            self._left_out[str(error)].append(where)
+            records = []
+        stated = self._image_of(entry, key if isinstance(key, str) else None)
+        # In a flat list, each object may name its own image or frame.
+        refs = [stated or self._image_of(record, None, is_object=True) for record in records] or [stated]
+        unnamed = None if any(refs) else self._unnamed(key, entry, is_alone)
+        if not records:
+            self._index(stated or unnamed)
+        for position, (record, ref) in enumerate(zip(records, refs, strict=False), 1):
+            try:
+                image = self._index(ref or unnamed)
+                self._rows.append(self._row(record, image, ref or unnamed, where, position))
+            except _OddRecordError as error:
+                self._left_out[str(error)].append(f"{where}, object {position}")
+
+    def _index(self, ref: ImageRef | None) -> int:
+        if ref is None:
+            raise _OddRecordError("no image")
+        return self._images.setdefault(ref, len(self._images))
+
+    def _transposed(self, columns: dict[str, Any], entry: Any) -> Iterator[dict[str, Any]]:
+        layout = self._layout
+        size = len(first(columns, layout.box))
+        lists = {key: value for key, value in columns.items() if isinstance(value, list) and len(value) == size}
+        given = [paths for paths in (layout.label, layout.score) if first(columns, paths) is not None]
+        if size and not all(first(lists, paths) for paths in given):
+            raise _OddRecordError("lists of different lengths")
+        # Boxes that come with nothing but their scores are of one class.
+        is_unlabelled = not {*lists} - {*layout.box, *layout.score} and layout.kind == "either"
+        shared = {layout.label[0]: "object"} if is_unlabelled else {}
+        # TensorFlow pads its lists.
+        used = _whole(first(entry, ("num_detections",)))
+        for values in list(zip(*lists.values(), strict=True))[:used]:
+            yield shared | dict(zip(lists, values, strict=True))
+
+    def _image_of(self, record: Any, key: str | None, is_object: bool = False) -> ImageRef | None:
+        """None if the record does not say which image it is of."""
+        name = key or _text(record, self._layout.image)
+        image_id, sequence = _text(record, ("image_id",)), _text(record, _SEQUENCE)
+        frame = _whole(first(record, _FRAME))
+        if name is None and image_id is None and frame is None:
+            return None
+        # Darknet numbers still photos too.
+        if name and not sequence and "frame_id" in record:
+            frame = None
+        name = name or image_id or (f"{sequence}/{frame}" if sequence else str(frame))
+        if is_object:
+            # Ultralytics' ids are file stems, so a name is the better guide.
+            return ImageRef(name, id=image_id if name == image_id else None, sequence=sequence, frame=frame)
+        return replace(self._described(clean_name(name), record), id=image_id, sequence=sequence, frame=frame)
+
+    def _unnamed(self, key: str | int | None, entry: Any, is_alone: bool) -> ImageRef | None:
+        # In memory, a list of one entry is still a list, whose image pairs by position.
+        self._is_anonymous = is_alone and (key is None or self._own_name is not None)
+        if is_alone:
+            return self._described(self._own_name or "0", entry)
+        if self._own_name is None or self._layout.kind == "data set":
+            return self._described(str(key), entry)
+        raise InputError(
+            f"{self._shown}: holds the boxes of several images, but does not name them. Save a file an image, named "
+            'after it, or put the boxes of each under its name: {"porch.jpg": ...}.'
+        )
+
+    def _described(self, name: str, entry: Any) -> ImageRef:
+        size = stated_size(_number(first(entry, _WIDTH)), _number(first(entry, _HEIGHT)))
+        return ImageRef(name, size, fields=_fields(entry, self._entry_keys))
+
+    def _row(self, record: Any, image: int, ref: ImageRef | None, where: str, position: int) -> _Row:
+        layout = self._layout
+        numbers, corners = self._shape(record, ref.size if ref else None)
+        label = first(record, layout.label)
+        if isinstance(label, bytes):
+            label = label.decode(errors="replace")
+        if not isinstance(label, _SCALARS) or label != label or not clean_name(label):
+            raise _OddRecordError("no class")
+        fields, track = _fields(record, self._object_keys), None
+        # Outside a video, BDD100K's id is only a serial number.
+        if "id" not in layout.track or (ref and ref.sequence):
+            track = _whole(first(record, layout.track))
+        if track is not None:
+            fields = {key: value for key, value in fields.items() if key not in layout.track}
+        score = _number(first(record, layout.score))
+        return _Row(image, label, numbers, corners, score, -1 if track is None else track, fields, where, position)
+
+    def _shape(self, record: Any, size: tuple[float, float] | None) -> tuple[list[float], list[float]]:
+        """The four numbers in the layout's convention, and the corners of a rotated box."""
+        layout = self._layout
+        box, points = first(record, layout.box), first(record, layout.points)
+        if layout.sides and isinstance(box, dict):
+            points = [box.get(side) for side in _ROTATED_SIDES] if "x4" in box else None
+            box = [box[side] for side in layout.sides if side in box]
+        if "bbox_mode" in layout.required and box:
+            box, points = _from_box_mode(_coordinates(box), record.get("bbox_mode"), size)
+        if points is not None:
+            points = _coordinates(points)
+            if len(points) < 4 or len(points) % 2:
+                raise _OddRecordError("no box")
+            pairs = np.reshape(points, (-1, 2))
+            around = from_xyxy(np.concatenate([pairs.min(axis=0), pairs.max(axis=0)])[None], layout.convention)
+            return around[0].tolist(), points if len(points) == 8 and "polygon" not in record else _UPRIGHT
+        if len(numbers := _coordinates(box)) != 4:
+            raise _OddRecordError("no box")
+        return [numbers[index] for index in (1, 0, 3, 2)] if layout.y_first else numbers, _UPRIGHT
+
+    def _finish(self, role: str, class_names: Mapping[Any, Any]) -> RawAnnotations:
+        layout, rows, shown = self._layout, self._rows, self._shown
+        divisor = 1000 if layout.unit == "thousandths" else 1
+        places = [(row.entry, row.position) for row in rows]
+        fields = {
+            name: object_column([row.fields.get(name) for row in rows])
+            for name in dict.fromkeys(name for row in rows for name in row.fields)
+        }
+
+        def flags(*names: str) -> Any:
+            columns = [[*map(is_set, fields.pop(name))] for name in names if name in fields]
+            return np.any(columns, axis=0) if columns else None
+
+        crowd, difficult, ignore = flags(*_CROWD), flags("difficult"), flags("ignore", "ignored")
+        areas = fields.pop("area") if role == "gt" and "area" in fields else None
+        raw = new_annotations(
+            layout.name,
+            layout.convention,
+            list(self._images),
+            np.array([row.image for row in rows], np.intp),
+            written_classes=[row.label for row in rows],
+            numbers=np.array([row.numbers for row in rows], float) / divisor,
+            place=lambda row: f"{shown}{places[row][0]}, object {places[row][1]}",
+            score=np.array([row.score for row in rows], float),
+            crowd=crowd,
+            difficult=difficult,
+            size_area=None if areas is None else np.array([*map(_number, areas)]),
+        )
+        is_rotated = any(row.corners is not _UPRIGHT for row in rows)
+        return replace(
+            raw,
+            corners=np.reshape([row.corners for row in rows], (-1, 4, 2)) if is_rotated else None,
+            track=np.array([row.track for row in rows], np.intp) if any(row.track >= 0 for row in rows) else None,
+            ignore=ignore if role == "gt" else None,
+            fields=fields,
+            fractions=layout.unit != "pixels",
+            class_kind="either" if any(isinstance(row.label, str) for row in rows) else "ids",
+            names={clean_name(key): clean_name(name) for key, name in class_names.items()},
+            from_model=layout.kind == "model",
+            anonymous=self._is_anonymous,
+            notices=tuple(self._notices()),
+        )
+
+    def _notices(self) -> Iterator[Notice]:
+        if self._left_out:
+            total = number_of(sum(map(len, self._left_out.values())), "record")
+            kinds = listed(f"{kind}: {len(places):,}" for kind, places in self._left_out.items())
+            place = next(iter(self._left_out.values()))[0].removeprefix(", ") or "the start"
+            yield Notice(f"{self._shown}: left out {total} ({kinds}), the first at {place}.")
+
+
+def _number(value: Any) -> float:
+    try:
+        return math.nan if value is None else float(value)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+
+
+def _whole(value: Any) -> int | None:
+    number = _number(value)
+    return int(number) if 0 <= number < 2**53 and number.is_integer() else None
+
+
+def _text(record: Any, paths: Paths) -> str | None:
+    if not isinstance(record, dict):
+        return None
+    values = (first(record, (path,)) for path in paths if path.partition(".")[0] in record)
+    return next((clean_name(value) for value in values if isinstance(value, _SCALARS)), None) or None
+
+
+def _coordinates(values: Any) -> list[float]:
+    """A missing or unreadable one is NaN, which is counted with those of every other format."""
+    if not isinstance(values, list):
+        raise _OddRecordError("no box")
+    return [*map(_number, values)]
+
+
+def _fields(record: Any, used: set[str]) -> dict[str, Any]:
+    """The record's other plain values, and its attributes."""
+    if not isinstance(record, dict):
+        return {}
+    attributes = record.get("attributes")
+    given = {key: value for key, value in record.items() if key not in used}
+    given |= attributes if isinstance(attributes, dict) else {}
+    return {key: value for key, value in given.items() if isinstance(value, _SCALARS) and value != ""}
+
+
+def _from_box_mode(
+    box: list[float], mode: Any, size: tuple[float, float] | None
+) -> tuple[list[float] | None, list[float] | None]:
+    """Detectron2's box as pixel corners, or else the points of a rotated one."""
+    name = dict(enumerate(_BOX_MODES)).get(_number(mode), str(mode).rpartition(".")[2])  # type: ignore[call-overload]
+    if name not in _BOX_MODES or (name.endswith("REL") and not size):
+        raise _OddRecordError("unusable bbox_mode")
+    if len(box) != (5 if name == "XYWHA_ABS" else 4):
+        raise _OddRecordError("no box")
+    if name == "XYWHA_ABS":
+        # A centre, the sides, and degrees anticlockwise.
+        x, y, width, height, degrees = box
+        turn = complex(math.nan) if math.isinf(degrees) else 1j ** (-degrees % 360 / 90)
+        offsets = (complex(i * width, j * height) / 2 * turn for i, j in ((-1, -1), (1, -1), (1, 1), (-1, 1)))
+        return None, [round(value, 9) for offset in offsets for value in (x + offset.real, y + offset.imag)]
+    if name.startswith("XYWH"):
+        box = [box[0], box[1], box[0] + box[2], box[1] + box[3]]
+    if size and name.endswith("REL"):
+        box = [value * side for value, side in zip(box, size * 2, strict=True)]
+    return box, None

@@ -1,0 +1,211 @@
+"""The known layouts. To read another tool's records, add one to `LAYOUTS`."""
+
+from typing import Any
+
+from boxlens.io.readers.records.layout import Layout, at, first
+
+_ENTRIES_TRIED_FIRST = 20
+_CENTRE = ("x", "y", "width", "height")
+_CORNERS = ("x1", "y1", "x2", "y2")
+_FLORENCE_TASKS = ("<OD>", "<DENSE_REGION_CAPTION>", "<CAPTION_TO_PHRASE_GROUNDING>", "<OPEN_VOCABULARY_DETECTION>")
+
+
+def _tensorflow_entries(content: Any) -> Any:
+    """Takes off TensorFlow Serving's wrapper, and the batch dimension of a single image."""
+    content = first(content, ("predictions", "outputs")) or content
+    if not isinstance(content, dict):
+        return content
+    if "detection_boxes" not in content:
+        return {key: _unbatched(entry) for key, entry in content.items()}
+    return _unbatched(content)
+
+
+def _unbatched(entry: Any) -> Any:
+    match entry:
+        case {"detection_boxes": [[[*_], *_] | [], *others]}:
+            size = len(others) + 1
+            lists = {key: value for key, value in entry.items() if isinstance(value, list) and len(value) == size}
+            images = [entry | {key: value[index] for key, value in lists.items()} for index in range(size)]
+            return images if others else images[0]
+    return entry
+
+
+def _ndjson_images(content: Any) -> Any:
+    """Each row of numbers becomes a record."""
+    if not isinstance(content, list) or at(content[0] if content else None, "type") != "dataset":
+        return None
+    return [line | {"annotations": _ndjson_objects(line)} if isinstance(line, dict) else line for line in content[1:]]
+
+
+def _ndjson_objects(line: dict[str, Any]) -> list[Any]:
+    # An image may give its objects both as boxes and as shapes.
+    kind = next((kind for kind in ("obb", "boxes", "pose", "segments") if at(line, f"annotations.{kind}")), "boxes")
+    rows = at(line, f"annotations.{kind}") or []
+    key, stop = {"obb": ("corners", None), "segments": ("polygon", None)}.get(kind, ("box", 5))
+    return [
+        {"class": row[0], key: row[1:stop]} if isinstance(row, list) and row else None
+        for row in (rows if isinstance(rows, list) else [None])
+    ]
+
+
+def _ndjson_names(content: Any) -> dict[Any, Any]:
+    names = content[0].get("class_names")
+    return dict(enumerate(names)) if isinstance(names, list) else names if isinstance(names, dict) else {}
+
+
+# They are tried in this order.
+LAYOUTS = (
+    Layout(name="transformers", title="Transformers JSON", box=("box",), sides=("xmin", "ymin", "xmax", "ymax")),
+    Layout(
+        name="ultralytics",
+        title="Ultralytics JSON",
+        box=("box",),
+        sides=_CORNERS,
+        label=("name", "class", "label"),
+        fixed_unit=False,
+    ),
+    Layout(
+        name="ultralytics-obb",
+        title="Ultralytics rotated JSON",
+        box=(),
+        points=("poly",),
+        required=("rbox",),
+        label=("category_id",),
+    ),
+    Layout(
+        name="supervision",
+        title="supervision JSON",
+        box=("",),
+        sides=("x_min", "y_min", "x_max", "y_max"),
+        label=("class_name", "class_id"),
+    ),
+    Layout(name="gemini", title="Gemini JSON", box=("box_2d",), y_first=True, unit="thousandths"),
+    # Qwen2.5-VL writes pixels under the same key.
+    Layout(name="qwen", title="Qwen JSON", box=("bbox_2d",), unit="thousandths", fixed_unit=False),
+    Layout(
+        name="florence-2",
+        title="Florence-2 JSON",
+        objects=_FLORENCE_TASKS,
+        box=("bboxes",),
+        label=("labels", "bboxes_labels"),
+        score=("scores",),
+    ),
+    Layout(
+        name="roboflow",
+        title="Roboflow inference JSON",
+        objects=("predictions",),
+        box=("",),
+        sides=_CENTRE,
+        convention="cxcywh",
+        label=("class", "class_name", "class_id"),
+    ),
+    Layout(
+        name="tensorflow",
+        title="TensorFlow JSON",
+        objects=("",),
+        box=("detection_boxes",),
+        y_first=True,
+        unit="fractions",
+        fixed_unit=False,
+        label=("detection_class_entities", "detection_classes"),
+        score=("detection_scores",),
+        prepare=_tensorflow_entries,
+    ),
+    Layout(
+        name="darknet",
+        title="Darknet JSON",
+        objects=("objects",),
+        box=("relative_coordinates",),
+        sides=("center_x", "center_y", "width", "height"),
+        convention="cxcywh",
+        unit="fractions",
+        label=("name", "class_id"),
+    ),
+    Layout(
+        name="ultralytics-ndjson",
+        title="Ultralytics NDJSON",
+        objects=("annotations",),
+        box=("box",),
+        points=("corners", "polygon"),
+        convention="cxcywh",
+        unit="fractions",
+        label=("class",),
+        image=("file",),
+        kind="data set",
+        prepare=_ndjson_images,
+        class_names=_ndjson_names,
+    ),
+    Layout(
+        name="hugging-face",
+        title="Hugging Face data set",
+        objects=("objects",),
+        box=("bbox", "bboxes", "boxes"),
+        convention="ltwh",
+        fixed_notation=False,
+        fixed_unit=False,
+        label=("category", "categories", "label", "labels", "category_id", "class", "classes"),
+        score=("score", "scores"),
+        kind="data set",
+    ),
+    Layout(
+        name="createml",
+        title="CreateML JSON",
+        objects=("annotations", "annotation"),
+        box=("coordinates",),
+        sides=_CENTRE,
+        convention="cxcywh",
+        kind="data set",
+    ),
+    Layout(
+        name="detectron2",
+        title="Detectron2 JSON",
+        objects=("annotations",),
+        box=("bbox",),
+        required=("bbox_mode",),
+        label=("category_id",),
+        kind="data set",
+    ),
+    Layout(
+        name="bdd100k",
+        title="BDD100K JSON",
+        objects=("labels",),
+        box=("box2d",),
+        sides=_CORNERS,
+        label=("category",),
+        track=("id",),
+        image=("name",),
+        kind="data set",
+        prepare=lambda content: first(content, ("frames",)) or content,
+    ),
+    # These two come last, since {"objects": {"boxes": ...}} would pass for an image called "objects".
+    Layout(
+        name="torchvision",
+        title="torchvision JSON",
+        objects=("", "instances"),
+        box=("boxes", "pred_boxes"),
+        fixed_notation=False,
+        fixed_unit=False,
+        label=("text_labels", "labels", "pred_classes", "classes", "class_ids", "class_id", "label", "cls"),
+        score=("scores", "score", "confidences", "confidence", "conf"),
+        kind="either",
+    ),
+    Layout(
+        name="mmdetection",
+        title="MMDetection JSON",
+        objects=("", "pred_instances"),
+        box=("bboxes",),
+        label=("label_names", "labels"),
+        score=("scores",),
+        kind="either",
+        prepare=lambda content: first(content, ("predictions",)) or content,
+    ),
+)
+
+
+def layout_of(content: Any) -> Layout | None:
+    """The layout of decoded JSON. Content without a box is taken for the first that has an empty place for some."""
+    # The first few images nearly always tell, which spares going through a long file once for each layout.
+    for most in (_ENTRIES_TRIED_FIRST, None):
+        if found := next((layout for layout in LAYOUTS if layout.finds_boxes(content, most)), None):
+            return found
+    return next((layout for layout in LAYOUTS if layout.finds_empty_image(content)), None)
