@@ -11,6 +11,7 @@ import pytest
 
 import boxlens
 from boxlens.cli import main
+from tests.features.review.support import corrected_rows, fix_label, log_of, task_of
 from tests.io.support import counts, only_warning, open_upload_set, photo, refused, rows, upload_set_of
 from tests.support import ROOT, real, tp_fp_fn
 
@@ -167,9 +168,16 @@ def test_other_record_files_are_named(read):
         read({"a.parquet": "version https://git-lfs"})
     with refused("a.parquet: expected a record for each image", "loss"):
         read({"a.parquet": parquet([{"loss": 1.0}])})
-    with refused("a.jsonl, line 2: expected one whole JSON record"):
-        read({"a.jsonl": '{"file_name": "a.jpg"}\n{"file_na'})
+    with refused("a.jsonl, line 1: expected valid JSON"):
+        read({"a.jsonl": '{"file_na'})
     only_warning(read(GT | {"log.jsonl": lines({"loss": 1}, {"loss": 0.5})}), "skipped 1 file", "log.jsonl")
+
+
+def test_json_lines_as_people_save_them(read):
+    record = {"file_name": "a.jpg", "objects": {"bbox": [[1, 1, 8, 8]], "category": ["cat"]}}
+    for text in (json.dumps([record]), json.dumps(record, indent=2), f"\ufeff\r\n{json.dumps(record)},\r\n"):
+        assert rows(read({"a.jsonl": text})) == [("a.jpg", "cat", 1, 1, 9, 9)]
+    only_warning(read({"a.jsonl": lines(record) + '{"file_na'}), "left out 1 record", "the first at record 2")
 
 
 class Instances:
@@ -232,3 +240,11 @@ def test_data_sets_convert(tmp_path, name):
     gt = CASES / name / json.loads((CASES / name / "case.json").read_text())["gt"]
     run("convert", "--gt", gt, "--to", "csv", "--out", tmp_path / "labels.csv")
     assert counts(boxlens.load(tmp_path / "labels.csv", CASES / name / "pred.csv")) == (3, 1, 1)
+
+
+@pytest.mark.parametrize("name", ["bdd100k", "createml", "hf-parquet", "ultralytics-ndjson"])
+def test_data_sets_can_be_reviewed(tmp_path, name):
+    task = task_of(CASES / name / json.loads((CASES / name / "case.json").read_text())["gt"], CASES / name / "pred.csv")
+    wrong, *others = corrected_rows(log_of(tmp_path, task))
+    fix_label(tmp_path, task, wrong)
+    assert corrected_rows(log_of(tmp_path, task)) == others

@@ -23,7 +23,7 @@ _STRING_OR_NON_FINITE = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"|(NaN|-?Infinity)'
 _ESCAPE_OR_LONE_SURROGATE = re.compile(
     rb"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
 )
-_FENCED_JSON = re.compile(rb"^```(?:json)?\s*?([\[{].*?)(?:```|\Z)", re.IGNORECASE | re.MULTILINE | re.DOTALL)
+_FENCED_JSON = re.compile(rb"^```(?:jsonl?|ndjson)?\s*?([\[{].*?)(?:```|\Z)", re.IGNORECASE | re.MULTILINE | re.DOTALL)
 _BATCH = 50_000
 _HEAD_BYTES = 65_536
 RECORD_SUFFIXES = (".jsonl", ".ndjson", ".parquet")
@@ -149,19 +149,15 @@ class Document:
 
     @cached_property
     def content(self) -> Any:
-        """All of it as plain values. JSON Lines and Parquet give a list of records."""
+        """All of it as plain values. JSON Lines and Parquet give a list of records, with None for a damaged line."""
         if self.file.suffix == ".parquet":
             return parquet_rows(self.file)
-        if self.file.suffix not in RECORD_SUFFIXES and not (self.is_json_object and self.is_json_lines):
+        if self.is_json_list or not (self.file.suffix in RECORD_SUFFIXES or self.is_json_lines):
             return self.json(object)
         self._mend()
-        records = []
-        for number, line in enumerate((self._quoted or self.utf8).splitlines(), 1):
-            try:
-                records += [msgspec.json.decode(line)] if line.strip() else []
-            except (msgspec.DecodeError, RecursionError):
-                raise InputError(f"{self.shown}, line {number}: expected one whole JSON record on each line.") from None
-        return records
+        records = [_decoded(line) for line in (self._quoted or self.utf8).splitlines() if line.strip()]
+        # If no line is a record, the whole may be one, or else the error says what is wrong.
+        return records if any(isinstance(each, dict) for each in records) or not records else [self.json(object)]
 
     @property
     def first_keys(self) -> list[str]:
@@ -202,6 +198,13 @@ class Document:
         for element in root.iter():
             element.tag = element.tag.rpartition("}")[2].lower()
         return root
+
+
+def _decoded(line: bytes) -> Any:
+    try:
+        return msgspec.json.decode(line.rstrip(b", \t"))
+    except (msgspec.DecodeError, RecursionError):
+        return None
 
 
 def _record(path: str) -> str:

@@ -1,6 +1,7 @@
 """Turn the records of any layout into raw annotations."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -19,6 +20,7 @@ from boxlens.io.readers.records.layout import Layout, Paths, first
 
 _SEQUENCE = ("videoName", "video_name", "video", "sequence")
 _FRAME = ("frameIndex", "frame_index", "frame_number", "frame_idx", "frame_id", "frame")
+_VIDEO_SUFFIX = re.compile(r"\.(mp4|m4v|mov|avi|mkv|webm|mpe?g|wmv|flv|mts|ts)$", re.IGNORECASE)
 _WIDTH = ("width", "image.width", "size.width", "image_width")
 _HEIGHT = ("height", "image.height", "size.height", "image_height")
 _CROWD = ("iscrowd", "is_crowd", "crowd")
@@ -133,7 +135,10 @@ class Extraction:
         # Darknet numbers still photos too.
         if name and not sequence and "frame_id" in record:
             frame = None
-        name = name or image_id or (f"{sequence}/{frame}" if sequence else str(frame))
+        sequence = sequence and _VIDEO_SUFFIX.sub("", sequence)
+        if not (name or image_id or sequence):
+            image_id = str(frame)
+        name = name or image_id or f"{sequence}/{frame}"
         if is_object:
             # Ultralytics' ids are file stems, so a name is the better guide.
             return ImageRef(name, id=image_id if name == image_id else None, sequence=sequence, frame=frame)
@@ -161,7 +166,7 @@ class Extraction:
         label = first(record, layout.label)
         if isinstance(label, bytes):
             label = label.decode(errors="replace")
-        if not isinstance(label, _SCALARS) or label != label or not clean_name(label):
+        if not isinstance(label, _SCALARS) or label != label or label == "NaN" or not clean_name(label):
             raise _OddRecordError("no class")
         fields, track = _fields(record, self._object_keys), None
         # Outside a video, BDD100K's id is only a serial number.
