@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 from types import SimpleNamespace
 
 import numpy as np
@@ -248,3 +249,23 @@ def test_data_sets_can_be_reviewed(tmp_path, name):
     wrong, *others = corrected_rows(log_of(tmp_path, task))
     fix_label(tmp_path, task, wrong)
     assert corrected_rows(log_of(tmp_path, task)) == others
+
+
+def test_only_results_for_yolo_labels_count_from_one(load):
+    pred = {"p.json": [{"image_id": "a", "file_name": "a.jpg", "category_id": 1, "score": 1, "bbox": [10, 10, 40, 40]}]}
+    yolo = {"a.txt": "0 0.15 0.3 0.2 0.4", "classes.txt": "cat\ndog", "a.jpg": photo()}
+    roboflow = {
+        "images": [{"id": 0, "file_name": "a.jpg"}],
+        "categories": [{"id": 0, "name": "pets"}, {"id": 1, "name": "cat"}],
+        "annotations": [{"image_id": 0, "category_id": 1, "bbox": [10, 10, 40, 40]}],
+    }
+    assert counts(load(yolo, pred)) == counts(load({"l.json": roboflow}, pred)) == (1, 0, 0)
+    assert counts(load(yolo, pred, pred_fix="keep-ids")) == (0, 1, 1)
+
+
+def test_a_decision_made_before_the_results_were_renumbered_is_kept(tmp_path):
+    """Version 0.1.0 took the cat's prediction for a dog, and the database holds a decision to relabel it so."""
+    shutil.copy(ROOT / "tests/features/review/schema-1-renumbered/reviews.sqlite", tmp_path)
+    case = CASES / "ultralytics-json-last-class-unpredicted"
+    log = log_of(tmp_path, task_of(case / "ds/labels/val", case / "predictions.json"))
+    assert corrected_rows(log) == [("a", "dog", 10, 10, 50, 50), ("a", "dog", 70, 70, 90, 90)]
