@@ -90,7 +90,7 @@ def test_names_from_python_outrank_a_list_among_the_files(read, names):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"gt_format": "kitti"}, ("--gt-format", "kitti", "coco")),
+        ({"gt_format": "kitty"}, ("--gt-format", "kitty", "coco")),
         ({"pred_box": "xywh"}, ("--pred-box", "xywh", "ltwh")),
         ({"pred_fix": "resized=640"}, ("resized=640", "resized=WxH")),
         ({"gt_names": "nowhere.txt"}, ("nowhere.txt", "cannot be read")),
