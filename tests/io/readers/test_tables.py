@@ -134,7 +134,7 @@ def test_a_guessed_box_mixes_a_score_with_pixels_only_as_a_last_resort(row, layo
         (HEADER + ROW + "a.jpg,cat,10,5,20,40,60", "line 3: expected 6 cells as in the header, found 7"),
         (HEADER + ROW + "\n\na.jpg,cat,10,20,40", "line 5: expected 6 cells as in the header, found 5"),
         (HEADER + ROW + "a.jpg,cat,10,20,40,#DIV/0!", 'line 3: expected a number, found "#DIV/0!"'),
-        (HEADER + ROW + "Total,,20,40,80,120", "line 3: expected a class"),
+        (HEADER + "Total,,20,40,80,120", "line 2: expected a class"),
         (HEADER + ROW + ",cat,10,20,40,60", "line 3: expected an image name"),
         (HEADER + 'a.jpg,cat,10,20,"1,040",60', "line 2: the comma in 1,040 may mark decimals or thousands"),
         (ROW + HEADER + ROW, "line 1: expected the header (line 2) above all rows"),

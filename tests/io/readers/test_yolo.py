@@ -83,7 +83,7 @@ def test_pose_rows_are_not_polygons(load, shape, points):
 
 def test_pose_rows_without_their_yaml_are_not_misread_in_silence(read):
     with refused("a.txt, line 1", "kpt_shape"):
-        read({"a.txt": f"{ROW} 0.1 0.1 2 0.9 0.9 2", **PHOTO})
+        read({"a.txt": f"{ROW} 0.1 0.1 2 0.9 0.9 2\n{ROW} 0.1 0.1 2", **PHOTO})
     rows_alike = "".join(f"{number}{ROW[1:]} 0.1 0.1 0.9 0.9 0.5 0.5\n" for number in range(4))
     only_warning(read({"a.txt": rows_alike, **PHOTO}), "read as a polygon", "kpt_shape")
 
