@@ -77,11 +77,15 @@ def upload_set_of(files):
     return UploadSet([File.in_memory(name, as_bytes(content)) for name, content in files.items()])
 
 
-def open_upload_set(upload_set):
+def open_upload_set(upload_set, **gt_options):
     """The runs that the Data page opens when nobody changes a role."""
     labels, runs = ([part for part in upload_set.parts if part.role in (role, BOTH)] for role in (LABELS, PREDICTIONS))
     return [
-        open_run(upload_set.source("gt", labels), upload_set.source("pred", [run]), upload_set.photos_beside(runs))
+        open_run(
+            upload_set.source("gt", labels).with_options(gt_options),
+            upload_set.source("pred", [run]),
+            upload_set.photos_beside(runs),
+        )
         for run in runs
     ]
 

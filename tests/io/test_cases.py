@@ -11,18 +11,24 @@ from tests.support import ROOT, SAMPLES, tp_fp_fn
 CASES = sorted(path.parent for path in (ROOT / "tests/cases").glob("*/case.json"))
 
 
+def flags_of(case):
+    return dict(zip(*[iter(case.get("args", []))] * 2, strict=True))
+
+
 def by_path(folder, case):
-    return boxlens.load(*(case[key] and folder / case[key] for key in ("gt", "pred", "images")))
+    paths = (case[key] and folder / case[key] for key in ("gt", "pred", "images"))
+    return boxlens.load(*paths, gt_box=flags_of(case).get("--gt-box"))
 
 
 def dropped(folder, case):
     paths = [path for path in sorted(folder.rglob("*")) if path.is_file() and path.name != "case.json"]
-    (run,) = open_upload_set(upload_set_of({path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}))
+    uploads = upload_set_of({path.relative_to(folder).as_posix(): path.read_bytes() for path in paths})
+    (run,) = open_upload_set(uploads, box=flags_of(case).get("--gt-box"))
     return run.data
 
 
 def test_no_case_is_lost():
-    assert len(CASES) == 77
+    assert len(CASES) == 92
 
 
 @pytest.mark.parametrize("opened", [by_path, dropped])
@@ -41,8 +47,8 @@ def test_case(folder, opened):
         assert words, message
         assert [word for word in words if word not in (message or "")] == [], message
         return
-    flags = dict(zip(*[iter(case.get("args", []))] * 2, strict=True))
-    result = boxlens.evaluate(data, conf=float(flags.pop("--conf", 0)))
+    flags = {flag: value for flag, value in flags_of(case).items() if flag != "--gt-box"}
+    result = boxlens.evaluate(data, conf=float(flags.pop("--conf", 0)), protocol=flags.pop("--protocol", "coco"))
     assert (tp_fp_fn(result), flags) == ((expect["tp"], expect["fp"], expect["fn"]), {})
     assert bool(data.warnings) == case.get("warns", False), data.warnings
     assert all(word in " ".join(data.warnings).lower() for word in case.get("says", []))

@@ -20,6 +20,15 @@ from boxlens.core.errors import InputError
 
 MAX_FILE_BYTES = 2 * 1024**3
 _PIECE = 1024**2
+_EXPORT = "Export its boxes as CSV or JSON."
+_BINARY_KINDS = {
+    b"PK\x03\x04": f"is a zip, a spreadsheet, or a file of PyTorch or NumPy. {_EXPORT} A zip's name must end in .zip.",
+    b"\xd0\xcf\x11\xe0": 'is an Office file. Save a spreadsheet as "CSV UTF-8".',
+    b"\x93NUMPY": f"is a NumPy array. {_EXPORT}",
+    b"\x1f\x8b": "is compressed with gzip. Unpack it first.",
+    **{bytes([0x80, protocol]): f"is a Python pickle, which is unsafe to open. {_EXPORT}" for protocol in range(2, 6)},
+}
+"""By their first bytes."""
 _READ_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
@@ -104,6 +113,10 @@ class File:
         return content
 
     def _not_text(self, content: bytes, offset: int) -> InputError:
+        if advice := next((text for start, text in _BINARY_KINDS.items() if content.startswith(start)), None):
+            return InputError(f"{self.shown}: {advice}")
+        if b"\0" in content[:_PIECE] and json.detect_encoding(content) == "utf-8":
+            return InputError(f"{self.shown}: is a binary file; expected boxes as JSON, XML, CSV or text.")
         line = content.count(b"\n", 0, offset) + 1
         return InputError(
             f"{self.shown}, line {line}: expected UTF-8 text. "

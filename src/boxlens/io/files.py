@@ -1,15 +1,18 @@
 """Listing the files of a folder or a zip. Nothing is ever unpacked to disk."""
 
+import io
 import os
+import re
 import zipfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import IO
 
 from boxlens.core.errors import InputError
-from boxlens.core.file import File, check_size, reading
+from boxlens.core.file import MAX_FILE_BYTES, File, check_size, reading
 
 MAX_FILES = 500_000
 MAX_UNZIPPED_BYTES = 50 * 1024**3
@@ -32,7 +35,19 @@ def files_at(path: str | os.PathLike[str]) -> list[File]:
             return sorted(_walk(root), key=lambda file: file.name)
         if not root.exists():
             raise InputError(f"{root}: no such file or folder.")
+        if root.is_fifo():
+            return unzipped([_piped(root)])
     return unzipped([File.on_disk(root)])
+
+
+def _piped(path: Path) -> File:
+    """A pipe can be read only once, and readers open a file several times."""
+    with path.open("rb") as stream:
+        content = io.BytesIO()
+        while content.tell() <= MAX_FILE_BYTES and (piece := stream.read(2**20)):
+            content.write(piece)
+    check_size(str(path), content.tell())
+    return replace(File.in_memory(path.name, content.getvalue()), shown=str(path))
 
 
 def unzipped(files: Iterable[File]) -> list[File]:
@@ -42,12 +57,12 @@ def unzipped(files: Iterable[File]) -> list[File]:
         if file.suffix == ".zip":
             found += _entries(file)
             _check_extent(f"{file.shown}, with the files before it", len(found), 0)
-        elif not _is_clutter(file.name):
+        elif not is_clutter(file.name):
             found.append(file)
     return sorted(found, key=lambda file: file.name)
 
 
-def _is_clutter(name: str) -> bool:
+def is_clutter(name: str) -> bool:
     return any(part in _CLUTTER or (part.startswith(".") and part != ".") for part in name.split("/"))
 
 
@@ -60,11 +75,11 @@ def _walk(root: Path) -> Iterator[File]:
             subfolders.clear()
             continue
         seen.add(real)
-        subfolders[:] = sorted(name for name in subfolders if not _is_clutter(name))
+        subfolders[:] = sorted(name for name in subfolders if not is_clutter(name))
         count += len(names)
         _check_extent(str(root), count, len(inside.parts))
         for name in names:
-            if not _is_clutter(name):
+            if not is_clutter(name):
                 file = File.on_disk(Path(folder, name), (inside / name).as_posix())
                 yield replace(file, listed_in=(root, file.name))
 
@@ -117,14 +132,23 @@ def _entries(archive_file: File) -> Iterator[File]:
         if name.startswith("/") or ".." in parts:
             raise InputError(f"{shown}: the entry {name} points outside the zip.")
         check_size(f"{shown}/{name}", entry.file_size)
-        if not _is_clutter(name):
+        if not is_clutter(name):
             listed_in = (archive_file.path, name) if archive_file.path else None
             yield File(name, f"{shown}/{name}", partial(archive.open, entry), listed_in=listed_in)
+
+
+def unflagged_entry(file: File) -> zipfile.ZipInfo | None:
+    """The zip entry of this file, if the zip does not say that its name is UTF-8."""
+    entry = next(iter(getattr(file.opener, "args", ())), None)
+    return entry if isinstance(entry, zipfile.ZipInfo) and not entry.flag_bits & _ZIP_UTF8_FLAG else None
 
 
 def _entry_name(entry: zipfile.ZipInfo) -> str:
     name = entry.filename
     if not entry.flag_bits & _ZIP_UTF8_FLAG:
         # macOS writes UTF-8 names without setting the flag, which zipfile then takes for code page 437.
-        name = name.encode("cp437", "replace").decode("utf-8", "backslashreplace").replace("\\x", "%")
+        with suppress(UnicodeError):
+            return name.encode("cp437").decode().replace("\\", "/")
+        # In Shift-JIS a character may end in the byte of a backslash, which would leave a hidden file called ".txt".
+        name = re.sub(r"(?<=[^\x00-\x7f])\\(?=\.)", "_", name)
     return name.replace("\\", "/")

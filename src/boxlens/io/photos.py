@@ -1,17 +1,24 @@
 """Photos of any mode and orientation, as upright RGB with none of their metadata."""
 
+import io
+import os
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from typing import IO
 
 import numpy as np
 from PIL import ExifTags, Image
+from PIL.PngImagePlugin import PngImageFile
 
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 
 SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif", ".avif")
+_UNSHOWN = {".heic": "HEIC", ".heif": "HEIC", ".jp2": "JPEG 2000", ".dng": "DNG"}
+UNSHOWN_SUFFIXES = tuple(_UNSHOWN)
+"""Of photos that people train on, and that boxlens cannot decode. Their names still pair."""
 MAX_PIXELS = 170_000_000
 MAX_PIXELS_WEBP_AVIF = 100_000_000
 """Their decoders hold several copies of a photo."""
@@ -27,6 +34,9 @@ _TO_UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 """By EXIF orientation."""
+_JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
+# EXIF data takes up to 64 KB.
+_PNG_TAIL_BYTES = 2**16 + 1024
 _STRIP_PIXELS = 2_000_000
 # Photos of more pixels are decoded one at a time, however many visitors ask for them.
 _LARGE_PIXELS = 30_000_000
@@ -37,14 +47,22 @@ warnings.simplefilter("ignore", Image.DecompressionBombWarning)
 
 
 def is_photo(file: File) -> bool:
-    return file.suffix in SUFFIXES
+    return file.suffix in SUFFIXES or file.suffix in _UNSHOWN
+
+
+def without_originals(photos: Sequence[File]) -> Sequence[File]:
+    """Leaves out a HEIC photo, or the like, that has been converted: one that can be shown has the same stem."""
+    if not (unshown := {photo for photo in photos if photo.name.lower().endswith(UNSHOWN_SUFFIXES)}):
+        return photos
+    stems = {photo.stem_path.rpartition("/")[2] for photo in photos if photo not in unshown}
+    return [photo for photo in photos if photo not in unshown or photo.stem_path.rpartition("/")[2] not in stems]
 
 
 @contextmanager
-def _opened(file: File) -> Iterator[Image.Image]:
+def _opened(file: File, for_pixels: bool = False) -> Iterator[Image.Image]:
     limit = MAX_PIXELS
     try:
-        with file.opener() as stream, Image.open(stream, formats=_FORMATS) as photo:
+        with file.opener() as stream, Image.open(_ended(stream) if for_pixels else stream, formats=_FORMATS) as photo:
             if photo.format in ("WEBP", "AVIF"):
                 limit = MAX_PIXELS_WEBP_AVIF
             if photo.width * photo.height > limit:
@@ -55,10 +73,29 @@ def _opened(file: File) -> Iterator[Image.Image]:
     except MemoryError:
         raise InputError(f"{file.shown}: there is not enough memory to show this photo.") from None
     except Exception as error:  # Pillow's decoders raise many types on damaged files.
+        if kind := _UNSHOWN.get(file.suffix):
+            raise InputError(f"{file.shown}: is a {kind} photo. Convert it to JPEG.") from error
         raise InputError(f"{file.shown}: is damaged, or not a photo ({', '.join(_FORMATS)}).") from error
 
 
+def _tail(stream: IO[bytes], length: int) -> bytes:
+    stream.seek(max(0, stream.seek(0, os.SEEK_END) - length))
+    return stream.read()
+
+
+def _ended(stream: IO[bytes]) -> IO[bytes]:
+    """Some cameras leave off a JPEG's end marker. Browsers show such a photo, but Pillow waits for more."""
+    lacks_end = stream.read(2) == _JPEG_START and _JPEG_END not in _tail(stream, 64)
+    stream.seek(0)
+    return io.BytesIO(stream.read() + _JPEG_END) if lacks_end else stream
+
+
 def _is_turned(photo: Image.Image) -> bool:
+    png = photo.fp if isinstance(photo, PngImageFile) and "exif" not in photo.info else None
+    if png and b"eXIf" in _tail(png, _PNG_TAIL_BYTES):
+        # The chunk may follow the pixels, and Pillow reaches it only by decoding them.
+        with _decoding_large:
+            photo.load()
     # The base class reads the header alone; PNG's own getexif decodes every pixel first. TIFF turns itself.
     return photo.format != "TIFF" and Image.Image.getexif(photo).get(ExifTags.Base.Orientation) in _QUARTER_TURNS
 
@@ -70,7 +107,7 @@ def upright_size(file: File) -> tuple[int, int]:
 
 def decode(file: File, longest_side: int) -> Image.Image:
     """The upright photo in RGB, no larger than `longest_side`. It has the file's pixels, and nothing else of it."""
-    with _opened(file) as photo:
+    with _opened(file, for_pixels=True) as photo:
         scale = min(1, longest_side / max(photo.size))
         photo.draft(None, (max(1, round(photo.width * scale)), max(1, round(photo.height * scale))))
         with _decoding_large if photo.width * photo.height > _LARGE_PIXELS else nullcontext():

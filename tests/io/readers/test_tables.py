@@ -165,3 +165,52 @@ def test_the_one_column_that_can_be_the_score_is_read_as_it(load):
     assert data.pred.score.tolist() == [0.25]
     data = load(*sides, pred_columns=load(*sides, pred_fix="as-written").notices[1].fix.value)
     assert (data.pred.score.tolist(), data.warnings) == ([0.25], [])
+
+
+@pytest.mark.parametrize("header", ["video,frame", "clip_name,frame_idx", "path,frame", "sequence,image"])
+def test_a_frame_pairs_only_within_its_video(load, header):
+    def table(*frames):
+        return {"a.csv": f"{header},label,x1,y1,x2,y2\n" + "".join(f"{frame},cat,1,2,30,40\n" for frame in frames)}
+
+    assert counts(load(table("a.mp4,1", "a.mp4,2", "b.mp4,2"), table("b.mp4,1", "b.mp4,2"))) == (1, 1, 2)
+
+
+def test_further_columns_tracks_and_frames_are_kept(read):
+    header = "video,frame,track_id,depth,code,label,x1,y1,x2,y2\n"
+    data = read({"a.csv": header + "v.mp4,4,9,1.5,007,cat,1,2,3,4\nv.mp4,4,,2,,cat,5,6,7,8"})
+    assert {name: column.tolist() for name, column in data.gt.fields.items()} == {
+        "depth": [1.5, 2],
+        "code": ["007", None],
+    }
+    assert (data.gt.track.tolist(), data.images[0].sequence, data.images[0].frame) == ([9, -1], "v", 4)
+
+
+def test_ultralytics_writes_the_box_as_a_dict(read):
+    table = "name,class,confidence,box\ncat,15,0.9,\"{'x1': 10.0, 'y1': 20.0, 'x2': 40.0, 'y2': 60.0}\""
+    data = read({"a.csv": table}, "pred")
+    assert (rows(data, "pred"), data.warnings) == ([("a", *CAT[1:], 0.9)], [])
+
+
+def test_a_row_without_a_class_is_left_out_aloud(read):
+    data = read({"a.csv": HEADER + ROW + "a.jpg,,20,40,80,120"})
+    assert rows(data) == [CAT]
+    assert only_warning(data, "1 row without a class", "line 3").unreadable
+
+
+def test_a_word_for_a_score_does_not_refuse_the_table(read):
+    table = {"a.csv": "confidence," + HEADER + f"0.5,{ROW}high,a.jpg,cat,1,2,3,4"}
+    assert (len(read(table).gt), read(table).warnings) == (2, [])
+    data = read(table, "pred")
+    assert rows(data, "pred") == [(*CAT, 0.5)]
+    assert '"high" at' in data.warnings[0]
+
+
+def test_a_very_long_unused_cell_is_no_obstacle(read):
+    assert rows(read({"a.csv": f"mask,{HEADER}{'1 ' * 200_000},{ROW}"})) == [CAT]
+
+
+def test_text_rows_that_start_with_their_image_are_asked_about(read):
+    files = {"a.txt": "a.jpg cat 10 20 40 60"}
+    with pytest.raises(AmbiguousInputError, match="--gt-format csv --gt-columns") as raised:
+        read(files)
+    assert rows(read(files, format_name="csv", columns=raised.value.choices[0][1]["columns"])) == [CAT]

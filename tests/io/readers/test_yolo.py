@@ -153,3 +153,18 @@ def test_errors(read, files, words):
 def test_a_roboflow_split_finds_the_yaml_above_it(folder_of, path):
     files = {"data.yaml": "names: [cat]", "valid/labels/a.txt": ROW, "valid/images/a.jpg": photo()}
     assert rows(boxlens.load(folder_of(files) / path, []))[0][1:] == ("cat", *BOX)
+
+
+@pytest.mark.parametrize(
+    ("side", "points"),
+    [("gt", "{x} 0.7 2 0 0 0"), ("gt", "{x} 0.7 {x} 0.75"), ("pred", "{x} 0.7 0.9 {x} 0.75 0.4 0.5")],
+)
+def test_evident_poses_are_read_without_their_yaml(read, side, points):
+    text = "".join(f"0 {x} 0.7 0.1 0.2 {points.format(x=x)}\n" for x in (0.5, 0.6, 0.7))
+    data = read({"a.txt": text, **PHOTO}, side)
+    assert rows(data, side)[0][2:] == (90, 60, 110, 80, *[0.5] * (side == "pred"))
+    only_warning(data, "read as poses", "2 keypoints")
+
+
+def test_track_ids_are_kept(read):
+    assert read({"a.txt": f"{ROW} 0.9 7\n{ROW} 0.8 3", **PHOTO}, "pred").pred.track.tolist() == [7, 3]

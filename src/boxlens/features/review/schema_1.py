@@ -17,7 +17,7 @@ def waiting_rows(database: sqlite3.Connection, task: ReviewTask, scope: str) -> 
         return []
     if not database.execute("SELECT 1 FROM schema_1_decisions").fetchone():
         return []
-    key = task.released_identity.key + f":{scope}" * bool(scope)
+    key = task.released.identity.key + f":{scope}" * bool(scope)
     return database.execute("SELECT * FROM schema_1_decisions WHERE labels = ? ORDER BY id", (key,)).fetchall()
 
 
@@ -30,9 +30,9 @@ def carry_over(database: sqlite3.Connection, task: ReviewTask, rows: Sequence[sq
 
 def _record(task: ReviewTask, row: sqlite3.Row, version: int) -> Record:
     size = tuple(json.loads(row["size"])) if row["size"] else None
-    label_row = None if row["label"] is None else int(task.released_identity.row[row["label"]])
+    label_row = None if row["label"] is None else int(task.released.identity.row[row["label"]])
     if label_row is None:
-        image = task.image_named(_unguarded(row["image"], task.image_names), size)
+        image = task.image_named(_unguarded(task.released.image_name(row["image"]), task.image_names), size)
     else:
         image = task.index.image_of(label_row)
 

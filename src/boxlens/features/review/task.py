@@ -19,7 +19,7 @@ from boxlens.features.review import pooling
 from boxlens.features.review.agreement import Agreement
 from boxlens.features.review.anchors import LabelIndex
 from boxlens.features.review.fingerprint import Fingerprint, fingerprint_of
-from boxlens.features.review.identity import Identity, released_identity
+from boxlens.features.review.released_lines import ReleasedReading
 from boxlens.features.review.suspects import Shape, Subject, Suspect, SuspectKind
 from boxlens.io.loading import Run
 from boxlens.io.pairing.image_names import pair_by_name
@@ -78,8 +78,8 @@ class ReviewTask:
         return own, other if other and other.digest != own.digest else None
 
     @cached_property
-    def released_identity(self) -> Identity:
-        return released_identity(self.labels)
+    def released(self) -> ReleasedReading:
+        return ReleasedReading(self.labels)
 
     @property
     def image_names(self) -> Container[str]:

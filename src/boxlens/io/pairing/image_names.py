@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from boxlens.core.wording import listed
-from boxlens.io.photos import SUFFIXES
+from boxlens.io.photos import SUFFIXES, UNSHOWN_SUFFIXES
 from boxlens.io.raw_annotations import ImageRef
 
 # Folder names that pairing ignores: data sets keep an image's photo in one of them and its labels in another.
-_MIRRORS = {"", ".", "..", "images", "labels", "annotations", "jpegimages"}
+_MIRRORS = {"", ".", "..", "images", "labels", "annotations", "jpegimages", "img1"}
 _EXPORT_MARKS = re.compile(r"^[0-9a-f]{8}(-|__)|_(jpe?g|png|bmp|webp)\.rf\.\w+$", re.IGNORECASE)
 
 Parts = tuple[str, ...]
@@ -23,6 +23,11 @@ def split_suffix(name: str) -> tuple[str, str]:
     return (stem, suffix.lower()) if dot + suffix.lower() in SUFFIXES else (name, "")
 
 
+def _stem(name: str) -> str:
+    """Also without the extension of a photo that cannot be shown. Stored hashes rest on `split_suffix` as it is."""
+    return name.rpartition(".")[0] if name.lower().endswith(UNSHOWN_SUFFIXES) else split_suffix(name)[0]
+
+
 def file_names(image_names: Iterable[str], suffix: str) -> Iterator[str]:
     """A distinct relative path ending in `suffix` for each image name.
 
@@ -30,7 +35,7 @@ def file_names(image_names: Iterable[str], suffix: str) -> Iterator[str]:
     """
     used = set()
     for image in image_names:
-        parts = (re.sub(r'[<>:"|?*]', "_", part).strip(". ") for part in re.split(r"[\\/]", split_suffix(image)[0]))
+        parts = (re.sub(r'[<>:"|?*]', "_", part).strip(". ") for part in re.split(r"[\\/]", _stem(image)))
         stem = "/".join(part.encode()[:200].decode(errors="ignore") for part in parts if part) or "image"
         name, number = stem + suffix, 1
         while name.casefold() in used:
@@ -42,7 +47,7 @@ def file_names(image_names: Iterable[str], suffix: str) -> Iterator[str]:
 
 def _parts(name: str) -> Parts:
     *folders, base = name.replace("\\", "/").split("/")
-    return (*(folder for folder in folders if folder.lower() not in _MIRRORS), split_suffix(base)[0])
+    return (*(folder for folder in folders if folder.lower() not in _MIRRORS), _stem(base))
 
 
 def _name(ref: ImageRef) -> Parts:
@@ -90,10 +95,17 @@ def pair_by_name(refs: Sequence[ImageRef], targets: Sequence[ImageRef]) -> Pairi
         targets: The images to pair them with.
     """
     pairing, ambiguous = Pairing(), set[int]()
+    shared = {_video(ref) for ref in refs if ref.sequence} & {_video(ref) for ref in targets if ref.sequence}
+
+    def spelled(spell: Spelling, ref: ImageRef) -> Parts:
+        """A frame of a video that both sides have pairs only within that video."""
+        parts = spell(ref)
+        return (*parts[:-1], f"{_video(ref)}/{parts[-1]}") if shared and parts and _video(ref) in shared else parts
+
     for spell_ref, spell_target in _ATTEMPTS:
         if len(pairing.partner) == min(len(refs), len(targets)):
             break
-        left, right = [spell_ref(ref) for ref in refs], [spell_target(ref) for ref in targets]
+        left, right = [spelled(spell_ref, ref) for ref in refs], [spelled(spell_target, ref) for ref in targets]
         for depth in range(min(max(map(len, left)), max(map(len, right))), 0, -1):
             taken, by_end = set(pairing.partner.values()), _by_end(right, depth)
             for end, ref_group in _by_end(left, depth).items():
@@ -109,6 +121,10 @@ def pair_by_name(refs: Sequence[ImageRef], targets: Sequence[ImageRef]) -> Pairi
                         _pair_by_suffix(pairing, {r: refs[r] for r in free_refs}, {t: targets[t] for t in free_targets})
                     )
     return pairing
+
+
+def _video(ref: ImageRef) -> str:
+    return (ref.sequence or "").replace("\\", "/").rpartition("/")[2]
 
 
 def _by_end(paths: list[Parts], depth: int) -> dict[Parts, list[int]]:

@@ -17,7 +17,7 @@ from boxlens.core.notices import Notice
 from boxlens.core.wording import listed, number_of
 from boxlens.io.pairing.image_names import Pairing, pair_by_name
 from boxlens.io.parsing.splits import split_in
-from boxlens.io.photos import upright_size
+from boxlens.io.photos import upright_size, without_originals
 from boxlens.io.private_paths import without_folders
 from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name
 from boxlens.io.readers.registry import format_of
@@ -78,7 +78,7 @@ def pair_images(
         elif (gt_ref := refs[partner[index]]).size is None or gt_ref.alias is None:
             refs[partner[index]] = replace(gt_ref, size=gt_ref.size or ref.size, alias=gt_ref.alias or ref.name)
         pred_position.append(partner.get(index, len(refs) - 1))
-    photo_of = _pair_photos(refs, photos, notices)
+    photo_of = _pair_photos(refs, without_originals(photos), notices)
 
     # With one file an image, a photo without a file is a background.
     backgrounds = format_of(gt).file_per_image and bool(gt.images)

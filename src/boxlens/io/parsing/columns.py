@@ -11,7 +11,11 @@ from boxlens.io.photos import SUFFIXES
 # How headers spell each kind of column, most specific first, in lower case and without punctuation.
 _SPELLINGS = {
     "image": "filename imagename imagepath imagefile imgname imgpath filepath image img file path photo picture",
-    "image_id": "imageid imgid frame frameid",
+    "image_id": "imageid imgid",
+    "frame": "frame frameid frameindex frameidx framenumber framenum frameno",
+    "video": "video videoname videoid videopath videofile clip clipname clipid sequence sequencename sequenceid seq",
+    "patient": "patientid",
+    "track": "trackid trackerid track",
     "label": "labelname classname categoryname label class category name cls classid categoryid labelid",
     "score": "score confidence conf confidencescore probability prob",
     "left": "xmin left x1 xtl minx xleft",
@@ -40,13 +44,15 @@ _BOXES: dict[tuple[str, ...], Convention | None] = {
     ("x", "y", "width", "height"): None,
     ("bbox",): None,
 }
+_OPTIONAL = ("video", "patient", "track")
 _MAKESENSE = {"labelname", "bboxx", "bboxy", "bboxwidth", "bboxheight"}
 _MOST_LAYOUTS = 3
 _MOST_COLUMNS = 30
+_LONGEST_NAME = 200
 
 
 def _plain(cell: str) -> str:
-    return re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", cell.replace("İ", "I").replace("ı", "i").lower())
+    return re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", cell[:_LONGEST_NAME].replace("İ", "I").replace("ı", "i").lower())
 
 
 class Header:
@@ -73,8 +79,10 @@ class Header:
         for meaning in ("width", "height"):
             unused = [i for i in self.candidates[meaning] if i not in self.box and plain[i] == names[i]]
             self.candidates[f"image_{meaning}"] += unused
-        chosen = [columns[0] for columns in self.candidates.values() if columns]
+        chosen = [columns[0] for meaning, columns in self.candidates.items() if columns and meaning not in _OPTIONAL]
         self.repeated = [cells[i] for i in chosen if plain.count(plain[i]) > 1]
+        self.names = names
+        """In lower case and without punctuation."""
         self.has_more_corners = "x3" in names
         self.holds_fractions = {"imageid", "labelname"} <= set(plain) or {"filename", "width", "class"} <= set(plain)
 

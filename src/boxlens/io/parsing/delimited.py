@@ -14,6 +14,8 @@ from boxlens.io.parsing.numbers import NUMBER
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 30
+# The limit is one for the whole process. At its default, a mask or an embedding in an unused cell refuses the table.
+csv.field_size_limit(2**31 - 1)
 Row = tuple[int, list[str]]
 """A line number and the cells."""
 
@@ -76,7 +78,7 @@ def _likely_delimiter(document: Document) -> str:
     def numbers_found(delimiter: str) -> int:
         return sum(_count_numbers(cells) for _, cells in islice(_rows(document, delimiter), _HEADER_WITHIN))
 
-    return max(_DELIMITERS, key=numbers_found)
+    return max(_DELIMITERS + " ", key=numbers_found)
 
 
 def _require_closed_quotes(document: Document, rows: Sequence[Row], delimiter: str) -> None:

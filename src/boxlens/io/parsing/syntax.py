@@ -6,11 +6,12 @@ from typing import Literal
 from boxlens.io.parsing.delimited import find_header
 from boxlens.io.parsing.document import RECORD_SUFFIXES, Document
 from boxlens.io.parsing.numbers import trailing_numbers
+from boxlens.io.parsing.row_layouts import has_known_layout
 
 Syntax = Literal["xml", "json", "table", "lines"]
 
 
-def syntax_of(document: Document) -> Syntax:
+def syntax_of(document: Document, as_table: bool = False) -> Syntax:
     suffix = document.file.suffix
     # Parquet holds the same records as JSON Lines.
     if suffix in RECORD_SUFFIXES:
@@ -19,7 +20,8 @@ def syntax_of(document: Document) -> Syntax:
         return "xml"
     if suffix == ".json" or document.starts_with(rb'\{\s*"|\[\s*[{\]]'):
         return "json"
-    return "table" if suffix in (".csv", ".tsv") or _is_table(document) else "lines"
+    is_table = suffix in (".csv", ".tsv") or _is_table(document)
+    return "table" if is_table and (as_table or not has_known_layout(document)) else "lines"
 
 
 def _is_table(document: Document) -> bool:

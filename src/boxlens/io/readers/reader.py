@@ -24,6 +24,10 @@ class Format:
     """What `recognises` looks for, for the message about a file that no reader recognises."""
     file_per_image: bool = False
     """Each image has its own file, so a photo without a label file is a background image."""
+    file_per_class: bool = False
+    """Each class has its own file, and a folder of them is one run."""
+    usual_classes: tuple[str, ...] | None = None
+    """For a format whose class ids count from 1: their names in labels that come with no class list."""
     lists_images: bool = False
     """Its files list every image that was labelled, so nothing is known of any other."""
     fixed_notation: bool = True

@@ -58,10 +58,19 @@ def read_source(
         raw = _read_files(
             replace(source, keypoints=(class_list and class_list.keypoints) or keypoints), wanted, progress
         )
+    if (usual := format_of(raw).usual_classes) is not None and not isinstance(source.names, Mapping):
+        return replace(raw, names=_counted_from_1(class_list, usual if source.role == "gt" else ()))
     # A COCO file's own categories win over a class list that was only found beside it.
     if class_list and (source.names or not raw.names):
         raw = replace(raw, names=class_list.names)
     return raw
+
+
+def _counted_from_1(class_list: ClassList | None, usual: Sequence[str]) -> Mapping[str, str]:
+    # VisDrone's full list starts with its ignored regions, which are its id 0.
+    if class_list and class_list.names.get("0", "ignored").lower().startswith("ignored"):
+        return class_list.names
+    return {str(number): name for number, name in enumerate(class_list.names.values() if class_list else usual, 1)}
 
 
 def _as_second_set(source: AnnotationSource, progress: Progress) -> RawAnnotations:
@@ -92,7 +101,7 @@ def _read_files(source: AnnotationSource, wanted: Reader | None, progress: Progr
         progress(number / len(files))
         document = Document(file)
         try:
-            found = wanted if wanted and len(files) == 1 else recognise(document)
+            found = wanted if wanted and len(files) == 1 else recognise(document, source)
             if isinstance(found, FileReader) and found.syntax == "json" and len(files) > 1 and is_blank(document):
                 blanks.append((document, found))
             elif isinstance(found, FileReader):

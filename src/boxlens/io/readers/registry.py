@@ -8,6 +8,7 @@ from boxlens.io.raw_annotations import RawAnnotations
 from boxlens.io.readers import coco, cvat, in_memory, label_studio, labelme, table, text, voc, yolo
 from boxlens.io.readers.reader import FileReader, FolderReader, Format, Reader
 from boxlens.io.readers.records.readers import READERS as RECORD_READERS
+from boxlens.io.readers.rows import READERS as ROW_READERS
 from boxlens.io.source import AnnotationSource
 
 READERS: list[Reader] = [
@@ -17,8 +18,9 @@ READERS: list[Reader] = [
     label_studio.READER,
     labelme.READER,
     *RECORD_READERS,
-    # They are tried in this order. The last three take any lines or any table, so a new reader goes above them.
+    # They are tried in this order. Those below take any lines or any table, so a new reader goes above them.
     yolo.READER,
+    *ROW_READERS,
     text.READER,
     table.READER,
 ]
@@ -47,14 +49,15 @@ def requested_reader(source: AnnotationSource) -> Reader | None:
     return by_name.get(source.format or "")
 
 
-def recognise(document: Document) -> FileReader | tuple[FolderReader, ...]:
+def recognise(document: Document, source: AnnotationSource | None = None) -> FileReader | tuple[FolderReader, ...]:
     """The reader of this file, or the readers to choose from once all such files are known.
 
+    Where `source` says that it is a table, a file without a header is not taken for MOT or the like.
     Raises `UnrecognisedError` for a well-formed file of no known format, and `InputError` for a damaged one.
     """
     if advice := UNSUPPORTED_SUFFIXES.get(document.file.suffix):
         raise UnrecognisedError(f"{document.shown}: {advice}")
-    syntax = syntax_of(document)
+    syntax = syntax_of(document, as_table=bool(source and (source.columns or source.format == "csv")))
     offered = [reader for reader in READERS if reader.syntax in (syntax, None)]
     # Layouts are asked first: they share keys with COCO, whose reader also takes JSON Lines for damaged JSON.
     for reader in sorted(offered, key=lambda reader: reader not in RECORD_READERS):

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
@@ -10,11 +12,14 @@ from boxlens.core.arrays import Flags, Floats, Ints
 from boxlens.core.errors import AmbiguousInputError, InputError
 from boxlens.core.geometry import CONVENTIONS, Convention, to_xyxy
 from boxlens.core.notices import Fix, Notice
-from boxlens.core.wording import listed, quoted
+from boxlens.core.table import Column
+from boxlens.core.wording import listed, number_of, quoted
 from boxlens.io.parsing.columns import Header, are_numbers, are_photo_names, guess_layouts
 from boxlens.io.parsing.delimited import Grid, Row, split
 from boxlens.io.parsing.document import Document, UnrecognisedError
-from boxlens.io.parsing.numbers import look_like_fractions, parse_numbers
+from boxlens.io.parsing.fields import field_column, track_column
+from boxlens.io.parsing.frames import are_videos, images_in_videos
+from boxlens.io.parsing.numbers import NUMBER, look_like_fractions, parse_numbers
 from boxlens.io.raw_annotations import (
     ImageRef,
     RawAnnotations,
@@ -31,6 +36,8 @@ _EXAMPLE = "image,label,score,x1,y1,x2,y2"
 _MOST_CHOICES = 6
 # Open Images writes -1 for "unknown".
 _UNSET = re.compile(r"|(0|-1)([.,]0+)?|false|no|n|none|null|nan?|n/a|-", re.IGNORECASE)
+_NEVER_THE_CLASS = ("source", "split", "note", "notes", "comment", "comments")
+_KEY_AND_VALUE = re.compile(r"""["']?(\w+)["']?\s*:\s*([^\s,{}]+)""")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +59,13 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
 
 def read_with_cells(document: Document, source: AnnotationSource) -> tuple[RawAnnotations, Cells]:
     grid = split(document)
-    names = _column_names(document, source, grid)
+    names = column_names(document, source, grid)
     header = Header(names)
     if not header.box or header.has_more_corners:
         raise InputError(f"{document.shown}: expected four box columns, as in {_EXAMPLE}; found {','.join(names)}.")
     if header.repeated:
         raise InputError(f"{document.shown}: the column {quoted(header.repeated[0])} occurs twice; expected one.")
-    if not (convention := source.box or header.convention):
+    if not (convention := source.box or header.convention or _convention_of_keys(header, grid.rows)):
         box = ", ".join(names[column] for column in header.box)
         raise AmbiguousInputError(
             f"{document.shown}: the header ({box}) does not say how the boxes are written.",
@@ -89,7 +96,7 @@ READER = FileReader(
 )
 
 
-def _column_names(document: Document, source: AnnotationSource, grid: Grid) -> list[str]:
+def column_names(document: Document, source: AnnotationSource, grid: Grid) -> list[str]:
     """Without a header that it knows, the reader takes nothing for granted unless one layout alone fits."""
     if source.columns:
         return source.columns.split(",")
@@ -117,6 +124,25 @@ def _column_names(document: Document, source: AnnotationSource, grid: Grid) -> l
     )
 
 
+def _convention_of_keys(header: Header, rows: Sequence[Row]) -> Convention | None:
+    """Ultralytics writes each box into one cell, as {'x1': 10, 'y1': 20, ...}."""
+    column = header.box[0]
+    keyed = (cells[column] for _, cells in rows if len(cells) > column and cells[column].startswith("{"))
+    return Header([key for key, _ in _KEY_AND_VALUE.findall(next(keyed, ""))]).convention
+
+
+@lru_cache
+def _box_positions(keys: tuple[str, ...]) -> Sequence[int]:
+    return range(len(keys)) if (header := Header(keys)).has_more_corners else header.box
+
+
+def _numbers_in(cell: str) -> list[str]:
+    if cell.startswith("{") and (items := _KEY_AND_VALUE.findall(cell)):
+        keys, values = zip(*items, strict=True)
+        return [values[position] for position in _box_positions(keys)]
+    return re.findall(r"[^\s,;\[\]()]+", cell) or [""] * 4
+
+
 class _Table:
     def __init__(
         self, document: Document, source: AnnotationSource, header: Header, names: list[str], rows: list[Row]
@@ -126,6 +152,7 @@ class _Table:
         self._rows = [cells for _, cells in rows]
         if any(len(cells) != len(names) for cells in self._rows):
             self._even_out_rows()
+        self._notices: list[Notice] = []
         self.image_column = self._find_image_column()
         self.label_column = self._find_label_column()
 
@@ -135,7 +162,12 @@ class _Table:
         images, image = self._images(None if _are_box_sizes(sizes, boxes, convention) else sizes)
         labels = self._labels()
         # A row with an image and nothing else says that the image has no boxes.
-        rows = np.flatnonzero(~np.isnan(boxes).all(axis=1) | np.array([*map(str.strip, labels)], bool))
+        has_box, has_class = ~np.isnan(boxes).all(axis=1), np.array([*map(str.strip, labels)], bool)
+        rows = np.flatnonzero(has_class if has_class.any() else has_box)
+        if len(classless := np.flatnonzero(has_box & ~has_class)):
+            text = f"Left out {number_of(len(classless), 'row')} without a class, the first at "
+            self._notices.append(Notice(f"{text}{self._place(classless[0])}.", unreadable=True))
+        track = None if (column := self._header.column("track")) is None else track_column(self._cells(column))
         shown, lines = self._document.shown, np.array(self._lines)[rows]
         raw = new_annotations(
             "csv",
@@ -155,7 +187,9 @@ class _Table:
             class_kind="either",
             fractions=self._header.holds_fractions and look_like_fractions(raw.numbers),
             anonymous=self.image_column is None,
-            notices=(*self._one_image_notice(), *self._score_notices()),
+            track=None if track is None else track[rows],
+            fields={name: values[rows] for name, values in self._fields(track is not None, raw.has_scores).items()},
+            notices=(*self._notices, *self._one_image_notice(), *self._score_notices()),
         )
         return raw, rows
 
@@ -175,9 +209,12 @@ class _Table:
 
     def _find_image_column(self) -> int | None:
         """By its name; or else, whatever it is called, the one that holds names of photos."""
-        named = (*self._header.candidates["image"], *self._header.candidates["image_id"])
+        candidates = self._header.candidates
+        numbered = [column for column in candidates["frame"] if self._header.names[column] in ("frame", "frameid")]
+        named = (*candidates["image"], *candidates["image_id"], *numbered)
         by_content = (column for column in range(len(self._names)) if are_photo_names(self._cells(column)))
-        return named[0] if named else next(by_content, None)
+        last_resorts = (*candidates["frame"], *candidates["patient"])
+        return next(chain(named, by_content, last_resorts), None)
 
     def _find_label_column(self) -> int | None:
         columns = [column for column in self._header.candidates["label"] if column != self.image_column]
@@ -188,12 +225,32 @@ class _Table:
     def _unused_columns(self) -> list[int]:
         """Named columns that no role took."""
         used = {column for role, columns in self._header.candidates.items() if role != "label" for column in columns}
+        if self.image_column is None:
+            used -= {*self._header.candidates["video"]}
         used |= {column for column in self._header.candidates["label"] if are_numbers(self._cells(column))}
         return [
             column
             for column, name in enumerate(self._names)
             if name.strip(" -") and column not in (*used, self.image_column, self.label_column)
         ]
+
+    def _fields(self, has_tracks: bool, has_scores: bool) -> dict[str, Column]:
+        """Every named column that is kept in no other way."""
+        roles = ["frame", "video", "image_width", "image_height", "crowd", "difficult", "ignore"]
+        roles += ["track"] * has_tracks + ["score"] * has_scores
+        taken = {self.image_column, self.label_column, *self._header.box, *map(self._header.column, roles)}
+        return {
+            clean_name(name): field_column(self._cells(column))
+            for column, name in enumerate(self._names)
+            if name.strip(" -") and column not in taken
+        }
+
+    def _may_be_classes(self, column: int) -> bool:
+        name = self._header.names[column]
+        on_boxes = {cells[column].strip() for cells in self._rows if cells[self._header.box[0]].strip()}
+        are_measures = are_numbers([*on_boxes]) and any(re.search(r"[.,]\d*[1-9]", cell) for cell in on_boxes)
+        # Kaggle's tables say with a target of 1 or 0 whether a row has a box.
+        return not (name in _NEVER_THE_CLASS or are_measures or (name == "target" and on_boxes == {"1"}))
 
     def _one_image_notice(self) -> tuple[Notice, ...]:
         if self.image_column is not None:
@@ -225,7 +282,7 @@ class _Table:
     def _labels(self) -> list[str]:
         if self.label_column is not None:
             return self._cells(self.label_column)
-        if others := self._unused_columns():
+        if others := [*filter(self._may_be_classes, self._unused_columns())]:
             others.sort(key=lambda column: are_numbers(self._cells(column)))
             raise AmbiguousInputError(
                 f"{self._document.shown}: expected a class column called label, class or name; found "
@@ -254,35 +311,67 @@ class _Table:
         count = len(self._rows)
         others = (self._cells(self._header.column(role)) for role in ("score", "image_width", "image_height"))
         cells = [cell or "nan" for column in (*self._box_cells(), *others) for cell in column]
-        values = parse_numbers(cells, lambda index: self._place(index % count)).reshape(7, count).T
+        try:
+            values = parse_numbers(cells, lambda index: self._place(index % count))
+        except InputError:
+            cells[4 * count : 5 * count] = self._without_words(cells[4 * count : 5 * count])
+            values = parse_numbers(cells, lambda index: self._place(index % count))
+        values = values.reshape(7, count).T
         return values[:, :4], values[:, 4], values[:, 5:]
+
+    def _without_words(self, scores: list[str]) -> list[str]:
+        """A word such as "high" or "manual" is no score. Labels need none."""
+        words = {cell for cell in set(scores) if re.search(r"[^\W\d]", cell) and not NUMBER.fullmatch(cell.strip())}
+        rows = [row for row, cell in enumerate(scores) if cell in words]
+        if rows and self._source.role == "pred":
+            first = f"{quoted(scores[rows[0]])} at {self._place(rows[0])}"
+            self._notices.append(Notice(f"The score is a word in {number_of(len(rows), 'row')}, such as {first}."))
+        return ["nan" if cell in words else cell for cell in scores]
 
     def _box_cells(self) -> list[Sequence[str]]:
         if len(self._header.box) == 4:
             return [self._cells(column) for column in self._header.box]
-        boxes = [re.findall(r"[^\s,;\[\]()]+", cell) or [""] * 4 for cell in self._cells(self._header.box[0])]
+        boxes = [_numbers_in(cell) for cell in self._cells(self._header.box[0])]
         for row, box in enumerate(boxes):
             if len(box) != 4:
                 raise InputError(f"{self._place(row)}: expected four numbers in the box, found {len(box)}.")
         return [[box[corner] for box in boxes] for corner in range(4)]
 
     def _images(self, sizes: Floats | None) -> tuple[list[ImageRef], Ints]:
-        column = self.image_column
-        written, index = indexed(self._cells(column))
-        names, merged = indexed(clean_name(self._document.file.stem_path if column is None else n) for n in written)
-        image = merged[index]
-        if "" in names:
-            raise InputError(f"{self._place(int(np.argmax(image == names.index(''))))}: expected an image name.")
-        size_of = np.full((len(names), 2), np.nan)
+        refs, image = self._named_images()
+        if nameless := [index for index, ref in enumerate(refs) if not ref.name]:
+            raise InputError(f"{self._place(int(np.argmax(image == nameless[0])))}: expected an image name.")
+        size_of = np.full((len(refs), 2), np.nan)
         if sizes is not None:
             # Any of an image's rows may state its size.
             np.fmax.at(size_of, image, sizes)
-        are_ids = column in self._header.candidates["image_id"]
-        refs = [
-            ImageRef(name, stated_size(*size), name if are_ids else None)
-            for name, size in zip(names, size_of.tolist(), strict=True)
-        ]
-        return refs, image
+        are_ids = self.image_column in (*self._header.candidates["image_id"], *self._header.candidates["frame"])
+        return [
+            ImageRef(
+                ref.name,
+                stated_size(*size),
+                ref.name if are_ids and not (ref.sequence and ref.name.startswith(f"{ref.sequence}/")) else None,
+                sequence=ref.sequence,
+                frame=ref.frame,
+            )
+            for ref, size in zip(refs, size_of.tolist(), strict=True)
+        ], image
+
+    def _named_images(self) -> tuple[list[ImageRef], Ints]:
+        column, video, frame = self.image_column, self._header.column("video"), self._header.column("frame")
+        cells = self._cells(column)
+        if column is None or (video is None and frame is None):
+            written, index = indexed(cells)
+            stem = self._document.file.stem_path
+            names, merged = indexed(clean_name(stem if column is None else name) for name in written)
+            return [*map(ImageRef, names)], merged[index]
+        videos, frames = self._cells(video), self._cells(frame)
+        if column == frame:
+            return images_in_videos(frames, videos, frames, len(set(videos)) > 1 or len(self._source.files) > 1)
+        names_repeat_with_videos = video is not None and len({*zip(cells, videos, strict=True)}) > len(set(cells))
+        if not names_repeat_with_videos and are_videos(cells, frames):
+            return images_in_videos(frames, cells, frames, name_the_video=True)
+        return images_in_videos(cells, videos, frames, name_the_video=False)
 
 
 def _are_box_sizes(sizes: Floats, boxes: Floats, convention: Convention) -> bool:

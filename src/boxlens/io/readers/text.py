@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from boxlens.core.errors import AmbiguousInputError
 from boxlens.io.parsing.document import Document
 from boxlens.io.parsing.lines import Lines
 from boxlens.io.parsing.numbers import NUMBER, trailing_numbers
+from boxlens.io.photos import SUFFIXES, UNSHOWN_SUFFIXES
 from boxlens.io.raw_annotations import RawAnnotations, new_annotations
 from boxlens.io.readers.reader import FolderReader
 from boxlens.io.source import AnnotationSource
@@ -18,6 +20,7 @@ _UNSCORED = "a class and four numbers (class left top right bottom)"
 
 def read(documents: Sequence[Document], source: AnnotationSource) -> RawAnnotations:
     lines = Lines(documents)
+    _refuse_image_names(lines, source)
     # Class names may hold spaces, so rows are read from the right.
     difficult = [words[-1].lower() == "difficult" for words in lines.words]
     rows = [words[:-1] if flag else words for words, flag in zip(lines.words, difficult, strict=True)]
@@ -57,6 +60,28 @@ def read(documents: Sequence[Document], source: AnnotationSource) -> RawAnnotati
         difficult=np.array(difficult, bool),
     )
     return replace(raw, class_kind="either")
+
+
+def _refuse_image_names(lines: Lines, source: AnnotationSource) -> None:
+    """Rows that start with their photo are a table. Read here, the photo would become part of the class."""
+    suffixes = (*SUFFIXES, *UNSHOWN_SUFFIXES)
+    if source.is_as_written or not lines.words or not all(row[0].lower().endswith(suffixes) for row in lines.words):
+        return
+    words = lines.words[0]
+    box = "x1,y1,x2,y2"
+    headers = {
+        5: [f"image,{box}"],
+        6: [f"image,label,{box}", f"image,{box},label", f"image,score,{box}"],
+        7: [f"image,label,score,{box}", f"image,label,{box},score", f"image,{box},score,label"],
+    }.get(len(words))
+    if not headers:
+        raise lines.error(0, "a class first, not an image. For many images in one file, use a table with a header")
+    raise AmbiguousInputError(
+        f"{lines.place(0)}: the rows start with an image ({words[0]}), but no header says what follows it.",
+        f"Add one, or pass {source.flag('format')} csv {source.flag('columns')} {headers[0]}.",
+        source.role,
+        [(header.replace(",", ", "), {"format": "csv", "columns": header}) for header in headers],
+    )
 
 
 def _is_fraction(word: str) -> bool:

@@ -8,7 +8,8 @@ import numpy as np
 
 from boxlens.core.arrays import Floats, Ints
 from boxlens.core.geometry import from_xyxy
-from boxlens.core.notices import Fix, Notice
+from boxlens.core.notices import AS_WRITTEN, Fix, Notice
+from boxlens.core.wording import number_of
 from boxlens.io.parsing.document import Document
 from boxlens.io.parsing.lines import Lines
 from boxlens.io.parsing.numbers import NUMBER
@@ -40,6 +41,11 @@ def read(documents: Sequence[Document], source: AnnotationSource) -> RawAnnotati
     values = lines.numbers([words[1:] for words in lines.words])
     lengths = np.array([len(words) - 1 for words in lines.words], np.intp)
     starts = np.cumsum(lengths) - lengths
+    notices: tuple[Notice, ...] = ()
+    if not keypoints and not source.is_as_written and (keypoints := _evident_keypoints(values, lengths, source)):
+        text = f"{source.shown}: the rows were read as poses, each a box and {number_of(keypoints[0], 'keypoint')}."
+        as_polygons = Fix("Read them as polygons", (source.role,), AS_WRITTEN)
+        notices += (Notice(f"{text} A data.yaml with kpt_shape would say so.", as_polygons),)
     if keypoints:
         shape_lengths = _pose_lengths(lines, lengths, keypoints)
     else:
@@ -53,14 +59,19 @@ def read(documents: Sequence[Document], source: AnnotationSource) -> RawAnnotati
             raise lines.error(row, "a box or a polygon in fractions (pose rows need kpt_shape in data.yaml)")
         numbers[row] = from_xyxy(around_points(points.tolist(), lines.place(row)), "cxcywh")
     score = np.where(lengths > shape_lengths, values[starts + np.minimum(shape_lengths, lengths - 1)], np.nan)
-    notices = _pose_notice(source, lengths[polygons])
+    notices += _pose_notice(source, lengths[polygons])
     if source.role == "pred" and "percent" not in source.fixes and _are_track_ids(score):
         score = np.full_like(score, np.nan)
         text = f"{source.shown}: the number after each box is whole, so it was taken for a track id and not a score."
         notices += (Notice(text, Fix("Read it as a score in percent", ("pred",), "percent")),)
     class_ids = (words[0] for words in lines.words)
     raw = new_annotations("yolo", "cxcywh", lines.images, lines.image, class_ids, numbers, lines.place, score)
-    return replace(raw, fractions=True, class_kind="ids", notices=notices, outlines=bool((shape_lengths > 4).any()))
+    last = values[starts + lengths - 1]
+    has_track = (lengths == shape_lengths + 1 + np.isfinite(score)) & (np.abs(last) < 1e15)
+    has_track[has_track] = last[has_track] % 1 == 0
+    track = np.where(has_track, last, -1).astype(np.int64) if has_track.any() else None
+    outlines = bool((shape_lengths > 4).any())
+    return replace(raw, fractions=True, class_kind="ids", notices=notices, outlines=outlines, track=track)
 
 
 def _has_track_ids(lines: Lines, lengths: Ints, last: Floats, source: AnnotationSource) -> bool:
@@ -80,6 +91,28 @@ def _are_track_ids(after_box: Floats) -> bool:
     return bool((found > 1).any() and not (found % 1).any())
 
 
+def _evident_keypoints(values: Floats, lengths: Ints, source: AnnotationSource) -> tuple[int, int] | None:
+    """The keypoint shape, if all rows are equally long and make sense only as a box and the points in it."""
+    if not len(lengths) or lengths[0] < 6 or np.ptp(lengths) or not (np.abs(values) < 1e6).all():
+        return None
+    rows = values.reshape(len(lengths), -1)
+    centre, size = rows[:, None, :2], rows[:, None, 2:4]
+    # In a polygon, the third and fourth numbers are one more point, and lie with the others.
+    size_is_no_point = len(rows) >= 3 and (np.abs(size - centre) > 0.6 * size).any(axis=2).mean() > 0.5
+    for scores in (1, 0) if source.role == "pred" else (0,):
+        for values_per_point in (3, 2):
+            count, rest = divmod(rows.shape[1] - 4 - scores, values_per_point)
+            if rest or not count:
+                continue
+            points = rows[:, 4 : rows.shape[1] - scores].reshape(len(rows), count, values_per_point)
+            places, flags = points[..., :2], points[..., 2:]
+            inside = (np.abs(places - centre) <= 0.6 * size).all(axis=2) | (places == 0).all(axis=2)
+            are_visibilities = np.isin(flags, (0, 1, 2)).all() and (flags == 2).any() and (places <= 1.5).all()
+            if are_visibilities or (size_is_no_point and inside.mean() > 0.9 and (points <= 1.5).all()):
+                return count, values_per_point
+    return None
+
+
 def _pose_lengths(lines: Lines, lengths: Ints, keypoints: tuple[int, int]) -> Ints:
     points, values_per_point = keypoints
     # A model adds a confidence to each point even where the labels have only x and y.
@@ -87,6 +120,8 @@ def _pose_lengths(lines: Lines, lengths: Ints, keypoints: tuple[int, int]) -> In
     shape_lengths = np.zeros_like(lengths)
     for option in options:
         shape_lengths[(lengths >= option) & (lengths <= option + 2)] = option
+    # With one keypoint, a score after x and y makes the row as long as a confidence for the point would.
+    shape_lengths[lengths == options[1] + 1] = options[1]
     if not shape_lengths.all():
         raise lines.error(int(np.argmin(shape_lengths)), f"a class, a box and {points} keypoints")
     return shape_lengths

@@ -92,8 +92,8 @@ class UploadSet:
             child, nested, _ = _inside(file.name, folder).partition("/")
             if nested:
                 below[posixpath.join(folder, child)].append(file)
-            elif self._probes[file].one_image:
-                here[self._probes[file]].append(file)
+            elif (probe := self._probes[file]).one_image or (probe.format and probe.format.file_per_class):
+                here[probe].append(file)
             else:
                 yield FileGroup(file.name, folder, (file,), problem=self._probes[file].problem)
         for group in here.values():

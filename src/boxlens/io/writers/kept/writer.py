@@ -110,7 +110,7 @@ class KeptWriter:
         files, found = box_files(self.run.pred.files), []
         for document in map(Document, files):
             with suppress(UnrecognisedError):
-                if len(files) == 1 or recognise(document) is format_of(self._raw):
+                if len(files) == 1 or recognise(document, self.run.pred) is format_of(self._raw):
                     found.append(document)
         return found
 

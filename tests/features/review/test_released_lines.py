@@ -1,0 +1,34 @@
+import shutil
+
+import pytest
+
+from boxlens.features.review.changes import changes
+from tests.features.review.released_lines_inputs import INPUTS
+from tests.features.review.support import FIXTURE, alone, log_of
+from tests.io.support import write
+
+BOX = (140, 30, 190, 90)
+AS_TABLE = {"format_name": "csv", "columns": "image,label,x1,y1,x2,y2"}
+
+
+@pytest.mark.parametrize(
+    ("name", "box", "image", "drawn_on"),
+    [
+        ("path-and-frame.csv", BOX, "clip/3", "clip.mp4"),
+        ("two-videos.csv", BOX, "b/1", "1"),
+        ("one-video.csv", BOX, "7", "7"),
+        ("frame-index.csv", BOX, "2", "frame-index"),
+        ("image-first.txt", BOX, "b.jpg", "image-first"),
+        ("poses.txt", (750, 750, 850, 850), "poses", "poses"),
+        ("code-page.zip", BOX, "Käse", "Käse"),
+        ("shift-jis.zip", BOX, "zoo", "zoo"),
+    ],
+)
+def test_decisions_on_files_that_now_read_differently_are_shown(tmp_path, name, box, image, drawn_on):
+    """One label was deleted, and one drawn. An image that has become several cannot say where the drawn one goes."""
+    shutil.copyfile(FIXTURE.with_name("schema-1-lines") / "reviews.sqlite", tmp_path / "reviews.sqlite")
+    task = alone(write(tmp_path / "files", {name: INPUTS[name]}) / name, **AS_TABLE if "first" in name else {})
+    deleted, drawn = sorted(changes(log_of(tmp_path, task)), key=lambda change: change.old is None)
+    assert (deleted.old.box, deleted.decision.suspect.image.name) == (pytest.approx(box), image)
+    assert deleted.status == "applied"
+    assert (drawn.decision.suspect.image.name, drawn.decision.fix.box) == (drawn_on, (1, 2, 3, 4))
