@@ -28,6 +28,8 @@ def test_a_jpeg_may_lack_its_end_marker():
     Image.fromarray(np.random.default_rng(0).integers(0, 255, (64, 64, 3), np.uint8)).save(stream, "JPEG")
     whole, cut = (decode(File.in_memory("a.jpg", stream.getvalue()[:end]), 64) for end in (None, -2))
     assert cut.tobytes() == whole.tobytes()
+    with refused("a.jpg: is damaged"):
+        decode(File.in_memory("a.jpg", stream.getvalue()[:-500]), 64)
 
 
 def test_a_heic_photo_gives_way_to_its_conversion(load):

@@ -87,7 +87,19 @@ def _ended(stream: IO[bytes]) -> IO[bytes]:
     """Some cameras leave off a JPEG's end marker. Browsers show such a photo, but Pillow waits for more."""
     lacks_end = stream.read(2) == _JPEG_START and _JPEG_END not in _tail(stream, 64)
     stream.seek(0)
-    return io.BytesIO(stream.read() + _JPEG_END) if lacks_end else stream
+    if not lacks_end:
+        return stream
+    content = stream.read()
+    # If pixels are missing too, the decoder takes whatever follows for them.
+    if len({_preview(content + filler * 64 + _JPEG_END) for filler in (b"\x00", b"\xaa")}) > 1:
+        raise EOFError
+    return io.BytesIO(content + _JPEG_END)
+
+
+def _preview(jpeg: bytes) -> bytes:
+    with Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as photo, _decoding_large:
+        photo.draft(None, (1, 1))
+        return photo.tobytes()
 
 
 def _is_turned(photo: Image.Image) -> bool:

@@ -40,6 +40,8 @@ def test_a_prediction_of_class_0_is_no_region(read):
         '"3","7","10","20","30","40","1","1","0.5"',
         "3,7,10,20,30,40,1,4.48,5.5,0",
         "3,7,10,20,30,40,1,1,0,2",
+        "sep=,\nStreet survey,,,,,,,,\n3,7,10,20,30,40,1,1,0.5",
+        ",".join(f"{number:.18e}" for number in (3, 7, 10, 20, 30, 40, 1, 1, 0.5)),
     ],
 )
 @pytest.mark.parametrize("name", ["gt.txt", "gt.csv"])
@@ -56,7 +58,7 @@ def test_mot_sequences_pair_by_name_and_find_their_photos(load):
 
 
 def test_a_class_list_beside_mot_counts_from_1(read):
-    assert read({"gt/gt.txt": "1,1,10,20,30,40,1,1,1", "gt/classes.txt": "cat\ndog"}).classes == ("cat",)
+    assert read({"gt/gt.txt": "1,1,10,20,30,40,1,1,1", "gt/labels.txt": "cat\ndog"}).classes == ("cat",)
 
 
 def test_named_columns_win_over_a_known_layout(read):
@@ -69,6 +71,13 @@ def test_named_columns_win_over_a_known_layout(read):
 def test_automl_has_two_corners_or_four(read, split, corners):
     data = read({"a.csv": f"{split}a.jpg,cat,{corners}", "a.jpg": photo()})
     assert (rows(data), data.warnings) == ([("a.jpg", "cat", *BOX)], [])
+
+
+def test_an_odd_automl_row_is_left_out_aloud(read):
+    table = "a.jpg,cat,0.05,0.2,,,0.2,0.6,,\n" * 3 + "a.jpg,,0.1,0.1,,,0.2,0.2,,\na.jpg,cat,,0.1,,,0.2,0.2,,"
+    data = read({"a.csv": table, "a.jpg": photo()})
+    assert (len(data.gt), data.classes) == (3, ("cat",))
+    assert [notice.text[-7:] for notice in data.notices if notice.unreadable] == ["line 4.", "line 5."]
 
 
 def test_the_devkit_takes_the_class_from_the_files_name(read):

@@ -175,6 +175,11 @@ def test_a_frame_pairs_only_within_its_video(load, header):
     assert counts(load(table("a.mp4,1", "a.mp4,2", "b.mp4,2"), table("b.mp4,1", "b.mp4,2"))) == (1, 1, 2)
 
 
+@pytest.mark.parametrize("frame", ["3", "3.0", "3.000e+00"])
+def test_a_frame_number_may_be_written_as_a_float(read, frame):
+    assert read({"a.csv": f"path,frame,label,x1,y1,x2,y2\nv.mp4,{frame},cat,1,2,3,4"}).images[0].name == "v/3"
+
+
 def test_further_columns_tracks_and_frames_are_kept(read):
     header = "video,frame,track_id,depth,code,label,x1,y1,x2,y2\n"
     data = read({"a.csv": header + "v.mp4,4,9,1.5,007,cat,1,2,3,4\nv.mp4,4,,2,,cat,5,6,7,8"})

@@ -168,3 +168,8 @@ def test_evident_poses_are_read_without_their_yaml(read, side, points):
 
 def test_track_ids_are_kept(read):
     assert read({"a.txt": f"{ROW} 0.9 7\n{ROW} 0.8 3", **PHOTO}, "pred").pred.track.tolist() == [7, 3]
+
+
+def test_a_score_and_a_track_id_inside_the_box_are_no_keypoint(read):
+    data = read({"a.txt": "".join(f"0 0.7{n} 0.6 0.4 0.8 0.9 1\n" for n in range(3)), **PHOTO}, "pred")
+    assert (data.pred.score.tolist(), data.warnings) == ([0.9] * 3, [])

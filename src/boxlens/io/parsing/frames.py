@@ -9,11 +9,20 @@ from boxlens.core.arrays import Ints
 from boxlens.io.raw_annotations import ImageRef, clean_name, indexed
 
 _VIDEO = re.compile(r"\.(mp4|m4v|mov|avi|mkv|webm|mpe?g|wmv|flv|mts|ts)$", re.IGNORECASE)
-_WHOLE = re.compile(r"(-?[0-9]{1,15})([.,]0+)?")
 
 
 def whole_number(cell: str) -> int | None:
-    return int(match[1]) if (match := _WHOLE.fullmatch(cell.strip())) else None
+    """Also as pandas, NumPy and spreadsheets write one: 3.0, 3.00e+00 or 3,0."""
+    try:
+        number = float(cell.replace(",", "."))
+    except ValueError:
+        return None
+    return int(number) if number.is_integer() and abs(number) < 1e15 and "_" not in cell else None
+
+
+def _image_name(name: str, frame: str) -> str:
+    is_respelled = name == frame and not (name.isascii() and name.isdigit())
+    return str(number) if is_respelled and (number := whole_number(name)) is not None else clean_name(name)
 
 
 def are_videos(names: Sequence[str], frames: Sequence[str]) -> bool:
@@ -36,7 +45,7 @@ def images_in_videos(
         name_the_video: Put the video before every name. Otherwise that is done only if names repeat between videos.
     """
     written, index = indexed(zip(names, videos, frames, strict=True))
-    keys = [(clean_name(name), _VIDEO.sub("", clean_name(video))) for name, video, _ in written]
+    keys = [(_image_name(name, frame), _VIDEO.sub("", clean_name(video))) for name, video, frame in written]
     frame_of = {key: whole_number(frame) for key, (_, _, frame) in zip(keys, written, strict=True)}
     distinct, merged = indexed(keys)
     name_the_video |= len({name for name, _ in distinct}) < len(distinct)

@@ -5,21 +5,19 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import dropwhile
 
 from boxlens.io.parsing.document import Document
+from boxlens.io.parsing.frames import whole_number
 from boxlens.io.parsing.numbers import NUMBER
 
 _SAMPLE = 5
-_ZEROS = r"([.,]0+(e\+0+)?)?"
+_WHOLE_KINDS = {"whole": range(-1, 10**15), "unset": range(-1, 0), "level": range(-1, 4), "few": range(12)}
 _KINDS = {
     "": NUMBER.pattern,
     "text": r".+",
     "word": r".*[^\W\de].*",
-    "whole": rf"-?\d+{_ZEROS}",
-    "unset": rf"-1{_ZEROS}",
-    "level": rf"(-1|[0-3]){_ZEROS}",
-    "few": rf"(\d|1[01]){_ZEROS}",
-    "share": rf"-1{_ZEROS}|1{_ZEROS}|0([.,]\d*)?|[.,]\d+|\d([.,]\d+)?e-\d+",
+    "share": r"(-?1([.,]0*)?|0([.,]\d*)?|[.,]\d+)(e\+0+)?|\d([.,]\d+)?e-\d+",
     "blank": rf"|{NUMBER.pattern}",
     "split": r"|train(ing)?|validat(e|ion)|test|unassigned",
     "photo": r".+\.(jpe?g|png|gif|bmp|ico|webp|tiff?)",
@@ -28,7 +26,7 @@ _KINDS = {
 
 @dataclass(frozen=True)
 class Layout:
-    """Columns as `name:kind`, where the kind is a key of `_KINDS`, and a number if it is left out.
+    """Columns as `name:kind`, where the kind is a key of `_KINDS` or `_WHOLE_KINDS`, and a number if it is left out.
 
     The names that `readers.rows` knows get their meaning, "-" is skipped, and any other becomes a field.
     """
@@ -40,8 +38,8 @@ class Layout:
         return [column.partition(":")[0] for column in self.columns.split()]
 
     @cached_property
-    def _patterns(self) -> list[re.Pattern[str]]:
-        return [re.compile(_KINDS[column.partition(":")[2]], re.IGNORECASE) for column in self.columns.split()]
+    def _kinds(self) -> list[str]:
+        return [column.partition(":")[2] for column in self.columns.split()]
 
     def cells(self, written: list[str]) -> list[str] | None:
         """One for each column, or None for a row of another length."""
@@ -59,7 +57,13 @@ class Layout:
 
     def fits(self, written: list[str]) -> bool:
         cells = self.cells(written)
-        return cells is not None and all(map(re.Pattern.fullmatch, self._patterns, cells))
+        return cells is not None and all(map(_is_of_kind, cells, self._kinds))
+
+
+def _is_of_kind(cell: str, kind: str) -> bool:
+    if kind in _WHOLE_KINDS:
+        return (number := whole_number(cell)) is not None and number in _WHOLE_KINDS[kind]
+    return re.fullmatch(_KINDS[kind], cell, re.IGNORECASE) is not None
 
 
 _KITTI = (
@@ -84,7 +88,7 @@ VOC_RESULTS = (Layout("image:text score left top right bottom"),)
 
 def cells_of(line: str) -> list[str]:
     """Split at semicolons, tabs, commas or spaces. Where spaces separate the cells, a comma is a decimal one."""
-    delimiter = next((mark for mark in ";\t" if mark in line), None)
+    delimiter = next((mark for mark in ";\t" if line.count(mark) >= 5), None)
     if not delimiter and line.count(",") >= 5 and (len(line.split()) < 6 or ", " in line):
         delimiter = ","
     if not delimiter:
@@ -94,9 +98,14 @@ def cells_of(line: str) -> list[str]:
 
 
 def rows_of(text: str) -> list[tuple[int, list[str]]]:
-    """The number and the cells of each line that is neither blank nor a comment."""
+    """The number and the cells of each line that is not blank, a comment, a Markdown fence or a title."""
     lines = enumerate(text.splitlines(), 1)
-    return [(number, cells) for number, line in lines if line[:1] != "#" and any(cells := cells_of(line))]
+    rows = [(number, cells) for number, line in lines if line[:1] not in "#`" and any(cells := cells_of(line))]
+    return [*dropwhile(lambda row: _is_title(row[1]), rows)] or rows
+
+
+def _is_title(cells: list[str]) -> bool:
+    return sum(map(bool, cells)) < 3 and not any(_is_of_kind(cell, "photo") for cell in cells)
 
 
 def first_rows(document: Document) -> list[list[str]]:

@@ -15,7 +15,7 @@ from boxlens.io.parsing.numbers import look_like_fractions
 from boxlens.io.parsing.splits import split_in
 from boxlens.io.raw_annotations import AnnotationsBuilder, RawAnnotations, joined
 from boxlens.io.readers import coco, in_memory
-from boxlens.io.readers.companions import box_files, class_list_files
+from boxlens.io.readers.companions import box_files, class_list_files, is_companion
 from boxlens.io.readers.reader import FileReader, FolderReader, Reader
 from boxlens.io.readers.records.readers import READERS as RECORD_READERS
 from boxlens.io.readers.records.readers import is_blank
@@ -59,6 +59,9 @@ def read_source(
             replace(source, keypoints=(class_list and class_list.keypoints) or keypoints), wanted, progress
         )
     if (usual := format_of(raw).usual_classes) is not None and not isinstance(source.names, Mapping):
+        # CVAT's MOT export lists its classes in labels.txt.
+        lists = (file for file in source.files if file.basename == "labels.txt" and is_companion(file))
+        class_list = class_list or next(map(read_class_list, lists), None)
         return replace(raw, names=_counted_from_1(class_list, usual if source.role == "gt" else ()))
     # A COCO file's own categories win over a class list that was only found beside it.
     if class_list and (source.names or not raw.names):

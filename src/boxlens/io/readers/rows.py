@@ -22,6 +22,7 @@ from boxlens.io.parsing.numbers import parse_numbers
 from boxlens.io.parsing.row_layouts import Layout, first_rows, layout_of, rows_of
 from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name, indexed, new_annotations
 from boxlens.io.readers.reader import FolderReader
+from boxlens.io.readers.table import classless_notice
 from boxlens.io.source import AnnotationSource
 
 _NOT_FIELDS = "image frame track split class score left top right bottom width height x2 y2 x4 y4 -"
@@ -152,7 +153,8 @@ def _read(rules: _Rules, documents: Sequence[Document], source: AnnotationSource
     boxes, score = numbers[:, :4], numbers[:, 4]
     if "x2" in rows.columns:
         corners = np.hstack([boxes, rows.numbers(["x2", "y2", "x4", "y4"])]).reshape(-1, 4, 2)
-        boxes = np.hstack([np.fmin.reduce(corners, axis=1), np.fmax.reduce(corners, axis=1)])
+        around = np.hstack([np.fmin.reduce(corners, axis=1), np.fmax.reduce(corners, axis=1)])
+        boxes = np.where(np.isnan(boxes), np.nan, around)
     (images, image), classes = rules.images(rows), rules.classes(rows)
     regions = np.array([name.lower() == rules.region for name in classes], bool)
     if rules.score_is_flag and source.role == "gt":
@@ -162,7 +164,14 @@ def _read(rules: _Rules, documents: Sequence[Document], source: AnnotationSource
     has_scores = source.role == "pred" and not (score == -1).all()
     convention: Convention = "ltwh" if has_sizes else "xyxy"
     raw = new_annotations(
-        rules.name, convention, images, image, classes, boxes, rows.places(), score if has_scores else None
+        rules.name,
+        convention,
+        images,
+        image,
+        (name or "-" for name in classes),
+        boxes,
+        rows.places(),
+        score if has_scores else None,
     )
     raw = replace(
         raw,
@@ -172,9 +181,26 @@ def _read(rules: _Rules, documents: Sequence[Document], source: AnnotationSource
         track=track_column(rows["track"]),
         fields={name: field_column(cells) for name, cells in rows.columns.items() if name not in _NOT_FIELDS.split()},
     )
+    if not (has_class := np.array([*map(bool, classes)], bool)).all():
+        raw, regions = _only(raw, has_class), regions[has_class]
     if source.role != "gt" or not regions.any():
         return raw
     return replace(raw, crowd=regions) if regions.all() else _with_regions(raw, regions, source)
+
+
+def _only(raw: RawAnnotations, has_class: Flags) -> RawAnnotations:
+    """A row with neither a class nor a box says that its image has no boxes."""
+    lost = np.flatnonzero(~has_class & ~np.isnan(raw.numbers).all(axis=1))
+    kept, place = np.flatnonzero(has_class), raw.place
+    used, class_index = np.unique(raw.class_index[kept], return_inverse=True)
+    return replace(
+        raw[kept],
+        classes=[raw.classes[index] for index in used.tolist()],
+        class_index=class_index,
+        row=np.arange(len(kept)),
+        place=lambda row: place(int(kept[row])),
+        notices=(classless_notice(len(lost), place(int(lost[0]))),) if len(lost) else (),
+    )
 
 
 def _with_regions(raw: RawAnnotations, regions: Flags, source: AnnotationSource) -> RawAnnotations:

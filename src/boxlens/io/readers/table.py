@@ -124,6 +124,10 @@ def column_names(document: Document, source: AnnotationSource, grid: Grid) -> li
     )
 
 
+def classless_notice(count: int, first_place: str) -> Notice:
+    return Notice(f"Left out {number_of(count, 'row')} without a class, the first at {first_place}.", unreadable=True)
+
+
 def _convention_of_keys(header: Header, rows: Sequence[Row]) -> Convention | None:
     """Ultralytics writes each box into one cell, as {'x1': 10, 'y1': 20, ...}."""
     column = header.box[0]
@@ -165,8 +169,7 @@ class _Table:
         has_box, has_class = ~np.isnan(boxes).all(axis=1), np.array([*map(str.strip, labels)], bool)
         rows = np.flatnonzero(has_class if has_class.any() else has_box)
         if len(classless := np.flatnonzero(has_box & ~has_class)):
-            text = f"Left out {number_of(len(classless), 'row')} without a class, the first at "
-            self._notices.append(Notice(f"{text}{self._place(classless[0])}.", unreadable=True))
+            self._notices.append(classless_notice(len(classless), self._place(classless[0])))
         track = None if (column := self._header.column("track")) is None else track_column(self._cells(column))
         shown, lines = self._document.shown, np.array(self._lines)[rows]
         raw = new_annotations(

@@ -96,6 +96,8 @@ def _evident_keypoints(values: Floats, lengths: Ints, source: AnnotationSource) 
     if not len(lengths) or lengths[0] < 6 or np.ptp(lengths) or not (np.abs(values) < 1e6).all():
         return None
     rows = values.reshape(len(lengths), -1)
+    if rows.shape[1] == 6 and not (rows[:, -1] % 1).any():
+        return None  # A box, a score and a track id.
     centre, size = rows[:, None, :2], rows[:, None, 2:4]
     # In a polygon, the third and fourth numbers are one more point, and lie with the others.
     size_is_no_point = len(rows) >= 3 and (np.abs(size - centre) > 0.6 * size).any(axis=2).mean() > 0.5
