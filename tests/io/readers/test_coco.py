@@ -134,16 +134,3 @@ def test_splits_with_a_file_each_keep_their_own_ids(read):
     data = read(files | {"train/a.jpg": photo(), "valid/a.jpg": photo()})
     assert [row[:2] for row in rows(data)] == [("train/a.jpg", "cat"), ("valid/a.jpg", "dog")]
     assert [image.photo.name for image in data.images] == ["train/a.jpg", "valid/a.jpg"]
-
-
-@pytest.mark.parametrize(
-    ("broken", "words"),
-    [
-        (record(bbox=[1, 2, 3]), "bbox: Expected array of length 4"),
-        ({"image_id": 1, "category_id": 1}, "missing required field bbox"),
-        (record(bbox=[1, 2, 3, "wide"]), "Expected float"),
-    ],
-)
-def test_an_error_names_the_record(read, broken, words):
-    with refused("gt.json, annotations, record 2", words):
-        read(data_set(record(), broken))

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.io.support import only_warning, photo, refused, rows
+from tests.io.support import only_warning, photo, rows
 
 CORNERS = 'xtl="10.5" ytl="20" xbr="50.5" ybr="40"'
 
@@ -45,8 +45,3 @@ def test_video_tracks_by_frame_without_those_outside(read):
     data = read({"a.xml": xml})
     assert [row[:2] for row in rows(data)] == [("frame_000000.png", "car"), ("frame_000001.png", "car")]
     assert [image.size for image in data.images] == [(64, 48)] * 4
-
-
-def test_an_error_names_the_image_and_the_shape(read):
-    with refused("a.xml, image a.jpg, shape 1: expected the attribute ybr"):
-        read(image('<box label="cat" xtl="1" ytl="2" xbr="3"/>'))

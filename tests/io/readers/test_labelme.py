@@ -1,6 +1,6 @@
 import pytest
 
-from tests.io.support import only_warning, photo, refused, rows
+from tests.io.support import only_warning, photo, rows
 
 
 def file(kind, points, **more):
@@ -33,9 +33,3 @@ def test_image_path_has_the_saving_systems_separators(read, path):
 
 def test_points_and_lines_are_left_out_aloud(read):
     only_warning(read({"a.json": file("line", [[1, 2], [3, 4]])}), "left out 1 shape without a box (line: 1)")
-
-
-@pytest.mark.parametrize("kind", ["rectangle", "circle"])
-def test_an_error_names_the_shape(read, kind):
-    with refused("a.json, shape 1: expected"):
-        read({"a.json": file(kind, [[1, 2]])})

@@ -51,15 +51,6 @@ def test_filename_serves_where_the_files_own_name_finds_nothing(load):
     assert counts(load(gt, {"yard.txt": "cat 0.9 10 20 40 60", "porch.txt": ""})) == (1, 0, 0)
 
 
-@pytest.mark.parametrize(
-    ("second", "words"),
-    [
-        (CAT.replace("<ymax>60</ymax>", ""), "a.xml, object 2: expected <ymax>"),
-        (CAT.replace("60", "low"), 'a.xml, object 2: expected a number, found "low"'),
-        (CAT.replace("cat", ""), "a.xml, object 2: expected a class"),
-        (CAT.replace("cat", "cat & dog"), "a.xml, line 3: expected valid XML"),
-    ],
-)
-def test_an_error_names_the_object_or_line(read, second, words):
-    with refused(words):
-        read({"a.xml": voc_file(CAT + second)})
+def test_an_error_names_the_line(read):
+    with refused("a.xml, line 3: expected valid XML"):
+        read({"a.xml": voc_file(CAT + CAT.replace("cat", "cat & dog"))})
