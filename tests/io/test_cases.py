@@ -28,7 +28,7 @@ def dropped(folder, case):
 
 
 def test_no_case_is_lost():
-    assert len(CASES) == 92
+    assert len(CASES) == 110
 
 
 @pytest.mark.parametrize("opened", [by_path, dropped])
@@ -50,7 +50,9 @@ def test_case(folder, opened):
     flags = {flag: value for flag, value in flags_of(case).items() if flag != "--gt-box"}
     result = boxlens.evaluate(data, conf=float(flags.pop("--conf", 0)), protocol=flags.pop("--protocol", "coco"))
     assert (tp_fp_fn(result), flags) == ((expect["tp"], expect["fp"], expect["fn"]), {})
-    assert bool(data.warnings) == case.get("warns", False), data.warnings
+    # The Data page lists a dropped file that it skips beside the others, not among the warnings.
+    warns = case.get("warns", False) and not (opened is dropped and case.get("skips_a_file"))
+    assert bool(data.warnings) == warns, data.warnings
     assert all(word in " ".join(data.warnings).lower() for word in case.get("says", []))
 
 

@@ -16,7 +16,7 @@ from boxlens.core.errors import AmbiguousInputError, InputError
 from boxlens.core.geometry import Convention
 from boxlens.core.notices import Notice, Question
 from boxlens.core.table import object_column
-from boxlens.core.wording import listed, number_of
+from boxlens.io.left_out import left_out, summed
 
 MAX_NAME_LENGTH = 1000
 Key = TypeVar("Key", bound=Hashable)
@@ -231,9 +231,7 @@ class AnnotationsBuilder:
             raw = replace(raw, fields=fields)
         if not self.skipped:
             return raw
-        kinds = listed(f"{kind}: {number}" for kind, number in self.skipped.most_common())
-        text = f"{shown}: left out {number_of(self.skipped.total(), 'shape')} without a box ({kinds})."
-        return replace(raw, notices=(Notice(text),))
+        return replace(raw, notices=(left_out(shown, "without a box", self.skipped, ""),))
 
 
 def joined(parts: Sequence[RawAnnotations], shown: str) -> RawAnnotations:
@@ -275,7 +273,7 @@ def joined(parts: Sequence[RawAnnotations], shown: str) -> RawAnnotations:
         names=parts[0].names if same_class_list else {name: name for part in parts for name in part.names.values()},
         place=lambda row: parts[part_of[row]].place(int(row - starts[part_of[row]])),
         has_scores=any(part.has_scores for part in parts),
-        notices=tuple(notice for part in parts for notice in part.notices),
+        notices=summed((notice for part in parts for notice in part.notices), shown),
         questions=tuple(question for part in parts for question in part.questions),
         anonymous=False,
     )

@@ -28,6 +28,8 @@ class AnnotationSource:
     """The class list: a file, or class names by class id."""
     columns: str | None = None
     fixes: tuple[str, ...] = ()
+    as_released: bool = False
+    """Read as version 0.1.0 did, misreadings included, since the decisions that it stored name labels that way."""
     as_labels: bool = False
     """The role is "pred", but the files are a second set of labels to compare with the first."""
     is_shared: bool = False

@@ -54,5 +54,9 @@ def _applied(
             if tuple(new.xyxy[index]) != shape.box:
                 new.xyxy[index] = shape.box
                 new.area[index] = new.size_area[index] = geometry.area(shape.box)
+                # A box that was drawn anew is upright, and the old outline no longer fits it.
+                for column, none in ((new.corners, np.nan), (new.mask, None)):
+                    if column is not None:
+                        column[index] = none
     rows = np.flatnonzero(keep)
     return new[rows[np.argsort(new.image[rows], kind="stable")]], classes

@@ -32,9 +32,10 @@ def _record(task: ReviewTask, row: sqlite3.Row, version: int) -> Record:
     size = tuple(json.loads(row["size"])) if row["size"] else None
     label_row = None if row["label"] is None else int(task.released.identity.row[row["label"]])
     if label_row is None:
-        image = task.image_named(_unguarded(task.released.image_name(row["image"]), task.image_names), size)
+        name = _unguarded(row["image"], task.image_names)
+        image = task.released.renamed_image(name) or task.image_named(name, size)
     else:
-        image = task.index.image_of(label_row)
+        image = task.released.index.image_of(label_row)
 
     def shape(stored: str | None) -> Shape | None:
         if stored is None:
@@ -45,7 +46,7 @@ def _record(task: ReviewTask, row: sqlite3.Row, version: int) -> Record:
 
     fix = shape(row["fix"])
     return Record(
-        anchor=task.index.anchor(image, label_row, fix),
+        anchor=task.index.anchor(image, None, fix) if label_row is None else task.released.anchor(label_row, fix),
         offered=shape(row["offered"]),
         fix=fix,
         replaces=tuple(json.loads(row["replaces"])),

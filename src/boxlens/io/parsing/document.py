@@ -183,7 +183,7 @@ class Document:
     def xml(self) -> Element:
         """The root element, with all tags in lower case and without namespaces."""
         try:
-            root: Element = ElementTree.fromstring(self.file.read())
+            root: Element = ElementTree.fromstring(_as_declared(self.file.read()))
         except DefusedXmlException:
             raise InputError(f"{self.shown}: declares XML entities, which boxlens does not expand.") from None
         except ParseError as error:
@@ -205,6 +205,16 @@ def _decoded(line: bytes) -> Any:
         return msgspec.json.decode(line.rstrip(b", \t"))
     except (msgspec.DecodeError, RecursionError):
         return None
+
+
+def _as_declared(xml: bytes) -> bytes | str:
+    """The parser knows no encoding with several bytes a character, other than Unicode's."""
+    declared = re.match(rb"""<\?xml[^>]*encoding\s*=\s*["'](?!utf)([\w-]+)""", xml, re.IGNORECASE)
+    if not declared:
+        return xml
+    encoding = declared[1].decode().lower()
+    # Windows writes these supersets under the older names.
+    return xml.decode({"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932"}.get(encoding, encoding))
 
 
 def _record(path: str) -> str:

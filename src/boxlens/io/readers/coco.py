@@ -1,20 +1,25 @@
 """COCO data sets, COCO result lists and Ultralytics' predictions.json."""
 
-from collections.abc import Iterable, Sequence
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import chain
-from operator import attrgetter
 from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
 from msgspec import Raw, Struct
 
 from boxlens.core.arrays import Flags, Floats
 from boxlens.core.errors import InputError
+from boxlens.core.geometry import from_xyxy, to_xyxy
 from boxlens.core.notices import Notice
-from boxlens.core.wording import listed, number_of
+from boxlens.core.table import object_column
+from boxlens.core.wording import listed, number_of, quoted
 from boxlens.io.limits import MAX_IMAGES, check_box_count, check_count
-from boxlens.io.parsing.document import Document
+from boxlens.io.parsing.attributes import CROWD_NAMES, as_number, as_track, image_fields, rotation_in
+from boxlens.io.parsing.document import Document, UnrecognisedError
+from boxlens.io.parsing.shapes import rectangle
 from boxlens.io.raw_annotations import (
     ImageRef,
     RawAnnotations,
@@ -24,22 +29,16 @@ from boxlens.io.raw_annotations import (
     new_annotations,
     stated_size,
 )
+from boxlens.io.readers.coco_columns import Columns, Id, RecordError
 from boxlens.io.readers.reader import FileReader
 from boxlens.io.source import AnnotationSource
 
 T = TypeVar("T")
-Id = int | float | str
-
-
-class _Annotation(Struct, gc=False):
-    image_id: Id
-    category_id: Id
-    bbox: tuple[float | None, float | None, float | None, float | None]
-    score: float | None = None
-    area: float | None = None
-    iscrowd: bool | Id | None = None
-    ignore: bool | Id | None = None
-    file_name: str | None = None
+MAX_FIELDS = 64
+MAX_BYTES_WITH_MASKS = 256 * 1024**2
+# Detectron2's `BoxMode`, by number and by name.
+_CORNER_MODES, _SIZE_MODES = ("0", "XYXY_ABS", "BoxMode.XYXY_ABS"), ("None", "1", "XYWH_ABS", "BoxMode.XYWH_ABS")
+_NOT_IMAGE_FIELDS = {"id", "file_name", "width", "height"}
 
 
 class _Image(Struct):
@@ -56,75 +55,185 @@ class _Category(Struct):
 
 class _DataSet(Struct):
     annotations: list[Raw]
-    images: list[_Image] = []
+    images: list[Any] = []
     categories: list[_Category] = []
-
-
-class _Columns:
-    """The records' values, gathered a batch at a time: as objects, millions of records would not fit in memory."""
-
-    def __init__(self, batches: Iterable[Sequence[_Annotation]], size: int) -> None:
-        self.bbox: Floats = np.empty((size, 4))
-        self.numbers = {name: np.empty(size) for name in ("score", "area")}
-        self.ids: dict[str, list[Any]] = {
-            name: [] for name in ("image_id", "category_id", "iscrowd", "ignore", "file_name")
-        }
-        start = 0
-        for batch in batches:
-            rows = slice(start, start := start + len(batch))
-            corners = chain.from_iterable(map(attrgetter("bbox"), batch))
-            self.bbox[rows] = np.fromiter(corners, float, 4 * len(batch)).reshape(-1, 4)
-            for name, column in self.numbers.items():
-                column[rows] = np.fromiter(map(attrgetter(name), batch), float, len(batch))
-            for name, values in self.ids.items():
-                values += map(attrgetter(name), batch)
-
-    def flags(self, name: str) -> Flags:
-        written, index = indexed(self.ids[name])
-        return np.array([*map(is_set, written)], bool)[index]
 
 
 def read(document: Document, source: AnnotationSource) -> RawAnnotations:
     is_list, shown = document.is_json_list, document.shown
+    _require_no_twin(document, source)
     content = _DataSet(document.json(list[Raw])) if is_list else document.json(_DataSet)
-    check_box_count(shown, size := len(content.annotations), source.role)
+    check_box_count(shown, len(content.annotations), source.role)
     check_count(shown, len(content.images), MAX_IMAGES, "images")
-    columns = _Columns(document.batches(content.annotations, _Annotation, "" if is_list else ".annotations"), size)
-    listing = _by_id(shown, "image", ((image.id, _image_ref(image)) for image in content.images))
+    within = shown if is_list else f"{shown}, annotations"
+    try:
+        columns = Columns(content.annotations, keeps_outlines=len(document.utf8) <= MAX_BYTES_WITH_MASKS)
+    except RecordError as error:
+        raise InputError(f"{within}, {error}.") from None
+    listing = _by_id(shown, "image", _image_refs(content.images, shown))
     class_names = _by_id(
         shown, "category", ((c.id, clean_name(c.name)) for c in content.categories if c.name is not None)
     )
 
     # Ultralytics' ids are file stems, which two files can share, so a record's own file name tells them apart.
-    image_ids, file_names = columns.ids.pop("image_id"), columns.ids.pop("file_name")
+    image_ids, file_names = columns.image_ids, columns.further.pop("file_name", [])
     by_name = not listing and any(file_names)
-    named = ((name,) if name else image_id for name, image_id in zip(file_names, image_ids, strict=True))
+    named = ((name,) if name else image_id for name, image_id in zip(file_names, image_ids, strict=False))
     image_keys, key_index = indexed(named if by_name else image_ids)
     check_count(shown, len(image_keys), MAX_IMAGES, "images")
     refs = [ImageRef(clean_name(key[0])) if isinstance(key, tuple) else _listed(key, listing) for key in image_keys]
     images, position = indexed([*listing.values(), *refs])
 
+    class_ids, odd = columns.category_ids, {row: error.problem for row, error in columns.odd.items()}
+    if odd:
+        # Writers find a record by its row, so an odd one stays, without a box. It must not make up a class.
+        stand_in = next(each for each in class_ids if each is not None)
+        class_ids = [stand_in if each is None else each for each in class_ids]
     raw = new_annotations(
         "coco",
         "ltwh",
         images,
         position[len(listing) :][key_index],
-        written_classes=columns.ids["category_id"],
+        written_classes=class_ids,
         numbers=columns.bbox,
-        place=lambda row: f"{shown}, record {row + 1}",
-        score=columns.numbers["score"],
-        crowd=columns.flags("iscrowd"),
-        size_area=columns.numbers["area"] if source.role == "gt" else None,
+        place=lambda row: f"{shown}, record {row + 1}" + (f" ({odd[row]})" if row in odd else ""),
+        score=columns.score,
+        size_area=columns.area if source.role == "gt" else None,
     )
-    unlisted = [ref.name for ref in images[len(listing) :]] if listing else []
-    text = f"{shown}: its boxes name {number_of(len(unlisted), 'image id')} that it does not list ({listed(unlisted)})."
-    ignore = columns.flags("ignore") if source.role == "gt" and any(columns.ids["ignore"]) else None
-    return replace(raw, ignore=ignore, class_kind="ids", names=class_names, notices=(Notice(text),) if unlisted else ())
+    notices: list[Notice] = []
+    if unlisted := [ref.name for ref in images[len(listing) :]] if listing else []:
+        text = f"its boxes name {number_of(len(unlisted), 'image id')} that it does not list ({listed(unlisted)})."
+        notices.append(Notice(f"{shown}: {text}"))
+    for key, name in _told_apart(class_names, raw) if not source.as_released else ():
+        text = f"several categories are called {quoted(class_names[key])}. They are kept apart, as pycocotools does"
+        notices.append(Notice(f"{shown}: {text}, and one is shown as {quoted(name)}."))
+        class_names[key] = name
+    raw = replace(raw, class_kind="ids", names=class_names, notices=tuple(notices))
+    return _with_further_keys(raw, columns.further, source) if columns.further else raw
 
 
-def _image_ref(image: _Image) -> ImageRef:
-    key = clean_name(image.id)
-    return ImageRef(clean_name(image.file_name or key), stated_size(image.width, image.height), key)
+def _require_no_twin(document: Document, source: AnnotationSource) -> None:
+    name = document.file.name
+    twin = re.sub(r"(^|/)person_keypoints_", r"\1instances_", name)
+    if twin != name and not source.as_released and any(file.name == twin for file in source.files):
+        raise UnrecognisedError(f"{document.shown}: repeats the people of {twin}.")
+
+
+def _told_apart(names: Mapping[str, str], raw: RawAnnotations) -> list[tuple[str, str]]:
+    """New names for the ids in use that share theirs. Roboflow's unused parent category often has a class's name."""
+    used, seen, renamed = set(raw.classes), set(), []
+    for key, name in names.items():
+        if key in used:
+            renamed += [(key, f"{name} (id {key})")] if name in seen else []
+            seen.add(name)
+    return renamed
+
+
+def _flags(values: Iterable[object]) -> Flags:
+    written, index = indexed(value if isinstance(value, int | float | str) else None for value in values)
+    return np.array([*map(is_set, written)], bool)[index]
+
+
+def _with_further_keys(raw: RawAnnotations, further: dict[str, list[Any]], source: AnnotationSource) -> RawAnnotations:
+    crowd = _flags(further.pop("iscrowd")) if "iscrowd" in further else raw.crowd
+    marks = further.pop("ignore", [])
+    ignore = _flags(marks) if source.role == "gt" and any(marks) else None
+    outlines, modes = further.pop("segmentation", []), further.pop("bbox_mode", None)
+    # CVAT puts all that COCO has no key for under "attributes".
+    records = [each if isinstance(each, dict) else {} for each in further.pop("attributes", ())]
+    names = dict.fromkeys(name for record in records for name in record)
+    attributes = {name: [record.get(name) for record in records] for name in list(names)[:MAX_FIELDS]}
+    fields = {name: object_column(values) for name, values in (attributes | further).items()}
+    tracks = fields.get("track_id")
+    raw = replace(
+        raw,
+        crowd=crowd,
+        ignore=ignore,
+        mask=object_column(outlines) if any(outlines) else None,
+        track=None if tracks is None else np.fromiter(map(as_track, tracks), np.intp, len(tracks)),
+        fields=fields,
+    )
+    if source.as_released:
+        return raw
+    for name in attributes:
+        if name.lower() in CROWD_NAMES:
+            raw = replace(raw, crowd=raw.crowd | _flags(attributes[name]))
+        elif name.lower() == "difficult":
+            raw = replace(raw, difficult=raw.difficult | _flags(attributes[name]))
+    if modes and source.box is None:
+        raw = replace(raw, numbers=_as_ltwh(raw, modes))
+    if "rotation" in attributes and source.box in (None, "ltwh"):
+        raw = _rotated(raw, [*map(rotation_in, records)])
+    if "poly" in further and "rbox" in further:
+        # Where Ultralytics gives a `bbox` too, it is the unturned box.
+        raw = _with_corners(raw, dict(_quadrilaterals(further["poly"])))
+    return raw
+
+
+def _as_ltwh(raw: RawAnnotations, modes: list[Any]) -> Floats:
+    written, index = indexed(map(str, modes))
+    if unknown := [mode for mode in written if mode not in (*_CORNER_MODES, *_SIZE_MODES)]:
+        place = raw.place(int(np.argmax(index == written.index(unknown[0]))))
+        raise InputError(f"{place}: expected the bbox_mode 0 (corners) or 1 (sizes), found {quoted(unknown[0])}.")
+    has_corners = np.array([mode in _CORNER_MODES for mode in written])[index]
+    return np.where(has_corners[:, None], from_xyxy(raw.numbers, "ltwh"), raw.numbers)
+
+
+def _rotated(raw: RawAnnotations, degrees: list[float]) -> RawAnnotations:
+    rows = np.flatnonzero(degrees).tolist()
+    boxes = to_xyxy(raw.numbers[rows], "ltwh").tolist()
+    return _with_corners(raw, {row: rectangle(box, degrees[row]).corners for row, box in zip(rows, boxes, strict=True)})
+
+
+def _quadrilaterals(values: list[Any]) -> Iterator[tuple[int, list[float]]]:
+    for row, value in enumerate(values):
+        if isinstance(value, list) and len(value) == 8 and all(map(math.isfinite, numbers := [*map(as_number, value)])):
+            yield row, numbers
+
+
+def _with_corners(raw: RawAnnotations, by_row: Mapping[int, Any]) -> RawAnnotations:
+    """Those rows become the upright boxes round their corners."""
+    if not (rows := list(by_row)):
+        return raw
+    corners, numbers = np.full((len(raw), 4, 2), np.nan), raw.numbers.copy()
+    corners[rows] = points = np.array([*by_row.values()], float).reshape(-1, 4, 2)
+    numbers[rows] = from_xyxy(np.hstack([points.min(axis=1), points.max(axis=1)]), "ltwh")
+    return replace(raw, numbers=numbers, corners=corners)
+
+
+def restate_box(record: dict[str, Any]) -> None:
+    """For writers that have put an upright ltwh box in a record's `bbox`: makes the record read as that box."""
+    if str(record.get("bbox_mode")) in _CORNER_MODES:
+        record["bbox"] = to_xyxy(record["bbox"], "ltwh").round(9).tolist()
+    if isinstance(attributes := record.get("attributes"), dict) and rotation_in(attributes):
+        attributes["rotation"] = 0.0
+    if "poly" in record and "rbox" in record:
+        del record["poly"], record["rbox"]
+
+
+def _image_refs(records: list[Any], shown: str) -> Iterator[tuple[Id, ImageRef]]:
+    try:
+        images = msgspec.convert(records, list[_Image], strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, path = str(error).replace("`", "").partition(" - at $")
+        where = re.sub(r"\[(\d+)\]", lambda index: f", record {int(index[1]) + 1}", path).replace(".", ", ")
+        raise InputError(f"{shown}, images{where}: {problem}.") from None
+    for image, record in zip(images, records, strict=True):
+        key = clean_name(image.id)
+        # Addresses are left out, since they may be signed.
+        fields = {name: record[name] for name in record if name not in _NOT_IMAGE_FIELDS and not name.endswith("url")}
+        video, frame = fields.get("video_id"), as_track(fields.get("frame_id", fields.get("frame_index")))
+        yield (
+            image.id,
+            ImageRef(
+                clean_name(image.file_name or key),
+                stated_size(image.width, image.height),
+                key,
+                sequence=None if video is None else clean_name(video),
+                frame=None if frame < 0 else frame,
+                fields=image_fields(fields),
+            ),
+        )
 
 
 def _listed(image_id: Id, listing: dict[str, ImageRef]) -> ImageRef:
@@ -141,13 +250,21 @@ def _by_id(shown: str, noun: str, entries: Iterable[tuple[Id, T]]) -> dict[str, 
 
 
 def _recognises(document: Document) -> bool:
+    # Label Studio's JSON-MIN has a list of shapes under the control's name, which is often "bbox".
+    if document.starts_with(rb'\[\s*\{[^{}]*"bbox"\s*:\s*\[\s*\{'):
+        return False
     # A result list can be huge, and its start says enough.
     if document.starts_with(rb'\[\s*(\]|\{[^{}]*"(bbox|image_id|category_id)"\s*:)'):
         return True
     keys = document.keys
     # A Label Studio task has "annotations" too, beside its "data".
     is_task = "data" in keys and "images" not in keys
-    return ("annotations" if document.is_json_object else "bbox") in keys and not is_task and "shapes" not in keys
+    if ("annotations" if document.is_json_object else "bbox") not in keys or is_task or "shapes" in keys:
+        return False
+    first = re.search(rb'"annotations"\s*:\s*\[\s*\{([^{}]*)', document.utf8) if document.is_json_object else None
+    if first and re.search(rb'"(caption|segments_info)"\s*:', first[1]) and b'"bbox"' not in first[1]:
+        raise UnrecognisedError(f"{document.shown}: holds captions or panoptic segments. Open the instances file.")
+    return True
 
 
 READER = FileReader(

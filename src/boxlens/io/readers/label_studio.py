@@ -1,28 +1,38 @@
-"""Label Studio's JSON export."""
+"""Label Studio's JSON and JSON-MIN exports."""
 
+import base64
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
+import msgspec
 import numpy as np
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from boxlens.core.boxes import Boxes
 from boxlens.core.errors import InputError
 from boxlens.core.notices import Fix, Notice, Question
 from boxlens.core.wording import listed, number_of
 from boxlens.engine.overlaps import find_pairs
+from boxlens.io.parsing.attributes import as_number, image_fields
 from boxlens.io.parsing.document import Document
-from boxlens.io.parsing.shapes import Box, around_ellipse, around_points, around_turned
+from boxlens.io.parsing.shapes import Outline, Shape, ellipse, polygon, rectangle
 from boxlens.io.photos import SUFFIXES
-from boxlens.io.raw_annotations import AnnotationsBuilder, ImageRef, RawAnnotations, clean_name, stated_size
+from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name, stated_size
 from boxlens.io.readers.reader import FileReader
+from boxlens.io.readers.shape_builder import ShapeBuilder
 from boxlens.io.source import AnnotationSource
 
 _MAX_CHOICES = 6
+_SHAPES = ("rectangle", "polygon", "ellipse")
+# Results that describe a shape or the whole image, with the key of their value.
+_ANSWERS = {"choices": "choices", "textarea": "text", "rating": "rating", "taxonomy": "taxonomy", "number": "number"}
+_MIN_BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
 
 
 class _Value(Struct, rename={"radius_x": "radiusX", "radius_y": "radiusY"}):
@@ -34,11 +44,23 @@ class _Value(Struct, rename={"radius_x": "radiusX", "radius_y": "radiusY"}):
     radius_y: float | None = None
     rotation: float | None = None
     points: list[tuple[float, float]] | None = None
-    score: float | None = None
+    score: Any = None
     rectanglelabels: list[str] | None = None
     polygonlabels: list[str] | None = None
     ellipselabels: list[str] | None = None
     labels: list[str] | None = None
+    choices: Any = None
+    text: Any = None
+    rating: Any = None
+    taxonomy: Any = None
+    number: Any = None
+
+    @property
+    def shape(self) -> str | None:
+        """Which shape its numbers describe, for a result whose type does not say."""
+        if self.points:
+            return "polygon"
+        return "ellipse" if self.radius_x is not None else "rectangle" if self.height is not None else None
 
 
 class _Result(Struct):
@@ -47,11 +69,15 @@ class _Result(Struct):
     id: str | int | None = None
     original_width: float | None = None
     original_height: float | None = None
-    score: float | None = None
+    score: Any = None
+    from_name: Any = None
+
+
+_DECODER = msgspec.json.Decoder(_Result, strict=False)
 
 
 class _Submission(Struct):
-    result: list[_Result] | None = None
+    result: list[Raw] | None = None
     was_cancelled: bool | None = None
     ground_truth: bool | None = None
     model_version: str | int | None = None
@@ -77,12 +103,15 @@ class _Task(Struct):
 
 
 def read(document: Document, source: AnnotationSource) -> RawAnnotations:
-    shown, builder = document.shown, AnnotationsBuilder("label-studio")
-    tasks = document.json(list[_Task]) if document.is_json_list else [document.json(_Task)]
+    shown, builder = document.shown, ShapeBuilder("label-studio", source.as_released)
+    if _is_min(document):
+        tasks = _tasks_from_min(document.json(list[dict[str, Any]]))
+    else:
+        tasks = document.json(list[_Task]) if document.is_json_list else [document.json(_Task)]
     from_model = source.role == "pred" and any(task.predictions for task in tasks)
     if from_model and not any(task.submitted(from_model) for task in tasks):
         raise InputError(f"{shown}: its predictions are only ids. Export again with the predictions included.")
-    option, refs = "model" if from_model else "annotator", _image_refs(tasks, shown)
+    option, refs = "model" if from_model else "annotator", _image_refs(tasks, shown, source.as_released)
     submissions = [task.submitted(from_model) for task in tasks]
     authors = list(dict.fromkeys(entry.author for entries in submissions for entry in entries if entry.author))
     if (wanted := source.named_by_fix(option)) is not None:
@@ -97,7 +126,7 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
         if not from_model and not all(_agree(chosen[-1], other, ref, place) for other in chosen[:-1]):
             disputed.append(ref.name)
         ref = replace(ref, is_labelled=bool(entries) or from_model)
-        _add_task(builder, ref, (chosen and chosen[-1].result) or [], place)
+        _add_task(builder, ref, chosen[-1] if chosen else _Submission(), place)
     raw = builder.finish(shown)
 
     def ask(evidence: str, as_written: str) -> tuple[Question]:
@@ -120,6 +149,45 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
     return replace(raw, fractions=True, from_model=from_model)
 
 
+def _is_min(document: Document) -> bool:
+    if not document.is_json_list or "data" in document.keys:
+        return False
+    return "annotation_id" in document.keys or (
+        "id" in document.keys and b'"original_width"' in document.utf8[:100_000]
+    )
+
+
+def _tasks_from_min(records: list[dict[str, Any]]) -> list[_Task]:
+    """JSON-MIN has a record an annotation: the task's data, and each control's values under its name."""
+    tasks: dict[str, _Task] = {}
+    for record in records:
+        data, results = {}, []
+        for name, held in record.items():
+            if isinstance(held, list):
+                results += [_result_from_min(value) for value in held if isinstance(value, dict)]
+            elif name not in _MIN_BOOKKEEPING:
+                data[name] = held
+        # Other controls, such as choices, lie among the data and differ between annotators.
+        task = tasks.setdefault(f"task {record['id']}" if "id" in record else str(data), _Task(data, []))
+        if task.annotations is not None and (results or record.get("annotation_id")):
+            person = record.get("annotator")
+            task.annotations.append(
+                _Submission(results, completed_by=person if isinstance(person, str | int) else None)
+            )
+    return list(tasks.values())
+
+
+def _result_from_min(value: dict[str, Any]) -> Raw:
+    size = {name: value.get(name) for name in ("original_width", "original_height")}
+    kind = next((name for name in value if name.endswith("labels")), "region")
+    # A shape and its separate <Labels> both have the numbers. Only the second has a class, so they make one object.
+    numbers = str([value.get(name) for name in ("x", "y", "width", "height", "radiusX", "points")])
+    shared = {"id": numbers} if kind in ("region", "labels") else {}
+    if kind == "region":
+        kind = "polygon" if "points" in value else "ellipse" if "radiusX" in value else "rectangle"
+    return Raw(msgspec.json.encode({"type": kind, "value": value, **size, **shared}))
+
+
 def _by_author(entries: list[_Submission], author: str, from_model: bool) -> list[_Submission]:
     """Annotators share the tasks, so one that the chosen annotator did not see keeps the others' work."""
     own = [entry for entry in entries if entry.author == author or entry.ground_truth]
@@ -128,9 +196,9 @@ def _by_author(entries: list[_Submission], author: str, from_model: bool) -> lis
 
 def _agree(first: _Submission, second: _Submission, ref: ImageRef, place: str) -> bool:
     """Whether each box of one has a box of its class in the other, at IoU 0.5."""
-    builder = AnnotationsBuilder("label-studio")
+    builder = ShapeBuilder("label-studio")
     for entry in (first, second):
-        _add_task(builder, ref, entry.result or [], place)
+        _add_task(builder, ref, entry, place)
     raw = builder.finish(place)
     raw = raw[np.abs(raw.numbers).max(axis=1) < 1e9]
     a, b = (Boxes.from_xyxy(part.numbers, 0, part.class_index) for part in (raw[raw.image == 0], raw[raw.image == 1]))
@@ -139,20 +207,31 @@ def _agree(first: _Submission, second: _Submission, ref: ImageRef, place: str) -
     return len(a) == len(b) == len(set(pairs.pred.tolist())) == len(set(pairs.gt.tolist()))
 
 
-def _image_refs(tasks: list[_Task], shown: str) -> list[ImageRef]:
-    refs = [_image_ref(task, f"{shown}, task {number}") for number, task in enumerate(tasks, 1)]
+def _image_refs(tasks: list[_Task], shown: str, as_released: bool) -> list[ImageRef]:
+    refs = [_image_ref(task, f"{shown}, task {number}", as_released) for number, task in enumerate(tasks, 1)]
     uses = Counter(ref.name for ref in refs)
-    return [ImageRef(ref.alias, alias=ref.name) if ref.alias and uses[ref.name] > 1 else ref for ref in refs]
+    refs = [ImageRef(ref.alias, alias=ref.name) if ref.alias and uses[ref.name] > 1 else ref for ref in refs]
+    return [replace(ref, fields=_data_fields(task)) for ref, task in zip(refs, tasks, strict=True)]
 
 
-def _path_in(address: str) -> str:
-    if local := re.search(r"[?&](?:d|fileuri)=(.*?)(&\w+=|$)", address):
-        return unquote(local[1])
-    return unquote(re.sub(r"^\w+://[^/]*/|\?.*$", "", address))
+def _data_fields(task: _Task) -> dict[str, object]:
+    """Without addresses, which may be signed or hold the whole photo."""
+    plain = {name: value for name, value in task.data.items() if isinstance(value, str | int | float)}
+    return {name: value for name, value in plain.items() if "/" not in str(value)}
 
 
-def _image_ref(task: _Task, place: str) -> ImageRef:
-    paths = [_path_in(address) for address in task.data.values() if isinstance(address, str)]
+def _path_in(address: str, as_released: bool) -> str:
+    if not (local := re.search(r"[?&](d|fileuri)=(.*?)(&\w+=|$)", address)):
+        return unquote(re.sub(r"^\w+://[^/]*/|\?.*$", "", address))
+    path = unquote(local[2])
+    if local[1] == "fileuri" and not as_released and re.fullmatch(r"[\w-]+=*", path):
+        with suppress(ValueError):
+            return re.sub(r"^[\w-]+://[^/]*/", "", base64.urlsafe_b64decode(path + "==").decode())
+    return path
+
+
+def _image_ref(task: _Task, place: str, as_released: bool) -> ImageRef:
+    paths = [_path_in(address, as_released) for address in task.data.values() if isinstance(address, str)]
     photos = [path for path in paths if path.lower().endswith(SUFFIXES)] or paths
     if len(set(photos)) != 1:
         raise InputError(f"{place}: expected one image under data, found {len(photos)}.")
@@ -165,47 +244,89 @@ def _image_ref(task: _Task, place: str) -> ImageRef:
     return ImageRef(stored, alias=re.sub(r"_[A-Za-z0-9]{7}(?=\.\w+$)", "", stored))
 
 
-def _add_task(builder: AnnotationsBuilder, ref: ImageRef, results: list[_Result], place: str) -> None:
+def _results(builder: ShapeBuilder, entry: _Submission, place: str) -> dict[str, _Result]:
+    """By their places."""
+    results = {}
+    for number, record in enumerate(entry.result or (), 1):
+        try:
+            results[f"{place}, result {number}"] = _DECODER.decode(record)
+        except msgspec.ValidationError as error:
+            builder.unreadable(InputError(f"{place}, result {number}: {str(error).replace('`', '')}"))
+    return results
+
+
+def _add_task(builder: ShapeBuilder, ref: ImageRef, entry: _Submission, place: str) -> None:
+    by_place = _results(builder, entry, place)
+    results = by_place.values()
     size = next(filter(None, (stated_size(r.original_width, r.original_height) for r in results)), None)
-    image = builder.add_image(replace(ref, size=size))
     # Where a project uses a separate <Labels> tag, a shape and its class are two results with one id.
-    class_of = {r.id: r.value.labels for r in results if r.type == "labels" and r.value}
-    class_of.pop(None, None)
-    for number, result in enumerate(results, 1):
-        value, where = result.value or _Value(), f"{place}, result {number}"
-        shape = result.type.removesuffix("labels")
-        if shape not in ("rectangle", "polygon", "ellipse"):
-            if shape not in ("", "relation", "choices", "textarea", "rating", "taxonomy", "number"):
-                builder.skipped[shape] += 1
+    class_of: dict[object, list[str] | None]
+    class_of = {r.id: r.value.labels for r in results if r.type == "labels" and r.value and r.id is not None}
+    drawn: set[object] = {r.id for r in results if r.type != "labels" and r.type not in _ANSWERS and r.id is not None}
+    answers: dict[object, dict[str, object]] = defaultdict(dict)
+    for result in results:
+        if result.type in _ANSWERS and result.value:
+            answer = getattr(result.value, _ANSWERS[result.type])
+            about = result.id if result.id in drawn or result.id in class_of else None
+            text = ", ".join(map(str, answer)) if isinstance(answer, list) else answer
+            answers[about][clean_name(result.from_name or result.type)] = text
+    fields = {**ref.fields, **answers.pop(None, {}), **({"author": entry.author} if entry.author else {})}
+    image = builder.add_image(replace(ref, size=size, fields=image_fields(fields)))
+    for where, result in by_place.items():
+        value, kind = result.value or _Value(), result.type.removesuffix("labels")
+        if result.type == "labels":
+            if result.id in drawn or builder.as_released:
+                continue
+            kind = value.shape or "labels"
+            drawn |= {result.id} - {None}
+        if kind not in _SHAPES:
+            if kind not in ("", "relation", *_ANSWERS):
+                builder.leave_out(kind, where)
             continue
-        class_names = value.rectanglelabels or value.polygonlabels or value.ellipselabels or class_of.get(result.id)
-        if class_names and len(class_names) > 1:
-            raise InputError(f"{where}: expected one class for the box, found {listed(class_names)}.")
-        score = next((score for score in (result.score, value.score) if score is not None), math.nan)
-        builder.add(image, class_names[0] if class_names else "", _fractions(shape, value, size, where), where, score)
+        own = value.rectanglelabels or value.polygonlabels or value.ellipselabels
+        class_names = own or class_of.get(result.id) or value.labels or [""]
+        score = next((as_number(score) for score in (result.score, value.score) if score is not None), math.nan)
+        try:
+            if len(class_names) > 1:
+                raise InputError(f"{where}: expected one class for the box, found {listed(class_names)}.")
+            shape = _in_fractions(kind, value, size, where)
+        except InputError as error:
+            builder.unreadable(error)
+        else:
+            builder.add_shape(image, class_names[0], shape, where, score, fields=answers.get(result.id))
 
 
-def _fractions(shape: str, value: _Value, size: tuple[float, float] | None, place: str) -> Box:
-    """The shape's bounding box, as xyxy in fractions of the image size."""
+def _in_fractions(kind: str, value: _Value, size: tuple[float, float] | None, place: str) -> Shape:
     if value.rotation and not size:
         raise InputError(f"{place}: a rotated shape needs original_width and original_height.")
     # Rotate in pixels: percentages scale x and y differently, which would distort the angles.
     width, height = size or (100, 100)
-    across, down = (value.radius_x, value.radius_y) if shape == "ellipse" else (value.width, value.height)
-    if shape == "polygon":
-        box = around_points([v for x, y in value.points or () for v in (x * width, y * height)], place)
+    across, down = (value.radius_x, value.radius_y) if kind == "ellipse" else (value.width, value.height)
+    if kind == "polygon":
+        shape = polygon([v for x, y in value.points or () for v in (x * width, y * height)], place)
     elif value.x is None or value.y is None or across is None or down is None:
-        raise InputError(f"{place}: expected x, y and the size of the {shape}.")
+        raise InputError(f"{place}: expected x, y and the size of the {kind}.")
     else:
         x, y, across, down = value.x * width, value.y * height, across * width, down * height
-        if shape == "ellipse":
-            box = around_ellipse(x, y, across, down, value.rotation or 0)
+        if kind == "ellipse":
+            shape = ellipse(x, y, across, down, value.rotation or 0)
         else:
-            box = around_turned((x, y, x + across, y + down), value.rotation or 0, (x, y))
-    return box[0] / width / 100, box[1] / height / 100, box[2] / width / 100, box[3] / height / 100
+            shape = rectangle((x, y, x + across, y + down), value.rotation or 0, (x, y))
+
+    def scaled(numbers: Sequence[float]) -> list[float]:
+        return [number / (height if index % 2 else width) / 100 for index, number in enumerate(numbers)]
+
+    def scaled_outline(part: Outline) -> Outline:
+        lengths = 4 if part.kind == "ellipse" else len(part.numbers)
+        return part._replace(numbers=[*scaled(part.numbers[:lengths]), *part.numbers[lengths:]])
+
+    mask = shape.mask and tuple(map(scaled_outline, shape.mask))
+    return Shape(scaled(shape.box), shape.corners and scaled(shape.corners), mask)
 
 
 def _recognises(document: Document) -> bool:
+    if _is_min(document):
+        return True
     return "data" in document.keys and not (document.is_json_object and {"images", "shapes"} & {*document.keys})
 
 

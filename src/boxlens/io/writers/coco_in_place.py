@@ -15,6 +15,7 @@ from boxlens.io.pairing.classes import ids_of
 from boxlens.io.pairing.image_names import file_names
 from boxlens.io.parsing.document import Document
 from boxlens.io.raw_annotations import RawAnnotations, clean_name, joined
+from boxlens.io.readers.coco import restate_box
 from boxlens.io.readers.reading import coco_parts
 from boxlens.io.writers.coco import Record, annotation, extent, image_record
 from boxlens.io.writers.labels import ADDED, Export, Labels
@@ -125,7 +126,8 @@ class _File:
                 category["name"] = labels.class_list.get(clean_name(category["id"]), category.get("name"))
         # A class or an image that is used but not listed goes by its id.
         own_names = {**labels.class_list, **({} if labels.source.names else raw.names)}
-        used = [*(record["category_id"] for record in records), *(category["id"] for category in categories)]
+        classes = [key for record in records if isinstance(key := record.get("category_id"), int | float | str)]
+        used = [*classes, *(category["id"] for category in categories)]
         self._names = {key: own_names.get(clean_name(key), clean_name(key)) for key in dict.fromkeys(used)}
         self._category_ids = {name: key for key, name in reversed(self._names.items())}
         mentioned = [*(record["image_id"] for record in records), *(image["id"] for image in images)]
@@ -159,6 +161,7 @@ class _File:
             del moved["area"]
             self._tally["stale"] += 1
         record |= moved
+        restate_box(record)
 
     def add(self, index: int, ltwh: list[float]) -> None:
         boxes = self._labels.boxes

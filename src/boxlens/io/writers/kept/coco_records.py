@@ -12,6 +12,7 @@ from boxlens.io.fixes import parse_fixes
 from boxlens.io.loading import Run
 from boxlens.io.parsing.document import Document
 from boxlens.io.raw_annotations import clean_name
+from boxlens.io.readers.coco import restate_box
 from boxlens.io.writers.coco import Record, extent
 from boxlens.io.writers.coco_ids import NO_IDS, WrittenIds, written_ids
 from boxlens.io.writers.kept.changes import Changes
@@ -99,6 +100,7 @@ class CocoRecords:
 def _move(record: Record, ltwh: list[float]) -> None:
     moved = extent(ltwh)
     record["bbox"] = moved["bbox"]
+    restate_box(record)
     # Beside a mask, the area is the mask's.
     if "area" in record and not record.get("segmentation"):
         record["area"] = moved["area"]
