@@ -62,7 +62,9 @@ FAR, FAR_POINTS = 'xtl="60" ytl="10" xbr="90" ybr="30"', [[60, 10], [90, 30]]
     "files",
     [
         cvat(*(cvat_box('group_id="1"', *more) for more in (("cat",), ("dog",), ("cat", FAR)))),
-        labelme({"group_id": 0}, {"group_id": 0, "label": "dog"}, {"group_id": 0, "points": FAR_POINTS}),
+        labelme(
+            {"group_id": 0}, {"group_id": 0, "label": "dog"}, {"group_id": 0, "label": "cat ", "points": FAR_POINTS}
+        ),
     ],
 )
 def test_shapes_of_one_group_and_class_are_one_object(read, files):

@@ -48,7 +48,7 @@ class ShapeBuilder(AnnotationsBuilder):
             return
         row = new_row = len(self._rows)
         if group is not None and not self.as_released:
-            row = self._groups.setdefault((image, class_name, group), new_row)
+            row = self._groups.setdefault((image, clean_name(class_name), group), new_row)
         if row == new_row:
             self.add(image, class_name, shape.box, place, score, difficult, fields)
             if shape.corners or shape.mask:
