@@ -19,7 +19,7 @@ from boxlens.features.review import pooling
 from boxlens.features.review.agreement import Agreement
 from boxlens.features.review.anchors import LabelIndex
 from boxlens.features.review.fingerprint import Fingerprint, fingerprint_of
-from boxlens.features.review.identity import ReleasedReading
+from boxlens.features.review.released_shapes import ReleasedShapes
 from boxlens.features.review.suspects import Shape, Subject, Suspect, SuspectKind
 from boxlens.io.loading import Run
 from boxlens.io.pairing.image_names import pair_by_name
@@ -78,8 +78,8 @@ class ReviewTask:
         return own, other if other and other.digest != own.digest else None
 
     @cached_property
-    def released(self) -> ReleasedReading:
-        return ReleasedReading(self.labels, self.index, self.first_run.photos)
+    def released(self) -> ReleasedShapes:
+        return ReleasedShapes(self.labels, self.index, self.first_run.photos)
 
     @property
     def image_names(self) -> Container[str]:
