@@ -197,3 +197,9 @@ def test_vocs_lists_are_not_read_as_boxes(written, read):
     files = dict(written(examples.coco(boxes), "voc").files)
     assert files["ImageSets/Main/default.txt"] == b"Scan 2024 05 01 10\n"
     assert (by_stem(rows(data := read(files))), data.warnings) == (by_stem(boxes), [])
+
+
+def test_a_difficult_object_comes_back_from_coco_as_difficult(written, read):
+    table = "image,label,x1,y1,x2,y2,crowd,difficult\na.jpg,cat,1,2,30,40,1,0\na.jpg,cat,5,6,70,80,0,1\n"
+    labels = read(dict(written({"gt.csv": table}, "coco").files)).gt
+    assert (labels.crowd.tolist(), labels.difficult.tolist()) == ([True, False], [False, True])

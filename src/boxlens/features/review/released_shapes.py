@@ -12,7 +12,8 @@ from boxlens.core.file import File
 from boxlens.core.images import ImageInfo
 from boxlens.core.notices import AS_WRITTEN
 from boxlens.features.review.anchors import Anchor, LabelIndex
-from boxlens.features.review.identity import Identity, released_identity
+from boxlens.features.review.identity import Identity
+from boxlens.features.review.released_lines import ReleasedReading
 from boxlens.features.review.suspects import Shape
 from boxlens.io.loading import open_run
 from boxlens.io.readers.reading import read_source
@@ -35,7 +36,8 @@ class ReleasedShapes:
         self._then = _as_released(labels, photos)
         self._differs = self._then is not labels
         self._keeps_image_order = _frames(self._then) == _frames(labels)
-        self.identity = released_identity(self._then)
+        lines = ReleasedReading(self._then)
+        self.identity, self.image_name = lines.identity, lines.image_name
         self.index = LabelIndex(self._then) if self._differs else index
         """Its rows are those of `identity`."""
 

@@ -32,7 +32,7 @@ def _record(task: ReviewTask, row: sqlite3.Row, version: int) -> Record:
     size = tuple(json.loads(row["size"])) if row["size"] else None
     label_row = None if row["label"] is None else int(task.released.identity.row[row["label"]])
     if label_row is None:
-        name = _unguarded(row["image"], task.image_names)
+        name = _unguarded(task.released.image_name(row["image"]), task.image_names)
         image = task.released.renamed_image(name) or task.image_named(name, size)
     else:
         image = task.released.index.image_of(label_row)

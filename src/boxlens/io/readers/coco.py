@@ -160,6 +160,8 @@ def _with_further_keys(raw: RawAnnotations, further: dict[str, list[Any]], sourc
             raw = replace(raw, crowd=raw.crowd | _flags(attributes[name]))
         elif name.lower() == "difficult":
             raw = replace(raw, difficult=raw.difficult | _flags(attributes[name]))
+    # A difficult object is written with `iscrowd` too, so that pycocotools ignores it.
+    raw = replace(raw, crowd=raw.crowd & ~raw.difficult)
     if modes and source.box is None:
         raw = replace(raw, numbers=_as_ltwh(raw, modes))
     if "rotation" in attributes and source.box in (None, "ltwh"):
