@@ -24,10 +24,7 @@ from boxlens.io.readers.registry import READERS
 from boxlens.io.source import NO_LABELS, NO_PREDICTIONS, AnnotationSource
 
 _SETTINGS = "given_settings"
-_Format = Annotated[
-    str | None,
-    Option(metavar="NAME", help=f"{', '.join(reader.name for reader in READERS)}. Default: from the content."),
-]
+_FORMATS = f"{', '.join(reader.name for reader in READERS)}. Default: from the content."
 _Box = Annotated[str | None, Option(metavar="|".join(CONVENTIONS), help="How a box's four numbers are meant.")]
 _Names = Annotated[Path | None, Option(metavar="FILE", help="Class names: data.yaml, id2label.json, or one a line.")]
 _Columns = Annotated[str | None, Option(metavar="LIST", help="A header for a table, as image,label,x1,y1,x2,y2.")]
@@ -38,12 +35,12 @@ class DataOptions:
     gt: Annotated[Path | None, Option(help="Labels: a file, a folder or a zip.")] = None
     pred: Annotated[list[Path] | None, Option(help="Predictions: a file, a folder or a zip.")] = None
     images: Annotated[Path | None, Option(help="Photos: a folder or a zip.")] = None
-    gt_format: _Format = None
+    gt_format: Annotated[str | None, Option(metavar="NAME", help="As --pred-format, for the labels.")] = None
     gt_box: _Box = None
     gt_names: _Names = None
     gt_columns: _Columns = None
     gt_fix: Annotated[list[str] | None, Option(metavar="FIX", help="As --pred-fix, for the labels.")] = None
-    pred_format: _Format = None
+    pred_format: Annotated[str | None, Option(metavar="NAME", help=_FORMATS)] = None
     pred_box: _Box = None
     pred_names: _Names = None
     pred_columns: _Columns = None

@@ -3,7 +3,6 @@
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeVar
@@ -24,7 +23,6 @@ _ESCAPE_OR_LONE_SURROGATE = re.compile(
     rb"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
 )
 _FENCED_JSON = re.compile(rb"^```(?:jsonl?|ndjson)?\s*?([\[{].*?)(?:```|\Z)", re.IGNORECASE | re.MULTILINE | re.DOTALL)
-_BATCH = 50_000
 _HEAD_BYTES = 65_536
 RECORD_SUFFIXES = (".jsonl", ".ndjson", ".parquet")
 """Files that are a list of records."""
@@ -79,7 +77,8 @@ class Document:
         try:
             return msgspec.json.decode(self._quoted or self.utf8, type=shape, strict=False)
         except msgspec.ValidationError as error:
-            raise self._invalid(error) from None
+            problem, _, path = str(error).replace("`", "").partition(" - at $")
+            raise InputError(f"{self.shown}{_record(path)}: {problem}.") from None
         except msgspec.DecodeError as error:
             if not self._quoted and self._mend():
                 return self.json(shape)
@@ -89,23 +88,6 @@ class Document:
             raise InputError(f"{self.shown}, line {line}: expected valid JSON ({problem.lower()}).") from None
         except RecursionError:
             raise InputError(f"{self.shown}: the JSON is nested too deeply.") from None
-
-    def batches(self, records: list[msgspec.Raw], shape: type[T], path: str) -> Iterator[Sequence[T]]:
-        """Some of the `records` at a time as `shape`, emptying the list. `path` leads to it: ".annotations"."""
-        decode, start = msgspec.json.Decoder(shape, strict=False).decode, 0
-        while records:
-            batch: list[T] = []
-            try:
-                batch.extend(map(decode, records[:_BATCH]))
-            except msgspec.ValidationError as error:
-                raise self._invalid(error, f"{path}[{start + len(batch)}]") from None
-            del records[:_BATCH]
-            start += len(batch)
-            yield batch
-
-    def _invalid(self, error: msgspec.ValidationError, within: str = "") -> InputError:
-        problem, _, path = str(error).replace("`", "").partition(" - at $")
-        return InputError(f"{self.shown}{_record(within + path)}: {problem}.")
 
     def _mend(self) -> bool:
         """Makes valid what Python and JavaScript write although it is not JSON. Returns whether there was any."""

@@ -46,8 +46,9 @@ def _upload() -> None:
     if not entries:
         st.caption("One photo and two small files are enough. Only this browser sees what you upload.")
         st.caption(
-            f"In any mix: {', '.join(reader.title for reader in READERS)}. "
-            "Add classes.txt or data.yaml if you have one."
+            f"COCO, YOLO, Pascal VOC, CSV or any other of {len(READERS)} formats, in any mix. "
+            "Add classes.txt or data.yaml if you have one.",
+            help=", ".join(reader.title for reader in READERS),
         )
 
 
