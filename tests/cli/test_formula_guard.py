@@ -36,7 +36,9 @@ def test_names_survive_a_round_trip(run, tmp_path, command):
     }
     source.write_text(json.dumps(content))
     assert run(*command, out, "--gt", source, *["--pred", source] * (command[0] != "convert")).status == 0
-    cells = [cell for row in csv.reader(out.read_text("utf-8-sig").splitlines()) for cell in row]
+    rows = csv.DictReader(out.read_text("utf-8-sig").splitlines())
+    # Open Images writes the number -1 in a flag such as IsOccluded that is not known.
+    cells = [cell for row in rows for key, cell in row.items() if not (key.startswith("Is") and cell == "-1")]
     assert "'+cat" in cells
     assert not [cell for cell in cells if cell.startswith(tuple("=+-@"))]
     data = boxlens.load(out, source)

@@ -23,7 +23,7 @@ def load(scene, flag="iscrowd", inclusive=False):
         return {"boxes": boxes, "labels": [entry.get("class", 1) for entry in entries]}
 
     truth, predictions = scene["truth"], scene["predictions"]
-    gt = side(truth) | {flag: [e.get("flagged", False) for e in truth], "area": [e.get("area", 0) for e in truth]}
+    gt = side(truth) | {flag: [e.get("flagged", False) for e in truth], "area": [e.get("area", np.nan) for e in truth]}
     return boxlens.load(gt, side(predictions) | {"scores": [entry["score"] for entry in predictions]})
 
 
