@@ -1,6 +1,7 @@
 """The confusion matrix, from the same match as every other number."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -26,6 +27,13 @@ class Confusion:
         """Rows are labelled classes and columns predicted ones, background last. The diagonal holds the TP."""
         size = self.background + 1
         return np.bincount(self.labelled * size + self.predicted, minlength=size * size).reshape(size, size)
+
+    @cached_property
+    def filled_cells(self) -> tuple[Ints, Ints, Ints]:
+        """The row, column and count of each. The whole matrix takes gigabytes for ten thousand classes."""
+        size = self.background + 1
+        cells, counts = np.unique(self.labelled * size + self.predicted, return_counts=True)
+        return cells // size, cells % size, counts
 
     def boxes(self, cells: Flags) -> tuple[Ints, Ints]:
         """The predictions in these entries, and the objects of those that have none."""
@@ -53,8 +61,7 @@ def confusion(evaluation: Evaluation) -> Confusion:
 
 def commonest_mix_ups(entries: Confusion, most: int) -> list[tuple[int, int, int]]:
     """The labelled class, the predicted class and how often, background aside."""
-    labelled, predicted, size = entries.labelled, entries.predicted, entries.background
-    mixed = (labelled != predicted) & (labelled < size) & (predicted < size)
-    # Not from the matrix, which takes gigabytes for ten thousand classes.
-    cells, counts = np.unique(labelled[mixed] * size + predicted[mixed], return_counts=True)
-    return [(*divmod(int(cells[place]), size), int(counts[place])) for place in argsort_desc(counts)[:most]]
+    labelled, predicted, counts = entries.filled_cells
+    mixed = np.flatnonzero((labelled != predicted) & (np.maximum(labelled, predicted) < entries.background))
+    commonest = mixed[argsort_desc(counts[mixed])[:most]]
+    return [(int(labelled[cell]), int(predicted[cell]), int(counts[cell])) for cell in commonest]

@@ -17,10 +17,11 @@ _MIX_UPS = 30
 
 def _most_confused(entries: Confusion, first: int | None, most: int) -> Ints:
     """Classes that have boxes: those mixed up most (with `first`, if given), then those with most errors."""
-    own, other = np.append(entries.labelled, entries.predicted), np.append(entries.predicted, entries.labelled)
+    labelled, predicted, counts = entries.filled_cells
+    own, other, counts = np.append(labelled, predicted), np.append(predicted, labelled), np.tile(counts, 2)
     wrong, classes = own != other, entries.background
     is_mixed = wrong & (other != classes if first is None else other == first)
-    boxes, errors, mixed = (np.bincount(own, rows, classes + 1)[:-1] for rows in (None, wrong, is_mixed))
+    boxes, errors, mixed = (np.bincount(own, counts * cells, classes + 1)[:-1] for cells in (1, wrong, is_mixed))
     order = np.lexsort((-errors, -mixed, np.arange(classes) != first))
     return np.sort(order[boxes[order] > 0][:most])
 
