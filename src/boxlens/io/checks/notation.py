@@ -24,6 +24,12 @@ _DECISIVE = 5.0
 _GAIN = 1.5
 
 
+def _inverted(reading: Interpretation, role: str) -> Flags:
+    left, top, right, bottom = reading.boxes(role).xyxy.T
+    inverted: Flags = (right < left) | (bottom < top)
+    return inverted
+
+
 def inverted_and_outside(reading: Interpretation, role: str, share_inside: float | None = None) -> tuple[Flags, Flags]:
     """For each box: whether its far corner comes first, and whether it reaches far outside its image."""
     boxes = reading.boxes(role)
@@ -33,7 +39,7 @@ def inverted_and_outside(reading: Interpretation, role: str, share_inside: float
     frames = np.pad(np.column_stack([width[crossing], height[crossing]]), ((0, 0), (2, 0)))
     outside = np.zeros(len(boxes), dtype=bool)
     outside[crossing] = geometry.ioa(boxes.xyxy[crossing], frames) < (share_inside or _SHARE_INSIDE[role])
-    return (right < left) | (bottom < top), outside
+    return _inverted(reading, role), outside
 
 
 def impossible(reading: Interpretation, role: str, share_inside: float | None = None) -> int:
@@ -64,7 +70,7 @@ def outcome_of(reading: Interpretation, evidence: str, fix: Fix) -> Repair | Que
 def check_shapes(reading: Interpretation) -> Iterator[Repair | Question]:
     """Decides from the boxes alone, and among readings that they leave open, by the matches."""
     sample = reading.sample
-    doubted = [role for role in ROLES if looks_misread(sample, role) or inverted_and_outside(reading, role)[0].any()]
+    doubted = [role for role in ROLES if looks_misread(sample, role) or _inverted(reading, role).any()]
     options = {role: found for role in doubted if (found := _plausible(sample, role))}
     if not options:
         return

@@ -9,7 +9,6 @@ from boxlens.core.notices import Fix, Question, Repair
 from boxlens.core.wording import number_of
 from boxlens.io.checks.interpretation import ROLES, Interpretation
 from boxlens.io.checks.notation import inverted_and_outside
-from boxlens.io.pairing.assembly import MAX_COORDINATE
 from boxlens.io.pairing.repeats import appended_rows
 
 
@@ -28,7 +27,8 @@ def check_appended(reading: Interpretation) -> Iterator[Repair]:
 
 def _may_be_doubled(numbers: Floats) -> bool:
     """A quick test, since the exact one goes file by file."""
-    digests = np.sort(np.nan_to_num(numbers[:, ::3]).clip(-MAX_COORDINATE, MAX_COORDINATE) @ np.array([1, np.pi]))
+    with np.errstate(over="ignore", invalid="ignore"):
+        digests = np.sort(numbers[:, 0] + np.pi * numbers[:, 3])
     return bool((digests[1:] == digests[:-1]).sum() >= len(digests) / 3 > 0)
 
 
