@@ -32,7 +32,9 @@ def show_class_editor(view: View) -> None:
     if not (only_predicted or only_labelled or is_in_use):
         return
     pairs = evaluator.cached(likely_pairs)
-    with st.expander("Pair or choose classes", expanded=is_in_use or bool(pairs), icon=":material/category:"):
+    # The samples' classes need no pairing, and a newcomer should see their picture first.
+    is_open = is_in_use or (bool(pairs) and not view.workspace.is_samples)
+    with st.expander("Pair or choose classes", expanded=is_open, icon=":material/category:"):
         sides = {"Only predicted, so always wrong": only_predicted, "Only labelled, so always missed": only_labelled}
         lines = [f"**{title}:** {literal(listed(names, _LISTED))}" for title, names in sides.items() if names]
         st.markdown("  \n".join(lines) or "Both sides use the same classes.")
