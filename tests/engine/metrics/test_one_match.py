@@ -14,6 +14,14 @@ from boxlens.engine.metrics.curves import Curve, curve, simplest_conf
 from tests.support import evaluated, random_data, scene
 
 
+def matrix_of(entries):
+    """Rows are labelled classes and columns predicted ones, background last."""
+    matrix = np.zeros((entries.background + 1,) * 2, int)
+    labelled, predicted, counts = entries.filled_cells
+    matrix[labelled, predicted] = counts
+    return matrix
+
+
 @pytest.fixture(
     params=[(seed, rule) for seed in range(4) for rule in ("best_free", "best_any", "optimal_count")], ids=str
 )
@@ -29,7 +37,7 @@ def test_classes_and_sizes(evaluation):
 
 
 def test_the_confusion_matrix(evaluation):
-    matrix = confusion(evaluation).matrix()
+    matrix = matrix_of(confusion(evaluation))
     for group in by_class(evaluation):
         class_index, counts = group.index, group.counts
         assert matrix[class_index, class_index] == counts.tp
@@ -59,7 +67,7 @@ BOX, FAR = [0, 0, 10, 10], [50, 50, 60, 60]
 def test_a_mix_up_pairs_one_box_with_one_object():
     data = scene([(BOX, "cat"), (FAR, "cat")], [(BOX, 0.6, "dog"), (BOX, 0.9, "dog")])
     entries = confusion(evaluated(data))
-    assert entries.matrix().tolist() == [[0, 1, 1], [0, 0, 0], [0, 1, 0]]
+    assert matrix_of(entries).tolist() == [[0, 1, 1], [0, 0, 0], [0, 1, 0]]
     assert entries.boxes((entries.labelled == 0) & (entries.predicted == 1))[0].tolist() == [1]
 
 

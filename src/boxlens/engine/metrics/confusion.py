@@ -23,11 +23,6 @@ class Confusion:
     """Classes; `background` stands for no box."""
     background: int
 
-    def matrix(self) -> Ints:
-        """Rows are labelled classes and columns predicted ones, background last. The diagonal holds the TP."""
-        size = self.background + 1
-        return np.bincount(self.labelled * size + self.predicted, minlength=size * size).reshape(size, size)
-
     @cached_property
     def filled_cells(self) -> tuple[Ints, Ints, Ints]:
         """The row, column and count of each. The whole matrix takes gigabytes for ten thousand classes."""

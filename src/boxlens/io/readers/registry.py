@@ -18,7 +18,7 @@ READERS: list[Reader] = [
     label_studio.READER,
     labelme.READER,
     *RECORD_READERS,
-    # They are tried in this order. Those below take any lines or any table, so a new reader goes above them.
+    # After the layouts, they are tried in this order. Those below take any lines or table, so add a reader above.
     yolo.READER,
     *ROW_READERS,
     text.READER,
