@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from boxlens.core import geometry
 from boxlens.core.arrays import Flags, Floats, Ints, position_in_group
+from boxlens.core.geometry import IouType
 from boxlens.core.table import Column, Rows, Table
 
 
@@ -19,7 +20,7 @@ class BoxTable(Table):
     corners: Floats | None = None
     """`(N, 4, 2)`: the corners of a rotated box. NaN for an upright one."""
     mask: Column | None = None
-    """Each box's outline or run lengths, as its reader gives them. None for a box without."""
+    """None for a box without. Once loaded, COCO's `segmentation` in pixels: read it through `masks.segmentation`."""
     track: Ints | None = None
     """The id that one object keeps from frame to frame. -1 for a box without."""
     ignore: Flags | None = None
@@ -51,6 +52,18 @@ class Boxes(BoxTable):
     """The position in the input."""
     numbering: Ints | None = None
     """Each box's `number`, where others have been taken out from between them."""
+    masks_only: bool = False
+    """The source gave masks, and no boxes."""
+    sizes_stated: bool = False
+    """`size_area` is as COCO's tools take it, and holds whichever shape is judged."""
+    # The columns that `engine.iou_types` adds when rotated boxes or masks are judged.
+    quad: Floats | None = None
+    """`(N, 4, 2)`: every box as a convex quadrilateral."""
+    rle: Column | None = None
+    """Every box as a compressed RLE. Those of one image have one size."""
+    shape_area: Floats | None = None
+    shape_bounds: Floats | None = None
+    """`(N, 4)`: the upright box round the judged shape. A file's own box need not hold all of its mask."""
 
     @classmethod
     def from_xyxy(cls, xyxy: ArrayLike, image: ArrayLike, class_index: ArrayLike, score: ArrayLike = 1.0) -> "Boxes":
@@ -81,6 +94,19 @@ class Boxes(BoxTable):
         """The rows of one image."""
         start, stop = np.searchsorted(self.image, [image, image + 1])
         return slice(int(start), int(stop))
+
+    @property
+    def iou_type(self) -> IouType:
+        """Which shape is judged."""
+        return "segm" if self.rle is not None else "bbox" if self.quad is None else "obb"
+
+    @property
+    def judged_area(self) -> Floats:
+        return self.area if self.shape_area is None else self.shape_area
+
+    @property
+    def judged_bounds(self) -> Floats:
+        return self.xyxy if self.shape_bounds is None else self.shape_bounds
 
     @cached_property
     def ignored(self) -> Flags:

@@ -14,6 +14,8 @@ from boxlens.core.arrays import Floats
 Convention = Literal["xyxy", "ltwh", "cxcywh"]
 Measure = Literal["match", "iou", "ioa", "containment", "diou"]
 """The ways to measure how two boxes overlap; see `engine.overlaps.overlap`."""
+IouType = Literal["bbox", "obb", "segm"]
+IOU_TYPES: dict[IouType, str] = {"bbox": "upright boxes", "obb": "rotated boxes", "segm": "masks"}
 CONVENTIONS: dict[Convention, str] = {
     "xyxy": "corners",
     "ltwh": "left, top, width, height",

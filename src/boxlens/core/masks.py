@@ -1,0 +1,142 @@
+"""Masks as COCO writes them: polygons, or run-length encoding (RLE). pycocotools does the pixel work.
+
+A mask is never held as a bitmap.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypedDict, cast
+
+import msgspec
+import numpy as np
+from pycocotools import mask as coco_mask
+
+from boxlens.core.arrays import Flags, Floats, Ints, group_starts
+
+if TYPE_CHECKING:
+    from pycocotools import _EncodedRLE
+
+
+class RLE(TypedDict):
+    """The lengths of runs of background and of object in turn, down one column after another."""
+
+    size: list[int]
+    """Height and width."""
+    counts: str | list[int]
+
+
+Polygons = list[list[float]]
+"""Each is `x1 y1 x2 y2 ...`."""
+Segmentation = Polygons | RLE
+MAX_PIXELS = 2**31 - 1
+"""pycocotools counts the pixels of an image in 32 bits."""
+
+_decode = msgspec.json.Decoder(Segmentation | None, strict=False).decode
+# Each character holds five bits of a number, and those from P on say that more follow.
+_COMPRESSED = re.compile(r"[0-o]*[0-O]")
+_MOST_DIGITS = 7
+_BATCH = 1000
+
+
+def segmentation(entry: object) -> Segmentation | None:
+    """An entry of `Boxes.mask`. None for no mask, and for a damaged one.
+
+    Most work needs no masks, so an entry may still be JSON text, or a function that converts it from its format.
+    """
+    try:
+        if callable(entry):
+            entry = entry()
+        if isinstance(entry, bytes | msgspec.Raw):
+            entry = _decode(entry)
+    except (ValueError, msgspec.DecodeError):
+        return None
+    return cast("Segmentation | None", entry or None)
+
+
+def rasterised(polygons: Polygons, width: int, height: int) -> RLE:
+    """The pixels of the polygons, by COCO's rule. Each needs three points or more, none far outside the image."""
+    parts = coco_mask.frPyObjects(cast("Any", polygons), height, width)
+    return _as_text(parts[0] if len(parts) == 1 else coco_mask.merge(parts))
+
+
+def compressed(rle: RLE) -> RLE:
+    """With its counts as text. It must be sound."""
+    return rle if isinstance(rle["counts"], str) else _as_text(coco_mask.frPyObjects(cast("Any", rle), *rle["size"]))
+
+
+def _as_text(rle: "_EncodedRLE") -> RLE:
+    return {"size": rle["size"], "counts": cast("bytes", rle["counts"]).decode()}
+
+
+def are_sound(rles: Sequence[RLE]) -> Flags:
+    """Whether the runs of each add up to its size. pycocotools can crash or hang on any other, so ask this first."""
+    sound = np.zeros(len(rles), bool)
+    texts: dict[int, str] = {}
+    pixels = np.zeros(len(rles), np.int64)
+    for row, rle in enumerate(rles):
+        size, counts = rle["size"], rle["counts"]
+        if len(size) != 2 or min(size) < 1 or size[0] * size[1] > MAX_PIXELS:
+            continue
+        pixels[row] = size[0] * size[1]
+        if not isinstance(counts, str):
+            sound[row] = sum(counts) == size[0] * size[1] and min(counts) >= 0
+        elif _COMPRESSED.fullmatch(counts):
+            texts[row] = counts
+    rows, every_text = np.fromiter(texts, np.intp, len(texts)), list(texts.values())
+    for start in range(0, len(rows), _BATCH):
+        counts_of_batch, firsts = _decompressed(every_text[start : start + _BATCH])
+        batch = rows[start : start + _BATCH]
+        adds_up = np.add.reduceat(counts_of_batch, firsts) == pixels[batch]
+        sound[batch] = adds_up & (np.minimum.reduceat(counts_of_batch, firsts) >= 0)
+    return sound
+
+
+def run_lengths(rle: RLE) -> Ints:
+    """The counts of a sound RLE as numbers, which pycocotools has no call for."""
+    return _decompressed([rle["counts"]])[0] if isinstance(rle["counts"], str) else np.array(rle["counts"], np.intp)
+
+
+def _decompressed(texts: Sequence[str]) -> tuple[Ints, Ints]:
+    """The counts of all the texts end to end, and where those of each begin."""
+    digits = np.frombuffer("".join(texts).encode(), np.int8) - 48
+    ends = np.flatnonzero(digits < 32)
+    # A number's last digit is its highest, and is signed.
+    values = ((digits[ends] ^ 16) - 16).astype(np.intp)
+    longer = np.flatnonzero(digits[ends - 1] >= 32)
+    for back in range(1, _MOST_DIGITS):
+        values[longer] = values[longer] * 32 + digits[ends[longer] - back] - 32
+        longer = longer[digits[ends[longer] - back - 1] >= 32]
+    values[longer] = -MAX_PIXELS - 1
+    bounds = np.searchsorted(ends, np.cumsum([0, *map(len, texts)]))
+    firsts, lengths = bounds[:-1], np.diff(bounds)
+    # From the fourth on, a number is the difference from the count two before it.
+    restarts = np.zeros(len(values), bool)
+    for position in range(3):
+        restarts[firsts[lengths > position] + position] = True
+    for parity in (0, 1):
+        steps, starts = values[parity::2], np.flatnonzero(restarts[parity::2])
+        if len(starts):
+            steps[starts[1:]] -= np.add.reduceat(steps, starts)[:-1]
+            np.cumsum(steps, out=steps)
+    return values, firsts
+
+
+def boxes_and_areas(rles: Sequence[RLE]) -> tuple[Floats, Floats]:
+    """For sound, compressed RLEs: `(N, 4)` left, top, width and height, and `(N,)` counts of pixels."""
+    boxes, areas = np.empty((len(rles), 4)), np.empty(len(rles))
+    # pycocotools takes at most 255 areas at a time.
+    for start in range(0, len(rles), 255):
+        rows = slice(start, start + 255)
+        batch = cast("list[_EncodedRLE]", list(rles[rows]))
+        boxes[rows], areas[rows] = coco_mask.toBbox(batch), coco_mask.area(batch)
+    return boxes, areas
+
+
+def share_inside(rles: Sequence[RLE], others: Sequence[RLE], other_of: Ints) -> Floats:
+    """The share of each of `rles` that lies inside `others[other_of]`, which has its size. Sort by `other_of` first."""
+    shares = np.empty(len(rles))
+    starts = np.flatnonzero(group_starts(other_of)).tolist()
+    for start, stop in zip(starts, [*starts[1:], None], strict=False):
+        own, other = cast("Any", list(rles[start:stop])), cast("Any", others[other_of[start]])
+        shares[start:stop] = np.asarray(coco_mask.iou(own, [other], [True]))[:, 0]
+    return shares
