@@ -9,12 +9,12 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
-from boxlens.core.class_settings import renames_of
+from boxlens.core.class_settings import NO_CLASS, renames_of
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.geometry import Convention
 from boxlens.core.settings import DEFAULTS, Settings
-from boxlens.engine.classes import checked_settings
+from boxlens.engine.classes import checked_settings, require_comparable_classes
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.metrics.average_precision import class_aps, coco_notes, coco_summary, mean_of_known
@@ -188,6 +188,9 @@ def load(
     pred_source = source_from("pred", pred, pred_format, pred_box, pred_names, pred_columns, pred_fix)
     run = open_run(gt_source, pred_source, photos_for(gt, gt_source, images))
     if settings == DEFAULTS:
+        # Boxes without a class are whole as they are, and may still get their class map in `evaluate`.
+        if NO_CLASS not in run.data.classes:
+            require_comparable_classes((), [run.data])
         return run.data
     data = copy(run.evaluator.with_classes(checked_settings(settings, [run.data])).data)
     _evaluators[data], _settings_of_load[data] = run.evaluator, settings

@@ -9,6 +9,8 @@ from boxlens.core.wording import listed, quoted
 
 ANY_CLASS = "*"
 """As FROM: every class that no other entry names."""
+NO_CLASS = "object"
+"""What boxes are called that come without a class."""
 ClassMap = tuple[tuple[str, ...], ...]
 """Each entry is `(FROM, TO)`. Text with several `=` has more parts, until the data's names show where FROM ends."""
 

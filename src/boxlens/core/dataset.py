@@ -10,7 +10,7 @@ from boxlens.core.boxes import Boxes
 from boxlens.core.class_settings import ClassMap
 from boxlens.core.images import Images
 from boxlens.core.nms_settings import Suppression
-from boxlens.core.notices import Notice
+from boxlens.core.notices import Notice, Question
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,8 @@ class ClassFacts:
     dropped: frozenset[str] = frozenset()
     """The classes whose predictions the fix `drop-unlabelled` left out."""
     pred_is_labels: bool = False
+    question: Question | None = None
+    """Why the two sides can have no class in common. It is asked unless a class map gives them one."""
     applied: tuple[ClassMap, tuple[str, ...]] = ((), ())
     """The settings `class_map` and `classes` that the data has been through."""
 

@@ -14,7 +14,7 @@ AS_WRITTEN = "as-written"
 
 @dataclass(frozen=True)
 class Fix:
-    """A change to how the files are read: `--{role}-{option} {value}` for each role."""
+    """A change to the reading: `--{role}-{option} {value}` for each role, or with none, a setting."""
 
     title: str
     roles: tuple[str, ...]
@@ -23,7 +23,8 @@ class Fix:
 
     @property
     def flags(self) -> str:
-        return " ".join(f"--{role}-{self.option} {shlex.quote(self.value)}" for role in self.roles)
+        names = [f"{role}-{self.option}" for role in self.roles] or [self.option]
+        return " ".join(f"--{name} {shlex.quote(self.value)}" for name in names)
 
     def __str__(self) -> str:
         return f"{self.title}: {self.flags}"

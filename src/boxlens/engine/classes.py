@@ -9,7 +9,7 @@ import numpy as np
 from boxlens.core.boxes import Boxes
 from boxlens.core.class_settings import ANY_CLASS, ClassMap, entry_text, mapped_name, renames_of
 from boxlens.core.dataset import Dataset
-from boxlens.core.errors import InputError
+from boxlens.core.errors import InputError, QuestionError
 from boxlens.core.names import folded, natural_key
 from boxlens.core.settings import Settings
 from boxlens.core.wording import listed, quoted
@@ -52,17 +52,30 @@ def checked_settings(settings: Settings, runs: Sequence[Dataset]) -> Settings:
 
     Raises:
         InputError: No run has a name, the map contradicts itself, or nothing is left to judge.
+        QuestionError: As `require_comparable_classes`.
     """
     if not (settings.class_map or settings.classes):
+        require_comparable_classes((), runs)
         return settings
     known = {name for data in runs for name in (*data.classes, *data.class_facts.declared)}
     respelled = {old: new for data in runs for old, new in data.class_facts.respelled.items() if old not in known}
     renames = _checked_renames(settings.class_map, known, respelled)
+    require_comparable_classes(tuple(renames.items()), runs)
     _require_predictions_kept(renames, runs)
     classes = tuple(dict.fromkeys(_checked_class(name, known, respelled, renames) for name in settings.classes))
     if classes:
         _require_something_to_judge(classes, renames, runs)
     return replace(settings, class_map=tuple(renames.items()), classes=classes)
+
+
+def require_comparable_classes(class_map: ClassMap, runs: Sequence[Dataset]) -> None:
+    """Raises `QuestionError` where one side has no classes, or only their ids, and the map does not make up for it."""
+    renames = renames_of(class_map)
+    for data in runs:
+        if question := data.class_facts.question:
+            gt, pred = ({mapped_name(name, renames) for name in data.classes_of(each)} for each in (data.gt, data.pred))
+            if gt and pred and gt.isdisjoint(pred):
+                raise QuestionError(question)
 
 
 def _checked_renames(class_map: ClassMap, known: set[str], respelled: Mapping[str, str]) -> dict[str, str]:

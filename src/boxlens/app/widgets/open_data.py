@@ -13,11 +13,13 @@ from boxlens.app.state.view import current_view
 from boxlens.app.widgets.controls import progress_in
 from boxlens.app.widgets.picture import show_picture
 from boxlens.app.widgets.text import literal
+from boxlens.core.class_settings import ClassMap, parse_class_map
 from boxlens.core.errors import OUT_OF_MEMORY, AmbiguousInputError, InputError, QuestionError
 from boxlens.core.file import File
 from boxlens.core.notices import Fix
-from boxlens.core.settings import Stage
+from boxlens.core.settings import Settings, Stage
 from boxlens.core.wording import number_of
+from boxlens.engine.classes import require_comparable_classes
 from boxlens.engine.metrics.counts import count
 from boxlens.io.loading import Run, open_run
 from boxlens.io.source import NO_LABELS, NO_PREDICTIONS, AnnotationSource
@@ -35,6 +37,7 @@ class Request:
     preds: Sequence[AnnotationSource]
     photos: Sequence[File]
     keep_view: bool = False
+    class_map: ClassMap = ()
 
     def changed(self, source: AnnotationSource, options: Mapping[str, Any]) -> "Request":
         gt, *preds = (each.with_options(options) if each is source else each for each in (self.gt, *self.preds))
@@ -42,7 +45,7 @@ class Request:
 
     def with_fix(self, fix: Fix, run: int) -> "Request":
         """The labels are every run's. Of the predictions, only those of one run change."""
-        request = self
+        request = self if fix.roles else replace(self, class_map=parse_class_map(fix.value))
         for role in fix.roles:
             request = request.changed(self.gt if role == "gt" else self.preds[run], {fix.option: fix.value})
         return request
@@ -90,9 +93,11 @@ def _open(request: Request) -> _Failure | None:
 
     try:
         for pred in request.preds:
-            runs.append(open_run(request.gt, pred, request.photos, progress))
+            run = open_run(request.gt, pred, request.photos, progress)
+            require_comparable_classes(request.class_map, [run.data])
             # Data with too many overlaps is refused now, while what is open can still stay open.
-            runs[-1].evaluator.overlap_index(current_view().settings.effective_protocol)
+            run.evaluator.overlap_index(current_view().settings.effective_protocol)
+            runs.append(run)
     except AmbiguousInputError as error:
         source = request.gt if error.role == "gt" else request.preds[len(runs)]
         answers = {f"Read as {title}": request.changed(source, options) for title, options in error.choices}
@@ -107,7 +112,8 @@ def _open(request: Request) -> _Failure | None:
     finally:
         bar.empty()
     before = current_view()
-    workspace = Workspace(named_runs(runs), settings=before.settings.of_stages(Stage.OVERLAP))
+    settings = replace(before.settings.of_stages(Stage.OVERLAP), class_map=request.class_map)
+    workspace = Workspace(named_runs(runs), settings=settings)
     open_workspace(workspace, request.keep_view)
     current_visitor().workspace = workspace
     for run in runs:
@@ -128,7 +134,8 @@ def _preview(request: Request, run: int, role: str | None) -> tuple[bytes | None
     problem = ""
     for attempt in (sources, alone)[: 2 if role else 1]:
         try:
-            evaluation = open_run(attempt["gt"], attempt["pred"], request.photos).evaluator.evaluate()
+            evaluator = open_run(attempt["gt"], attempt["pred"], request.photos).evaluator
+            evaluation = evaluator.evaluate(Settings(class_map=request.class_map))
         except InputError as error:
             problem = error.question.evidence if isinstance(error, QuestionError) else str(error)
             continue

@@ -8,12 +8,14 @@ import numpy as np
 
 from boxlens.core.arrays import position_in_group
 from boxlens.core.boxes import Boxes
+from boxlens.core.class_settings import ANY_CLASS, NO_CLASS
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.geometry import Convention
 from boxlens.core.notices import Fix
 from boxlens.core.protocols import DEFAULT
+from boxlens.engine.classes import apply_class_settings
 from boxlens.engine.matcher import Matcher, best_first
 from boxlens.engine.overlaps import Pairs, find_pairs
 from boxlens.io.pairing.assembly import assemble
@@ -60,11 +62,15 @@ class Interpretation:
     def hits(self) -> Pairs:
         """The true positives at `MATCH_IOU`; none if the files cannot be read this way."""
         try:
-            pairs = find_pairs(self.data.pred, self.data.gt, True, least_iou=MATCH_IOU)
+            data = self.data
+            if data.class_facts.question:
+                # Until the classes are paired, the boxes alone must show how they are written.
+                data = apply_class_settings(data, ((ANY_CLASS, NO_CLASS),), ())
+            pairs = find_pairs(data.pred, data.gt, True, least_iou=MATCH_IOU)
         except InputError:
             # Also where a wrong guess piles the boxes up beyond the limit, which is no reason to refuse the files.
             return Pairs.joined()
-        return Matcher(self.data, DEFAULT, best_first(pairs, DEFAULT.rule.last_on_ties)).match(MATCH_IOU).hits
+        return Matcher(data, DEFAULT, best_first(pairs, DEFAULT.rule.last_on_ties)).match(MATCH_IOU).hits
 
     def with_fix(self, fix: Fix) -> "Interpretation":
         sources = {

@@ -46,7 +46,9 @@ def assemble(paired: PairedImages, gt_source: AnnotationSource, pred_source: Ann
         tuple(notices),
         has_scores=paired.pred.has_scores or not len(pred),
         scores_were_percent="percent" in pred_source.fixes,
-        class_facts=ClassFacts(predicted, classes.declared, classes.respelled, dropped, pred_source.as_labels),
+        class_facts=ClassFacts(
+            predicted, classes.declared, classes.respelled, dropped, pred_source.as_labels, classes.question
+        ),
     )
     shown = judged_images(paired, gt_source, pred_source)
     return data if shown.all() else data.on_images(np.flatnonzero(shown))

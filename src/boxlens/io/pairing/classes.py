@@ -4,13 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 
 import numpy as np
 
 from boxlens.core.arrays import Ints
-from boxlens.core.errors import InputError
+from boxlens.core.class_settings import ANY_CLASS, NO_CLASS
 from boxlens.core.names import folded, natural_key
-from boxlens.core.notices import AS_WRITTEN, Fix, Notice
+from boxlens.core.notices import AS_WRITTEN, Fix, Notice, Question
 from boxlens.core.wording import listed, quoted
 from boxlens.io.fixes import Fixes, parse_fixes
 from boxlens.io.raw_annotations import RawAnnotations
@@ -33,6 +34,7 @@ _VOC_TO_COCO = {
     "tvmonitor": "tv",
     "tv/monitor": "tv",
 }
+_IGNORE_CLASSES = Fix("Judge the boxes alone, whatever their class", (), f"{ANY_CLASS}={NO_CLASS}", "class-map")
 _ID = re.compile(r"(-?[0-9]{1,15})([.,]0+(e\+0+)?)?")
 
 
@@ -47,6 +49,7 @@ class PairedClasses:
     respelled: Mapping[str, str]
     """For a name that was read as another: that other."""
     notices: tuple[Notice, ...]
+    question: Question | None
 
 
 def spelling_key(name: str) -> str:
@@ -63,20 +66,9 @@ def ids_of(keys: Sequence[str]) -> list[int] | None:
 def pair_classes(
     gt: RawAnnotations, pred: RawAnnotations, gt_source: AnnotationSource, pred_source: AnnotationSource
 ) -> PairedClasses:
-    """Names the classes of both sources, applies their class fixes, and merges them into one sorted list.
-
-    Raises:
-        InputError: One source has only class ids, the other only names, and no class list connects them.
-    """
+    """Names the classes of both sources, applies their class fixes, and merges them into one sorted list."""
     notices: list[Notice] = []
     gt_names, pred_names = _class_names(gt, pred, gt_source, notices), _class_names(pred, gt, pred_source, notices)
-    for source, names, other_names in ((gt_source, gt_names, pred_names), (pred_source, pred_names, gt_names)):
-        other = pred if source is gt_source else gt
-        if ids_of(names) and other_names and not any(map(_ID.fullmatch, other_names)) and not _names_by_id(other.names):
-            raise InputError(
-                f"{source.shown}: its classes are numbers ({listed(names)}), but the other side's are names "
-                f"({listed(other_names)}). Put a classes.txt or data.yaml with it, or pass {source.flag('names')}."
-            )
     declared = frozenset(gt.names.values())
     used = {*gt_names, *pred_names}
     spelling = _spellings(gt_names, pred_names, declared, gt_source, pred_source)
@@ -85,13 +77,43 @@ def pair_classes(
         if "fold-names" not in (*gt_source.fixes, *pred_source.fixes):
             text = f"The predictions spell some classes differently, and were read with {listed(merged, 6)}."
             notices.append(Notice(text, Fix("Keep them apart", ("pred",), AS_WRITTEN)))
+    question = None
+    if gt_names and pred_names and not (gt_source.is_as_written or pred_source.is_as_written):
+        if len({*gt_names}) == len({*pred_names}) == 1 and NO_CLASS in (gt_names[0], pred_names[0]):
+            spelling[pred_names[0]], pred_names = gt_names[0], gt_names[:1] * len(pred_names)
+        question = _class_question(pred_source, pred_names, gt_source, gt_names, gt) or _class_question(
+            gt_source, gt_names, pred_source, pred_names, pred
+        )
     classes = tuple(sorted({*gt_names, *pred_names}, key=lambda name: (natural_key(name), name)))
     position = {name: index for index, name in enumerate(classes)}
     gt_class_index, pred_class_index = (
         np.array([position[name] for name in names], np.intp) for names in (gt_names, pred_names)
     )
     respelled = {old: new for old, new in spelling.items() if old != new}
-    return PairedClasses(classes, gt_class_index, pred_class_index, declared, respelled, tuple(notices))
+    return PairedClasses(classes, gt_class_index, pred_class_index, declared, respelled, tuple(notices), question)
+
+
+def _class_question(
+    source: AnnotationSource, names: list[str], other: AnnotationSource, other_names: list[str], raw: RawAnnotations
+) -> Question | None:
+    """If `source` has no classes, or only ids that no list names. `raw` is the other source's."""
+    # The question outlives loading, and may then be shown to people who are not to see folders.
+    shown, theirs = PurePath(source.shown).name or source.shown, listed(dict.fromkeys(other_names))
+    if {*names} == {NO_CLASS} and NO_CLASS not in other_names:
+        evidence = (
+            f"{shown}: its boxes have no class, but the {other.noun} have several ({theirs}), so nothing could match. "
+            "Give each box a class, as in a column called label."
+        )
+    elif {*other_names} == {NO_CLASS} or any(map(_ID.fullmatch, other_names)) or _names_by_id(raw.names):
+        return None
+    elif ids_of(names):
+        evidence = (
+            f"{shown}: its classes are numbers ({listed(names)}), but the other side's are names ({theirs}). Put a "
+            f"classes.txt or data.yaml with it, pass {source.flag('names')}, or pair them with --class-map FROM=TO."
+        )
+    else:
+        return None
+    return Question(evidence, (other.role, source.role), (_IGNORE_CLASSES,))
 
 
 def _spellings(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from boxlens.core.class_settings import NO_CLASS
 from boxlens.core.errors import InputError
 from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name, joined, new_annotations
 from boxlens.io.readers.reader import Format
@@ -132,7 +133,7 @@ def _read_entry(entry: Any, image_name: str, source: AnnotationSource) -> RawAnn
             "xyxy",
             [ImageRef(image_name)],
             np.zeros(box_count, np.intp),
-            written_classes=["object"] * box_count if classes is None else map(_class_or_blank, classes.tolist()),
+            written_classes=[NO_CLASS] * box_count if classes is None else map(_class_or_blank, classes.tolist()),
             numbers=boxes,
             place=lambda row: f"{place}, box {row + 1}",
             score=column("scores", float),

@@ -9,6 +9,7 @@ from itertools import chain
 import numpy as np
 
 from boxlens.core.arrays import Flags, Floats, Ints
+from boxlens.core.class_settings import NO_CLASS
 from boxlens.core.errors import AmbiguousInputError, InputError
 from boxlens.core.geometry import CONVENTIONS, Convention, to_xyxy
 from boxlens.core.notices import Fix, Notice
@@ -298,7 +299,7 @@ class _Table:
                     for column in others[:_MOST_CHOICES]
                 ],
             )
-        return ["object" if cell.strip() else "" for cell in self._cells(self._header.box[0])]
+        return [NO_CLASS if cell.strip() else "" for cell in self._cells(self._header.box[0])]
 
     def _flags(self, role: str) -> Flags:
         column = self._header.column(role)

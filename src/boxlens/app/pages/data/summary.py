@@ -30,7 +30,7 @@ def _as_opened(view: View) -> Request:
     """Without the repairs that the checks made, which they will make again if they still hold."""
     shown = view.workspace.runs[view.run]
     preds = [run.given["pred"] for run in view.workspace.runs.values()]
-    return Request(shown.given["gt"], preds, shown.photos, keep_view=True)
+    return Request(shown.given["gt"], preds, shown.photos, keep_view=True, class_map=view.workspace.settings.class_map)
 
 
 def _apply(view: View, fix: Fix) -> None:

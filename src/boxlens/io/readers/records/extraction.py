@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from boxlens.core.class_settings import NO_CLASS
 from boxlens.core.errors import InputError
 from boxlens.core.geometry import from_xyxy
 from boxlens.core.notices import Notice
@@ -119,7 +120,7 @@ class Extraction:
             raise _OddRecordError("lists of different lengths")
         # Boxes that come with nothing but their scores are of one class.
         is_unlabelled = not {*lists} - {*layout.box, *layout.score} and layout.kind == "either"
-        shared = {layout.label[0]: "object"} if is_unlabelled else {}
+        shared = {layout.label[0]: NO_CLASS} if is_unlabelled else {}
         # TensorFlow pads its lists.
         used = _whole(first(entry, ("num_detections",)))
         for values in list(zip(*lists.values(), strict=True))[:used]:
