@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from PIL import Image, ImageColor, ImageDraw
 
 import boxlens
 from boxlens.engine.evaluator import Evaluator
+from boxlens.render.drawing import painter as painter_module
 from boxlens.render.drawing.lettering import write
 from boxlens.render.drawing.marks import STYLES, frame_of, image_marks
 from boxlens.render.drawing.painter import PLAIN_CANVAS, Painter
@@ -65,11 +67,38 @@ def test_a_canvas_holds_all_boxes():
     assert frame_of(scene(OBJECTS, PREDICTIONS), 0) == (588, 294)
 
 
-def test_captions_give_way():
-    data = scene([], [([100 + i, 100, 300, 300], 0.9) for i in range(9)])
-    painter = Painter(None, (400, 400), (0, 0, 400, 400), 400)
-    painter.caption(marks_of(data))
-    assert len(painter._captions) == 3
+@pytest.fixture
+def written(monkeypatch):
+    texts = []
+    monkeypatch.setattr(painter_module, "write", lambda canvas, x, y, text, *look: texts.append(text))
+    return texts
+
+
+def test_a_mix_up_names_both_classes_on_both_boxes(written):
+    data = scene([([50, 50, 200, 200], "sofa")], [([52, 52, 200, 200], 0.91, "bed")])
+    Pictures(Evaluator(data)).whole(0, marks_of(data), 640)
+    assert written == ["✗ P1 bed 0.91, labelled sofa", "Missed G1 sofa, called bed"]
+
+
+def test_where_captions_collide_the_errors_keep_theirs_and_then_the_confident(written):
+    scores = [0.99, 0.4, 0.7, 0.5, 0.6]
+    data = scene([([100, 100, 300, 300], "cat")], [([100 + i, 100, 300, 300], s, "cat") for i, s in enumerate(scores)])
+    Painter(None, (400, 400), (0, 0, 400, 400), 400).caption(marks_of(data))
+    assert written == ["Duplicate P3 cat 0.70", "Duplicate P5 cat 0.60", "Duplicate P4 cat 0.50"]
+
+
+def test_a_crowded_picture_keeps_whole_captions_and_those_that_a_text_names(written):
+    grid = [([x, y, x + 60, y + 40], 0.9 - x / 2000, "cat") for x in range(0, 900, 150) for y in range(30, 900, 60)]
+    data = scene([([950, 950, 955, 955], "ant")], grid)
+    Pictures(Evaluator(data)).whole(0, marks_of(data), 800, named=["G1", "P90"])
+    assert written[:3] == ["Missed G1 ant", "✗ P90 cat 0.53", "✗ P1 cat 0.90"]
+    assert 20 < len(written) < len(grid) / 1.5
+
+
+def test_a_crop_names_the_boxes_of_its_sentence(written):
+    data = scene(OBJECTS, PREDICTIONS)
+    Pictures(Evaluator(data)).crop(0, marks_of(data), "P2", (400, 225))
+    assert [re.search(r"[PG]\d", text)[0] for text in written] == ["P2", "G1", "P1"]
 
 
 def test_a_png_states_its_settings():

@@ -69,6 +69,7 @@ def two_views(comparison: Comparison, run_index: int, is_object: bool, row: int)
         painter.outline(marks[1:])
         painter.outline(marks[:1])
         painter.footnote(LETTERS[index])
+        painter.name(marks)
         picture.paste(painter.picture, (index * (_HALF[0] + _GAP), 0))
     title = f"{data.images.name[image]} · {box_id} {data.classes[subject.class_index]}"
     return TwoViews(

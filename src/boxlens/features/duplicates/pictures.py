@@ -13,6 +13,7 @@ from boxlens.render.drawing.marks import STYLES, UNJUDGED, Mark, Style, bare_mar
 from boxlens.render.drawing.pictures import Pictures
 
 _THIN_ABOVE = 4
+_MOST_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,11 @@ def cluster_view(
     """
     data, pred, winner, gt = evaluation.data, evaluation.data.pred, int(cluster.winner[0]), int(cluster.gt[0])
     image, found = int(pred.image[winner]), gt >= 0 and evaluation.pred.reason[winner] == Reason.MATCHED
-    winner_mark = bare_mark("P", pred, winner, UNJUDGED if gt < 0 else STYLES["tp" if found else "fp"])
-    label_marks = [bare_mark("G", data.gt, gt, STYLES["found" if found else "missed"])] if gt >= 0 else []
+    winner_mark = bare_mark(data, "P", winner, UNJUDGED if gt < 0 else STYLES["tp" if found else "fp"])
+    label_marks = [bare_mark(data, "G", gt, STYLES["found" if found else "missed"])] if gt >= 0 else []
     shown = cluster[:most_extras]
     extras = [
-        bare_mark("P", pred, row, _style(ExtraBoxKind(kind), len(cluster)))
+        bare_mark(data, "P", row, _style(ExtraBoxKind(kind), len(cluster)))
         for row, kind in zip(shown.extra.tolist(), shown.kind.tolist(), strict=True)
     ]
     painter = evaluation.evaluator.cached(Pictures).close_up(
@@ -50,6 +51,8 @@ def cluster_view(
     )
     painter.outline([*extras, *label_marks])
     painter.outline([winner_mark])
+    # The table has their classes and scores, and longer captions would bury so many boxes.
+    painter.name([replace(mark, caption=mark.id) for mark in (winner_mark, *extras[:_MOST_NAMED])])
 
     def table_row(mark: Mark, description: str, row: int) -> list[str]:
         name = (

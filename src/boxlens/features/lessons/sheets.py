@@ -42,7 +42,7 @@ def _whole(puzzle: Puzzle) -> str:
     frame, marks = puzzle.backdrop.frame, _marks(puzzle)
     painter = Painter(sample_photo(puzzle.backdrop.name), frame, (0, 0, *frame), 640)
     painter.outline(marks)
-    painter.caption(marks, insist=True)
+    painter.name(marks)
     return _data_url(painter)
 
 

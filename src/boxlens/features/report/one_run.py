@@ -108,14 +108,20 @@ def _worst_images(evaluation: Evaluation) -> Iterator[ReportPicture]:
     for image in order[:_WORST_IMAGES].tolist():
         tp, fp, fn, _ = counts[image].tolist()
         if fp + fn:
-            drawn = pictures.whole(image, visible(marks_on(evaluation, image)), _IMAGE_SIDE)
+            explained, remaining = _explained(evaluation, image)
+            subjects = list(marks(evaluation.data, explained))
+            named = [*(mark.id for mark in subjects), *(box_id for mark in subjects for box_id in mark.related)]
+            drawn = pictures.whole(image, visible(marks_on(evaluation, image)), _IMAGE_SIDE, named=named)
+            sentences = zip(subjects, SentenceWriter(evaluation).sentences(explained), strict=True)
+            lines = [f"{mark.id}. {sentence}" for mark, sentence in sentences]
+            lines += [f"And {number_of(remaining, 'more error')}."] * bool(remaining)
             damage = pictures.damage(image, _IMAGE_SIDE)
             title = f"{evaluation.data.images.name[image]} · TP {tp:,} · FP {fp:,} · FN {fn:,}"
-            yield ReportPicture(drawn, title, [*([damage] if damage else []), *_sentences(evaluation, image)])
+            yield ReportPicture(drawn, title, [*([damage] if damage else []), *lines])
 
 
-def _sentences(evaluation: Evaluation, image: int) -> Iterator[str]:
-    """The most confident false positives and the largest misses, half of each where there are enough."""
+def _explained(evaluation: Evaluation, image: int) -> tuple[Findings, int]:
+    """The most confident false positives and the largest misses, about half of each, and how many errors remain."""
     data = evaluation.data
     wrong, missed = (
         findings[np.isin(findings.reason, ERRORS)]
@@ -123,7 +129,4 @@ def _sentences(evaluation: Evaluation, image: int) -> Iterator[str]:
     )
     fp = wrong[argsort_desc(data.pred.score[wrong.box])[: max(_SENTENCES // 2, _SENTENCES - len(missed))]]
     explained = Findings.joined(fp, missed[argsort_desc(data.gt.area[missed.box])[: _SENTENCES - len(fp)]])
-    for mark, sentence in zip(marks(data, explained), SentenceWriter(evaluation).sentences(explained), strict=True):
-        yield f"{mark.id}. {sentence}"
-    if remaining := len(wrong) + len(missed) - len(explained):
-        yield f"And {number_of(remaining, 'more error')}."
+    return explained, len(wrong) + len(missed) - len(explained)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,9 @@ class Style:
     """Lengths of line and gap, in line widths; empty for a solid line."""
     width: float
     prefix: str | None
-    """How the caption starts; None for no caption."""
+    """How the caption starts; None for a caption only when the box is asked about."""
+    priority: int = 0
+    """Where captions would collide, a higher priority keeps its own, and then a higher `Mark.rank`."""
 
 
 # Hues after Okabe and Ito, which colour-blind eyes can tell apart. Later styles are painted on top.
@@ -48,13 +51,21 @@ STYLES = {
             (6, 1, 1, 1),
             2.5,
             "✗ ",
+            1,
         ),
-        Style("missed", "Missed (FN)", "Labelled objects that no prediction took", "#F0E442", (3, 2), 2.5, "Missed "),
-        Style("duplicate", "Duplicate (FP)", "A second box on a taken object", "#F07AE0", (1, 1), 3, "Duplicate "),
+        Style(
+            "missed", "Missed (FN)", "Labelled objects that no prediction took", "#F0E442", (3, 2), 2.5, "Missed ", 1
+        ),
+        Style("duplicate", "Duplicate (FP)", "A second box on a taken object", "#F07AE0", (1, 1), 3, "Duplicate ", 1),
     )
 }
 DENSE_ABOVE = 12
-"""With more captions than this in view, each keeps only its prefix and id."""
+"""With more captions than this in view, small boxes go without, and the rest cover at most `CAPTION_SHARE`."""
+CAPTION_SHARE = 0.12
+"""Of the picture's area. The stage has the same two numbers."""
+_LABEL_RANK = 0.5
+_LONGEST_NAME = 30
+_MIX_UPS = {Reason.WRONG_CLASS: "labelled", Reason.MISS_WRONG_CLASS: "called"}
 HIDDEN_AT_FIRST = frozenset({"below", "suppressed"})
 UNJUDGED = replace(STYLES["found"], title="Prediction", help="No labels judge it", width=2.5, prefix="")
 _STYLE_OF_VERDICT = {"fn": "missed", "below_conf": "below"}
@@ -79,12 +90,25 @@ class Mark:
     caption: str
     related: tuple[str, ...]
     """The ids of its partner and of its rival, where it has them."""
+    rank: float = _LABEL_RANK
+    """A prediction's score. A label ranks as a middling prediction does."""
 
 
-def bare_mark(letter: str, boxes: Boxes, row: int, style: Style) -> Mark:
-    """A mark for `boxes[row]` in a chosen style, whatever its verdict. `letter` is "P" or "G"."""
-    box_id = f"{letter}{boxes.number[row]}"
-    return Mark(box_id, tuple(boxes.xyxy[row].tolist()), int(boxes.class_index[row]), style, box_id, ())
+def _description(box_id: str, class_name: str, score: float) -> str:
+    """As in "P3 cat 0.91" or "G1 cat". The id is there because sentences name boxes by it."""
+    text = f"{box_id} {class_name[:_LONGEST_NAME]}"
+    return f"{text} {score_text(score)}" if box_id[0] == "P" else text
+
+
+def bare_mark(data: Dataset, letter: str, row: int, style: Style) -> Mark:
+    """A mark in a chosen style, whatever its verdict, for a row of the predictions ("P") or the labels ("G")."""
+    return _unjudged_mark(data, letter, data.pred if letter == "P" else data.gt, row, style)
+
+
+def _unjudged_mark(data: Dataset, letter: str, boxes: Boxes, row: int, style: Style) -> Mark:
+    box_id, class_index, score = f"{letter}{boxes.number[row]}", boxes.class_index.item(row), boxes.score.item(row)
+    caption, rank = _description(box_id, data.classes[class_index], score), score if letter == "P" else _LABEL_RANK
+    return Mark(box_id, tuple(boxes.xyxy[row].tolist()), class_index, style, caption, (), rank)
 
 
 def marks(data: Dataset, findings: Findings) -> Iterator[Mark]:
@@ -97,30 +121,38 @@ def marks(data: Dataset, findings: Findings) -> Iterator[Mark]:
 def _marks_of_one_role(data: Dataset, findings: Findings, of_objects: bool) -> Iterator[Mark]:
     (letter, boxes), (other_letter, others) = [("P", data.pred), ("G", data.gt)][:: -1 if of_objects else 1]
 
-    def numbers(table: Boxes, rows: Ints) -> Ints:
-        return np.where(rows < 0, 0, table.number[rows] if len(table) else 0)
+    def at(column: Ints, rows: Ints) -> Ints:
+        return np.where(rows < 0, 0, column[rows] if len(column) else 0)
 
     box_columns = (column[findings.box] for column in (boxes.number, boxes.class_index, boxes.score, boxes.xyxy))
-    columns = (*box_columns, findings.reason, numbers(others, findings.partner), numbers(boxes, findings.rival))
-    for number, class_index, score, box, code, partner, rival in zip(
+    partners = (at(column, findings.partner) for column in (others.number, others.class_index))
+    columns = (*box_columns, findings.reason, *partners, at(boxes.number, findings.rival))
+    for number, class_index, score, box, code, partner, partner_class, rival in zip(
         *(column.tolist() for column in columns), strict=True
     ):
         style, box_id = STYLE_OF_CODE[code], f"{letter}{number}"
-        detail = " crowd" * (code == Reason.CROWD) if of_objects else f" {score_text(score)}"
         related = (f"{other_letter}{partner}",) * (partner > 0) + (f"{letter}{rival}",) * (rival > 0)
-        caption = f"{style.prefix or ''}{box_id} {data.classes[class_index][:30]}{detail}"
-        yield Mark(box_id, tuple(box), class_index, style, caption, related)
+        caption = (style.prefix or "") + _description(box_id, data.classes[class_index], score)
+        if code in _MIX_UPS:
+            caption += f", {_MIX_UPS[code]} {data.classes[partner_class][:_LONGEST_NAME]}"
+        elif code == Reason.CROWD:
+            caption += " crowd"
+        yield Mark(box_id, tuple(box), class_index, style, caption, related, _LABEL_RANK if of_objects else score)
 
 
 def suppressed_marks(data: Dataset, image: int) -> Iterator[Mark]:
     """Marks for the predictions that suppression removed from an image, each related to its suppressor."""
     if suppressed := data.suppressed:
-        boxes, span = suppressed.boxes, suppressed.boxes.span(image)
+        span = suppressed.boxes.span(image)
         for row in range(span.start, span.stop):
-            box_id, class_index = f"P{boxes.number[row]}", int(boxes.class_index[row])
+            mark = _unjudged_mark(data, "P", suppressed.boxes, row, STYLES["suppressed"])
             by = f"P{data.pred.number[suppressed.by[row]]}"
-            caption = f"Suppressed {box_id} {data.classes[class_index][:30]} {score_text(boxes.score[row])}"
-            yield Mark(box_id, tuple(boxes.xyxy[row].tolist()), class_index, STYLES["suppressed"], caption, (by,))
+            yield replace(mark, caption=f"Suppressed {mark.caption}", related=(by,))
+
+
+def for_stage(mark: Mark) -> dict[str, Any]:
+    """What the browser's stage needs of a box, whatever its verdict."""
+    return {"id": mark.id, "xyxy": mark.box, "rank": mark.rank}
 
 
 def marks_on(evaluation: Evaluation, image: int) -> list[Mark]:

@@ -1,18 +1,20 @@
 """Paint marks on a photo, whole or cropped."""
 
+import math
 from collections.abc import Sequence
 from itertools import cycle
 
+import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
 from boxlens.core import geometry
 from boxlens.render.drawing.lettering import text_width, write
-from boxlens.render.drawing.marks import DENSE_ABOVE, STYLES, Box, Mark
+from boxlens.render.drawing.marks import CAPTION_SHARE, DENSE_ABOVE, STYLES, Box, Mark
 
 PLAIN_CANVAS = "#2B303A"
 _HALO = (0, 0, 0, 150)
 _INK = "#111111"
-_MOST_CAPTIONS = 60
+_MOST_TRIED = 150
 _LAYER = {key: layer for layer, key in enumerate(STYLES)}
 
 
@@ -36,6 +38,7 @@ class Painter:
         self._canvas = ImageDraw.Draw(self.picture, "RGBA")
         self._unit = max(0.6, min(1.0, longest / 300), longest / 1000)
         self._font_size = round(12 * max(1.0, self._unit))
+        self._caption_height = self._font_size * 1.4
         self._captions: list[Box] = []
 
     def _paste_photo(self, photo: Image.Image, frame: tuple[float, float]) -> None:
@@ -75,30 +78,39 @@ class Painter:
                 for x in (x1, x2 - width + 1):
                     self._canvas.rectangle((x, start, x + width - 1, stop), mark.style.colour)
 
-    def caption(self, marks: Sequence[Mark], insist: bool = False) -> None:
-        """Writes the marks' captions, errors first.
-
-        Args:
-            caption is left out if it would overlap an earlier one, or if its box is very small. With `insist`,
-            positions down the box's left edge are tried too.
-        """
-        height = self._font_size * 1.4
+    def caption(self, marks: Sequence[Mark]) -> None:
+        """Writes the captions that there is room for: those of errors first, and then by score."""
         titled = [mark for mark in marks if mark.style.prefix is not None]
-        for mark in sorted(titled, key=lambda mark: -_layer(mark)):
-            x1, y1, x2, y2 = self._to_picture(mark.box)
-            if max(x2 - x1, y2 - y1) < 2.5 * height or len(self._captions) >= _MOST_CAPTIONS:
-                continue
-            text = f"{mark.style.prefix}{mark.id}" if len(titled) > DENSE_ABOVE else mark.caption
-            width = text_width(text, self._font_size) + height / 2
-            left = max(0, min(x1, self.picture.width - width))
-            down_the_side = range(int(y1 + height), int(y2), 4) if insist else ()
-            for top in (y1 - height, max(y1, 0), y2, *down_the_side):
-                if self._write_caption((left, top, left + width, top + height), text, mark.style.colour, _INK):
-                    break
+        room = math.inf
+        if len(titled) > DENSE_ABOVE:
+            room = CAPTION_SHARE * self.picture.width * self.picture.height
+            # A caption would hide a box much smaller than itself, and that box's neighbours.
+            titled = [mark for mark in titled if _longer_side(mark.box) * self._scale >= 2.5 * self._caption_height]
+        for mark in sorted(titled, key=lambda mark: (-mark.style.priority, -mark.rank))[:_MOST_TRIED]:
+            if geometry.area(np.reshape(self._captions, (-1, 4))).sum() >= room:
+                break
+            self._place_caption(mark, insist=False)
+
+    def name(self, marks: Sequence[Mark]) -> None:
+        """Writes the captions of boxes that a text refers to, in this order, whatever their size and style."""
+        for mark in marks:
+            self._place_caption(mark, insist=True)
+
+    def _place_caption(self, mark: Mark, insist: bool) -> None:
+        """Above the box, inside it or below it. With `insist`, also anywhere down its side."""
+        (x1, y1, x2, y2), height = self._to_picture(mark.box), self._caption_height
+        if x2 < 0 or y2 < 0 or x1 > self.picture.width or y1 > self.picture.height:
+            return
+        width = text_width(mark.caption, self._font_size) + height / 2
+        left = max(0, min(x1, self.picture.width - width))
+        further = (*range(int(y1 + height), int(y2), 4), y1 - 2 * height, y2 + height) if insist else ()
+        for top in (y1 - height, y2, max(y1, 0), *further) if insist else (y1 - height, max(y1, 0), y2):
+            if self._write_caption((left, top, left + width, top + height), mark.caption, mark.style.colour, _INK):
+                return
 
     def footnote(self, text: str) -> None:
         """Writes text in the bottom right corner."""
-        (right, bottom), height = self.picture.size, self._font_size * 1.4
+        (right, bottom), height = self.picture.size, self._caption_height
         left = right - text_width(text, self._font_size) - height / 2
         self._write_caption((left, bottom - height, right, bottom), text, "#000000B0", "white")
 
@@ -112,6 +124,10 @@ class Painter:
         self._canvas.rectangle(place, background)
         write(self._canvas, left + (bottom - top) / 4, top + (bottom - top) * 0.76, text, self._font_size, text_colour)
         return True
+
+
+def _longer_side(box: Box) -> float:
+    return max(abs(box[2] - box[0]), abs(box[3] - box[1]))
 
 
 def _layer(mark: Mark) -> int:

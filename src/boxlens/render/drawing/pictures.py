@@ -69,15 +69,16 @@ class Pictures:
         return min(LARGEST_SIDE, max(longest, 1 if self.data.images.photo[image] else _SMALLEST_CANVAS))
 
     def whole(
-        self, image: int, marks: Sequence[Mark], longest: int, captions: bool = True, footnote: str = ""
+        self, image: int, marks: Sequence[Mark], longest: int, footnote: str = "", named: Sequence[str] = ()
     ) -> Image.Image:
-        frame = frame_of(self.data, image)
+        """`named` holds the ids that a text beside the picture refers to. Those boxes get their captions first."""
+        frame, by_id = frame_of(self.data, image), {mark.id: mark for mark in marks}
         painter = Painter(self.photo(image, longest), frame, (0, 0, *frame), longest)
         painter.outline(marks)
         if footnote:
             painter.footnote(footnote)
-        if captions:
-            painter.caption(marks)
+        painter.name([by_id[box_id] for box_id in dict.fromkeys(named) if box_id in by_id])
+        painter.caption([mark for mark in marks if mark.id not in named])
         return painter.picture
 
     def crop(self, image: int, marks: Sequence[Mark], box_id: str, size: tuple[int, int]) -> Image.Image:
@@ -92,6 +93,7 @@ class Pictures:
             painter.shade(subject, related[0])
         painter.outline(related)
         painter.outline([subject])
+        painter.name([subject, *related])
         return painter.picture
 
     def close_up(self, image: int, boxes: Sequence[Box], size: tuple[int, int]) -> Painter:

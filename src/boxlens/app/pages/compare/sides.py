@@ -17,7 +17,7 @@ from boxlens.features.comparison.changes import KINDS
 from boxlens.features.comparison.notes import counterparts, no_box_line, note_line
 from boxlens.features.comparison.pictures import on_image
 from boxlens.features.comparison.runs import LETTERS, Comparison
-from boxlens.render.drawing.marks import STYLES, frame_of, marks_on
+from boxlens.render.drawing.marks import STYLES, for_stage, frame_of, marks_on
 from boxlens.render.drawing.pictures import LARGEST_SIDE, visible
 from boxlens.render.sentences import SentenceWriter, suppression_sentences
 
@@ -74,9 +74,10 @@ def _pane(
         "title": f"{LETTERS[run_index]}: {title}",
         "tally": f"TP {counts.tp:,} · FP {counts.fp:,} · FN {counts.fn:,}",
         "nothing": no_box_line(run_index),
-        "idle": f"Point at a box to read what {LETTERS[run_index]} made of it.",
+        "idle": f"Point at or tap a box to read what {LETTERS[run_index]} made of it.",
         "boxes": [
-            {"id": mark.id, "xyxy": mark.box, "style": mark.style.key, "caption": mark.caption, "related": mark.related}
+            for_stage(mark)
+            | {"style": mark.style.key, "caption": mark.caption, "related": mark.related}
             | {"shown": mark.id in shown, "twin": twins.get(mark.id), "about": data.classes[mark.class_index]}
             | {"line": note_line(run_index, mark.id, sentence)}
             for mark, sentence in zip(marks, sentences, strict=True)

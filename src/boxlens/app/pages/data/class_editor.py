@@ -76,7 +76,7 @@ def _crops(evaluator: Evaluator, pair: ClassPair) -> bytes:
     of_label, of_prediction = (replace(STYLES[key], width=2.5) for key in ("missed", "found"))
     strip = Image.new("RGB", (len(pair.examples) * (width + _GAP) - _GAP, height), "white")
     for position, (pred, gt) in enumerate(zip(pair.examples.pred.tolist(), pair.examples.gt.tolist(), strict=True)):
-        marks = [bare_mark("G", data.gt, gt, of_label), bare_mark("P", data.pred, pred, of_prediction)]
+        marks = [bare_mark(data, "G", gt, of_label), bare_mark(data, "P", pred, of_prediction)]
         painter = evaluator.cached(Pictures).close_up(data.gt.image.item(gt), [mark.box for mark in marks], _CROP_SIZE)
         painter.outline(marks)
         strip.paste(painter.picture, (position * (width + _GAP), 0))

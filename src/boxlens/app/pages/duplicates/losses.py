@@ -17,7 +17,7 @@ def _card(view: View, image: int, marks: list[Mark], text: str) -> Card:
     data, subject = view.loaded, marks[0]
     painter = view.evaluator.cached(Pictures).close_up(image, [mark.box for mark in marks], CROP_SIZE)
     painter.outline(marks)
-    painter.caption([replace(mark, style=replace(mark.style, prefix="")) for mark in marks])
+    painter.name(marks)
     title = f"{data.images.name[image]} · {subject.id} {data.classes[subject.class_index]}"
     return Card(painter.picture, title, text, subject.style.colour, lambda: try_on(view, image, subject.id))
 
@@ -31,12 +31,10 @@ def open_lost(view: View, lost: Ints) -> None:
         single, row = before.data, int(lost[index]) - data.gt.span(image).start
         preview = SuppressionPreview(before, setting)
         finder = int(preview.before.gt.partner[row])
-        marks = [bare_mark("G", single.gt, row, STYLES["missed"])]
+        marks = [bare_mark(single, "G", row, STYLES["missed"])]
         if preview.removed[finder]:
-            marks.append(bare_mark("P", single.pred, finder, replace(STYLES["suppressed"], width=2.5)))
-            marks.append(
-                bare_mark("P", single.pred, int(preview.points_to[finder]), replace(STYLES["found"], width=2.5))
-            )
+            marks.append(bare_mark(single, "P", finder, replace(STYLES["suppressed"], width=2.5)))
+            marks.append(bare_mark(single, "P", int(preview.points_to[finder]), replace(STYLES["found"], width=2.5)))
         return _card(view, image, marks, preview.about_object(row))
 
     note = "Yellow is the object, lilac its box, and blue the box that suppressed it." if len(lost) else "It is free."
@@ -48,7 +46,10 @@ def open_neighbours(view: View, close_pairs: NeighbourPairs) -> None:
 
     def card(index: int) -> Card:
         first, second = int(close_pairs.first[index]), int(close_pairs.second[index])
-        marks = [bare_mark("G", gt, first, style), bare_mark("G", gt, second, replace(style, dash=(3, 2)))]
+        marks = [
+            bare_mark(view.loaded, "G", first, style),
+            bare_mark(view.loaded, "G", second, replace(style, dash=(3, 2))),
+        ]
         other = f"{marks[1].id} {view.loaded.classes[marks[1].class_index]}"
         return _card(
             view, int(gt.image[first]), marks, f"It overlaps {other} by {precise_text(close_pairs.overlap[index])}."

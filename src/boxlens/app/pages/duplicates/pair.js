@@ -46,8 +46,7 @@ class Pair {
       this.load(scene);
     }
     for (const { stage } of this.panes) setSource(stage.photo, data.photo);
-    const lowered = new Map(data.lowered);
-    this.after.forEach((box, index) => this.dress(box, data.afterStyles[index], lowered.get(index)));
+    this.after.forEach((box, index) => this.dress(box, data.afterStyles[index], data.newTexts[box.id]));
     const notes = [...Object.values(data.lists).flatMap((list) => list.notes), ...data.selected];
     this.notes = new Map(notes.map(([index, name, text]) => [index, `${name}. ${text}`]));
     this.showLists();
@@ -59,7 +58,7 @@ class Pair {
   }
 
   load({ frame, boxes, styles, tally }) {
-    const copy = () => boxes.map(([id, xyxy, name, score, wanted], index) => ({ id, xyxy, name, score, wanted, index }));
+    const copy = () => boxes.map((box, index) => ({ ...box, index }));
     Object.assign(this, { before: copy(), after: copy(), sceneUrl: this.data.scene, hovered: null, beforeShows: null });
     this.before.forEach((box, index) => this.dress(box, styles[index]));
     setText(this.panes[0].tally, tally);
@@ -68,9 +67,9 @@ class Pair {
     this.name = this.data.name;
   }
 
-  dress(box, code, score = box.score) {
+  dress(box, code, text = box.text) {
     const style = this.styles[code];
-    box.state = { style, caption: `${style.prefix ?? ""}${box.id} ${box.name} ${score}` };
+    box.state = { style, caption: `${style.prefix ?? ""}${text}` };
   }
 
   render() {
@@ -97,7 +96,7 @@ class Pair {
     this.panes[1].stage.show(after.filter((box) => few || !isGhost(box)), focus.map((each) => this.after[each]));
 
     const sentence = root.querySelector(".sentence");
-    const fallback = index >= 0 ? "Click this box to see what becomes of it." : "Point at a box to see what becomes of it.";
+    const fallback = index >= 0 ? "Click this box to see what becomes of it." : "Point at or tap a box to see what becomes of it.";
     setText(sentence, this.notes.get(index) ?? fallback);
     sentence.style.setProperty("--colour", this.after[index]?.state.style.colour ?? "transparent");
   }

@@ -10,7 +10,7 @@ import numpy as np
 from boxlens.core.arrays import Ints, argsort_desc
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.settings import Settings
-from boxlens.core.wording import number_of, score_text
+from boxlens.core.wording import number_of
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.metrics.counts import count
@@ -18,7 +18,7 @@ from boxlens.engine.reasons import Reason
 from boxlens.engine.suppression.neighbours import Neighbours
 from boxlens.features.duplicates.clusters import ExtraBoxKind, find_clusters
 from boxlens.features.duplicates.preview import SuppressionPreview
-from boxlens.render.drawing.marks import STYLES, UNJUDGED, frame_of, style_of
+from boxlens.render.drawing.marks import STYLES, UNJUDGED, Mark, for_stage, frame_of, marks, marks_on, style_of
 from boxlens.render.sentences import prediction_text
 
 LOWEST_STEP = 0.05
@@ -36,10 +36,14 @@ class PairScenes:
         self._evaluator = evaluator
         self.before = lru_cache(maxsize=16)(self._before)
         self._evaluation = lru_cache(maxsize=16)(self._evaluate)
+        self._marks = lru_cache(maxsize=4)(self._mark)
         self._neighbours = lru_cache(maxsize=4)(self._find_neighbours)
 
     def _evaluate(self, image: int, settings: Settings) -> Evaluation:
         return self._evaluator.evaluate(settings).on_image(image)
+
+    def _mark(self, image: int, settings: Settings) -> dict[str, Mark]:
+        return {mark.id: mark for mark in marks_on(self._evaluation(image, settings), 0)}
 
     def _find_neighbours(self, image: int, setting: Suppression) -> Neighbours:
         return Neighbours(self._evaluator.on_image(image).data.pred, setting)
@@ -48,18 +52,8 @@ class PairScenes:
         before = self._evaluation(image, settings)
         data = before.data
         boxes = [
-            (
-                f"{letter}{number}",
-                xyxy,
-                data.classes[own],
-                score_text(score) if letter == "P" else "",
-                class_index in (None, own),
-            )
-            for letter, side in (("P", data.pred), ("G", data.gt))
-            for number, xyxy, own, score in zip(
-                *(column.tolist() for column in (side.number, side.xyxy.round(2), side.class_index, side.score)),
-                strict=True,
-            )
+            for_stage(mark) | {"text": _text(mark), "wanted": class_index in (None, mark.class_index)}
+            for mark in self._marks(image, settings).values()
         ]
         styles = np.concatenate(_style_codes(before)).tolist()
         return msgspec.json.encode(
@@ -91,14 +85,15 @@ class PairScenes:
             return {"total": len(indices), "notes": [note(index) for index in indices[:_LISTED].tolist()]}
 
         removed = np.flatnonzero(preview.removed)
-        lowered = np.flatnonzero(preview.outcome.score != pred.score)
-        lowered = lowered[styles[lowered] != _CODES["suppressed"]]
+        # Soft-NMS lowers scores, and any NMS can make or end a mix-up.
+        known, left = self._marks(image, settings), preview.after
+        texts = {mark.id: _text(mark) for found in (left.pred, left.gt) for mark in marks(left.data, found)}
         ids = {"P": range(len(pred)), "G": range(len(pred), len(pred) + len(gt))}.get((selected or " ")[0], range(0))
         number = int(selected[1:]) if selected and selected[1:].isdecimal() else 0
         return {
             "afterStyles": np.concatenate([styles, objects]).tolist(),
             "pointsTo": preview.points_to.tolist(),
-            "lowered": [(row, score_text(preview.outcome.score[row])) for row in lowered.tolist()],
+            "newTexts": {box_id: text for box_id, text in texts.items() if text != _text(known[box_id])},
             "tally": _tally(preview.after, class_index),
             "lists": {
                 "lost": listed(preview.lost + len(pred)),
@@ -107,6 +102,11 @@ class PairScenes:
             },
             "selected": [note(index) for index in ids[number - 1 : number]],
         }
+
+
+def _text(mark: Mark) -> str:
+    """The caption without its prefix, which the browser takes from the style that the box has at the time."""
+    return mark.caption.removeprefix(mark.style.prefix or "")
 
 
 def _style_codes(evaluation: Evaluation) -> tuple[Ints, Ints]:

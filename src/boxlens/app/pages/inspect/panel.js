@@ -98,7 +98,7 @@ export class Explanation {
     const sorted = [...groups].sort(([a], [b]) => b.verdict.localeCompare(a.verdict) || a.order - b.order);
     const entries = sorted.map(([{ title }, group]) => [`${title}: ${group.length.toLocaleString("en")}`, group[0].state.style, group[0].id]);
     this.setButtons(this.errors, entries);
-    setText(this.hint, `${groups.size ? "" : "No errors here. "}Point at a box to see why it is right or wrong.`);
+    setText(this.hint, `${groups.size ? "" : "No errors here. "}Point at or tap a box to see why it is right or wrong.`);
   }
 
   // Buttons are reused, since a click needs its button to outlive the press.

@@ -98,9 +98,9 @@ def _shift_subject(view: View) -> Mark | None:
     by_id = {mark.id: mark for mark in image_marks(view.evaluation, view.image)} if view.box else {}
     if selected := by_id.get(view.box or ""):
         return next((by_id[name] for name in (selected.id, *selected.related) if name.startswith("G")), selected)
-    gt = view.evaluation.on_image(view.image).data.gt
-    rows = np.flatnonzero((gt.class_index == view.class_index) | (view.class_index is None))
-    return bare_mark("G", gt, int(rows[0]), STYLES["found"]) if len(rows) else None
+    data = view.evaluation.on_image(view.image).data
+    rows = np.flatnonzero((data.gt.class_index == view.class_index) | (view.class_index is None))
+    return bare_mark(data, "G", int(rows[0]), STYLES["found"]) if len(rows) else None
 
 
 def _shift(view: View) -> tuple[str, Figure] | None:

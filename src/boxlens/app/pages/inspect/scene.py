@@ -8,7 +8,6 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from boxlens.core.boxes import Boxes
 from boxlens.core.dataset import Dataset
 from boxlens.core.settings import Settings, Stage
 from boxlens.core.wording import precise_text, score_text
@@ -16,7 +15,16 @@ from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.lookup import IOU_STEPS, Lookup, cross_lookup, full_lookup
 from boxlens.engine.reasons import Reason
-from boxlens.render.drawing.marks import HIDDEN_AT_FIRST, STYLES, frame_of, marks, style_of, suppressed_marks
+from boxlens.render.drawing.marks import (
+    HIDDEN_AT_FIRST,
+    STYLES,
+    Mark,
+    for_stage,
+    frame_of,
+    marks,
+    style_of,
+    suppressed_marks,
+)
 from boxlens.render.sentences import TITLES, SentenceWriter, suppression_sentences
 
 # Names are cleaned of control characters on load, so these cannot occur in users' text.
@@ -61,30 +69,27 @@ def scene_json(single: Dataset, settings: Settings) -> bytes:
 def _boxes(data: Dataset, lookup: Lookup, writer: SentenceWriter, letter: str) -> Iterator[dict[str, Any]]:
     found, boxes = lookup.findings, data.pred if letter == "P" else data.gt
     states: list[list[Any]] = [[] for _ in range(len(boxes))]
+    mark_of_row: dict[int, Mark] = {}
     columns = (found.box, lookup.first_step, lookup.last_step, lookup.up_to, found.reason, found.iou)
     for box, first, last, up_to, reason, iou, mark, sentence in zip(
         *(column.tolist() for column in columns), marks(data, found), writer.sentences(found), strict=True
     ):
         limit, overlap = None if math.isinf(up_to) else up_to, precise_text(iou) if mark.related else ""
         states[box].append([first, last, limit, reason, mark.related, overlap, mark.caption, sentence])
-    return (_box(data, boxes, letter, row, own_states) for row, own_states in enumerate(states))
+        mark_of_row[box] = mark
+    return (_box(data, mark_of_row[row], own_states) for row, own_states in enumerate(states))
 
 
 def _suppressed(data: Dataset) -> Iterator[dict[str, Any]]:
-    if gone := data.suppressed:
-        described = zip(suppressed_marks(data, 0), suppression_sentences(data, slice(None)), strict=True)
-        for row, (mark, sentence) in enumerate(described):
-            state = [IOU_STEPS[0], IOU_STEPS[-1], None, Reason.SUPPRESSED, mark.related, "", mark.caption, sentence]
-            yield _box(data, gone.boxes, "P", row, [state])
+    for mark, sentence in zip(suppressed_marks(data, 0), suppression_sentences(data, slice(None)), strict=True):
+        state = [IOU_STEPS[0], IOU_STEPS[-1], None, Reason.SUPPRESSED, mark.related, "", mark.caption, sentence]
+        yield _box(data, mark, [state])
 
 
-def _box(data: Dataset, boxes: Boxes, letter: str, row: int, states: list[Any]) -> dict[str, Any]:
-    class_index = boxes.class_index.item(row)
-    return {
-        "id": f"{letter}{boxes.number.item(row)}",
-        "xyxy": boxes.xyxy[row].tolist(),
-        "label": class_index,
-        "name": data.classes[class_index],
-        "score": score_text(boxes.score.item(row)) if letter == "P" else "",
+def _box(data: Dataset, mark: Mark, states: list[Any]) -> dict[str, Any]:
+    return for_stage(mark) | {
+        "label": mark.class_index,
+        "name": data.classes[mark.class_index],
+        "score": score_text(mark.rank) if mark.id[0] == "P" else "",
         "states": states,
     }

@@ -11,7 +11,7 @@ class LessonBoard {
     Object.assign(this, { root, queue: [], sent: [], waitingFor: null });
     root.hidden = false;
     this.stage = new LessonStage(root.querySelector(".stage"), styles, {
-      captionsUpTo: 0,
+      ownCaptions: true,
       onEdit: (box) => this.tell(box.id, box.edges.join("_"), true),
       onChoose: (box) => this.data.chosen && this.tell("box", box.id),
     });

@@ -92,6 +92,7 @@ export class LessonStage extends EditingStage {
     const rest = this.boxes.filter((box) => !this.focus.includes(box) && this.sees(box));
     const few = rest.filter((box) => box.state.caption).length <= DENSE_ABOVE;
     // On a crowded photo, whole captions would bury the boxes.
-    if (few || !this.focus.length) for (const box of rest) this.caption(box, few ? box.state.caption : box.state.caption && box.id, few);
+    if (few) for (const box of rest) this.caption(box, box.state.caption, true);
+    else if (!this.focus.length) for (const box of rest) if (box.state.caption && !this.isSmall(box)) this.caption(box, box.id, false);
   }
 }

@@ -1,5 +1,5 @@
 import { element } from "../dom.js";
-import { DENSE_ABOVE, Stage } from "../stage/stage.js";
+import { Stage } from "../stage/stage.js";
 
 // A stage in each of the root's two sections. `onHover` and `onPick` also get the side, 0 or 1.
 export function twoPanes(root, styles, { onHover, onPick, onZoomedIn }) {
@@ -12,7 +12,6 @@ export function twoPanes(root, styles, { onHover, onPick, onZoomedIn }) {
         if (panes.length === 2) panes[1 - side].stage.follow(panes[side].stage);
         if (zoom > 2) onZoomedIn();
       },
-      captionsUpTo: DENSE_ABOVE,
     });
     panes.push({ stage, title: section.querySelector("b"), tally: section.querySelector("[role=status]") });
   }

@@ -3,16 +3,19 @@ import { outline, PixelSheet } from "./lines.js";
 
 const CAPTION_HEIGHT = 18;
 const MOST_CAPTIONS = 60;
-// With more captions than this in sight, each keeps only its prefix and id, as in Pillow's pictures.
+const MOST_TRIED = 150;
+// As in marks.py: with more captions than this in sight, small boxes go without, and the rest cover only a share.
 export const DENSE_ABOVE = 12;
+const CAPTION_SHARE = 0.12;
 const MOST_ZOOM = 200;
-const EDGE_REACH = 6;
+// In pixels: how near an edge a pointer picks it, and how far it may slip during a click.
+const REACH = { mouse: 6, touch: 14 };
 
-// The photo and the boxes over it, with zoom, pan and picking.
+// The photo and the boxes over it, with zoom, pan and picking. With `ownCaptions`, only boxes in focus are captioned.
 export class Stage {
-  constructor(root, styles, { onHover, onPick, onZoom = () => {}, captionsUpTo = 2 * MOST_CAPTIONS }) {
+  constructor(root, styles, { onHover, onPick, onZoom = () => {}, ownCaptions = false }) {
     // `size` enlarges lines and captions, and `margin` is room round the frame, in the image's units.
-    Object.assign(this, { captionsUpTo, size: 1, margin: 0 });
+    Object.assign(this, { ownCaptions, size: 1, margin: 0, reach: REACH.mouse });
     Object.assign(this, { root, styles, onPick, onHover, onZoom, frame: [1, 1], boxes: [], focus: [], pointers: new Map() });
     this.zoomKeys = { "+": () => this.zoomBy(1.6), "-": () => this.zoomBy(1 / 1.6), 0: () => this.fit() };
     const button = (key, text, name, title) => element("button", { "aria-label": name, title, onclick: this.zoomKeys[key] }, text);
@@ -28,13 +31,19 @@ export class Stage {
     root.append(this.sheet, this.canvas, this.remark, element("div", { class: "zoom" }, ...buttons));
     this.pen = this.canvas.getContext("2d");
     this.widths = new Map();
+    this.font = getComputedStyle(root).fontFamily || "sans-serif";
+    if (document.fonts.status !== "loaded") document.fonts.ready.then(() => (this.widths.clear(), this.paint()));
     this.resizing = new ResizeObserver(() => this.resize());
     this.resizing.observe(root);
     this.canvas.addEventListener("pointerdown", (event) => this.press(event));
     this.canvas.addEventListener("pointermove", (event) => this.move(event));
     this.canvas.addEventListener("pointerup", (event) => this.release(event));
     this.canvas.addEventListener("pointercancel", (event) => this.pointers.delete(event.pointerId));
-    this.canvas.addEventListener("pointerleave", () => onHover(null));
+    // A finger leaves as soon as it is lifted, and what it tapped must stay explained.
+    this.canvas.addEventListener("pointerleave", (event) => event.pointerType === "touch" || onHover(null));
+    // One finger scrolls the page until the person has zoomed in, but two belong to the picture.
+    this.canvas.addEventListener("touchmove", (event) => event.targetTouches.length > 1 && event.cancelable && event.preventDefault(), { passive: false });
+    this.canvas.addEventListener("pointerdown", (event) => (this.reach = REACH[event.pointerType] ?? REACH.mouse), true);
     this.canvas.addEventListener("dblclick", (event) => this.zoomTo(this.boxAt(event.offsetX, event.offsetY)));
     this.canvas.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
     this.resize();
@@ -141,16 +150,20 @@ export class Stage {
     const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
     this.pointers.set(event.pointerId, now);
     this.travelled += distance(now, before);
-    if (other) return this.zoomBy(distance(now, other) / (distance(before, other) || 1), ...other);
-    if (this.zoom === 1) return;
-    this.centre = this.centre.map((value, axis) => value - (now[axis] - before[axis]) / this.scale);
-    this.place();
+    if (!other && this.zoom === 1) return;
+    // In a pinch, the picture follows the point between the two fingers.
+    this.centre = this.centre.map((value, axis) => value - (now[axis] - before[axis]) / (other ? 2 : 1) / this.scale);
+    if (!other) return this.place();
+    this.zoomBy((distance(now, other) || 1) / (distance(before, other) || 1), (now[0] + other[0]) / 2, (now[1] + other[1]) / 2);
   }
 
   release(event) {
-    if (this.pointers.delete(event.pointerId) && this.travelled < 5) {
-      this.onPick(this.boxesAt(event.offsetX, event.offsetY));
-    }
+    if (!this.pointers.delete(event.pointerId)) return;
+    if (this.travelled === Infinity && !this.pointers.size && this.zoom < 1.1) this.fit();
+    if (this.travelled >= this.reach) return;
+    const boxes = this.boxesAt(event.offsetX, event.offsetY);
+    if (event.pointerType === "touch") this.onHover(boxes[0] ?? null);
+    this.onPick(boxes);
   }
 
   onScreen([x1, y1, x2, y2]) {
@@ -169,8 +182,8 @@ export class Stage {
       // A found label lies almost under its prediction, which has more to say.
       const shy = box.state.style.prefix === null ? 2 : 1;
       if (onCaption) found.push([-1, box]);
-      else if (Math.abs(depth) <= EDGE_REACH) found.push([Math.abs(depth) + shy, box]);
-      else if (depth > 0) found.push([2 * EDGE_REACH + shy * (x2 - x1) * (y2 - y1), box]);
+      else if (Math.abs(depth) <= this.reach) found.push([Math.abs(depth) + shy, box]);
+      else if (depth > 0) found.push([2 * this.reach + shy * (x2 - x1) * (y2 - y1), box]);
     }
     return found.sort((a, b) => a[0] - b[0]).map(([, box]) => box);
   }
@@ -201,14 +214,29 @@ export class Stage {
     pen.putImageData(this.lines.image, 0, 0);
     if (focus.length > 1) this.shade(focus[0], focus[1]);
     this.overlay?.(pen);
-    pen.font = `600 ${12.5 * this.size}px system-ui, sans-serif`;
+    pen.font = `600 ${13.5 * this.size}px ${this.font}`;
     pen.textBaseline = "middle";
     for (const box of focus) if (this.sees(box)) this.caption(box, box.state.caption, true);
     if (focus.length) return;
-    const titled = this.styles.toReversed().flatMap((style) => (style.prefix === null ? [] : layers.get(style.key)));
-    for (const box of titled.length > this.captionsUpTo ? [] : titled) {
-      this.caption(box, titled.length > DENSE_ABOVE ? box.state.style.prefix + box.id : box.state.caption, false);
+    if (!this.ownCaptions) this.captionSome(inSight.filter((box) => box.state.style.prefix !== null));
+  }
+
+  // Those that there is room for: errors first, and then by score.
+  captionSome(boxes) {
+    const dense = boxes.length > DENSE_ABOVE;
+    const [width, height] = this.frame.map((side) => side * this.scale);
+    let room = dense ? CAPTION_SHARE * Math.min(width, this.width) * Math.min(height, this.height) : Infinity;
+    const ranked = dense ? boxes.filter((box) => !this.isSmall(box)) : boxes;
+    ranked.sort((a, b) => b.state.style.priority - a.state.style.priority || b.rank - a.rank);
+    for (const box of ranked.slice(0, MOST_TRIED)) {
+      room -= this.caption(box, box.state.caption, false) ?? 0;
+      if (room <= 0) return;
     }
+  }
+
+  // A caption would hide such a box, and its neighbours.
+  isSmall({ xyxy }) {
+    return Math.max(Math.abs(xyxy[2] - xyxy[0]), Math.abs(xyxy[3] - xyxy[1])) * this.scale < 2.5 * CAPTION_HEIGHT * this.size;
   }
 
   sees(box) {
@@ -225,12 +253,11 @@ export class Stage {
     this.pen.globalCompositeOperation = "source-over";
   }
 
-  // A caption gives way to those already there and, unless `wanted`, to a box much smaller than itself.
+  // A caption gives way to those already there; one that is `wanted` tries more places. Returns the area that it took.
   caption(box, caption, wanted) {
     if (!caption || this.captions.length >= MOST_CAPTIONS) return;
     const height = Math.round(CAPTION_HEIGHT * this.size);
-    const [x1, y1, x2, y2] = this.onScreen(box.xyxy);
-    if (!wanted && Math.max(x2 - x1, y2 - y1) < 2.5 * height) return;
+    const [x1, y1, , y2] = this.onScreen(box.xyxy);
     if (!this.widths.has(caption)) this.widths.set(caption, this.pen.measureText(caption).width + 8);
     const width = this.widths.get(caption);
     const left = Math.max(0, Math.min(x1 - 1, this.width - width));
@@ -246,5 +273,6 @@ export class Stage {
     this.pen.fillRect(left, top, width, height);
     this.pen.fillStyle = "#111";
     this.pen.fillText(caption, left + 4, top + height / 2 + 1);
+    return width * height;
   }
 }
