@@ -37,9 +37,9 @@ def write_coco(folder, gt, pred, seed, scale=1.0):
     return folder / "gt.json", folder / "pred.json"
 
 
-def evaluated(gt_path, pred_path):
+def evaluated(gt_path, pred_path, iou_type="bbox"):
     truth = COCO(str(gt_path))
-    evaluation = COCOeval(truth, truth.loadRes(str(pred_path)), "bbox")
+    evaluation = COCOeval(truth, truth.loadRes(str(pred_path)), iou_type)
     evaluation.evaluate()
     evaluation.accumulate()
     evaluation.summarize()

@@ -17,6 +17,7 @@ from boxlens.core.settings import DEFAULTS, Settings
 from boxlens.engine.classes import checked_settings, require_comparable_classes
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
+from boxlens.engine.iou_types import reduced_to_boxes
 from boxlens.engine.metrics.average_precision import class_aps, coco_notes, coco_summary, mean_of_known
 from boxlens.engine.metrics.breakdown import GROUP_COLUMNS, Group, by_image
 from boxlens.engine.metrics.counts import Counts, count
@@ -58,6 +59,10 @@ class Result:
     @property
     def protocol(self) -> str:
         return self._evaluation.protocol.name
+
+    @property
+    def iou_type(self) -> str:
+        return self._evaluation.data.iou_type
 
     @property
     def iou(self) -> float:
@@ -130,6 +135,8 @@ class Result:
         return {
             "protocol": self.protocol,
             "rule": self._evaluation.protocol.rule.name,
+            "iou_type": self.iou_type,
+            **({"reduced_to_boxes": reduced} if (reduced := reduced_to_boxes(self._evaluation.data)) else {}),
             **({"class_map": renames_of(settings.class_map)} if settings.class_map else {}),
             **({"judged_classes": list(settings.classes)} if settings.classes else {}),
             **({"suppression": stage} if (stage := self._evaluation.data.suppression) else {}),
@@ -213,8 +220,8 @@ def evaluate(
         iou: A prediction may take an object if their IoU is `>= iou`.
         conf: A prediction counts if its score is `>= conf`. By default, all do.
         protocol, rule: How to match and average, as the flags of those names.
-        settings: Any other flag that shapes a result, such as `nms="greedy_0.5"`, `class_map={"tv": "monitor"}`
-            or `classes=["person", "car"]`.
+        settings: Any other flag that shapes a result, such as `iou_type="segm"`, `nms="greedy_0.5"`,
+            `class_map={"tv": "monitor"}` or `classes=["person", "car"]`.
 
     Returns:
         The counts, the metrics and each box's verdict.

@@ -13,6 +13,7 @@ from tests.support import SAMPLES
 OTHER = Settings(
     protocol="voc",
     rule="best_free",
+    iou_type="obb",
     iou=0.37,
     conf=0.125,
     class_map=(("car", "pet = friend"), ("horse", "pet = friend")),

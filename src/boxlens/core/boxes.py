@@ -96,6 +96,15 @@ class Boxes(BoxTable):
         return slice(int(start), int(stop))
 
     @property
+    def has_shapes(self) -> bool:
+        """Whether its source has rotated boxes or masks. A selection of rows gives the same answer."""
+        return self.corners is not None or self.mask is not None
+
+    @cached_property
+    def is_rotated(self) -> Flags:
+        return np.zeros(len(self), bool) if self.corners is None else ~np.isnan(self.corners[:, 0, 0])
+
+    @property
     def iou_type(self) -> IouType:
         """Which shape is judged."""
         return "segm" if self.rle is not None else "bbox" if self.quad is None else "obb"

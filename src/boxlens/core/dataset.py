@@ -8,6 +8,7 @@ import numpy as np
 from boxlens.core.arrays import Ints, position_in_group
 from boxlens.core.boxes import Boxes
 from boxlens.core.class_settings import ClassMap
+from boxlens.core.geometry import IouType
 from boxlens.core.images import Images
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.notices import Notice, Question
@@ -76,6 +77,14 @@ class Dataset:
     @property
     def warnings(self) -> list[str]:
         return [str(notice) for notice in self.notices]
+
+    @property
+    def iou_type(self) -> IouType:
+        return self.pred.iou_type
+
+    @property
+    def has_shapes(self) -> bool:
+        return self.gt.has_shapes or self.pred.has_shapes
 
     @property
     def suppression(self) -> str | None:

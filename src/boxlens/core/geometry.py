@@ -4,6 +4,7 @@ Boxes are `(..., 4)` arrays, `xyxy` with continuous edges unless stated. Functio
 `(...)`: pass `a[:, None]` and `b[None]` for a matrix.
 """
 
+from functools import reduce
 from typing import Literal
 
 import numpy as np
@@ -77,6 +78,24 @@ def sides(boxes: ArrayLike) -> Floats:
 def area(boxes: ArrayLike) -> Floats:
     left, top, right, bottom = _edges(boxes)
     return np.maximum(right - left, 0) * np.maximum(bottom - top, 0)
+
+
+def corners_of(boxes: ArrayLike) -> Floats:
+    """`(..., 4, 2)`: the corners, clockwise on screen from the top left."""
+    array = np.asarray(boxes, dtype=np.float64)
+    return array[..., [0, 1, 2, 1, 2, 3, 0, 3]].reshape(*array.shape[:-1], 4, 2)
+
+
+def bounds_of(quads: Floats) -> Floats:
+    """The upright box round each `(..., 4, 2)` quadrilateral."""
+    corners = np.moveaxis(quads, -2, 0)
+    return _joined(reduce(np.minimum, corners), reduce(np.maximum, corners))
+
+
+def quad_area(quads: Floats) -> Floats:
+    """Of `(..., 4, 2)` quadrilaterals that do not cross themselves: half the cross product of the diagonals."""
+    first, second = quads[..., 2, :] - quads[..., 0, :], quads[..., 3, :] - quads[..., 1, :]
+    return np.abs(first[..., 0] * second[..., 1] - first[..., 1] * second[..., 0]) / 2
 
 
 def intersection_area(a: ArrayLike, b: ArrayLike) -> Floats:

@@ -1,17 +1,20 @@
 """Masks as COCO writes them: polygons, or run-length encoding (RLE). pycocotools does the pixel work.
 
-A mask is never held as a bitmap.
+No bitmap is ever kept.
 """
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypedDict, cast
 
 import msgspec
 import numpy as np
 from pycocotools import mask as coco_mask
 
-from boxlens.core.arrays import Flags, Floats, Ints, group_starts
+from boxlens.core import geometry
+from boxlens.core.arrays import Flags, Floats, Ints, expand_ranges, group_starts
+from boxlens.core.table import Column
 
 if TYPE_CHECKING:
     from pycocotools import _EncodedRLE
@@ -68,6 +71,15 @@ def _as_text(rle: "_EncodedRLE") -> RLE:
     return {"size": rle["size"], "counts": cast("bytes", rle["counts"]).decode()}
 
 
+def resized(rle: RLE, width: int, height: int) -> RLE:
+    """A sound RLE at another size, by the nearest pixel."""
+    bitmap = coco_mask.decode(cast("_EncodedRLE", compressed(rle)))
+    rows, columns = (
+        ((np.arange(new) + 0.5) * old / new).astype(int) for old, new in zip(rle["size"], (height, width), strict=True)
+    )
+    return _as_text(coco_mask.encode(np.asfortranarray(bitmap[np.ix_(rows, columns)])))
+
+
 def are_sound(rles: Sequence[RLE]) -> Flags:
     """Whether the runs of each add up to its size. pycocotools can crash or hang on any other, so ask this first."""
     sound = np.zeros(len(rles), bool)
@@ -94,6 +106,29 @@ def are_sound(rles: Sequence[RLE]) -> Flags:
 def run_lengths(rle: RLE) -> Ints:
     """The counts of a sound RLE as numbers, which pycocotools has no call for."""
     return _decompressed([rle["counts"]])[0] if isinstance(rle["counts"], str) else np.array(rle["counts"], np.intp)
+
+
+def column_strips(rle: RLE) -> Ints:
+    """`(N, 4)`: a sound RLE's pixels as boxes that are one column wide."""
+    height = rle["size"][0]
+    edges = np.cumsum(run_lengths(rle))
+    starts, stops = edges[:-1:2], edges[1::2]
+    starts, stops = starts[stops > starts], stops[stops > starts]
+    strips = []
+    # A run may go on into the next column.
+    for run, x in expand_ranges(starts // height, (stops - 1) // height - starts // height + 1):
+        top, bottom = np.maximum(starts[run] - x * height, 0), np.minimum(stops[run] - x * height, height)
+        strips.append(np.column_stack([x, top, x + 1, bottom]))
+    return np.concatenate(strips)
+
+
+def edge_points(mask: Segmentation | None) -> Floats:
+    """`(N, 2)`: points whose convex hull is the mask's. There are none for a damaged one."""
+    if isinstance(mask, dict):
+        return geometry.corners_of(column_strips(mask)).reshape(-1, 2) if are_sound([mask])[0] else np.empty((0, 2))
+    points = np.array([value for part in mask or () if len(part) % 2 == 0 for value in part], float).reshape(-1, 2)
+    finite: Floats = points[np.isfinite(points).all(axis=1)]
+    return finite
 
 
 def _decompressed(texts: Sequence[str]) -> tuple[Ints, Ints]:
@@ -132,11 +167,12 @@ def boxes_and_areas(rles: Sequence[RLE]) -> tuple[Floats, Floats]:
     return boxes, areas
 
 
-def share_inside(rles: Sequence[RLE], others: Sequence[RLE], other_of: Ints) -> Floats:
-    """The share of each of `rles` that lies inside `others[other_of]`, which has its size. Sort by `other_of` first."""
-    shares = np.empty(len(rles))
-    starts = np.flatnonzero(group_starts(other_of)).tolist()
-    for start, stop in zip(starts, [*starts[1:], None], strict=False):
-        own, other = cast("Any", list(rles[start:stop])), cast("Any", others[other_of[start]])
-        shares[start:stop] = np.asarray(coco_mask.iou(own, [other], [True]))[:, 0]
+def share_inside(rles: Column, rows: Ints, others: Column, other_rows: Ints) -> Floats:
+    """For each pair of rows: the share of the first RLE that lies inside the second, which has its size."""
+    shares, order = np.empty(len(rows)), np.argsort(other_rows)
+    starts = np.flatnonzero(group_starts(other_rows[order])).tolist()
+    own, other = rles[rows[order]].tolist(), others[other_rows[order]]
+    # One call for each of the others, so that it is decoded once. As a crowd, it is left out of the union.
+    for start, stop in pairwise([*starts, len(rows)]):
+        shares[order[start:stop]] = np.ravel(coco_mask.iou(own[start:stop], [other[start]], [True]))
     return shares

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 from boxlens.core.class_settings import ClassMap, entry_text, parse_class_map, parse_classes, renames_text
 from boxlens.core.errors import InputError
+from boxlens.core.geometry import IOU_TYPES, IouType
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.protocols import DEFAULT, PROTOCOLS, RULES, Protocol, choose
 from boxlens.core.wording import listed, threshold_text
@@ -23,6 +24,7 @@ ALL_SCORES = -math.inf
 """The confidence when none is given. An evaluation states it as 0, or lower if any score is."""
 Query = dict[str, str | list[str]]
 """A link's keys and values. A repeated key has a list."""
+_OVERLAPS = {"bbox": "shapes reduced to upright boxes", "obb": "rotated boxes", "segm": "masks"}
 
 
 class Stage(Enum):
@@ -101,6 +103,18 @@ class Settings:
             Stage.OVERLAP, f"Another matching rule: {', '.join(RULES)}.", _one_of("rule", RULES), metavar="NAME"
         ),
     )
+    iou_type: IouType | None = setting(
+        None,
+        SettingInfo(
+            Stage.TRANSFORM,
+            "What is overlapped: upright boxes, rotated boxes or masks. "
+            "Default: obb if both sides have rotated boxes, segm if a side has only masks, and else bbox.",
+            _one_of("IoU type", IOU_TYPES),
+            caption=lambda iou_type: _OVERLAPS[iou_type],
+            metavar="|".join(IOU_TYPES),
+        ),
+    )
+    """An evaluation states its data's default, unless the data has only upright boxes."""
     iou: float = setting(
         0.5,
         SettingInfo(
@@ -167,8 +181,9 @@ class Settings:
 
     @cached_property
     def effective_protocol(self) -> Protocol:
-        """The named protocol, under `rule` if one is given."""
-        return choose(self.protocol, self.rule)
+        """The named protocol, under `rule` if one is given. VOC's extra pixel is for upright boxes alone."""
+        protocol = choose(self.protocol, self.rule)
+        return protocol if self.iou_type in (None, "bbox") else replace(protocol, plus_one=False)
 
     def updated(self, **values: object) -> "Settings":
         """A copy with the values that a person gave, as flags or as keywords. Raises `InputError`."""

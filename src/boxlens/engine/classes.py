@@ -13,6 +13,7 @@ from boxlens.core.errors import InputError, QuestionError
 from boxlens.core.names import folded, natural_key
 from boxlens.core.settings import Settings
 from boxlens.core.wording import listed, quoted
+from boxlens.engine.iou_types import require_masks
 from boxlens.engine.recount import with_recounted_notices
 
 _LISTED = 8
@@ -51,9 +52,11 @@ def checked_settings(settings: Settings, runs: Sequence[Dataset]) -> Settings:
         runs: The runs that are open together, as loaded. It is enough that one of them has a name.
 
     Raises:
-        InputError: No run has a name, the map contradicts itself, or nothing is left to judge.
+        InputError: No run has a name, the map contradicts itself, nothing is left to judge, or a side lacks the masks.
         QuestionError: As `require_comparable_classes`.
     """
+    if settings.iou_type == "segm":
+        require_masks(runs)
     if not (settings.class_map or settings.classes):
         require_comparable_classes((), runs)
         return settings

@@ -10,11 +10,13 @@ from cachetools import LRUCache, cached
 
 from boxlens.core.class_settings import ClassMap
 from boxlens.core.dataset import Dataset
+from boxlens.core.geometry import IouType
 from boxlens.core.protocols import Protocol
 from boxlens.core.settings import ALL_SCORES, DEFAULTS, Settings, Stage
 from boxlens.engine.classes import apply_class_settings
 from boxlens.engine.confidence import ConfidenceFilter
 from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.iou_types import apply_iou_type, chosen_iou_type
 from boxlens.engine.matcher import Matcher, Matches, best_first, by_score
 from boxlens.engine.overlap_index import OverlapIndex
 from boxlens.engine.overlaps import Pairs, find_pairs
@@ -37,18 +39,21 @@ class Evaluator:
             settings = replace(settings, conf=self.score_range()[0])
         elif settings.conf > 1 and self.data.scores_were_percent:
             settings = replace(settings, conf=round(settings.conf / 100, 12))
-        mapped, later = (
-            self.with_classes(settings),
-            replace(settings.of_stages(Stage.TRANSFORM), class_map=(), classes=()),
+        prepared = self.with_classes(settings)
+        data, later = (
+            prepared.data,
+            replace(settings.of_stages(Stage.TRANSFORM), class_map=(), classes=(), iou_type=None),
         )
-        return Evaluation(mapped if later == DEFAULTS else mapped.recent(4, _transformed, later), settings)
+        settings = replace(settings, iou_type=data.iou_type if data.has_shapes or data.iou_type != "bbox" else None)
+        return Evaluation(prepared if later == DEFAULTS else prepared.recent(4, _transformed, later), settings)
 
     def with_classes(self, settings: Settings) -> "Evaluator":
-        """That of the data after `class_map` and `classes`, the first transforms. They are never applied twice."""
+        """That of the data after the first transforms: `iou_type`, `class_map` and `classes`. None is applied twice."""
+        iou_type = chosen_iou_type(self.data, settings.iou_type)
+        shaped = self if iou_type == self.data.iou_type else self.cached(_with_iou_type, iou_type)
         wanted = (settings.class_map, settings.classes)
-        return (
-            self.recent(8, _with_classes, *wanted) if any(wanted) and wanted != self.data.class_facts.applied else self
-        )
+        is_done = not any(wanted) or wanted == self.data.class_facts.applied
+        return shaped if is_done else shaped.recent(8, _with_classes, *wanted)
 
     def score_range(self) -> tuple[float, float]:
         """From 0 to 1, or wider in steps of 0.01 if the scores need it."""
@@ -93,6 +98,10 @@ class Evaluator:
 def _lru(evaluator: Evaluator, build: Callable[..., Any], keep: int) -> Callable[..., Any]:
     # It holds no reference to the evaluator, whose memory is therefore freed as soon as it is dropped.
     return cached(LRUCache(keep), lambda _, *key, **unkeyed: key, threading.Lock())(build)
+
+
+def _with_iou_type(evaluator: Evaluator, iou_type: IouType) -> Evaluator:
+    return Evaluator(apply_iou_type(evaluator.data, iou_type))
 
 
 def _with_classes(evaluator: Evaluator, class_map: ClassMap, classes: tuple[str, ...]) -> Evaluator:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from boxlens.core import geometry
+from boxlens.core import geometry, masks, shapes
 from boxlens.core.arrays import Flags, Floats, Ints, expand_ranges
 from boxlens.core.boxes import Boxes
 from boxlens.core.errors import InputError
@@ -75,15 +75,17 @@ def overlap(
     """How much boxes overlap. Matching, suppression, reasons and reviews all measure through this one function.
 
     Args:
-        a, b: Two tables, or the same one twice.
+        a, b: Two tables, or the same one twice. Their `iou_type` says which shapes are measured.
         a_rows, b_rows: `(N,)` rows to pair off one by one. A single row is paired with each of the others.
         measure: `iou`, `diou`, `containment`, or `ioa` for the share of `a` inside `b`. `match` is IoU as pycocotools
             computes it: from the areas that the files state, and as `ioa` where `b` is a crowd region.
-        plus_one: Corners are inclusive pixel indices, so each side is one longer.
+        plus_one: Corners are inclusive pixel indices, so each side is one longer. Only for upright boxes.
 
     Returns:
         `(N,)`, at most 1, and 0 for two empty boxes.
     """
+    if a.iou_type == b.iou_type != "bbox":
+        return _shape_overlap(a, a_rows, b, b_rows, measure)
     first, second = a.xyxy.take(a_rows, axis=0), b.xyxy.take(b_rows, axis=0)
     if plus_one:
         first, second = geometry.one_pixel_larger(first), geometry.one_pixel_larger(second)
@@ -92,6 +94,33 @@ def overlap(
     areas = (geometry.area(first), geometry.area(second)) if plus_one else (a.area[a_rows], b.area[b_rows])
     common = geometry.intersection_area(first, second)
     return geometry.ratio(common, np.where(b.crowd[b_rows], areas[0], areas[0] + areas[1] - common))
+
+
+def _shape_overlap(a: Boxes, a_rows: Ints | int, b: Boxes, b_rows: Ints | int, measure: Measure) -> Floats:
+    first, second = a.judged_area[a_rows], b.judged_area[b_rows]
+    common = shared_area(a, a_rows, b, b_rows)
+    if measure == "containment":
+        return geometry.ratio(common, np.minimum(first, second))
+    is_share = measure == "ioa" or (measure == "match" and b.crowd[b_rows])
+    ratio = geometry.ratio(common, np.where(is_share, first, first + second - common))
+    if measure == "diou":
+        return ratio - geometry.ratio(*geometry.squared_distances(a.judged_bounds[a_rows], b.judged_bounds[b_rows]))
+    return ratio
+
+
+def shared_area(a: Boxes, a_rows: Ints | int, b: Boxes, b_rows: Ints | int) -> Floats:
+    """The area of the intersection of the judged shapes. The arguments are those of `overlap`."""
+    of_bounds = geometry.intersection_area(a.judged_bounds[a_rows], b.judged_bounds[b_rows])
+    near, common = np.flatnonzero(of_bounds), np.zeros(np.size(of_bounds))
+    own, other = (np.broadcast_to(rows, common.shape)[near] for rows in (a_rows, b_rows))
+    if a.rle is not None and b.rle is not None:
+        common[near] = np.round(masks.share_inside(a.rle, own, b.rle, other) * a.judged_area[own])
+    elif a.quad is not None and b.quad is not None:
+        smaller = np.minimum(a.judged_area[own], b.judged_area[other])
+        common[near] = np.minimum(shapes.quad_intersection_area(a.quad[own], b.quad[other]), smaller)
+    else:
+        return of_bounds
+    return common.reshape(np.shape(of_bounds))
 
 
 def find_pairs(pred: Boxes, gt: Boxes, same_class: bool, plus_one: bool = False, least_iou: float = 0.0) -> Pairs:
@@ -131,7 +160,9 @@ def _collected(search: Callable[[], Iterator[Pairs]]) -> Pairs:
 def _search(pred: Boxes, gt: Boxes, same_class: bool, plus_one: bool, least_iou: float) -> Iterator[Pairs]:
     if not len(gt) or not len(pred):
         return
-    gt_box, pred_box = (geometry.one_pixel_larger(boxes.xyxy) if plus_one else boxes.xyxy for boxes in (gt, pred))
+    gt_box, pred_box = gt.judged_bounds, pred.judged_bounds
+    if plus_one:
+        gt_box, pred_box = geometry.one_pixel_larger(gt_box), geometry.one_pixel_larger(pred_box)
     classes = max(gt.class_index.max(), pred.class_index.max()) + 1
     gt_group, pred_group = (
         boxes.image * classes + boxes.class_index if same_class else boxes.image for boxes in (gt, pred)

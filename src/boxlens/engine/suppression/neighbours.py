@@ -54,14 +54,14 @@ def find_neighbour_pairs(boxes: Boxes, setting: Suppression) -> Iterator[Neighbo
     """In bounded chunks, the pairs of rows that `setting` acts on. `boxes` may be in any order."""
     if not len(boxes):
         return
-    xyxy, group = boxes.xyxy, groups_of(boxes, setting.agnostic)
+    xyxy, group = boxes.judged_bounds, groups_of(boxes, setting.agnostic)
     margin = float(setting.method.plus_one)
     low, span = xyxy[:, 0].min(), np.ptp(xyxy[:, ::2]) + margin or 1
     # Groups lie end to end on one axis, so one binary search serves them all. Rounding can only add candidates.
     lefts, rights = (3.0 * group + (x - low) / span for x in (xyxy[:, 0], xyxy[:, 2] + margin))
     order = np.argsort(lefts)
     ordered, following = boxes[order], np.arange(1, len(order) + 1)
-    top, bottom = ordered.xyxy[:, 1].copy(), ordered.xyxy[:, 3] + margin
+    top, bottom = xyxy[order, 1], xyxy[order, 3] + margin
     for a, b in expand_ranges(following, np.searchsorted(lefts[order], rights[order], "right") - following):
         near = np.flatnonzero((top[a] < bottom[b]) & (top[b] < bottom[a]))
         a, b = a[near], b[near]

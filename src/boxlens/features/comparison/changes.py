@@ -90,7 +90,9 @@ def _without_counterpart(a: Boxes, b: Boxes) -> tuple[Flags, Flags]:
     lone_a[pairs.gt] = lone_b[pairs.pred] = False
 
     # A box without area overlaps nothing, not even itself, so it pairs by its corners.
-    empty_a, empty_b = (np.flatnonzero(lone & (geometry.area(x.xyxy) == 0)) for lone, x in ((lone_a, a), (lone_b, b)))
+    empty_a, empty_b = (
+        np.flatnonzero(lone & (geometry.area(x.judged_bounds) == 0)) for lone, x in ((lone_a, a), (lone_b, b))
+    )
     keys = [np.column_stack([x.image, x.class_index, x.xyxy]) for x in (a[empty_a], b[empty_b])]
     places = np.unique(np.concatenate(keys), axis=0, return_inverse=True)[1].ravel()
     place_a, place_b = np.split(places, [len(empty_a)])

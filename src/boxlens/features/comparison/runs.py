@@ -12,6 +12,7 @@ from boxlens.core.settings import CLASS_SETTINGS, Settings
 from boxlens.core.wording import number_of, threshold_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
+from boxlens.engine.iou_types import chosen_iou_type
 from boxlens.engine.metrics.curves import curve, simplest_conf
 from boxlens.features.comparison.alignment import align_runs
 from boxlens.features.comparison.changes import KINDS, find_changes
@@ -50,7 +51,8 @@ class Comparison:
         confs = f"{threshold_text(a.conf)} for A and {threshold_text(b.conf)} for B"
         shared = f"Protocol: {a.protocol.title} · IoU ≥ {threshold_text(a.iou)}"
         images = number_of(len(self.data.images), "image")
-        return " · ".join([shared, f"confidence ≥ {confs}", *a.settings.captions(*CLASS_SETTINGS), images])
+        others = a.settings.captions("iou_type", *CLASS_SETTINGS)
+        return " · ".join([shared, f"confidence ≥ {confs}", *others, images])
 
     @property
     def warnings(self) -> list[str]:
@@ -83,7 +85,7 @@ class Comparison:
 
     def on_classes(self, classes: tuple[str, ...]) -> "Comparison":
         """The same boxes, after any suppression, of only these classes."""
-        chosen = Settings(classes=classes)
+        chosen = Settings(classes=classes, iou_type=self.data.iou_type)
         a, b = (Evaluation(each.evaluator.with_classes(chosen), each.settings) for each in self.evaluations)
         return replace(self, evaluations=(a, b))
 
@@ -132,8 +134,11 @@ def compare_runs(a: ComparedRun, b: ComparedRun) -> Comparison:
 
 
 def _compare(first: Evaluator, a: ComparedRun, b: ComparedRun) -> Comparison:
-    left, right, notes = first.with_classes(a.settings).cached(_aligned, b.evaluator.with_classes(b.settings))
-    return Comparison((a, b), (left.evaluate(a.settings), right.evaluate(b.settings)), notes)
+    # Both are judged by one overlap, which is that of upright boxes where their defaults differ.
+    own = {chosen_iou_type(run.evaluator.data, run.settings.iou_type) for run in (a, b)}
+    of_a, of_b = (replace(run.settings, iou_type=min(own) if len(own) == 1 else "bbox") for run in (a, b))
+    left, right, notes = first.with_classes(of_a).cached(_aligned, b.evaluator.prepared(of_b))
+    return Comparison((a, b), (left.evaluate(of_a), right.evaluate(of_b)), notes)
 
 
 def _aligned(a: Evaluator, b: Evaluator) -> tuple[Evaluator, Evaluator, tuple[str, ...]]:

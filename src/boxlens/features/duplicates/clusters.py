@@ -109,7 +109,7 @@ def _without_labels(evaluation: Evaluation) -> DuplicateClusters:
     nested = Suppression(METHODS["containment"], float(np.nextafter(INSIDE, 0)))
     for close_pairs in find_neighbour_pairs(pred[heads], nested):
         a, b = heads[close_pairs.first], heads[close_pairs.second]
-        a_is_smaller = pred.area[a] < pred.area[b]
+        a_is_smaller = pred.judged_area[a] < pred.judged_area[b]
         container[np.where(a_is_smaller, a, b)] = np.where(a_is_smaller, b, a)
     while (container[container] != container).any():
         container = container[container]

@@ -102,6 +102,7 @@ def _facts(judged: Sequence[Evaluation], letters: Sequence[str]) -> dict[str, st
         "Objects": f"{len(data.gt) - ignored:,}{more}",
         "Predicted boxes": each([f"{len(run.data.pred):,}" for run in judged]),
         "Protocol": f"{protocol.title}. {protocol.rule.summary}; {protocol.averaging}",
+        "Overlap measured on": " ".join(settings.captions("iou_type")) or "upright boxes",
         "IoU threshold": threshold_text(judged[0].iou),
         "Confidence threshold": each([threshold_text(run.conf) for run in judged]) + ". AP is over all scores",
         **({"Class map": renames_text(settings.class_map, len(settings.class_map))} if settings.class_map else {}),
