@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import AmbiguousInputError, InputError
 from boxlens.core.file import File
@@ -200,6 +202,9 @@ def _describe(raw: RawAnnotations, source: AnnotationSource) -> str:
     unit = "fractions of the image" if in_fractions(raw, parse_fixes(source.fixes)) else "pixels"
     convention = source.box or raw.convention
     text = f"{CONVENTIONS[convention]} ({convention}) in {unit}"
+    if raw.masks_only or (raw.corners is not None and not np.isnan(raw.corners).any()):
+        text = f"{'masks' if raw.masks_only else 'rotated boxes'} in {unit}"
+    text += "; its keypoints are not judged" * raw.has_keypoints
     # Boxes that were typed or passed from Python have no format to name.
     text = f"{title}; {text}" if (title := format_of(raw).title) else text
     return text[0].upper() + text[1:]

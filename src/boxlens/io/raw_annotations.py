@@ -83,6 +83,11 @@ class RawAnnotations(BoxTable):
     """There is one image, and its name says little: it is that of the file, which is often just labels.txt."""
     outlines: bool = False
     """Some boxes come from polygons or poses."""
+    masks_only: bool = False
+    """The files give masks and no boxes. `numbers` and `size_area` were measured on the masks."""
+    sizes_stated: bool = False
+    """See `Boxes.sizes_stated`."""
+    has_keypoints: bool = False
 
     def __len__(self) -> int:
         return len(self.row)
@@ -267,6 +272,9 @@ def joined(parts: Sequence[RawAnnotations], shown: str) -> RawAnnotations:
         convention=filled[0].convention,
         fractions=filled[0].fractions,
         outlines=filled[0].outlines,
+        masks_only=all(part.masks_only for part in filled),
+        sizes_stated=all(part.sizes_stated for part in filled),
+        has_keypoints=any(part.has_keypoints for part in parts),
         images=images,
         classes=classes,
         class_kind=filled[0].class_kind if same_class_list else "names",

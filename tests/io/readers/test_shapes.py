@@ -1,12 +1,10 @@
 """What annotation tools say beyond a plain box, in every format that can say it."""
 
-import json
-
 import numpy as np
 import pytest
 
 import boxlens
-from boxlens.io.parsing.shapes import Outline
+from boxlens.core.masks import segmentation
 from tests.io.examples import voc_file, voc_object
 from tests.io.readers.test_coco import data_set, record
 from tests.io.support import counts, only_warning, refused, rows
@@ -70,7 +68,7 @@ FAR, FAR_POINTS = 'xtl="60" ytl="10" xbr="90" ybr="30"', [[60, 10], [90, 30]]
 def test_shapes_of_one_group_and_class_are_one_object(read, files):
     data = read(files)
     assert [row[1:] for row in rows(data)] == [("cat", 10, 10, 90, 60), ("dog", 10, 20, 40, 60)]
-    assert [list(part.numbers[:2]) for part in data.gt.mask[0]] == [[10, 20], [60, 10]]
+    assert [part[:2] for part in data.gt.mask[0]] == [[10, 20], [60, 10]]
 
 
 def test_cvats_group_0_is_no_group(read):
@@ -128,9 +126,9 @@ def test_tracks_are_kept(read, files):
 
 def test_outlines_are_kept(read):
     points = [10, 20, 40, 20, 40, 60]
-    assert read(cvat('<polygon label="cat" points="10,20;40,20;40,60"/>')).gt.mask[0] == (Outline("polygon", points),)
+    assert read(cvat('<polygon label="cat" points="10,20;40,20;40,60"/>')).gt.mask[0] == [points]
     first, second = read(data_set(record(segmentation=[]), record(category=2, segmentation=[points]))).gt.mask
-    assert (first, json.loads(second)) == (None, [points])
+    assert (first, segmentation(second)) == (None, [points])
 
 
 def test_a_coco_key_may_first_appear_late(read):

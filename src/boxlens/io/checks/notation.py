@@ -18,6 +18,7 @@ from boxlens.io.source import ROLE_NOUNS
 SORTED = "sort-corners"
 # Detectors overshoot the edge, so a prediction is "outside" only when most of it is.
 _SHARE_INSIDE = {"gt": 0.9, "pred": 0.5}
+_SHARE_OF_ROTATED_INSIDE = 0.25
 _MANY = 1 / 4
 # In nats: one reading must make the boxes about 150 times as likely as another.
 _DECISIVE = 5.0
@@ -38,7 +39,11 @@ def inverted_and_outside(reading: Interpretation, role: str, share_inside: float
     crossing = np.flatnonzero(((left < 0) | (top < 0) | (right > width) | (bottom > height)) & (boxes.area > 0))
     frames = np.pad(np.column_stack([width[crossing], height[crossing]]), ((0, 0), (2, 0)))
     outside = np.zeros(len(boxes), dtype=bool)
-    outside[crossing] = geometry.ioa(boxes.xyxy[crossing], frames) < (share_inside or _SHARE_INSIDE[role])
+    least = np.full(len(crossing), share_inside or _SHARE_INSIDE[role])
+    if boxes.corners is not None:
+        # A rotated box round an object at the edge has to reach over it.
+        least[~np.isnan(boxes.corners[crossing, 0, 0])] = _SHARE_OF_ROTATED_INSIDE
+    outside[crossing] = geometry.ioa(boxes.xyxy[crossing], frames) < least
     return _inverted(reading, role), outside
 
 
@@ -94,7 +99,7 @@ def check_stated_areas(reading: Interpretation) -> Iterator[Question]:
     raw = reading.raw["gt"]
     stated = (raw.size_area > 0) & (raw.size_area < MAX_COORDINATE**2)
     stated[stated] = np.abs(raw.numbers[stated]).max(axis=1) < MAX_COORDINATE
-    if reading.notation("gt") != "ltwh" or not stated.any():
+    if reading.notation("gt") != "ltwh" or raw.masks_only or not stated.any():
         return
     as_corners, as_sizes = geometry.area(raw.numbers[stated]), raw.numbers[stated, 2:].prod(axis=1)
     fits = [np.isclose(area, raw.size_area[stated], rtol=0.01).mean() for area in (as_corners, as_sizes)]

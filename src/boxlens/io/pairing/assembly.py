@@ -15,8 +15,17 @@ from boxlens.io.limits import MAX_CLASSES, MAX_IMAGES, check_box_count, check_co
 from boxlens.io.pairing.classes import pair_classes
 from boxlens.io.pairing.coverage import judged_images
 from boxlens.io.pairing.images import PairedImages
-from boxlens.io.pairing.pixels import in_fractions, needs_size, pixel_boxes, pixel_corners, with_score_moved
+from boxlens.io.pairing.pixels import (
+    in_fractions,
+    needs_size,
+    pixel_areas,
+    pixel_boxes,
+    pixel_corners,
+    pixel_masks,
+    with_score_moved,
+)
 from boxlens.io.pairing.repeats import appended_rows, repeats
+from boxlens.io.pairing.rotated import with_sound_corners
 from boxlens.io.raw_annotations import RawAnnotations
 from boxlens.io.source import AnnotationSource
 
@@ -100,6 +109,7 @@ def _boxes(
         raise InputError(f"{source.shown}: {name} has more than the limit of {MAX_BOXES_AN_IMAGE:,} boxes an image.")
     xyxy, area = pixel_boxes(raw, source.box or raw.convention, paired.images, fixes)
     score: Floats = raw.score if raw.has_scores and source.role == "pred" else np.ones(len(raw))
+    size_area = pixel_areas(raw, paired.images, fixes)
     boxes = Boxes(
         xyxy,
         raw.image,
@@ -108,14 +118,18 @@ def _boxes(
         crowd if ignore is None else crowd | ignore,
         raw.difficult,
         area,
-        np.where(raw.size_area >= 0, raw.size_area, area),
+        np.where(size_area >= 0, size_area, area),
         raw.row,
         corners=pixel_corners(raw, paired.images, fixes),
-        mask=raw.mask,
+        mask=pixel_masks(raw, paired.images, fixes),
+        masks_only=raw.masks_only,
+        sizes_stated=raw.sizes_stated,
         track=raw.track,
         ignore=ignore,
         fields=raw.fields,
     )
+    if boxes.corners is not None:
+        boxes = with_sound_corners(boxes, raw, source, paired.images, notices)
     if (np.diff(boxes.image) < 0).any():
         boxes = boxes[np.argsort(boxes.image, kind="stable")]
     if "drop-empty" in fixes:

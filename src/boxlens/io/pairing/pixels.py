@@ -8,7 +8,9 @@ from boxlens.core.arrays import Floats, Ints
 from boxlens.core.errors import InputError
 from boxlens.core.geometry import Convention, area, to_xyxy
 from boxlens.core.images import Images
+from boxlens.core.table import Column
 from boxlens.io.fixes import Fixes
+from boxlens.io.pairing.masks import Placement, placed_masks
 from boxlens.io.photos import upright_size
 from boxlens.io.raw_annotations import RawAnnotations
 from boxlens.io.readers.registry import format_of
@@ -66,6 +68,27 @@ def pixel_corners(raw: RawAnnotations, images: Images, fixes: Fixes) -> Floats |
     return _pixel_points(raw.corners, raw, images, fixes)
 
 
+def pixel_masks(raw: RawAnnotations, images: Images, fixes: Fixes) -> Column | None:
+    if raw.mask is None or not _moves_points(raw, fixes):
+        return raw.mask
+    (pixel_scale, unit, offset), swaps = _placement(raw, images, fixes), "swap-xy" in fixes
+    scale = pixel_scale * unit
+    placements = {
+        row: Placement(swaps, scale[row], offset[row], pixel_scale[row], images.size[row])
+        for row in np.unique(raw.image).tolist()
+    }
+    return placed_masks(raw.mask, raw.image, placements)
+
+
+def pixel_areas(raw: RawAnnotations, images: Images, fixes: Fixes) -> Floats:
+    """`raw.size_area`. One that was measured on a mask is rescaled with it; one that the file states is not."""
+    if not raw.masks_only or not _is_scaled(raw, fixes):
+        return raw.size_area
+    pixel_scale, unit, _ = _placement(raw, images, fixes)
+    areas: Floats = raw.size_area * (pixel_scale * unit).prod(axis=1)[raw.image]
+    return areas
+
+
 def _is_scaled(raw: RawAnnotations, fixes: Fixes) -> bool:
     return needs_size(raw, fixes) or "scale" in fixes or format_of(raw).percent or format_of(raw).thousandths
 
@@ -79,14 +102,14 @@ def _pixel_points(points: Floats, raw: RawAnnotations, images: Images, fixes: Fi
     if "swap-xy" in fixes:
         points = points[..., ::-1]
     if _is_scaled(raw, fixes):
-        scale, offset = (part[raw.image, None] for part in _placement(raw, images, fixes))
+        pixel_scale, unit, offset = _placement(raw, images, fixes)
         # Rounded, so that 0.1 of 200 is 20 and an IoU that should sit on a threshold does.
-        points = np.round(points * scale + offset, 9)
+        points = np.round(points * (pixel_scale * unit)[raw.image, None] + offset[raw.image, None], 9)
     return points
 
 
-def _placement(raw: RawAnnotations, images: Images, fixes: Fixes) -> tuple[Floats, Floats]:
-    """For each image, the factors and offsets that take the file's x and y to its pixels."""
+def _placement(raw: RawAnnotations, images: Images, fixes: Fixes) -> tuple[Floats, Floats | float, Floats]:
+    """For each image and for x and y: its pixels to one of the file's, the file's pixels to its unit, and an offset."""
     sizes = images.size
     scale, offset, frame = np.ones_like(sizes), np.zeros_like(sizes), sizes
     if "resized" in fixes:
@@ -102,13 +125,8 @@ def _placement(raw: RawAnnotations, images: Images, fixes: Fixes) -> tuple[Float
     elif "longest-side" in fixes:
         scale = scale * sizes.max(axis=1, keepdims=True) / fixes["longest-side"][0]
         frame = sizes / scale
-    if in_fractions(raw, fixes):
-        scale = scale * frame
-    elif format_of(raw).percent:
-        scale = scale * 100
-    elif format_of(raw).thousandths:
-        scale = scale * 1000
-    return scale * fixes.get("scale", (1,))[0], offset
+    written = 100 if format_of(raw).percent else 1000 if format_of(raw).thousandths else 1
+    return scale * fixes.get("scale", (1,))[0], frame if in_fractions(raw, fixes) else written, offset
 
 
 def _photo_sizes(images: Images, wanted: Ints) -> Floats:

@@ -4,18 +4,23 @@ import numpy as np
 
 from boxlens.core.arrays import Flags, Floats, group_starts
 from boxlens.core.boxes import Boxes
-from boxlens.io.raw_annotations import RawAnnotations
+from boxlens.core.masks import segmentation
+from boxlens.io.raw_annotations import RawAnnotations, indexed
 from boxlens.io.readers.registry import format_of
 
 
 def repeats(boxes: Boxes) -> Flags:
-    """Boxes that equal an earlier one in image, class, corners and score."""
+    """Boxes that equal an earlier one in image, class, shape and score."""
     # One cheap sort of a digest spares the full sort for all but the few boxes that share theirs.
     digest = boxes.image * np.pi + boxes.score + boxes.xyxy @ np.sqrt([2, 3, 5, 7])
     digest = np.round(digest, 6)
     ordered = np.sort(digest)
     rows = np.flatnonzero(np.isin(digest, ordered[~group_starts(ordered)]))
     keys = [column[rows] for column in (boxes.image, boxes.class_index, boxes.score, boxes.crowd, *boxes.xyxy.T)]
+    if boxes.corners is not None:
+        keys += [*np.nan_to_num(boxes.corners[rows]).reshape(-1, 8).T]
+    if boxes.mask is not None:
+        keys.append(indexed(hash(repr(segmentation(entry))) for entry in boxes.mask[rows])[1])
     order = np.lexsort(keys)
     repeated = np.zeros(len(boxes), dtype=bool)
     repeated[rows[order]] = ~group_starts(*(key[order] for key in keys))

@@ -32,6 +32,6 @@ def image_fields(written: dict[str, object]) -> dict[str, object]:
 
 
 def rotation_in(attributes: Mapping[str, object]) -> float:
-    """Degrees. CVAT's COCO and VOC exports store the box unturned, and its angle as an attribute."""
-    degrees = as_number(attributes.get("rotation", 0))
-    return degrees if math.isfinite(degrees) else 0
+    """Degrees, or NaN if unreadable. CVAT's COCO and VOC exports store a box unturned, and its angle like this."""
+    degrees = as_number(attributes.get("rotation") or 0)
+    return degrees if math.isfinite(degrees) else math.nan

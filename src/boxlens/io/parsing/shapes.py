@@ -2,38 +2,44 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+import numpy as np
+
+from boxlens.core.arrays import Floats
 from boxlens.core.errors import InputError
+from boxlens.io.parsing.bitmaps import Painted, Patch
 
 Box = tuple[float, float, float, float]
-
-
-class Outline(NamedTuple):
-    """One part of an object, in the units of its file. A box's `mask` is a tuple of these."""
-
-    kind: Literal["polygon", "ellipse", "cvat-rle", "png"]
-    numbers: Sequence[float]
-    """A polygon's `x1 y1 x2 y2 ...`; an ellipse's centre, radii and degrees; or the box that `pixels` fills."""
-    pixels: str = ""
-    """CVAT's run lengths, or a PNG in base64."""
+Polygons = list[Sequence[float]]
+"""Each is `x1 y1 x2 y2 ...`, as in COCO."""
+# With so many points, a polygon has 99.8% of its ellipse's area.
+_CIRCLE = [(math.cos(step * math.tau / 64), math.sin(step * math.tau / 64)) for step in range(64)]
 
 
 class Shape(NamedTuple):
+    """In the units of its file."""
+
     box: Sequence[float]
     corners: Sequence[float] | None = None
     """`x1 y1 ... x4 y4`, if it is a rotated box."""
-    mask: tuple[Outline, ...] | None = None
+    mask: Polygons | Painted | None = None
 
 
 def around_points(coordinates: Sequence[float], place: str) -> Box:
     """The bounding box of the points `x1 y1 x2 y2 ...`. `place` names the record in an error."""
     if len(coordinates) < 4 or len(coordinates) % 2:
         raise InputError(f"{place}: expected two or more points, each an x and a y.")
-    if any(map(math.isnan, coordinates)):
+    if math.isnan(sum(coordinates)):
         return math.nan, math.nan, math.nan, math.nan
     xs, ys = coordinates[::2], coordinates[1::2]
     return min(xs), min(ys), max(xs), max(ys)
+
+
+def around_corners(corners: Floats) -> Floats:
+    """The `(N, 4)` bounding boxes of N quadrilaterals."""
+    a, b, c, d = corners.reshape(-1, 4, 2).transpose(1, 0, 2)
+    return np.hstack([np.minimum(np.minimum(a, b), np.minimum(c, d)), np.maximum(np.maximum(a, b), np.maximum(c, d))])
 
 
 def _cos_sin(degrees: float) -> tuple[float, float]:
@@ -59,18 +65,28 @@ def rectangle(box: Sequence[float], degrees: float = 0, pivot: tuple[float, floa
 
 
 def polygon(coordinates: Sequence[float], place: str) -> Shape:
-    return Shape(around_points(coordinates, place), mask=(Outline("polygon", coordinates),))
+    return Shape(around_points(coordinates, place), None, [coordinates])
 
 
 def ellipse(x: float, y: float, radius_x: float, radius_y: float, degrees: float = 0) -> Shape:
-    """An ellipse with its centre at (x, y), rotated by `degrees`."""
+    """An ellipse with its centre at (x, y), rotated clockwise by `degrees`."""
     cos, sin = _cos_sin(degrees)
-    half_width, half_height = (math.hypot(radius_x * cos, radius_y * sin), math.hypot(radius_x * sin, radius_y * cos))
-    box = x - half_width, y - half_height, x + half_width, y + half_height
-    return Shape(box, mask=(Outline("ellipse", (x, y, radius_x, radius_y, degrees)),))
+    ax, ay, bx, by = radius_x * cos, radius_x * sin, -radius_y * sin, radius_y * cos
+    half_width, half_height = math.hypot(ax, bx), math.hypot(ay, by)
+    rim = [value for a, b in _CIRCLE for value in (x + a * ax + b * bx, y + a * ay + b * by)]
+    return Shape((x - half_width, y - half_height, x + half_width, y + half_height), None, [rim])
+
+
+def bitmap(patch: Patch, image_size: tuple[float, float] | None) -> Shape:
+    return Shape(patch.box, None, Painted(image_size, (patch,)))
 
 
 def union(first: Shape, second: Shape) -> Shape:
     """Two parts of one object, such as a cat on either side of a post."""
-    parts = (shape.mask or (Outline("polygon", shape.corners or _corners(shape.box)),) for shape in (first, second))
-    return Shape(around_points([*first.box, *second.box], ""), mask=tuple(part for each in parts for part in each))
+    box = around_points([*first.box, *second.box], "")
+    masks = [shape.mask or [shape.corners or _corners(shape.box)] for shape in (first, second)]
+    polygons = [part for mask in masks for part in (mask.polygons if isinstance(mask, Painted) else mask)]
+    if painted := [mask for mask in masks if isinstance(mask, Painted)]:
+        patches = tuple(patch for mask in painted for patch in mask.patches)
+        return Shape(box, None, Painted(painted[0].image_size, patches, polygons))
+    return Shape(box, None, polygons)

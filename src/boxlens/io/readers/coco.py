@@ -19,7 +19,7 @@ from boxlens.core.wording import listed, number_of, quoted
 from boxlens.io.limits import MAX_IMAGES, check_box_count, check_count
 from boxlens.io.parsing.attributes import CROWD_NAMES, as_number, as_track, image_fields, rotation_in
 from boxlens.io.parsing.document import Document, UnrecognisedError
-from boxlens.io.parsing.shapes import rectangle
+from boxlens.io.parsing.shapes import around_corners, rectangle
 from boxlens.io.raw_annotations import (
     ImageRef,
     RawAnnotations,
@@ -35,7 +35,6 @@ from boxlens.io.source import AnnotationSource
 
 T = TypeVar("T")
 MAX_FIELDS = 64
-MAX_BYTES_WITH_MASKS = 256 * 1024**2
 # Detectron2's `BoxMode`, by number and by name.
 _CORNER_MODES, _SIZE_MODES = ("0", "XYXY_ABS", "BoxMode.XYXY_ABS"), ("None", "1", "XYWH_ABS", "BoxMode.XYWH_ABS")
 _NOT_IMAGE_FIELDS = {"id", "file_name", "width", "height"}
@@ -67,7 +66,7 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
     check_count(shown, len(content.images), MAX_IMAGES, "images")
     within = shown if is_list else f"{shown}, annotations"
     try:
-        columns = Columns(content.annotations, keeps_outlines=len(document.utf8) <= MAX_BYTES_WITH_MASKS)
+        columns = Columns(content.annotations)
     except RecordError as error:
         raise InputError(f"{within}, {error}.") from None
     listing = _by_id(shown, "image", _image_refs(content.images, shown))
@@ -76,7 +75,7 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
     )
 
     # Ultralytics' ids are file stems, which two files can share, so a record's own file name tells them apart.
-    image_ids, file_names = columns.image_ids, columns.further.pop("file_name", [])
+    image_ids, file_names = _filled(columns.image_ids, columns), columns.further.pop("file_name", [])
     by_name = not listing and any(file_names)
     named = ((name,) if name else image_id for name, image_id in zip(file_names, image_ids, strict=False))
     image_keys, key_index = indexed(named if by_name else image_ids)
@@ -84,21 +83,19 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
     refs = [ImageRef(clean_name(key[0])) if isinstance(key, tuple) else _listed(key, listing) for key in image_keys]
     images, position = indexed([*listing.values(), *refs])
 
-    class_ids, odd = columns.category_ids, {row: error.problem for row, error in columns.odd.items()}
-    if odd:
-        # Writers find a record by its row, so an odd one stays, without a box. It must not make up a class.
-        stand_in = next(each for each in class_ids if each is not None)
-        class_ids = [stand_in if each is None else each for each in class_ids]
+    odd = {row: error.problem for row, error in columns.odd.items()}
+    # As in pycocotools, a result's own `area` is passed over.
+    stated_area = columns.area if source.role == "gt" else np.full_like(columns.area, np.nan)
     raw = new_annotations(
         "coco",
         "ltwh",
         images,
         position[len(listing) :][key_index],
-        written_classes=class_ids,
+        written_classes=_filled(columns.category_ids, columns),
         numbers=columns.bbox,
         place=lambda row: f"{shown}, record {row + 1}" + (f" ({odd[row]})" if row in odd else ""),
         score=columns.score,
-        size_area=columns.area if source.role == "gt" else None,
+        size_area=np.where(stated_area >= 0, stated_area, columns.mask_area),
     )
     notices: list[Notice] = []
     if unlisted := [ref.name for ref in images[len(listing) :]] if listing else []:
@@ -108,8 +105,23 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
         text = f"several categories are called {quoted(class_names[key])}. They are kept apart, as pycocotools does"
         notices.append(Notice(f"{shown}: {text}, and one is shown as {quoted(name)}."))
         class_names[key] = name
-    raw = replace(raw, class_kind="ids", names=class_names, notices=tuple(notices))
+    measured = int(np.isfinite(columns.mask_area).sum())
+    raw = replace(
+        raw,
+        class_kind="ids",
+        names=class_names,
+        notices=tuple(notices),
+        masks_only=0 < measured == len(raw) - len(odd),
+        sizes_stated=source.role == "pred" or bool(np.isfinite(raw.size_area).any()),
+        has_keypoints=any(columns.further.get("keypoints", ())),
+    )
     return _with_further_keys(raw, columns.further, source) if columns.further else raw
+
+
+def _filled(ids: list[Any], columns: Columns) -> list[Id]:
+    """Writers find a record by its row, so an odd one stays, without a box. It must not make up a class or an image."""
+    stand_in: Any = next((each for each in ids if each is not None), None)
+    return [stand_in if each is None else each for each in ids] if columns.odd else ids
 
 
 def _require_no_twin(document: Document, source: AnnotationSource) -> None:
@@ -143,6 +155,9 @@ def _with_further_keys(raw: RawAnnotations, further: dict[str, list[Any]], sourc
     records = [each if isinstance(each, dict) else {} for each in further.pop("attributes", ())]
     names = dict.fromkeys(name for record in records for name in record)
     attributes = {name: [record.get(name) for record in records] for name in list(names)[:MAX_FIELDS]}
+    if "keypoints" in further:
+        # A view would keep the whole file in memory.
+        further["keypoints"] = [value and bytes(value) for value in further["keypoints"]]
     fields = {name: object_column(values) for name, values in (attributes | further).items()}
     tracks = fields.get("track_id")
     raw = replace(
@@ -182,6 +197,10 @@ def _as_ltwh(raw: RawAnnotations, modes: list[Any]) -> Floats:
 
 
 def _rotated(raw: RawAnnotations, degrees: list[float]) -> RawAnnotations:
+    if lost := set(np.flatnonzero(np.isnan(degrees)).tolist()):
+        # Their boxes become NaN, and the warning about those tells why.
+        place = raw.place
+        raw = replace(raw, place=lambda row: place(row) + " (rotation: Expected a number)" * (row in lost))
     rows = np.flatnonzero(degrees).tolist()
     boxes = to_xyxy(raw.numbers[rows], "ltwh").tolist()
     return _with_corners(raw, {row: rectangle(box, degrees[row]).corners for row, box in zip(rows, boxes, strict=True)})
@@ -199,8 +218,10 @@ def _with_corners(raw: RawAnnotations, by_row: Mapping[int, Any]) -> RawAnnotati
         return raw
     corners, numbers = np.full((len(raw), 4, 2), np.nan), raw.numbers.copy()
     corners[rows] = points = np.array([*by_row.values()], float).reshape(-1, 4, 2)
-    numbers[rows] = from_xyxy(np.hstack([points.min(axis=1), points.max(axis=1)]), "ltwh")
-    return replace(raw, numbers=numbers, corners=corners)
+    numbers[rows] = from_xyxy(around_corners(points), "ltwh")
+    # Without an `area`, a record's size would be that of the upright box.
+    is_stated = raw.sizes_stated and bool(np.isfinite(raw.size_area[rows]).all())
+    return replace(raw, numbers=numbers, corners=corners, sizes_stated=is_stated)
 
 
 def restate_box(record: dict[str, Any]) -> None:

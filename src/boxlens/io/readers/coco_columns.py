@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import Raw, Struct
 
 from boxlens.core.arrays import Floats
-from boxlens.io.parsing.attributes import as_number
+from boxlens.io.readers.coco_shapes import measured
 
 Id = int | float | str
 _BATCH = 50_000
@@ -20,6 +20,8 @@ _MOST_KEYS = 64
 _NO_BOX = (None, None, None, None)
 # Left as JSON text, since they are long and most work has no use for them.
 _UNPARSED = ("segmentation", "keypoints")
+_SHAPES = ("segmentation", "poly")
+_NO_BBOX = "Object missing required field bbox"
 _ABSENT = Raw(b"null")
 _TYPES: Mapping[str, Any] = {
     "iscrowd": bool | Id | None,
@@ -31,14 +33,15 @@ _TYPES: Mapping[str, Any] = {
 class _Annotation(Struct, gc=False, kw_only=True):
     image_id: Id
     category_id: Id
-    bbox: tuple[float | None, float | None, float | None, float | None]
+    bbox: tuple[float | None, ...] | None = None
     score: float | None = None
     area: float | None = None
     id: Any = None
 
 
 class RecordError(ValueError):
-    def __init__(self, row: int, error: msgspec.ValidationError) -> None:
+    def __init__(self, row: int, error: object) -> None:
+        """`error` is worded as msgspec words its own."""
         problem, _, path = str(error).replace("`", "").partition(" - at $")
         self.problem = f"{path[1:]}: {problem}" if path else problem
         super().__init__(f"record {row + 1}{path.replace('.', ', ')}: {problem}")
@@ -47,21 +50,22 @@ class RecordError(ValueError):
 class Columns:
     """Gathered a batch at a time, emptying `records`: as objects, millions of them would not fit in memory.
 
-    Raises `RecordError` for a record that names no image, or if none can be read.
+    Raises `RecordError` if none can be read.
     """
 
-    def __init__(self, records: list[Raw], keeps_outlines: bool) -> None:
+    def __init__(self, records: list[Raw]) -> None:
         size = len(records)
         self.bbox: Floats = np.empty((size, 4))
         self.score, self.area = np.empty(size), np.empty(size)
-        self.image_ids: list[Id] = []
+        self.image_ids: list[Id | None] = []
         self.category_ids: list[Id | None] = []
         self.further: dict[str, list[Any]] = {}
-        """By key, a value for each record. Those of `_UNPARSED` are bytes."""
+        """By key, a value for each record. Those of `_UNPARSED` are JSON text."""
         self.odd: dict[int, RecordError] = {}
-        """By row, why a record has no box or no class. Its box is NaN."""
+        """By row, why a record has no box, no class or no image. Its box is NaN."""
+        self.mask_area = np.full(size, np.nan)
+        """Of the records whose box was measured on their mask."""
         self._keys: list[str] = []
-        self._keeps_outlines = keeps_outlines
         self._decode = self._decoder()
         while records:
             self._add(self._decoded(records[:_BATCH]))
@@ -104,8 +108,8 @@ class Columns:
             with suppress(msgspec.ValidationError):
                 return self._decode(record)
             return self._salvaged({key: values[key] for key in values if key not in new or key in self._keys}, row)
-        except msgspec.ValidationError as cause:
-            raise RecordError(row, cause if "unknown field" in str(error) else error) from None
+        except msgspec.ValidationError:
+            return self._without_box({}, row, error)
 
     def _learn(self, keys: list[str]) -> None:
         # msgspec takes no name that needs escaping.
@@ -118,41 +122,58 @@ class Columns:
         """Reads around values that a box can do without. One that it needs makes the record odd."""
         optional = {"score": float | None, "area": float | None, **_TYPES}
         values = {key: value for key, value in values.items() if _fits(value, optional.get(key, Any))}
-        if not _fits(values.get("bbox", _ABSENT), tuple[Any, Any, Any, Any]) and (box := _around_outline(values)):
-            values["bbox"] = Raw(msgspec.json.encode(box))
+        if not _fits(values.get("bbox", _ABSENT), list[Any]):
+            values.pop("bbox", None)
         try:
             return self._decode(msgspec.json.encode(values))
         except msgspec.ValidationError as error:
-            self.odd[row] = RecordError(row, error)
-        has_class = _fits(values.get("category_id", _ABSENT), Id)
-        stand_ins = {"bbox": _NO_BOX} | ({} if has_class else {"category_id": 0})
-        record = self._decode(msgspec.json.encode(values | stand_ins))
-        record.category_id = record.category_id if has_class else None
+            return self._without_box(values, row, error)
+
+    def _without_box(self, values: dict[str, Raw], row: int, error: msgspec.ValidationError) -> Any:
+        self.odd[row] = RecordError(row, error)
+        lacking = [key for key in ("image_id", "category_id") if not _fits(values.get(key, _ABSENT), Id)]
+        record = self._decode(msgspec.json.encode(values | {"bbox": _NO_BOX} | dict.fromkeys(lacking, 0)))
+        for key in lacking:
+            setattr(record, key, None)
         return record
 
     def _add(self, batch: Sequence[Any]) -> None:
         start = len(self.image_ids)
         rows = slice(start, start + len(batch))
-        corners = chain.from_iterable(map(attrgetter("bbox"), batch))
-        self.bbox[rows] = np.fromiter(corners, float, 4 * len(batch)).reshape(-1, 4)
+        boxes, boxless = [*map(attrgetter("bbox"), batch)], {}
+        if None in boxes or {*map(len, boxes)} != {4}:
+            boxless = {start + index: box for index, box in enumerate(boxes) if box is None or len(box) != 4}
+            boxes = [_NO_BOX if row in boxless else box for row, box in enumerate(boxes, start)]
+        self.bbox[rows] = np.fromiter(chain.from_iterable(boxes), float, 4 * len(batch)).reshape(-1, 4)
         for name, column in (("score", self.score), ("area", self.area)):
             column[rows] = np.fromiter(map(attrgetter(name), batch), float, len(batch))
         self.image_ids += map(attrgetter("image_id"), batch)
         self.category_ids += map(attrgetter("category_id"), batch)
         for number, key in enumerate(self._keys):
-            if key in _UNPARSED and not self._keeps_outlines:
-                continue
             try:
                 values = [*map(attrgetter(f"key_{number}"), batch)]
             except AttributeError:
                 # Records before the first with this key were decoded without it.
                 values = [getattr(record, f"key_{number}", None) for record in batch]
             if key in _UNPARSED:
-                # Copied, since a `Raw` would keep the whole file in memory. `null` and `[]` are shorter.
-                values = [bytes(value) if value is not None and len(value) > 4 else None for value in values]
+                # Each is a view of the file, and no copy. `null` and `[]` are shorter.
+                values = [value if value is not None and len(value) > 4 else None for value in values]
             if key not in self.further:
                 self.further[key] = [None] * start
             self.further[key] += values
+        if boxless:
+            self._measure(boxless)
+
+    def _measure(self, boxless: Mapping[int, tuple[float | None, ...] | None]) -> None:
+        """Gives records the box round their mask, or round the corners of Ultralytics' rotated box."""
+        rows = list(boxless)
+        masks, corners = ([self.further[key][row] if key in self.further else None for row in rows] for key in _SHAPES)
+        self.bbox[rows], self.mask_area[rows] = measured(masks, corners)
+        for index in np.flatnonzero(np.isnan(self.bbox[rows, 0])).tolist():
+            problem = _NO_BBOX if boxless[rows[index]] is None else "Expected array of length 4 - at $.bbox"
+            if masks[index] is not None:
+                problem = "Expected polygons, or runs that add up to the size - at $.segmentation"
+            self.odd[rows[index]] = RecordError(rows[index], problem)
 
 
 def _fits(value: Raw, shape: Any) -> bool:
@@ -161,17 +182,3 @@ def _fits(value: Raw, shape: Any) -> bool:
     except msgspec.ValidationError:
         return False
     return True
-
-
-def _around_outline(values: Mapping[str, Raw]) -> list[float] | None:
-    """The ltwh box round a record's polygons, or round the corners of Ultralytics' rotated box."""
-    if _fits(corners := values.get("poly", _ABSENT), list[float]):
-        numbers = [*map(as_number, msgspec.json.decode(corners))]
-    elif _fits(outline := values.get("segmentation", _ABSENT), list[list[float]]):
-        numbers = [as_number(number) for part in msgspec.json.decode(outline) for number in part]
-    else:
-        return None
-    if len(numbers) < 4 or len(numbers) % 2:
-        return None
-    xs, ys = numbers[::2], numbers[1::2]
-    return [min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)]

@@ -8,9 +8,10 @@ from xml.etree.ElementTree import Element
 
 from boxlens.core.errors import InputError
 from boxlens.io.parsing.attributes import SCORE_NAMES, as_track
+from boxlens.io.parsing.bitmaps import cvat_patch
 from boxlens.io.parsing.document import Document
 from boxlens.io.parsing.numbers import parse_numbers
-from boxlens.io.parsing.shapes import Outline, Shape, ellipse, polygon, rectangle
+from boxlens.io.parsing.shapes import Shape, bitmap, ellipse, polygon, rectangle
 from boxlens.io.parsing.splits import split_in
 from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name, is_set, stated_size
 from boxlens.io.readers.reader import FileReader
@@ -133,13 +134,16 @@ def _attribute(element: Element, name: str, place: str) -> str:
 
 
 def _numbers(cells: list[str], place: str) -> list[float]:
-    return [float(number) for number in parse_numbers(cells, lambda _: place)]
+    try:
+        return [*map(float, cells)]
+    except ValueError:
+        return [*map(float, parse_numbers(cells, lambda _: place))]
 
 
 def _add(builder: ShapeBuilder, image: int, element: Element, owner: Element, place: str) -> None:
     """`owner` has the class and the group: the shape's track, or else the shape itself."""
     try:
-        shape = _shape(element, place)
+        shape = _shape(element, builder.images[image].size, place)
     except InputError as error:
         builder.unreadable(error)
         return
@@ -160,7 +164,7 @@ def _add(builder: ShapeBuilder, image: int, element: Element, owner: Element, pl
     builder.add_shape(image, owner.get("label", ""), shape, place, score, fields=fields, track=track, group=group)
 
 
-def _shape(element: Element, place: str) -> Shape | None:
+def _shape(element: Element, image_size: tuple[float, float] | None, place: str) -> Shape | None:
     def numbers(*names: str) -> list[float]:
         return _numbers([*(_attribute(element, name, place) for name in names), element.get("rotation", "0")], place)
 
@@ -174,8 +178,7 @@ def _shape(element: Element, place: str) -> Shape | None:
             return ellipse(*numbers("cx", "cy", "rx", "ry"))
         case "mask":
             left, top, width, height, _ = numbers("left", "top", "width", "height")
-            box = [left, top, left + width, top + height]
-            return Shape(box, mask=(Outline("cvat-rle", box, element.get("rle", "")),))
+            return bitmap(cvat_patch(left, top, width, height, element.get("rle", "")), image_size)
     return None
 
 

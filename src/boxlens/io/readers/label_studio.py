@@ -21,7 +21,7 @@ from boxlens.core.wording import listed, number_of
 from boxlens.engine.overlaps import find_pairs
 from boxlens.io.parsing.attributes import as_number, image_fields
 from boxlens.io.parsing.document import Document
-from boxlens.io.parsing.shapes import Outline, Shape, ellipse, polygon, rectangle
+from boxlens.io.parsing.shapes import Polygons, Shape, ellipse, polygon, rectangle
 from boxlens.io.photos import SUFFIXES
 from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name, stated_size
 from boxlens.io.readers.reader import FileReader
@@ -316,11 +316,7 @@ def _in_fractions(kind: str, value: _Value, size: tuple[float, float] | None, pl
     def scaled(numbers: Sequence[float]) -> list[float]:
         return [number / (height if index % 2 else width) / 100 for index, number in enumerate(numbers)]
 
-    def scaled_outline(part: Outline) -> Outline:
-        lengths = 4 if part.kind == "ellipse" else len(part.numbers)
-        return part._replace(numbers=[*scaled(part.numbers[:lengths]), *part.numbers[lengths:]])
-
-    mask = shape.mask and tuple(map(scaled_outline, shape.mask))
+    mask: Polygons | None = [*map(scaled, shape.mask)] if isinstance(shape.mask, list) else None
     return Shape(scaled(shape.box), shape.corners and scaled(shape.corners), mask)
 
 

@@ -8,8 +8,9 @@ from msgspec import Struct
 
 from boxlens.core.errors import InputError
 from boxlens.io.parsing.attributes import as_number, image_fields
+from boxlens.io.parsing.bitmaps import png_patch
 from boxlens.io.parsing.document import Document
-from boxlens.io.parsing.shapes import Outline, Shape, around_points, ellipse, polygon
+from boxlens.io.parsing.shapes import Shape, around_points, bitmap, ellipse, polygon
 from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name, is_set, stated_size
 from boxlens.io.readers.reader import FileReader
 from boxlens.io.readers.shape_builder import ShapeBuilder
@@ -63,12 +64,13 @@ def _add(builder: ShapeBuilder, image: int, record: Any, place: str) -> None:
         for name in ("flags", "attributes"):
             fields |= record[name] if isinstance(record.get(name), dict) else {}
         label = "" if written.label is None else str(written.label)
-        shape, group = _shape(written, place, builder.as_released), None if written.group_id == "" else written.group_id
+        shape = _shape(written, builder.images[image].size, place, builder.as_released)
+        group = None if written.group_id == "" else written.group_id
         difficult = bool(written.difficult) and is_set(written.difficult)
         builder.add_shape(image, label, shape, place, as_number(written.score), difficult, fields, group=group)
 
 
-def _shape(written: _Shape, place: str, as_released: bool) -> Shape:
+def _shape(written: _Shape, image_size: tuple[float, float] | None, place: str, as_released: bool) -> Shape:
     coordinates = [value for point in written.points for value in point]
     match written.shape_type:
         case "circle":
@@ -84,7 +86,7 @@ def _shape(written: _Shape, place: str, as_released: bool) -> Shape:
             left, top, right, bottom = around_points(coordinates, place)
             # The second point is the last pixel, not the edge beyond it.
             box = left, top, right + 1, bottom + 1
-            return Shape(box, mask=(Outline("png", box, written.mask),) if isinstance(written.mask, str) else None)
+            return bitmap(png_patch(box, written.mask), image_size) if isinstance(written.mask, str) else Shape(box)
     return polygon(coordinates, place)
 
 

@@ -5,7 +5,7 @@ from boxlens.core.wording import listed, quoted
 from boxlens.io.parsing.document import Document, UnrecognisedError
 from boxlens.io.parsing.syntax import syntax_of
 from boxlens.io.raw_annotations import RawAnnotations
-from boxlens.io.readers import coco, cvat, in_memory, label_studio, labelme, table, text, voc, yolo
+from boxlens.io.readers import coco, cvat, dota, in_memory, label_studio, labelme, table, text, voc, yolo
 from boxlens.io.readers.reader import FileReader, FolderReader, Format, Reader
 from boxlens.io.readers.records.readers import READERS as RECORD_READERS
 from boxlens.io.readers.rows import READERS as ROW_READERS
@@ -19,6 +19,8 @@ READERS: list[Reader] = [
     labelme.READER,
     *RECORD_READERS,
     # After the layouts, they are tried in this order. Those below take any lines or table, so add a reader above.
+    dota.RESULTS,
+    dota.LABELS,
     yolo.READER,
     *ROW_READERS,
     text.READER,

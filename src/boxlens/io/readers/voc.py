@@ -45,6 +45,9 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
             degrees = math.degrees(as_number(element.findtext("angle", "0")))
         else:
             degrees = rotation_in(fields) if "rotation" in fields and not source.as_released else 0
+        if not math.isfinite(degrees):
+            builder.unreadable(InputError(f"{place}: expected a number as the rotation."))
+            continue
         name, difficult = owner.findtext("name", ""), is_set(owner.findtext("difficult"))
         track = as_track(fields.get("track_id", fields.get("trackid")))
         builder.add_shape(image, name, rectangle(box, degrees), place, score, difficult, fields, track)

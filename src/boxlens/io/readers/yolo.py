@@ -1,4 +1,4 @@
-"""YOLO text: boxes, polygons and poses, with or without a confidence and a track id."""
+"""YOLO text: boxes, rotated boxes, polygons and poses, with or without a confidence and a track id."""
 
 import re
 from collections.abc import Sequence
@@ -9,11 +9,11 @@ import numpy as np
 from boxlens.core.arrays import Floats, Ints
 from boxlens.core.geometry import from_xyxy
 from boxlens.core.notices import AS_WRITTEN, Fix, Notice
+from boxlens.core.table import object_column
 from boxlens.core.wording import number_of
 from boxlens.io.parsing.document import Document
 from boxlens.io.parsing.lines import Lines
 from boxlens.io.parsing.numbers import NUMBER
-from boxlens.io.parsing.shapes import around_points
 from boxlens.io.raw_annotations import RawAnnotations, new_annotations
 from boxlens.io.readers.reader import FolderReader
 from boxlens.io.source import AnnotationSource
@@ -21,6 +21,8 @@ from boxlens.io.source import AnnotationSource
 _WHOLE = re.compile(r"[0-9]+([.,]0+(e\+0+)?)?")
 _FRACTION = re.compile(r"[-+]?([01]?[.,]\d*|[01]|\d([.,]\d*)?e(-\d+|\+0+))", re.IGNORECASE)
 _SAMPLE = 500
+# As a share of a quadrilateral's width and height.
+_SKEW = 0.1
 
 
 def _fits(documents: Sequence[Document]) -> bool:
@@ -53,11 +55,13 @@ def read(documents: Sequence[Document], source: AnnotationSource) -> RawAnnotati
         shape_lengths = untracked - untracked % 2
     numbers = values[starts[:, None] + np.arange(4)]
     polygons = np.flatnonzero((shape_lengths > 4) & (not keypoints))
-    for row in polygons.tolist():
-        points = values[starts[row] : starts[row] + shape_lengths[row]]
-        if (points > 1.5).any() or (source.role == "gt" and lengths[row] % 2):
-            raise lines.error(row, "a box or a polygon in fractions (pose rows need kpt_shape in data.yaml)")
-        numbers[row] = from_xyxy(around_points(points.tolist(), lines.place(row)), "cxcywh")
+    if len(polygons):
+        xyxy = _around_polygons(values, starts[polygons], shape_lengths[polygons])
+        misfits = (xyxy > 1.5).any(axis=1) | ((lengths[polygons] % 2 == 1) & (source.role == "gt"))
+        if misfits.any():
+            expected = "a box or a polygon in fractions (pose rows need kpt_shape in data.yaml)"
+            raise lines.error(int(polygons[np.argmax(misfits)]), expected)
+        numbers[polygons] = from_xyxy(xyxy, "cxcywh")
     score = np.where(lengths > shape_lengths, values[starts + np.minimum(shape_lengths, lengths - 1)], np.nan)
     notices += _pose_notice(source, lengths[polygons])
     if source.role == "pred" and "percent" not in source.fixes and _are_track_ids(score):
@@ -71,7 +75,44 @@ def read(documents: Sequence[Document], source: AnnotationSource) -> RawAnnotati
     has_track[has_track] = last[has_track] % 1 == 0
     track = np.where(has_track, last, -1).astype(np.int64) if has_track.any() else None
     outlines = bool((shape_lengths > 4).any())
-    return replace(raw, fractions=True, class_kind="ids", notices=notices, outlines=outlines, track=track)
+    raw = replace(raw, fractions=True, class_kind="ids", notices=notices, outlines=outlines, track=track)
+    if not len(polygons):
+        return replace(raw, has_keypoints=outlines)
+    return _with_shapes(raw, polygons, values, starts[polygons], shape_lengths[polygons])
+
+
+def _around_polygons(values: Floats, starts: Ints, lengths: Ints) -> Floats:
+    """The `(N, 4)` xyxy of N polygons, each a stretch of `values`."""
+    counts = lengths // 2
+    firsts = np.cumsum(counts) - counts
+    x_at = np.repeat(starts - 2 * firsts, counts) + 2 * np.arange(counts.sum())
+    points = values[x_at], values[x_at + 1]
+    return np.column_stack([end.reduceat(axis, firsts) for end in (np.minimum, np.maximum) for axis in points])
+
+
+def _with_shapes(raw: RawAnnotations, rows: Ints, values: Floats, starts: Ints, lengths: Ints) -> RawAnnotations:
+    """Gives `rows` their points, each a stretch of `values`, as corners or as a mask."""
+    if (lengths == 8).all() and _are_rotated_boxes(points := values[starts[:, None] + np.arange(8)].reshape(-1, 4, 2)):
+        corners = np.full((len(raw), 4, 2), np.nan)
+        corners[rows] = points
+        return replace(raw, corners=corners)
+    mask = np.full(len(raw), None, object)
+    stretches = zip(starts.tolist(), (starts + lengths).tolist(), strict=True)
+    mask[rows] = object_column([[values[start:stop].tolist()] for start, stop in stretches])
+    return replace(raw, mask=mask)
+
+
+def _are_rotated_boxes(corners: Floats) -> bool:
+    """Whether at least half are nearly parallelograms. Fractions skew a rectangle, but its sides stay parallel.
+
+    Boxes that were drawn by hand, as DOTA's were, or cut at the image's edge are a little off. The corners may be in
+    any order, since a crossed box is repaired later.
+    """
+    a, b, c, d = corners.transpose(1, 0, 2)
+    with np.errstate(over="ignore", invalid="ignore"):
+        # In a parallelogram, the two diagonals have one midpoint.
+        gaps = np.abs([a + c - b - d, a + b - c - d, a + d - b - c]) / 2
+        return bool((gaps <= _SKEW * np.ptp(corners, axis=1)).all(axis=2).any(axis=0).mean() >= 0.5)
 
 
 def _has_track_ids(lines: Lines, lengths: Ints, last: Floats, source: AnnotationSource) -> bool:
