@@ -73,7 +73,8 @@ def _as_text(rle: "_EncodedRLE") -> RLE:
 
 def resized(rle: RLE, width: int, height: int) -> RLE:
     """A sound RLE at another size, by the nearest pixel."""
-    bitmap = coco_mask.decode(cast("_EncodedRLE", compressed(rle)))
+    counts = run_lengths(rle)
+    bitmap = np.repeat(np.arange(len(counts)) % 2 == 1, counts).reshape(rle["size"], order="F").view(np.uint8)
     rows, columns = (
         ((np.arange(new) + 0.5) * old / new).astype(int) for old, new in zip(rle["size"], (height, width), strict=True)
     )

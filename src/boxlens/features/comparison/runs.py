@@ -137,7 +137,7 @@ def _compare(first: Evaluator, a: ComparedRun, b: ComparedRun) -> Comparison:
     # Both are judged by one overlap, which is that of upright boxes where their defaults differ.
     own = {chosen_iou_type(run.evaluator.data, run.settings.iou_type) for run in (a, b)}
     of_a, of_b = (replace(run.settings, iou_type=min(own) if len(own) == 1 else "bbox") for run in (a, b))
-    left, right, notes = first.with_classes(of_a).cached(_aligned, b.evaluator.prepared(of_b))
+    left, right, notes = first.with_classes(of_a).cached(_aligned, b.evaluator.with_classes(of_b))
     return Comparison((a, b), (left.evaluate(of_a), right.evaluate(of_b)), notes)
 
 
