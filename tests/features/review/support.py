@@ -9,8 +9,9 @@ import pytest
 from boxlens.features.review.changes import changes
 from boxlens.features.review.corrections import corrected_labels
 from boxlens.features.review.decision_log import DecisionLog, Entry, Reviewer
+from boxlens.features.review.shape import Shape
 from boxlens.features.review.store import Store
-from boxlens.features.review.suspects import UNSUSPECTED, Shape, Suspect, SuspectKind, Verdict
+from boxlens.features.review.suspects import UNSUSPECTED, Suspect, SuspectKind, Verdict
 from boxlens.features.review.task import ReviewTask
 from boxlens.io.loading import open_run, photos_for, source_from
 from tests.io import examples
@@ -76,7 +77,8 @@ def fix_label(folder, task, old, new=None, twin=0):
     log, fix = log_of(folder, task), new and Shape(new[1], tuple(map(float, new[2:])))
     image = next(each for each in task.labels.images if PurePosixPath(each.name).stem == (old or new)[0])
     if old:
-        rows = [row for row in task.index.rows_on(image) if task.label(row) == Shape(old[1], pytest.approx(old[2:]))]
+        labels = {row: task.label(row) for row in task.rows_on(image)}
+        rows = [row for row, each in labels.items() if (each.name, each.box) == (old[1], pytest.approx(old[2:]))]
         entry = log.entry(rows[twin])
     else:
         entry = Entry(Suspect(SuspectKind.DRAWN, image, None, fix, ""))

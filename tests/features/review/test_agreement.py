@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from boxlens.features.review.agreement import Agreement, Tally
-from boxlens.features.review.suspects import Shape, SuspectKind
+from boxlens.features.review.shape import Shape
+from boxlens.features.review.suspects import SuspectKind
 from boxlens.features.review.task import ReviewTask
 from tests.features.review.support import GT, run_of
 from tests.support import random_sides

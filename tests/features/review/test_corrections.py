@@ -9,7 +9,8 @@ import boxlens
 from boxlens.features.review.changes import change_list
 from boxlens.features.review.corrections import corrected_data, corrected_labels
 from boxlens.features.review.decision_log import Entry, Reviewer
-from boxlens.features.review.suspects import Shape, Suspect, SuspectKind, Verdict
+from boxlens.features.review.shape import Shape
+from boxlens.features.review.suspects import Suspect, SuspectKind, Verdict
 from boxlens.io.writers.registry import WRITERS, export
 from tests.features.review.support import FIRST, GT, PRED, decide, fix_all, log_of, task_of
 from tests.io.support import photo, write

@@ -15,11 +15,16 @@ from boxlens.features.review.database import DatabaseLockedError
 from boxlens.features.review.decision_log import Reviewer
 from boxlens.features.review.store import Store
 from boxlens.features.review.suspects import SuspectKind, Verdict
+from boxlens.features.review.task import ReviewTask
+from boxlens.io.loading import open_run, source_from
+from boxlens.io.source import NO_LABELS
 from tests.features.review.support import (
     FIRST,
     FIXTURE,
     GT,
+    PRED,
     SECOND,
+    corrected_rows,
     decide,
     entry_of,
     log_of,
@@ -32,6 +37,7 @@ from tests.released.inputs import FORMATS
 
 SCHEMA_1 = FIXTURE / "reviews.sqlite"
 OLD_FORMATS, SCHEMA_2 = FIXTURE.with_name("schema-1-formats"), FIXTURE.with_name("schema-2")
+SCHEMA_3 = FIXTURE.with_name("schema-3")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="other systems have no such permissions")
 
 
@@ -73,7 +79,7 @@ def test_carried_over_decisions_then_outlive_an_edit(tmp_path, old):
 def test_the_upgrade_keeps_a_copy_and_every_row_with_its_id_undo_and_replacements(tmp_path, old):
     query = "SELECT id, kind, evidence, verdict, reviewer, browser, replaces, time, undone FROM decisions"
     before, log = rows_of(old, query), log_of(tmp_path)
-    assert (rows_of(old, query), rows_of(old, "PRAGMA user_version")) == (before, [(2,)])
+    assert (rows_of(old, query), rows_of(old, "PRAGMA user_version")) == (before, [(3,)])
     assert (tmp_path / "reviews.schema-1.sqlite").read_bytes() == SCHEMA_1.read_bytes()
     while log.undo(FIRST) and entry_of(log := log_of(tmp_path), SuspectKind.WRONG_CLASS).outcome.fix:
         pass
@@ -128,6 +134,20 @@ def test_a_database_of_schema_2_opens_whole(tmp_path, labels, twice):
     ]
     assert len(rows_of(tmp_path / "reviews.sqlite", "SELECT * FROM versions")) == 1 + (labels != GT)
     assert len(rows_of(tmp_path / "reviews.sqlite", "SELECT * FROM schema_1_decisions")) == 10
+    assert (tmp_path / "reviews.schema-2.sqlite").read_bytes() == (SCHEMA_2 / "reviews.sqlite").read_bytes()
+
+
+def test_a_database_of_schema_3_opens_whole(tmp_path):
+    """The fixture is never made again."""
+    shutil.copyfile(SCHEMA_3 / "reviews.sqlite", tmp_path / "reviews.sqlite")
+    assert [in_words(each.old, each.decision) for each in changes(log_of(tmp_path))] == [
+        "turned the box of “cat”",
+        "marked “dog” as a crowd",
+        "added “dog”",
+        "added “dog”",
+    ]
+    unlabelled = ReviewTask({"run": open_run(NO_LABELS, source_from("pred", PRED), [])})
+    assert corrected_rows(log_of(tmp_path, unlabelled)) == [("missing", "cat", 120, 40, 180, 90)]
 
 
 def test_a_newer_database_is_refused_untouched(tmp_path, old):
@@ -165,11 +185,11 @@ def test_an_existing_database_and_its_copy_become_private(tmp_path, old):
 def test_undo_takes_back_only_this_browsers_decisions(tmp_path):
     namesake = Reviewer(FIRST.name, SECOND.browser)
     decide(tmp_path, SuspectKind.LOOSE)
-    assert (log_of(tmp_path).can_undo(namesake), log_of(tmp_path).undo(namesake)) == (False, None)
+    assert (log_of(tmp_path).history(namesake), log_of(tmp_path).undo(namesake)) == ([], None)
     decide(tmp_path, SuspectKind.TWICE, reviewer=namesake)
     log_of(tmp_path).undo(FIRST)
     assert [change.decision.reviewer for change in changes(log_of(tmp_path))] == [namesake]
-    assert not log_of(tmp_path).can_undo(FIRST)
+    assert not log_of(tmp_path).history(FIRST)
 
 
 def test_an_action_that_is_sent_twice_applies_once(tmp_path):

@@ -11,8 +11,9 @@ import pytest
 from boxlens.features.review.changes import in_words, standing, status_of
 from boxlens.features.review.corrections import corrected_labels, fixes_of
 from boxlens.features.review.decision_log import Reviewer
+from boxlens.features.review.shape import Shape
 from boxlens.features.review.store import Store
-from boxlens.features.review.suspects import Shape, SuspectKind, Verdict
+from boxlens.features.review.suspects import SuspectKind, Verdict
 from boxlens.io.writers.registry import export
 from tests.features.review.support import (
     FIRST,

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from boxlens.features.review.suspects import Shape, SuspectKind
+from boxlens.features.review.shape import Shape
+from boxlens.features.review.suspects import SuspectKind
 from boxlens.features.review.task import ReviewTask
 from boxlens.io.workspace import samples
 from tests.features.review.support import GT, PRED, run_of, task_of

@@ -15,7 +15,8 @@ from boxlens.engine.overlaps import Pairs, find_pairs, overlap
 from boxlens.engine.reasons import NEAR
 from boxlens.features.review.double_labels import twins
 from boxlens.features.review.score_calibration import ramp
-from boxlens.features.review.suspects import Shape, Suspect, SuspectKind, about_label, about_place, label_text
+from boxlens.features.review.shape import Shape
+from boxlens.features.review.suspects import Suspect, SuspectKind, about_label, about_place, label_text
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from boxlens.core import geometry
 from boxlens.core.images import ImageInfo
 from boxlens.core.names import folded
-from boxlens.features.review.suspects import Shape
+from boxlens.features.review.shape import Shape
+from boxlens.features.review.suspects import Addition
 from boxlens.io.fixes import parse_fixes
 from boxlens.io.pairing.image_names import split_suffix
 from boxlens.io.pairing.pixels import needs_size
@@ -58,6 +59,7 @@ class Anchor(Struct, frozen=True):
     """The other labels that lay on the box that the decision adds or deletes."""
     fix_class_id: str | None = None
     """The id of the fix's class, for when the labels are opened without their class list."""
+    addition: Addition | None = None
 
 
 def path_parts(name: str) -> list[str]:
@@ -162,16 +164,19 @@ class LabelIndex:
         """
         if not (label := anchor.label):
             return None
-        twins = self._equals(image, label, self.in_frame(label.shape.box, anchor.image, image), same_files)
+        twins = self._equals(image, label, self.in_frame(label.shape, anchor.image, image).box, same_files)
         # Once a twin has gone, nothing says which one is left.
         if len(twins) >= label.twin_count:
             return twins[label.twin]
         rows = self.rows_on(image)
         return rows[label.position] if same_files and len(rows) == anchor.image.label_count else None
 
-    def in_frame(self, box: Box, then: ImageAnchor, now: ImageInfo) -> Box:
+    def in_frame(self, shape: Shape, then: ImageAnchor, now: ImageInfo) -> Shape:
         """Labels in fractions may have been opened with other photos, or with none."""
-        return rescaled(box, then.size, now.size) if then.is_relative or self.is_relative else box
+        if not (then.is_relative or self.is_relative):
+            return shape
+        corners = shape.corners and tuple(rescaled(point * 2, then.size, now.size)[:2] for point in shape.corners)
+        return Shape(shape.name, rescaled(shape.box, then.size, now.size), corners, shape.crowd)
 
     def _numbers(self, row: int) -> tuple[float, float, float, float]:
         return tuple(np.nan_to_num(self._raw.numbers[row]).tolist())

@@ -1,7 +1,8 @@
 """The labels with the fixes applied. What was loaded never changes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
@@ -9,9 +10,12 @@ from boxlens.core import geometry
 from boxlens.core.boxes import Boxes
 from boxlens.core.dataset import Dataset
 from boxlens.core.images import ImageInfo
+from boxlens.core.masks import Segmentation
 from boxlens.features.review.decision_log import Decision, DecisionLog
+from boxlens.features.review.shape import Shape, corners_of
 from boxlens.features.review.suspects import Verdict
 from boxlens.io.writers.labels import ADDED, Labels
+from boxlens.io.writers.masks import moved_mask
 
 
 def fixes_of(log: DecisionLog) -> list[Decision]:
@@ -22,41 +26,72 @@ def fixes_of(log: DecisionLog) -> list[Decision]:
 def corrected_labels(log: DecisionLog) -> Labels:
     labels, fixes = log.task.labels, fixes_of(log)
     images = tuple(dict.fromkeys([*labels.images, *(fix.suspect.image for fix in fixes)]))
-    boxes, classes = _applied(labels.boxes, images, labels.classes, fixes)
+    place = {image: index for index, image in enumerate(images)}
+    boxes, classes = _applied(labels.boxes, place, labels.classes, fixes)
     return replace(labels, boxes=boxes, images=images, classes=classes)
 
 
 def corrected_data(log: DecisionLog, data: Dataset) -> Dataset:
     """One run against the corrected labels."""
-    images = [log.task.shared(image) for image in data.images]
-    boxes, classes = _applied(data.gt, images, data.classes, fixes_of(log))
-    return Dataset(boxes, data.pred, data.images, classes)
+    fixes = fixes_of(log)
+    images = {fix.suspect.image for fix in fixes}
+    place = {image: index for image in images if (index := log.task.index_in(data, image)) is not None}
+    boxes, classes = _applied(data.gt, place, data.classes, fixes)
+    return replace(data, gt=boxes, classes=classes)
 
 
 def _applied(
-    boxes: Boxes, images: Sequence[ImageInfo], classes: Sequence[str], fixes: Sequence[Decision]
+    boxes: Boxes, place: Mapping[ImageInfo, int], classes: Sequence[str], fixes: Sequence[Decision]
 ) -> tuple[Boxes, tuple[str, ...]]:
-    place = {image: index for index, image in enumerate(images)}
+    """`place` gives each image's index. A label keeps its number, and an added one takes the next on its image."""
     fixes = [fix for fix in fixes if fix.suspect.image in place]
     classes = tuple(dict.fromkeys([*classes, *(fix.fix.name for fix in fixes if fix.fix)]))
     additions = [fix for fix in fixes if fix.suspect.label is None and fix.fix]
     # Blank rows for the additions, which are then filled in like any other fix.
-    new = boxes.followed_by(Boxes.from_xyxy(np.zeros((len(additions), 4)), 0, 0))
-    added = slice(len(boxes), None)
-    new.row[added], new.score[added], new.image[added] = ADDED, 1, [place[fix.suspect.image] for fix in additions]
-    index_of = {row: index for index, row in enumerate(boxes.row.tolist())}
-    targets = [(index_of[row], fix.fix) for fix in fixes if (row := fix.suspect.label) is not None]
+    blank = Boxes.from_xyxy(np.zeros((len(additions), 4)), [place[fix.suspect.image] for fix in additions], 0)
+    last = {image: boxes.number[boxes.span(image)].max(initial=0) for image in set(blank.image.tolist())}
+    counters = {image: count(number + 1) for image, number in last.items()}
+    numbers = np.array([next(counters[image]) for image in blank.image.tolist()], np.intp)
+    blank = replace(blank, row=np.full(len(blank), ADDED), numbering=numbers)
+    new = replace(boxes, numbering=boxes.number).followed_by(blank)
+    if new.corners is None and any(fix.fix and fix.fix.corners for fix in fixes):
+        new = replace(new, corners=np.full((len(new), 4, 2), np.nan))
+    by_row = {fix.suspect.label: fix for fix in fixes}
+    edited = np.flatnonzero(np.isin(boxes.row, [row for row in by_row if row is not None])).tolist()
     keep = np.ones(len(new), dtype=bool)
-    for index, shape in [*targets, *enumerate((fix.fix for fix in additions), len(boxes))]:
-        keep[index] = shape is not None
-        if shape:
-            new.class_index[index] = classes.index(shape.name)
-            if tuple(new.xyxy[index]) != shape.box:
-                new.xyxy[index] = shape.box
-                new.area[index] = new.size_area[index] = geometry.area(shape.box)
-                # A box that was drawn anew is upright, and the old outline no longer fits it.
-                for column, none in ((new.corners, np.nan), (new.mask, None)):
-                    if column is not None:
-                        column[index] = none
+    for index, fix in [*((each, by_row[boxes.row.item(each)]) for each in edited), *enumerate(additions, len(boxes))]:
+        keep[index] = fix.fix is not None
+        if fix.fix:
+            new.class_index[index] = classes.index(fix.fix.name)
+            _reshape(new, index, fix.fix, fix.suspect.image)
     rows = np.flatnonzero(keep)
     return new[rows[np.argsort(new.image[rows], kind="stable")]], classes
+
+
+def _reshape(boxes: Boxes, index: int, shape: Shape, image: ImageInfo) -> None:
+    if boxes.crowd[index] != shape.crowd:
+        boxes.crowd[index] = shape.crowd
+        if boxes.ignore is not None:
+            boxes.ignore[index] = False
+    if _outline(boxes, index).lies_on(shape):
+        return
+    mask = mask_after(boxes, index, shape, image)
+    boxes.xyxy[index], boxes.area[index] = shape.box, geometry.area(shape.box)
+    if mask is None:
+        boxes.size_area[index] = shape.area
+    if boxes.corners is not None:
+        boxes.corners[index] = shape.corners or np.nan
+    if boxes.mask is not None:
+        boxes.mask[index] = mask
+
+
+def mask_after(boxes: Boxes, index: int, shape: Shape, image: ImageInfo) -> Segmentation | None:
+    """That of a label whose box becomes `shape`. None if it has none, or if it must be drawn again."""
+    old = _outline(boxes, index)
+    if boxes.mask is None or shape.is_turned_from(old):
+        return None
+    return moved_mask(boxes.mask[index], old.box, shape.box, image.size)
+
+
+def _outline(boxes: Boxes, index: int) -> Shape:
+    return Shape("", tuple(boxes.xyxy[index].tolist()), corners_of(boxes, index))

@@ -13,9 +13,9 @@ import msgspec
 
 from boxlens.core.errors import InputError
 
-SCHEMA_VERSION = 2
-# What describes labels and boxes is JSON, so that a field can be added with no new schema.
-_SCHEMA = (
+SCHEMA_VERSION = 3
+# What describes labels and boxes is JSON. A new field needs a new schema only if an older boxlens must not overlook it.
+_SCHEMA_2 = (
     """CREATE TABLE versions (    -- each state in which a set of labels has been seen
         id INTEGER PRIMARY KEY,
         scope TEXT NOT NULL,      -- the browser for a private review, and otherwise empty
@@ -33,7 +33,7 @@ _SCHEMA = (
         anchor TEXT NOT NULL,     -- JSON: anchors.Anchor, the image and the label as they were
         kind TEXT NOT NULL,
         evidence TEXT NOT NULL,
-        offered TEXT,             -- JSON {name, box}: the box that spoke against the label
+        offered TEXT,             -- JSON: shape.Shape, the box that spoke against the label
         verdict TEXT NOT NULL,    -- label_wrong, label_right, unsure, or open for a box that was only sent
         fix TEXT,                 -- like offered: what a wrong label becomes; NULL deletes it
         reviewer TEXT NOT NULL,   -- as typed
@@ -51,8 +51,9 @@ _SCHEMA = (
         decision INTEGER NOT NULL REFERENCES decisions,
         PRIMARY KEY (review, decision)
     )""",
-    f"PRAGMA user_version = {SCHEMA_VERSION}",
 )
+# From here on a shape may be turned or a crowd, and a request is unique across browsers.
+_SCHEMA_3 = ("CREATE INDEX decisions_by_request ON decisions (request)",)
 _SECONDS_TO_READ, _SECONDS_TO_WRITE = 0.25, 0.75
 # Threads take turns here, which is quicker than SQLite's polling. It also lets us open the file ourselves:
 # on POSIX, closing a file drops every lock that the process holds on it.
@@ -83,8 +84,8 @@ def transaction(path: Path, write: bool) -> Iterator[sqlite3.Connection]:
                 database.execute("BEGIN IMMEDIATE" if write or schema < SCHEMA_VERSION else "BEGIN")
                 # Another server may have been first.
                 schema = _schema_of(database, path)
-                if schema == 1:
-                    _keep_copy(path, files.enter_context(path.open("rb")).read())
+                if 0 < schema < SCHEMA_VERSION:
+                    _keep_copy(path, schema, files.enter_context(path.open("rb")).read())
                 if schema < SCHEMA_VERSION:
                     _upgrade(database, schema)
                 yield database
@@ -114,16 +115,16 @@ def _upgrade(database: sqlite3.Connection, schema: int) -> None:
     """Schema 1's rows name labels by rank, so they wait in their own table until those labels are opened."""
     if schema == 1:
         database.execute("ALTER TABLE decisions RENAME TO schema_1_decisions")
-    for statement in _SCHEMA:
+    for statement in (*(_SCHEMA_2 if schema < 2 else ()), *_SCHEMA_3, f"PRAGMA user_version = {SCHEMA_VERSION}"):
         database.execute(statement)
     if schema == 1:
         # They keep their ids when they are carried over, so new decisions start above them.
         database.execute("INSERT INTO sqlite_sequence SELECT 'decisions', ifnull(max(id), 0) FROM schema_1_decisions")
 
 
-def _keep_copy(path: Path, content: bytes) -> None:
+def _keep_copy(path: Path, schema: int, content: bytes) -> None:
     """An earlier copy with other content is kept too."""
-    copies = (path.with_stem(f"{path.stem}.schema-1" + f".{number}" * (number > 1)) for number in count(1))
+    copies = (path.with_stem(f"{path.stem}.schema-{schema}" + f".{number}" * (number > 1)) for number in count(1))
     copy = next(each for each in copies if not each.exists() or each.read_bytes() == content)
     partial = copy.with_suffix(".partial")
     try:

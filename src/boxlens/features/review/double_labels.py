@@ -9,7 +9,8 @@ from boxlens.core.boxes import Boxes
 from boxlens.core.dataset import Dataset
 from boxlens.engine.overlaps import Pairs, find_pairs
 from boxlens.features.review.score_calibration import ramp
-from boxlens.features.review.suspects import Shape, Suspect, SuspectKind, about_label, label_text
+from boxlens.features.review.shape import Shape
+from boxlens.features.review.suspects import Suspect, SuspectKind, about_label, label_text
 
 _SAME_CLASS, _OTHER_CLASS = 0.65, 0.9
 

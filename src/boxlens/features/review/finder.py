@@ -12,7 +12,8 @@ from boxlens.engine.overlaps import Pairs, overlap
 from boxlens.engine.reasons import NEAR
 from boxlens.engine.suppression.stage import outcomes
 from boxlens.features.review.score_calibration import SAME_OBJECT_IOU, ScoreCalibration, ramp
-from boxlens.features.review.suspects import Shape, Suspect, SuspectKind, about_label, about_place, label_text
+from boxlens.features.review.shape import Shape
+from boxlens.features.review.suspects import Suspect, SuspectKind, about_label, about_place, label_text
 
 MIN_LIKELIHOOD = 0.1
 """Less likely suspects are not worth a person's time, even if another run has them too."""

@@ -6,6 +6,7 @@ import os
 import posixpath
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +15,9 @@ from numpy.typing import NDArray
 
 from boxlens.core import geometry
 from boxlens.core.arrays import Floats, Ints, group_starts
+from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
-from boxlens.core.file import File
+from boxlens.core.file import File, reading
 from boxlens.features.review.anchors import Size, path_parts, rescaled
 from boxlens.io.loading import Run
 from boxlens.io.readers.companions import box_files
@@ -31,6 +33,7 @@ _LEAST_DISTINCT_BOXES = 3
 _LEAST_SHARE = 0.25
 _SMALL_SET = 8
 _MOVED_IOU = 0.5
+_PHOTO_START = 32 * 1024
 
 
 class Summary(Struct, frozen=True):
@@ -68,6 +71,8 @@ class Likeness:
 def fingerprint_of(labels: Labels, run: Run) -> Fingerprint:
     """`run` says what state the files were in when `labels` were read."""
     raw, boxes = labels.raw, labels.boxes
+    if not raw.images:
+        return _without_labels(run.data)
     stems = [path_parts(image.name)[-1] for image in raw.images]
     written = _keys(_name_hashes(stems)[raw.image], raw.numbers, 9)
     image_hashes = _name_hashes([path_parts(image.name)[-1] for image in labels.images])
@@ -86,6 +91,25 @@ def fingerprint_of(labels: Labels, run: Run) -> Fingerprint:
         _distinct(np.sort(written)),
         _distinct(np.sort(_keys(image_hashes[boxes.image], boxes.xyxy, 1))),
     )
+
+
+def _without_labels(data: Dataset) -> Fingerprint:
+    """Work that starts from nothing is known by its photos, so another model continues it; or by the predictions."""
+    marks = [
+        _start_of(image.photo) or data.pred.xyxy[data.pred.span(index)].astype("<f8").tobytes()
+        for index, image in enumerate(data.images)
+    ]
+    names = _name_hashes([path_parts(name)[-1] for name in data.images.name])
+    keys = _distinct(np.sort(names << _HALF | np.array([zlib.crc32(mark) for mark in marks], np.uint64)))
+    digest = hashlib.sha256(b"no labels" + keys.astype("<u8").tobytes()).hexdigest()
+    return Fingerprint(digest, Summary(None, None, False, None), keys, keys)
+
+
+def _start_of(photo: File | None) -> bytes:
+    if photo:
+        with suppress(InputError), reading(photo.shown), photo.opener() as stream:
+            return stream.read(_PHOTO_START)
+    return b""
 
 
 def likeness(a: Fingerprint, b: Fingerprint) -> Likeness | None:

@@ -10,7 +10,8 @@ from boxlens.core import geometry
 from boxlens.core.images import ImageInfo
 from boxlens.features.review.anchors import same_box
 from boxlens.features.review.records import Record
-from boxlens.features.review.suspects import Shape, SuspectKind, Verdict
+from boxlens.features.review.shape import Shape
+from boxlens.features.review.suspects import SuspectKind, Verdict
 from boxlens.features.review.task import ReviewTask
 
 # VOC rounds corners to whole pixels.
@@ -78,11 +79,11 @@ def _placed(task: ReviewTask, record: Record) -> Placement:
         return unplaced(record)
 
     def today(shape: Shape | None) -> Shape | None:
-        return shape and Shape(task.class_named(shape.name), index.in_frame(shape.box, anchor.image, image))
+        return shape and replace(index.in_frame(shape, anchor.image, image), name=task.class_named(shape.name))
 
     old, fix = today(anchor.label.shape if anchor.label else None), today(record.fix)
     if fix and anchor.fix_class_id and task.labels.raw.class_kind == "ids" and not task.labels.class_list:
-        fix = Shape(anchor.fix_class_id, fix.box)
+        fix = replace(fix, name=anchor.fix_class_id)
     placement = Placement(image, None, old, today(record.offered), fix)
     if old is None:
         is_taken = fix and _new_neighbours(task, record, image, fix)
@@ -99,8 +100,12 @@ def _placed(task: ReviewTask, record: Record) -> Placement:
         return replace(placement, obstacle=Obstacle.CHANGED)
     if fix:
         # What the fix did not touch follows the label, which may be read differently now.
-        name = label.name if fix.name == old.name else fix.name
-        fix = Shape(name, label.box if same_box(old.box, fix.box, 1e-6) else fix.box)
+        outline = label if fix.lies_on(old, 1e-6) else fix
+        name, crowd = (label if fix.name == old.name else fix).name, (label if fix.crowd == old.crowd else fix).crowd
+        fix = Shape(name, outline.box, outline.corners, crowd)
+        # A download with only a crowd mark changed still has the label's class and box.
+        if fix == label and record.fix and anchor.label and record.fix.crowd != anchor.label.shape.crowd:
+            return replace(placement, obstacle=Obstacle.DONE)
     return replace(placement, row=row, fix=fix)
 
 
@@ -112,7 +117,7 @@ def _new_neighbours(task: ReviewTask, record: Record, image: ImageInfo, shape: S
     """The labels on `shape` that were not there when the decision was made."""
     now = task.index.labels_at(image, shape)
     for neighbour in record.anchor.neighbours:
-        box = task.index.in_frame(neighbour.box, record.anchor.image, image)
+        box = task.index.in_frame(neighbour, record.anchor.image, image).box
         there = [each for each in now if same_box(box, each.box, _EXPORT_ROUNDING)]
         if there:
             now.remove(max(there, key=lambda each: (each.name == neighbour.name, geometry.iou(each.box, box))))

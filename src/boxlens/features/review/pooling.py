@@ -7,7 +7,6 @@ from math import prod
 
 import numpy as np
 
-from boxlens.core import geometry
 from boxlens.core.arrays import argsort_desc
 from boxlens.core.images import ImageInfo
 from boxlens.core.wording import listed, number_of
@@ -15,7 +14,8 @@ from boxlens.engine.evaluator import Evaluator
 from boxlens.features.review.double_labels import twins
 from boxlens.features.review.finder import find_suspects
 from boxlens.features.review.score_calibration import SAME_OBJECT_IOU, ScoreCalibration
-from boxlens.features.review.suspects import Shape, Suspect, SuspectKind
+from boxlens.features.review.shape import Shape
+from boxlens.features.review.suspects import Suspect, SuspectKind
 
 MIN_QUEUED_LIKELIHOOD = 0.25
 Votes = list[tuple[str, Suspect]]
@@ -23,7 +23,7 @@ Votes = list[tuple[str, Suspect]]
 
 
 def same_object(a: Shape | None, b: Shape | None) -> bool:
-    return bool(a and b and a.name == b.name and geometry.iou(a.box, b.box) >= SAME_OBJECT_IOU)
+    return bool(a and b and a.name == b.name and a.iou(b) >= SAME_OBJECT_IOU)
 
 
 def pooled(runs: Mapping[str, Evaluator], shared: Callable[[ImageInfo], ImageInfo]) -> list[Suspect]:

@@ -14,7 +14,7 @@ from boxlens.core.notices import AS_WRITTEN
 from boxlens.features.review.anchors import Anchor, LabelIndex
 from boxlens.features.review.identity import Identity
 from boxlens.features.review.released_lines import ReleasedReading
-from boxlens.features.review.suspects import Shape
+from boxlens.features.review.shape import Shape
 from boxlens.io.loading import open_run
 from boxlens.io.readers.reading import read_source
 from boxlens.io.source import NO_PREDICTIONS

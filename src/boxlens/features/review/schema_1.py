@@ -7,7 +7,7 @@ from collections.abc import Container, Sequence
 
 from boxlens.features.review.anchors import rescaled
 from boxlens.features.review.records import Record, insert
-from boxlens.features.review.suspects import Shape
+from boxlens.features.review.shape import Shape
 from boxlens.features.review.task import ReviewTask
 
 

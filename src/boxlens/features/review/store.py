@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -27,7 +28,7 @@ def _now() -> str:
 class Store:
     """`scope` is empty for a shared review, and names the browser for a private one.
 
-    `request` names one action of one browser. A call that repeats it changes nothing more.
+    A `request` names one action of a browser. A call that repeats it changes nothing more.
     Every method but `check` may raise `DatabaseLockedError`.
     """
 
@@ -41,31 +42,43 @@ class Store:
         with suppress(DatabaseLockedError), transaction(self.path, write=False):
             pass
 
-    def records(self, task: ReviewTask, scope: str) -> list[Record]:
+    @property
+    def exists(self) -> bool:
+        return os.path.exists(self.path)  # noqa: PTH110 (Path.exists raises where a folder may not be entered)
+
+    def revision(self) -> int:
+        """Rises with every write, so that whoever has read the decisions can tell that there is news."""
+        if not self.exists:
+            return 0
+        with transaction(self.path, write=False) as database:
+            return int(database.execute("SELECT count(*) + count(undone) FROM decisions").fetchone()[0])
+
+    def records(self, task: ReviewTask, scope: str, earlier: Sequence[Record] = ()) -> list[Record]:
         """Of the labels' review, oldest first, without those that were undone. Only looking makes no file."""
-        if not os.path.exists(self.path):  # noqa: PTH110 (Path.exists raises where a folder may not be entered)
+        if not self.exists:
             return []
+        known = {record.id: record for record in earlier}
         labels, other_set = task.fingerprints
         with transaction(self.path, write=False) as database:
             versions = Versions(database, scope)
             if not schema_1.waiting_rows(database, task, scope):
                 version = versions.find(labels)
                 if version and versions.is_recorded(labels, other_set):
-                    return select(database, version.review)
+                    return select(database, version.review, known)
                 if not version and not self._has_relatives(versions, task, scope):
                     return []
         # Each version that is seen is recorded, so that many small edits never add up to an unknown set.
         with transaction(self.path, write=True) as database:
-            return select(database, _recorded(database, task, scope).review)
+            return select(database, _recorded(database, task, scope).review, known)
 
-    def add(self, task: ReviewTask, scope: str, record: Record, request: str | None = None) -> Record:
+    def add(self, task: ReviewTask, scope: str, record: Record) -> Record:
         """Returns the record with its id and time."""
         with transaction(self.path, write=True) as database:
-            query = "SELECT id, time FROM decisions WHERE browser = ? AND request = ?"
-            if earlier := database.execute(query, (record.browser, request)).fetchone():
+            query = "SELECT id, time FROM decisions WHERE request = ?"
+            if earlier := database.execute(query, (record.request,)).fetchone():
                 return replace(record, id=earlier["id"], time=earlier["time"])
             record = replace(record, version=_recorded(database, task, scope).id, time=_now())
-            return replace(record, id=insert(database, record, request=request))
+            return replace(record, id=insert(database, record))
 
     def undo(self, record_id: int, browser: str, request: str | None = None) -> bool:
         """Whether this call took the decision back."""

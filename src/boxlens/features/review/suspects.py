@@ -1,14 +1,13 @@
 """A doubt about a label, or about a place that has none."""
 
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
-from boxlens.core.boxes import Boxes
 from boxlens.core.dataset import Dataset
 from boxlens.core.images import ImageInfo
-from boxlens.io.writers.labels import Labels
-from boxlens.render.drawing.marks import Box
+from boxlens.features.review.shape import Shape
 
 
 class SuspectKind(StrEnum):
@@ -54,17 +53,17 @@ def title_of(kind: SuspectKind, against_second_set: bool) -> str:
     return "Not in the other set" if against_second_set and kind == SuspectKind.UNSUPPORTED else _TITLES[kind]
 
 
+Subject = int | tuple[str, str]
+
+
 @dataclass(frozen=True)
-class Shape:
-    name: str
-    box: Box
+class Addition:
+    """A box that a person added."""
 
-    @classmethod
-    def of(cls, data: Dataset | Labels, boxes: Boxes, row: int) -> "Shape":
-        return cls(data.classes[boxes.class_index[row]], tuple(boxes.xyxy[row].tolist()))
-
-
-Subject = int | tuple[str, str, Box]
+    id: str
+    """From the browser, which can so go on editing the box before the server has answered."""
+    is_apart: bool = False
+    """The person saw another added box at this place, so this one is a further object."""
 
 
 @dataclass(frozen=True)
@@ -78,25 +77,28 @@ class Suspect:
     evidence: str
     likelihood: float = 1.0
     """Orders the queue. It is a rough guess, and is never shown as a probability."""
+    addition: Addition | None = None
 
     @cached_property
     def subject(self) -> Subject:
-        """What a decision is about: a label, or a class at a place in an image."""
+        """What a decision is about: a label's row, or an image's name and the id of a box that it lacks."""
         if self.label is not None:
             return self.label
         if self.offered is None:
             raise ValueError("A suspect needs a label or a box.")
-        return self.image.name, self.offered.name, self.offered.box
+        if self.addition:
+            return self.image.name, self.addition.id
+        return self.image.name, hashlib.sha256(repr((self.offered.name, self.offered.box)).encode()).hexdigest()[:10]
 
     def usual_fix(self, label: Shape | None) -> Shape | None:
         """What the label becomes if it is wrong in the way suspected. None deletes it."""
-        if self.offered is None and self.kind in (SuspectKind.SENT, SuspectKind.CHECKED):
+        if self.offered is None and self.kind in UNSUSPECTED:
             return label
         if self.offered is None or self.kind == SuspectKind.TWICE:
             return None
         if label and label.name != self.offered.name:
-            return Shape(self.offered.name, label.box)
-        return self.offered
+            return replace(label, name=self.offered.name)
+        return replace(self.offered, crowd=bool(label and label.crowd))
 
 
 def label_text(data: Dataset, row: int) -> str:

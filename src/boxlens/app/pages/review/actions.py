@@ -13,7 +13,8 @@ from boxlens.core.errors import InputError
 from boxlens.core.names import folded
 from boxlens.features.review.changes import in_words
 from boxlens.features.review.decision_log import Entry
-from boxlens.features.review.suspects import Shape, Suspect, SuspectKind, Verdict
+from boxlens.features.review.shape import Shape
+from boxlens.features.review.suspects import Suspect, SuspectKind, Verdict
 from boxlens.io.raw_annotations import clean_name
 
 _LONGEST_NAME = 100
@@ -64,9 +65,9 @@ def _undo(session: ReviewSession, request: str) -> None:
     if undone is None:
         session.feedback = "You have nothing to undo.", False
         return
-    session.subject, decision, label = undone
+    session.subject = undone.subject
     session.draft = None
-    session.feedback = f"Undone: {in_words(label, decision)}.", False
+    session.feedback = f"Undone: {in_words(undone.label, undone.decision)}.", False
 
 
 def _decide(

@@ -47,7 +47,7 @@ def show_queue(session: ReviewSession, view: View) -> None:
         "offersEvery": session.only != EVERY_LABEL,
         "fixes": len(fixes),
         "conflicts": sum(entry.in_conflict for entry in log.decided.values()),
-        "canUndo": log.can_undo(session.reviewer),
+        "canUndo": bool(log.history(session.reviewer)),
         "reviewer": session.name,
         "feedback": session.feedback,
     }

@@ -10,7 +10,8 @@ from boxlens.core.images import ImageInfo
 from boxlens.features.review.changes import in_words
 from boxlens.features.review.corrections import fixes_of
 from boxlens.features.review.decision_log import Decision, DecisionLog, Entry
-from boxlens.features.review.suspects import UNSUSPECTED, Shape, SuspectKind, title_of
+from boxlens.features.review.shape import Shape
+from boxlens.features.review.suspects import UNSUSPECTED, SuspectKind, title_of
 from boxlens.render.drawing.marks import STYLES, Style, frame_of
 from boxlens.render.drawing.pictures import LARGEST_SIDE
 

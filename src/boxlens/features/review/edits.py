@@ -1,0 +1,122 @@
+"""What a browser asks to have decided. It may arrive late, twice, or at a server that has started again meanwhile."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta, Struct
+
+from boxlens.core import geometry
+from boxlens.core.errors import InputError
+from boxlens.core.images import ImageInfo
+from boxlens.core.names import folded
+from boxlens.features.review.decision_log import DecisionLog, Entry, Reviewer
+from boxlens.features.review.shape import Shape
+from boxlens.features.review.suspects import Addition, Subject, Suspect, SuspectKind, Verdict
+from boxlens.features.review.task import ReviewTask
+from boxlens.io.raw_annotations import clean_name
+
+LONGEST_NAME = 100
+_Short = Annotated[str, Meta(max_length=LONGEST_NAME)]
+_Id = Annotated[str, Meta(min_length=1, max_length=64)]
+_LABEL_ID = "G"
+
+
+class EditRefusedError(InputError):
+    """Sending it again would not help."""
+
+
+class Edit(Struct, frozen=True, tag="edit"):
+    id: _Id
+    reviewer: _Short
+    image: str
+    label: _Id
+    """As `id_of` gives it. An id that is not known yet adds a box."""
+    original: Shape
+    """The label as its file has it, or the box as it was first offered or drawn."""
+    verdict: Verdict
+    fix: Shape | None = None
+    settles: bool = False
+    seen: int = 0
+    """The id of the latest decision that the browser knew of."""
+    prediction: _Id | None = None
+    """The id of the prediction that an added box was taken from."""
+
+
+class Undo(Struct, frozen=True, tag="undo"):
+    id: _Id
+    reviewer: _Short
+    undoes: _Id
+
+
+def id_of(task: ReviewTask, subject: Subject) -> str:
+    """Among the labels of one image: G3 for one from the files, and other text for one that they lack."""
+    return f"{_LABEL_ID}{task.labels.boxes.number[task.index_of(subject)]}" if isinstance(subject, int) else subject[1]
+
+
+def subject_named(task: ReviewTask, image: ImageInfo, label_id: str) -> Subject | None:
+    """The reverse of `id_of`."""
+    if not label_id.startswith(_LABEL_ID):
+        return image.name, label_id
+    return next((row for row in task.rows_on(image) if id_of(task, row) == label_id), None)
+
+
+def apply_edit(log: DecisionLog, edit: Edit | Undo, browser: str) -> None:
+    """Stores it, unless that was done before.
+
+    Raises:
+        EditRefusedError: It can never be stored.
+        InputError: The store cannot be written just now.
+    """
+    reviewer = Reviewer(edit.reviewer, browser)
+    if isinstance(edit, Undo):
+        log.undo(reviewer, edit.id, edit.undoes)
+        return
+    entry, verdict = _entry(log, edit), edit.verdict
+    label = log.task.label(entry.suspect.label)
+    fix = edit.fix and _checked(log.task, entry.suspect.image, edit.fix, label)
+    # A label that is back where it was is right, and so is an image whose added box is deleted again.
+    if verdict == Verdict.LABEL_WRONG and fix == label:
+        verdict = Verdict.LABEL_RIGHT
+    log.decide(entry, verdict, fix, reviewer, edit.settles, edit.id, edit.seen)
+
+
+def _entry(log: DecisionLog, edit: Edit) -> Entry:
+    task = log.task
+    if not (image := task.open_image(edit.image)):
+        raise EditRefusedError(f"The image {edit.image} is no longer open.")
+    subject = subject_named(task, image, edit.label)
+    if isinstance(subject, tuple):
+        if known := log.entry(subject):
+            return known
+        evidence = f"Taken from the prediction {edit.prediction}." if edit.prediction else "Drawn by a reviewer."
+        offered = _checked(task, image, edit.original, None)
+        return Entry(Suspect(SuspectKind.DRAWN, image, None, offered, evidence, addition=Addition(edit.label)))
+    # The files may have been edited while the browser held this, and then a number may mean another label.
+    if task.label(subject) != edit.original:
+        subject = next((row for row in task.rows_on(image) if task.label(row) == edit.original), None)
+    if not (entry := log.entry(subject)):
+        raise EditRefusedError(f"The label “{edit.original.name}” on {image.name} has changed in the source.")
+    return entry
+
+
+def _checked(task: ReviewTask, image: ImageInfo, shape: Shape, label: Shape | None) -> Shape:
+    """An upright box that is new is cut at the edge of the image. The label's own stays exactly as it is."""
+    name, classes = clean_name(shape.name), task.labels.classes
+    # A typed "Cat" means the "cat" that there is.
+    if name not in classes:
+        name = next((known for known in classes if folded(known) == folded(name)), name)
+    if not name or (len(name) > LONGEST_NAME and name not in classes):
+        raise EditRefusedError(f"A class needs a name of 1 to {LONGEST_NAME} characters.")
+    if shape.corners is not None and len(shape.corners) != 4:
+        raise EditRefusedError("A rotated box needs four corners.")
+    if label and shape.lies_on(label):
+        return replace(label, name=name, crowd=shape.crowd)
+    points = np.array(shape.points).round(9)
+    box = np.concatenate([points.min(axis=0), points.max(axis=0)])
+    inside = np.clip(box, 0, np.tile(image.size, 2) if image.size else np.inf)
+    if not (np.isfinite(points).all() and geometry.area(inside) > 0 and shape.area > 0):
+        raise EditRefusedError(f"The box of “{name}” has no area inside {image.name}.")
+    if shape.corners is None:
+        return Shape(name, tuple(inside.tolist()), None, shape.crowd)
+    return Shape(name, tuple(box.tolist()), tuple(map(tuple, points.tolist())), shape.crowd)
