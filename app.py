@@ -12,6 +12,7 @@ from boxlens.app.server.lifespan import lifespan
 from boxlens.app.server.media import MEDIA_ROUTE
 from boxlens.app.server.modules import MODULE_ROUTES, preloading_modules
 from boxlens.app.server.script_path import hiding_script_path
+from boxlens.app.server.shell_script import adding_shell_script
 from boxlens.app.server.uploads import UPLOAD_ROUTES
 from boxlens.app.server.visitors import tracking_visitors
 from boxlens.app.shell import show_app
@@ -27,6 +28,7 @@ app = st.App(
         Middleware(tracking_visitors),
         Middleware(hiding_script_path, SCRIPT),
         Middleware(preloading_modules),
+        Middleware(adding_shell_script),
     ],
 )
 

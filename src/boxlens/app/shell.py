@@ -8,7 +8,7 @@ from boxlens.app.banner import show_banner
 from boxlens.app.server.scheduler import scheduled
 from boxlens.app.server.startup import warming_up
 from boxlens.app.server.visitors import current_visitor, free_page_state_when_gone
-from boxlens.app.state.links import sync_address
+from boxlens.app.state.links import sync_address, write_address
 from boxlens.app.state.view import View, current_view
 from boxlens.app.widgets.fragments import full_run
 from boxlens.app.widgets.navigation import page_file
@@ -59,10 +59,13 @@ def show_app() -> None:
         if page.url_path == "learn":
             # A lesson keeps its own place in the address.
             current_view().show_raw_samples(False)
+            current_view().place.close_dialog()
         elif problem := sync_address(current_view(), page.url_path):
             st.toast(literal(problem), duration="infinite" if current_view().workspace.is_samples else "long")
         show_banner(current_view(), page.url_path)
         page.run()
+        if page.url_path != "learn":
+            write_address(current_view())
     except InputError as error:
         st.error(literal(str(error)))
     except MemoryError:

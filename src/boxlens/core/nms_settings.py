@@ -86,7 +86,7 @@ class Suppression:
     @property
     def key(self) -> str:
         """For links and file names."""
-        return f"{self.method.name}_{self.threshold:g}" + "_agnostic" * self.agnostic
+        return f"{self.method.name}_{str(float(self.threshold)).removesuffix('.0')}" + "_agnostic" * self.agnostic
 
     @classmethod
     def from_key(cls, key: str) -> "Suppression":

@@ -4,19 +4,29 @@ from dataclasses import replace
 
 import streamlit as st
 
+from boxlens.app.state.compare import CompareState
+from boxlens.app.state.inspect import InspectState
 from boxlens.app.state.url_state import last_values
 from boxlens.app.state.view import View, current_view
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import Suppression
-from boxlens.core.settings import CLASS_SETTINGS, Query, Settings
+from boxlens.core.settings import CLASS_SETTINGS, SETTINGS, Query, Settings
 from boxlens.core.wording import quoted
 from boxlens.io.private_paths import is_absolute
 from boxlens.io.workspace import Workspace
 
+_VIEW_KEYS = frozenset({*SETTINGS, "image", "box", "class", "run", "try", "tab"})
+
+
+def _page_state(view: View) -> InspectState | CompareState | None:
+    """What the shown page keeps outside its place, since other pages change it too."""
+    states: dict[str, InspectState | CompareState] = {"": view.inspect, "compare": view.compare}
+    return states.get(view.navigation.page)
+
 
 def query_of(view: View) -> Query:
     """The URL query that restores this view."""
-    settings, tried = view.settings, view.duplicates.tried
+    settings, tried, state = view.settings, view.duplicates.tried, _page_state(view)
     optional = {
         "tab": view.navigation.tabs.get(view.navigation.page) or None,
         "box": view.box or None,
@@ -24,7 +34,8 @@ def query_of(view: View) -> Query:
         "run": view.run if view.run != next(iter(view.workspace.runs)) else None,
         **settings.to_query(view.workspace.settings),
         "try": tried.key if tried != (settings.nms or Suppression()) else None,
-        **(view.compare.query() if view.navigation.page == "compare" else {}),
+        **(state.query() if state else {}),
+        **view.place.query,
     }
     # The sliders start where the data suggests, so a link always states them.
     always: Query = {"image": view.loaded.images.name[view.image], "iou": str(settings.iou), "conf": str(settings.conf)}
@@ -65,8 +76,11 @@ def _follow(view: View, query: Query) -> list[str]:
             setters[key](given[key])
         except ValueError:
             refused.append(key)
-    if view.navigation.page == "compare":
-        refused += view.compare.follow(given, workspace.runs)
+    taken = _VIEW_KEYS
+    if state := _page_state(view):
+        refused += state.follow(given, workspace.runs)
+        taken = taken.union(state.query())
+    view.place.query = {key: value for key, value in query.items() if key not in taken}
     shown = {key: value if isinstance(value, str) else ", ".join(value) for key, value in query.items()}
     return [f"{key} {quoted(shown[key])}" for key in sorted(refused)]
 
@@ -83,6 +97,7 @@ def _with_fitting_classes(view: View, settings: Settings) -> tuple[Settings, lis
 
 
 def write_address(view: View) -> None:
+    """The shell does this after each run of a page. A fragment that changes the view or its place must do it too."""
     view.navigation.address.write(query_of(view))
 
 
@@ -94,6 +109,7 @@ def open_workspace(workspace: Workspace, keep_view: bool = False) -> None:
         keep_view: For the same files read again: keeps the run, the image and the thresholds.
     """
     before, view = current_view(), View.of(workspace)
+    view.navigation.page, view.navigation.address = before.navigation.page, before.navigation.address
     if keep_view:
         query = query_of(before)
         # A fix may change what the scores are, and then the old confidence means nothing.
@@ -107,8 +123,9 @@ def open_workspace(workspace: Workspace, keep_view: bool = False) -> None:
 def sync_address(view: View, page: str) -> str | None:
     """Follows the address if the browser has changed it, and writes it. Returns what to say of a link that is wrong."""
     text = None
-    """Follows the URL if a link or the Back button changed it, then writes the view back into it."""
-    query, view.navigation.page = view.navigation.address.to_follow(query_of(view)), page
+    if page != view.navigation.page:
+        view.place.close_dialog()
+    query, view.navigation.page = view.navigation.address.to_follow(), page
     if query and (refused := _follow(view, query)):
         text = f"This link names what the open data does not have: {', '.join(refused)}."
         if view.workspace.is_samples:

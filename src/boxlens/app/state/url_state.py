@@ -1,31 +1,36 @@
 """Keeps the query in the browser's URL in step with some state."""
 
+from collections import deque
 from dataclasses import dataclass, field
 
 import streamlit as st
 
 from boxlens.core.settings import Query
 
+_RETURN_KEY = "_returned"
+"""web/history.js adds it, with a new value each time, to an address that Back or Forward leads to."""
+_QUERIES_KEPT = 50
+
 
 @dataclass
 class UrlState:
-    written: Query = field(default_factory=dict)
-    """The query that was last written."""
+    known: deque[Query] = field(default_factory=lambda: deque(maxlen=_QUERIES_KEPT))
+    """The latest queries that were written or returned to."""
 
-    def to_follow(self, present: Query) -> Query:
-        """The URL's query if a link or the Back button has changed it, and otherwise an empty one.
-
-        Args:
-            present: The query that the state would write now.
-        """
+    def to_follow(self) -> Query:
+        """The URL's query if a link, Back or Forward has changed it, and otherwise an empty one."""
         query = _current_query()
         # An action can arrive before the browser has received the query of the last one. Its URL is then out of date.
-        acted = self.written and present != self.written
-        return {} if acted or query == self.written else query
+        if query in self.known:
+            return {}
+        if _RETURN_KEY in query:
+            self.known.append(query)
+        return {key: value for key, value in query.items() if key != _RETURN_KEY}
 
     def write(self, query: Query) -> None:
-        self.written = query
-        if _current_query() != query:
+        if is_new := not self.known or self.known[-1] != query:
+            self.known.append(query)
+        if is_new or _current_query() != query:
             st.query_params.from_dict(query)
 
 

@@ -1,5 +1,6 @@
 """The state of one browser session: its data, its settings and its selection."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -12,6 +13,7 @@ from boxlens.app.server import launch
 from boxlens.app.state.compare import CompareState
 from boxlens.app.state.duplicates import DuplicatesState, PreviousRun
 from boxlens.app.state.inspect import InspectState
+from boxlens.app.state.place import Place
 from boxlens.app.state.url_state import UrlState
 from boxlens.core.class_settings import ClassMap, mapped_name, renames_of
 from boxlens.core.dataset import Dataset
@@ -30,6 +32,8 @@ class Navigation:
     page: str = ""
     tabs: dict[str, str] = field(default_factory=dict)
     """The open tab of each page."""
+    places: defaultdict[str, Place] = field(default_factory=lambda: defaultdict(Place))
+    """By page."""
     address: UrlState = field(default_factory=UrlState)
 
 
@@ -63,6 +67,11 @@ class View:
         if workspace.image:
             view.image = view.loaded.images.find(workspace.image)
         return view
+
+    @property
+    def place(self) -> Place:
+        """The shown page's own keys of the address."""
+        return self.navigation.places[self.navigation.page]
 
     @property
     def as_read(self) -> Evaluator:

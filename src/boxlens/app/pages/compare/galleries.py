@@ -8,7 +8,7 @@ import streamlit as st
 from boxlens.app.pages.compare import TABS
 from boxlens.app.pages.compare.choice import class_index_of, comparison_of, show_image
 from boxlens.app.state.view import View
-from boxlens.app.widgets.gallery.cards import Card, Gallery, open_dialog, show_cards
+from boxlens.app.widgets.gallery.cards import Card, Gallery, addressed, show_cards
 from boxlens.core.arrays import Ints, argsort_desc
 from boxlens.core.wording import number_of
 from boxlens.features.comparison.changes import KINDS, duplicates_of
@@ -75,26 +75,31 @@ def _scope(view: View, class_index: int | None) -> str:
     return "All classes" if class_index is None else comparison_of(view).data.classes[class_index]
 
 
-def open_changes(view: View, kinds: Sequence[str], class_index: int | None) -> None:
+def _of_changes(view: View, kinds: Sequence[str], class_index: int | None) -> Gallery:
     title = f"{_scope(view, class_index)}, {', then '.join(KINDS[kind].title.lower() for kind in kinds)}"
-    open_dialog(_gallery(view, title, comparison_of(view).caption, _changed(view, kinds, class_index)))
+    return _gallery(view, title, comparison_of(view).caption, _changed(view, kinds, class_index))
 
 
-def open_behind(view: View, metric: str, run_index: int | None, class_index: int | None) -> None:
+open_changes = addressed("changes")(_of_changes)
+
+
+@addressed("difference")
+def open_behind(view: View, metric: str, run_index: int | None, class_index: int | None) -> Gallery:
     """The boxes behind one run's figure or, with no run, behind the difference."""
     verdicts, kinds = _BEHIND.get(metric, _BEHIND_THE_REST)
     if run_index is None:
-        return open_changes(view, kinds, class_index)
+        return _of_changes(view, kinds, class_index)
     title = (
         f"{_scope(view, class_index)}, {LETTERS[run_index]}'s {', then '.join(_NOUNS[verdict] for verdict in verdicts)}"
     )
     groups = [_of_one_run(view, run_index, verdict, class_index) for verdict in verdicts]
-    return open_dialog(_gallery(view, title, comparison_of(view).caption, groups))
+    return _gallery(view, title, comparison_of(view).caption, groups)
 
 
 def show_tiles(view: View, chosen: str | None = None) -> None:
     def choose(kind: str) -> None:
         view.compare.change, view.navigation.tabs["compare"] = kind, TABS[3]
+        view.place.set(page=None)
 
     st.html(f"<style>{_TILE_STYLE} .st-key-changes strong {{ margin-left: 0.3rem; font-size: 1.35rem; }}</style>")
     with st.container(horizontal=True, gap="xsmall", key="changes"):
@@ -116,4 +121,4 @@ def show_changes(view: View) -> None:
     kind = view.compare.change or (kinds or ["broken"])[0]
     show_tiles(view, kind)
     gallery = _gallery(view, KINDS[kind].title, KINDS[kind].help, _changed(view, [kind], class_index))
-    show_cards(gallery, f"changes-{kind}-{gallery.size}")
+    show_cards(gallery)

@@ -7,9 +7,10 @@ import numpy as np
 import streamlit as st
 
 from boxlens.app.pages.duplicates.controls import keep_controls, method_controls
-from boxlens.app.pages.duplicates.losses import open_lost, open_neighbours
+from boxlens.app.pages.duplicates.losses import lost_gallery, neighbours_gallery
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable, controls
+from boxlens.app.widgets.gallery.cards import Gallery, addressed
 from boxlens.app.widgets.text import literal
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.settings import Settings
@@ -47,6 +48,23 @@ def _sweep(view: View) -> Sweep:
     return sweep
 
 
+def _close_pairs(view: View) -> NeighbourPairs:
+    tried = view.duplicates.tried
+    return true_neighbours(view.loaded, replace(tried, threshold=min(THRESHOLDS[0], tried.threshold)), view.class_index)
+
+
+@addressed("lost")
+def _open_lost(view: View) -> Gallery:
+    lost = {cost.setting: cost.lost for cost in _sweep(view).costs(view.class_index)}
+    return lost_gallery(view, lost[view.duplicates.tried])
+
+
+@addressed("neighbours")
+def _open_neighbours(view: View) -> Gallery:
+    close = _close_pairs(view)
+    return neighbours_gallery(view, close[view.duplicates.tried.acts_on(close.overlap)])
+
+
 def show_costs(view: View) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         method_controls(view)
@@ -61,7 +79,7 @@ def show_costs(view: View) -> None:
     def open_cost(position: int) -> None:
         choose(costs[position])
         if costs[position].setting and len(view.loaded.gt):
-            open_lost(view, costs[position].lost)
+            _open_lost(view)
 
     if not len(view.loaded.gt):
         st.info("Without labels, a lost object cannot be told from a removed duplicate. Add them on the Data page.")
@@ -88,11 +106,7 @@ def show_costs(view: View) -> None:
             )
     scope = f"{view.class_name or 'All classes'} · {view.before_nms.settings}"
     st.caption(literal(f"{scope}. Click a point or a row to see each object that it loses."))
-    close = true_neighbours(
-        view.loaded,
-        replace(view.duplicates.tried, threshold=min(THRESHOLDS[0], view.duplicates.tried.threshold)),
-        view.class_index,
-    )
+    close = _close_pairs(view)
     if view.duplicates.tried.reach:
         _neighbours(view, close[view.duplicates.tried.acts_on(close.overlap)])
     left, right = st.columns(2, gap="medium")
@@ -136,7 +150,7 @@ def _neighbours(view: View, close_pairs: NeighbourPairs) -> None:
             width="content",
         )
         if len(close_pairs):
-            st.button("See them", on_click=open_neighbours, args=(view, close_pairs))
+            st.button("See them", on_click=_open_neighbours, args=(view,))
 
 
 def _by_class(view: View, sweep: Sweep) -> None:

@@ -6,6 +6,7 @@ import streamlit as st
 from boxlens.app.pages.duplicates.controls import try_on
 from boxlens.app.state.view import View
 from boxlens.app.widgets.gallery.cards import CROP_SIZE, Card, Gallery, show_cards
+from boxlens.app.widgets.navigation import in_address
 from boxlens.core.settings import Settings
 from boxlens.core.wording import number_of
 from boxlens.engine.evaluation import Evaluation
@@ -14,7 +15,7 @@ from boxlens.features.duplicates.clusters import KIND_NOUNS, DuplicateClusters, 
 from boxlens.features.duplicates.pictures import cluster_view
 from boxlens.features.duplicates.preview import survival
 
-_ALL = -1
+_ALL = "all"
 _MOST_ROWS = 100
 
 
@@ -37,22 +38,25 @@ def show_found_twice(view: View) -> None:
     if not len(clusters):
         st.success(f"No {noun} has more than one box at these thresholds. A lower confidence may show some.")
         return
-    amounts = {int(kind): int((clusters.kind == kind).sum()) for kind in ExtraBoxKind}
+    amounts = {kind.name.lower(): int((clusters.kind == kind).sum()) for kind in ExtraBoxKind}
+    kinds = [_ALL, *(kind for kind, amount in amounts.items() if amount)]
+    kind = view.place.choice("kind", kinds, _ALL)
     with st.container(horizontal=True, vertical_alignment="center"):
         extras = number_of(len(clusters), "extra box", "extra boxes")
         st.markdown(f"##### {extras} on {number_of(len(clusters.bounds) - 1, noun)}", anchors=False)
-        kind = st.segmented_control(
+        st.segmented_control(
             "Kind of extra box",
-            [_ALL, *(kind for kind, amount in amounts.items() if amount)],
+            kinds,
             format_func=lambda kind: (
-                "All" if kind == _ALL else number_of(amounts[kind], *KIND_NOUNS[ExtraBoxKind(kind)])
+                "All" if kind == _ALL else number_of(amounts[kind], *KIND_NOUNS[ExtraBoxKind[kind.upper()]])
             ),
-            default=_ALL,
             required=True,
             label_visibility="collapsed",
+            **in_address(view, "kind", kind, _ALL, resets=["page"]),
         )
     if kind != _ALL:
-        clusters = clusters[np.flatnonzero(np.isin(clusters.winner, clusters.winner[clusters.kind == kind]))]
+        winners = clusters.winner[clusters.kind == ExtraBoxKind[kind.upper()]]
+        clusters = clusters[np.flatnonzero(np.isin(clusters.winner, winners))]
     bounds = clusters.bounds
     gallery = Gallery(
         "",
@@ -60,7 +64,7 @@ def show_found_twice(view: View) -> None:
         len(bounds) - 1,
         lambda index: _card(view, evaluation, clusters[bounds[index] : bounds[index + 1]]),
     )
-    show_cards(gallery, f"piles-{view.run}-{kind}-{gallery.size}")
+    show_cards(gallery)
 
 
 def _card(view: View, evaluation: Evaluation, cluster: DuplicateClusters) -> Card:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from boxlens.app.pages.duplicates.controls import try_on
 from boxlens.app.state.view import View
-from boxlens.app.widgets.gallery.cards import CROP_SIZE, Card, Gallery, open_dialog
+from boxlens.app.widgets.gallery.cards import CROP_SIZE, Card, Gallery
 from boxlens.core.arrays import Ints
 from boxlens.core.wording import number_of, precise_text
 from boxlens.engine.suppression.neighbours import NeighbourPairs
@@ -22,7 +22,7 @@ def _card(view: View, image: int, marks: list[Mark], text: str) -> Card:
     return Card(painter.picture, title, text, subject.style.colour, lambda: try_on(view, image, subject.id))
 
 
-def open_lost(view: View, lost: Ints) -> None:
+def lost_gallery(view: View, lost: Ints) -> Gallery:
     data, setting = view.loaded, view.duplicates.tried
 
     def card(index: int) -> Card:
@@ -38,10 +38,10 @@ def open_lost(view: View, lost: Ints) -> None:
         return _card(view, image, marks, preview.about_object(row))
 
     note = "Yellow is the object, lilac its box, and blue the box that suppressed it." if len(lost) else "It is free."
-    open_dialog(Gallery(f"{setting}: {number_of(len(lost), 'object')} lost", note, len(lost), card))
+    return Gallery(f"{setting}: {number_of(len(lost), 'object')} lost", note, len(lost), card)
 
 
-def open_neighbours(view: View, close_pairs: NeighbourPairs) -> None:
+def neighbours_gallery(view: View, close_pairs: NeighbourPairs) -> Gallery:
     gt, style = view.loaded.gt, replace(STYLES["found"], width=2.5)
 
     def card(index: int) -> Card:
@@ -56,4 +56,4 @@ def open_neighbours(view: View, close_pairs: NeighbourPairs) -> None:
         )
 
     title = f"{number_of(len(close_pairs), 'pair')} of labelled objects too close for {view.duplicates.tried}"
-    open_dialog(Gallery(title, "Closest first. A pair may also be one object labelled twice.", len(close_pairs), card))
+    return Gallery(title, "Closest first. A pair may also be one object labelled twice.", len(close_pairs), card)

@@ -49,7 +49,7 @@ class Place:
             self.state = self.state.with_values(image=view.data.images.name[image])
 
     def follow_address(self, view: View) -> None:
-        if query := self.address.to_follow({**link_of(self.state)}):
+        if query := self.address.to_follow():
             self.state, self.notice = state_at(last_values(query), view.evaluation)
 
     def write_address(self) -> None:

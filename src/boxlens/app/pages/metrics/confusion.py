@@ -6,13 +6,16 @@ import streamlit as st
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable
 from boxlens.app.widgets.components import component
-from boxlens.app.widgets.gallery.selection import Selection, open_gallery
+from boxlens.app.widgets.gallery.cards import Gallery, addressed
+from boxlens.app.widgets.gallery.selection import Selection, gallery_of
+from boxlens.app.widgets.navigation import in_address
 from boxlens.core.arrays import Flags, Ints
 from boxlens.engine.metrics.confusion import Confusion, commonest_mix_ups, confusion
 
 _FEW = 15
 _MANY = 100
 _MIX_UPS = 30
+_OTHERS, _BACKGROUND = "(other classes)", "(background)"
 
 
 def _most_confused(entries: Confusion, first: int | None, most: int) -> Ints:
@@ -26,6 +29,24 @@ def _most_confused(entries: Confusion, first: int | None, most: int) -> Ints:
     return np.sort(order[boxes[order] > 0][:most])
 
 
+def _most_shown(view: View) -> int:
+    return view.place.choice("shown", (_FEW, _MANY), _FEW)
+
+
+@addressed("cell")
+def _open_cell(view: View, labelled: str, predicted: str) -> Gallery:
+    entries = confusion(view.evaluation)
+
+    def named(name: str, classes: Ints) -> Flags:
+        if name == _OTHERS:
+            shown = _most_confused(entries, view.class_index, _most_shown(view))
+            return ~np.isin(classes, [*shown, entries.background])
+        return np.equal(classes, [*view.data.classes, _BACKGROUND].index(name))
+
+    boxes = entries.boxes(named(labelled, entries.labelled) & named(predicted, entries.predicted))
+    return gallery_of(Selection(f"Labelled {labelled}, predicted {predicted}", view.evaluation, *boxes))
+
+
 def show_confusion(view: View) -> None:
     evaluation, classes = view.evaluation, view.data.classes
     entries = confusion(evaluation)
@@ -34,32 +55,27 @@ def show_confusion(view: View) -> None:
         st.info("There are no objects and no kept predictions to count.")
         return
 
-    def open_cell(labelled: str, predicted: str, cells: Flags) -> None:
-        open_gallery(Selection(f"Labelled {labelled}, predicted {predicted}", evaluation, *entries.boxes(cells)))
-
+    most = _most_shown(view)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("The diagonal holds the correct predictions. Bluer is a larger share of the row.")
         scopes = {
             _FEW: f"The {_FEW} most confused",
             _MANY: f"All {present}" if present <= _MANY else f"The top {_MANY}",
         }
-        most = (
-            _MANY
-            if present <= _FEW
-            else st.segmented_control(
+        if present > _FEW:
+            st.segmented_control(
                 "Classes shown",
                 list(scopes),
-                default=_FEW,
                 format_func=scopes.__getitem__,
                 required=True,
                 label_visibility="collapsed",
+                **in_address(view, "shown", most, _FEW),
             )
-        )
     shown = _most_confused(entries, view.class_index, most)
     names = [
         *(classes[class_index] for class_index in shown),
-        *(["(other classes)"] if len(shown) < present else []),
-        "(background)",
+        *([_OTHERS] if len(shown) < present else []),
+        _BACKGROUND,
     ]
     place = np.full(len(classes) + 1, len(shown))
     place[shown], place[-1] = np.arange(len(shown)), len(names) - 1
@@ -72,16 +88,14 @@ def show_confusion(view: View) -> None:
     with left:
         payload = {"names": names, "counts": folded.tolist()}
         if cell := component(__file__, "matrix")(key="confusion", data=payload, on_opened_change=lambda: None).opened:
-            row, column = cell["row"], cell["column"]
-            open_cell(names[row], names[column], (rows == row) & (columns == column))
+            _open_cell(view, names[cell["row"]], names[cell["column"]])
     with right:
         mix_ups = commonest_mix_ups(entries, _MIX_UPS)
         st.markdown("**Commonest mix-ups**" if mix_ups else "No class is taken for another.")
 
         def open_mix_up(row: int, column: str) -> None:
             labelled, predicted, _ = mix_ups[row]
-            cells = (entries.labelled == labelled) & (entries.predicted == predicted)
-            open_cell(classes[labelled], classes[predicted], cells)
+            _open_cell(view, classes[labelled], classes[predicted])
 
         table = [{"Labelled": classes[a], "Predicted": classes[b], "Boxes": number} for a, b, number in mix_ups]
         clickable.table(table, "mix-ups", "Commonest mix-ups", open_mix_up)

@@ -1,23 +1,24 @@
 """Precision and recall by class and by IoU, AP by IoU, and the scores."""
 
-from typing import Any
-
 import numpy as np
 import streamlit as st
 
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable
-from boxlens.app.widgets.gallery.selection import NO_BOXES, Selection, open_gallery
-from boxlens.core.arrays import Flags, argsort_desc
+from boxlens.app.widgets.gallery.cards import Gallery, addressed
+from boxlens.app.widgets.gallery.selection import NO_BOXES, Selection, gallery_of
+from boxlens.app.widgets.navigation import in_address
+from boxlens.core.arrays import argsort_desc
 from boxlens.engine.metrics.average_precision import IOU_SWEEP, aps_by_threshold, class_aps
 from boxlens.engine.metrics.breakdown import mean_ap
-from boxlens.engine.metrics.calibration import ScoreBins, score_bins
+from boxlens.engine.metrics.calibration import score_bins
 from boxlens.engine.metrics.counts import count
 from boxlens.engine.metrics.curves import curve
 from boxlens.render.charts.scores import ap_against_iou, reliability_diagram, score_histogram
 from boxlens.render.charts.thresholds import precision_recall
 
 _CLASSES_AT_FIRST = 5
+_MOST_CLASSES = 16
 
 
 def show_curves(view: View) -> None:
@@ -31,17 +32,19 @@ def show_curves(view: View) -> None:
     with by_class:
         st.markdown("**By class.** Click a point to set its confidence.")
         place = st.container()
-        default = commonest[:_CLASSES_AT_FIRST].tolist() if view.class_index is None else [view.class_index]
-        chosen = st.multiselect(
+        names = [data.classes[class_index] for class_index in commonest]
+        default = [view.class_name] if view.class_name else names[:_CLASSES_AT_FIRST]
+        linked = view.place.get_all("curve")
+        chosen = [name for name in dict.fromkeys(linked) if name in names][:_MOST_CLASSES] if linked else default
+        st.multiselect(
             "Classes",
-            commonest.tolist(),
-            default,
-            data.classes.__getitem__,
-            max_selections=16,
+            names,
+            max_selections=_MOST_CLASSES,
             wrap=True,
             label_visibility="collapsed",
+            **in_address(view, "curve", chosen, default),
         )
-        lines = {data.classes[class_index]: curve(evaluation, class_index) for class_index in chosen}
+        lines = {name: curve(evaluation, data.classes.index(name)) for name in chosen}
         with place:
             clickable.chart(
                 precision_recall(lines, None), "by-class", "Precision against recall by class", set_confidence
@@ -60,13 +63,21 @@ def show_curves(view: View) -> None:
         clickable.chart(figure, "ap", "AP against the IoU threshold", lambda point: view.set_iou(point["x"]))
 
 
-def _open_bin(view: View, bins: ScoreBins, title: str, preds: Flags, point: dict[str, Any]) -> None:
-    index = int(point["customdata"])
+@addressed("scores")
+def _open_bin(view: View, which: str, index: int) -> Gallery:
+    bins = score_bins(view.evaluation, view.class_index)
+    title, preds = {
+        "correct": ("Correct predictions", bins.right),
+        "wrong": ("Wrong predictions", bins.wrong),
+        "all": ("Predictions", bins.right | bins.wrong),
+    }[which]
     low, high = bins.edges[index : index + 2].tolist()
     # The plots are over all scores, so the gallery keeps this bin even where the slider would not.
     conf = min(view.settings.conf, low) if view.settings.effective_protocol.rule.by_score else float(bins.edges[0])
     rows = np.flatnonzero(preds & (bins.bin == index))
-    open_gallery(Selection(f"{title} scoring {low:g} to {high:g}", view.evaluation.at_confidence(conf), rows, NO_BOXES))
+    return gallery_of(
+        Selection(f"{title} scoring {low:g} to {high:g}", view.evaluation.at_confidence(conf), rows, NO_BOXES)
+    )
 
 
 def show_scores(view: View) -> None:
@@ -74,20 +85,18 @@ def show_scores(view: View) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         st.markdown("**Scores of correct and wrong predictions.** The dotted line is the confidence.")
-        sides = (("Correct predictions", bins.right), ("Wrong predictions", bins.wrong))
         figure = score_histogram(bins, view.settings.conf)
         clickable.chart(
             figure,
             "scores",
             "Histogram of scores",
-            lambda point: _open_bin(view, bins, *sides[point["curve_number"]], point),
+            lambda point: _open_bin(view, ("correct", "wrong")[point["curve_number"]], int(point["customdata"])),
         )
     with right:
         st.markdown("**Reliability.** Below the diagonal, the scores promise more than they keep.")
-        judged = bins.right | bins.wrong
         clickable.chart(
             reliability_diagram(bins),
             "reliability",
             "Reliability diagram",
-            lambda point: _open_bin(view, bins, "Predictions", judged, point),
+            lambda point: _open_bin(view, "all", int(point["customdata"])),
         )

@@ -8,7 +8,8 @@ import streamlit as st
 from boxlens.app.pages.metrics.overview import of_class
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable
-from boxlens.app.widgets.gallery.selection import Selection, open_gallery
+from boxlens.app.widgets.gallery.cards import Gallery, addressed
+from boxlens.app.widgets.gallery.selection import Selection, gallery_of
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.metrics.error_costs import FIXES, MISSED, error_costs
 from boxlens.engine.reasons import ERRORS, Reason
@@ -35,7 +36,7 @@ def show_errors(view: View) -> None:
             reason_bars(np.bincount(reasons, minlength=len(Reason))[list(ERRORS)].tolist()),
             "reasons",
             "Errors by reason",
-            lambda point: _open_reason(view, evaluation, ERRORS[int(point["customdata"])]),
+            lambda point: _open_reason(view, ERRORS[int(point["customdata"])].name.lower()),
         )
     with right:
         st.markdown(
@@ -53,15 +54,21 @@ def show_errors(view: View) -> None:
         )
 
 
-def _open_reason(view: View, evaluation: Evaluation, reason: Reason) -> None:
-    open_gallery(_selection(view, evaluation, TITLES[reason], [reason]))
+def _of_reason(view: View, evaluation: Evaluation, name: str) -> Gallery:
+    reason = Reason[name.upper()]
+    return gallery_of(_selection(view, evaluation, TITLES[reason], [reason]))
 
 
-def _open_cost(view: View, key: str) -> None:
+@addressed("reason")
+def _open_reason(view: View, name: str) -> Gallery:
+    return _of_reason(view, view.evaluation, name)
+
+
+@addressed("cost")
+def _open_cost(view: View, key: str) -> Gallery:
     all_scores = view.evaluation.at_confidence(view.evaluation.evaluator.score_range()[0])
     if key == MISSED:
         selection = _selection(view, all_scores, FIXES[key], [reason for reason in ERRORS if reason.of_object])
         aimed_at = all_scores.pred.partner[np.isin(all_scores.pred.reason, (Reason.WRONG_CLASS, Reason.LOOSE))]
-        open_gallery(Selection(FIXES[key], all_scores, selection.pred, np.setdiff1d(selection.gt, aimed_at)))
-    else:
-        _open_reason(view, all_scores, Reason[key.upper()])
+        return gallery_of(Selection(FIXES[key], all_scores, selection.pred, np.setdiff1d(selection.gt, aimed_at)))
+    return _of_reason(view, all_scores, key)

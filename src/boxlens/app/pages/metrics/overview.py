@@ -8,14 +8,15 @@ import streamlit as st
 
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable, controls
-from boxlens.app.widgets.gallery.selection import Selection, open_gallery
+from boxlens.app.widgets.gallery.cards import Gallery, addressed
+from boxlens.app.widgets.gallery.selection import Selection, gallery_of
 from boxlens.app.widgets.text import literal
 from boxlens.app.widgets.tiles import show_tiles
 from boxlens.core.arrays import Flags
 from boxlens.core.boxes import Boxes
 from boxlens.core.wording import ap_name, ratio_text
 from boxlens.engine.metrics.average_precision import COCO_NAMES, class_aps, coco_notes, coco_summary
-from boxlens.engine.metrics.breakdown import Group, by_class, by_size, mean_ap, size_of
+from boxlens.engine.metrics.breakdown import SIZE_TITLES, Group, by_class, by_size, mean_ap, size_of
 from boxlens.engine.metrics.counts import count
 from boxlens.features.report.document import run_report
 from boxlens.render.drawing.marks import STYLES
@@ -53,8 +54,16 @@ def _report_button(view: View) -> None:
     controls.report_button(lambda: run_report(run, evaluation), "this run")
 
 
-def _open(view: View, group: str, verdicts: Sequence[str], members: Members) -> None:
+@addressed("figure")
+def _open(view: View, column: str, class_name: str | None, size: str | None) -> Gallery:
+    """The boxes behind a tile, or behind a cell of the table by class or by size."""
     data, matches = view.data, view.evaluation.matches
+    group, verdicts = size or class_name or "All classes", _VERDICTS_OF_COLUMN.get(column, ("FP", "FN"))
+    in_class = of_class(None if class_name is None else data.classes.index(class_name))
+
+    def members(boxes: Boxes) -> Flags:
+        return in_class(boxes) & (size_of(boxes) == SIZE_TITLES.index(size)) if size else in_class(boxes)
+
     wrong, missed = view.evaluation.errors()
     gt_in, pred_in = members(data.gt), members(data.pred)
     preds = {
@@ -64,7 +73,7 @@ def _open(view: View, group: str, verdicts: Sequence[str], members: Members) -> 
     }
     pred = np.concatenate([rows[: len(rows) * (verdict in verdicts)] for verdict, rows in preds.items()])
     title = f"{group}, {' and '.join(_VERDICTS[verdict] for verdict in verdicts)}"
-    open_gallery(Selection(title, view.evaluation, pred, np.flatnonzero(missed & gt_in & ("FN" in verdicts))))
+    return gallery_of(Selection(title, view.evaluation, pred, np.flatnonzero(missed & gt_in & ("FN" in verdicts))))
 
 
 def headline(view: View) -> None:
@@ -77,9 +86,7 @@ def headline(view: View) -> None:
         name: (ap_name(view.class_index) if name == "AP" else name, ratio_text(value)) for name, value in ratios.items()
     }
     st.html(f"<style>{_TILE_STYLE}</style>")
-    show_tiles(
-        tiles, lambda name: _open(view, group, _VERDICTS_OF_COLUMN.get(name, ("FP", "FN")), of_class(view.class_index))
-    )
+    show_tiles(tiles, lambda name: _open(view, name, view.class_name, None))
     st.caption(literal(f"{group} · {view.settings}. Click any number, bar or cell to see its boxes."))
 
 
@@ -87,21 +94,15 @@ def tables(view: View) -> None:
     left, right = st.columns([3, 2], gap="medium")
     with left:
         groups = by_class(view.evaluation)
-        _table(view, "Class", sorted(groups, key=lambda group: -group.counts.tp - group.counts.fn), of_class)
+        _table(view, "Class", sorted(groups, key=lambda group: -group.counts.tp - group.counts.fn))
     with right:
-
-        def of_size(size: int) -> Members:
-            return lambda boxes: (size_of(boxes) == size) & of_class(view.class_index)(boxes)
-
         sizes = by_size(view.evaluation, view.class_index)
-        _table(view, "Size", sizes, of_size, ("Size", "TP", "FP", "FN", "Precision", "Recall", "AP"))
+        _table(view, "Size", sizes, ("Size", "TP", "FP", "FN", "Precision", "Recall", "AP"))
         if view.settings.effective_protocol.coco_summary:
             _coco(view)
 
 
-def _table(
-    view: View, title: str, groups: list[Group], members: Callable[[int], Members], columns: Sequence[str] | None = None
-) -> None:
+def _table(view: View, title: str, groups: list[Group], columns: Sequence[str] | None = None) -> None:
     rows: list[dict[str, Any]] = [
         {
             title: group.name,
@@ -118,7 +119,8 @@ def _table(
     ]
 
     def clicked(row: int, column: str) -> None:
-        _open(view, groups[row].name, _VERDICTS_OF_COLUMN.get(column, ("FP", "FN")), members(groups[row].index))
+        name = groups[row].name
+        _open(view, column, *((name, None) if title == "Class" else (view.class_name, name)))
 
     clickable.table(rows, f"by-{title}", f"Metrics by {title.lower()}", clicked, columns)
 

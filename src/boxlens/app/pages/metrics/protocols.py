@@ -4,7 +4,8 @@ import streamlit as st
 
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable
-from boxlens.app.widgets.gallery.selection import Selection, open_gallery
+from boxlens.app.widgets.gallery.cards import Gallery, addressed
+from boxlens.app.widgets.gallery.selection import Selection, gallery_of
 from boxlens.core.protocols import PROTOCOLS
 from boxlens.core.wording import ap_name
 from boxlens.engine.metrics.alternatives import alternatives
@@ -30,9 +31,13 @@ def show_protocols(view: View) -> None:
         for other in found
     ]
 
-    def open_changes(row: int, column: str) -> None:
-        other = found[row]
-        title = f"Another verdict under {other.evaluation.protocol.title}"
-        open_gallery(Selection(title, view.evaluation, other.changed_pred, other.changed_gt, other.evaluation))
+    clickable.table(
+        rows, "protocols", "This data under each protocol and rule", lambda row, _: _open_changes(view, row)
+    )
 
-    clickable.table(rows, "protocols", "This data under each protocol and rule", open_changes)
+
+@addressed("protocol")
+def _open_changes(view: View, row: int) -> Gallery:
+    other = alternatives(view.evaluation, view.class_index)[row]
+    title = f"Another verdict under {other.evaluation.protocol.title}"
+    return gallery_of(Selection(title, view.evaluation, other.changed_pred, other.changed_gt, other.evaluation))

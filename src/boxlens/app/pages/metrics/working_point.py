@@ -7,26 +7,33 @@ import streamlit as st
 
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable
+from boxlens.app.widgets.navigation import in_address
 from boxlens.core.wording import ratio_text, threshold_text
 from boxlens.engine.metrics.counts import count
 from boxlens.engine.metrics.curves import Curve, curve, simplest_conf
 from boxlens.render.charts.thresholds import against_confidence
 
-_GOALS = {"Best F1": None, "Best recall at a precision": "precision", "Best precision at a recall": "recall"}
+_GOALS = {"f1": "Best F1", "precision": "Best recall at a precision", "recall": "Best precision at a recall"}
+_USUAL_LEAST = 0.9
 
 
 def show_working_point(view: View) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        goal = st.segmented_control(
-            "Goal", list(_GOALS), default="Best F1", required=True, label_visibility="collapsed"
+        goal, wanted = view.place.choice("goal", _GOALS, "f1"), {}
+        st.segmented_control(
+            "Goal",
+            list(_GOALS),
+            format_func=_GOALS.__getitem__,
+            required=True,
+            label_visibility="collapsed",
+            **in_address(view, "goal", goal, "f1"),
         )
-        wanted = {}
-        if required := _GOALS[goal]:
+        if goal != "f1":
             st.markdown("of at least", width="content")
-            least = st.number_input(
-                f"Required {required}", 0.0, 1.0, 0.9, 0.01, width=140, label_visibility="collapsed"
-            )
-            wanted = {f"min_{required}": round(least, 6)}
+            least = view.place.number("least", 0, 1, _USUAL_LEAST)
+            kept = in_address(view, "least", least, _USUAL_LEAST)
+            st.number_input(f"Required {goal}", 0.0, 1.0, step=0.01, width=140, label_visibility="collapsed", **kept)
+            wanted = {f"min_{goal}": round(least, 6)}
 
     def best(points: Curve) -> dict[str, Any]:
         point = points.best_point(**wanted)

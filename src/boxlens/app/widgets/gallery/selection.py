@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from boxlens.app.state.view import current_view
-from boxlens.app.widgets.gallery.cards import CROP_SIZE, Card, Gallery, open_dialog
+from boxlens.app.widgets.gallery.cards import CROP_SIZE, Card, Gallery
 from boxlens.app.widgets.navigation import page_file
 from boxlens.core.arrays import Ints, argsort_desc
 from boxlens.core.wording import number_of
@@ -29,19 +29,17 @@ class Selection:
     """The same boxes under another protocol, whose verdict each card gives too."""
 
 
-def open_gallery(selection: Selection) -> None:
+def gallery_of(selection: Selection) -> Gallery:
     """Most confident first; an object ranks as its partner does."""
     evaluation, rows = selection.evaluation, np.concatenate([selection.pred, selection.gt])
     score = np.append(evaluation.data.pred.score, -np.inf)
     partners = evaluation.gt.partner[selection.gt] if len(selection.gt) else NO_BOXES
     order = argsort_desc(score[np.concatenate([selection.pred, partners])])
-    open_dialog(
-        Gallery(
-            f"{selection.title}: {number_of(len(rows), 'box', 'boxes')}",
-            f"{evaluation.settings}. " + ("Most confident first; click one to inspect it." if len(rows) else "None."),
-            len(rows),
-            lambda index: _card(selection, bool(order[index] >= len(selection.pred)), int(rows[order[index]])),
-        )
+    return Gallery(
+        f"{selection.title}: {number_of(len(rows), 'box', 'boxes')}",
+        f"{evaluation.settings}. " + ("Most confident first; click one to inspect it." if len(rows) else "None."),
+        len(rows),
+        lambda index: _card(selection, bool(order[index] >= len(selection.pred)), int(rows[order[index]])),
     )
 
 
