@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from PIL import Image
@@ -134,7 +134,7 @@ def _brush_runs(content: bytes, pixel_count: int) -> Ints:
     total, value_bits, length_bits = take(32), take(5) + 1, [take(4) + 1 for _ in range(4)]
     if total != 4 * pixel_count:
         raise ValueError("the mask has another size than the image")
-    edges: list[Any] = [0]
+    edges = [0]
     done, is_painted = 0, False
     while done < total:
         repeats, length = take(1), take(length_bits[take(2)]) + 1

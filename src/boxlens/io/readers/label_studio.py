@@ -20,6 +20,7 @@ from boxlens.core.notices import Fix, Notice, Question
 from boxlens.core.wording import listed, number_of
 from boxlens.engine.overlaps import find_pairs
 from boxlens.io.parsing.attributes import as_number, image_fields
+from boxlens.io.parsing.bitmaps import Painted, brush_patch
 from boxlens.io.parsing.document import Document
 from boxlens.io.parsing.shapes import Polygons, Shape, ellipse, polygon, rectangle
 from boxlens.io.photos import SUFFIXES
@@ -30,6 +31,7 @@ from boxlens.io.source import AnnotationSource
 
 _MAX_CHOICES = 6
 _SHAPES = ("rectangle", "polygon", "ellipse")
+_BRUSHES = ("brush", "magicwand")
 # Results that describe a shape or the whole image, with the key of their value.
 _ANSWERS = {"choices": "choices", "textarea": "text", "rating": "rating", "taxonomy": "taxonomy", "number": "number"}
 _MIN_BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
@@ -44,10 +46,12 @@ class _Value(Struct, rename={"radius_x": "radiusX", "radius_y": "radiusY"}):
     radius_y: float | None = None
     rotation: float | None = None
     points: list[tuple[float, float]] | None = None
+    rle: list[int] | None = None
     score: Any = None
     rectanglelabels: list[str] | None = None
     polygonlabels: list[str] | None = None
     ellipselabels: list[str] | None = None
+    brushlabels: list[str] | None = None
     labels: list[str] | None = None
     choices: Any = None
     text: Any = None
@@ -60,6 +64,8 @@ class _Value(Struct, rename={"radius_x": "radiusX", "radius_y": "radiusY"}):
         """Which shape its numbers describe, for a result whose type does not say."""
         if self.points:
             return "polygon"
+        if self.rle:
+            return "brush"
         return "ellipse" if self.radius_x is not None else "rectangle" if self.height is not None else None
 
 
@@ -71,6 +77,7 @@ class _Result(Struct):
     original_height: float | None = None
     score: Any = None
     from_name: Any = None
+    to_name: Any = None
 
 
 _DECODER = msgspec.json.Decoder(_Result, strict=False)
@@ -111,7 +118,7 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
     from_model = source.role == "pred" and any(task.predictions for task in tasks)
     if from_model and not any(task.submitted(from_model) for task in tasks):
         raise InputError(f"{shown}: its predictions are only ids. Export again with the predictions included.")
-    option, refs = "model" if from_model else "annotator", _image_refs(tasks, shown, source.as_released)
+    option, (refs, notices) = "model" if from_model else "annotator", _image_refs(tasks, shown, source.as_released)
     submissions = [task.submitted(from_model) for task in tasks]
     authors = list(dict.fromkeys(entry.author for entries in submissions for entry in entries if entry.author))
     if (wanted := source.named_by_fix(option)) is not None:
@@ -120,6 +127,8 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
         submissions = [_by_author(entries, wanted, from_model) for entries in submissions]
     several, disputed = [], []
     for number, (entries, ref) in enumerate(zip(submissions, refs, strict=True), 1):
+        if ref is None:
+            continue
         place, chosen = f"{shown}, task {number}", [entry for entry in entries if entry.ground_truth] or entries
         if len(entries) > 1:
             several.append(ref.name)
@@ -128,6 +137,7 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
         ref = replace(ref, is_labelled=bool(entries) or from_model)
         _add_task(builder, ref, chosen[-1] if chosen else _Submission(), place)
     raw = builder.finish(shown)
+    raw = replace(raw, notices=(*raw.notices, *notices))
 
     def ask(evidence: str, as_written: str) -> tuple[Question]:
         fixes = tuple(
@@ -181,10 +191,11 @@ def _result_from_min(value: dict[str, Any]) -> Raw:
     size = {name: value.get(name) for name in ("original_width", "original_height")}
     kind = next((name for name in value if name.endswith("labels")), "region")
     # A shape and its separate <Labels> both have the numbers. Only the second has a class, so they make one object.
-    numbers = str([value.get(name) for name in ("x", "y", "width", "height", "radiusX", "points")])
+    numbers = str([value.get(name) for name in ("x", "y", "width", "height", "radiusX", "points", "rle")])
     shared = {"id": numbers} if kind in ("region", "labels") else {}
     if kind == "region":
-        kind = "polygon" if "points" in value else "ellipse" if "radiusX" in value else "rectangle"
+        telling = {"points": "polygon", "radiusX": "ellipse", "rle": "brush"}
+        kind = next((telling[name] for name in value if name in telling), "rectangle")
     return Raw(msgspec.json.encode({"type": kind, "value": value, **size, **shared}))
 
 
@@ -207,11 +218,26 @@ def _agree(first: _Submission, second: _Submission, ref: ImageRef, place: str) -
     return len(a) == len(b) == len(set(pairs.pred.tolist())) == len(set(pairs.gt.tolist()))
 
 
-def _image_refs(tasks: list[_Task], shown: str, as_released: bool) -> list[ImageRef]:
-    refs = [_image_ref(task, f"{shown}, task {number}", as_released) for number, task in enumerate(tasks, 1)]
-    uses = Counter(ref.name for ref in refs)
-    refs = [ImageRef(ref.alias, alias=ref.name) if ref.alias and uses[ref.name] > 1 else ref for ref in refs]
-    return [replace(ref, fields=_data_fields(task)) for ref, task in zip(refs, tasks, strict=True)]
+def _image_refs(tasks: list[_Task], shown: str, as_released: bool) -> tuple[list[ImageRef | None], list[Notice]]:
+    """Each task's image, or None for a task that is left out; and the warning about those."""
+    refs: list[ImageRef | None] = []
+    faults = []
+    for number, task in enumerate(tasks, 1):
+        try:
+            refs.append(_image_ref(_photo_of(task, f"{shown}, task {number}", as_released)))
+        except InputError as error:
+            refs.append(None)
+            faults.append(error)
+    if faults and not any(refs):
+        raise faults[0]
+    uses = Counter(ref.name for ref in refs if ref)
+    refs = [ImageRef(ref.alias, alias=ref.name) if ref and ref.alias and uses[ref.name] > 1 else ref for ref in refs]
+    refs = [ref and replace(ref, fields=_data_fields(task)) for ref, task in zip(refs, tasks, strict=True)]
+    if not faults:
+        return refs, []
+    return refs, [
+        Notice(f"{shown}: left out {number_of(len(faults), 'task')}, the first at {faults[0]}", unreadable=True)
+    ]
 
 
 def _data_fields(task: _Task) -> dict[str, object]:
@@ -230,14 +256,35 @@ def _path_in(address: str, as_released: bool) -> str:
     return path
 
 
-def _image_ref(task: _Task, place: str, as_released: bool) -> ImageRef:
-    paths = [_path_in(address, as_released) for address in task.data.values() if isinstance(address, str)]
-    photos = [path for path in paths if path.lower().endswith(SUFFIXES)] or paths
-    if len(set(photos)) != 1:
-        raise InputError(f"{place}: expected one image under data, found {len(photos)}.")
-    if not re.search(r"(^|/)upload/", photos[0]):
-        return ImageRef(clean_name(photos[0]))
-    stored = clean_name(photos[0].rpartition("/")[2])
+def _photo_of(task: _Task, place: str, as_released: bool) -> str:
+    texts = {key: held for key, held in task.data.items() if isinstance(held, str)}
+    paths = {key: _path_in(text, as_released) for key, text in texts.items()}
+    photos = {key: path for key, path in paths.items() if path.lower().endswith(SUFFIXES)}
+    if len(set(photos.values())) != 1 and not as_released:
+        shapes = _shape_results(task)
+        if any(result.type == "videorectangle" for result in shapes):
+            advice = "Label the frames as images, or convert the tracks to MOT or to a table with a frame column."
+            raise InputError(f"{place}: holds the tracks of a video, which boxlens does not read. {advice}")
+        # A result names the <Image> that it is drawn on, and that is usually named after its key in the data.
+        if len(targets := {str(result.to_name) for result in shapes}) == 1 and targets <= paths.keys():
+            return paths[targets.pop()]
+    found = set((photos or paths).values())
+    if len(found) != 1:
+        raise InputError(f"{place}: expected one image under data, found {len(found)}.")
+    return found.pop()
+
+
+def _shape_results(task: _Task) -> list[_Result]:
+    """Those of all annotators and models."""
+    entries, unreported = task.submitted(False) + task.submitted(True), ShapeBuilder("label-studio")
+    results = (result for entry in entries for result in _results(unreported, entry, "").values())
+    return [result for result in results if result.type not in ("relation", *_ANSWERS)]
+
+
+def _image_ref(path: str) -> ImageRef:
+    if not re.search(r"(^|/)upload/", path):
+        return ImageRef(clean_name(path))
+    stored = clean_name(path.rpartition("/")[2])
     if original := re.fullmatch(r"[0-9a-f]{8}-(.+)", stored):
         return ImageRef(original[1], alias=stored)
     # Older versions added seven random characters instead, and only when the name was taken.
@@ -279,21 +326,34 @@ def _add_task(builder: ShapeBuilder, ref: ImageRef, entry: _Submission, place: s
                 continue
             kind = value.shape or "labels"
             drawn |= {result.id} - {None}
-        if kind not in _SHAPES:
+        if kind not in _SHAPES and (kind not in _BRUSHES or builder.as_released):
             if kind not in ("", "relation", *_ANSWERS):
                 builder.leave_out(kind, where)
             continue
-        own = value.rectanglelabels or value.polygonlabels or value.ellipselabels
+        own = value.rectanglelabels or value.polygonlabels or value.ellipselabels or value.brushlabels
         class_names = own or class_of.get(result.id) or value.labels or [""]
         score = next((as_number(score) for score in (result.score, value.score) if score is not None), math.nan)
         try:
             if len(class_names) > 1:
                 raise InputError(f"{where}: expected one class for the box, found {listed(class_names)}.")
-            shape = _in_fractions(kind, value, size, where)
+            shape = _brushed(value, size, where) if kind in _BRUSHES else _in_fractions(kind, value, size, where)
         except InputError as error:
             builder.unreadable(error)
         else:
             builder.add_shape(image, class_names[0], shape, where, score, fields=answers.get(result.id))
+
+
+def _brushed(value: _Value, size: tuple[float, float] | None, place: str) -> Shape:
+    """Its box is in fractions, like those of the other shapes."""
+    if not size or not value.rle:
+        raise InputError(f"{place}: a brush mask needs rle, original_width and original_height.")
+    try:
+        patch = brush_patch(value.rle, *size)
+    except ValueError:
+        raise InputError(f"{place}: expected an rle that fills the image, {size[0]:g}×{size[1]:g}.") from None
+    if patch is None:
+        raise InputError(f"{place}: nothing is painted in the brush mask.")
+    return Shape([edge / side for edge, side in zip(patch.box, size * 2, strict=True)], None, Painted(size, (patch,)))
 
 
 def _in_fractions(kind: str, value: _Value, size: tuple[float, float] | None, place: str) -> Shape:
