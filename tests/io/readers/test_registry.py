@@ -48,5 +48,5 @@ def test_dropped_files_get_their_roles():
 
 
 def test_messages_list_it(folder_of):
-    with refused("Unknown --gt-format 'tyo'; expected one of toy, coco"):
+    with refused("Unknown --gt-format 'tyo'; expected one of", "coco", "toy"):
         boxlens.load(folder_of({"a.toy": GT}), [], gt_format="tyo")

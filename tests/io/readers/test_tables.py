@@ -1,7 +1,17 @@
+import csv
+import io
+import itertools
+import random
+
 import pytest
 
 from boxlens.core.errors import AmbiguousInputError
+from boxlens.core.file import File
 from boxlens.io.parsing.columns import guess_layouts
+from boxlens.io.parsing.delimited import body_of, head_of
+from boxlens.io.parsing.document import Document
+from boxlens.io.parsing.formula_guard import unguarded
+from tests.io.readers.test_records import parquet
 from tests.io.support import counts, only_warning, photo, refused, rows
 
 CAT = ("a.jpg", "cat", 10, 20, 40, 60)
@@ -219,3 +229,74 @@ def test_text_rows_that_start_with_their_image_are_asked_about(read):
     with pytest.raises(AmbiguousInputError, match="--gt-format csv --gt-columns") as raised:
         read(files)
     assert rows(read(files, format_name="csv", columns=raised.value.choices[0][1]["columns"])) == [CAT]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rows_and_their_lines_are_those_of_pythons_csv_module(seed):
+    rng = random.Random(seed)
+    cells = ["cat", "", " dog", '"a{0} b"', ' "x{1}y"', '"say ""hi"""', '5" pipe', '""', "é ", "'=a"]
+    for delimiter, end in itertools.product(",;\t|", ("\n", "\r\n", "\r")):
+        lines = ["A title", "", delimiter.join(["x1", "y1", "x2", "y2", "label", "note"])]
+        for _ in range(rng.randrange(12)):
+            row = [*"1234", *rng.choices(cells, k=2), "", " "][: rng.choice([0, 4, 5, 6, 6, 6, 8])]
+            lines.append(rng.choice([delimiter.join(row).format(delimiter, end)] * 5 + [" ", delimiter * 5, lines[2]]))
+        text = end.join(lines) + rng.choice(["", end, end * 2])
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+        expected, line = [], 1
+        for row in reader:
+            if row[:1] == ["1"]:
+                expected.append((line, [*map(unguarded, row), "", ""][:6]))
+            line = reader.line_num + 1
+        document = Document(File.in_memory("a.csv", text.encode()))
+        grid = body_of(document, head_of(document), [*"abcdef"], 4)
+        assert [*zip(grid.lines.tolist(), grid.rows(), strict=True)] == expected, text
+
+
+@pytest.mark.parametrize("fence", ["```csv\n{}```", "Here are the boxes:\n\n```\n{}```\nAsk me for more, if you like."])
+@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
+def test_a_table_may_be_saved_in_its_markdown_fence(read, fence, name):
+    assert rows(read({name: fence.format(HEADER + ROW)})) == [CAT]
+    with refused(f"line {fence.partition('{')[0].count(chr(10)) + 2}: expected a number"):
+        read({name: fence.format(HEADER + ROW.replace("60", "?"))})
+
+
+def test_a_fence_inside_a_cell_is_text(read):
+    assert rows(read({"a.csv": f'note,{HEADER}"see\n```\ncode\n```",{ROW}'})) == [CAT]
+
+
+def test_numbers_may_be_in_full_width_and_names_stay_so(read):
+    data = read({"a.csv": f"{HEADER}写真１.jpg,cat,－１０,２０．５,４０,６０"})
+    assert rows(data) == [("写真１.jpg", "cat", -10, 20.5, 40, 60)]
+
+
+DIAMOND = [[25, 20], [40, 40], [25, 60], [10, 40]]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "name,box\ncat,\"{'x1': 25, 'y1': 20, 'x2': 40, 'y2': 40, 'x3': 25, 'y3': 60, 'x4': 10, 'y4': 40}\"",
+        'x_min,y_min,x_max,y_max,class,xyxyxyxy\n10,20,40,60,cat,"[[25. 20.]\n [40. 40.]\n [25. 60.]\n [10. 40.]]"',
+    ],
+    ids=["ultralytics", "supervision"],
+)
+def test_rotated_boxes_keep_their_corners(read, table):
+    data = read({"a.csv": table})
+    assert (rows(data), data.gt.corners.tolist(), data.gt.fields) == ([("a", *CAT[1:])], [DIAMOND], {})
+
+
+@pytest.mark.parametrize(
+    ("box", "options"),
+    [
+        ({"x1": 10, "y1": 20.0, "x2": 40, "y2": 60}, {}),
+        ({"box": {"x1": 10.0, "y1": 20, "x2": 40, "y2": 60}}, {}),
+        ({"bbox": [10.0, 20, 30, 40]}, {"box": "ltwh"}),
+    ],
+)
+def test_parquet_with_a_row_a_box_is_a_table(read, box, options):
+    record = {"image": "a.jpg", "label": "cat", "score": 0.1, "crop": b"\xff", "night": True, **box}
+    data = read({"a.parquet": parquet([record, {"image": "b.jpg"}])}, "pred", **options)
+    assert (rows(data, "pred"), len(data.images), data.warnings) == ([(*CAT, 0.1)], 2, [])
+    assert data.pred.fields["night"].tolist() == ["true"]
+    with refused("a.parquet, row 2: expected an image name"):
+        read({"a.parquet": parquet([record, record | {"image": None}])}, "pred", **options)

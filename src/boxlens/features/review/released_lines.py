@@ -13,8 +13,7 @@ from boxlens.core.file import File
 from boxlens.core.notices import AS_WRITTEN
 from boxlens.features.review.identity import Identity, released_identity
 from boxlens.io.files import is_clutter, unflagged_entry
-from boxlens.io.parsing.columns import Header, are_photo_names
-from boxlens.io.parsing.delimited import split
+from boxlens.io.parsing.columns import are_photo_names
 from boxlens.io.parsing.document import Document, UnrecognisedError
 from boxlens.io.parsing.syntax import syntax_of
 from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name, indexed, joined
@@ -117,9 +116,7 @@ def _as_released(raw: RawAnnotations, source: AnnotationSource) -> RawAnnotation
 def _with_one_image_column(document: Document, source: AnnotationSource) -> tuple[RawAnnotations, bool]:
     """A table whose images one column alone names, and whether that differs from today's reading."""
     raw, cells = table.read_with_cells(document, source.with_options({"box": source.box or "xyxy"}))
-    grid = split(document)
-    names = Header(table.column_names(document, source, grid)).names
-    rows = [row + [""] * len(names) for _, row in grid.rows]
+    names, rows = cells.header.names, cells.grid.rows()
     candidates = [names.index(name) for name in _IMAGE_COLUMNS.split() if name in names]
     candidates += [column for column in range(len(names)) if are_photo_names([row[column] for row in rows])]
     column = next(iter(candidates), None)

@@ -23,6 +23,8 @@ _ESCAPE_OR_LONE_SURROGATE = re.compile(
     rb"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
 )
 _FENCED_JSON = re.compile(rb"^```(?:jsonl?|ndjson)?\s*?([\[{].*?)(?:```|\Z)", re.IGNORECASE | re.MULTILINE | re.DOTALL)
+_FENCED_ROWS = re.compile(rb"^```\w*[ \r]*\n(.*?)(?:^```|\Z)", re.MULTILINE | re.DOTALL)
+_FOUR_NUMBERS = re.compile(rb'\d(?:[ \t,;|"]+[-.]?\d[\d.]*){3}')
 _HEAD_BYTES = 65_536
 RECORD_SUFFIXES = (".jsonl", ".ndjson", ".parquet")
 """Files that are a list of records."""
@@ -45,6 +47,11 @@ class Document:
         # A language model's reply is often saved with its Markdown fence. Lines keep their numbers.
         if content.find(b"```", 0, _HEAD_BYTES) >= 0 and (blocks := list(_FENCED_JSON.finditer(content))):
             return b"\n" * content.count(b"\n", 0, blocks[0].start(1)) + b"".join(block[1] for block in blocks)
+        if content.find(b"```", 0, _HEAD_BYTES) >= 0 and (block := _FENCED_ROWS.search(content)):
+            before, after = content[: block.start(1)], content[block.end() :]
+            # A fence may also be part of a cell, and rows outside it must not be lost.
+            if before.count(b'"') % 2 == 0 and not any(map(_FOUR_NUMBERS.search, (before, after))):
+                return b"\n" * before.count(b"\n") + block[1]
         return content
 
     @cached_property

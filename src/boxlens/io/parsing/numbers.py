@@ -10,9 +10,10 @@ from boxlens.core.arrays import Floats
 from boxlens.core.errors import InputError
 from boxlens.core.wording import quoted
 
-NUMBER = re.compile(r"[-+−]?(?:(?:\d[\d.,]*|[.,]\d+)(?:e[-+]?\d+)?%?|nan|inf|infinity)", re.IGNORECASE)
+# East Asian keyboards type the signs in full width, like the digits.
+NUMBER = re.compile(r"[-+−－＋]?(?:(?:\d[\d.,．，]*|[.,．]\d+)(?:e[-+]?\d+)?[%％]?|nan|inf|infinity)", re.IGNORECASE)
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
-_SPELLING = str.maketrans({"−": "-", "\u00a0": " ", "\u202f": " ", "'": " ", "’": " "})
+_SPELLING = str.maketrans("−－＋．，％０１２３４５６７８９\u00a0\u202f'’", "--+.,%0123456789    ")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[^\d{mark}]\d*)?") for mark in ",. "}
 
 

@@ -9,9 +9,13 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from boxlens.core.errors import InputError
 from boxlens.core.file import File, reading
 from boxlens.io.limits import MAX_BOXES, MAX_IMAGES, check_count
+from boxlens.io.parsing.columns import Header
+from boxlens.io.parsing.grid import Grid
 
 _last_group: WeakKeyDictionary[File, tuple[int, Any]] = WeakKeyDictionary()
 
@@ -28,16 +32,47 @@ def _opened(file: File) -> Iterator[Any]:
             raise InputError(f"{file.shown}: expected a Parquet file ({error}).") from None
 
 
-def parquet_rows(file: File) -> list[dict[str, Any]]:
-    """Without binary columns, so that photos inside the file are not read."""
+def _without_binary_columns(file: File, parquet: Any) -> Any:
+    """So that photos inside the file are not read."""
+    check_count(file.shown, parquet.metadata.num_rows, MAX_BOXES["pred"] + MAX_IMAGES, "rows")
+    columns = [
+        column.path
+        for column in parquet.schema
+        if column.physical_type != "BYTE_ARRAY" or column.logical_type.type == "STRING"
+    ]
+    return parquet.read(columns, use_threads=False)
+
+
+def has_a_row_a_box(file: File) -> bool:
+    """As opposed to a row an image, whose boxes are in lists."""
     with _opened(file) as parquet:
-        check_count(file.shown, parquet.metadata.num_rows, MAX_BOXES["pred"] + MAX_IMAGES, "rows")
-        columns = [
-            column.path
-            for column in parquet.schema
-            if column.physical_type != "BYTE_ARRAY" or column.logical_type.type == "STRING"
-        ]
-        rows: list[dict[str, Any]] = parquet.read(columns, use_threads=False).to_pylist()
+        names = parquet.schema_arrow.names
+        box = [names[column] for column in Header(names).box]
+        depths = [each.max_repetition_level for each in parquet.schema if each.path.partition(".")[0] in box]
+    return bool(box) and "objects" not in names and max(depths, default=0) <= (len(box) == 1)
+
+
+def parquet_grid(file: File) -> tuple[list[str], Grid]:
+    """The names of the columns, and the cells as a CSV file would hold them."""
+    import pyarrow
+
+    def as_text(column: Any) -> Any:
+        if pyarrow.types.is_struct(column.type) and column.type.get_field_index("path") >= 0:
+            column = column.flatten()[column.type.get_field_index("path")]
+        if not pyarrow.types.is_nested(column.type):
+            with suppress(pyarrow.ArrowNotImplementedError):
+                return column.cast("string")
+        return pyarrow.array([None if cell is None else str(cell) for cell in column.to_pylist()], "string")
+
+    with _opened(file) as parquet:
+        table = _without_binary_columns(file, parquet)
+        columns = [as_text(column.combine_chunks()) for column in table.columns]
+    return table.column_names, Grid(columns, np.arange(1, len(table) + 1), f"{file.shown}, row")
+
+
+def parquet_rows(file: File) -> list[dict[str, Any]]:
+    with _opened(file) as parquet:
+        rows: list[dict[str, Any]] = _without_binary_columns(file, parquet).to_pylist()
         has_photos = "image.bytes" in {column.path for column in parquet.schema}
     for number, row in enumerate(rows if has_photos else ()):
         if not (row.get("image") or {}).get("path"):

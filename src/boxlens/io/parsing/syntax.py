@@ -6,6 +6,7 @@ from typing import Literal
 from boxlens.io.parsing.delimited import find_header
 from boxlens.io.parsing.document import RECORD_SUFFIXES, Document
 from boxlens.io.parsing.numbers import trailing_numbers
+from boxlens.io.parsing.parquet import has_a_row_a_box
 from boxlens.io.parsing.row_layouts import has_known_layout
 
 Syntax = Literal["xml", "json", "table", "lines"]
@@ -13,7 +14,9 @@ Syntax = Literal["xml", "json", "table", "lines"]
 
 def syntax_of(document: Document, as_table: bool = False) -> Syntax:
     suffix = document.file.suffix
-    # Parquet holds the same records as JSON Lines.
+    if suffix == ".parquet" and (as_table or has_a_row_a_box(document.file)):
+        return "table"
+    # Other Parquet holds the same records as JSON Lines.
     if suffix in RECORD_SUFFIXES:
         return "json"
     if suffix == ".xml" or document.starts_with(rb"<(\?xml|annotations?[\s>])"):

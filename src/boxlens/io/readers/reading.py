@@ -19,7 +19,7 @@ from boxlens.io.readers.companions import box_files, class_list_files, is_compan
 from boxlens.io.readers.reader import FileReader, FolderReader, Reader
 from boxlens.io.readers.records.readers import READERS as RECORD_READERS
 from boxlens.io.readers.records.readers import is_blank
-from boxlens.io.readers.registry import READERS, format_of, recognise, requested_reader
+from boxlens.io.readers.registry import format_of, recognise, requested_reader, sorted_readers
 from boxlens.io.source import AnnotationSource
 
 Progress = Callable[[float], None]
@@ -152,7 +152,7 @@ def _one_format(
     unknown: dict[str, UnrecognisedError],
 ) -> RawAnnotations:
     if not by_reader:
-        expected = ", ".join(reader.title for reader in ([wanted] if wanted else READERS))
+        expected = ", ".join(reader.title for reader in ([wanted] if wanted else sorted_readers()))
         raise next(iter(unknown.values()), InputError(f"{source.shown}: holds no {source.noun}; expected {expected}."))
     if len(by_reader) > 1:
         raise AmbiguousInputError(

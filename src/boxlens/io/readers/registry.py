@@ -12,18 +12,20 @@ from boxlens.io.readers.rows import READERS as ROW_READERS
 from boxlens.io.source import AnnotationSource
 
 READERS: list[Reader] = [
+    # They are tried in this order. The layouts share keys with COCO, which would take JSON Lines for damaged JSON.
+    *RECORD_READERS,
     coco.READER,
     voc.READER,
     cvat.READER,
     label_studio.READER,
     labelme.READER,
-    *RECORD_READERS,
-    # After the layouts, they are tried in this order. Those below take any lines or table, so add a reader above.
+    # Those below take any lines or table, so add a reader above.
     dota.RESULTS,
     dota.LABELS,
     yolo.READER,
     *ROW_READERS,
     text.READER,
+    table.PARQUET_READER,
     table.READER,
 ]
 UNSUPPORTED_SUFFIXES = {
@@ -33,6 +35,11 @@ UNSUPPORTED_SUFFIXES = {
     ".zip": "is a zip inside a zip or a folder. Unpack it, or open it on its own.",
 }
 """File types that boxlens cannot open, each with advice for the user."""
+
+
+def sorted_readers() -> list[Reader]:
+    """By name, for lists that people read."""
+    return sorted(READERS, key=lambda reader: reader.name)
 
 
 def box_suffixes() -> set[str]:
@@ -45,7 +52,7 @@ def format_of(raw: RawAnnotations) -> Format:
 
 def requested_reader(source: AnnotationSource) -> Reader | None:
     """The reader that the source's format option names, if any. Raises `InputError` for an unknown name."""
-    by_name = {reader.name: reader for reader in READERS}
+    by_name = {reader.name: reader for reader in sorted_readers()}
     if source.format is not None and source.format not in by_name:
         raise InputError(f"Unknown {source.flag('format')} {source.format!r}; expected one of {', '.join(by_name)}.")
     return by_name.get(source.format or "")
@@ -61,8 +68,7 @@ def recognise(document: Document, source: AnnotationSource | None = None) -> Fil
         raise UnrecognisedError(f"{document.shown}: {advice}")
     syntax = syntax_of(document, as_table=bool(source and (source.columns or source.format == "csv")))
     offered = [reader for reader in READERS if reader.syntax in (syntax, None)]
-    # Layouts are asked first: they share keys with COCO, whose reader also takes JSON Lines for damaged JSON.
-    for reader in sorted(offered, key=lambda reader: reader not in RECORD_READERS):
+    for reader in offered:
         if reader.recognises(document):
             if isinstance(reader, FileReader):
                 return reader

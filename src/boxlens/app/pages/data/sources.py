@@ -10,7 +10,7 @@ from boxlens.app.server import launch
 from boxlens.app.server.gate import is_owner
 from boxlens.app.widgets.open_data import Request, ask_to_open, forget_failure, open_samples
 from boxlens.app.widgets.text import literal
-from boxlens.io.readers.registry import READERS
+from boxlens.io.readers.registry import READERS, sorted_readers
 from boxlens.io.source import AnnotationSource
 
 _CORNERS = ["left", "top", "right", "bottom"]
@@ -48,7 +48,7 @@ def _upload() -> None:
         st.caption(
             f"COCO, YOLO, Pascal VOC, CSV or any other of {len(READERS)} formats, in any mix. "
             "Add classes.txt or data.yaml if you have one.",
-            help=", ".join(reader.title for reader in READERS),
+            help=", ".join(reader.title for reader in sorted_readers()),
         )
 
 
