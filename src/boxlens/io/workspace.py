@@ -1,8 +1,8 @@
 """The runs that are open together, and the samples."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path, PurePath
 
 from boxlens.core.settings import DEFAULTS, Settings
@@ -23,10 +23,12 @@ class Workspace:
     settings: Settings = DEFAULTS
     raw_example: tuple[str, str] | None = None
     """A run and an image that show what suppression is for."""
+    sample: str | None = None
+    """Which of `SAMPLES` this is."""
 
     @property
     def is_samples(self) -> bool:
-        return self.raw_example is not None
+        return self.sample is not None
 
 
 def named_runs(runs: Sequence[Run]) -> dict[str, Run]:
@@ -53,4 +55,28 @@ def samples() -> Workspace:
         image="horse.jpg",
         settings=Settings(conf=0.7),
         raw_example=("raw-candidates.csv", "coins.jpg"),
+        sample="photos",
     )
+
+
+@cache
+def _shape_sample(name: str, labels: str, predictions: str) -> Workspace:
+    folder = SITE / "sample_images" / "shapes" / name
+    gt = source_from("gt", folder / labels)
+    run = open_run(gt, source_from("pred", folder / predictions), photos_for(None, gt, folder / "photos"))
+    return Workspace(named_runs(shareable([run])), sample=name)
+
+
+@dataclass(frozen=True)
+class Sample:
+    title: str
+    about: str
+    workspace: Callable[[], Workspace]
+
+
+_GENERATED = "A script drew the pictures, wrote their labels and made up the predictions; no detector was run."
+SAMPLES = {
+    "photos": Sample("Photos", "Freely licensed photos with real detectors' output. A model labelled them.", samples),
+    "rotated": Sample("Rotated boxes", _GENERATED, partial(_shape_sample, "rotated", "labels", "made-up")),
+    "masks": Sample("Masks", _GENERATED, partial(_shape_sample, "masks", "labels.json", "made-up.json")),
+}

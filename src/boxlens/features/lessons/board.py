@@ -118,6 +118,9 @@ class Drawn(Struct):
     caption: str
     grip: Literal["", "move", "resize"] = ""
     """What dragging may do to the box."""
+    rings: Sequence[Sequence[float]] | None = None
+    """The outline of a rotated box or a mask in the user's own data."""
+    filled: bool = False
 
 
 class Picture(Struct):

@@ -10,7 +10,7 @@ from boxlens.core.wording import precise_text, score_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.reasons import Reason
 from boxlens.features.lessons.board import Drawn, Part, Text
-from boxlens.render.drawing.marks import STYLES, marks_on, style_of
+from boxlens.render.drawing.marks import STYLES, for_stage, marks_on, style_of
 from boxlens.render.sentences import SentenceWriter
 
 OTHER_CLASS = "–"
@@ -52,7 +52,7 @@ def drawn(
             caption = f"{name} {key}"
         else:
             key, caption = "label", name
-        boxes.append(Drawn(mark.id, mark.box, key, caption, grip))
+        boxes.append(Drawn(mark.id, mark.box, key, caption, grip, for_stage(mark).get("rings"), mark.is_mask))
     return boxes
 
 

@@ -1,7 +1,8 @@
 """Each box's colour, line and caption. Pillow and the viewer both paint what is decided here."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -15,6 +16,7 @@ from boxlens.core.wording import score_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.reasons import REASONS, Findings, Reason
+from boxlens.render.drawing.outlines import Rings, rings_of
 
 Box = tuple[float, float, float, float]
 
@@ -81,7 +83,7 @@ STYLE_OF_CODE = tuple(map(style_of, REASONS))
 
 @dataclass(frozen=True)
 class Mark:
-    """A box as it is drawn. Its `id` is the one that users see, such as P3 or G1, and `box` is xyxy."""
+    """A box as it is drawn. Its `id` is the one that users see, such as P3 or G1, and `box` is xyxy round its shape."""
 
     id: str
     box: Box
@@ -92,6 +94,25 @@ class Mark:
     """The ids of its partner and of its rival, where it has them."""
     rank: float = _LABEL_RANK
     """A prediction's score. A label ranks as a middling prediction does."""
+    table: Boxes | None = field(default=None, compare=False, repr=False)
+    row: int = field(default=0, compare=False)
+    """Where its shape is found, once that is wanted."""
+    mix_up: str = ""
+    """How the caption ends, if it names the class of a partner that fits."""
+
+    @cached_property
+    def rings(self) -> Rings:
+        """The outline of a rotated box or a mask; none for an upright box."""
+        return [] if self.table is None else rings_of(self.table, self.row)
+
+    @property
+    def title(self) -> str:
+        """The caption without the other class of a mix-up, for a heading whose sentence gives that."""
+        return self.caption.removesuffix(self.mix_up)
+
+    @property
+    def is_mask(self) -> bool:
+        return self.table is not None and self.table.iou_type == "segm"
 
 
 def _description(box_id: str, class_name: str, score: float) -> str:
@@ -108,7 +129,7 @@ def bare_mark(data: Dataset, letter: str, row: int, style: Style) -> Mark:
 def _unjudged_mark(data: Dataset, letter: str, boxes: Boxes, row: int, style: Style) -> Mark:
     box_id, class_index, score = f"{letter}{boxes.number[row]}", boxes.class_index.item(row), boxes.score.item(row)
     caption, rank = _description(box_id, data.classes[class_index], score), score if letter == "P" else _LABEL_RANK
-    return Mark(box_id, tuple(boxes.xyxy[row].tolist()), class_index, style, caption, (), rank)
+    return Mark(box_id, tuple(boxes.judged_bounds[row].tolist()), class_index, style, caption, (), rank, boxes, row)
 
 
 def marks(data: Dataset, findings: Findings) -> Iterator[Mark]:
@@ -124,20 +145,21 @@ def _marks_of_one_role(data: Dataset, findings: Findings, of_objects: bool) -> I
     def at(column: Ints, rows: Ints) -> Ints:
         return np.where(rows < 0, 0, column[rows] if len(column) else 0)
 
-    box_columns = (column[findings.box] for column in (boxes.number, boxes.class_index, boxes.score, boxes.xyxy))
+    box_columns = (
+        column[findings.box] for column in (boxes.number, boxes.class_index, boxes.score, boxes.judged_bounds)
+    )
     partners = (at(column, findings.partner) for column in (others.number, others.class_index))
-    columns = (*box_columns, findings.reason, *partners, at(boxes.number, findings.rival))
-    for number, class_index, score, box, code, partner, partner_class, rival in zip(
+    columns = (findings.box, *box_columns, findings.reason, *partners, at(boxes.number, findings.rival))
+    for row, number, class_index, score, box, code, partner, partner_class, rival in zip(
         *(column.tolist() for column in columns), strict=True
     ):
         style, box_id = STYLE_OF_CODE[code], f"{letter}{number}"
         related = (f"{other_letter}{partner}",) * (partner > 0) + (f"{letter}{rival}",) * (rival > 0)
         caption = (style.prefix or "") + _description(box_id, data.classes[class_index], score)
-        if code in _MIX_UPS:
-            caption += f", {_MIX_UPS[code]} {data.classes[partner_class][:_LONGEST_NAME]}"
-        elif code == Reason.CROWD:
-            caption += " crowd"
-        yield Mark(box_id, tuple(box), class_index, style, caption, related, _LABEL_RANK if of_objects else score)
+        mix_up = f", {_MIX_UPS[code]} {data.classes[partner_class][:_LONGEST_NAME]}" if code in _MIX_UPS else ""
+        caption += " crowd" if code == Reason.CROWD else mix_up
+        rank = _LABEL_RANK if of_objects else score
+        yield Mark(box_id, tuple(box), class_index, style, caption, related, rank, boxes, row, mix_up)
 
 
 def suppressed_marks(data: Dataset, image: int) -> Iterator[Mark]:
@@ -152,7 +174,10 @@ def suppressed_marks(data: Dataset, image: int) -> Iterator[Mark]:
 
 def for_stage(mark: Mark) -> dict[str, Any]:
     """What the browser's stage needs of a box, whatever its verdict."""
-    return {"id": mark.id, "xyxy": mark.box, "rank": mark.rank}
+    box = {"id": mark.id, "xyxy": mark.box, "rank": mark.rank}
+    if not mark.rings:
+        return box
+    return box | {"rings": [ring.round(2).ravel().tolist() for ring in mark.rings], "filled": mark.is_mask}
 
 
 def marks_on(evaluation: Evaluation, image: int) -> list[Mark]:
@@ -176,6 +201,6 @@ def frame_of(data: Dataset, image: int) -> tuple[float, float]:
     if size := data.images[image].size:
         return size
     tables = (data.gt, data.pred, *([data.suppressed.boxes] if data.suppressed else []))
-    corners = [boxes.xyxy[boxes.span(image)].reshape(-1, 2).max(axis=0, initial=0) for boxes in tables]
+    corners = [boxes.judged_bounds[boxes.span(image)].reshape(-1, 2).max(axis=0, initial=0) for boxes in tables]
     width, height = (1.05 * float(max(axis)) for axis in zip(*corners, strict=True))
     return (max(width, height / 4), max(height, width / 4)) if width or height else (640, 480)

@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from itertools import cycle
 
 import numpy as np
-from PIL import Image, ImageColor, ImageDraw
+from PIL import Image, ImageDraw
 
 from boxlens.core import geometry
 from boxlens.render.drawing.lettering import text_width, write
 from boxlens.render.drawing.marks import CAPTION_SHARE, DENSE_ABOVE, STYLES, Box, Mark
+from boxlens.render.drawing.outlines import Rings
+from boxlens.render.drawing.strokes import stroke_frame, stroke_rings, tint
 
 PLAIN_CANVAS = "#2B303A"
-_HALO = (0, 0, 0, 150)
+_MASK_OPACITY = 0.2
 _INK = "#111111"
 _MOST_TRIED = 150
 _LAYER = {key: layer for layer, key in enumerate(STYLES)}
@@ -56,27 +57,34 @@ class Painter:
         y1, y2 = sorted(min(max((y - top) * self._scale, -margin), height + margin) for y in box[1::2])
         return x1, y1, x2, y2
 
+    def _rings(self, mark: Mark) -> Rings:
+        """Any mark's outline in pixels of the picture."""
+        if mark.rings:
+            return [(ring - self._region[:2]) * self._scale for ring in mark.rings]
+        x1, y1, x2, y2 = self._to_picture(mark.box)
+        return [np.array([(x1, y1), (x2, y1), (x2, y2), (x1, y2)])]
+
     def shade(self, a: Mark, b: Mark) -> None:
         """Tints the intersection of two marks in the colour of `a`."""
-        common = geometry.intersection(a.box, b.box)
-        if geometry.area(common):
-            self._canvas.rectangle(self._to_picture(tuple(common)), (*ImageColor.getrgb(a.style.colour), 60))
+        tint(self.picture, [self._rings(a), self._rings(b)], a.style.colour, 0.35 if a.is_mask else 0.24)
 
     def outline(self, marks: Sequence[Mark]) -> None:
-        """Draws the boxes in the order of `STYLES`, so that errors lie on top."""
-        for mark in sorted(marks, key=_layer):
-            x1, y1, x2, y2 = (round(value) for value in self._to_picture(mark.box))
-            width = max(1, int(mark.style.width * self._unit + 0.5))
-            before, after = width // 2, (width - 1) // 2
-            x1, y1, x2, y2 = x1 - before, y1 - before, x2 + after, y2 + after
-            self._canvas.rectangle((x1 - 1, y1 - 1, x2 + 1, y2 + 1), outline=_HALO, width=width + 2)
-            dash = [length * max(width, 2) for length in mark.style.dash]
-            for start, stop in _dashes(x1, x2, dash):
-                for y in (y1, y2 - width + 1):
-                    self._canvas.rectangle((start, y, stop, y + width - 1), mark.style.colour)
-            for start, stop in _dashes(y1, y2, dash):
-                for x in (x1, x2 - width + 1):
-                    self._canvas.rectangle((x, start, x + width - 1, stop), mark.style.colour)
+        """Draws the shapes in the order of `STYLES`, so that errors lie on top."""
+        marks = sorted(marks, key=_layer)
+        for mark in marks:
+            # A found label lies under its prediction, and a second fill would only muddy the first.
+            if mark.is_mask and mark.style.prefix is not None:
+                tint(self.picture, [self._rings(mark)], mark.style.colour, _MASK_OPACITY)
+        # Thin lines keep a dense picture readable.
+        weight = self._unit * (0.6 if len(marks) > 3 * DENSE_ABOVE else 1)
+        for mark in marks:
+            width = max(1, int(mark.style.width * weight + 0.5))
+            look = mark.style.colour, width, [length * max(width, 2) for length in mark.style.dash]
+            if mark.rings:
+                stroke_rings(self._canvas, self._rings(mark), *look)
+            else:
+                x1, y1, x2, y2 = (round(value) for value in self._to_picture(mark.box))
+                stroke_frame(self._canvas, (x1, y1, x2, y2), *look)
 
     def caption(self, marks: Sequence[Mark]) -> None:
         """Writes the captions that there is room for: those of errors first, and then by score."""
@@ -102,9 +110,14 @@ class Painter:
         if x2 < 0 or y2 < 0 or x1 > self.picture.width or y1 > self.picture.height:
             return
         width = text_width(mark.caption, self._font_size) + height / 2
-        left = max(0, min(x1, self.picture.width - width))
+        upper = lower = x1
+        if mark.rings:
+            # The corner of the box round a slanted shape may be nearer to its neighbour than to itself.
+            points = np.concatenate(self._rings(mark))
+            upper, lower = points[[points[:, 1].argmin(), points[:, 1].argmax()], 0] - width / 2
         further = (*range(int(y1 + height), int(y2), 4), y1 - 2 * height, y2 + height) if insist else ()
         for top in (y1 - height, y2, max(y1, 0), *further) if insist else (y1 - height, max(y1, 0), y2):
+            left = max(0, min(upper if top <= (y1 + y2) / 2 else lower, self.picture.width - width))
             if self._write_caption((left, top, left + width, top + height), mark.caption, mark.style.colour, _INK):
                 return
 
@@ -132,14 +145,3 @@ def _longer_side(box: Box) -> float:
 
 def _layer(mark: Mark) -> int:
     return _LAYER.get(mark.style.key, len(_LAYER))
-
-
-def _dashes(start: int, stop: int, pattern: Sequence[int]) -> list[tuple[int, int]]:
-    if not pattern:
-        return [(start, stop)]
-    dashes, lengths = [], cycle(pattern)
-    while start <= stop:
-        length = next(lengths)
-        dashes.append((start, min(start + length - 1, stop)))
-        start += length + next(lengths)
-    return dashes

@@ -16,7 +16,7 @@ from boxlens.app.widgets.text import literal
 from boxlens.engine.metrics.counts import count
 from boxlens.engine.metrics.curves import curve
 from boxlens.render.charts.figure import Figure
-from boxlens.render.charts.shift import iou_against_shift, shift_sentence
+from boxlens.render.charts.shift import angle_curve, iou_against, shift_curves, shift_sentence
 from boxlens.render.charts.thresholds import against_confidence, precision_recall
 from boxlens.render.drawing.marks import STYLES, Mark, bare_mark, image_marks
 
@@ -28,7 +28,7 @@ _SCOPES = ("This image", "All images")
 class _Drawn:
     state: str
     curves: tuple[Figure, Figure] | None
-    shift: tuple[str, Figure] | None
+    shift: tuple[str, dict[str, Figure]] | None
 
 
 def plotted_state(view: View) -> str:
@@ -79,7 +79,8 @@ def _show(view: View, drawn: _Drawn) -> None:
     with right:
         if drawn.shift:
             st.markdown(drawn.shift[0], help="Select a box to see this for its object.")
-            clickable.chart(drawn.shift[1], "shift", "IoU against shift")
+            for key, figure in drawn.shift[1].items():
+                clickable.chart(figure, key, f"IoU against {key}")
         else:
             st.info("Select a box to see how far it may move.")
 
@@ -103,8 +104,11 @@ def _shift_subject(view: View) -> Mark | None:
     return bare_mark(data, "G", int(rows[0]), STYLES["found"]) if len(rows) else None
 
 
-def _shift(view: View) -> tuple[str, Figure] | None:
+def _shift(view: View) -> tuple[str, dict[str, Figure]] | None:
     if (subject := _shift_subject(view)) is None:
         return None
-    box, name = np.array(subject.box), literal(f"{subject.id}, {view.data.classes[subject.class_index]}")
-    return f"**{name}.** {shift_sentence(box, view.settings.iou)}", iou_against_shift(box, view.settings.iou)
+    iou, name = view.settings.iou, literal(f"{subject.id}, {view.data.classes[subject.class_index]}")
+    figures = {"shift": iou_against(shift_curves(subject), "Shift in pixels", iou)}
+    if turn := angle_curve(subject):
+        figures["angle"] = iou_against([turn], "Turn in degrees", iou)
+    return f"**{name}.** {shift_sentence(subject, iou)}", figures

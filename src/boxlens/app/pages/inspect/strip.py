@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,14 @@ from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.reasons import Reason
 from boxlens.render.drawing.marks import HIDDEN_AT_FIRST, STYLE_OF_CODE, STYLES, frame_of
+from boxlens.render.drawing.outlines import rings_of
 from boxlens.render.drawing.pictures import Pictures, as_jpeg
 
 _SIDE = 128
 _SHOWN = 13
 _MOST_BOXES = 500
+_SMALLEST_SHAPE = 5
+"""In pixels of a thumbnail. Anything smaller looks the same as its box."""
 _STRIPS_KEPT = 64
 _LAYER_OF_CODE = np.array(
     [-1 if style.key in {*HIDDEN_AT_FIRST, "found"} else list(STYLES).index(style.key) for style in STYLE_OF_CODE]
@@ -32,10 +36,31 @@ def _strip(evaluator: Evaluator, images: tuple[int, ...]) -> Evaluator:
     return Evaluator(evaluator.data.on_images(np.array(images)))
 
 
+class _Outlines:
+    """The shapes of a strip at the size of its thumbnails, each traced once for all thresholds."""
+
+    def __init__(self, strip: Evaluator) -> None:
+        self._data = strip.data
+        self.of = cache(self._of)
+
+    def _of(self, row: int, scale: float) -> list[bytes]:
+        """Each ring's number of points, and those. Rows count the predictions, and then the labels."""
+        pred = self._data.pred
+        boxes, row = (pred, row) if row < len(pred) else (self._data.gt, row - len(pred))
+        left, top, right, bottom = boxes.judged_bounds[row].tolist()
+        if max(right - left, bottom - top) * scale < _SMALLEST_SHAPE:
+            return []
+        rings = (ring[:: len(ring) // 256 + 1][:255] for ring in rings_of(boxes, row, tolerance=0.7 / scale))
+        return [bytes([len(ring)]) + (ring * scale).round().clip(0, 255).astype(np.uint8).tobytes() for ring in rings]
+
+
 def _drawn(
     evaluator: Evaluator, images: tuple[int, ...], settings: Settings, wanted: int | None
 ) -> list[dict[str, Any]]:
-    """`boxes` holds five bytes a box: its style's place in the list, and its corners."""
+    """`boxes` holds outlines, in bytes: each has its style's place in the list, its number of points, and those.
+
+    An outline of two points is an upright box.
+    """
     evaluation = Evaluation(evaluator.recent(_STRIPS_KEPT, _strip, images), settings)
     strip = evaluation.data
     # All misses look alike, so their causes are not asked for.
@@ -43,18 +68,31 @@ def _drawn(
     of_objects[evaluation.matches.hits.gt] = Reason.FOUND
     reason = np.concatenate([evaluation.pred.reason, of_objects])
     xyxy, on, class_index = (
-        np.concatenate([getattr(strip.pred, c), getattr(strip.gt, c)]) for c in ("xyxy", "image", "class_index")
+        np.concatenate([getattr(strip.pred, c), getattr(strip.gt, c)])
+        for c in ("judged_bounds", "image", "class_index")
     )
     layer = _LAYER_OF_CODE[reason]
     frames = np.array([frame_of(strip, slot) for slot in range(len(images))])
     scale = _SIDE / frames.max(axis=1, keepdims=True)
     rows = np.flatnonzero((layer >= 0) & (wanted is None or class_index == wanted))
     rows = rows[np.lexsort((layer[rows], on[rows]))]
-    boxes = np.column_stack([layer[rows], (xyxy[rows] * scale[on[rows]]).round().clip(0, 255)]).astype(np.uint8)
-    of_image = np.split(boxes, np.searchsorted(on[rows], range(1, len(images))))
+    corners = (xyxy[rows] * scale[on[rows]]).round().clip(0, 255)
+    boxes = np.column_stack([layer[rows], np.full(len(rows), 2), corners]).astype(np.uint8)
+    outlines = evaluation.evaluator.cached(_Outlines)
+
+    def lines(slot: int) -> bytes:
+        start, stop = np.searchsorted(on[rows], [slot, slot + 1]).tolist()
+        own = slice(max(start, stop - _MOST_BOXES), stop)
+        if strip.gt.iou_type == strip.pred.iou_type == "bbox":
+            return boxes[own].tobytes()
+        return b"".join(
+            b"".join(box[:1] + ring for ring in outlines.of(row, scale.item(slot))) or box
+            for row, box in zip(rows[own].tolist(), map(bytes, boxes[own]), strict=True)
+        )
+
     return [
-        {"name": name, "size": size, "boxes": b64encode(own[-_MOST_BOXES:].tobytes()).decode()}
-        for name, size, own in zip(strip.images.name, np.ceil(frames * scale).tolist(), of_image, strict=True)
+        {"name": name, "size": size, "boxes": b64encode(lines(slot)).decode()}
+        for slot, (name, size) in enumerate(zip(strip.images.name, np.ceil(frames * scale).tolist(), strict=True))
     ]
 
 

@@ -18,9 +18,9 @@ export class LessonStage extends EditingStage {
     this.setImage(picture.name, picture.frame, picture.photo, picture.remark);
     this.root.classList.toggle("grid", picture.margin > 0);
     this.root.style.setProperty("--cell", picture.frame.map((side) => `${100 / side}%`).join(" "));
-    const boxes = picture.boxes.map(({ id, xyxy, style, caption, grip }) => {
+    const boxes = picture.boxes.map(({ id, xyxy, style, caption, grip, rings, filled }) => {
       const edges = mine(id) && before.has(id) ? before.get(id).edges : xyxy;
-      return { id, grip, edges, state: { style: this.styles.find(({ key }) => key === style), caption } };
+      return { id, grip, edges, rings, filled, state: { style: this.styles.find(({ key }) => key === style), caption } };
     });
     const places = boxes.map((box, index) => (picture.margin ? this.setApart(box, boxes.slice(0, index)) : box.edges));
     const starts = boxes.map((box, index) => (glide && before.get(box.id)?.xyxy) || places[index]);

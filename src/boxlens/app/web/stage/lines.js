@@ -1,3 +1,7 @@
+import { fillRings, strokeRings } from "./rings.js";
+
+const MASK_OPACITY = 0.22;
+
 // Fills rectangles straight into pixels. A thousand dashed boxes are some 30,000 of them, which a canvas
 // without a graphics card cannot draw within a frame.
 export class PixelSheet {
@@ -23,13 +27,24 @@ export class PixelSheet {
   }
 }
 
-// Outlines `places`, given in pixels of the sheet, in a style's line with a dark halo.
+// Lightly fills masks, given as rings in pixels of the sheet.
+export function tint(sheet, masks, style, opacity) {
+  const fill = sheet.brush(style.colour, MASK_OPACITY * opacity);
+  for (const rings of masks) fillRings(fill, rings, sheet.image);
+}
+
+// Outlines `places` in a style's line with a dark halo. Each is xyxy on the screen, or rings in pixels of the sheet.
 export function outline(sheet, places, style, weight, opacity) {
   const width = Math.max(1, Math.round(style.width * weight * devicePixelRatio));
   const rim = Math.round(devicePixelRatio);
   const dash = style.dash.map((length) => length * Math.max(width, 2 * rim));
   const [halo, line] = [sheet.brush("#000000", 0.6 * opacity), sheet.brush(style.colour, opacity)];
   for (const place of places) {
+    if (place[0].length) {
+      strokeRings(halo, place, sheet.image, width + 2 * rim, []);
+      strokeRings(line, place, sheet.image, width, dash);
+      continue;
+    }
     const [x1, y1, x2, y2] = place.map((value) => Math.round(value * devicePixelRatio - width / 2));
     frame(halo, x1 - rim, y1 - rim, x2 - rim, y2 - rim, width + 2 * rim, []);
     frame(line, x1, y1, x2, y2, width, dash);

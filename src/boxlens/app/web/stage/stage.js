@@ -1,5 +1,6 @@
 import { element, setSource, setText } from "../dom.js";
-import { outline, PixelSheet } from "./lines.js";
+import { outline, PixelSheet, tint } from "./lines.js";
+import { depthIn, pathOf, placed, tips } from "./rings.js";
 
 const CAPTION_HEIGHT = 18;
 const MOST_CAPTIONS = 60;
@@ -12,6 +13,7 @@ const MOST_ZOOM = 200;
 const REACH = { mouse: 6, touch: 14 };
 
 // The photo and the boxes over it, with zoom, pan and picking. With `ownCaptions`, only boxes in focus are captioned.
+// A rotated box or a mask has `rings` inside its `xyxy`, and a mask is `filled`. Replace rings; never change them.
 export class Stage {
   constructor(root, styles, { onHover, onPick, onZoom = () => {}, ownCaptions = false }) {
     // `size` enlarges lines and captions, and `margin` is room round the frame, in the image's units.
@@ -93,6 +95,7 @@ export class Stage {
   place() {
     this.zoom = Math.min(Math.max(this.zoom, 0.25), MOST_ZOOM);
     this.scale = this.fitScale * this.zoom;
+    this.placedRings = new WeakMap();
     this.left = this.width / 2 - this.centre[0] * this.scale;
     this.top = this.height / 2 - this.centre[1] * this.scale;
     const [width, height] = this.frame.map((side) => side * this.fitScale);
@@ -172,12 +175,24 @@ export class Stage {
     return [x(Math.min(x1, x2)), y(Math.min(y1, y2)), x(Math.max(x1, x2)), y(Math.max(y1, y2))];
   }
 
+  // Any box's outline as rings, in the canvas's own pixels.
+  ringsOf(box) {
+    if (!box.rings) {
+      const [x1, y1, x2, y2] = this.onScreen(box.xyxy);
+      return placed([[x1, y1, x2, y1, x2, y2, x1, y2]], devicePixelRatio, 0, 0);
+    }
+    const view = [this.scale, this.left, this.top].map((value) => value * devicePixelRatio);
+    if (!this.placedRings.has(box.rings)) this.placedRings.set(box.rings, placed(box.rings, ...view));
+    return this.placedRings.get(box.rings);
+  }
+
   // The boxes under a point: the one whose caption is there, then those with an edge near, then the smallest.
   boxesAt(x, y) {
     const found = [];
     for (const box of this.boxes) {
       const [x1, y1, x2, y2] = this.onScreen(box.xyxy);
-      const depth = Math.min(x - x1, x2 - x, y - y1, y2 - y);
+      let depth = Math.min(x - x1, x2 - x, y - y1, y2 - y);
+      if (box.rings && depth >= -this.reach) depth = depthIn(this.ringsOf(box), x * devicePixelRatio, y * devicePixelRatio) / devicePixelRatio;
       const onCaption = this.captions.some((c) => c.box === box && x >= c.x1 && x <= c.x2 && y >= c.y1 && y <= c.y2);
       // A found label lies almost under its prediction, which has more to say.
       const shy = box.state.style.prefix === null ? 2 : 1;
@@ -205,10 +220,14 @@ export class Stage {
     const layers = new Map(this.styles.map((style) => [style.key, []]));
     const inSight = this.bare ? [] : this.boxes.filter((box) => this.sees(box));
     for (const box of inSight) layers.get(box.state.style.key).push(box);
-    const draw = (boxes, ...look) => outline(this.lines, boxes.map((box) => this.onScreen(box.xyxy)), ...look);
+    const draw = (boxes, ...look) => outline(this.lines, boxes.map((box) => (box.rings ? this.ringsOf(box) : this.onScreen(box.xyxy))), ...look);
+    const fill = (boxes, ...look) => tint(this.lines, boxes.filter((box) => box.filled).map((box) => this.ringsOf(box)), ...look);
     // Thin lines keep a dense picture readable.
     const weight = this.size * (inSight.length > 3 * DENSE_ABOVE ? 0.6 : 1);
     this.lines.clear();
+    // A found label lies under its prediction, and a second fill would only muddy the first.
+    for (const style of this.styles) if (style.prefix !== null && !focus.length) fill(layers.get(style.key), style, 1);
+    for (const box of focus.slice(0, 2).toReversed()) fill([box], box.state.style, 1);
     for (const style of this.styles) draw(layers.get(style.key), style, weight, focus.length ? 0.4 : 1);
     for (const box of focus.toReversed()) draw([box], box.state.style, this.size + 1 / box.state.style.width, 1);
     pen.putImageData(this.lines.image, 0, 0);
@@ -245,12 +264,13 @@ export class Stage {
   }
 
   shade(box, partner) {
-    const [a, b] = [this.onScreen(box.xyxy), this.onScreen(partner.xyxy)];
-    const [x, y] = [Math.max(a[0], b[0]), Math.max(a[1], b[1])];
-    this.pen.fillStyle = `${box.state.style.colour}50`;
-    this.pen.globalCompositeOperation = "destination-over";
-    this.pen.fillRect(x, y, Math.max(0, Math.min(a[2], b[2]) - x), Math.max(0, Math.min(a[3], b[3]) - y));
-    this.pen.globalCompositeOperation = "source-over";
+    const { pen } = this;
+    pen.save();
+    pen.resetTransform();
+    pen.clip(pathOf(this.ringsOf(partner)), "evenodd");
+    Object.assign(pen, { fillStyle: `${box.state.style.colour}${box.filled ? 70 : 50}`, globalCompositeOperation: "destination-over" });
+    pen.fill(pathOf(this.ringsOf(box)), "evenodd");
+    pen.restore();
   }
 
   // A caption gives way to those already there; one that is `wanted` tries more places. Returns the area that it took.
@@ -260,14 +280,17 @@ export class Stage {
     const [x1, y1, , y2] = this.onScreen(box.xyxy);
     if (!this.widths.has(caption)) this.widths.set(caption, this.pen.measureText(caption).width + 8);
     const width = this.widths.get(caption);
-    const left = Math.max(0, Math.min(x1 - 1, this.width - width));
+    // The corner of the box round a slanted shape may be nearer to its neighbour than to itself.
+    const lefts = box.rings ? tips(this.ringsOf(box)).map((x) => x / devicePixelRatio - width / 2) : [x1 - 1, x1 - 1];
+    const leftAt = (top) => Math.max(0, Math.min(lefts[Number(top > (y1 + y2) / 2)], this.width - width));
     const tops = [y1 - height, ...(wanted ? [y2, y1 - 2 * height] : []), Math.max(y1, 0), y2, ...(wanted ? [y2 + height, y2 - height] : [])];
-    const isFree = (top) =>
+    const isFree = (top, left) =>
       top >= 0 &&
       top + height <= this.height &&
       !this.captions.some((c) => left < c.x2 && c.x1 < left + width && top < c.y2 && c.y1 < top + height);
-    const top = tops.find(isFree);
+    const top = tops.find((each) => isFree(each, leftAt(each)));
     if (top === undefined) return;
+    const left = leftAt(top);
     this.captions.push({ box, x1: left, y1: top, x2: left + width, y2: top + height });
     this.pen.fillStyle = box.state.style.colour;
     this.pen.fillRect(left, top, width, height);

@@ -68,4 +68,4 @@ def _card(selection: Selection, is_object: bool, row: int) -> Card:
         st.switch_page(page_file("inspect"))
 
     crop = pictures.crop(image, image_marks(whole, image), mark.id, CROP_SIZE)
-    return Card(crop, f"{whole.data.images.name[image]} · {mark.caption}", text, mark.style.colour, inspect)
+    return Card(crop, f"{whole.data.images.name[image]} · {mark.title}", text, mark.style.colour, inspect)
