@@ -81,10 +81,10 @@ def test_a_mix_up_names_both_classes_on_both_boxes(written):
 
 
 def test_where_captions_collide_the_errors_keep_theirs_and_then_the_confident(written):
-    scores = [0.99, 0.4, 0.7, 0.5, 0.6]
+    scores = [0.99, 0.4, 0.7, 0.5, 0.6, 0.35]
     data = scene([([100, 100, 300, 300], "cat")], [([100 + i, 100, 300, 300], s, "cat") for i, s in enumerate(scores)])
     Painter(None, (400, 400), (0, 0, 400, 400), 400).caption(marks_of(data))
-    assert written == ["Duplicate P3 cat 0.70", "Duplicate P5 cat 0.60", "Duplicate P4 cat 0.50"]
+    assert written == [f"Duplicate P{number} cat 0.{score}0" for number, score in ((3, 7), (5, 6), (4, 5), (2, 4))]
 
 
 def test_a_crowded_picture_keeps_whole_captions_and_those_that_a_text_names(written):

@@ -116,7 +116,7 @@ class Painter:
             points = np.concatenate(self._rings(mark))
             upper, lower = points[[points[:, 1].argmin(), points[:, 1].argmax()], 0] - width / 2
         further = (*range(int(y1 + height), int(y2), 4), y1 - 2 * height, y2 + height) if insist else ()
-        for top in (y1 - height, y2, max(y1, 0), *further) if insist else (y1 - height, max(y1, 0), y2):
+        for top in (y1 - height, y2, max(y1, 0), *further) if insist else (y1 - height, max(y1, 0), y2, y2 - height):
             left = max(0, min(upper if top <= (y1 + y2) / 2 else lower, self.picture.width - width))
             if self._write_caption((left, top, left + width, top + height), mark.caption, mark.style.colour, _INK):
                 return

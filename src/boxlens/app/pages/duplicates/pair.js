@@ -101,14 +101,15 @@ class Pair {
     sentence.style.setProperty("--colour", this.after[index]?.state.style.colour ?? "transparent");
   }
 
-  // From a corner of each suppressed box to the same corner of its suppressor.
+  // From a corner of each suppressed box to the same corner of its suppressor. Other shapes use their middles.
   drawPointers(pen) {
     if (!this.ghosts?.length || this.ghosts.length > MOST_POINTERS) return;
     const [{ stage }, size] = [this.panes[1], this.ghosts.length > MOST_GHOSTS ? 1 : 2.5];
     pen.beginPath();
     for (const ghost of this.ghosts) {
       const [from, to] = [ghost, this.after[this.data.pointsTo[ghost.index]]].map((box) => stage.onScreen(box.xyxy));
-      const corners = [[0, 1], [2, 1], [0, 3], [2, 3]].map(([x, y]) => [from[x], from[y], to[x], to[y]]);
+      const middle = ([x1, y1, x2, y2]) => [(x1 + x2) / 2, (y1 + y2) / 2];
+      const corners = ghost.rings ? [[...middle(from), ...middle(to)]] : [[0, 1], [2, 1], [0, 3], [2, 3]].map(([x, y]) => [from[x], from[y], to[x], to[y]]);
       const length = ([x1, y1, x2, y2]) => Math.hypot(x2 - x1, y2 - y1);
       const [x1, y1, x2, y2] = corners.reduce((best, corner) => (length(corner) > length(best) ? corner : best));
       // A shorter arrow would be all head. Zooming in brings it back.

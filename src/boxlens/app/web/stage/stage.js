@@ -283,7 +283,7 @@ export class Stage {
     // The corner of the box round a slanted shape may be nearer to its neighbour than to itself.
     const lefts = box.rings ? tips(this.ringsOf(box)).map((x) => x / devicePixelRatio - width / 2) : [x1 - 1, x1 - 1];
     const leftAt = (top) => Math.max(0, Math.min(lefts[Number(top > (y1 + y2) / 2)], this.width - width));
-    const tops = [y1 - height, ...(wanted ? [y2, y1 - 2 * height] : []), Math.max(y1, 0), y2, ...(wanted ? [y2 + height, y2 - height] : [])];
+    const tops = [y1 - height, ...(wanted ? [y2, y1 - 2 * height] : []), Math.max(y1, 0), y2, ...(wanted ? [y2 + height] : []), y2 - height];
     const isFree = (top, left) =>
       top >= 0 &&
       top + height <= this.height &&
