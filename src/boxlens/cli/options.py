@@ -20,11 +20,11 @@ from boxlens.engine.classes import checked_settings
 from boxlens.engine.evaluation import Evaluation
 from boxlens.io.fixes import FIXES
 from boxlens.io.loading import Run, open_run, photos_for, source_from
-from boxlens.io.readers.registry import READERS
+from boxlens.io.readers.registry import sorted_readers
 from boxlens.io.source import NO_LABELS, NO_PREDICTIONS, AnnotationSource
 
 _SETTINGS = "given_settings"
-_FORMATS = f"{', '.join(reader.name for reader in READERS)}. Default: from the content."
+_FORMATS = f"{', '.join(reader.name for reader in sorted_readers())}. Default: from the content."
 _Box = Annotated[str | None, Option(metavar="|".join(CONVENTIONS), help="How a box's four numbers are meant.")]
 _Names = Annotated[Path | None, Option(metavar="FILE", help="Class names: data.yaml, id2label.json, or one a line.")]
 _Columns = Annotated[str | None, Option(metavar="LIST", help="A header for a table, as image,label,x1,y1,x2,y2.")]

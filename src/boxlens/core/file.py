@@ -97,10 +97,10 @@ class File:
             raise self._not_text(content, error.start) from None
 
     def utf8(self) -> bytes:
-        """`text` in UTF-8. A large file takes up to five times less memory this way."""
+        """`text` in UTF-8, which takes up to five times less memory. A byte-order mark stays, to spare a copy."""
         content = self.read()
         encoding = json.detect_encoding(content)
-        if encoding != "utf-8":
+        if not encoding.startswith("utf-8"):
             del content
             return self.text().encode()
         start = len(content) if content.isascii() else 0

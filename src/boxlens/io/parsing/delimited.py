@@ -106,7 +106,7 @@ def _split(text: str, delimiter: str, width: int) -> tuple[list[Any], list[Any]]
     # Imported here, since it would slow the start of every command.
     import pyarrow.csv
 
-    content, names, uneven = f"{text}\n".encode(), [*map(str, range(width))], list[Any]()
+    content, names, uneven = text.encode() or b"\n", [*map(str, range(width))], list[Any]()
 
     def set_aside(row: Any) -> str:
         uneven.append(row)

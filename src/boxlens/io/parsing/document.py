@@ -1,5 +1,6 @@
 """One annotation file, parsed as JSON, XML or lines of words, with errors that name the place."""
 
+import codecs
 import io
 import json
 import re
@@ -25,6 +26,7 @@ _ESCAPE_OR_LONE_SURROGATE = re.compile(
 _FENCED_JSON = re.compile(rb"^```(?:jsonl?|ndjson)?\s*?([\[{].*?)(?:```|\Z)", re.IGNORECASE | re.MULTILINE | re.DOTALL)
 _FENCED_ROWS = re.compile(rb"^```\w*[ \r]*\n(.*?)(?:^```|\Z)", re.MULTILINE | re.DOTALL)
 _FOUR_NUMBERS = re.compile(rb'\d(?:[ \t,;|"]+[-.]?\d[\d.]*){3}')
+_BLANK = codecs.BOM_UTF8 + b" \t"
 _HEAD_BYTES = 65_536
 RECORD_SUFFIXES = (".jsonl", ".ndjson", ".parquet")
 """Files that are a list of records."""
@@ -45,9 +47,12 @@ class Document:
         """JSON is recognised and parsed from this, so that a large file is in memory only once."""
         content = self.file.utf8()
         # A language model's reply is often saved with its Markdown fence. Lines keep their numbers.
-        if content.find(b"```", 0, _HEAD_BYTES) >= 0 and (blocks := list(_FENCED_JSON.finditer(content))):
+        if content.find(b"```", 0, _HEAD_BYTES) < 0:
+            return content
+        content = content.removeprefix(codecs.BOM_UTF8)
+        if blocks := list(_FENCED_JSON.finditer(content)):
             return b"\n" * content.count(b"\n", 0, blocks[0].start(1)) + b"".join(block[1] for block in blocks)
-        if content.find(b"```", 0, _HEAD_BYTES) >= 0 and (block := _FENCED_ROWS.search(content)):
+        if block := _FENCED_ROWS.search(content):
             before, after = content[: block.start(1)], content[block.end() :]
             # A fence may also be part of a cell, and rows outside it must not be lost.
             if before.count(b'"') % 2 == 0 and not any(map(_FOUR_NUMBERS.search, (before, after))):
@@ -56,7 +61,7 @@ class Document:
 
     @cached_property
     def text(self) -> str:
-        text = self.utf8.decode()
+        text = self.utf8.decode("utf-8-sig")
         del self.utf8
         return text
 
@@ -67,7 +72,7 @@ class Document:
 
     def starts_with(self, pattern: bytes) -> bool:
         """Whether the regular expression matches at the start, after any white space."""
-        return re.match(rb"\s*(?:" + pattern + b")", self.utf8) is not None
+        return re.match(rb"\s*(?:" + pattern + b")", _unmarked(self.utf8)) is not None
 
     @cached_property
     def rows(self) -> list[tuple[int, list[str]]]:
@@ -82,7 +87,7 @@ class Document:
     def json(self, shape: type[T]) -> T:
         """The content, decoded as the type `shape`. Quoted numbers count as numbers."""
         try:
-            return msgspec.json.decode(self._quoted or self.utf8, type=shape, strict=False)
+            return msgspec.json.decode(_unmarked(self._quoted or self.utf8), type=shape, strict=False)
         except msgspec.ValidationError as error:
             problem, _, path = str(error).replace("`", "").partition(" - at $")
             raise InputError(f"{self.shown}{_record(path)}: {problem}.") from None
@@ -90,7 +95,8 @@ class Document:
             if not self._quoted and self._mend():
                 return self.json(shape)
             offset = re.search(r" \(byte (\d+)\)", str(error))
-            line = (self._quoted or self.utf8).count(b"\n", 0, int(offset[1]) if offset else None) + 1
+            before = _unmarked(self._quoted or self.utf8)[: int(offset[1]) if offset else None]
+            line = bytes(before).count(b"\n") + 1
             problem = re.sub(r"^JSON is malformed: | \(byte \d+\)", "", str(error))
             raise InputError(f"{self.shown}, line {line}: expected valid JSON ({problem.lower()}).") from None
         except RecursionError:
@@ -144,7 +150,7 @@ class Document:
         if self.is_json_list or not (self.file.suffix in RECORD_SUFFIXES or self.is_json_lines):
             return self.json(object)
         self._mend()
-        records = [_decoded(line) for line in (self._quoted or self.utf8).splitlines() if line.strip()]
+        records = [_decoded(line) for line in (self._quoted or self.utf8).splitlines() if line.strip(_BLANK)]
         # If no line is a record, the whole may be one, or else the error says what is wrong.
         return records if any(isinstance(each, dict) for each in records) or not records else [self.json(object)]
 
@@ -189,9 +195,14 @@ class Document:
         return root
 
 
+def _unmarked(content: bytes) -> memoryview:
+    """Without its byte-order mark. Masks stay views of the content, so a copy would hold an upload twice."""
+    return memoryview(content)[len(codecs.BOM_UTF8) * content.startswith(codecs.BOM_UTF8) :]
+
+
 def _decoded(line: bytes) -> Any:
     try:
-        return msgspec.json.decode(line.rstrip(b", \t"))
+        return msgspec.json.decode(_unmarked(line.rstrip(b", \t")))
     except (msgspec.DecodeError, RecursionError):
         return None
 
