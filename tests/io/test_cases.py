@@ -28,7 +28,7 @@ def dropped(folder, case):
 
 
 def test_no_case_is_lost():
-    assert len(CASES) == 112
+    assert len(CASES) == 113
 
 
 @pytest.mark.parametrize("opened", [by_path, dropped])

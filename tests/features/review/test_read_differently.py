@@ -58,3 +58,22 @@ def test_moved_coco_boxes_read_back_as_they_were_drawn(tmp_path):
     written = export(corrected_labels(log), "coco").files
     assert label_rows(alone(write(tmp_path / "out", written)).labels) == corrected_rows(log)
     assert json.loads(written["gt.json"])["annotations"][2:] == files["gt.json"]["annotations"][2:]
+
+
+@pytest.mark.parametrize(
+    ("name", "statuses", "kept"),
+    [
+        # The second has no area, and the third crosses itself.
+        ("rotated", ["applied", "left out", "applied"], []),
+        ("polygons", ["applied", "applied"], []),
+        # The brush mask before the box was not read then.
+        ("brush", ["applied"], [("a", "cat", 10, 20, 14, 23)]),
+        # A mask, an ellipse, and a rotated box with no area.
+        ("cvat", ["applied", "applied", "left out"], []),
+    ],
+)
+def test_old_deletions_of_every_shape_are_shown(tmp_path, name, statuses, kept):
+    folder = FIXTURE.with_name("schema-1-masks")
+    shutil.copyfile(folder / "reviews.sqlite", tmp_path / "reviews.sqlite")
+    log = log_of(tmp_path, alone(folder / name))
+    assert ([change.status for change in changes(log)], corrected_rows(log)) == (statuses, kept)

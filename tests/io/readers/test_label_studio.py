@@ -97,3 +97,28 @@ def test_predictions_that_are_only_ids(read):
     assert len(read(files).gt) == 1
     with refused("export.json", "its predictions are only ids"):
         read(files, "pred")
+
+
+VIDEO = {"result": [{"type": "videorectangle", "value": {"sequence": [{"frame": 1, "x": 1}], "labels": ["cat"]}}]}
+
+
+@pytest.mark.parametrize(
+    ("data", "annotation", "words"),
+    [
+        ({"n": 3}, CAT, "expected one image under data, found 0"),
+        ({"left": "b.jpg", "right": "c.jpg"}, CAT, "expected one image under data, found 2"),
+        ({"video": "b.mp4"}, VIDEO, "holds the tracks of a video"),
+    ],
+)
+def test_a_task_without_one_image_is_left_out_and_located(read, data, annotation, words):
+    odd = export(data, annotations=[annotation])
+    loaded = read({"export.json": odd["export.json"] + export()["export.json"]})
+    assert (rows(loaded), len(loaded.images)) == ([("a.jpg", "cat", *BOX)], 1)
+    assert only_warning(loaded, "left out 1 task", f"task 1: {words}").unreadable
+    with refused(words):
+        read(odd)
+
+
+def test_of_two_images_the_one_that_is_drawn_on_is_the_tasks(read):
+    drawn = {"result": [rectangle("cat", *BOX) | {"to_name": "after"}]}
+    assert rows(read(export({"before": "a.jpg", "after": "b.jpg"}, annotations=[drawn]))) == [("b.jpg", "cat", *BOX)]

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import boxlens
-from boxlens.core.masks import segmentation
+from boxlens.io.loading import open_run, source_from
+from boxlens.io.source import NO_PREDICTIONS
 from tests.io.examples import voc_file, voc_object
 from tests.io.readers.test_coco import data_set, record
 from tests.io.support import counts, only_warning, refused, rows
@@ -124,11 +125,15 @@ def test_tracks_are_kept(read, files):
     assert read(files).gt.track.tolist() == [7]
 
 
-def test_outlines_are_kept(read):
-    points = [10, 20, 40, 20, 40, 60]
-    assert read(cvat('<polygon label="cat" points="10,20;40,20;40,60"/>')).gt.mask[0] == [points]
-    first, second = read(data_set(record(segmentation=[]), record(category=2, segmentation=[points]))).gt.mask
-    assert (first, segmentation(second)) == (None, [points])
+def test_keypoints_are_said_to_be_unused(folder_of):
+    poses = {"a.txt": "0 0.5 0.5 0.2 0.2 0.5 0.5 2", "data.yaml": "names: [cat]\nkpt_shape: [1, 3]"}
+    for files, has_any in (
+        (data_set(record(keypoints=[])), False),
+        (data_set(record(keypoints=[9, 9, 2])), True),
+        (poses, True),
+    ):
+        run = open_run(source_from("gt", folder_of(files)), NO_PREDICTIONS, [])
+        assert run.descriptions["gt"].endswith("; its keypoints are not judged") == has_any
 
 
 def test_a_coco_key_may_first_appear_late(read):
@@ -172,6 +177,12 @@ def test_cocos_keypoints_file_does_not_double_the_people(read):
         (data_set(record(), record(bbox=[1, 2, 3, "wide"])), "record 2 (bbox[3]: Expected float"),
         (data_set(record(), record(category=None)), "record 2 (category_id: Expected"),
         (cvat(cvat_box(), cvat_box(corners='xtl="1" ytl="2" xbr="3"')), "shape 2: expected the attribute ybr"),
+        (
+            data_set(record(), {"category_id": 1, "bbox": [1, 2, 3, 4]}),
+            "record 2 (Object missing required field image_id",
+        ),
+        (data_set(record(), record(image=None)), "record 2 (image_id: Expected"),
+        (data_set(record(), None), "record 2 (Expected object"),
         (cvat(cvat_box(), cvat_box(label="")), "a.xml, image a.jpg, shape 2: expected a class"),
         (labelme({}, {"points": [[1, 2]]}), "a.json, shape 2: expected two or more points"),
         (labelme({}, {"points": [[1, 2]], "shape_type": "circle"}), "a.json, shape 2: expected a circle"),

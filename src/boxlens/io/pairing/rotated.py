@@ -10,7 +10,6 @@ from boxlens.core.images import Images
 from boxlens.core.notices import Notice
 from boxlens.core.wording import number_of
 from boxlens.io.pairing.quadrilaterals import repaired
-from boxlens.io.parsing.shapes import around_corners
 from boxlens.io.raw_annotations import RawAnnotations
 from boxlens.io.source import AnnotationSource
 
@@ -24,8 +23,6 @@ def with_sound_corners(
     if not is_rotated.any():
         return replace(boxes, corners=None)
     corners, crossed, dented, flat = repaired(np.where(is_rotated[:, None, None], boxes.corners, np.nan))
-    # Version 0.1.0 kept these, and a review may hold a decision on one.
-    flat &= not source.as_released
     for flags, fault, outcome in (
         (crossed, "whose sides cross", "The corners were put in order."),
         (dented, "with one corner between the other three", "The triangle of those three is used."),
@@ -39,7 +36,7 @@ def with_sound_corners(
         limits = np.nan_to_num(images.size, nan=np.inf)[boxes.image, None]
         corners = repaired(np.clip(corners, 0, limits)).corners
     # No notation and no fix may part the upright box from its corners.
-    xyxy = np.where(is_rotated[:, None], around_corners(corners), boxes.xyxy)
+    xyxy = np.where(is_rotated[:, None], geometry.bounds_of(corners), boxes.xyxy)
     area = np.where(is_rotated, geometry.area(xyxy), boxes.area)
     size_area = np.where(raw.size_area >= 0, boxes.size_area, area)
     boxes = replace(boxes, corners=corners, xyxy=xyxy, area=area, size_area=size_area)

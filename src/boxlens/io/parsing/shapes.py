@@ -4,9 +4,6 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from boxlens.core.arrays import Floats
 from boxlens.core.errors import InputError
 from boxlens.io.parsing.bitmaps import Painted, Patch
 
@@ -34,12 +31,6 @@ def around_points(coordinates: Sequence[float], place: str) -> Box:
         return math.nan, math.nan, math.nan, math.nan
     xs, ys = coordinates[::2], coordinates[1::2]
     return min(xs), min(ys), max(xs), max(ys)
-
-
-def around_corners(corners: Floats) -> Floats:
-    """The `(N, 4)` bounding boxes of N quadrilaterals."""
-    a, b, c, d = corners.reshape(-1, 4, 2).transpose(1, 0, 2)
-    return np.hstack([np.minimum(np.minimum(a, b), np.minimum(c, d)), np.maximum(np.maximum(a, b), np.maximum(c, d))])
 
 
 def _cos_sin(degrees: float) -> tuple[float, float]:

@@ -12,14 +12,14 @@ from msgspec import Raw, Struct
 
 from boxlens.core.arrays import Flags, Floats
 from boxlens.core.errors import InputError
-from boxlens.core.geometry import from_xyxy, to_xyxy
+from boxlens.core.geometry import bounds_of, from_xyxy, to_xyxy
 from boxlens.core.notices import Notice
 from boxlens.core.table import object_column
 from boxlens.core.wording import listed, number_of, quoted
 from boxlens.io.limits import MAX_IMAGES, check_box_count, check_count
 from boxlens.io.parsing.attributes import CROWD_NAMES, as_number, as_track, image_fields, rotation_in
 from boxlens.io.parsing.document import Document, UnrecognisedError
-from boxlens.io.parsing.shapes import around_corners, rectangle
+from boxlens.io.parsing.shapes import rectangle
 from boxlens.io.raw_annotations import (
     ImageRef,
     RawAnnotations,
@@ -218,7 +218,7 @@ def _with_corners(raw: RawAnnotations, by_row: Mapping[int, Any]) -> RawAnnotati
         return raw
     corners, numbers = np.full((len(raw), 4, 2), np.nan), raw.numbers.copy()
     corners[rows] = points = np.array([*by_row.values()], float).reshape(-1, 4, 2)
-    numbers[rows] = from_xyxy(around_corners(points), "ltwh")
+    numbers[rows] = from_xyxy(bounds_of(points), "ltwh")
     # Without an `area`, a record's size would be that of the upright box.
     is_stated = raw.sizes_stated and bool(np.isfinite(raw.size_area[rows]).all())
     return replace(raw, numbers=numbers, corners=corners, sizes_stated=is_stated)

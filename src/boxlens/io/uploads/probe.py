@@ -87,7 +87,9 @@ def _probe(file: File) -> FileProbe | None:
     scored = raw.from_model or bool((np.isfinite(raw.score) & ~np.isin(raw.score, (0, 1))).any())
     if raw.anonymous and not scored and (raw.has_scores or not len(raw)):
         return None
-    return FileProbe(format_of(raw), scored, raw.anonymous, is_blank=not len(raw) and (raw.anonymous or not raw.images))
+    # The empty file of a class belongs with those of the other classes.
+    is_blank = not len(raw) and (raw.anonymous or not raw.images) and not format_of(raw).file_per_class
+    return FileProbe(format_of(raw), scored, raw.anonymous, is_blank=is_blank)
 
 
 def _read_with_first_choice(source: AnnotationSource) -> RawAnnotations:

@@ -1,0 +1,1 @@
+<annotations><image name="a.jpg" width="200" height="100"><mask label="cat" rle="0, 9, 3" left="10" top="20" width="4" height="3" group_id="1"/><ellipse label="dog" cx="50" cy="40" rx="20" ry="5" rotation="30"/><box label="owl" xtl="10" ytl="20" xbr="10" ybr="60" rotation="45"/></image></annotations>
