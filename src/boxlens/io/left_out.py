@@ -38,4 +38,4 @@ def summed(notices: Iterable[Notice], shown: str) -> tuple[Notice, ...]:
         left_out(shown, cause, sum((each.kinds for each in group), Counter()), group[0].first)
         for cause, group in by_cause.items()
     )
-    return *totals, *others
+    return *totals, *dict.fromkeys(others)

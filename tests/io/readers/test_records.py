@@ -92,7 +92,10 @@ def test_odd_records_are_counted_and_located(read):
     odd = [CAT, CAT | {"label": None}, CAT | {"box": {}}, "text"]
     data = read({"p.json": {"a.jpg": odd, "b.jpg": "timed out"}})
     assert len(data.gt) == 1
-    only_warning(data, "left out 4 records (no class: 1, no box: 2, not a record: 1), the first at a.jpg, object 2")
+    only_warning(
+        data, "left out 4 shapes that cannot be read (no box: 2, no class: 1, not a record: 1)", "a.jpg, object 2"
+    )
+    assert data.notices[0].unreadable
 
 
 def test_lists_of_different_lengths_are_not_paired_by_guess(read):
@@ -118,7 +121,8 @@ def test_bdd100k_keeps_attributes_tracks_and_frames(read):
     assert data.gt.fields["occluded"].tolist() == [True, None]
     assert [(image.sequence, image.frame) for image in data.images] == [(None, None), ("v", 1)]
     assert data.images[1].fields == {"weather": "rainy"}
-    only_warning(data, "no box: 1", "record 1, object 2")
+    only_warning(data, "without a box (area or line: 1)", "record 1, object 2")
+    assert not data.notices[0].unreadable
 
 
 def test_detectron2s_box_modes(read):
@@ -178,7 +182,7 @@ def test_json_lines_as_people_save_them(read):
     record = {"file_name": "a.jpg", "objects": {"bbox": [[1, 1, 8, 8]], "category": ["cat"]}}
     for text in (json.dumps([record]), json.dumps(record, indent=2), f"\ufeff\r\n{json.dumps(record)},\r\n"):
         assert rows(read({"a.jsonl": text})) == [("a.jpg", "cat", 1, 1, 9, 9)]
-    only_warning(read({"a.jsonl": lines(record) + '{"file_na'}), "left out 1 record", "the first at record 2")
+    only_warning(read({"a.jsonl": lines(record) + '{"file_na'}), "left out 1 shape", "a.jsonl, record 2")
 
 
 class Instances:

@@ -88,3 +88,15 @@ def test_the_devkit_takes_the_class_from_the_files_name(read):
 def test_a_damaged_row_is_named(read):
     with refused("a.txt, line 3: expected class truncated occluded"):
         read({"a.txt": f"Car {KITTI}\nCar {KITTI}\nCar 0 0"})
+
+
+def test_kitti_tracking_has_a_file_a_sequence(read):
+    car = "Car 0 0 -1.8 10 20 40 60 2 1.8 4.4 -4.5 1.8 13.7 -2.1"
+    data = read({"0001.txt": f"0 5 {car}\n2 5 {car}\n2 -1 DontCare -1 -1 -10 1 1 9 9 -1000 -1000 -1000 -10 -1 -1 -1"})
+    assert [(image.sequence, image.frame) for image in data.images] == [("0001", frame) for frame in range(3)]
+    assert (data.gt.track.tolist(), data.gt.crowd.tolist(), data.classes) == ([5, 5, -1], [0, 0, 1], ("Car",))
+
+
+@pytest.mark.parametrize("name", ["comp4_det_minival_traffic_light", "comp4_0f3a-77_det_test_traffic_light"])
+def test_the_devkit_names_its_results_after_any_image_set(read, name):
+    assert read({f"{name}.txt": "a 0.9 10 20 40 60"}, "pred").classes == ("traffic_light",)

@@ -71,6 +71,7 @@ _KITTI = (
     "height_3d width_3d length_3d x_3d y_3d z_3d rotation_y"
 )
 KITTI = (Layout(_KITTI), Layout(f"{_KITTI} score"))
+KITTI_TRACKING = tuple(Layout(f"frame:whole track:whole {layout.columns}") for layout in KITTI)
 VISDRONE = (Layout("left top width height score:share class:few truncation:level occlusion:level"),)
 _MOT = "frame:whole track:whole left top width height score"
 MOT = (

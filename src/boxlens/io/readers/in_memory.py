@@ -9,16 +9,18 @@ from numpy.typing import NDArray
 
 from boxlens.core.class_settings import NO_CLASS
 from boxlens.core.errors import InputError
+from boxlens.core.table import object_column
 from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name, joined, new_annotations
 from boxlens.io.readers.reader import Format
 from boxlens.io.readers.records.extraction import Extraction
 from boxlens.io.readers.records.layouts import layout_of
+from boxlens.io.readers.records.outlines import OUTLINE_KEYS, PIXEL_KEYS, POLYGON_KEYS, bitmaps
 from boxlens.io.source import AnnotationSource
 
 FORMAT = Format(name="arrays", title="", fixed_notation=False, fixed_unit=False)
 _MISNAMED_CLASS_KEYS = ("label", "class", "classes", "cls", "class_id", "class_ids", "category_id", "categories")
 _LIST_KEYS = ("bboxes", "detection_boxes", "pred_boxes", "box_2d", "bbox_2d")
-_MASK_KEYS = ("mask", "masks", "pred_masks", "detection_masks", "raw_detection_boxes", "raw_detection_scores")
+_UNUSED_KEYS = ("raw_detection_boxes", "raw_detection_scores", "detection_multiclass_scores")
 _DEEPEST = 8
 
 
@@ -61,12 +63,20 @@ def _plain(value: Any, depth: int = 0) -> Any:
     elif hasattr(value, "get_fields"):
         value = value.get_fields()
     if isinstance(value, Mapping):
-        # A mask is as large as a photo, and is not used.
-        return {clean_name(key): _plain(each, depth + 1) for key, each in value.items() if key not in _MASK_KEYS}
+        used = ((key, each) for key, each in value.items() if key not in _UNUSED_KEYS)
+        return {clean_name(key): _masks(key, each) or _plain(each, depth + 1) for key, each in used}
     if isinstance(value, list | tuple):
         return [_plain(each, depth + 1) for each in value]
     value = getattr(value, "tensor", value)
     return _array(value).tolist() if hasattr(value, "shape") else value
+
+
+def _masks(key: object, value: Any) -> Any:
+    """A mask is as large as a photo, so it never becomes a list of numbers. None for any other value."""
+    if key not in OUTLINE_KEYS or len(shape := getattr(value, "shape", ())) < 2 or key in POLYGON_KEYS:
+        return None
+    # TensorFlow's masks cover only their boxes.
+    return bitmaps(value, _array) if key in PIXEL_KEYS and len(shape) > 2 else "unread"
 
 
 def _array(value: Any) -> NDArray[Any]:
@@ -96,11 +106,14 @@ def _columns(entry: Any, source: AnnotationSource) -> dict[str, Any]:
             raise ValueError(f'expected the classes under "labels", found "{misnamed[0]}"')
         return dict(entry)
     if hasattr(entry, "xyxy"):
-        class_names = (getattr(entry, "data", None) or {}).get("class_name") if hasattr(entry, "class_id") else None
+        data = (getattr(entry, "data", None) or {}) if hasattr(entry, "class_id") else {}
+        class_names = data.get("class_name")
         # The second of each pair is what Ultralytics' Boxes call it.
         classes = getattr(entry, "class_id", getattr(entry, "cls", None)) if class_names is None else class_names
         scores = getattr(entry, "confidence", getattr(entry, "conf", None))
-        return {"boxes": entry.xyxy, "labels": classes, "scores": scores}
+        corners = data.get("xyxyxyxy", getattr(entry, "xyxyxyxy", None))
+        shapes = {"masks": getattr(entry, "mask", None), "xyxyxyxy": corners}
+        return {"boxes": entry.xyxy, "labels": classes, "scores": scores, **shapes}
     table = _array(entry)
     if table.ndim != 2 or table.shape[1] not in (5, 6):
         return {"boxes": table}
@@ -142,8 +155,18 @@ def _read_entry(entry: Any, image_name: str, source: AnnotationSource) -> RawAnn
             size_area=column("area", float) if source.role == "gt" else None,
         )
         ignore = column("ignore", bool) if source.role == "gt" else None
+        corners = given.get("xyxyxyxy") if box_count else None
+        corners = None if corners is None else _array(corners).astype(float).reshape(box_count, 4, 2)
+        masks = _masks("masks", given.get("masks"))
     except InputError:
         raise
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{place}: {error}.") from None
-    return replace(raw, ignore=ignore, class_kind="either")
+    return replace(
+        raw,
+        ignore=ignore,
+        class_kind="either",
+        corners=corners,
+        mask=object_column(masks) if isinstance(masks, list) and len(masks) == box_count else None,
+        has_keypoints=given.get("keypoints") is not None,
+    )

@@ -27,7 +27,9 @@ from boxlens.io.source import AnnotationSource
 
 _NOT_FIELDS = "image frame track split class score left top right bottom width height x2 y2 x4 y4 -"
 _FILES_SAMPLED = 20
-_RESULT_FILE = re.compile(r"(?:.*_)?det_(?:test|val|trainval|train)[0-9]*_(.+)|task2_(.+)", re.IGNORECASE)
+_RESULT_FILE = re.compile(
+    r"(?:(?:.*_)?det_(?:test|val|trainval|train)[0-9]*|comp\d_(?:.*_)?det_[^_]+|task2)_(.+)", re.IGNORECASE
+)
 _VISDRONE_CLASSES = "pedestrian people bicycle car van truck tricycle awning-tricycle bus motor others"
 
 
@@ -126,7 +128,7 @@ def _ids_or_first(rows: _Rows) -> list[str]:
 
 def _class_of_file(rows: _Rows) -> list[str]:
     stems = [file.stem_path.rpartition("/")[2] for file in rows.files]
-    names = [(match[1] or match[2]) if (match := _RESULT_FILE.fullmatch(stem)) else stem for stem in stems]
+    names = [match[1] if (match := _RESULT_FILE.fullmatch(stem)) else stem for stem in stems]
     return [names[position] for position in rows.file.tolist()]
 
 
@@ -238,6 +240,12 @@ def _reader(rules: _Rules, title: str, **facts: Any) -> FolderReader:
 
 
 READERS = [
+    # Before KITTI, which would take the frame and the track for part of the class's name.
+    _reader(
+        _Rules("kitti-tracking", row_layouts.KITTI_TRACKING, _frames, region="dontcare"),
+        "KITTI tracking",
+        not_kept="tracks, 3D boxes, truncation and occlusion",
+    ),
     _reader(
         _Rules("kitti", row_layouts.KITTI, _an_image_a_file, region="dontcare"),
         "KITTI",

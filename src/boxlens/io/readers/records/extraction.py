@@ -2,9 +2,11 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,16 +16,17 @@ from boxlens.core.errors import InputError
 from boxlens.core.geometry import from_xyxy
 from boxlens.core.notices import Notice
 from boxlens.core.table import object_column
-from boxlens.core.wording import listed, number_of
+from boxlens.io.left_out import Cause, left_out
 from boxlens.io.limits import MAX_IMAGES, check_box_count, check_count
 from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name, is_set, new_annotations, stated_size
 from boxlens.io.readers.records.layout import Layout, Paths, first
+from boxlens.io.readers.records.outlines import OUTLINE_KEYS, Outline, has_content, outline_in, polygons_of
 
 _SEQUENCE = ("videoName", "video_name", "video", "sequence")
 _FRAME = ("frameIndex", "frame_index", "frame_number", "frame_idx", "frame_id", "frame")
 _VIDEO_SUFFIX = re.compile(r"\.(mp4|m4v|mov|avi|mkv|webm|mpe?g|wmv|flv|mts|ts)$", re.IGNORECASE)
-_WIDTH = ("width", "image.width", "size.width", "image_width")
-_HEIGHT = ("height", "image.height", "size.height", "image_height")
+_WIDTH = ("width", "image.width", "predictions.image.width", "size.width", "image_width")
+_HEIGHT = ("height", "image.height", "predictions.image.height", "size.height", "image_height")
 _CROWD = ("iscrowd", "is_crowd", "crowd")
 _IMAGE_KEYS = (*_SEQUENCE, *_FRAME, "image_id")
 # Detectron2's BoxMode, by value.
@@ -31,6 +34,11 @@ _BOX_MODES = ("XYXY_ABS", "XYWH_ABS", "XYXY_REL", "XYWH_REL", "XYWHA_ABS")
 _ROTATED_SIDES = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
 _UPRIGHT = [math.nan] * 8
 _SCALARS = (str, int, float)
+_KEYPOINT_KEYS = frozenset(("keypoints", "pred_keypoints", "detection_keypoints"))
+_SHAPE_KEYS = OUTLINE_KEYS | _KEYPOINT_KEYS
+_NEVER_THE_CLASS = ("id", "area", "difficult", *_CROWD)
+_NO_OBJECT = "area or line"
+_UNREAD_MASKS = Notice("Some masks are in a form that boxlens does not read, so only their boxes are used.")
 
 
 class _OddRecordError(Exception):
@@ -42,6 +50,7 @@ class _Row(NamedTuple):
     label: str | float
     numbers: list[float]
     corners: list[float]
+    outline: Outline | None
     score: float
     track: int
     fields: dict[str, Any]
@@ -65,9 +74,12 @@ class Extraction:
         self._rows: list[_Row] = []
         self._left_out: dict[str, list[str]] = defaultdict(list)
         self._is_anonymous = False
-        box_keys = (*layout.box, *layout.sides, *layout.points, *layout.required, "mask")
+        self._has_keypoints = self._has_unread_masks = False
+        self._image_keys = {path.partition(".")[0] for path in (*layout.image, *_IMAGE_KEYS)}
+        box_keys = (*layout.box, *layout.sides, *layout.corners, *layout.required, *_SHAPE_KEYS)
         self._object_keys = {*box_keys, *layout.label, *layout.score, *layout.image, *_IMAGE_KEYS}
-        self._entry_keys = {*layout.image, *_IMAGE_KEYS, *_WIDTH, *_HEIGHT, "num_detections"}
+        # An address may hold a key to the photos.
+        self._entry_keys = {*layout.image, *_IMAGE_KEYS, *_WIDTH, *_HEIGHT, "num_detections", "url"}
 
     def read(self, content: Any, role: str, class_names: Mapping[Any, Any]) -> RawAnnotations:
         """`content` is decoded JSON. Raises `InputError` if it holds several images and does not name them."""
@@ -95,16 +107,34 @@ class Extraction:
             records = []
         stated = self._image_of(entry, key if isinstance(key, str) else None)
         # In a flat list, each object may name its own image or frame.
-        refs = [stated or self._image_of(record, None, is_object=True) for record in records] or [stated]
+        refs = ([stated] * len(records) if stated else [*self._images_of(records)]) or [stated]
+        default = NO_CLASS if all(map(self._is_classless, records)) else None
         unnamed = None if any(refs) else self._unnamed(key, entry, is_alone)
         if not records:
             self._index(stated or unnamed)
-        for position, (record, ref) in enumerate(zip(records, refs, strict=False), 1):
+        image, last = -1, None
+        for position, (record, own) in enumerate(zip(records, refs, strict=False), 1):
             try:
-                image = self._index(ref or unnamed)
-                self._rows.append(self._row(record, image, ref or unnamed, where, position))
+                if (ref := own or unnamed) is None or ref is not last:
+                    image, last = self._index(ref), ref
+                self._rows.append(self._row(record, image, ref, default, where, position))
             except _OddRecordError as error:
                 self._left_out[str(error)].append(f"{where}, object {position}")
+
+    def _images_of(self, records: list[Any]) -> Iterator[ImageRef | None]:
+        """Objects of one image mostly follow one another, so it is worked out once for them all."""
+        last, ref = None, None
+        for record in records:
+            written = [*map(record.get, self._image_keys)] if isinstance(record, dict) else []
+            if written != last:
+                last, ref = written, self._image_of(record, None, is_object=True)
+            yield ref
+
+    def _is_classless(self, record: Any) -> bool:
+        """As opposed to having its class under an unknown key, or null in its place."""
+        if not isinstance(record, dict) or any(record.get(key, "") != "" for key in self._layout.label):
+            return False
+        return not _fields(record, {*self._object_keys, *self._layout.track, *_NEVER_THE_CLASS})
 
     def _index(self, ref: ImageRef | None) -> int:
         if ref is None:
@@ -118,13 +148,11 @@ class Extraction:
         given = [paths for paths in (layout.label, layout.score) if first(columns, paths) is not None]
         if size and not all(first(lists, paths) for paths in given):
             raise _OddRecordError("lists of different lengths")
-        # Boxes that come with nothing but their scores are of one class.
-        is_unlabelled = not {*lists} - {*layout.box, *layout.score} and layout.kind == "either"
-        shared = {layout.label[0]: NO_CLASS} if is_unlabelled else {}
+        self._has_unread_masks |= any(columns.get(key) and key not in lists for key in OUTLINE_KEYS)
         # TensorFlow pads its lists.
         used = _whole(first(entry, ("num_detections",)))
         for values in list(zip(*lists.values(), strict=True))[:used]:
-            yield shared | dict(zip(lists, values, strict=True))
+            yield dict(zip(lists, values, strict=True))
 
     def _image_of(self, record: Any, key: str | None, is_object: bool = False) -> ImageRef | None:
         """None if the record does not say which image it is of."""
@@ -161,14 +189,21 @@ class Extraction:
         size = stated_size(_number(first(entry, _WIDTH)), _number(first(entry, _HEIGHT)))
         return ImageRef(name, size, fields=_fields(entry, self._entry_keys))
 
-    def _row(self, record: Any, image: int, ref: ImageRef | None, where: str, position: int) -> _Row:
+    def _row(
+        self, record: Any, image: int, ref: ImageRef | None, default: str | None, where: str, position: int
+    ) -> _Row:
         layout = self._layout
         numbers, corners = self._shape(record, ref.size if ref else None)
-        label = first(record, layout.label)
+        label = default or first(record, layout.label)
         if isinstance(label, bytes):
             label = label.decode(errors="replace")
-        if not isinstance(label, _SCALARS) or label != label or label == "NaN" or not clean_name(label):
+        if not isinstance(label, _SCALARS) or not _is_class(label):
             raise _OddRecordError("no class")
+        outline = None
+        if not _SHAPE_KEYS.isdisjoint(record):
+            outline = outline_in(record)
+            self._has_unread_masks |= not outline and any(has_content(record.get(key)) for key in OUTLINE_KEYS)
+            self._has_keypoints |= any(map(record.get, _KEYPOINT_KEYS))
         fields, track = _fields(record, self._object_keys), None
         # Outside a video, BDD100K's id is only a serial number.
         if "id" not in layout.track or (ref and ref.sequence):
@@ -176,27 +211,35 @@ class Extraction:
         if track is not None:
             fields = {key: value for key, value in fields.items() if key not in layout.track}
         score = _number(first(record, layout.score))
-        return _Row(image, label, numbers, corners, score, -1 if track is None else track, fields, where, position)
+        track = -1 if track is None else track
+        return _Row(image, label, numbers, corners, outline, score, track, fields, where, position)
 
     def _shape(self, record: Any, size: tuple[float, float] | None) -> tuple[list[float], list[float]]:
         """The four numbers in the layout's convention, and the corners of a rotated box."""
         layout = self._layout
-        box, points = first(record, layout.box), first(record, layout.points)
+        box, points = first(record, layout.box), first(record, layout.corners) if layout.corners else None
         if layout.sides and isinstance(box, dict):
-            points = [box.get(side) for side in _ROTATED_SIDES] if "x4" in box else None
+            points = [box.get(side) for side in _ROTATED_SIDES] if "x4" in box else points
             box = [box[side] for side in layout.sides if side in box]
         if "bbox_mode" in layout.required and box:
             box, points = _from_box_mode(_coordinates(box), record.get("bbox_mode"), size)
         if points is not None:
-            points = _coordinates(points)
-            if len(points) < 4 or len(points) % 2:
+            if len(corners := _corners(points)) != 8:
                 raise _OddRecordError("no box")
-            pairs = np.reshape(points, (-1, 2))
-            around = from_xyxy(np.concatenate([pairs.min(axis=0), pairs.max(axis=0)])[None], layout.convention)
-            return around[0].tolist(), points if len(points) == 8 and "polygon" not in record else _UPRIGHT
+            return self._around(corners), corners
+        if box is None and (polygon := first(record, layout.polygon)) is not None:
+            if str(first(record, layout.label)).startswith(layout.background) or _is_line(polygon):
+                raise _OddRecordError(_NO_OBJECT)
+            with suppress(ValueError):
+                return self._around([value for part in polygons_of(polygon) for value in part]), _UPRIGHT
         if len(numbers := _coordinates(box)) != 4:
             raise _OddRecordError("no box")
         return [numbers[index] for index in (1, 0, 3, 2)] if layout.y_first else numbers, _UPRIGHT
+
+    def _around(self, points: list[float]) -> list[float]:
+        pairs = np.reshape(points, (-1, 2))
+        xyxy = np.concatenate([pairs.min(axis=0), pairs.max(axis=0)])
+        return list(from_xyxy(xyxy[None], self._layout.convention)[0].tolist())
 
     def _finish(self, role: str, class_names: Mapping[Any, Any]) -> RawAnnotations:
         layout, rows, shown = self._layout, self._rows, self._shown
@@ -226,10 +269,13 @@ class Extraction:
             difficult=difficult,
             size_area=None if areas is None else np.array([*map(_number, areas)]),
         )
+        outlines = [row.outline for row in rows]
         is_rotated = any(row.corners is not _UPRIGHT for row in rows)
         return replace(
             raw,
             corners=np.reshape([row.corners for row in rows], (-1, 4, 2)) if is_rotated else None,
+            mask=object_column(outlines) if any(outlines) else None,
+            has_keypoints=self._has_keypoints,
             track=np.array([row.track for row in rows], np.intp) if any(row.track >= 0 for row in rows) else None,
             ignore=ignore if role == "gt" else None,
             fields=fields,
@@ -242,11 +288,19 @@ class Extraction:
         )
 
     def _notices(self) -> Iterator[Notice]:
-        if self._left_out:
-            total = number_of(sum(map(len, self._left_out.values())), "record")
-            kinds = listed(f"{kind}: {len(places):,}" for kind, places in self._left_out.items())
-            place = next(iter(self._left_out.values()))[0].removeprefix(", ") or "the start"
-            yield Notice(f"{self._shown}: left out {total} ({kinds}), the first at {place}.")
+        causes: dict[Cause, list[str]] = defaultdict(list)
+        for kind in self._left_out:
+            causes["without a box" if kind == _NO_OBJECT else "that cannot be read"].append(kind)
+        for cause, kinds in causes.items():
+            counts = Counter({kind: len(self._left_out[kind]) for kind in kinds})
+            yield left_out(self._shown, cause, counts, f"{self._shown}{self._left_out[kinds[0]][0]}")
+        if self._has_unread_masks:
+            yield _UNREAD_MASKS
+
+
+@lru_cache(maxsize=4096)
+def _is_class(label: str | float) -> bool:
+    return label == label and label != "NaN" and bool(clean_name(label))
 
 
 def _number(value: Any) -> float:
@@ -272,12 +326,28 @@ def _coordinates(values: Any) -> list[float]:
     """A missing or unreadable one is NaN, which is counted with those of every other format."""
     if not isinstance(values, list):
         raise _OddRecordError("no box")
-    return [*map(_number, values)]
+    try:
+        return [*map(float, values)]
+    except (TypeError, ValueError, OverflowError):
+        return [*map(_number, values)]
+
+
+def _corners(value: Any) -> list[float]:
+    """From a flat list, a list of points, or either as NumPy prints it."""
+    if isinstance(value, str):
+        value = re.findall(r"[^\s,\[\]]+", value)
+    elif isinstance(value, list) and all(isinstance(point, list) for point in value):
+        value = [number for point in value for number in point]
+    return _coordinates(value)
+
+
+def _is_line(polygon: Any) -> bool:
+    return isinstance(polygon, list) and any(isinstance(part, dict) and part.get("closed") is False for part in polygon)
 
 
 def _fields(record: Any, used: set[str]) -> dict[str, Any]:
     """The record's other plain values, and its attributes."""
-    if not isinstance(record, dict):
+    if not isinstance(record, dict) or used.issuperset(record):
         return {}
     attributes = record.get("attributes")
     given = {key: value for key, value in record.items() if key not in used}

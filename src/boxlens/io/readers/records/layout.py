@@ -30,11 +30,15 @@ class Layout:
     unit: Literal["pixels", "fractions", "thousandths"] = "pixels"
     fixed_notation: bool = True
     fixed_unit: bool = True
-    label: Paths = ("label",)
+    label: Paths = ("label", "name", "class", "category")
     score: Paths = ("score", "confidence")
     track: Paths = ("track_id", "tracker_id")
-    points: Paths = ()
-    """`x1 y1 x2 y2 ...` of a polygon or a rotated box, which take the place of `box`."""
+    corners: Paths = ()
+    """`x1 y1 ... x4 y4` of a rotated box, which take the place of `box`."""
+    polygon: Paths = ()
+    """An outline that makes an object even without a `box`."""
+    background: tuple[str, ...] = ()
+    """How the classes start whose outlines are no objects."""
     image: Paths = IMAGE_NAMES
     kind: Literal["model", "data set", "either"] = "model"
     prepare: Callable[[Any], Any] = lambda content: content
@@ -61,10 +65,12 @@ class Layout:
     def _is_object(self, record: Any) -> bool:
         if not isinstance(record, dict) or not all(key in record for key in self.required):
             return False
+        if first(record, (*self.corners, *self.polygon)) is not None and first(record, self.label) is not None:
+            return True
         box = first(record, self.box)
         if self.sides:
             return isinstance(box, dict) and all(side in box for side in self.sides)
-        return (isinstance(box, list) and not _is_list_of_lists(box)) or first(record, self.points) is not None
+        return isinstance(box, list) and not _is_list_of_lists(box)
 
     def is_empty(self, entry: Any) -> bool:
         return self.objects_in(entry) == []

@@ -7,7 +7,13 @@ from boxlens.io.readers.records.layout import Layout, at, first
 _ENTRIES_TRIED_FIRST = 20
 _CENTRE = ("x", "y", "width", "height")
 _CORNERS = ("x1", "y1", "x2", "y2")
-_FLORENCE_TASKS = ("<OD>", "<DENSE_REGION_CAPTION>", "<CAPTION_TO_PHRASE_GROUNDING>", "<OPEN_VOCABULARY_DETECTION>")
+_FLORENCE_TASKS = (
+    "<OD>",
+    "<REGION_PROPOSAL>",
+    "<DENSE_REGION_CAPTION>",
+    "<CAPTION_TO_PHRASE_GROUNDING>",
+    "<OPEN_VOCABULARY_DETECTION>",
+)
 
 
 def _tensorflow_entries(content: Any) -> Any:
@@ -34,7 +40,13 @@ def _ndjson_images(content: Any) -> Any:
     """Each row of numbers becomes a record."""
     if not isinstance(content, list) or at(content[0] if content else None, "type") != "dataset":
         return None
-    return [line | {"annotations": _ndjson_objects(line)} if isinstance(line, dict) else line for line in content[1:]]
+    images = [line | {"annotations": _ndjson_objects(line)} if isinstance(line, dict) else line for line in content[1:]]
+    named = [line for line in images if isinstance(at(line, "file"), str) and isinstance(line.get("split"), str)]
+    # Each split has a folder of its own, so two may use one name.
+    if len({line["file"] for line in named}) < len({(line["split"], line["file"]) for line in named}):
+        for line in named:
+            line["file"] = f"{line['split']}/{line['file']}"
+    return images
 
 
 def _ndjson_objects(line: dict[str, Any]) -> list[Any]:
@@ -42,15 +54,32 @@ def _ndjson_objects(line: dict[str, Any]) -> list[Any]:
     kind = next((kind for kind in ("obb", "boxes", "pose", "segments") if at(line, f"annotations.{kind}")), "boxes")
     rows = at(line, f"annotations.{kind}") or []
     key, stop = {"obb": ("corners", None), "segments": ("polygon", None)}.get(kind, ("box", 5))
-    return [
-        {"class": row[0], key: row[1:stop]} if isinstance(row, list) and row else None
+    objects = [
+        {"class": row[0], key: row[1:stop], "keypoints": row[5:] * (kind == "pose")}
+        if isinstance(row, list) and row
+        else None
         for row in (rows if isinstance(rows, list) else [None])
     ]
+    outlines = at(line, "annotations.segments")
+    if kind == "boxes" and isinstance(outlines, list) and len(outlines) == len(objects):
+        for record, row in zip(objects, outlines, strict=True):
+            if record and isinstance(row, list) and row[:1] == [record["class"]]:
+                record["polygon"] = row[1:]
+    return objects
 
 
 def _ndjson_names(content: Any) -> dict[Any, Any]:
     names = content[0].get("class_names")
     return dict(enumerate(names)) if isinstance(names, list) else names if isinstance(names, dict) else {}
+
+
+def _bdd_frames(content: Any) -> Any:
+    frames = first(content, ("frames",))
+    match frames:
+        # The first release has a file an image, with its objects in the only frame.
+        case [{"objects": objects}]:
+            return content | {"labels": objects}
+    return frames or content
 
 
 # They are tried in this order.
@@ -68,7 +97,7 @@ LAYOUTS = (
         name="ultralytics-obb",
         title="Ultralytics rotated JSON",
         box=(),
-        points=("poly",),
+        corners=("poly",),
         required=("rbox",),
         label=("category_id",),
     ),
@@ -77,6 +106,7 @@ LAYOUTS = (
         title="supervision JSON",
         box=("",),
         sides=("x_min", "y_min", "x_max", "y_max"),
+        corners=("xyxyxyxy",),
         label=("class_name", "class_id"),
     ),
     Layout(name="gemini", title="Gemini JSON", box=("box_2d",), y_first=True, unit="thousandths"),
@@ -93,11 +123,13 @@ LAYOUTS = (
     Layout(
         name="roboflow",
         title="Roboflow inference JSON",
-        objects=("predictions",),
+        # A workflow wraps the model's reply once more.
+        objects=("predictions", "predictions.predictions"),
         box=("",),
         sides=_CENTRE,
         convention="cxcywh",
         label=("class", "class_name", "class_id"),
+        prepare=lambda content: first(content, ("outputs",)) or content,
     ),
     Layout(
         name="tensorflow",
@@ -126,7 +158,8 @@ LAYOUTS = (
         title="Ultralytics NDJSON",
         objects=("annotations",),
         box=("box",),
-        points=("corners", "polygon"),
+        corners=("corners",),
+        polygon=("polygon",),
         convention="cxcywh",
         unit="fractions",
         label=("class",),
@@ -171,11 +204,13 @@ LAYOUTS = (
         objects=("labels",),
         box=("box2d",),
         sides=_CORNERS,
+        polygon=("poly2d",),
+        background=("lane", "drivable", "area/", "direct", "alternative"),
         label=("category",),
         track=("id",),
         image=("name",),
         kind="data set",
-        prepare=lambda content: first(content, ("frames",)) or content,
+        prepare=_bdd_frames,
     ),
     # These two come last, since {"objects": {"boxes": ...}} would pass for an image called "objects".
     Layout(

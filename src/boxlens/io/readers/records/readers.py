@@ -15,7 +15,7 @@ from boxlens.io.source import AnnotationSource
 
 # The keys of COCO, Label Studio and LabelMe, whose files may be too large to decode on the chance of a layout.
 _KEYS_OF_OTHER_OBJECTS = {"annotations", "images", "data", "shapes"}
-_KEYS_OF_OTHER_RECORDS = {"bbox", "segmentation", "data"}
+_KEYS_OF_OTHER_RECORDS = {"bbox", "data"}
 _layouts: WeakKeyDictionary[Document, Layout | None] = WeakKeyDictionary()
 
 
@@ -29,7 +29,8 @@ def _find_layout(document: Document) -> Layout | None:
             f"{document.shown}: expected a record for each image, with its boxes under objects; found {found}."
         )
     if document.is_json_list:
-        if document.is_empty_list or _KEYS_OF_OTHER_RECORDS.intersection(document.first_keys):
+        keys = set(document.first_keys)
+        if document.is_empty_list or keys & _KEYS_OF_OTHER_RECORDS or {"segmentation", "image_id"} <= keys:
             return None
     elif not document.is_json_lines and _KEYS_OF_OTHER_OBJECTS.intersection(document.keys):
         return None
