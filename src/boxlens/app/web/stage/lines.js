@@ -39,10 +39,11 @@ export function outline(sheet, places, style, weight, opacity) {
   const rim = Math.round(devicePixelRatio);
   const dash = style.dash.map((length) => length * Math.max(width, 2 * rim));
   const [halo, line] = [sheet.brush("#000000", 0.6 * opacity), sheet.brush(style.colour, opacity)];
+  const inked = dash.length ? dash.flatMap((length, at) => Array(length).fill(at % 2 === 0)) : [true];
   for (const place of places) {
     if (place[0].length) {
-      strokeRings(halo, place, sheet.image, width + 2 * rim, []);
-      strokeRings(line, place, sheet.image, width, dash);
+      strokeRings(halo, place, sheet.image, width + 2 * rim, [true]);
+      strokeRings(line, place, sheet.image, width, inked);
       continue;
     }
     const [x1, y1, x2, y2] = place.map((value) => Math.round(value * devicePixelRatio - width / 2));

@@ -3,7 +3,10 @@
 /** @typedef {ArrayLike<number>[]} Rings Each is x1, y1, x2, y2 and so on, and its last point joins its first. */
 /** @typedef {(x: number, y: number, across: number, down: number) => void} Brush Fills a rectangle of pixels. */
 
+const SHORTEST_EDGE = 2;
+
 /**
+ * Scaled and moved to pixels of the screen, without the detail that is too fine to see there.
  * @param {Rings} rings
  * @param {number} scale
  * @param {number} left
@@ -11,7 +14,17 @@
  * @returns {Rings}
  */
 export function placed(rings, scale, left, top) {
-  return rings.map((ring) => Float64Array.from(ring).map((value, at) => (at % 2 ? top : left) + value * scale));
+  return rings.map((ring) => {
+    const shortest = ring.length > 8 ? SHORTEST_EDGE / scale : 0;
+    const points = [];
+    for (let at = 0, kept = 0; at < ring.length; at += 2) {
+      const apart = Math.max(Math.abs(ring[at] - ring[kept]), Math.abs(ring[at + 1] - ring[kept + 1]));
+      if (at && apart < shortest) continue;
+      points.push(left + ring[at] * scale, top + ring[at + 1] * scale);
+      kept = at;
+    }
+    return points;
+  });
 }
 
 /**
@@ -76,24 +89,23 @@ export function pathOf(rings) {
  * @param {Rings} rings
  * @param {{ width: number, height: number }} sheet What lies outside it is skipped.
  * @param {number} width
- * @param {number[]} dash Lengths of line and gap.
+ * @param {boolean[]} inked For each pixel of the dash pattern, whether it is drawn.
  */
-export function strokeRings(brush, rings, sheet, width, dash) {
-  const inked = dash.length ? dash.flatMap((length, at) => Array(length).fill(at % 2 === 0)) : [true];
+export function strokeRings(brush, rings, sheet, width, inked) {
   let travelled = 0;
   eachEdge(rings, (x1, y1, x2, y2) => {
     const steep = Math.abs(y2 - y1) > Math.abs(x2 - x1);
     const start = steep ? y1 : x1;
     const stop = steep ? y2 : x2;
+    if (inked[Math.floor(travelled) % inked.length]) {
+      brush(Math.round(x1 - width / 2), Math.round(y1 - width / 2), width, width);
+    }
     if (start === stop) return;
     const slope = (steep ? x2 - x1 : y2 - y1) / (stop - start);
     const stretch = Math.sqrt(1 + slope * slope);
     const thickness = Math.round(width * stretch);
     const side = (steep ? x1 : y1) - thickness / 2;
     const last = Math.min(Math.round(Math.max(start, stop)), steep ? sheet.height : sheet.width);
-    if (inked[Math.floor(travelled) % inked.length]) {
-      brush(Math.round(x1 - width / 2), Math.round(y1 - width / 2), width, width);
-    }
     for (let at = Math.max(Math.round(Math.min(start, stop)), 0); at < last; at++) {
       const offset = at + 0.5 - start;
       if (!inked[Math.floor(travelled + Math.abs(offset) * stretch) % inked.length]) continue;

@@ -258,9 +258,10 @@ export class Stage {
     return Math.max(Math.abs(xyxy[2] - xyxy[0]), Math.abs(xyxy[3] - xyxy[1])) * this.scale < 2.5 * CAPTION_HEIGHT * this.size;
   }
 
-  sees(box) {
-    const [x1, y1, x2, y2] = this.onScreen(box.xyxy);
-    return x2 >= 0 && y2 >= 0 && x1 <= this.width && y1 <= this.height;
+  sees({ xyxy: [x1, y1, x2, y2] }) {
+    const { left, top, scale } = this;
+    const across = left + Math.max(x1, x2) * scale >= 0 && left + Math.min(x1, x2) * scale <= this.width;
+    return across && top + Math.max(y1, y2) * scale >= 0 && top + Math.min(y1, y2) * scale <= this.height;
   }
 
   shade(box, partner) {
