@@ -100,3 +100,14 @@ def test_kitti_tracking_has_a_file_a_sequence(read):
 @pytest.mark.parametrize("name", ["comp4_det_minival_traffic_light", "comp4_0f3a-77_det_test_traffic_light"])
 def test_the_devkit_names_its_results_after_any_image_set(read, name):
     assert read({f"{name}.txt": "a 0.9 10 20 40 60"}, "pred").classes == ("traffic_light",)
+
+
+@pytest.mark.parametrize("unset", ["−1", "(1)", "1-"])
+def test_minus_one_may_be_spelled_as_a_spreadsheet_does(read, unset):
+    data = read({"det.txt": "1,?,10,20,30,40,0.9,?,?,?".replace("?", unset)}, "pred")
+    assert (data.pred.xyxy.tolist(), data.pred.score.tolist(), data.classes) == ([[10, 20, 40, 60]], [0.9], ("1",))
+
+
+def test_a_spreadsheets_error_at_the_start_of_a_row_is_no_comment(read):
+    with refused('line 4: expected a number, found "#DIV/0!"'):
+        read({"a.txt": "# left,top\n10,20,30,40,1,4,0,0\n11,20,30,40,1,4,0,0\n#DIV/0!,20,30,40,1,4,0,0"})

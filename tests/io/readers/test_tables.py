@@ -206,6 +206,10 @@ def test_ultralytics_writes_the_box_as_a_dict(read):
     assert (rows(data, "pred"), data.warnings) == ([("a", *CAT[1:], 0.9)], [])
 
 
+def test_an_empty_column_of_names_gives_way_to_the_ids(read):
+    assert read({"a.csv": "class_name,class_id,x_min,y_min,x_max,y_max\n,15,10,20,40,60"}).classes == ("15",)
+
+
 def test_a_row_without_a_class_is_left_out_aloud(read):
     data = read({"a.csv": HEADER + ROW + "a.jpg,,20,40,80,120"})
     assert rows(data) == [CAT]

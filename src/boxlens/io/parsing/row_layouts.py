@@ -12,6 +12,11 @@ from boxlens.io.parsing.frames import whole_number
 from boxlens.io.parsing.numbers import NUMBER
 
 _SAMPLE = 5
+# These formats are told by where they have a -1, so it is respelled before anything else.
+_MINUS_SIGN = re.compile(r'(?<![^\s,;"])−(?=\d)')
+_ACCOUNTING_NEGATIVE = re.compile(r"(?<![^,;\t])(?:\((\d[\d.]*)\)|(\d[\d.]*)-)(?![^,;\t])")
+# A spreadsheet's error, such as #DIV/0! or #N/A, is a cell.
+_COMMENT = re.compile(r"`|#(?![A-Z/0]+[!?]|N/A)")
 _WHOLE_KINDS = {"whole": range(-1, 10**15), "unset": range(-1, 0), "level": range(-1, 4), "few": range(12)}
 _KINDS = {
     "": NUMBER.pattern,
@@ -92,8 +97,11 @@ def cells_of(line: str) -> list[str]:
     delimiter = next((mark for mark in ";\t" if line.count(mark) >= 5), None)
     if not delimiter and line.count(",") >= 5 and (len(line.split()) < 6 or ", " in line):
         delimiter = ","
+    line = _MINUS_SIGN.sub("-", line) if "−" in line else line
     if not delimiter:
         return line.split()
+    if "(" in line or f"-{delimiter}" in line or line.endswith("-"):
+        line = _ACCOUNTING_NEGATIVE.sub(r"-\1\2", line)
     cells = next(csv.reader([line], delimiter=delimiter)) if '"' in line else line.split(delimiter)
     return [*map(str.strip, cells)]
 
@@ -101,7 +109,7 @@ def cells_of(line: str) -> list[str]:
 def rows_of(text: str) -> list[tuple[int, list[str]]]:
     """The number and the cells of each line that is not blank, a comment, a Markdown fence or a title."""
     lines = enumerate(text.splitlines(), 1)
-    rows = [(number, cells) for number, line in lines if line[:1] not in "#`" and any(cells := cells_of(line))]
+    rows = [(number, cells) for number, line in lines if not _COMMENT.match(line) and any(cells := cells_of(line))]
     return [*dropwhile(lambda row: _is_title(row[1]), rows)] or rows
 
 

@@ -224,6 +224,8 @@ class _Table:
         source, header = self._source, self.header
         if convention := source.box or header.convention or _convention_of_keys(self.grid.texts(header.box[0])):
             return convention
+        if not len(self.grid):
+            return "xyxy"
         box = ", ".join(self.names[column] for column in header.box)
         raise AmbiguousInputError(
             f"{self._document.shown}: the header ({box}) does not say how the boxes are written.",
@@ -248,7 +250,8 @@ class _Table:
         columns = [column for column in self.header.candidates["label"] if column != self.image_column]
         # Tables often hold both a class number and a name; the name pairs with more.
         worded = (column for column in columns if not are_numbers(self._values(column)))
-        return next(worded, columns[0]) if columns else None
+        filled = (column for column in columns if any(map(str.strip, self._values(column))))
+        return next(chain(worded, filled, columns), None)
 
     def _unused_columns(self) -> list[int]:
         """Named columns that no role took."""
