@@ -13,7 +13,7 @@ from boxlens.core.class_settings import NO_CLASS, renames_of
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.geometry import Convention
-from boxlens.core.settings import DEFAULTS, Settings
+from boxlens.core.settings import DEFAULTS, FIELD_SETTINGS, Settings
 from boxlens.engine.classes import checked_settings, require_comparable_classes
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
@@ -21,6 +21,9 @@ from boxlens.engine.iou_types import reduced_to_boxes
 from boxlens.engine.metrics.average_precision import class_aps, coco_notes, coco_summary, mean_of_known
 from boxlens.engine.metrics.breakdown import GROUP_COLUMNS, Group, by_image
 from boxlens.engine.metrics.counts import Counts, count
+from boxlens.engine.slices.checking import checked_field
+from boxlens.features.slices.by_field import by_field
+from boxlens.features.slices.weak import weak_slices
 from boxlens.io.loading import Names, PathLike, open_run, photos_for, source_from
 from boxlens.render.drawing.marks import image_marks
 from boxlens.render.trace import COLUMNS, trace_rows
@@ -94,6 +97,17 @@ class Result:
         """COCO's twelve numbers, or None under another protocol."""
         return coco_summary(self._evaluation) or None
 
+    def by(self, field: str) -> list[dict[str, Any]]:
+        """Counts, precision and recall for each value or range of a field: the `groups` of `boxlens slices --by`."""
+        name = checked_field(field, [self._evaluation.evaluator.fields])
+        return [group.to_dict() for group in by_field(self._evaluation, name).groups]
+
+    def weak_slices(self, measure_photos: bool = False) -> list[dict[str, Any]]:
+        """Where recall or precision is well below the rest, worst first: the `weak` of `boxlens slices`."""
+        if measure_photos:
+            self._evaluation.evaluator.fields.measure_photos(lambda share: None)
+        return [each.to_dict() for each in weak_slices(self._evaluation).slices]
+
     def trace(self) -> "pd.DataFrame":
         """One row for every prediction and every object, with its verdict, reason and sentence."""
         import pandas as pd  # Slow to load, and the command line does without it.
@@ -129,8 +143,8 @@ class Result:
             raise InputError(f"Expected an image's name, or a position below {len(data.images)}; found {image!r}.")
         return int(image)
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `boxlens eval --json` prints."""
+    def settings_dict(self) -> dict[str, Any]:
+        """The part of `to_dict` that says how the figures were made."""
         settings = self._evaluation.settings
         return {
             "protocol": self.protocol,
@@ -139,9 +153,17 @@ class Result:
             **({"reduced_to_boxes": reduced} if (reduced := reduced_to_boxes(self._evaluation.data)) else {}),
             **({"class_map": renames_of(settings.class_map)} if settings.class_map else {}),
             **({"judged_classes": list(settings.classes)} if settings.classes else {}),
+            **{name: list(map(str, given)) for name in FIELD_SETTINGS if (given := getattr(settings, name))},
+            **({"slice_note": note} if (note := self._evaluation.data.slice.note) else {}),
             **({"suppression": stage} if (stage := self._evaluation.data.suppression) else {}),
             "iou": self.iou,
             "conf": self.conf,
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `boxlens eval --json` prints."""
+        return {
+            **self.settings_dict(),
             "counts": asdict(self.counts),
             "precision": self.precision,
             "recall": self.recall,
@@ -221,7 +243,7 @@ def evaluate(
         conf: A prediction counts if its score is `>= conf`. By default, all do.
         protocol, rule: How to match and average, as the flags of those names.
         settings: Any other flag that shapes a result, such as `iou_type="segm"`, `nms="greedy_0.5"`,
-            `class_map={"tv": "monitor"}` or `classes=["person", "car"]`.
+            `class_map={"tv": "monitor"}`, `classes=["person", "car"]` or `where=["light=night", "area<1000"]`.
 
     Returns:
         The counts, the metrics and each box's verdict.

@@ -6,6 +6,7 @@ import pytest
 
 import boxlens
 from boxlens.cli import main
+from boxlens.core.conditions import parse_conditions
 from boxlens.core.nms_settings import METHODS, Suppression
 from boxlens.core.settings import DEFAULTS, SETTINGS, Settings, Stage
 from tests.support import SAMPLES
@@ -19,6 +20,8 @@ OTHER = Settings(
     class_map=(("car", "pet = friend"), ("horse", "pet = friend")),
     classes=("pet = friend", "person"),
     nms=Suppression(METHODS["diou"], 0.4, True),
+    ignore=parse_conditions("crowding>=0.3"),
+    where=parse_conditions(["size=medium", "size=large", "class!=pet = friend"]),
 )
 
 

@@ -18,6 +18,7 @@ from boxlens.core.geometry import CONVENTIONS
 from boxlens.core.settings import DEFAULTS
 from boxlens.engine.classes import checked_settings
 from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.slices.fields import Fields
 from boxlens.io.fixes import FIXES
 from boxlens.io.loading import Run, open_run, photos_for, source_from
 from boxlens.io.readers.registry import sorted_readers
@@ -86,7 +87,10 @@ class DataOptions:
         return self._warned(self.check_settings(self.read_runs(needs_labels)))
 
     def check_settings(self, runs: list[Run]) -> list[Run]:
-        """Only the data can say whether a class's name is right."""
+        """Only the data can say whether the name of a class or a field is right."""
+        named = {each.field.casefold() for each in (*self.settings.where, *self.settings.ignore)}
+        for run in runs if named else ():
+            measure_photos_if(run.evaluator.fields, named)
         self.settings = checked_settings(self.settings, [run.data for run in runs])
         return runs
 
@@ -116,6 +120,13 @@ class DataOptions:
         for warning in dict.fromkeys(warning for data in judged for warning in data.warnings):
             say(f"warning: {warning}")
         return runs
+
+
+def measure_photos_if(fields: Fields, named: Collection[str]) -> None:
+    """With a progress bar, if any of these fields is measured on the photos. Reading it would do so without one."""
+    if any(name in named for name in fields.of_photos):
+        with progress_bar() as progress:
+            fields.measure_photos(lambda share: progress(share, "Measuring the photos"))
 
 
 def with_groups(

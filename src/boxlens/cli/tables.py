@@ -17,7 +17,7 @@ from boxlens.engine.metrics.confusion import commonest_mix_ups, confusion
 from boxlens.engine.metrics.curves import curve, simplest_conf
 from boxlens.engine.metrics.error_costs import FIXES, error_costs
 from boxlens.engine.reasons import ERRORS
-from boxlens.render.sentences import TITLES
+from boxlens.render.sentences import TITLES, slice_sentence
 
 _MIX_UPS = 10
 
@@ -48,6 +48,8 @@ def print_tables(result: Result, evaluation: Evaluation) -> None:
     sizes = ((len(data.images), "image"), (len(data.gt), "object"), (len(data.pred), "prediction"))
     print_line(", ".join(number_of(*size) for size in sizes) + ". AP is over all scores.")
     print_line(str(data.images.coverage()))
+    if data.slice.where:
+        print_line(slice_sentence(data))
     print_table(("Overall", *GROUP_COLUMNS), [Group(0, "All", result.counts, result.map).cells])
     if coco := result.coco:
         names = list(COCO_NAMES)

@@ -52,6 +52,8 @@ class Boxes(BoxTable):
     """The position in the input."""
     numbering: Ints | None = None
     """Each box's `number`, where others have been taken out from between them."""
+    outside: Flags | None = None
+    """Where a slice is chosen: the boxes that fail its conditions. They are matched like any other, and not counted."""
     masks_only: bool = False
     """The source gave masks, and no boxes."""
     sizes_stated: bool = False
@@ -118,8 +120,20 @@ class Boxes(BoxTable):
         return self.xyxy if self.shape_bounds is None else self.shape_bounds
 
     @cached_property
-    def ignored(self) -> Flags:
+    def crowd_or_difficult(self) -> Flags:
         return self.crowd | self.difficult
+
+    @cached_property
+    def ignored(self) -> Flags:
+        """The labels that are never a miss: crowds, difficult objects, and those outside the slice."""
+        return self.crowd_or_difficult if self.outside is None else self.crowd_or_difficult | self.outside
+
+    @cached_property
+    def inside(self) -> Flags:
+        """The boxes of the slice, or all."""
+        inside = np.ones(len(self), bool) if self.outside is None else ~self.outside
+        inside.flags.writeable = False
+        return inside
 
     @cached_property
     def number(self) -> Ints:

@@ -5,13 +5,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from boxlens.core.arrays import Ints, position_in_group
+from boxlens.core.arrays import Flags, Ints, position_in_group
 from boxlens.core.boxes import Boxes
 from boxlens.core.class_settings import ClassMap
+from boxlens.core.conditions import Conditions, Slice
 from boxlens.core.geometry import IouType
 from boxlens.core.images import Images
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.notices import Notice, Question
+from boxlens.core.photo_meter import PhotoMeter
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +72,10 @@ class Dataset:
     scores_were_percent: bool = False
     """They have been divided by 100, so a confidence threshold above 1 is taken as a percentage too."""
     class_facts: ClassFacts = field(default_factory=ClassFacts)
+    ignored_by: Conditions = ()
+    """The setting `ignore` that the data has been through."""
+    slice: Slice = field(default_factory=Slice)
+    photo_meter: PhotoMeter | None = None
 
     def __repr__(self) -> str:
         return f"<Dataset: {len(self.images)} images, {len(self.gt)} objects, {len(self.pred)} predictions>"
@@ -77,6 +83,11 @@ class Dataset:
     @property
     def warnings(self) -> list[str]:
         return [str(notice) for notice in self.notices]
+
+    @property
+    def has_ap(self) -> bool:
+        """AP needs scores to rank by, and a slice that both kinds of error can be in."""
+        return self.has_scores and self.slice.has_precision and self.slice.has_recall
 
     @property
     def iou_type(self) -> IouType:
@@ -92,6 +103,14 @@ class Dataset:
 
     def classes_of(self, boxes: Boxes) -> frozenset[str]:
         return names_of(boxes, self.classes)
+
+    def images_in_slice(self) -> Flags:
+        """Those that meet its conditions and, if any is on a field of boxes, have a box in it. All without a slice."""
+        chosen = np.ones(len(self.images), bool) if self.images.outside is None else ~self.images.outside
+        if self.slice.names_boxes:
+            with_boxes = np.concatenate([boxes.image[boxes.inside] for boxes in (self.gt, self.pred)])
+            chosen &= np.bincount(with_boxes, minlength=len(chosen)) > 0
+        return chosen
 
     def on_image(self, image: int) -> "Dataset":
         """One image as a data set of its own. Its boxes keep their numbers."""

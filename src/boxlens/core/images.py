@@ -66,6 +66,8 @@ class Images(Table):
     """Somebody has looked at it for labels, even if they found no object."""
     predicted: Flags
     """The predictions' files mention it."""
+    outside: Flags | None = None
+    """Where a slice is chosen: the images that fail its conditions on fields of images."""
 
     @classmethod
     def from_rows(cls, rows: Sequence[ImageInfo]) -> "Images":

@@ -13,6 +13,7 @@ from numbers import Real
 from typing import Any, TypeVar
 
 from boxlens.core.class_settings import ClassMap, entry_text, parse_class_map, parse_classes, renames_text
+from boxlens.core.conditions import Conditions, parse_conditions, where_text
 from boxlens.core.errors import InputError
 from boxlens.core.geometry import IOU_TYPES, IouType
 from boxlens.core.nms_settings import Suppression
@@ -34,6 +35,7 @@ class Stage(Enum):
     OVERLAP = auto()
     MATCH = auto()
     COUNT = auto()
+    SLICE = auto()
 
 
 @dataclass(frozen=True)
@@ -158,6 +160,17 @@ class Settings:
             repeated=True,
         ),
     )
+    ignore: Conditions = setting(
+        (),
+        SettingInfo(
+            Stage.TRANSFORM,
+            "Treat these labels as crowd regions, as in occlusion=2: never missed, and boxes on them are not counted.",
+            parse_conditions,
+            caption=lambda ignore: f"ignoring {' or '.join(each.title for each in ignore)}",
+            metavar="FIELD=VALUE",
+            repeated=True,
+        ),
+    )
     nms: Suppression | None = setting(
         None,
         SettingInfo(
@@ -167,6 +180,17 @@ class Settings:
             write=lambda nms: nms.key,
             caption=lambda nms: f"after {nms}",
             metavar="SETTING",
+        ),
+    )
+    where: Conditions = setting(
+        (),
+        SettingInfo(
+            Stage.SLICE,
+            "Count only this slice, as in light=night, size!=large or 'area<1000'. All boxes are matched first.",
+            parse_conditions,
+            caption=lambda where: f"where {where_text(where)}",
+            metavar="CONDITION",
+            repeated=True,
         ),
     )
 
@@ -237,3 +261,4 @@ def flag_of(name: str) -> str:
 SETTINGS: dict[str, SettingInfo] = {each.name: each.metadata["info"] for each in fields(Settings)}
 DEFAULTS = Settings()
 CLASS_SETTINGS = ("class_map", "classes")
+FIELD_SETTINGS = ("ignore", "where")

@@ -15,6 +15,7 @@ from boxlens.core.settings import Settings
 from boxlens.core.wording import listed, quoted
 from boxlens.engine.iou_types import require_masks
 from boxlens.engine.recount import with_recounted_notices
+from boxlens.engine.slices.checking import checked_conditions
 
 _LISTED = 8
 
@@ -45,7 +46,7 @@ def apply_class_settings(data: Dataset, class_map: ClassMap, classes: tuple[str,
 
 
 def checked_settings(settings: Settings, runs: Sequence[Dataset]) -> Settings:
-    """The settings with each class under the name that loading gave it, so that they mean the same in every run.
+    """The settings with each class, field and value as loading spelled it, so that they mean the same in every run.
 
     Args:
         settings: As a person gave them.
@@ -57,6 +58,15 @@ def checked_settings(settings: Settings, runs: Sequence[Dataset]) -> Settings:
     """
     if settings.iou_type == "segm":
         require_masks(runs)
+    settings = _with_checked_classes(settings, runs)
+    if not (settings.ignore or settings.where):
+        return settings
+    if settings.class_map or settings.classes:
+        runs = [apply_class_settings(data, settings.class_map, settings.classes) for data in runs]
+    return checked_conditions(settings, runs)
+
+
+def _with_checked_classes(settings: Settings, runs: Sequence[Dataset]) -> Settings:
     if not (settings.class_map or settings.classes):
         require_comparable_classes((), runs)
         return settings

@@ -34,10 +34,10 @@ class ConfidenceFilter:
         return counted
 
     def total(self, ascending_scores: Floats, class_index: int | None) -> int:
-        """How many predictions of one class, or of all, are counted. `ascending_scores` are their scores."""
+        """How many of the slice's predictions, of one class or all, are counted. `ascending_scores` are theirs."""
         conf = self._shared if class_index is None else self.by_class[class_index]
         if conf is None:
-            return int(np.count_nonzero(self.counted))
+            return int(np.count_nonzero(self.counted & self._pred.inside))
         return len(ascending_scores) - int(np.searchsorted(ascending_scores, conf))
 
     def of_ranked(self, pairs: Pairs) -> Pairs:

@@ -25,7 +25,7 @@ class Evaluation:
     """One data set under one `Settings`. Get one from `Evaluator.evaluate`. Each part is computed when first read."""
 
     evaluator: "Evaluator"
-    """That of the transformed data: after the class map and suppression, if the settings have any."""
+    """That of the transformed data: after the class map and suppression, and with the slice marked."""
     settings: Settings
 
     def at(self, **changes: Any) -> "Evaluation":
@@ -39,6 +39,13 @@ class Evaluation:
     def on_image(self, image: int) -> "Evaluation":
         """One image alone, as image 0. Matching never crosses an image, so its verdicts are the same."""
         return Evaluation(self.evaluator.on_image(image), self.settings)
+
+    @property
+    def unsliced(self) -> "Evaluation":
+        """The same match, with every box counted."""
+        if not self.data.slice.where:
+            return self
+        return Evaluation(self.evaluator.within(()), replace(self.settings, where=()))
 
     @property
     def data(self) -> Dataset:
@@ -79,7 +86,7 @@ class Evaluation:
             return self.evaluator.rematched(self.settings)
         # Less confident predictions choose later and change nothing, so one match serves every confidence.
         everything, counted = self.matcher.match(self.iou), self.confidence.of_ranked
-        return Matches(counted(everything.hits), counted(everything.on_ignored))
+        return Matches(counted(everything.hits), counted(everything.on_ignored), counted(everything.hits_outside))
 
     def errors(self) -> tuple[Flags, Flags]:
         """Which predictions are false positives, and which objects are missed. The arrays are the caller's."""
@@ -91,8 +98,17 @@ class Evaluation:
     @cached_property
     def pred(self) -> Findings:
         """The reason of each prediction, row for row."""
+        found, outside = self._pred_before_slice, self.data.pred.outside
+        if outside is None:
+            return found
+        reason = np.where(outside & self.counted, int(Reason.OUTSIDE), found.reason)
+        reason[self.matches.hits.pred], reason[self.matches.hits_outside.pred] = Reason.MATCHED, Reason.OUTSIDE
+        return replace(found, reason=reason)
+
+    @cached_property
+    def _pred_before_slice(self) -> Findings:
         same, other = self.overlap_index.best_same, self.overlap_index.best_other
-        hits, on_ignored = self.matches.hits, self.matches.on_ignored
+        hits, on_ignored = self.matches.all_hits, self.matches.on_ignored
         # Each test, its reason, and whether the partner is then of the same class.
         tests: list[tuple[Flags, Reason, Flags | bool]] = [
             (~self.counted, Reason.BELOW_CONF, same.gt >= 0),
@@ -110,7 +126,7 @@ class Evaluation:
         found.put(Findings.of(hits.pred, Reason.MATCHED, hits.gt, hits.iou))
         ignored_as = np.where(self.data.gt.crowd[on_ignored.gt], Reason.IN_CROWD, Reason.ON_DIFFICULT)
         found.put(Findings.of(on_ignored.pred, ignored_as, on_ignored.gt, on_ignored.iou))
-        duplicates = np.flatnonzero(found.reason == Reason.DUPLICATE)
+        duplicates = np.flatnonzero((found.reason == Reason.DUPLICATE) & self.data.pred.inside)
         hit_of_object = np.zeros(len(self.data.gt), np.intp)
         hit_of_object[hits.gt] = np.arange(len(hits))
         winners = hits[hit_of_object[found.partner[duplicates]]]
@@ -124,7 +140,7 @@ class Evaluation:
         for pairs in (*self.overlap_index.same.blocks(), *self.overlap_index.other.blocks()):
             found.put(_more_specific(self._miss_causes_among(pairs), found))
         uncounted = self.matcher.match(self.iou).hits
-        uncounted = uncounted[~self.counted[uncounted.pred]]
+        uncounted = uncounted[~self.counted[uncounted.pred] & self.data.gt.inside[uncounted.gt]]
         found.put(Findings.of(uncounted.gt, Reason.MISS_BELOW_CONF, uncounted.pred, uncounted.iou))
         hits = self.matches.hits
         found.put(Findings.of(hits.gt, Reason.FOUND, hits.pred, hits.iou))
@@ -133,8 +149,8 @@ class Evaluation:
     def objects_without_predictions(self) -> Findings:
         """What holds for each object when there are no predictions."""
         gt = self.data.gt
-        reason = np.select([gt.crowd, gt.difficult], [Reason.CROWD, Reason.DIFFICULT], Reason.MISS_NOTHING_NEAR)
-        return Findings.of(np.arange(len(gt)), reason)
+        tests = {Reason.OBJECT_OUTSIDE: ~gt.inside, Reason.CROWD: gt.crowd, Reason.DIFFICULT: gt.difficult}
+        return Findings.of(np.arange(len(gt)), np.select([*tests.values()], [*tests], Reason.MISS_NOTHING_NEAR))
 
     def miss_causes(self) -> Findings:
         """A row for each missed object and each counted prediction that overlaps it; the most specific cause first."""
@@ -147,7 +163,7 @@ class Evaluation:
         pairs = pairs[missed[pairs.gt] & self.counted[pairs.pred]]
         same_class, fits = data.pred.class_index[pairs.pred] == data.gt.class_index[pairs.gt], self.fits(pairs)
         # A true positive of another object is not a wrong class for this one.
-        wrong_class = fits & (self.pred.reason[pairs.pred] != Reason.MATCHED)
+        wrong_class = fits & (self._pred_before_slice.reason[pairs.pred] != Reason.MATCHED)
         reason = np.select(
             [same_class & fits, wrong_class, same_class & (pairs.iou >= NEAR)],
             [Reason.MISS_NEIGHBOUR, Reason.MISS_WRONG_CLASS, Reason.MISS_LOOSE],

@@ -1,7 +1,8 @@
-"""The pipeline: transform, overlap, match, count. Each stage is cached on only the settings that it reads."""
+"""The pipeline: transform, overlap, match, count, slice. Each stage is cached on only the settings that it reads."""
 
 import math
 import threading
+import weakref
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any, TypeVar, cast
@@ -9,6 +10,7 @@ from typing import Any, TypeVar, cast
 from cachetools import LRUCache, cached
 
 from boxlens.core.class_settings import ClassMap
+from boxlens.core.conditions import Conditions
 from boxlens.core.dataset import Dataset
 from boxlens.core.geometry import IouType
 from boxlens.core.protocols import Protocol
@@ -20,6 +22,8 @@ from boxlens.engine.iou_types import apply_iou_type, chosen_iou_type
 from boxlens.engine.matcher import Matcher, Matches, best_first, by_score
 from boxlens.engine.overlap_index import OverlapIndex
 from boxlens.engine.overlaps import Pairs, find_pairs
+from boxlens.engine.slices.fields import Fields
+from boxlens.engine.slices.marking import with_ignored, with_slice
 from boxlens.engine.suppression.stage import suppress
 
 T = TypeVar("T")
@@ -28,8 +32,11 @@ T = TypeVar("T")
 class Evaluator:
     """Evaluates one data set under any settings, and keeps what it has computed. Threads may share it."""
 
-    def __init__(self, data: Dataset) -> None:
+    def __init__(self, data: Dataset, whole: "Evaluator | None" = None) -> None:
+        """`whole` has the same boxes, under another slice or none."""
         self.data = data
+        # It keeps this evaluator, so a strong reference would make a cycle, and delay freeing both.
+        self._whole = weakref.ref(whole or self)
         self._values: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, threading.RLock] = {}
 
@@ -42,22 +49,39 @@ class Evaluator:
         prepared = self.with_classes(settings)
         data, later = (
             prepared.data,
-            replace(settings.of_stages(Stage.TRANSFORM), class_map=(), classes=(), iou_type=None),
+            replace(settings.of_stages(Stage.TRANSFORM), class_map=(), classes=(), iou_type=None, ignore=()),
         )
         settings = replace(settings, iou_type=data.iou_type if data.has_shapes or data.iou_type != "bbox" else None)
-        return Evaluation(prepared if later == DEFAULTS else prepared.recent(4, _transformed, later), settings)
+        transformed = prepared if later == DEFAULTS else prepared.recent(4, _transformed, later)
+        return Evaluation(transformed.within(settings.where), settings)
 
     def with_classes(self, settings: Settings) -> "Evaluator":
-        """That of the data after the first transforms: `iou_type`, `class_map` and `classes`. None is applied twice."""
+        """That of the data after `iou_type`, `class_map`, `classes` and `ignore`. None is applied twice."""
         iou_type = chosen_iou_type(self.data, settings.iou_type)
         shaped = self if iou_type == self.data.iou_type else self.cached(_with_iou_type, iou_type)
         wanted = (settings.class_map, settings.classes)
         is_done = not any(wanted) or wanted == self.data.class_facts.applied
-        return shaped if is_done else shaped.recent(8, _with_classes, *wanted)
+        named = shaped if is_done else shaped.recent(8, _with_classes, *wanted)
+        return named if settings.ignore in ((), self.data.ignored_by) else named.recent(4, _ignoring, settings.ignore)
+
+    def within(self, where: Conditions) -> "Evaluator":
+        """That of the same boxes, row for row, with those outside a slice marked. It shares overlaps and matches."""
+        if where == self.data.slice.where:
+            return self
+        return self.whole if where == self.whole.data.slice.where else self.whole.recent(8, _within, where)
+
+    @property
+    def whole(self) -> "Evaluator":
+        """The one that keeps what no slice changes."""
+        return self._whole() or self
+
+    @property
+    def fields(self) -> Fields:
+        return self.whole.cached(_fields)
 
     def score_range(self) -> tuple[float, float]:
         """From 0 to 1, or wider in steps of 0.01 if the scores need it."""
-        return self.cached(_score_range)
+        return self.whole.cached(_score_range)
 
     def pairs(self, same_class: bool, plus_one: bool = False) -> Pairs:
         """The predictions and objects that overlap, either of one class or of different ones. Kept only once sorted."""
@@ -67,7 +91,7 @@ class Evaluator:
         return self.cached(_matcher, protocol)
 
     def overlap_index(self, protocol: Protocol) -> OverlapIndex:
-        return self.cached(_overlap_index, protocol)
+        return self.whole.cached(_overlap_index, protocol)
 
     def confidence(self, settings: Settings) -> ConfidenceFilter:
         return self.recent(48, _confidence, settings.of_stages(Stage.COUNT))
@@ -108,6 +132,18 @@ def _with_classes(evaluator: Evaluator, class_map: ClassMap, classes: tuple[str,
     return Evaluator(apply_class_settings(evaluator.data, class_map, classes))
 
 
+def _ignoring(evaluator: Evaluator, ignore: Conditions) -> Evaluator:
+    return Evaluator(with_ignored(evaluator.data, evaluator.fields, ignore))
+
+
+def _within(evaluator: Evaluator, where: Conditions) -> Evaluator:
+    return Evaluator(with_slice(evaluator.data, evaluator.fields, where), evaluator)
+
+
+def _fields(evaluator: Evaluator) -> Fields:
+    return Fields(evaluator.data)
+
+
 def _transformed(evaluator: Evaluator, settings: Settings) -> Evaluator:
     data = evaluator.data
     if settings.nms:
@@ -136,6 +172,8 @@ def _score_range(evaluator: Evaluator) -> tuple[float, float]:
 
 
 def _matcher(evaluator: Evaluator, protocol: Protocol) -> Matcher:
+    if (whole := evaluator.whole) is not evaluator:
+        return whole.matcher(protocol).for_slice(evaluator.data)
     pairs = evaluator.cached(_same_class_pairs, protocol.plus_one, protocol.rule.last_on_ties)
     return Matcher(evaluator.data, protocol, pairs)
 

@@ -124,7 +124,8 @@ def full_lookup(evaluation: Evaluation) -> tuple[Lookup, Lookup]:
             score[miss_causes.partner] > running_max_before(miss_causes.box, score[miss_causes.partner])
         ]
         fallback = all_counted.objects_without_predictions()
-        fallback.put(Findings.of(hits.gt, Reason.MISS_BELOW_CONF, hits.pred, hits.iou))
+        if data.slice.has_recall:
+            fallback.put(Findings.of(hits.gt, Reason.MISS_BELOW_CONF, hits.pred, hits.iou))
         found = Findings.of(hits.gt, Reason.FOUND, hits.pred, hits.iou)
         preds.add(_per_image(all_counted.pred, score, steps, len(data.pred), len(data.gt)))
         for findings, up_to in (
@@ -145,7 +146,7 @@ def _copies(evaluation: Evaluation, thresholds: Floats) -> Evaluation:
         replace(boxes[np.tile(np.arange(len(boxes)), copies)], image=np.repeat(np.arange(copies), len(boxes)))
         for boxes in (data.gt, data.pred)
     )
-    copied = Dataset(gt, pred, data.images.select(np.zeros(copies, np.intp)), data.classes)
+    copied = Dataset(gt, pred, data.images.select(np.zeros(copies, np.intp)), data.classes, slice=data.slice)
 
     def tiled(pairs: Pairs) -> Pairs:
         copy = np.arange(copies)[:, None]

@@ -1,12 +1,13 @@
 """The matcher: one object confirms one prediction."""
 
 import threading
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, field
 
 import numpy as np
 from cachetools import LRUCache, cachedmethod
 
-from boxlens.core.arrays import Flags, Floats, argsort_desc, expand_ranges, group_starts
+from boxlens.core.arrays import Flags, Floats, Ints, argsort_desc, expand_ranges, group_starts
 from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import Protocol
 from boxlens.engine.assignment import greedy, optimal
@@ -54,17 +55,37 @@ def best_first(pairs: Pairs, last_on_ties: bool = False) -> Pairs:
 
 @dataclass(frozen=True, eq=False)
 class Matches:
-    """What happened at one pair of thresholds. Both lists are in order of descending score."""
+    """What happened at one pair of thresholds. All lists are in order of descending score."""
 
     hits: Pairs
     """True positives."""
     on_ignored: Pairs
     """Predictions that fell on an ignored object, and are neither right nor wrong."""
+    hits_outside: Pairs = field(default_factory=Pairs.joined)
+    """True positives that the slice leaves out. Their predictions are not wrong, even if they are in it."""
+
+    @property
+    def all_hits(self) -> Pairs:
+        """Those in the slice, then the others."""
+        return Pairs.joined(self.hits, self.hits_outside) if len(self.hits_outside) else self.hits
+
+    @property
+    def excused(self) -> Ints:
+        """The rows of the matched predictions that count as neither right nor wrong."""
+        return np.concatenate([self.on_ignored.pred, self.hits_outside.pred])
+
+    def in_slice(self, data: Dataset) -> "Matches":
+        """From a match of all boxes. A true positive is where its object is, if the slice can hold objects."""
+        if data.gt.outside is None:
+            return self
+        hits, on_ignored = self.hits, self.on_ignored
+        inside = data.gt.inside[hits.gt] if data.slice.has_recall else data.pred.inside[hits.pred]
+        return Matches(hits[inside], on_ignored[data.pred.inside[on_ignored.pred]], hits[~inside])
 
     def errors(self, data: Dataset, counted: Flags | None = None) -> tuple[Flags, Flags]:
         """Which of the `counted` predictions, by default all, are false positives; and which objects are missed."""
-        wrong, missed = np.ones(len(data.pred), bool) if counted is None else counted.copy(), ~data.gt.ignored
-        wrong[self.hits.pred] = wrong[self.on_ignored.pred] = missed[self.hits.gt] = False
+        wrong, missed = data.pred.inside & (True if counted is None else counted), ~data.gt.ignored
+        wrong[self.hits.pred] = wrong[self.excused] = missed[self.hits.gt] = False
         return wrong, missed
 
     def right_and_wrong(self, data: Dataset) -> tuple[Flags, Flags]:
@@ -75,7 +96,10 @@ class Matches:
 
 
 class Matcher:
-    """Holds a data set's candidate pairs in the order of a rule, and matches at any thresholds."""
+    """Holds a data set's candidate pairs in the order of a rule, and matches at any thresholds.
+
+    All boxes are matched, and only then is the result cut to the data's slice, so no slice changes a verdict.
+    """
 
     def __init__(self, data: Dataset, protocol: Protocol, pairs: Pairs) -> None:
         """`pairs` are those of one class, in the order of `best_first`. Equal scores choose in the order given."""
@@ -83,9 +107,15 @@ class Matcher:
         self.protocol = protocol
         self.ranked = by_score(pairs, data.pred.score)
         """Same-class pairs: predictions by descending score, each one's objects from best to worst."""
-        self._contested, self._fallback = self._split(self.ranked, data.gt.ignored)
+        self._contested, self._fallback = self._split(self.ranked, data.gt.crowd_or_difficult)
         self._recent: LRUCache[object, Matches] = LRUCache(min(128, _KEPT_PAIRS // (len(data.gt) + 1) + 1))
         self._lock = threading.Lock()
+
+    def for_slice(self, data: Dataset) -> "Matcher":
+        """For the same boxes under another slice. The two share their pairs and their recent matches."""
+        other = copy(self)
+        other.data = data
+        return other
 
     @cachedmethod(lambda self: self._recent, lock=lambda self: self._lock)
     def _over_all_scores(self, iou: float) -> Matches:
@@ -94,28 +124,28 @@ class Matcher:
     def match(self, iou: float, counted: Flags | None = None) -> Matches:
         """Matches the `counted` predictions, by default all, to objects that they overlap by `iou` or more."""
         if counted is None:
-            return self._over_all_scores(iou)
-        return self._assign_among(reaches(self.ranked.iou, iou) & counted[self.ranked.pred])
+            return self._over_all_scores(iou).in_slice(self.data)
+        return self._assign_among(reaches(self.ranked.iou, iou) & counted[self.ranked.pred]).in_slice(self.data)
 
     def match_each(self, thresholds: Floats) -> Matches:
         """Over all scores, with a threshold for each prediction."""
-        return self._assign_among(reaches(self.ranked.iou, thresholds[self.ranked.pred]))
+        return self._assign_among(reaches(self.ranked.iou, thresholds[self.ranked.pred])).in_slice(self.data)
 
-    def match_within(self, thresholds: Floats, preds: Flags, objects: Flags) -> list[Matches]:
+    def match_within(self, thresholds: Floats, preds: Flags, objects: Flags | bool = True) -> list[Matches]:
         """Matches as COCO does for one size range.
 
         Args:
             thresholds: `(T,)` IoU thresholds.
             preds: The predictions that take part.
-            objects: The objects that count. Any other may take one prediction, which is then ignored.
+            objects: The objects of that size. Any other may take one prediction, which is then ignored.
 
         Returns:
             One `Matches` for each threshold.
         """
         pairs = self.ranked[preds[self.ranked.pred] & reaches(self.ranked.iou, thresholds.min())]
-        contested, fallback = self._split(pairs, ~objects)
+        contested, fallback = self._split(pairs, ~(objects & ~self.data.gt.crowd_or_difficult))
         fitting = (reaches(pairs.iou, threshold) for threshold in thresholds)
-        return [self._assign(pairs, contested & fits, fallback & fits) for fits in fitting]
+        return [self._assign(pairs, contested & fits, fallback & fits).in_slice(self.data) for fits in fitting]
 
     def _split(self, pairs: Pairs, ignored: Flags) -> tuple[Flags, Flags]:
         """Which pairs predictions compete for, and which are with ignored objects, and so are tried after."""
@@ -138,7 +168,7 @@ class Matcher:
         spare = pairs[fallback]
         spare = spare[~placed[spare.pred]]
         # A crowd or a difficult object takes any number of predictions, so it has another id for each of them.
-        slot = np.where(self.data.gt.ignored[spare.gt], len(self.data.gt) + spare.pred, spare.gt)
+        slot = np.where(self.data.gt.crowd_or_difficult[spare.gt], len(self.data.gt) + spare.pred, spare.gt)
         return Matches(hits, spare[greedy(spare.pred, slot)])
 
     def _compete(self, pairs: Pairs) -> Pairs:

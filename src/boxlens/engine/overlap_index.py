@@ -42,7 +42,7 @@ class OverlapIndex:
     def by_object(self) -> Pairs:
         """All pairs with objects that can be missed: by object, and from the tightest box down."""
         pairs = Pairs.joined(self.same, self.other)
-        pairs = pairs[~self._data.gt.ignored[pairs.gt]]
+        pairs = pairs[~self._data.gt.crowd_or_difficult[pairs.gt]]
         return pairs[np.lexsort((-pairs.iou, pairs.gt))]
 
     @cached_property

@@ -32,15 +32,17 @@ class Reason(IntEnum):
     ON_DIFFICULT = 7, "ignored", "difficult"
     BELOW_CONF = 8, "below_conf", "below_conf"
     SUPPRESSED = 9, "suppressed", "suppressed"
+    OUTSIDE = 10, "outside", "outside"
 
-    FOUND = 10, "tp", "matched"
-    MISS_BELOW_CONF = 11, "fn", "below_conf"
-    MISS_NEIGHBOUR = 12, "fn", "neighbour"
-    MISS_WRONG_CLASS = 13, "fn", "wrong_class"
-    MISS_LOOSE = 14, "fn", "loose"
-    MISS_NOTHING_NEAR = 15, "fn", "nothing_near"
-    CROWD = 16, "ignored", "crowd"
-    DIFFICULT = 17, "ignored", "difficult"
+    FOUND = 11, "tp", "matched"
+    MISS_BELOW_CONF = 12, "fn", "below_conf"
+    MISS_NEIGHBOUR = 13, "fn", "neighbour"
+    MISS_WRONG_CLASS = 14, "fn", "wrong_class"
+    MISS_LOOSE = 15, "fn", "loose"
+    MISS_NOTHING_NEAR = 16, "fn", "nothing_near"
+    CROWD = 17, "ignored", "crowd"
+    DIFFICULT = 18, "ignored", "difficult"
+    OBJECT_OUTSIDE = 19, "outside", "outside"
 
     @property
     def of_object(self) -> bool:

@@ -22,6 +22,7 @@ from boxlens.io.pairing.coverage import IMAGE_FIXES
 from boxlens.io.pairing.pixels import in_fractions
 from boxlens.io.parsing.class_lists import may_be_class_list
 from boxlens.io.parsing.parquet import photos_inside
+from boxlens.io.photo_measures import CachedPhotoMeter
 from boxlens.io.photos import is_photo
 from boxlens.io.private_paths import short_names_in_errors, with_short_image_names
 from boxlens.io.raw_annotations import RawAnnotations, clean_name
@@ -158,7 +159,7 @@ def open_run(
         as_given = Interpretation.of({"gt": gt, "pred": pred}, {"gt": gt_raw, "pred": pred_raw}, photos)
         progress(0.85, "Checking the boxes")
         reading, notices = checked(as_given)
-    data, sources = replace(reading.data, notices=tuple(notices)), reading.sources
+    data, sources = replace(reading.data, notices=tuple(notices), photo_meter=CachedPhotoMeter()), reading.sources
     image_names = reading.paired.images.name.tolist()
     if is_shared:
         data = with_short_image_names(data, image_names)

@@ -7,9 +7,10 @@ import numpy as np
 
 from boxlens.core.arrays import Ints
 from boxlens.core.boxes import Boxes
+from boxlens.core.conditions import where_text
 from boxlens.core.dataset import Dataset
 from boxlens.core.nms_settings import LOWEST_SCORE
-from boxlens.core.wording import precise_text, score_text, threshold_text
+from boxlens.core.wording import number_of, precise_text, score_text, threshold_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.overlaps import overlap
 from boxlens.engine.reasons import NEAR, REASONS, Findings, Reason
@@ -34,6 +35,8 @@ TITLES = {
     Reason.MISS_NOTHING_NEAR: "Missed, nothing near",
     Reason.CROWD: "Ignored",
     Reason.DIFFICULT: "Ignored",
+    Reason.OUTSIDE: "Outside the slice",
+    Reason.OBJECT_OUTSIDE: "Outside the slice",
 }
 
 # {own} is the box's class. {partner} is a prediction's label or a label's prediction, and {other} is its class.
@@ -49,6 +52,8 @@ _BODIES = {
     Reason.IN_CROWD: "{share} of this box lies in the {other} crowd {partner}, so it is neither right nor wrong.",
     Reason.ON_DIFFICULT: "it fits {partner} (IoU {iou}), which is marked difficult, so it is neither right nor wrong.",
     Reason.BELOW_CONF: "its score {score} is below the confidence threshold {conf}.",
+    Reason.OUTSIDE: "this box is matched like any other, but is not counted.",
+    Reason.OBJECT_OUTSIDE: "this {own} is matched like any other, but is not counted.",
     Reason.FOUND: "{partner} takes this {own} with IoU {iou}, at or above the threshold {threshold}.",
     Reason.MISS_BELOW_CONF: (
         "{partner_id} found this {own} (IoU {iou}), but its score {score} is below the confidence threshold {conf}."
@@ -72,6 +77,17 @@ _ALONE = {
 def prediction_text(pred: Boxes, row: int) -> str:
     """A prediction's id and score, such as "P3 (0.91)"."""
     return f"P{pred.number.item(row)} ({score_text(pred.score.item(row))})"
+
+
+def slice_sentence(data: Dataset) -> str:
+    """How much of the data its slice holds, and why some figures are missing, if any are."""
+    if data.slice.has_recall:
+        own, total, noun = ~data.gt.ignored, ~data.gt.crowd_or_difficult, "object"
+    else:
+        own, total, noun = data.pred.inside, np.ones(len(data.pred), bool), "prediction"
+    images = f"{int(data.images_in_slice().sum()):,} of {number_of(len(data.images), 'image')}"
+    share = f"{int(own.sum()):,} of {number_of(int(total.sum()), noun)}"
+    return f"The slice where {where_text(data.slice.where)} has {share}, on {images}. {data.slice.note or ''}".rstrip()
 
 
 def suppression_sentences(data: Dataset, rows: slice | Ints) -> Iterator[str]:

@@ -10,7 +10,7 @@ from boxlens.app.state.url_state import last_values
 from boxlens.app.state.view import View, current_view
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import Suppression
-from boxlens.core.settings import CLASS_SETTINGS, SETTINGS, Query, Settings
+from boxlens.core.settings import CLASS_SETTINGS, FIELD_SETTINGS, SETTINGS, Query, Settings
 from boxlens.core.wording import quoted
 from boxlens.io.private_paths import is_absolute
 from boxlens.io.workspace import Workspace
@@ -58,7 +58,7 @@ def _follow(view: View, query: Query) -> list[str]:
     view.set_run(given["run"] if given.get("run") in workspace.runs else next(iter(workspace.runs)))
     view.apply_nms(None)
     view.set_class(None)
-    view.settings, unfit = _with_fitting_classes(view, settings)
+    view.settings, unfit = _with_fitting_names(view, settings)
     refused += [key for key in unfit if key in given and key not in refused]
     view.set_iou(settings.iou)
     view.apply_nms(settings.nms)
@@ -85,10 +85,10 @@ def _follow(view: View, query: Query) -> list[str]:
     return [f"{key} {quoted(shown[key])}" for key in sorted(refused)]
 
 
-def _with_fitting_classes(view: View, settings: Settings) -> tuple[Settings, list[str]]:
-    """The settings without those class settings that do not fit the open data, and the names of those."""
-    fitting, unfit = replace(settings, class_map=(), classes=()), []
-    for name in CLASS_SETTINGS:
+def _with_fitting_names(view: View, settings: Settings) -> tuple[Settings, list[str]]:
+    """The settings without those whose classes or fields the open data lacks, and the names of those."""
+    fitting, unfit = replace(settings, class_map=(), classes=(), ignore=(), where=()), []
+    for name in (*CLASS_SETTINGS, *FIELD_SETTINGS):
         try:
             fitting = view.checked(replace(fitting, **{name: getattr(settings, name)}))
         except InputError:

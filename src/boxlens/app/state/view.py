@@ -113,7 +113,7 @@ class View:
         self.change(conf=float(conf))
 
     def checked(self, settings: Settings) -> Settings:
-        """Raises `InputError` if the class settings do not fit the open runs."""
+        """Raises `InputError` if the classes or the fields that they name do not fit the open runs."""
         return checked_settings(settings, [run.data for run in self.workspace.runs.values()])
 
     def set_class_map(self, class_map: ClassMap) -> None:
@@ -138,6 +138,17 @@ class View:
         with suppress(InputError):
             return bool(self.checked(replace(self.settings, classes=tuple(classes))).classes)
         return False
+
+    def set_conditions(self, **settings: object) -> None:
+        """Sets `where` or `ignore` from texts or `Condition`s. If the data refuses them, `refusal` says why."""
+        try:
+            self.settings = self.checked(self.settings.updated(**settings))
+        except InputError as error:
+            self.refusal = str(error)
+        else:
+            inside = self.data.images_in_slice()
+            if inside.any() and not inside[self.image]:
+                self.show(int(inside.argmax()))
 
     def _set_class_settings(self, settings: Settings, class_name: str | None) -> None:
         try:

@@ -72,7 +72,7 @@ class Ranking:
         self.place[self.order] = np.arange(len(pred))
         self.class_starts = np.searchsorted(pred.class_index[self.order], np.arange(len(data.classes) + 1))
         self._pred, self._recall_points = pred, protocol.recall_points
-        self._has_scores = data.has_scores
+        self._has_ap = data.has_ap
 
     @cached_property
     def place_in_image(self) -> Ints:
@@ -93,14 +93,14 @@ class Ranking:
         """AP by class. Precision is needed at true positives only, so the work grows with the objects.
 
         Args:
-            hits, on_ignored: The rows of the true positives, and of the predictions on ignored objects.
+            hits, on_ignored: The rows of the true positives, and of the predictions that `Matches` has excused.
             counted: `count_up` of the predictions that are false positives unless matched.
             objects: `(classes,)` numbers of objects.
 
         Returns:
-            `(classes,)`, with NaN for a class without objects, and for all where there are no scores to rank by.
+            `(classes,)`, with NaN for a class without objects, and for all where the data has no AP.
         """
-        if not self._has_scores:
+        if not self._has_ap:
             return np.full(len(objects), np.nan)
         places = np.sort(self.place[hits])
         matched = np.sort(np.concatenate([places, self.place[on_ignored]]))
@@ -138,7 +138,8 @@ def has_sizes(data: Dataset) -> bool:
 
 
 def ranking_of(evaluator: Evaluator, protocol: Protocol) -> Ranking:
-    return evaluator.cached(_ranking, protocol)
+    shared = evaluator.whole.data.has_ap == evaluator.data.has_ap
+    return (evaluator.whole if shared else evaluator).cached(_ranking, protocol)
 
 
 def _ranking(evaluator: Evaluator, protocol: Protocol) -> Ranking:
@@ -146,13 +147,13 @@ def _ranking(evaluator: Evaluator, protocol: Protocol) -> Ranking:
 
 
 def _in_range(evaluator: Evaluator, protocol: Protocol, size: str | None, cap: int | None) -> tuple[Flags, Ints, Ints]:
-    """What no threshold changes: the objects that count, their number by class, and `count_up` of the predictions."""
+    """What no threshold changes: the objects in range, how many count by class, and `count_up` of the predictions."""
     data = evaluator.data
     ranking, (low, high) = ranking_of(evaluator, protocol), SIZES[size] if size else (0, np.inf)
     gt_fits, pred_fits = ((low <= b.size_area) & (b.size_area <= high) for b in (data.gt, data.pred))
-    wanted = gt_fits & ~data.gt.ignored & (size is None or has_sizes(data))
-    objects = np.bincount(data.gt.class_index[wanted], minlength=len(data.classes))
-    return wanted, objects, ranking.count_up(ranking.within(cap) & pred_fits)
+    wanted = gt_fits & (size is None or has_sizes(data))
+    objects = np.bincount(data.gt.class_index[wanted & ~data.gt.ignored], minlength=len(data.classes))
+    return wanted, objects, ranking.count_up(ranking.within(cap) & pred_fits & data.pred.inside)
 
 
 def averages(
@@ -162,7 +163,7 @@ def averages(
     ranking = ranking_of(evaluator, protocol)
     wanted, objects, counted = evaluator.cached(_in_range, protocol, size, cap)
     matches = evaluator.matcher(protocol).match_within(thresholds, ranking.within(cap), wanted)
-    ap = [ranking.class_aps(found.hits.pred, found.on_ignored.pred, counted, objects) for found in matches]
+    ap = [ranking.class_aps(found.hits.pred, found.excused, counted, objects) for found in matches]
     return Averages(np.array(ap), matches, objects)
 
 
@@ -204,7 +205,7 @@ def coco_notes(evaluation: Evaluation) -> list[str]:
             f"As in pycocotools, COCO's twelve numbers see only {COCO_CAP} predictions an image and class, which "
             f"leaves out {cut:,} here. The counts, mAP and each class's AP use all."
         )
-    if data.gt.ignore is not None and (ignored := int(data.gt.ignore.sum())):
+    if data.gt.ignore is not None and (ignored := int((data.gt.ignore & data.gt.inside).sum())):
         marked = number_of(ignored, "label that is", "labels that are")
         notes.append(f"As in pycocotools, COCO's twelve numbers count as objects the {marked} marked ignore.")
     return notes
@@ -218,7 +219,8 @@ def as_pycocotools(evaluator: Evaluator) -> Evaluator:
 
 def _without_ignore(evaluator: Evaluator) -> Evaluator:
     gt = evaluator.data.gt
-    return Evaluator(replace(evaluator.data, gt=replace(gt, crowd=gt.crowd & ~np.asarray(gt.ignore), ignore=None)))
+    data = replace(evaluator.data, gt=replace(gt, crowd=gt.crowd & ~np.asarray(gt.ignore), ignore=None))
+    return Evaluator(data, None if evaluator.whole is evaluator else as_pycocotools(evaluator.whole))
 
 
 def _coco_summary(evaluator: Evaluator, protocol: Protocol) -> dict[str, float | None]:

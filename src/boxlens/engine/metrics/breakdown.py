@@ -11,7 +11,7 @@ from boxlens.core.wording import ratio_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.metrics.average_precision import SIZES, class_aps, has_sizes, mean_of_known
-from boxlens.engine.metrics.counts import Counts, count_by
+from boxlens.engine.metrics.counts import Counts, count_by, counts_in
 
 SIZE_TITLES = ("Small (< 32² px)", "Medium", "Large (≥ 96² px)")
 GROUP_COLUMNS = ("TP", "FP", "FN", "Ignored", "Precision", "Recall", "F1", "AP")
@@ -43,13 +43,14 @@ def _cells(evaluator: Evaluator) -> list[Ints]:
 
 def _counted_by_cell(evaluator: Evaluator, settings: Settings) -> Ints:
     cells = len(evaluator.data.classes) * len(SIZES)
-    return np.bincount(evaluator.cached(_cells)[1], evaluator.confidence(settings).counted, cells).astype(np.intp)
+    counted = evaluator.confidence(settings).counted & evaluator.data.pred.inside
+    return np.bincount(evaluator.whole.cached(_cells)[1], counted, cells).astype(np.intp)
 
 
 def _by_class_and_size(evaluation: Evaluation) -> Ints:
     """`(classes, sizes, 4)`."""
     evaluator = evaluation.evaluator
-    gt_cell, pred_cell = evaluator.cached(_cells)
+    gt_cell, pred_cell = evaluator.whole.cached(_cells)
     counted = evaluator.recent(128, _counted_by_cell, evaluation.settings.of_stages(Stage.COUNT))
     return count_by(evaluation, gt_cell, pred_cell, len(counted), counted).reshape(-1, len(SIZES), 4)
 
@@ -62,7 +63,7 @@ def mean_ap(aps: Floats, class_index: int | None = None) -> float | None:
 def by_class(evaluation: Evaluation) -> list[Group]:
     counts, aps = _by_class_and_size(evaluation).sum(axis=1).tolist(), class_aps(evaluation)
     return [
-        Group(class_index, name, Counts(*counts[class_index]), mean_ap(aps, class_index))
+        Group(class_index, name, counts_in(evaluation.data.slice, *counts[class_index]), mean_ap(aps, class_index))
         for class_index, name in enumerate(evaluation.data.classes)
     ]
 
@@ -83,7 +84,8 @@ def by_size(evaluation: Evaluation, class_index: int | None = None) -> list[Grou
         return []
     of_classes = _by_class_and_size(evaluation)
     counts = of_classes.sum(axis=0) if class_index is None else of_classes[class_index]
+    groups = [counts_in(evaluation.data.slice, *each) for each in counts.tolist()]
     return [
-        Group(index, title, Counts(*counts[index].tolist()), mean_ap(class_aps(evaluation, size), class_index))
+        Group(index, title, groups[index], mean_ap(class_aps(evaluation, size), class_index))
         for index, (size, title) in enumerate(zip(SIZES, SIZE_TITLES, strict=True))
     ]

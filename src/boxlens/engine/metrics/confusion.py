@@ -36,13 +36,18 @@ class Confusion:
 
 
 def confusion(evaluation: Evaluation) -> Confusion:
-    """After the match, false positives and missed objects of different classes pair up by the same threshold."""
+    """After the match, false positives and missed objects of different classes pair up by the same threshold.
+
+    A slice keeps each such pair that has either box in it.
+    """
     data, matches = evaluation.data, evaluation.matches
-    wrong, missed = evaluation.errors()
+    wrong, missed = evaluation.unsliced.errors()
     mixed = evaluation.overlap_index.other
     mixed = mixed[reaches(mixed.iou, evaluation.iou) & wrong[mixed.pred] & missed[mixed.gt]]
     mixed = by_score(mixed, data.pred.score)
-    pairs = Pairs.joined(matches.hits, mixed[greedy(mixed.pred, mixed.gt)])
+    mixed = mixed[greedy(mixed.pred, mixed.gt)]
+    wrong, missed = wrong & data.pred.inside, missed & data.gt.inside
+    pairs = Pairs.joined(matches.hits, mixed[wrong[mixed.pred] | missed[mixed.gt]])
     wrong[pairs.pred] = missed[pairs.gt] = False
     pred = np.concatenate([pairs.pred, np.flatnonzero(wrong), np.full(missed.sum(), -1)])
     gt = np.concatenate([pairs.gt, np.full(wrong.sum(), -1), np.flatnonzero(missed)])

@@ -1,14 +1,15 @@
 """Precision, recall and F1 at every confidence, and the working points on those curves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from boxlens.core.arrays import Floats, Ints, group_starts
+from boxlens.core.conditions import Slice
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
-from boxlens.engine.metrics.counts import Counts, count, count_at_levels, population, rates
+from boxlens.engine.metrics.counts import Counts, count, count_at_levels, counts_in, population, rates
 
 # Under a rule that is not ordered by score, every point costs a match of its own.
 _REMATCHED_POINTS = 40
@@ -22,17 +23,21 @@ class Curve:
     tp: Ints
     fp: Ints
     objects: int
+    slice: Slice = field(default_factory=Slice)
 
     def __len__(self) -> int:
         return len(self.conf)
 
     @cached_property
     def rates(self) -> tuple[Floats, Floats, Floats]:
-        """Precision, recall and F1."""
-        return rates(self.tp, self.fp, self.objects - self.tp)
+        """Precision, recall and F1. NaN for what the slice does not allow."""
+        (precision, recall, f1), none = rates(self.tp, self.fp, self.objects - self.tp), np.full(len(self), np.nan)
+        if not self.slice.has_precision:
+            return none, recall, none
+        return (precision, recall, f1) if self.slice.has_recall else (precision, none, none)
 
     def counts(self, point: int) -> Counts:
-        return Counts(int(self.tp[point]), int(self.fp[point]), self.objects - int(self.tp[point]))
+        return counts_in(self.slice, int(self.tp[point]), int(self.fp[point]), self.objects - int(self.tp[point]))
 
     def thinned(self, most: int) -> "Curve":
         """At most about `most` of the points, spread along recall, confidence and rank alike."""
@@ -41,14 +46,14 @@ class Curve:
         axes = (self.tp, -self.conf, np.arange(len(self)))
         picks = [np.searchsorted(axis, np.linspace(axis[0], axis[-1], most // 3)) for axis in axes]
         keep = np.unique(np.concatenate(picks))
-        return Curve(self.conf[keep], self.tp[keep], self.fp[keep], self.objects)
+        return replace(self, conf=self.conf[keep], tp=self.tp[keep], fp=self.fp[keep])
 
     def run_on_to(self, conf: float) -> "Curve":
         """Below the lowest score nothing changes, so a plot runs on flat to zero, or to `conf` if that is less."""
         if not len(self) or (floor := min(conf, 0.0)) >= self.conf[-1]:
             return self
         last = np.append(np.arange(len(self)), -1)
-        return Curve(np.append(self.conf, floor), self.tp[last], self.fp[last], self.objects)
+        return replace(self, conf=np.append(self.conf, floor), tp=self.tp[last], fp=self.fp[last])
 
     def best_point(self, min_precision: float | None = None, min_recall: float | None = None) -> int | None:
         """The best recall at a required precision, or the reverse, or else the best F1. None if out of reach."""
@@ -65,21 +70,25 @@ class Curve:
 
 
 def _distinct_scores(evaluator: Evaluator, class_index: int | None) -> Floats:
-    scores = evaluator.cached(population, class_index)[0]
+    """Also of predictions outside the slice, since they can find its objects."""
+    scores = evaluator.within(()).cached(population, class_index)[0]
     return scores[group_starts(scores)][::-1]
 
 
 def curve(evaluation: Evaluation, class_index: int | None = None) -> Curve:
     """Each point is exactly what `count` gives at its confidence, for one class or all together."""
-    evaluator = evaluation.evaluator
+    evaluator, chosen = evaluation.evaluator, evaluation.data.slice
     if evaluation.protocol.rule.by_score:
-        levels = evaluator.cached(_distinct_scores, class_index)
+        levels = evaluator.whole.cached(_distinct_scores, class_index)
         tp, fp, _ = count_at_levels(evaluation, levels, class_index)
+        if chosen.where:
+            changes = np.diff(tp + fp, prepend=0) > 0
+            levels, tp, fp = levels[changes], tp[changes], fp[changes]
     else:
         levels = evaluator.cached(_spread_levels)
         counts = [count(evaluation.at_confidence(level), class_index) for level in levels.tolist()]
         tp, fp = np.array([(each.tp, each.fp) for each in counts], int).reshape(-1, 2).T
-    return Curve(levels, tp, fp, evaluator.cached(population, class_index)[1])
+    return Curve(levels, tp, fp, evaluator.cached(population, class_index)[1], chosen)
 
 
 def _spread_levels(evaluator: Evaluator) -> Floats:
@@ -90,7 +99,7 @@ def _spread_levels(evaluator: Evaluator) -> Floats:
 
 def simplest_conf(evaluation: Evaluation, conf: float) -> float:
     """The threshold with the fewest decimals, from two up, that keeps the same predictions as `conf`."""
-    scores = evaluation.evaluator.cached(population, None)[0]
+    scores = evaluation.evaluator.within(()).cached(population, None)[0]
     below = int(np.searchsorted(scores, conf))
     for decimals in range(2, 10):
         nearest = round(float(conf), decimals)

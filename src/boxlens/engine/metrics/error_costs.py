@@ -29,9 +29,9 @@ _DELETED = (Reason.DUPLICATE, Reason.LOOSE_WRONG_CLASS, Reason.BACKGROUND)
 def error_costs(evaluation: Evaluation, class_index: int | None = None) -> dict[str, float]:
     """For each key of `FIXES`, the gain in mean AP, or in one class's AP. Like AP, it is over all scores.
 
-    Empty for predictions without scores, which have no AP.
+    Empty where the data has no AP.
     """
-    if not evaluation.data.has_scores:
+    if not evaluation.data.has_ap:
         return {}
     fixed = evaluation.evaluator.recent(128, _fixed_aps, evaluation.settings.at_confidence(-np.inf))
     before = mean_ap(class_aps(evaluation), class_index) or 0.0
@@ -45,8 +45,8 @@ def _by_score(evaluator: Evaluator, protocol: Protocol) -> Ints:
 def _fixed_aps(evaluator: Evaluator, settings: Settings) -> dict[str, Floats]:
     data, protocol = evaluator.data, settings.effective_protocol
     (base,) = averages(evaluator, protocol, np.array([settings.iou])).matches
-    hits, taken, on_ignored = base.hits.pred, base.hits.gt, base.on_ignored.pred
-    ranking, found = ranking_of(evaluator, protocol), Evaluation(evaluator, settings).pred
+    hits, taken, on_ignored = base.hits.pred, base.hits.gt, base.excused
+    ranking, found = ranking_of(evaluator, protocol), Evaluation(evaluator, settings).unsliced.pred
     free = ~data.gt.ignored
     objects = np.bincount(data.gt.class_index[free], minlength=len(data.classes))
     free[taken] = False
@@ -58,7 +58,7 @@ def _fixed_aps(evaluator: Evaluator, settings: Settings) -> dict[str, Floats]:
     winners = claims[group_starts(found.partner[claims])]
 
     def kept_without(reason: Reason) -> Flags:
-        kept: Flags = found.reason != reason
+        kept: Flags = (found.reason != reason) & data.pred.inside
         return kept
 
     def aps(order: Ranking, kept: Flags, promoted: Ints, counts: Ints = objects) -> Floats:
@@ -76,7 +76,8 @@ def _fixed_aps(evaluator: Evaluator, settings: Settings) -> dict[str, Floats]:
 
     free[found.partner[winners]] = False
     left = objects - np.bincount(data.gt.class_index[free], minlength=len(objects))
-    fixed[MISSED] = aps(ranking, ranking.within(None), nobody, left)
+    fixed[MISSED] = aps(ranking, data.pred.inside, nobody, left)
     # A class that loses all its objects but keeps false positives has gained nothing.
-    fixed[MISSED][(left == 0) & (objects > 0) & (np.diff(ranking.class_starts) > 0)] = 0
+    is_predicted = np.bincount(data.pred.class_index[data.pred.inside], minlength=len(objects)) > 0
+    fixed[MISSED][(left == 0) & (objects > 0) & is_predicted] = 0
     return fixed

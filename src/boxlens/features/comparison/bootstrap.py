@@ -77,7 +77,7 @@ def resampled_aps(
 
     With `official`, as pycocotools sees the data: with its cap, and with no label ignored for its `ignore`.
     """
-    if not evaluation.data.has_scores:
+    if not evaluation.data.has_ap:
         return np.full((len(evaluation.data.classes), RESAMPLES), np.nan)
     evaluator, cap = (as_pycocotools(evaluation.evaluator), COCO_CAP) if official else (evaluation.evaluator, None)
     # AP does not depend on the confidence threshold, so the last few results are cached.
@@ -98,8 +98,7 @@ def _resample_aps(
     ranking, wanted = ranking_of(evaluator, protocol), ~data.gt.ignored
     object_table = _by_image(data.gt.class_index[wanted], data.gt.image[wanted], classes, images)
     streaks = [
-        _streaks(data, ranking, found, cap)
-        for found in matcher.match_within(np.array(thresholds), ranking.within(cap), wanted)
+        _streaks(data, ranking, found, cap) for found in matcher.match_within(np.array(thresholds), ranking.within(cap))
     ]
     parts: list[Floats] = []
     batch_size = _batch_size(max(images, *(right.shape[0] for right, _, _ in streaks)))

@@ -1,7 +1,7 @@
 """Each metric of A and of B, their difference, and how far the choice of images alone could move it."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import astuple, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from boxlens.core.geometry import ratio
 from boxlens.core.wording import ap_name
 from boxlens.engine.metrics.average_precision import COCO_NAMES, COCO_THRESHOLDS, coco_summary
 from boxlens.engine.metrics.breakdown import Group, by_class
-from boxlens.engine.metrics.counts import Counts, rates
+from boxlens.engine.metrics.counts import Counts, counts_in, rates
 from boxlens.features.comparison.bootstrap import RESAMPLES, SEED, resampled_aps, resampled_counts
 from boxlens.features.comparison.changes import KINDS, duplicates_of
 from boxlens.features.comparison.difference import FEWEST_IMAGES, LEVEL, ClassDifference, Difference
@@ -88,7 +88,7 @@ class Differences:
     def rates(self, class_index: int | None) -> dict[str, Difference]:
         """Precision, recall, F1 and mAP, over all classes or for one."""
         chosen = slice(None) if class_index is None else slice(class_index, class_index + 1)
-        totals = [_total(groups[chosen]) for groups in self._groups]
+        totals = [_total(self.comparison, groups[chosen]) for groups in self._groups]
         resampled = [rates(*counts[:, chosen].sum(axis=1)) for counts in self._counts]
         found = {
             key: self._with_interval(
@@ -105,7 +105,7 @@ class Differences:
         """The rates and counts over all classes or for one, under the keys of `eval --json`."""
         numbers = []
         for evaluation, groups in zip(self.comparison.evaluations, self._groups, strict=True):
-            counts = _total(groups) if class_index is None else groups[class_index].counts
+            counts = _total(self.comparison, groups) if class_index is None else groups[class_index].counts
             duplicate_classes = evaluation.data.pred.class_index[duplicates_of(evaluation)]
             duplicates = (
                 len(duplicate_classes) if class_index is None else int((duplicate_classes == class_index).sum())
@@ -127,7 +127,7 @@ class Differences:
         """Each class that has a box: AP losses first, largest first; then gains, largest first; then the rest."""
         found = []
         for group, other in zip(*self._groups, strict=True):
-            if group.counts == other.counts == Counts(0, 0, 0):
+            if not any(astuple(group.counts) + astuple(other.counts)):
                 continue
             metrics, objects = self.rates(group.index), group.counts.tp + group.counts.fn
             fixed, broken = (len(self.comparison.changed(kind, group.index)) for kind in ("fixed", "broken"))
@@ -199,8 +199,9 @@ def _losses_first(change: float, objects: int) -> tuple[bool, float, int]:
     return change >= 0, -abs(change), -objects
 
 
-def _total(groups: list[Group]) -> Counts:
-    return Counts(*(sum(getattr(group.counts, key) for group in groups) for key in ("tp", "fp", "fn")))
+def _total(comparison: Comparison, groups: list[Group]) -> Counts:
+    totals = (sum(getattr(group.counts, key) for group in groups) for key in ("tp", "fp", "fn"))
+    return counts_in(comparison.data.slice, *totals)
 
 
 def _mean_ap(groups: list[Group]) -> float | None:

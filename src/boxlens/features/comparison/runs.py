@@ -8,7 +8,7 @@ import numpy as np
 from boxlens.core.arrays import Ints, argsort_desc
 from boxlens.core.boxes import Boxes
 from boxlens.core.dataset import Dataset
-from boxlens.core.settings import CLASS_SETTINGS, Settings
+from boxlens.core.settings import CLASS_SETTINGS, FIELD_SETTINGS, Settings
 from boxlens.core.wording import number_of, threshold_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
@@ -50,8 +50,8 @@ class Comparison:
         a, b = self.evaluations
         confs = f"{threshold_text(a.conf)} for A and {threshold_text(b.conf)} for B"
         shared = f"Protocol: {a.protocol.title} · IoU ≥ {threshold_text(a.iou)}"
-        images = number_of(len(self.data.images), "image")
-        others = a.settings.captions("iou_type", *CLASS_SETTINGS)
+        images = number_of(int(self.data.images_in_slice().sum()), "image")
+        others = a.settings.captions("iou_type", *CLASS_SETTINGS, *FIELD_SETTINGS)
         return " · ".join([shared, f"confidence ≥ {confs}", *others, images])
 
     @property

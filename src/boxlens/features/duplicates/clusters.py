@@ -61,7 +61,11 @@ class DuplicateClusters:
 
 def find_clusters(evaluation: Evaluation) -> DuplicateClusters:
     """The extra boxes among the counted predictions, grouped by label or, without labels, by overlap."""
-    clusters = _with_labels(evaluation) if len(evaluation.data.gt) else _without_labels(evaluation)
+    data, whole = evaluation.data, evaluation.unsliced
+    clusters = _with_labels(whole) if len(data.gt) else _without_labels(whole)
+    if data.slice.where:
+        inside = data.pred.inside[clusters.extra] if data.slice.has_precision else data.gt.inside[clusters.gt]
+        clusters = clusters[np.flatnonzero(inside)]
     score = evaluation.data.pred.score[clusters.extra]
     highest = np.full(len(evaluation.data.pred), -np.inf)
     np.maximum.at(highest, clusters.winner, score)

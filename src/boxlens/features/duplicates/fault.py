@@ -63,7 +63,7 @@ def find_fault(raw: Evaluation, served: Dataset) -> Fault:
     if not len(served.pred) or returned.sum() < _ENOUGH_TRACED * len(served.pred):
         verdict = "These two files are not stages of one detector, or the service merges boxes."
         return Fault("unknown", verdict, [f"Only {traced} are among the raw candidates."], [])
-    output = Evaluation(Evaluator(served), raw.settings)
+    output = Evaluation(Evaluator(served).within(raw.settings.where), raw.settings)
     before, after = len(find_clusters(raw)), len(find_clusters(output))
     both = [_fit_nms(raw.data.pred, returned, agnostic) for agnostic in (False, True)]
     fewest = min(fit.misfits for fit in both)

@@ -14,7 +14,7 @@ from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.matcher import Matcher, by_prediction, reaches
 from boxlens.engine.metrics.average_precision import Ranking, ranking_of
 from boxlens.engine.metrics.breakdown import mean_ap
-from boxlens.engine.metrics.counts import Counts
+from boxlens.engine.metrics.counts import Counts, counts_in
 from boxlens.engine.overlaps import MANY_PAIRS
 from boxlens.engine.suppression.neighbours import NeighbourPairs, all_neighbour_pairs
 from boxlens.engine.suppression.passes import SuppressionOutcome
@@ -85,11 +85,10 @@ class Sweep:
             matcher, ranking = Matcher(rescored, matcher.protocol, self._fitting), Ranking(rescored, matcher.protocol)
             counted = Evaluation(Evaluator(rescored), evaluation.settings).counted
         counted, ranked = outcome.kept & counted, outcome.kept
-        matches, for_ap = (
-            matcher.match_within(np.array([evaluation.iou]), preds, ~data.gt.ignored)[0] for preds in (counted, ranked)
-        )
-        wrong, found = counted.copy(), np.zeros(len(data.gt), bool)
-        wrong[matches.hits.pred] = wrong[matches.on_ignored.pred] = False
+        matches, for_ap = (matcher.match_within(np.array([evaluation.iou]), preds)[0] for preds in (counted, ranked))
+        wrong, found = matches.errors(data, counted)[0], np.zeros(len(data.gt), bool)
+        counted &= data.pred.inside
+        counted[matches.hits.pred], counted[matches.hits_outside.pred] = True, False
         found[matches.hits.gt] = True
         objects, boxes, tp, fp, duplicates = (
             np.bincount(class_indices, minlength=len(data.classes))
@@ -98,7 +97,7 @@ class Sweep:
                 *(data.pred.class_index[rows] for rows in (counted, matches.hits.pred, wrong, wrong & self._fits)),
             )
         )
-        ap = ranking.class_aps(for_ap.hits.pred, for_ap.on_ignored.pred, ranking.count_up(ranked), objects)
+        ap = ranking.class_aps(for_ap.hits.pred, for_ap.excused, ranking.count_up(ranked & data.pred.inside), objects)
         were_found = evaluation.matches.hits.gt
         return _Tally(boxes, tp, fp, duplicates, ap, were_found[~found[were_found]])
 
@@ -112,7 +111,13 @@ class Sweep:
             tp, fp = int(after.tp[chosen].sum()), int(after.fp[chosen].sum())
             return SweepPoint(
                 setting,
-                Counts(tp, fp, int(wanted.sum()) - tp, int(after.boxes[chosen].sum()) - tp - fp),
+                counts_in(
+                    self._evaluation.data.slice,
+                    tp,
+                    fp,
+                    int(wanted.sum()) - tp,
+                    int(after.boxes[chosen].sum()) - tp - fp,
+                ),
                 mean_ap(after.ap, class_index),
                 ap_name(class_index),
                 boxes_removed=int((before.boxes - after.boxes)[chosen].sum()),

@@ -17,6 +17,7 @@ from boxlens.features.report.two_runs import comparison_sections
 from boxlens.io.loading import Progress, Run
 from boxlens.io.workspace import named_runs
 from boxlens.render.drawing.marks import HIDDEN_AT_FIRST, STYLES
+from boxlens.render.sentences import slice_sentence
 
 _TEMPLATES = Environment(
     loader=PackageLoader("boxlens.features.report", ""),
@@ -74,6 +75,7 @@ def _render(
     sources += [
         summarise(f"Predictions {letter}".strip(), run, run.pred) for letter, run in zip(letters, runs, strict=True)
     ]
+    unused = HIDDEN_AT_FIRST if judged[0].settings.where else {*HIDDEN_AT_FIRST, "outside"}
     page = _TEMPLATES.get_template("report.html").render(
         plotly=get_plotlyjs(),
         letters=letters,
@@ -81,7 +83,7 @@ def _render(
         sources=sources,
         facts=_facts(judged, letters),
         command=command(runs, judged),
-        styles=[style for key, style in reversed(STYLES.items()) if key not in HIDDEN_AT_FIRST],
+        styles=[style for key, style in reversed(STYLES.items()) if key not in unused],
         **more,
     )
     # A file's name need not be valid Unicode.
@@ -94,7 +96,7 @@ def _facts(judged: Sequence[Evaluation], letters: Sequence[str]) -> dict[str, st
 
     data, protocol, settings = judged[0].data, judged[0].protocol, judged[0].settings
     photos = sum(image.photo is not None for image in data.images)
-    ignored = int(data.gt.ignored.sum())
+    ignored = int(data.gt.crowd_or_difficult.sum())
     more = f", and {ignored:,} more ignored as a crowd or as difficult" * bool(ignored)
     return {
         "Images": f"{len(data.images):,}, with {number_of(photos, 'photo')}",
@@ -107,6 +109,8 @@ def _facts(judged: Sequence[Evaluation], letters: Sequence[str]) -> dict[str, st
         "Confidence threshold": each([threshold_text(run.conf) for run in judged]) + ". AP is over all scores",
         **({"Class map": renames_text(settings.class_map, len(settings.class_map))} if settings.class_map else {}),
         **({"Judged classes": ", ".join(settings.classes)} if settings.classes else {}),
+        **({"Ignored labels": " or ".join(each.title for each in settings.ignore)} if settings.ignore else {}),
+        **({"Slice": slice_sentence(data)} if settings.where else {}),
         "Suppression": each([run.data.suppression or "none" for run in judged]),
         "Version": f"boxlens {version('boxlens')}",
     }

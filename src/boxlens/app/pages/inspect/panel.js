@@ -45,7 +45,7 @@ export function showCounts(root, tp, fp, fn) {
 
 export class Legend {
   constructor(root, styles, onToggle) {
-    const order = ["tp", "duplicate", "fp", "missed", "found", "ignored", "below", "suppressed"];
+    const order = ["tp", "duplicate", "fp", "missed", "found", "ignored", "below", "suppressed", "outside"];
     this.entries = order.map((key) => {
       const style = styles.find((candidate) => candidate.key === key);
       const count = element("b");
@@ -59,7 +59,7 @@ export class Legend {
     for (const { key, count, button } of this.entries) {
       setText(count, (counts[key] ?? 0).toLocaleString("en"));
       button.ariaPressed = !hidden.includes(key);
-      button.hidden = key === "suppressed" && !counts[key];
+      button.hidden = ["suppressed", "outside"].includes(key) && !counts[key];
     }
   }
 }

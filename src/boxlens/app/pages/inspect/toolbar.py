@@ -29,22 +29,23 @@ def _by_name(evaluator: Evaluator) -> list[int]:
 
 
 def image_order(view: View) -> list[int]:
-    """The images that have the chosen class, and the shown one in any case."""
+    """The images of the slice that have the chosen class, and the shown one in any case."""
     data = view.data
-    if view.class_index is None and not view.inspect.worst_first:
+    if view.class_index is None and not (view.inspect.worst_first or data.slice.where):
         return view.evaluator.cached(_by_name)
     order = np.array(view.evaluator.cached(_by_name))
-    gt_image, pred_image = data.gt.image, data.pred.image
+    order = order[data.images_in_slice()[order] | (order == view.image)]
+    gt_image, pred_image, nowhere = data.gt.image, data.pred.image, len(data.images)
     if view.class_index is not None:
         # Boxes of other classes are counted on an image that does not exist.
         gt_image, pred_image = (
-            np.where(b.class_index == view.class_index, b.image, len(order)) for b in (data.gt, data.pred)
+            np.where(b.class_index == view.class_index, b.image, nowhere) for b in (data.gt, data.pred)
         )
-        present = np.zeros(len(order) + 1, dtype=bool)
-        present[gt_image] = present[pred_image] = present[view.image] = True
+        present = np.zeros(nowhere + 1, dtype=bool)
+        present[gt_image[data.gt.inside]] = present[pred_image[data.pred.inside]] = present[view.image] = True
         order = order[present[order]]
     if view.inspect.worst_first:
-        counts = count_by(view.evaluation, gt_image, pred_image, len(data.images) + 1)
+        counts = count_by(view.evaluation, gt_image, pred_image, nowhere + 1)
         order = order[argsort_desc(counts[order, 1] + counts[order, 2])]
     return list(order.tolist())
 
