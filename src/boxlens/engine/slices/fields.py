@@ -152,7 +152,8 @@ def _class(data: Dataset, name: str) -> Field:
 
 def _size(boxes: Boxes) -> Floats:
     small_below, large_from = _SIZE_LIMITS
-    return (boxes.size_area >= small_below).astype(float) + (boxes.size_area >= large_from)
+    size: Floats = (boxes.size_area >= small_below).astype(float) + (boxes.size_area >= large_from)
+    return size
 
 
 def _aspect_ratio(boxes: Boxes) -> Floats:

@@ -90,7 +90,7 @@ class ClusteredTest:
         self._rows = np.flatnonzero(among)
         error = trials.is_error[self._rows]
         self._rate = float(error.mean()) if len(error) else 0.0
-        self._residual = error - self._rate
+        self._residual: Floats = error.astype(float) - self._rate
         self._stretch, self._track, self._sequence = (
             None if ids is None else _Clusters(ids[self._rows], self._residual)
             for ids in (trials.stretch, trials.track, trials.sequence)
