@@ -7,7 +7,18 @@ from pathlib import Path
 
 import boxlens
 
-ALL = ("engine", "pages", "slider", "suppression", "comparison", "label_errors", "checks", "classroom")
+ALL = (
+    "engine",
+    "pages",
+    "slider",
+    "suppression",
+    "shapes",
+    "fault",
+    "comparison",
+    "label_errors",
+    "checks",
+    "classroom",
+)
 
 # pip has compiled the peers, and would compile an installed boxlens; a checkout may not be.
 compileall.compile_dir(Path(boxlens.__file__).parent, quiet=1)

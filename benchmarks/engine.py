@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import hotcoco
@@ -17,7 +18,7 @@ from benchmarks.data import write_coco_sized, write_data, write_shelf
 
 HOTCOCO = """import sys, json, hotcoco
 truth = hotcoco.COCO(sys.argv[1])
-run = hotcoco.COCOeval(truth, truth.load_res(sys.argv[2]), "bbox")
+run = hotcoco.COCOeval(truth, truth.load_res(sys.argv[2]), sys.argv[3])
 run.evaluate(); run.accumulate(); run.summarize()
 print(json.dumps(list(run.stats)))"""
 # A child starts with its parent's peak memory, so a small process stands between.
@@ -47,27 +48,29 @@ def seconds(work, *arguments, **options):
     return time.perf_counter() - start
 
 
-def rematch(flags):
+def rematch(flags, iou_type="bbox"):
     gt, pred = map(str, flags[1::2])
     data = boxlens.load(gt, pred)
-    boxlens.evaluate(data)
+    evaluate = partial(boxlens.evaluate, data, iou_type=iou_type)
+    evaluate()
     with contextlib.redirect_stdout(io.StringIO()):
         truth = hotcoco.COCO(gt)
-        peer = hotcoco.COCOeval(truth, truth.load_res(pred), "bbox")
+        peer = hotcoco.COCOeval(truth, truth.load_res(pred), iou_type)
     # As little as hotcoco can be asked for: one threshold, one size range and one cap.
     peer.params.area_rng, peer.params.area_rng_lbl, peer.params.max_dets = [[0, 1e10]], ["all"], [1000]
     times = []
     for threshold in THRESHOLDS:
         peer.params.iou_thrs = [threshold]
-        new_iou, theirs = seconds(boxlens.evaluate, data, threshold), seconds(peer.evaluate)
-        times.append((new_iou, theirs, seconds(boxlens.evaluate, data, threshold, conf=threshold / 2)))
+        new_iou, theirs = seconds(evaluate, threshold), seconds(peer.evaluate)
+        times.append((new_iou, theirs, seconds(evaluate, threshold, conf=threshold / 2)))
     ours, theirs, lookup = np.median(times, axis=0) * 1000
     print(f"  A new IoU threshold: {ours:.1f} ms, {theirs / ours:.0f} times faster than hotcoco ({theirs:.0f} ms)")
     print(f"  A new confidence: {lookup:.2f} ms, {lookup / ours:.3f} of a rematch")
 
 
-def command_line(flags):
-    ours, theirs = processes(eval_command(flags), ("-c", HOTCOCO, *flags[1::2]))
+def command_line(flags, iou_type="bbox", rounds=5):
+    peer = ("-c", HOTCOCO, *flags[1::2], iou_type)
+    ours, theirs = processes(eval_command([*flags, "--iou-type", iou_type]), peer, rounds=rounds)
     twelve = [-1 if value is None else value for value in json.loads(ours[2])["coco"].values()]
     print(
         f"  eval --json: {ours[0]:.2f} s and {ours[1]:.0f} MB, {ours[0] / theirs[0]:.1f} and {ours[1] / theirs[1]:.1f} "

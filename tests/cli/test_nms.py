@@ -57,7 +57,7 @@ def test_the_sweep_and_the_fault(run, tmp_path):
     assert len(report["sweep"]) == 20
     assert report["recommended_by_class"]["coin"]["objects_lost"] == 0
     assert report["fault"]["readings"][0]["low"] <= 0.8 < report["fault"]["readings"][0]["high"]
-    assert all(text in run(*flags).out for text in (report["advice"], "The post-processing lets them through"))
+    assert all(text in run(*flags).out for text in (report["advice"], "The post-processing is at fault"))
 
 
 @pytest.mark.parametrize(

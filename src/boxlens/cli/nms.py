@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,7 +18,7 @@ from boxlens.core.wording import number_of, ratio_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.features.duplicates.advice import advice, recommended
 from boxlens.features.duplicates.clusters import find_clusters
-from boxlens.features.duplicates.fault import find_fault
+from boxlens.features.duplicates.fault.verdict import find_fault
 from boxlens.features.duplicates.sweep import Sweep, SweepPoint
 from boxlens.io.loading import Run
 from boxlens.io.writers.kept.writer import KeptWriter, class_notes
@@ -124,8 +124,7 @@ def _figures(cost: SweepPoint) -> dict[str, float | None]:
 
 
 def _fault(before: Evaluation, service: Run) -> dict[str, Any]:
-    fault = find_fault(before, service.evaluator.with_classes(before.settings).data)
-    return asdict(fault) | {"readings": [asdict(each) | {"high": min(each.high, 1.0)} for each in fault.readings]}
+    return find_fault(before, service.evaluator.with_classes(before.settings).data).to_dict()
 
 
 def _print(report: dict[str, Any], after: Evaluation) -> None:

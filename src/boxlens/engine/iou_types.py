@@ -58,7 +58,7 @@ def reduced_to_boxes(data: Dataset) -> dict[str, int]:
 
 def apply_iou_type(data: Dataset, iou_type: IouType) -> Dataset:
     """The data with the columns that `overlaps.overlap` measures for this type."""
-    data = replace(data, gt=_upright(data.gt), pred=_upright(data.pred))
+    data = replace(data, gt=as_upright(data.gt), pred=as_upright(data.pred))
     if iou_type == "obb":
         data = replace(data, gt=_with_quads(data.gt), pred=_with_quads(data.pred))
     elif iou_type == "segm":
@@ -69,7 +69,7 @@ def apply_iou_type(data: Dataset, iou_type: IouType) -> Dataset:
     return replace(data, gt=gt, pred=pred)
 
 
-def _upright(boxes: Boxes) -> Boxes:
+def as_upright(boxes: Boxes) -> Boxes:
     return replace(boxes, quad=None, rle=None, shape_area=None, shape_bounds=None)
 
 

@@ -24,6 +24,8 @@ def test_the_aerial_set_needs_no_flag():
     data = boxlens.load(folder / "labelTxt", folder / "results", folder / "images")
     result = boxlens.evaluate(data, protocol="voc07")
     assert (tp_fp_fn(result), result.counts.ignored, data.warnings) == ((445, 239, 149), 4, [])
+    assert result.map == pytest.approx(0.642390, abs=5e-7)
+    assert tp_fp_fn(boxlens.evaluate(data, protocol="voc07", iou_type="bbox")) == (495, 189, 99)
 
 
 @pytest.mark.parametrize("header", [HEADER, ""])

@@ -6,7 +6,7 @@ from boxlens.app.state.view import View
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.text import literal
 from boxlens.engine.suppression.stage import suppress
-from boxlens.features.duplicates.fault import find_fault
+from boxlens.features.duplicates.fault.verdict import find_fault
 
 
 def show_fault(view: View) -> None:
@@ -35,8 +35,9 @@ def show_fault(view: View) -> None:
         served = runs[choice].evaluator.with_classes(view.settings).data
     with st.spinner("Comparing the two"):
         fault = find_fault(candidates, served)
-    (st.success if fault.culprit == "neither" else st.warning)(f"**{literal(fault.verdict)}**")
-    st.markdown("\n".join(f"- {literal(line)}" for line in fault.evidence))
+    {"neither": st.success, "unknown": st.info}.get(fault.culprit, st.warning)(f"**{literal(fault.verdict)}**")
+    for heading, lines in fault.sections.items():
+        st.markdown("\n".join([f"**{heading}**", "", *(f"- {literal(line)}" for line in lines)]))
     st.caption(literal(f"All judged classes · {candidates.settings}"))
     if len(runs) == 1:
         st.page_link(page_file("data"), label="Open a second file of predictions", icon=":material/folder_open:")
