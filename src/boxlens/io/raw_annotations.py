@@ -21,6 +21,7 @@ from boxlens.io.left_out import left_out, summed
 MAX_NAME_LENGTH = 1000
 Key = TypeVar("Key", bound=Hashable)
 ClassKind = Literal["ids", "names", "either"]
+_INVISIBLE = re.compile(r"[\x00-\x1f\x7f\xa0\u200b\u202f\ud800-\udfff\ufeff]")
 _SET = re.compile(r"1([.,]0+)?|true|yes|y", re.IGNORECASE)
 
 
@@ -105,8 +106,7 @@ def clean_name(value: object) -> str:
     """A name or id as text: trimmed, in one Unicode form, with plain spaces for invisible characters."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    text = re.sub(r"[\x00-\x1f\x7f\xa0\u200b\u202f\ud800-\udfff\ufeff]", " ", str(value)[:MAX_NAME_LENGTH])
-    return unicodedata.normalize("NFC", text).strip()
+    return unicodedata.normalize("NFC", _INVISIBLE.sub(" ", str(value)[:MAX_NAME_LENGTH])).strip()
 
 
 def stated_size(width: float | None, height: float | None) -> tuple[float, float] | None:

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from boxlens.core.arrays import position_in_group
+from boxlens.core import geometry
+from boxlens.core.arrays import Flags, Floats, Ints, position_in_group
 from boxlens.core.boxes import Boxes
 from boxlens.core.class_settings import ANY_CLASS, NO_CLASS
 from boxlens.core.dataset import Dataset
@@ -33,6 +35,25 @@ _SAMPLE_PAIRS_AN_IMAGE = 200_000
 _FEWEST_SAMPLED = 20
 
 
+class Extents(NamedTuple):
+    """How one source's boxes lie in their images."""
+
+    inverted: Flags
+    """For each box, whether its far corner comes first."""
+    crossing: Ints
+    """The rows of those that reach over an edge."""
+    shares_inside: Floats
+    """For each of those."""
+
+    @classmethod
+    def of(cls, boxes: Boxes, image_sizes: Floats) -> "Extents":
+        left, top, right, bottom = boxes.xyxy.T
+        width, height = (side[boxes.image] for side in np.nan_to_num(image_sizes, nan=np.inf).T)
+        crossing = np.flatnonzero(((left < 0) | (top < 0) | (right > width) | (bottom > height)) & (boxes.area > 0))
+        frames = np.pad(np.column_stack([width[crossing], height[crossing]]), ((0, 0), (2, 0)))
+        return cls((right < left) | (bottom < top), crossing, geometry.ioa(boxes.xyxy[crossing], frames))
+
+
 @dataclass(frozen=True, eq=False)
 class Interpretation:
     """The mappings are by role."""
@@ -54,6 +75,10 @@ class Interpretation:
 
     def boxes(self, role: str) -> Boxes:
         return self.data.gt if role == "gt" else self.data.pred
+
+    @cached_property
+    def extents(self) -> dict[str, Extents]:
+        return {role: Extents.of(self.boxes(role), self.data.images.size) for role in ROLES}
 
     def notation(self, role: str) -> Convention:
         return self.sources[role].box or self.raw[role].convention

@@ -25,26 +25,16 @@ _DECISIVE = 5.0
 _GAIN = 1.5
 
 
-def _inverted(reading: Interpretation, role: str) -> Flags:
-    left, top, right, bottom = reading.boxes(role).xyxy.T
-    inverted: Flags = (right < left) | (bottom < top)
-    return inverted
-
-
 def inverted_and_outside(reading: Interpretation, role: str, share_inside: float | None = None) -> tuple[Flags, Flags]:
     """For each box: whether its far corner comes first, and whether it reaches far outside its image."""
-    boxes = reading.boxes(role)
-    left, top, right, bottom = boxes.xyxy.T
-    width, height = np.nan_to_num(reading.data.images.size, nan=np.inf).T[:, boxes.image]
-    crossing = np.flatnonzero(((left < 0) | (top < 0) | (right > width) | (bottom > height)) & (boxes.area > 0))
-    frames = np.pad(np.column_stack([width[crossing], height[crossing]]), ((0, 0), (2, 0)))
-    outside = np.zeros(len(boxes), dtype=bool)
+    boxes, (inverted, crossing, shares) = reading.boxes(role), reading.extents[role]
     least = np.full(len(crossing), share_inside or _SHARE_INSIDE[role])
     if boxes.corners is not None:
         # A rotated box round an object at the edge has to reach over it.
         least[~np.isnan(boxes.corners[crossing, 0, 0])] = _SHARE_OF_ROTATED_INSIDE
-    outside[crossing] = geometry.ioa(boxes.xyxy[crossing], frames) < least
-    return _inverted(reading, role), outside
+    outside = np.zeros(len(boxes), dtype=bool)
+    outside[crossing] = shares < least
+    return inverted, outside
 
 
 def impossible(reading: Interpretation, role: str, share_inside: float | None = None) -> int:
@@ -75,7 +65,7 @@ def outcome_of(reading: Interpretation, evidence: str, fix: Fix) -> Repair | Que
 def check_shapes(reading: Interpretation) -> Iterator[Repair | Question]:
     """Decides from the boxes alone, and among readings that they leave open, by the matches."""
     sample = reading.sample
-    doubted = [role for role in ROLES if looks_misread(sample, role) or _inverted(reading, role).any()]
+    doubted = [role for role in ROLES if looks_misread(sample, role) or reading.extents[role].inverted.any()]
     options = {role: found for role in doubted if (found := _plausible(sample, role))}
     if not options:
         return

@@ -1,6 +1,7 @@
 """Runs every check, and gives each finding one of three outcomes: repair it, ask about it, or warn of it."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from boxlens.core.errors import QuestionError
 from boxlens.core.notices import AS_WRITTEN, Fix, Notice, Question, Repair
@@ -13,21 +14,32 @@ def _readers_questions(reading: Interpretation) -> Iterator[Question]:
     return (question for role in ROLES for question in reading.raw[role].questions)
 
 
+@dataclass(frozen=True)
+class _Check:
+    find: Callable[[Interpretation], Iterator[Repair | Question]]
+    explains_misses: bool = False
+    """What it finds puts boxes in the wrong place. One such cause is enough: what follows from it would bury it."""
+    after_repair: "_Check | None" = None
+    """Runs next, if this one has repaired anything."""
+
+
+_MATCHES = _Check(misreadings.check_matches, explains_misses=True)
 # Each sees what those before it have repaired.
-_CHECKS: tuple[Callable[[Interpretation], Iterator[Repair | Question]], ...] = (
-    _readers_questions,
-    coverage.check_splits,
-    misreadings.check_unstated_notation,
-    rows.check_appended,
-    rows.check_score_column,
-    rows.check_objects_left,
-    notation.check_stated_areas,
-    misreadings.check_matches,
-    notation.check_shapes,
-    rows.check_percent,
-    rows.check_outside,
-    coverage.check_label_files,
-    coverage.check_cut_short,
+_CHECKS = (
+    _Check(_readers_questions),
+    _Check(coverage.check_splits),
+    _Check(misreadings.check_unstated_notation),
+    _Check(rows.check_appended),
+    _Check(rows.check_score_column),
+    _Check(rows.check_objects_left),
+    _Check(notation.check_stated_areas, explains_misses=True),
+    _MATCHES,
+    # Boxes that could match nothing may have hidden a second fault.
+    _Check(notation.check_shapes, explains_misses=True, after_repair=_MATCHES),
+    _Check(rows.check_percent),
+    _Check(rows.check_outside, explains_misses=True),
+    _Check(coverage.check_label_files),
+    _Check(coverage.check_cut_short),
 )
 
 
@@ -38,22 +50,20 @@ def checked(reading: Interpretation) -> tuple[Interpretation, list[Notice]]:
     pending = list(_CHECKS)
     while pending:
         check = pending.pop(0)
-        for finding in list(check(reading)):
+        for finding in list(check.find(reading)):
             if any(reading.sources[role].is_as_written for role in finding.roles):
                 fixes = finding.fixes if isinstance(finding, Question) else (finding.fix,)
-                # One cause is enough: what follows from it would only bury it.
-                if not (is_explained and check in _OF_SHAPES):
+                if not (is_explained and check.explains_misses):
                     notices.append(Notice(finding.evidence, next(iter(fixes), None)))
-                is_explained |= check in _OF_SHAPES
+                is_explained |= check.explains_misses
             elif isinstance(finding, Question):
                 raise QuestionError(finding)
             else:
                 reading = reading.with_fix(finding.fix)
                 undo = Fix("Take them as written", finding.roles, AS_WRITTEN)
                 notices.append(Notice(f"{finding.evidence} {finding.done} ({finding.fix.flags}).", undo))
-                if check is notation.check_shapes and misreadings.check_matches not in pending:
-                    # Boxes that could match nothing may have hidden a second fault.
-                    pending.insert(0, misreadings.check_matches)
+                if check.after_repair and check.after_repair not in pending:
+                    pending.insert(0, check.after_repair)
     notices += [*reading.data.notices, *coverage.coverage_notices(reading), *oddities(reading)]
     if not is_explained and not any(notice.fix and notice.fix.value != AS_WRITTEN for notice in notices):
         notices += nothing_matches(reading)
@@ -61,6 +71,3 @@ def checked(reading: Interpretation) -> tuple[Interpretation, list[Notice]]:
     if as_written:
         notices.insert(0, Notice(f"The {' and the '.join(as_written)} are taken as written: nothing was repaired."))
     return reading, notices
-
-
-_OF_SHAPES = (notation.check_stated_areas, misreadings.check_matches, notation.check_shapes, rows.check_outside)

@@ -138,7 +138,7 @@ def _boxes(
 
 
 def _usable(raw: RawAnnotations, source: AnnotationSource, notices: list[Notice]) -> RawAnnotations:
-    broken = ~(np.abs(raw.numbers).max(axis=1) < MAX_COORDINATE)
+    broken = ~np.logical_and.reduce([np.abs(column) < MAX_COORDINATE for column in raw.numbers.T])
     if source.role == "pred" and raw.has_scores:
         broken |= ~(np.abs(raw.score) < MAX_COORDINATE)
     elif source.role == "pred" and len(raw) and not source.as_labels:

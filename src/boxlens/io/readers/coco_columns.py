@@ -15,7 +15,8 @@ from boxlens.core.arrays import Floats
 from boxlens.io.readers.coco_shapes import measured
 
 Id = int | float | str
-_BATCH = 50_000
+# Few enough to stay in the processor's cache while each of their columns is gathered.
+_BATCH = 500
 _MOST_KEYS = 64
 _NO_BOX = (None, None, None, None)
 # Left as JSON text, since they are long and most work has no use for them.
@@ -67,9 +68,10 @@ class Columns:
         """Of the records whose box was measured on their mask."""
         self._keys: list[str] = []
         self._decode = self._decoder()
+        records.reverse()
         while records:
-            self._add(self._decoded(records[:_BATCH]))
-            del records[:_BATCH]
+            self._add(self._decoded(records[: -_BATCH - 1 : -1]))
+            del records[-_BATCH:]
         if size and len(self.odd) == size:
             raise self.odd[0]
 
