@@ -36,18 +36,15 @@ def processor_seconds(process):
 
 async def act(visitor, rng, wanted, sees_plots=False):
     """One action, and a check that what comes back is this visitor's own state."""
-    choice, go_to = rng.choice(("iou", "conf") if visitor.page else ("next", "next", "iou", "conf")), None
+    choice = rng.choice(("iou", "conf") if visitor.page else ("next", "next", "iou", "conf"))
     if choice == "next":
-        go_to = visitor.data_of("viewer")["position"] + 1
-        wanted["image"] = f"{go_to + 1:06}.jpg"
+        shown = visitor.data_of("viewer")
+        wanted["image"] = f"{shown['position'] + 2:06}.jpg"
+        message = shown["state"] | {"goTo": shown["position"] + 1, "zoomedInto": None, "serial": rng.random()}
+        took = await visitor.tell("viewer", message)
     else:
         wanted[choice] = rng.choice([step / 100 for step in range(5, 96) if step / 100 != wanted[choice]])
-    if visitor.page:
-        took = await visitor.slide(choice, wanted[choice])
-    else:
-        state = visitor.data_of("viewer")["state"] | {"iou": wanted["iou"], "conf": wanted["conf"]}
-        message = state | {"goTo": go_to, "zoomedInto": None, "serial": rng.random()}
-        took = await (visitor.release(message) if go_to is None else visitor.tell("viewer", message))
+        took = await visitor.release({"moved": {choice: wanted[choice]}, "serial": rng.random()})
     if sees_plots:
         took += await visitor.trigger("catch-up", "wanted")
         wanted_plots, plotted = (visitor.data_of(key)["plotted"] for key in ("viewer", "catch-up"))

@@ -37,7 +37,7 @@ WATCH = """([event, stateText, doneText]) => {
 TEXT_CHANGES = ("document.querySelector('[data-testid=stText]').textContent", "true")
 PHOTO_IS_THERE = ("viewer.data.name", "viewer.stage.photo.complete")
 NOTHING_IS_DIMMED = (
-    "(viewer.data.recounted ?? viewer.data.state).iou",
+    "(viewer.data.recounted ?? viewer.data.thresholds).iou",
     "!viewer.root.querySelector('.stale:not([hidden])')",
 )
 IS_IDLE = "app.dataset.testScriptState === 'notRunning'"
@@ -71,7 +71,7 @@ def streamlit_release(page, name):
     return act
 
 
-def viewer_release(page):
+def toolbar_release(page):
     """Never to the same threshold twice, which would find its thumbnails waiting."""
     starts = iter(np.arange(0.06, 0.9, 0.03))
     return lambda: drag_and_release(page, *thumb_at(page, "IoU", next(starts)))
@@ -111,8 +111,8 @@ def actions(browser, flags, empty_page):
         page.locator(".js-plotly-plot").nth(2).wait_for()
         for until, watched in (("shown", PHOTO_IS_THERE), ("idle", ("viewer.newest.name", IS_IDLE))):
             report(f"Inspect, next image, until {until}", "keydown", watched, lambda: page.keyboard.press("ArrowRight"))
-        release = viewer_release(page)
-        answered = "viewer.data.state.iou"
+        release = toolbar_release(page)
+        answered = "viewer.data.thresholds.iou"
         for until, watched in (
             ("shown", NOTHING_IS_DIMMED),
             ("rerun", (answered, "true")),
@@ -123,7 +123,7 @@ def actions(browser, flags, empty_page):
             # Each tab has thresholds of its own, so that none finds another's results waiting.
             page.goto(f"{address}/metrics?iou={0.1 + number / 10:.1f}&tab={tab}")
             slider(page, "IoU").wait_for()
-            report(f"Metrics, a released slider, {tab}", "pointerup", ALL_IS_DRAWN, streamlit_release(page, "IoU"), 3)
+            report(f"Metrics, a released slider, {tab}", "pointerup", ALL_IS_DRAWN, toolbar_release(page), 3)
 
 
 def main(indoor=Path("../shared/real/indoor")):

@@ -15,7 +15,7 @@ SIZE = (4000, 3000)
 # has been laid out and painted, and reading a pixel back forces the canvas to be drawn, not merely recorded.
 STEPS = """async (slider, values) => {
   const frame = () => new Promise((done) => requestAnimationFrame(() => done(performance.now())));
-  const root = slider.getRootNode();
+  const root = [...document.querySelectorAll('*')].find((host) => host.shadowRoot?.querySelector('.viewer')).shadowRoot;
   const pen = root.querySelector('.stage canvas').getContext('2d');
   const times = [], seen = new Set();
   for (const value of values) {

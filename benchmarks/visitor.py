@@ -38,9 +38,8 @@ class Visitor:
     def _find(self, key):
         """A widget, and the fragment that it lies in."""
         for delta in self._deltas.values():
-            for widget in (delta.new_element.bidi_component, delta.new_element.slider):
-                if widget.id.endswith(f"-{key}"):
-                    return widget, delta.fragment_id
+            if (widget := delta.new_element.bidi_component).id.endswith(f"-{key}"):
+                return widget, delta.fragment_id
         raise LookupError(key)
 
     def data_of(self, key):
@@ -52,13 +51,13 @@ class Visitor:
         return await self._run(fragment)
 
     async def release(self, message):
-        """Lets go of a slider of Inspect, which asks for its thumbnails ahead of the rerun."""
+        """Lets go of a slider. Inspect asks for its thumbnails ahead of the rerun."""
+        if self.page:
+            return await self.tell("thresholds", message)
         start, before = time.perf_counter(), self.data_of("viewer")
-        query = urlencode({"iou": message["iou"], "conf": message["conf"], "position": before["position"]})
-        body, _ = await asyncio.gather(self._fetch(f"{before['recount']}?{query}"), self.tell("viewer", message))
-        if json.loads(body)["boxes"] != [
-            [each["name"], each["boxes"]] for each in self.data_of("viewer")["thumbnails"]
-        ]:
+        query = urlencode(before["thresholds"] | message["moved"] | {"position": before["position"]})
+        body, _ = await asyncio.gather(self._fetch(f"{before['recount']}?{query}"), self.tell("thresholds", message))
+        if json.loads(body) != [[each["name"], each["boxes"]] for each in self.data_of("viewer")["thumbnails"]]:
             self.errors.append(f"other thumbnails for {query}")
         return time.perf_counter() - start
 
@@ -66,10 +65,6 @@ class Visitor:
         widget, fragment = self._find(key)
         value = {"json_trigger_value": json.dumps([{"event": event, "value": True}])}
         return await self._run(fragment, {f"$$STREAMLIT_INTERNAL_KEY_{widget.id}__events": value})
-
-    async def slide(self, key, value):
-        self._states[self._find(key)[0].id] = {"double_array_value": {"data": [value]}}
-        return await self._run()
 
     async def _run(self, fragment="", triggers=None):
         """The seconds until the script has ended and its pictures have come."""

@@ -2,6 +2,7 @@ from boxlens.app.pages.metrics import confusion, curves, errors, overview, proto
 from boxlens.app.state.view import current_view
 from boxlens.app.widgets.controls import lazy_tabs
 from boxlens.app.widgets.gallery.cards import show_dialog
+from boxlens.app.widgets.toolbar.bar import show_toolbar
 
 TABS = {
     "Classes and sizes": overview.tables,
@@ -14,7 +15,7 @@ TABS = {
 }
 
 view = current_view()
-overview.toolbar(view)
+show_toolbar(view)
 overview.headline(view)
 lazy_tabs(view, TABS)
 show_dialog()

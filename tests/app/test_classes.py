@@ -45,7 +45,7 @@ def test_every_page_states_both_settings_and_filters_by_the_mapped_classes(nms):
         app.switch_page(f"pages/{page}_page.py").run()
         assert [*app.exception, *app.error] == [], (page, tab)
         assert (view.class_index, view.class_name) == (1, "z"), (page, tab)
-        assert {"Turn the map off", "Judge all classes"} <= {each.label for each in app.button}
+        assert page == "learn" or {"chip-class_map", "chip-classes"} <= {each.key for each in app.button}
         assert all(each.options == ["All classes", "6", "z"] for each in app.selectbox if each.label == "Class")
 
 

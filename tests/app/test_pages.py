@@ -1,5 +1,6 @@
 """Every page and tab on awkward data, without a browser."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -46,6 +47,11 @@ def test_every_page_runs(name, rule, applied):
         assert app.get("tab" if page == "metrics" else "selectbox")
 
 
+def toolbar_data(app):
+    (sliders,) = (each.proto for each in app.get("bidi_component") if each.proto.id.endswith("-thresholds"))
+    return json.loads(sliders.bytes)
+
+
 def compare_page(view):
     app = AppTest.from_file(ROOT / "app.py", default_timeout=60)
     app.session_state["view"] = view
@@ -71,7 +77,7 @@ def test_every_tab_of_compare_runs(name, settings, rival):
         app.run()
         assert not app.exception, tab
         assert not app.error
-        assert len(app.slider) == 3
+        assert len(toolbar_data(app)["totals"]) == 2
 
 
 def test_compare_says_what_to_do_with_one_run_and_without_labels():
@@ -83,7 +89,7 @@ def test_compare_says_what_to_do_with_one_run_and_without_labels():
     app = compare_page(view_of([], [[*BOX, 0.9]], [[*BOX, 0.8]]))
     assert "needs labelled objects" in app.info[0].value
     app.button[0].click().run()
-    assert [box.value for box in app.selectbox[:2]] == ["detr-first-layer.csv", "detr-final.csv"]
+    assert [app.selectbox(key=f"run-{letter}").value for letter in "AB"] == ["detr-first-layer.csv", "detr-final.csv"]
 
 
 @pytest.mark.parametrize("second_set", [False, True])

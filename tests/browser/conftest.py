@@ -28,8 +28,8 @@ def new_page(browser):
         if address.scheme not in ("blob", "data") and address.hostname not in ("127.0.0.1", "localhost"):
             faults.append(request.url)
 
-    def create():
-        contexts.append(browser.new_context(viewport=SCREEN))
+    def create(**options):
+        contexts.append(browser.new_context(**{"viewport": SCREEN} | options))
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("request", check_request)

@@ -17,7 +17,7 @@ def expect_counts(page, counts):
 
 
 def expect_totals(page, counts):
-    expect(page.get_by_role("group", name="Whole data set")).to_have_text(counts_pattern(counts))
+    expect(page.get_by_role("status", name="Totals")).to_have_text(counts_pattern(counts))
 
 
 def explanation(page):
@@ -30,6 +30,10 @@ def visit(page, address):
     if not re.search("/(metrics|duplicates|compare|review|learn|data)", address):
         expect(page.get_by_role("status", name="Counts")).to_be_visible()
     settle(page)
+
+
+def chip(page, text):
+    return page.locator(".st-key-chips").get_by_role("button", name=text)
 
 
 def open_tab(page, name):

@@ -43,8 +43,8 @@ def test_from_suggested_pairs_to_the_classes_that_it_predicts(new_page, tmp_path
 
         visit(other := new_page(), page.url)
         expect_totals(other, (95, 819, 34))
-        click(other, "Judge all classes")
-        click(other, "Turn the map off")
+        click(other, "Only bed")
+        click(other, "Class map:")
         expect_totals(other, (63, 851, 170))
         expect(other).not_to_have_url(re.compile("class_map|classes"))
 
@@ -56,7 +56,7 @@ def test_a_pair_made_by_hand_can_be_undone(page):
         choose(page, "Count this class", "apple")
         choose(page, re.compile(r"\bAs$"), "bed")
         click(page, "Apply")
-        expect(page.get_by_text("Class map: apple as bed.")).to_be_visible()
+        expect(page.get_by_text("Class map: apple as bed")).to_be_visible()
         click(page, "Undo apple as bed")
         expect(page.get_by_text("Class map:")).to_have_count(0)
 
@@ -67,5 +67,5 @@ def test_compare_gives_the_shared_classes_and_one_click_judges_those(page):
         expect(page.get_by_text(re.compile("On the 18 classes that both predict.*within noise; over"))).to_be_visible()
         click(page, "Judge only the shared classes")
         expect(page.get_by_text("mAP falls from 0.495 to 0.488, which is within noise")).to_be_visible()
-        expect(page.get_by_text("Judging only bed, book, bottle and 15 more.")).to_be_visible()
+        expect(page.get_by_text("Only bed, book, bottle and 15 more")).to_be_visible()
         expect(page.get_by_text("that both predict")).to_have_count(0)

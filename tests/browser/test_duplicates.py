@@ -9,7 +9,16 @@ from boxlens.core.nms_settings import Suppression
 from boxlens.engine.suppression.stage import suppress
 from boxlens.io.workspace import samples
 from tests.browser.driver import serving, settle, slider, thumb_at, upload
-from tests.browser.reading import choose, click_in_chart, expect_counts, expect_totals, explanation, open_tab, visit
+from tests.browser.reading import (
+    chip,
+    choose,
+    click_in_chart,
+    expect_counts,
+    expect_totals,
+    explanation,
+    open_tab,
+    visit,
+)
 from tests.support import SAMPLES
 
 RAW = samples().runs["raw-candidates.csv"].data
@@ -68,7 +77,7 @@ def test_a_point_opens_its_lost_objects(page, indoor):
 
 def test_applied_suppression_is_stated_everywhere_and_can_be_turned_off(new_page, samples):
     page, other = new_page(), new_page()
-    after, banner = suppress(RAW, Suppression()), "Suppression is on: Greedy NMS at 0.50, by class"
+    after = suppress(RAW, Suppression())
     visit(page, samples + "/duplicates")
     open_tab(page, "Try suppression")
     page.get_by_role("button", name="Kept boxes").click()
@@ -77,16 +86,16 @@ def test_applied_suppression_is_stated_everywhere_and_can_be_turned_off(new_page
     assert len(json.loads(download.value.path().read_bytes())) == len(after.pred)
     page.keyboard.press("Escape")
     page.get_by_role("button", name="Apply to every page").click()
-    for name in ("Duplicates", "Metrics", "Data", "Inspect"):
+    for name in ("Duplicates", "Metrics", "Review", "Data", "Inspect"):
         settle(page)
         page.get_by_role("link", name=name).first.click()
         settle(page)
-        expect(page.get_by_text(banner)).to_be_visible()
+        expect(chip(page, "After Greedy NMS at 0.50, by class")).to_be_visible()
     visit(other, page.url)
     expect_totals(other, boxlens.evaluate(after).counts)
     other.get_by_role("row").filter(has_text="suppressed").first.click()
     expect(explanation(other).get_by_role("button", name="Suppressed by")).to_be_visible()
-    other.get_by_role("button", name="Turn it off").click()
+    chip(other, "NMS").click()
     expect_totals(other, boxlens.evaluate(RAW).counts)
 
 
@@ -101,7 +110,7 @@ def test_compare_shows_the_tuned_run_before_and_after(new_page, samples):
     expect(page).to_have_url(re.compile("nms=greedy_0.15&a=raw-candidates.csv&b=after-nms"))
     expect(page.get_by_text("suppression is on for B only")).to_be_visible()
     expect(page.get_by_text("B fixes 0 objects and breaks 2.")).to_be_visible()
-    page.get_by_role("button", name="Turn it off").click()
+    chip(page, "NMS").click()
     expect(page.get_by_text("B is better in mAP and F1.")).to_be_visible()
 
     visit(other := new_page(), samples + "/compare?nms=greedy_0.15")
@@ -137,7 +146,7 @@ def test_a_click_straight_after_the_slider_takes_what_it_shows(page, samples):
         )
 
     step_and_click("apply", 0.31)
-    expect(page.get_by_text("Suppression is on: Greedy NMS at 0.31")).to_be_visible()
+    expect(chip(page, "After Greedy NMS at 0.31")).to_be_visible()
     settle(page)
     step_and_click("kept", 0.9)
     with page.expect_download() as download:

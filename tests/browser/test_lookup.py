@@ -34,15 +34,18 @@ def test_the_lookup_gives_the_matchers_verdicts_and_sentences(page, samples, rul
     confs = np.arange(0, 106, 5) / 100
     for seed in range(5):
         single = random_data(seed, images=1, objects=10, predictions=25).on_image(0)
-        evaluation = evaluated(single, protocol="voc" if seed % 2 else "coco", rule=rule, iou=0.4, conf=0.35)
+        iou = (0.4, 0.4, 0.333, 0.99, 0.02)[seed]
+        evaluation = evaluated(single, protocol="voc" if seed % 2 else "coco", rule=rule, iou=iou, conf=0.35)
         if evaluation.protocol.rule.by_score:
             at, rng = None, np.random.default_rng(seed)
             points = [(step / 100, conf) for step in IOU_STEPS for conf in rng.choice(confs, 2).tolist()]
         else:
-            at = (0.4, 0.35)
-            points = [(step / 100, 0.35) for step in IOU_STEPS] + [(0.4, conf) for conf in confs.tolist()]
+            at = (iou, 0.35)
+            points = [(step / 100, 0.35) for step in IOU_STEPS]
+        points += [(iou, conf) for conf in confs.tolist()]
         scene = scene_json(single, scene_settings(evaluation.settings)).decode()
         expected = [from_matcher(evaluation.at(iou=iou, conf=conf)) for iou, conf in points]
         assert page.evaluate(LOOK_UP, [module, scene, VOCABULARY, points]) == expected
+        assert page.evaluate(LOOK_UP, [module, scene, VOCABULARY, [(0.555, 0.35)]]) == [False]
         if at:
             assert page.evaluate(LOOK_UP, [module, scene, VOCABULARY, [(0.6, 0.9)]]) == [False]

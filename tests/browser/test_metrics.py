@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 import boxlens
 from boxlens.io.workspace import samples
 from tests.browser.driver import settle, slider
-from tests.browser.reading import choose, click_in_chart, expect_totals, explanation, open_tab, visit
+from tests.browser.reading import chip, choose, click_in_chart, expect_totals, explanation, open_tab, visit
 
 DATA = next(iter(samples().runs.values())).data
 
@@ -85,7 +85,7 @@ def test_thresholds_and_rule_are_shared_with_inspect(page, samples):
     page.keyboard.press("Escape")
     page.get_by_role("link", name="Inspect").click()
     expect_totals(page, boxlens.evaluate(DATA, 0.51, conf, rule="optimal_count").counts)
-    expect(page.locator(".viewer")).to_contain_text("custom (optimal_count")
+    expect(chip(page, "Rule: optimal_count")).to_be_visible()
     expect(page.get_by_text("COCO")).to_have_count(0)
 
 

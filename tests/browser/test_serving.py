@@ -59,7 +59,8 @@ def test_the_passphrase_guards_pages_photos_uploads_and_the_stream(new_page):
         photo = page.locator(".photo").get_attribute("src")
         (cookie,) = (each["name"] for each in page.context.cookies() if each["name"].startswith("boxlens_pass"))
         recount = page.locator(".viewer").evaluate("({ viewer }) => viewer.data.recount")
-        for path in ("/", "/metrics", "/duplicates", "/compare", "/review", "/learn", "/data", photo, recount):
+        pages = ("/", "/metrics", "/duplicates", "/compare", "/review", "/learn", "/data")
+        for path in (*pages, photo, recount, "/totals/0"):
             assert (status(address, path), status(address, path, Cookie=f"{cookie}=0")) == (401, 401)
         assert status(address, "/uploads/a/b", "PUT") == 401
         assert status(address, "/_stcore/upload_file/a/b", "PUT") == 401
@@ -164,7 +165,7 @@ def test_the_documented_nginx_recipe_serves_everything_under_a_path(new_page, tm
             connect(public.replace("http", "ws") + "/_stcore/stream", proxy=None)
         with page.expect_response("**/recount/*") as recount:
             page.mouse.click(*thumb_at(page, "IoU", 0.8))
-        assert recount.value.json()["totals"]
+        assert recount.value.json()
         expect(page).not_to_have_url(re.compile("iou=0.5&"))
         settle(page)
         page.get_by_role("button", name="Download").click()

@@ -8,7 +8,7 @@ import streamlit as st
 from boxlens.app.state.view import View
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.text import literal
-from boxlens.core.class_settings import renames_text
+from boxlens.app.widgets.toolbar.chips import show_chips
 from boxlens.core.wording import listed, number_of
 from boxlens.engine.evaluator import Evaluator
 from boxlens.features.class_pairs import one_sided_classes
@@ -32,13 +32,10 @@ def show_banner(view: View, page: str) -> None:
             st.markdown(f"**The {' and the '.join(nouns)} are taken as written,** so these figures may be wrong.")
             if page != "data":
                 st.page_link(page_file("data"), label="See what the checks found", icon=":material/warning:")
-    if view.settings.class_map or view.settings.classes:
-        with next(strips):
-            _class_settings(view, page)
-    if view.settings.nms and page != "review":
-        with next(strips):
-            st.markdown(f"**Suppression is on:** {view.settings.nms}. The loaded data is unchanged.")
-            st.button("Turn it off", type="tertiary", icon=":material/close:", on_click=view.apply_nms, args=(None,))
+    if page == "data":
+        # The other pages with figures have them in their toolbar.
+        with above:
+            show_chips(view)
     elif page in ("", "metrics") and (caveat := _caveat(view)):
         text, target, link = caveat
         with next(strips):
@@ -52,18 +49,6 @@ def show_banner(view: View, page: str) -> None:
 def _taken_as_written(view: View, page: str) -> list[str]:
     runs = view.workspace.runs.values() if page == "compare" else [view.workspace.runs[view.run]]
     return sorted({source.noun for run in runs for source in (run.gt, run.pred) if source.is_as_written})
-
-
-def _class_settings(view: View, page: str) -> None:
-    class_map, classes = view.settings.class_map, view.settings.classes
-    if class_map:
-        st.markdown(f"**Class map:** {literal(renames_text(class_map))}.")
-        st.button("Turn the map off", type="tertiary", icon=":material/close:", on_click=view.set_class_map, args=((),))
-    if classes:
-        st.markdown(f"**Judging only** {literal(listed(classes))}.")
-        st.button("Judge all classes", type="tertiary", icon=":material/close:", on_click=view.judge_only, args=((),))
-    if page == "review":
-        st.markdown("Review shows all labels, under the names in their files.")
 
 
 def _never_predicted(evaluator: Evaluator) -> list[str]:

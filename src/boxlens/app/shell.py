@@ -14,6 +14,7 @@ from boxlens.app.widgets.fragments import full_run
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.streamlit_page import SELECTORS
 from boxlens.app.widgets.text import literal
+from boxlens.app.widgets.toolbar.bar import STYLE as TOOLBAR_STYLE
 from boxlens.core.errors import OUT_OF_MEMORY, InputError
 
 _PAGES = (
@@ -48,7 +49,7 @@ $BESIDE_TABS_WRAPPER {
 def show_app() -> None:
     with warming_up:
         st.set_page_config("boxlens", "🔍", layout="wide")
-    st.html(_STYLE)
+    st.html(f"{_STYLE}<style>{TOOLBAR_STYLE}</style>")
     pages = [
         st.Page(page_file(name), title=title, icon=icon, url_path=name, default=name == "inspect")
         for name, title, icon in _PAGES

@@ -23,10 +23,17 @@ from boxlens.engine.reasons import Findings, Reason
 
 IOU_STEPS = range(5, 96)
 """The IoU slider's positions, in hundredths."""
+OWN_STEP = 0
+"""Stands for the evaluation's own IoU threshold, where that lies between or beyond the slider's positions."""
 MAX_LOOKUP_PAIRS = 1_000_000
 MAX_LOOKUP_ROWS = 1_000_000
 # Where judging the image at every score would go through more boxes and pairs, the slider's positions must do.
 _MAX_REJUDGED = 20_000_000
+
+
+def step_of(iou: float) -> int:
+    step = round(iou * 100)
+    return step if step in IOU_STEPS and step / 100 == iou else OWN_STEP
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,11 +120,12 @@ def full_lookup(evaluation: Evaluation) -> tuple[Lookup, Lookup]:
     """
     data, at_once = evaluation.data, _MAX_COPIED // (_checked_size(evaluation) + 1)
     none_counted = evaluation.at_confidence(np.inf).at(iou=IOU_STEPS[0] / 100)
-    step_ranges = np.array(list(_step_ranges(none_counted)))
+    own = [(OWN_STEP, OWN_STEP)] if step_of(evaluation.iou) == OWN_STEP else []
+    step_ranges = np.array([*own, *_step_ranges(none_counted)])
     preds, objects = _LookupBuilder(), _LookupBuilder()
-    preds.add((none_counted.pred, np.inf, IOU_STEPS[0], IOU_STEPS[-1]))
+    preds.add((none_counted.pred, np.inf, step_ranges[0, 0], IOU_STEPS[-1]))
     for steps in np.array_split(step_ranges, math.ceil(len(step_ranges) / max(at_once, 1))):
-        all_counted = _copies(evaluation, steps[:, 0] / 100)
+        all_counted = _copies(evaluation, np.where(steps[:, 0] == OWN_STEP, evaluation.iou, steps[:, 0] / 100))
         score, hits, miss_causes = all_counted.data.pred.score, all_counted.matches.hits, all_counted.miss_causes()
         # A cause shows only at confidences that have cut the predictions behind all more specific causes.
         miss_causes = miss_causes[
@@ -173,7 +181,7 @@ def cross_lookup(present: Evaluation, levels: Floats) -> tuple[Lookup, Lookup]:
 
     On a crowded image the levels are rounded down to hundredths. Raises `InputError` as `full_lookup` does.
     """
-    step, levels = round(present.iou * 100), np.unique(levels)
+    step, levels = step_of(present.iou), np.unique(levels)
     if len(levels) * _checked_size(present) > _MAX_REJUDGED:
         levels = np.unique(np.floor(np.round(levels * 100, 6)) / 100)
         levels = np.append(levels[:-1][:: len(levels) // 200 + 1], levels[-1])
@@ -182,7 +190,7 @@ def cross_lookup(present: Evaluation, levels: Floats) -> tuple[Lookup, Lookup]:
     builders = _LookupBuilder(), _LookupBuilder()
     above: tuple[Findings | None, ...] = (None, None)
     for level in levels[group_starts(kept[::-1])[::-1]][::-1].tolist():
-        evaluation = present.at(iou=step / 100, conf=level)
+        evaluation = present.at(conf=level)
         for builder, found, before in zip(builders, (evaluation.pred, evaluation.gt), above, strict=True):
             # A row holds for all lower confidences too, down to the next row.
             builder.add((found if before is None else found[_differ(found, before)], level, step, step))

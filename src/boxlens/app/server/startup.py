@@ -23,7 +23,12 @@ from boxlens.io.workspace import SITE
 
 RECONNECT_SECONDS = 100
 """How long a page that has lost its connection can take it up again."""
-_WARM_MODULES = ("pandas", "boxlens.app.shell", "boxlens.app.pages.inspect.toolbar", "boxlens.app.pages.inspect.viewer")
+_WARM_MODULES = (
+    "pandas",
+    "boxlens.app.shell",
+    "boxlens.app.pages.inspect.image_row",
+    "boxlens.app.pages.inspect.viewer",
+)
 
 warming_up = threading.Lock()
 """A page waits for it, or it might find a module half imported."""

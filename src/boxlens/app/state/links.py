@@ -60,7 +60,6 @@ def _follow(view: View, query: Query) -> list[str]:
     view.set_class(None)
     view.settings, unfit = _with_fitting_names(view, settings)
     refused += [key for key in unfit if key in given and key not in refused]
-    view.set_iou(settings.iou)
     view.apply_nms(settings.nms)
     view.duplicates.tried = settings.nms or Suppression()
     view.navigation.tabs[view.navigation.page] = given.get("tab", "")

@@ -23,7 +23,6 @@ from boxlens.core.settings import Settings
 from boxlens.engine.classes import checked_settings
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
-from boxlens.engine.lookup import IOU_STEPS
 from boxlens.io.workspace import Workspace, samples
 
 
@@ -60,7 +59,6 @@ class View:
     @classmethod
     def of(cls, workspace: Workspace) -> "View":
         view = cls(workspace, next(iter(workspace.runs)), workspace.settings)
-        view.set_iou(workspace.settings.iou)
         view.set_conf(view.before_nms.conf)
         if workspace.settings.nms:
             view.duplicates.tried = workspace.settings.nms
@@ -106,8 +104,7 @@ class View:
         self.settings = replace(self.settings, **settings)
 
     def set_iou(self, iou: float) -> None:
-        """Sets the IoU threshold, rounded to the nearest step of the slider."""
-        self.change(iou=min(max(round(iou * 100), IOU_STEPS[0]), IOU_STEPS[-1]) / 100)
+        self.change(iou=float(iou))
 
     def set_conf(self, conf: float) -> None:
         self.change(conf=float(conf))

@@ -7,5 +7,11 @@ export const IDLE_APP = '[data-testid="stApp"][data-test-script-state="notRunnin
 /** What holds a page's content, inside Streamlit's margins. */
 export const MAIN_BLOCK = '[data-testid="stMainBlockContainer"]';
 
+/** What Streamlit wraps round the toolbar. The rest of the page follows it, as its siblings. */
+export const TOOLBAR_WRAPPER = '[data-testid="stLayoutWrapper"]:has(> .st-key-toolbar)';
+
+/** What Streamlit wraps round the toolbar's sliders, and lays out in its row. */
+export const SLIDERS_WRAPPER = '[data-testid="stLayoutWrapper"]:has(> .st-key-sliders)';
+
 /** What Streamlit wraps round the controls that sit beside a row of tabs. */
 export const BESIDE_TABS_WRAPPER = '[data-testid="stLayoutWrapper"]:has(> .st-key-beside-tabs)';

@@ -9,7 +9,7 @@ import streamlit as st
 
 from boxlens.app.server.visitors import current_visitor
 from boxlens.app.state.links import open_workspace
-from boxlens.app.state.view import current_view
+from boxlens.app.state.view import View, current_view
 from boxlens.app.widgets.controls import progress_in
 from boxlens.app.widgets.picture import show_picture
 from boxlens.app.widgets.text import literal
@@ -56,6 +56,13 @@ class _Failure:
     message: str
     choices: Sequence[tuple[str, Request, bytes | None, str]] = ()
     """A button's title, what it would open, a preview and a remark."""
+
+
+def as_opened(view: View) -> Request:
+    """Without the repairs that the checks made, which they will make again if they still hold."""
+    shown = view.workspace.runs[view.run]
+    preds = [run.given["pred"] for run in view.workspace.runs.values()]
+    return Request(shown.given["gt"], preds, shown.photos, keep_view=True, class_map=view.workspace.settings.class_map)
 
 
 def open_samples() -> None:

@@ -135,7 +135,7 @@ def _take_confidence(view: View, point: dict[str, Any]) -> None:
 
 
 def _take_iou(view: View, point: dict[str, Any]) -> None:
-    view.set_iou(point["x"])
+    view.set_iou(round(point["x"], 6))
 
 
 def show_curves(view: View) -> None:

@@ -10,7 +10,7 @@ from boxlens.app.pages.data.class_editor import show_class_editor
 from boxlens.app.state.view import View
 from boxlens.app.widgets.controls import bound
 from boxlens.app.widgets.navigation import page_file
-from boxlens.app.widgets.open_data import Request, ask_to_open
+from boxlens.app.widgets.open_data import as_opened, ask_to_open
 from boxlens.app.widgets.picture import show_picture
 from boxlens.app.widgets.text import literal
 from boxlens.core.geometry import CONVENTIONS
@@ -26,15 +26,8 @@ _PICTURE_HEIGHT = 330
 _UNSTATED = "As the format and the boxes show"
 
 
-def _as_opened(view: View) -> Request:
-    """Without the repairs that the checks made, which they will make again if they still hold."""
-    shown = view.workspace.runs[view.run]
-    preds = [run.given["pred"] for run in view.workspace.runs.values()]
-    return Request(shown.given["gt"], preds, shown.photos, keep_view=True, class_map=view.workspace.settings.class_map)
-
-
 def _apply(view: View, fix: Fix) -> None:
-    ask_to_open(_as_opened(view).with_fix(fix, list(view.workspace.runs).index(view.run)))
+    ask_to_open(as_opened(view).with_fix(fix, list(view.workspace.runs).index(view.run)))
 
 
 def show_summary(view: View) -> None:
@@ -93,7 +86,7 @@ def _picture(view: View) -> None:
 
 def _options(view: View, source: AnnotationSource) -> None:
     def change(option: str, value: Any) -> None:
-        ask_to_open(_as_opened(view).changed(source, {option: None if value == _UNSTATED else value}))
+        ask_to_open(as_opened(view).changed(source, {option: None if value == _UNSTATED else value}))
 
     st.selectbox(
         f"The {source.noun}' four numbers are",

@@ -1,4 +1,4 @@
-"""The controls above the tabs, and those that choose, apply and export a setting."""
+"""The controls that choose, apply and export a setting."""
 
 from dataclasses import replace
 from functools import partial
@@ -8,7 +8,6 @@ import streamlit as st
 from boxlens.app.pages.duplicates import TABS
 from boxlens.app.pages.duplicates.slider import catch_up
 from boxlens.app.state.view import View
-from boxlens.app.widgets import controls
 from boxlens.app.widgets.controls import bound
 from boxlens.app.widgets.downloads import download_filter
 from boxlens.app.widgets.navigation import page_file
@@ -23,19 +22,12 @@ _WRITER_KEY = "kept-writer"
 _KEPT_FILES = (("COCO results (JSON)", "coco", "json", "application/json"), ("CSV", "csv", "csv", "text/csv"))
 
 
-def toolbar(view: View) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        controls.class_filter(view)
-        # Out of sight, so that the only slider on the page is the one for suppression.
-        matching = f"Matching IoU {view.settings.iou:.2f} · confidence {threshold_text(view.settings.conf)}"
-        with st.popover(matching, key="thresholds"):
-            controls.threshold_sliders(view)
+def name_raw_samples(view: View) -> None:
+    """Always takes one place on the page, so that the tabs keep their state when the run changes."""
+    with st.container(key="beside-tabs", horizontal=True, vertical_alignment="center", width="content"):
         if view.duplicates.previous_run:
-            about = "Their scores are correlations and SVM margins, not probabilities. Choose another run at the right."
+            about = "Their scores are correlations and SVM margins, not probabilities. Choose another run above."
             st.caption("The samples' raw candidates, before any NMS", help=about, width="content")
-        st.space("stretch")
-        controls.warnings_link(view)
-        controls.settings(view)
 
 
 def try_on(view: View, image: int, box: str) -> None:

@@ -3,9 +3,9 @@ import { thresholdText } from "../../web/dom.js";
 // One image's boxes. There is no matcher here: each box carries the states that Python's matcher gave it.
 export class Scene {
   constructor(json, vocabulary) {
-    const { frame, boxes, through } = JSON.parse(json);
+    const { frame, boxes, through, iou } = JSON.parse(json);
     const styles = new Map(vocabulary.styles.map((style) => [style.key, style]));
-    Object.assign(this, { frame, boxes, through, placeholders: vocabulary.placeholders });
+    Object.assign(this, { frame, boxes, through, ownIou: iou, vocabulary, placeholders: vocabulary.placeholders });
     this.byId = new Map(boxes.map((box) => [box.id, box]));
     for (const box of boxes) {
       box.isObject = box.id.startsWith("G");
@@ -19,13 +19,19 @@ export class Scene {
 
   // Sets each box's `state`. Returns false if the scene does not cover these thresholds.
   judge(iou, conf) {
-    const covered = !this.through || this.through[0] === iou || this.through[1] === conf;
-    [this.iou, this.conf] = covered ? [iou, conf] : this.through;
-    const step = Math.round(this.iou * 100);
+    const hasIou = iou === this.ownIou || this.stepOf(iou) !== this.vocabulary.ownStep;
+    const covered = hasIou && (!this.through || this.through[0] === iou || this.through[1] === conf);
+    [this.iou, this.conf] = covered ? [iou, conf] : this.through ?? [this.iou ?? this.ownIou, conf];
+    const step = this.stepOf(this.iou);
     for (const box of this.boxes) {
       box.state = box.states.find((state) => state.first <= step && step <= state.last && this.conf <= state.upTo);
     }
     return covered;
+  }
+
+  stepOf(iou) {
+    const [step, { iouSteps, ownStep }] = [Math.round(iou * 100), this.vocabulary];
+    return step / 100 === iou && iouSteps[0] <= step && step <= iouSteps[1] ? step : ownStep;
   }
 
   ofClass(label) {

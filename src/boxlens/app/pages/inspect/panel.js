@@ -1,47 +1,4 @@
-import { element, ratioText, setText, swatch, thresholdText } from "../../web/dom.js";
-
-// A threshold: a slider that reports every step and, once let go, asks for a commit; and its exact value.
-export class Slider {
-  constructor(root, onStep, onCommit) {
-    this.range = root.querySelector("[type=range]");
-    this.number = root.querySelector("[type=number]");
-    this.range.addEventListener("input", () => onStep(Number(this.range.value)));
-    this.range.addEventListener("change", () => onCommit(!this.byPointer));
-    this.range.addEventListener("keydown", () => (this.byPointer = false));
-    this.range.addEventListener("pointerdown", () => (this.held = this.byPointer = true));
-    for (const type of ["pointerup", "pointercancel"]) {
-      this.range.addEventListener(type, () => {
-        this.held = false;
-        // The arrow keys go back to changing the image.
-        this.range.blur();
-      });
-    }
-    this.number.addEventListener("change", () => {
-      if (Number.isFinite(this.number.valueAsNumber)) onStep(this.number.valueAsNumber);
-      this.shown = null;
-      onCommit(true);
-    });
-  }
-
-  show(value, low, high) {
-    Object.assign(this.range, { min: low, max: high });
-    if (Number(this.range.value) !== value) this.range.value = value;
-    if (this.shown !== value) this.number.value = thresholdText((this.shown = value));
-  }
-}
-
-// Counts with their precision, recall and F1, in whichever [data-count] elements `root` has.
-export function showCounts(root, tp, fp, fn) {
-  const texts = {
-    tp: tp.toLocaleString("en"),
-    fp: fp.toLocaleString("en"),
-    fn: fn.toLocaleString("en"),
-    precision: ratioText(tp, tp + fp),
-    recall: ratioText(tp, tp + fn),
-    f1: ratioText(2 * tp, 2 * tp + fp + fn),
-  };
-  for (const node of root.querySelectorAll("[data-count]")) setText(node, texts[node.dataset.count]);
-}
+import { element, setText, swatch } from "../../web/dom.js";
 
 export class Legend {
   constructor(root, styles, onToggle) {

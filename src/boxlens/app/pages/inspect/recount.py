@@ -1,9 +1,8 @@
-"""The thumbnails and totals after a released slider, without the rerun that keeps a browser busy for several frames."""
+"""The thumbnails after a released slider, without the rerun that keeps a browser busy for several frames."""
 
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 from weakref import WeakValueDictionary
 
 import msgspec
@@ -13,7 +12,6 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from boxlens.app.pages.inspect.strip import drawings
-from boxlens.app.pages.inspect.totals import totals_along_sliders
 from boxlens.app.server.media import under_prefix
 from boxlens.app.server.scheduler import scheduled
 from boxlens.app.state.view import View
@@ -43,17 +41,14 @@ def _recount(request: Request) -> Response:
         return PlainTextResponse("This page is no longer open.", 404)
     view, order, query = replace(offer.view), offer.order, request.query_params
     try:
-        view.set_iou(number_in(query.get("iou", ""), 0, 1))
+        view.set_iou(number_in(query.get("iou", ""), 1e-300, 1))
         view.set_conf(number_in(query.get("conf", ""), -1e9, 1e9))
         position = int(number_in(query.get("position", ""), 0, len(order) - 1))
     except ValueError:
         return PlainTextResponse("Give an iou, a conf and a position.", 400)
     with scheduled():
-        answer: dict[str, Any] = {
-            "totals": totals_along_sliders(view.evaluation, view.class_index),
-            "boxes": [(each["name"], each["boxes"]) for each in drawings(view, order, position)],
-        }
-    return Response(msgspec.json.encode(answer), headers={"Cache-Control": "no-store"}, media_type="application/json")
+        boxes = [(each["name"], each["boxes"]) for each in drawings(view, order, position)]
+    return Response(msgspec.json.encode(boxes), headers={"Cache-Control": "no-store"}, media_type="application/json")
 
 
 RECOUNT = Route("/{prefix:path}recount/{token}", _recount)

@@ -13,7 +13,7 @@ from boxlens.core.settings import Settings, Stage
 from boxlens.core.wording import precise_text, score_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
-from boxlens.engine.lookup import IOU_STEPS, Lookup, cross_lookup, full_lookup
+from boxlens.engine.lookup import IOU_STEPS, OWN_STEP, Lookup, cross_lookup, full_lookup, step_of
 from boxlens.engine.reasons import Reason
 from boxlens.render.drawing.marks import (
     HIDDEN_AT_FIRST,
@@ -44,14 +44,16 @@ VOCABULARY = {
     ],
     "hiddenAtFirst": sorted(HIDDEN_AT_FIRST),
     "iouSteps": [IOU_STEPS[0], IOU_STEPS[-1]],
+    "ownStep": OWN_STEP,
     "placeholders": [IOU_PLACEHOLDER, CONF_PLACEHOLDER],
 }
 
 
 def scene_settings(settings: Settings) -> Settings:
-    """Those that a scene depends on. Under a rule that is ordered by score, it holds for all thresholds."""
-    by_score = settings.effective_protocol.rule.by_score
-    return settings.of_stages(Stage.OVERLAP, *(() if by_score else (Stage.MATCH, Stage.COUNT)))
+    """Those that a scene depends on. Under a rule that is ordered by score, it holds all along both sliders."""
+    if not settings.effective_protocol.rule.by_score:
+        return settings.of_stages(Stage.OVERLAP, Stage.MATCH, Stage.COUNT)
+    return settings.of_stages(Stage.OVERLAP, *([Stage.MATCH] if step_of(settings.iou) == OWN_STEP else []))
 
 
 def scene_json(single: Dataset, settings: Settings) -> bytes:
@@ -63,7 +65,7 @@ def scene_json(single: Dataset, settings: Settings) -> bytes:
     writer = SentenceWriter(evaluation, IOU_PLACEHOLDER, CONF_PLACEHOLDER)
     boxes = [*_boxes(single, lookups[0], writer, "P"), *_suppressed(single)]
     boxes = [*sorted(boxes, key=lambda box: int(box["id"][1:])), *_boxes(single, lookups[1], writer, "G")]
-    return msgspec.json.encode({"frame": frame_of(single, 0), "boxes": boxes, "through": at})
+    return msgspec.json.encode({"frame": frame_of(single, 0), "boxes": boxes, "through": at, "iou": settings.iou})
 
 
 def _boxes(data: Dataset, lookup: Lookup, writer: SentenceWriter, letter: str) -> Iterator[dict[str, Any]]:
@@ -82,7 +84,7 @@ def _boxes(data: Dataset, lookup: Lookup, writer: SentenceWriter, letter: str) -
 
 def _suppressed(data: Dataset) -> Iterator[dict[str, Any]]:
     for mark, sentence in zip(suppressed_marks(data, 0), suppression_sentences(data, slice(None)), strict=True):
-        state = [IOU_STEPS[0], IOU_STEPS[-1], None, Reason.SUPPRESSED, mark.related, "", mark.caption, sentence]
+        state = [OWN_STEP, IOU_STEPS[-1], None, Reason.SUPPRESSED, mark.related, "", mark.caption, sentence]
         yield _box(data, mark, [state])
 
 

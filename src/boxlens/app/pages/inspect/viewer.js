@@ -1,16 +1,17 @@
+import { showCounts } from "../../web/counts.js";
 import { fetchText, setSource, setText, whenGone } from "../../web/dom.js";
 import { Stage } from "../../web/stage/stage.js";
+import { onThresholds, thresholds } from "../../web/thresholds.js";
 import { countStyles, Scene } from "./lookup.js";
 import { pageState } from "./page-state.js";
-import { Explanation, Legend, showCounts, Slider } from "./panel.js";
+import { Explanation, Legend } from "./panel.js";
 import { showThumbnails } from "./strip.js";
 import { TraceTable } from "./trace-table.js";
 
-const KEY_REST_MS = 150;
 const TWO_FRAMES_MS = 35;
 const STYLES_OF_COUNT = { tp: ["tp", "found"], fp: ["fp", "duplicate"], fn: ["missed"] };
 
-// Holds the state, redraws at once on every change, and tells Python when the person lets go.
+// Holds the selection, redraws at once on every change and at each step of a drag, and tells Python afterwards.
 class Viewer {
   constructor(root, data) {
     const find = (selector) => root.querySelector(selector);
@@ -24,9 +25,7 @@ class Viewer {
     this.table = new TraceTable(find(".trace"), { onHover, onPick: (box) => this.select(box.id) });
     this.legend = new Legend(find(".legend"), data.vocabulary.styles, (key) => this.toggle(key));
     this.explanation = new Explanation(find(".explanation"), (id) => this.select(id));
-    const commitSoon = (byKey) => (byKey ? this.commit(KEY_REST_MS) : this.release());
-    this.iou = new Slider(find(".iou"), (value) => this.step({ iou: this.nearestIouStep(value) }), commitSoon);
-    this.conf = new Slider(find(".conf"), (conf) => this.step({ conf }), commitSoon);
+    this.stopListening = onThresholds((released) => this.scene && (released ? this.recount() : this.render()));
     const actions = {
       previous: () => this.turn(-1),
       next: () => this.turn(1),
@@ -48,6 +47,7 @@ class Viewer {
 
   close() {
     delete pageState.shows;
+    this.stopListening();
     clearTimeout(this.timer);
     document.removeEventListener("keydown", this.onKey, true);
     this.stage.close();
@@ -73,8 +73,8 @@ class Viewer {
     const otherImage = isFirst || data.name !== before.name;
     const boxBefore = this.state?.box;
     [this.data, this.root.hidden] = [data, false];
-    // Python's state is older than ours while a slider is held or a message is on its way.
-    const ahead = this.waitingFor || this.timer || this.iou.held || this.conf.held;
+    // Python's state is older than ours while a message is on its way.
+    const ahead = this.waitingFor || this.timer;
     if (isFirst || !ahead) this.state = { ...data.state };
     else if (otherImage) this.state.box = null;
     if (text) Object.assign(this, { scene: new Scene(text, data.vocabulary), sceneUrl: data.scene, hovered: null });
@@ -90,7 +90,8 @@ class Viewer {
 
   render() {
     const { scene, state, data, find } = this;
-    const covered = scene.judge(state.iou, state.conf);
+    const { iou, conf } = thresholds.toolbar?.values ?? data.thresholds;
+    const covered = scene.judge(iou, conf);
     const boxes = scene.ofClass(data.label);
     const selected = scene.byId.get(state.box) ?? null;
     const subject = this.hovered ?? selected;
@@ -98,41 +99,27 @@ class Viewer {
     const counts = countStyles(boxes);
     const shown = boxes.filter((box) => !state.hidden.includes(box.state.style.key));
     // Python's answer to a released slider brings nothing new to paint.
-    const look = [scene, subject, state.iou, state.conf, String(state.hidden), data.label, data.picture];
+    const look = [scene, subject, iou, conf, String(state.hidden), data.label, data.picture];
     if (look.some((part, index) => part !== this.look?.[index])) this.stage.show(shown, focus, Boolean(data.picture));
     this.look = look;
     this.table.show(scene, boxes, selected, focus);
     showThumbnails(find(".thumbnails"), data, (position) => this.open(position));
     this.legend.show(counts, state.hidden);
     this.explanation.show(scene, boxes, subject);
-    this.iou.show(state.iou, ...data.vocabulary.iouSteps.map((step) => step / 100));
-    this.conf.show(state.conf, ...data.confRange);
     showCounts(find(".counts"), counts.tp ?? 0, (counts.fp ?? 0) + (counts.duplicate ?? 0), counts.missed ?? 0);
-
-    const totals = data.totals.find(([step, conf]) => step === Math.round(state.iou * 100) && conf === state.conf);
-    if (totals) showCounts(find(".totals"), ...totals.slice(2));
     const only = data.labelName === null ? "" : `, ${data.labelName} only`;
     setText(find(".counts-title"), `This image${only}`);
-    setText(find(".totals-title"), `All ${data.imageCount.toLocaleString("en")} images${only}`);
-    setText(find(".protocol"), `${data.protocol} protocol`);
-    find(".totals").hidden = data.imageCount === 1;
 
     // What Python drew is out of date from the first step of a drag until its answer arrives.
-    const differsFrom = ({ iou, conf }) => iou !== state.iou || conf !== state.conf;
-    const moved = differsFrom(data.state);
+    const differsFrom = (other) => other.iou !== iou || other.conf !== conf;
+    const moved = differsFrom(data.thresholds);
     const redrawn = moved || String(state.hidden.toSorted()) !== String(data.state.hidden);
     setSource(this.explanation.crop, subject && subject.id === data.state.box ? data.crop : null);
     this.explanation.crop.classList.toggle("stale", moved);
-    find(".totals").classList.toggle("stale", !totals);
     find(".counts").classList.toggle("stale", !covered);
-    find(".thumbnails").classList.toggle("stale", differsFrom(data.recounted ?? data.state));
+    find(".thumbnails").classList.toggle("stale", differsFrom(data.recounted ?? data.thresholds));
     find(".stage").classList.toggle("stale", !covered || (Boolean(data.picture) && redrawn));
     document.querySelector(".st-key-follows-sliders")?.toggleAttribute("data-moved", moved);
-  }
-
-  nearestIouStep(value) {
-    const [low, high] = this.data.vocabulary.iouSteps;
-    return Math.min(Math.max(Math.round(value * 100), low), high) / 100;
   }
 
   step(change) {
@@ -141,20 +128,17 @@ class Viewer {
   }
 
   // Streamlit blocks the page for a while with each rerun, so what is in sight is fetched ahead of it.
-  async release() {
-    this.commit(TWO_FRAMES_MS);
-    const [{ data }, { iou, conf }] = [this, this.state];
+  async recount() {
+    const [{ data }, { iou, conf }] = [this, thresholds.toolbar.values];
     const text = await fetchText(`${data.recount}?${new URLSearchParams({ iou, conf, position: data.position })}`);
     if (!text || this.data !== data) return;
-    const answer = JSON.parse(text);
-    const boxes = new Map(answer.boxes);
+    const boxes = new Map(JSON.parse(text));
     if (!data.thumbnails.every(({ name }) => boxes.has(name))) return;
     const thumbnails = data.thumbnails.map((each) => ({ ...each, boxes: boxes.get(each.name) }));
-    this.data = { ...data, thumbnails, totals: answer.totals, recounted: { iou, conf } };
+    this.data = { ...data, thumbnails, recounted: { iou, conf } };
     this.render();
   }
 
-  // A held key sends one message when it rests, not one a step.
   commit(delay = 0) {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {

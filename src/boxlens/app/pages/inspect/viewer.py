@@ -12,7 +12,6 @@ from boxlens.app.pages.inspect.plots import let_plots_wait, plotted_state
 from boxlens.app.pages.inspect.recount import recount_url
 from boxlens.app.pages.inspect.scene import VOCABULARY, scene_json, scene_settings
 from boxlens.app.pages.inspect.strip import thumbnails
-from boxlens.app.pages.inspect.totals import totals_along_sliders
 from boxlens.app.server.media import IMAGES_KEPT, SCREEN_SIDE, media_url, photo_url
 from boxlens.app.server.scheduler import scheduled
 from boxlens.app.server.workers import run_in_worker
@@ -53,7 +52,6 @@ def _show_viewer(view: View, order: Sequence[int]) -> None:
     try:
         with nullcontext() if is_quick else st.spinner("Judging the boxes at every threshold"):
             image = _image(view, order, position, "shown")
-            totals = totals_along_sliders(view.evaluation, view.class_index)
     except InputError as error:
         # A fragment that runs alone is outside the shell, which shows such errors otherwise.
         st.error(literal(str(error)))
@@ -61,20 +59,12 @@ def _show_viewer(view: View, order: Sequence[int]) -> None:
     payload = {
         "acknowledged": last_message("viewer").get("serial"),
         "vocabulary": VOCABULARY,
-        "state": {
-            "iou": view.settings.iou,
-            "conf": view.settings.conf,
-            "box": view.box,
-            "hidden": sorted(view.inspect.hidden),
-        },
+        "thresholds": {"iou": view.settings.iou, "conf": view.evaluation.conf},
+        "state": {"box": view.box, "hidden": sorted(view.inspect.hidden)},
         "plotted": plotted_state(view),
         "label": view.class_index,
         "labelName": view.class_name,
-        "protocol": view.settings.effective_protocol.title,
-        "confRange": view.evaluation.evaluator.score_range(),
-        "totals": totals,
         "recount": recount_url(view, order),
-        "imageCount": len(data.images),
         "positions": len(order),
         "thumbnails": thumbnails(view, order, position),
         **image,
@@ -105,8 +95,6 @@ def _send_neighbours(view: View, order: Sequence[int]) -> None:
 
 def _take_message(view: View, order: Sequence[int]) -> None:
     message = last_message("viewer")
-    view.set_iou(float(message["iou"]))
-    view.set_conf(float(message["conf"]))
     view.inspect.hidden, view.box = frozenset(message["hidden"]) & frozenset(STYLES), message["box"]
     if message["goTo"] is not None:
         view.show(order[int(message["goTo"]) % len(order)], view.box)

@@ -60,7 +60,7 @@ def show_curves(view: View) -> None:
         st.markdown("**AP against the IoU threshold.** Click to set it.")
         aps = [mean_ap(row, view.class_index) for row in aps_by_threshold(evaluation)]
         figure = ap_against_iou(IOU_SWEEP, aps, view.settings.iou, mean_ap(class_aps(evaluation), view.class_index))
-        clickable.chart(figure, "ap", "AP against the IoU threshold", lambda point: view.set_iou(point["x"]))
+        clickable.chart(figure, "ap", "AP against the IoU threshold", lambda point: view.set_iou(round(point["x"], 6)))
 
 
 @addressed("scores")

@@ -1,4 +1,4 @@
-"""The thresholds and the headline figures, and the tables by class and by size."""
+"""The headline figures, and the tables by class and by size."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -39,16 +39,6 @@ def of_class(class_index: int | None) -> Members:
     return lambda boxes: np.ones(len(boxes), dtype=bool) if class_index is None else boxes.class_index == class_index
 
 
-def toolbar(view: View) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        controls.threshold_sliders(view)
-        with st.container(horizontal=True, width="content", vertical_alignment="center", gap="xsmall"):
-            controls.class_filter(view)
-            controls.warnings_link(view)
-            controls.settings(view)
-            _report_button(view)
-
-
 def _report_button(view: View) -> None:
     run, evaluation = view.workspace.runs[view.run], view.evaluation
     controls.report_button(lambda: run_report(run, evaluation), "this run")
@@ -87,7 +77,9 @@ def headline(view: View) -> None:
     }
     st.html(f"<style>{_TILE_STYLE}</style>")
     show_tiles(tiles, lambda name: _open(view, name, view.class_name, None))
-    st.caption(literal(f"{group} · {view.settings}. Click any number, bar or cell to see its boxes."))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(literal(f"{group} · {view.settings}. Click any number, bar or cell to see its boxes."))
+        _report_button(view)
 
 
 def tables(view: View) -> None:

@@ -18,6 +18,7 @@ from boxlens.app.widgets import controls
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.open_data import Request, ask_to_open, open_requested, open_samples
 from boxlens.app.widgets.text import literal
+from boxlens.app.widgets.toolbar.bar import show_toolbar
 from boxlens.core.wording import number_of
 from boxlens.features.review.database import DatabaseLockedError
 from boxlens.features.review.placement import Obstacle
@@ -36,6 +37,7 @@ def show_review() -> None:
         )
         st.button("Open the samples", on_click=open_samples)
         return
+    show_toolbar(view, note="The queue has all boxes as they are in their files, whatever is set here.")
     with st.container(key="beside-tabs", horizontal=True, vertical_alignment="center", width="content"):
         with st.spinner("Looking for doubtful labels"):
             session = _session_unless_locked(view)
@@ -110,12 +112,6 @@ def _sides(session: ReviewSession, view: View) -> None:
             on_click=view.navigation.tabs.update,
             args=({"review": "Decisions"},),
         )
-    # That a second set of labels has no scores is no news here.
-    if len(view.loaded.notices) > bool(session.task.second_set and not runs[view.run].pred.as_labels):
-        controls.warnings_link(view)
-    if len(runs) > 1 and not all(run.has_scores for run in runs.values()):
-        bound = controls.bound("run", view.run, view.choose_run)
-        st.selectbox("Against", list(runs), label_visibility="collapsed", width=220, **bound)
     if session.task.second_set:
         run = runs[view.run]
         swapped = Request(

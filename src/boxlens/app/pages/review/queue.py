@@ -8,7 +8,6 @@ from boxlens.app.pages.review.actions import act
 from boxlens.app.pages.review.screen import STYLE_LIST, screen_of
 from boxlens.app.pages.review.session import ALL, CONFLICTS, EVERY_LABEL, UNSURE, ReviewSession
 from boxlens.app.state.view import View
-from boxlens.app.widgets import controls
 from boxlens.app.widgets.components import component, last_message
 from boxlens.app.widgets.controls import bound
 from boxlens.app.widgets.navigation import page_file
@@ -101,7 +100,6 @@ def _toolbar(session: ReviewSession, view: View) -> None:
                 lambda key: session.filter(view, None if key == ALL else key, session.image),
             ),
         )
-        controls.class_filter(view)
         if session.class_name != view.class_name:
             session.class_name, session.subject = view.class_name, None
         if session.image:

@@ -1,4 +1,4 @@
-"""The toolbar of the Inspect page, and the order of the images."""
+"""The controls above the picture, and the order of the images."""
 
 import io
 from pathlib import PurePosixPath
@@ -7,7 +7,6 @@ import numpy as np
 import streamlit as st
 
 from boxlens.app.state.view import View
-from boxlens.app.widgets import controls
 from boxlens.app.widgets.controls import bound
 from boxlens.core.arrays import argsort_desc
 from boxlens.core.names import natural_key
@@ -50,7 +49,7 @@ def image_order(view: View) -> list[int]:
     return list(order.tolist())
 
 
-def toolbar(view: View, order: list[int]) -> None:
+def show_image_row(view: View, order: list[int]) -> None:
     def set_order(worst_first: bool) -> None:
         view.inspect.worst_first = worst_first
         if worst_first:
@@ -67,7 +66,6 @@ def toolbar(view: View, order: list[int]) -> None:
             width=135,
             **bound("order", view.inspect.worst_first, set_order),
         )
-        controls.class_filter(view)
         st.segmented_control(
             "View",
             list(_MODES),
@@ -78,9 +76,6 @@ def toolbar(view: View, order: list[int]) -> None:
                 "mode", view.inspect.as_picture, lambda as_picture: setattr(view.inspect, "as_picture", as_picture)
             ),
         )
-        st.space("stretch")
-        controls.warnings_link(view)
-        controls.settings(view)
         with st.container(width="content"):
             _downloads(view)
 
@@ -106,7 +101,7 @@ def trace_csv(evaluation: Evaluation) -> bytes:
 
 @st.fragment(key="downloads")
 def _downloads(view: View) -> None:
-    """Each reads the view when it is clicked, since the viewer's sliders do not redraw the toolbar."""
+    """Each reads the view when it is clicked, since the sliders do not redraw this row."""
     pictures, image = view.evaluation.evaluator.cached(Pictures), view.image
     stem = PurePosixPath(split_suffix(view.data.images.name[image])[0]).name
 

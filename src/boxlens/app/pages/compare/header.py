@@ -13,6 +13,8 @@ from boxlens.app.widgets.controls import bound
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.open_data import open_samples
 from boxlens.app.widgets.text import literal
+from boxlens.app.widgets.toolbar.bar import show_toolbar
+from boxlens.app.widgets.toolbar.sliders import ShownRuns
 from boxlens.features.comparison.runs import LETTERS
 from boxlens.features.report.document import comparison_report
 
@@ -41,23 +43,16 @@ def has_something_to_compare(view: View) -> bool:
     return False
 
 
-def show_toolbar(view: View) -> None:
+def show_runs(view: View) -> None:
+    show_toolbar(view, ShownRuns(lambda: comparison_of(view).evaluations, partial(set_confidence, view)))
+    comparison = comparison_of(view)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         _run_pickers(view)
-        st.space("stretch")
-        controls.class_filter(view)
-        controls.warnings_link(view, [evaluation.data for evaluation in comparison_of(view).evaluations])
-        controls.settings(view, with_run=False)
-        comparison = comparison_of(view)
-        runs = [view.workspace.runs[compared_run.name] for compared_run in comparison.compared_runs]
-        controls.report_button(lambda: comparison_report(runs, comparison), "both runs")
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        controls.iou_slider(view)
-        for run_index, (letter, evaluation) in enumerate(zip(LETTERS, comparison.evaluations, strict=True)):
-            name, apply = f"Confidence threshold for {letter}", partial(set_confidence, view, run_index)
-            controls.confidence_slider(name, f"conf-{letter}", evaluation, apply)
         reason = "Two models' scores are not comparable, so give each the confidence at which its F1 peaks."
         st.button("Best F1 for both", help=reason, on_click=_to_best_f1, args=(view,))
+        st.space("stretch")
+        runs = [view.workspace.runs[compared_run.name] for compared_run in comparison.compared_runs]
+        controls.report_button(lambda: comparison_report(runs, comparison), "both runs")
     if remarks := [*_about_suppression(view), *_emphasised(comparison.coverage)]:
         st.html(_COVERAGE_STYLE)
         with st.container(key="coverage"):
@@ -69,7 +64,7 @@ def _emphasised(notes: Sequence[str]) -> list[str]:
 
 
 def _about_suppression(view: View) -> list[str]:
-    """The banner says that suppression is on, but not for which of the two."""
+    """A chip says that suppression is on, but not for which of the two."""
     if not view.settings.nms:
         return []
     if run_names(view)[1] != AFTER_NMS:

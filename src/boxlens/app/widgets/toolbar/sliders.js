@@ -1,0 +1,197 @@
+import { showCounts } from "../../web/counts.js";
+import { setText, whenGone } from "../../web/dom.js";
+import { IDLE_APP } from "../../web/streamlit-page.js";
+import { announceThresholds, thresholds } from "../../web/thresholds.js";
+import { positionsOf, Slider } from "./slider.js";
+import { TotalsGrid } from "./totals.js";
+
+/** @typedef {import("../../web/thresholds.js").Thresholds} Thresholds */
+/** @typedef {keyof Thresholds} Key */
+/**
+ * @typedef {object} Payload
+ * @property {string | null} acknowledged The serial of the last message that Python has taken over.
+ * @property {Thresholds} values
+ * @property {Record<Key, import("./slider.js").Scale>} scales
+ * @property {import("./totals.js").TotalsPayload[]} totals One for each run.
+ * @property {string[]} scope What the totals count, in two lines.
+ * @property {boolean} dimsPage
+ */
+/** @typedef {(name: string, value: object) => void} Send */
+
+/** @type {Key[]} */
+const CONFIDENCES = ["conf", "confB"];
+// A held key sends one message when it rests. After a drag the page gets two frames, since a rerun blocks it.
+const DELAYS_MS = { key: 150, pointer: 35, left: 0 };
+const POLL_MS = 50;
+const RETRY_MS = 1000;
+// By then Streamlit itself dims what a long run has not replaced yet.
+const LONG_RUN_MS = 1500;
+
+const isIdle = () => Boolean(document.querySelector(IDLE_APP));
+const sleep = (/** @type {number} */ delay) => new Promise((done) => setTimeout(done, delay));
+
+/** @type {TotalsGrid[]} They outlive the page, since the next one mostly has the same totals. */
+let grids = [];
+
+/** Shows each step of a drag at once, and tells Python when the person lets go. */
+class Toolbar {
+  /**
+   * @param {HTMLElement} root
+   * @param {Payload} data
+   * @param {Send} send
+   */
+  constructor(root, data, send) {
+    this.root = root;
+    this.data = data;
+    this.send = send;
+    /** @type {Partial<Thresholds>} What Python does not have yet. */
+    this.moved = {};
+    /** @type {{ serial: string, moved: Partial<Thresholds> } | null} */
+    this.sent = null;
+    this.timer = 0;
+    this.isFetching = false;
+    this.isPageRunning = false;
+    this.runs = [...root.querySelectorAll(".run")];
+    this.sliders = [...root.querySelectorAll(".slider")].map((node) => {
+      const key = /** @type {Key} */ (node.getAttribute("data-key"));
+      const isAllowed = key === "iou" ? (/** @type {number} */ iou) => iou > 0 && iou <= 1 : Number.isFinite;
+      const step = (/** @type {number} */ value) => this.step({ [key]: value });
+      return { key, slider: new Slider(node, isAllowed, step, (how) => this.release(how)) };
+    });
+    // The page's own shortcuts cannot tell that a key was meant for a field in here.
+    root.addEventListener("keydown", (event) => event.stopPropagation());
+  }
+
+  get values() {
+    return { ...this.data.values, ...this.moved };
+  }
+
+  get isOpen() {
+    return thresholds.toolbar === this;
+  }
+
+  close() {
+    clearTimeout(this.timer);
+    if (!this.isOpen) return;
+    thresholds.toolbar = null;
+    document.body.removeAttribute("data-thresholds-moved");
+  }
+
+  /**
+   * @param {Payload} data
+   * @param {Send} send
+   */
+  update(data, send) {
+    thresholds.toolbar = Object.assign(this, { data, send });
+    if (this.sent?.serial === data.acknowledged) {
+      for (const { key } of this.sliders) if (this.moved[key] === this.sent.moved[key]) delete this.moved[key];
+      this.sent = null;
+      this.awaitPage();
+    }
+    grids = data.totals.map((source, run) => {
+      const [key, known] = [CONFIDENCES[run], grids.find((grid) => grid.source.url === source.url)];
+      const grid = known ?? new TotalsGrid(source, positionsOf(data.scales.iou), positionsOf(data.scales[key]));
+      grid.set(data.values.iou, data.values[key] ?? 0, source.counts);
+      return grid;
+    });
+    for (const { key, slider } of this.sliders) {
+      if (key in data.scales && !slider.held) slider.setScale(data.scales[key], this.values[key] ?? 0);
+    }
+    this.root.hidden = false;
+    this.root.classList.toggle("two", grids.length > 1);
+    for (const node of this.root.querySelectorAll(".of-two")) node.toggleAttribute("hidden", grids.length === 1);
+    for (const [line, node] of this.root.querySelectorAll(".scope span").entries()) setText(node, data.scope[line]);
+    const largest = Math.max(...data.totals.map(({ counts: [tp, fp, fn] }) => tp + Math.max(fp, fn)));
+    this.root.style.setProperty("--digits", String(largest.toLocaleString("en").length + 1));
+    this.render();
+  }
+
+  render() {
+    const { values, data } = this;
+    for (const { key, slider } of this.sliders) if (key in values) slider.show(values[key] ?? 0);
+    let areKnown = true;
+    for (const [run, grid] of grids.entries()) {
+      const counts = grid.get(values.iou, values[CONFIDENCES[run]] ?? 0);
+      if (counts) showCounts(this.runs[run], ...counts);
+      areKnown &&= Boolean(counts);
+    }
+    this.root.querySelector(".totals")?.classList.toggle("stale", !areKnown);
+    const isAhead = this.isPageRunning || this.sliders.some(({ key }) => values[key] !== data.values[key]);
+    document.body.toggleAttribute("data-thresholds-moved", data.dimsPage && isAhead);
+    announceThresholds(false);
+    this.fetchTotals();
+  }
+
+  /** @param {Partial<Thresholds>} change */
+  step(change) {
+    Object.assign(this.moved, change);
+    this.render();
+  }
+
+  /** @param {Partial<Thresholds>} change */
+  set(change) {
+    this.step(change);
+    this.release("pointer");
+  }
+
+  /** @param {keyof typeof DELAYS_MS} how */
+  release(how) {
+    if (!Object.keys(this.moved).length || JSON.stringify(this.moved) === JSON.stringify(this.sent?.moved)) return;
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => {
+      this.sent = { serial: Math.random().toString(36), moved: { ...this.moved } };
+      this.send("message", this.sent);
+    }, DELAYS_MS[how]);
+    if (how === "pointer") announceThresholds(true);
+  }
+
+  /** @param {number} iou */
+  totalsAlongConfidence(iou) {
+    return grids[0].alongConfidence(iou);
+  }
+
+  /** Python answers the toolbar first, and draws the rest of the page after it. */
+  async awaitPage() {
+    this.isPageRunning = true;
+    const start = performance.now();
+    do await sleep(POLL_MS);
+    while (!isIdle() && performance.now() - start < LONG_RUN_MS);
+    this.isPageRunning = false;
+    if (this.isOpen) this.render();
+  }
+
+  /** One request at a time. The pair under the thumb comes at once; the others wait until the page is drawn. */
+  async fetchTotals() {
+    if (this.isFetching) return;
+    this.isFetching = true;
+    while (this.isOpen) {
+      const { values } = this;
+      const missing = (/** @type {boolean} */ ahead) =>
+        grids.flatMap((grid, run) => {
+          const block = grid.missing(values.iou, values[CONFIDENCES[run]] ?? 0, ahead);
+          return block ? [{ grid, block }] : [];
+        })[0];
+      const urgent = missing(false);
+      const next = urgent ?? missing(true);
+      if (!next) break;
+      const isDragged = this.sliders.some(({ slider }) => slider.held);
+      if (!urgent && (!isIdle() || (isDragged && !next.grid.source.byScore))) await sleep(POLL_MS);
+      else if (!(await next.grid.fetch(...next.block))) await sleep(RETRY_MS);
+      else if (this.isOpen) this.render();
+    }
+    this.isFetching = false;
+  }
+}
+
+/** @type {WeakMap<Element, Toolbar>} */
+const mounted = new WeakMap();
+
+/** @param {{ parentElement: ParentNode, data: Uint8Array, setStateValue: Send }} component */
+export default function ({ parentElement, data: bytes, setStateValue }) {
+  const root = /** @type {HTMLElement} */ (parentElement.querySelector(".sliders"));
+  const data = JSON.parse(new TextDecoder().decode(bytes));
+  const toolbar = mounted.get(root) ?? new Toolbar(root, data, setStateValue);
+  mounted.set(root, toolbar);
+  toolbar.update(data, setStateValue);
+  return whenGone(root, () => toolbar.close());
+}

@@ -1,0 +1,81 @@
+"""Mount the sliders and the totals, and take over a threshold that the person has let go of."""
+
+import json
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from boxlens.app.server.scheduler import scheduled
+from boxlens.app.state.view import View
+from boxlens.app.widgets.components import component, last_message
+from boxlens.app.widgets.fragments import rerun_only
+from boxlens.app.widgets.text import literal
+from boxlens.app.widgets.toolbar.totals import MOST_POSITIONS, totals_payloads
+from boxlens.core.errors import InputError
+from boxlens.core.wording import number_of
+from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.lookup import IOU_STEPS
+
+_KEY = "thresholds"
+_CONFIDENCES = ("conf", "confB")
+
+
+@dataclass(frozen=True)
+class ShownRuns:
+    """One run, or two that each have a confidence of their own."""
+
+    evaluations: Callable[[], Sequence[Evaluation]]
+    set_confidence: Callable[[int, float], None]
+    """Takes the run's index and its new confidence."""
+
+
+def show_sliders(view: View, runs: ShownRuns, is_live: bool, fragments: Sequence[str]) -> None:
+    (_mount_alone if fragments else _mount)(view, runs, is_live, fragments)
+
+
+@st.fragment(key=_KEY)
+@scheduled()
+def _mount_alone(view: View, runs: ShownRuns, is_live: bool, fragments: Sequence[str]) -> None:
+    try:
+        _mount(view, runs, is_live, fragments)
+    except InputError as error:
+        # A fragment that runs alone is outside the shell, which shows such errors otherwise.
+        st.error(literal(str(error)))
+
+
+def _mount(view: View, runs: ShownRuns, is_live: bool, fragments: Sequence[str]) -> None:
+    def take_message() -> None:
+        moved = last_message(_KEY)["moved"]
+        if "iou" in moved:
+            view.set_iou(float(moved["iou"]))
+        for index, key in enumerate(_CONFIDENCES):
+            if key in moved:
+                runs.set_confidence(index, float(moved[key]))
+        if fragments:
+            rerun_only(_KEY, *fragments)
+
+    evaluations = runs.evaluations()
+    data, by_key = evaluations[0].data, dict(zip(_CONFIDENCES, evaluations, strict=False))
+    class_index = data.classes.index(view.class_name) if view.class_name in data.classes else None
+    payload = {
+        "acknowledged": last_message(_KEY).get("serial"),
+        "values": {"iou": view.settings.iou} | {key: each.conf for key, each in by_key.items()},
+        "scales": {"iou": {"first": IOU_STEPS[0], "last": IOU_STEPS[-1], "exponent": -2}}
+        | {key: _confidence_scale(each) for key, each in by_key.items()},
+        "totals": totals_payloads(evaluations, class_index),
+        "scope": ["All" if class_index is None else view.class_name, number_of(len(data.images), "image")],
+        "dimsPage": not is_live,
+    }
+    # As bytes, since Streamlit would search a dictionary for tables and then encode it twice.
+    component(__file__, "sliders")(key=_KEY, data=json.dumps(payload).encode(), on_message_change=take_message)
+
+
+def _confidence_scale(evaluation: Evaluation) -> dict[str, Any]:
+    """The positions are whole multiples of ten to the `exponent`: hundredths, unless the scores spread far."""
+    low, high = evaluation.evaluator.score_range()
+    exponent = max(-2, math.ceil(math.log10((high - low) / MOST_POSITIONS)))
+    first, last = (round(end / 10**exponent, 6) for end in (low, high))
+    return {"first": math.floor(first), "last": math.ceil(last), "exponent": exponent}
