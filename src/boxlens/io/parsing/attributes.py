@@ -11,6 +11,8 @@ SCORE_NAMES = ("score", "confidence")
 
 def as_number(value: object) -> float:
     """NaN for anything else, such as the word "high"."""
+    if value is None:
+        return math.nan
     try:
         return float(value.replace(",", ".") if isinstance(value, str) else value)  # type: ignore[arg-type]
     except (TypeError, ValueError, OverflowError):
@@ -19,7 +21,7 @@ def as_number(value: object) -> float:
 
 def as_track(value: object) -> int:
     """-1 for anything but a whole number."""
-    number = math.nan if value is None else as_number(value)
+    number = as_number(value)
     return int(number) if 0 <= number < 2**53 and number.is_integer() else -1
 
 

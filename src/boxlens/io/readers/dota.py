@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from boxlens.core.arrays import Ints
+from boxlens.core.arrays import Floats, Ints
 from boxlens.core.errors import InputError
 from boxlens.core.geometry import bounds_of
 from boxlens.core.wording import quoted
@@ -49,37 +51,61 @@ def _is_label(cells: list[str]) -> bool:
     return len(cells) > 8 and _are_numbers(cells[:8]) and not NUMBER.fullmatch(cells[8])
 
 
-class _Rows:
-    """The usable rows of all files. Any other line is a header, a title, or is counted as unreadable."""
+class _FileRows(NamedTuple):
+    names: list[str]
+    """Each row's class or image."""
+    numbers: Floats
+    """`(N, 9)`."""
+    lines: Ints
+    header: dict[str, object]
+    faults: list[str]
 
-    def __init__(self, documents: Sequence[Document], columns: str, split: _Splitter) -> None:
-        self.names: list[str] = []
-        """Each row's class or image."""
-        self.headers: list[dict[str, object]] = [{} for _ in documents]
-        self._faults: list[str] = []
-        cells: list[str] = []
-        lines, counts = [], []
-        for document, header in zip(documents, self.headers, strict=True):
-            document.check_line_count()
-            for number, line in enumerate(document.text.splitlines(), 1):
-                if line.startswith("#"):
-                    continue
-                if (row := split(words := _cells(line))) and _are_numbers(row[1]):
-                    self.names.append(row[0])
-                    cells += row[1]
-                    lines.append(number)
-                elif entry := _HEADER.fullmatch(line):
-                    header[entry[1].lower()] = entry[2].strip()
-                elif sum(NUMBER.fullmatch(word) is not None for word in words) > 1:
-                    self._faults.append(f"{document.shown}, line {number}: expected {columns}; found {quoted(line)}.")
-            counts.append(len(lines))
-        if self._faults and not lines:
+
+def _line_by_line(document: Document, columns: str, split: _Splitter) -> _FileRows:
+    """A line that is no row is a header, a title, or a fault."""
+    document.check_line_count()
+    names, cells, lines, header, faults = [], [], [], dict[str, object](), []
+    for number, line in enumerate(document.text.splitlines(), 1):
+        if line.startswith("#"):
+            continue
+        if (row := split(words := _cells(line))) and _are_numbers(row[1]):
+            names.append(row[0])
+            cells += row[1]
+            lines.append(number)
+        elif entry := _HEADER.fullmatch(line):
+            header[entry[1].lower()] = entry[2].strip()
+        elif sum(NUMBER.fullmatch(word) is not None for word in words) > 1:
+            faults.append(f"{document.shown}, line {number}: expected {columns}; found {quoted(line)}.")
+    numbers = parse_numbers(cells, lambda index: f"{document.shown}, line {lines[index // 9]}")
+    return _FileRows(names, numbers.reshape(-1, 9), np.array(lines, np.intp), header, faults)
+
+
+def _result_rows(document: Document) -> _FileRows:
+    """Results run to millions of rows, and NumPy reads those that a program wrote several times faster."""
+    document.check_line_count()
+    lines = document.text.splitlines()
+    if lines and all(lines) and "#" not in document.text:
+        with suppress(ValueError):
+            table = np.loadtxt(lines, [("image", object), ("numbers", float, 9)], ndmin=1)
+            if len(table) == len(lines):
+                numbers = np.roll(table["numbers"], -1, axis=1)
+                return _FileRows(table["image"].tolist(), numbers, np.arange(len(lines)) + 1, {}, [])
+    return _line_by_line(document, "image score x1 y1 x2 y2 x3 y3 x4 y4", _split_result)
+
+
+class _Rows:
+    """Those of all files."""
+
+    def __init__(self, documents: Sequence[Document], parts: Sequence[_FileRows]) -> None:
+        self.names = [name for part in parts for name in part.names]
+        self._faults = [fault for part in parts for fault in part.faults]
+        if self._faults and not self.names:
             raise InputError(self._faults[0])
-        self.file: Ints = np.repeat(np.arange(len(documents)), np.diff([0, *counts]))
-        shown, file, line_of = [document.shown for document in documents], self.file, np.array(lines)
-        self.place: Callable[[int], str] = lambda row: f"{shown[file[row]]}, line {line_of[row]}"
-        numbers = parse_numbers(cells, lambda index: self.place(index // 9)).reshape(-1, 9)
+        numbers, lines = np.vstack([part.numbers for part in parts]), np.hstack([part.lines for part in parts])
         self.corners, self.ninth = numbers[:, :8].reshape(-1, 4, 2), numbers[:, 8]
+        self.file: Ints = np.repeat(np.arange(len(parts)), [len(part.names) for part in parts])
+        shown, file = [document.shown for document in documents], self.file
+        self.place: Callable[[int], str] = lambda row: f"{shown[file[row]]}, line {lines[row]}"
 
     def finished(self, raw: RawAnnotations, shown: str) -> RawAnnotations:
         lost = Counter({"": len(self._faults)})
@@ -88,14 +114,15 @@ class _Rows:
 
 
 def _read_labels(documents: Sequence[Document], source: AnnotationSource) -> RawAnnotations:
-    rows = _Rows(documents, "x1 y1 x2 y2 x3 y3 x4 y4 class difficult", _split_label)
+    parts = [_line_by_line(each, "x1 y1 x2 y2 x3 y3 x4 y4 class difficult", _split_label) for each in documents]
+    rows = _Rows(documents, parts)
     # Some models write their predictions like labels, with the score in place of the flag.
     is_scored = source.role == "pred" and bool((rows.ninth[np.isfinite(rows.ninth)] % 1).any())
     stems = (clean_name(document.file.stem_path) for document in documents)
     raw = new_annotations(
         LABELS.name,
         "xyxy",
-        [ImageRef(stem, fields=header) for stem, header in zip(stems, rows.headers, strict=True)],
+        [ImageRef(stem, fields=part.header) for stem, part in zip(stems, parts, strict=True)],
         rows.file,
         rows.names,
         bounds_of(rows.corners),
@@ -108,7 +135,7 @@ def _read_labels(documents: Sequence[Document], source: AnnotationSource) -> Raw
 
 
 def _read_results(documents: Sequence[Document], source: AnnotationSource) -> RawAnnotations:
-    rows = _Rows(documents, "image score x1 y1 x2 y2 x3 y3 x4 y4", _split_result)
+    rows = _Rows(documents, [*map(_result_rows, documents)])
     names, image = indexed(rows.names)
     stems = [document.file.stem_path for document in documents]
     classes = [match[1] if (match := _RESULT_FILE.fullmatch(stem)) else stem.rpartition("/")[2] for stem in stems]
