@@ -71,7 +71,7 @@ def brush(kind="brushlabels", rle=BRUSH):
 
 
 def mask_only(segmentation):
-    return {"image_id": 1, "category_id": 1, "segmentation": segmentation}
+    return {"segmentation": segmentation, "image_id": 1, "category_id": 1}
 
 
 def first_mask(table):
@@ -179,6 +179,7 @@ def test_a_result_with_only_a_damaged_mask_is_left_out_and_located(read, counts_
         ("resized=400x200", FLAG.repeat(2, 0).repeat(2, 1), [20, 40, 80, 40, 80, 120]),
         ("scale=0.5", FLAG.repeat(2, 0).repeat(2, 1), [20, 40, 80, 40, 80, 120]),
         ("letterbox=200x200", np.pad(FLAG, ((50, 50), (0, 0))), [10, 70, 40, 70, 40, 110]),
+        ("scale=0.5", FLAG.repeat(2, 0).repeat(2, 1)[:100, :200], [20, 40, 80, 40, 80, 120]),
         ("swap-xy", FLAG.T, [20, 10, 20, 40, 60, 40]),
     ],
 )

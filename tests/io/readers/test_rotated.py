@@ -130,8 +130,9 @@ def test_any_four_points_become_their_convex_hull():
 
 
 def test_boxes_that_cross_in_one_upright_box_are_no_repeats(read):
-    data = read({"a.txt": "0 2 2 0 20 18 18 20 pole 0\n18 0 20 2 2 20 0 18 pole 0"}, fixes="drop-repeats")
-    assert (len(data.gt), data.warnings) == (2, [])
+    crossing = "0 2 2 0 20 18 18 20 pole 0\n18 0 20 2 2 20 0 18 pole 0"
+    data = read({"a.txt": crossing, "b.txt": crossing})
+    assert (len(data.gt), data.warnings) == (4, [])
 
 
 def test_rotated_boxes_may_reach_over_the_edge(read):

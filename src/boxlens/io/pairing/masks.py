@@ -22,6 +22,8 @@ class Placement:
     pixel_scale: Floats
     """For run lengths, which count pixels whatever the unit of the file's coordinates."""
     image_size: Floats
+    boxes_are_measured: bool
+    """The boxes were measured on the masks, so the two are in the same pixels."""
 
 
 def placed_masks(written: Column, image: Ints, placements: dict[int, Placement]) -> Column:
@@ -49,7 +51,8 @@ def _placed_rle(rle: masks.RLE, placement: Placement) -> masks.RLE:
         return rle
     size = np.array(rle["size"][::-1])
     # One that has the size of its image is in its pixels already, wherever the boxes were.
-    if (size == placement.image_size).all() and not (placement.swaps and size[0] == size[1]):
+    fits = (size == placement.image_size).all() and not (placement.swaps and size[0] == size[1])
+    if fits and not placement.boxes_are_measured:
         return rle
     checked_size(*size)
     pixels = unpacked(rle).T if placement.swaps else unpacked(rle)

@@ -69,12 +69,14 @@ def pixel_corners(raw: RawAnnotations, images: Images, fixes: Fixes) -> Floats |
 
 
 def pixel_masks(raw: RawAnnotations, images: Images, fixes: Fixes) -> Column | None:
-    if raw.mask is None or not _moves_points(raw, fixes):
+    if raw.mask is None or all(entry is None for entry in raw.mask):
+        return None
+    if not _moves_points(raw, fixes):
         return raw.mask
     (pixel_scale, unit, offset), swaps = _placement(raw, images, fixes), "swap-xy" in fixes
     scale = pixel_scale * unit
     placements = {
-        row: Placement(swaps, scale[row], offset[row], pixel_scale[row], images.size[row])
+        row: Placement(swaps, scale[row], offset[row], pixel_scale[row], images.size[row], raw.masks_only)
         for row in np.unique(raw.image).tolist()
     }
     return placed_masks(raw.mask, raw.image, placements)

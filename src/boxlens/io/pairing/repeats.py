@@ -1,6 +1,7 @@
 """Rows that a file holds more than once."""
 
 import numpy as np
+from msgspec import Raw
 
 from boxlens.core.arrays import Flags, Floats, group_starts
 from boxlens.core.boxes import Boxes
@@ -20,16 +21,21 @@ def repeats(boxes: Boxes) -> Flags:
     if boxes.corners is not None:
         keys += [*np.nan_to_num(boxes.corners[rows]).reshape(-1, 8).T]
     if boxes.mask is not None:
-        keys.append(indexed(hash(repr(segmentation(entry))) for entry in boxes.mask[rows])[1])
+        keys.append(indexed(map(_digest, boxes.mask[rows]))[1])
     order = np.lexsort(keys)
     repeated = np.zeros(len(boxes), dtype=bool)
     repeated[rows[order]] = ~group_starts(*(key[order] for key in keys))
     return repeated
 
 
+def _digest(mask: object) -> int:
+    return hash(bytes(mask) if isinstance(mask, Raw) else repr(segmentation(mask)))
+
+
 def appended_rows(raw: RawAnnotations) -> Flags:
     """The later copies in each file that holds all its rows two or more times over, in the same order."""
-    rows = np.column_stack([raw.image, raw.class_index, raw.numbers, raw.score])
+    corners = [] if raw.corners is None else [raw.corners.reshape(-1, 8)]
+    rows = np.column_stack([raw.image, raw.class_index, raw.numbers, raw.score, *corners])
     starts = np.flatnonzero(group_starts(raw.image)) if format_of(raw).file_per_image else np.zeros(1, np.intp)
     appended = np.zeros(len(raw), bool)
     for start, stop in zip(starts.tolist(), [*starts[1:].tolist(), len(raw)], strict=True):

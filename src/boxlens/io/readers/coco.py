@@ -282,7 +282,9 @@ def _recognises(document: Document) -> bool:
     keys = document.keys
     # A Label Studio task has "annotations" too, beside its "data".
     is_task = "data" in keys and "images" not in keys
-    if ("annotations" if document.is_json_object else "bbox") not in keys or is_task or "shapes" in keys:
+    is_mask_result = {"segmentation", "image_id"} <= set(keys)
+    has_records = "annotations" in keys if document.is_json_object else "bbox" in keys or is_mask_result
+    if not has_records or is_task or "shapes" in keys:
         return False
     first = re.search(rb'"annotations"\s*:\s*\[\s*\{([^{}]*)', document.utf8) if document.is_json_object else None
     if first and re.search(rb'"(caption|segments_info)"\s*:', first[1]) and b'"bbox"' not in first[1]:
@@ -296,7 +298,7 @@ READER = FileReader(
     suffixes=(".json",),
     syntax="json",
     recognises=_recognises,
-    signature="annotations, or a list with bbox",
+    signature="annotations, or a list with bbox or segmentation",
     read=read,
     lists_images=True,
 )
