@@ -1,6 +1,7 @@
 """One plain sentence for each finding."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,11 @@ from boxlens.core.dataset import Dataset
 from boxlens.core.nms_settings import LOWEST_SCORE
 from boxlens.core.wording import number_of, precise_text, score_text, threshold_text
 from boxlens.engine.evaluation import Evaluation
+from boxlens.engine.matcher import reaches
 from boxlens.engine.overlaps import overlap
 from boxlens.engine.reasons import NEAR, REASONS, Findings, Reason
 from boxlens.engine.suppression.neighbours import nms_overlap
+from boxlens.render.shape_hints import Hint, shape_hints
 
 TITLES = {
     Reason.MATCHED: "Correct",
@@ -72,6 +75,15 @@ _ALONE = {
     Reason.BACKGROUND: "this {own} box touches no labelled object (IoU 0).",
     Reason.MISS_NOTHING_NEAR: "no kept box touches this {own} (IoU 0).",
 }
+_TOO_LITTLE_OVERLAP = (Reason.LOOSE, Reason.BACKGROUND, Reason.MISS_LOOSE, Reason.MISS_NOTHING_NEAR)
+# Names are cleaned of control characters on load, so this cannot occur in users' text.
+CHOICE_SEPARATOR = "\x03"
+
+
+@cache
+def _about(noun: str, template: str) -> str:
+    """The template with "mask" for "box", if that is the noun."""
+    return template if noun == "box" else template.replace("boxes", f"{noun}s").replace("box", noun)
 
 
 def prediction_text(pred: Boxes, row: int) -> str:
@@ -120,6 +132,8 @@ class SentenceWriter:
     Args:
         evaluation: Where the findings come from.
         threshold: Text to write in place of the IoU threshold, such as a placeholder that is filled in later.
+            A sentence whose wording depends on the threshold then comes as `limit, wording, limit, wording, ...,
+            wording`, joined by `CHOICE_SEPARATOR`: the first holds whose limit the threshold does not exceed.
         conf: The same for the confidence threshold.
     """
 
@@ -127,17 +141,47 @@ class SentenceWriter:
         self._evaluation = evaluation
         self._data = evaluation.data
         self._threshold = threshold or threshold_text(evaluation.iou)
+        self._is_threshold_known = threshold is None
         self._conf = conf
+        self._noun = "mask" if self._data.iou_type == "segm" else "box"
 
     def sentences(self, findings: Findings) -> Iterator[str]:
         """One sentence for each finding, in the same order."""
         columns = (getattr(findings, name).tolist() for name in _Finding._fields)
-        for box, code, *rest in zip(*columns, strict=True):
+        hints = self._hints(findings)
+        for index, (box, code, *rest) in enumerate(zip(*columns, strict=True)):
             finding = _Finding(box, REASONS[code], *rest)
             body = self._duplicate(finding) if finding.reason == Reason.DUPLICATE else self._body(finding)
             is_miss = finding.reason.verdict == "fn"
             addition = self._never_predicted(finding) + self._suppressed_box(finding) if is_miss else ""
-            yield f"{TITLES[finding.reason]}: {body}{addition}"
+            start = f"{TITLES[finding.reason]}: {body}"
+            yield self._with_hint(start, hints[index], addition) if index in hints else start + addition
+
+    def _hints(self, findings: Findings) -> dict[int, list[Hint]]:
+        """By position: what may be said of a shape that overlaps one of its own class too little."""
+        data = self._data
+        if data.iou_type == "bbox":
+            return {}
+        rows = np.flatnonzero(np.isin(findings.reason, _TOO_LITTLE_OVERLAP) & (findings.partner >= 0))
+        found = findings[rows]
+        pred, gt = np.where(found.reason >= Reason.FOUND, (found.partner, found.box), (found.box, found.partner))
+        alike = (data.pred.class_index[pred] == data.gt.class_index[gt]) & ~data.gt.crowd[gt]
+        if not alike.any():
+            return {}
+        hints = shape_hints(data, pred[alike], gt[alike], found.iou[alike])
+        # Of two shapes that are far apart, it is no news that their boxes are too.
+        return {
+            row: [hint for hint in own if iou >= NEAR or hint[0] <= 1]
+            for row, own, iou in zip(rows[alike].tolist(), hints, found.iou[alike].tolist(), strict=True)
+        }
+
+    def _with_hint(self, start: str, hints: list[Hint], addition: str) -> str:
+        choices = [(limit, f"{start.removesuffix('.')}; {clause}.{addition}") for limit, clause in hints]
+        if self._is_threshold_known:
+            true = (text for limit, text in choices if reaches(np.array(limit), self._evaluation.iou))
+            return next(true, start + addition)
+        parts = [part for limit, text in choices for part in (repr(min(limit, 1.0)), text)]
+        return CHOICE_SEPARATOR.join([*parts, start + addition])
 
     def _never_predicted(self, finding: _Finding) -> str:
         """An extra sentence for a missed object that no threshold would find, or ""."""
@@ -176,7 +220,7 @@ class SentenceWriter:
             pred = finding.partner if of_object else finding.box
             words["score"], words["partner_id"] = precise_text(data.pred.score[pred]), f"P{data.pred.number.item(pred)}"
         if finding.partner < 0 or finding.reason == Reason.BELOW_CONF:
-            return _ALONE.get(finding.reason, body).format_map(words)
+            return _about(self._noun, _ALONE.get(finding.reason, body)).format_map(words)
         if finding.rival >= 0:
             words["rival"], words["rival_iou"] = self._object(finding.rival), precise_text(finding.rival_iou)
             body = _RIGHT_ELSEWHERE if finding.reason == Reason.MISS_NOTHING_NEAR else body
@@ -187,22 +231,22 @@ class SentenceWriter:
             data.classes[partners.class_index.item(finding.partner)],
             precise_text(finding.iou),
         )
-        return body.format_map(words)
+        return _about(self._noun, body).format_map(words)
 
     def _duplicate(self, finding: _Finding) -> str:
-        pred, rule = self._data.pred, self._evaluation.protocol.rule
+        pred, rule, noun = self._data.pred, self._evaluation.protocol.rule, self._noun
         took = f"{self._prediction(finding.rival)} took this {self._data.classes[pred.class_index[finding.box]]}"
         overlaps = f"IoU {precise_text(finding.iou)} against {precise_text(finding.rival_iou)}"
         if rule.priority not in ("score", "file"):
-            return f"{took} under the rule {rule.name}. This box fits too ({overlaps}), but an object counts once."
+            return f"{took} under the rule {rule.name}. This {noun} fits too ({overlaps}), but an object counts once."
         tied = rule.by_score and pred.score[finding.rival] == pred.score[finding.box]
         took += " first, being earlier in the file." if tied or not rule.by_score else " first."
         if finding.iou <= finding.rival_iou:
-            return f"{took} This box fits too ({overlaps}), but an object confirms only one box."
+            return f"{took} This {noun} fits too ({overlaps}), but an object confirms only one {noun}."
         # At a threshold that the rival fails, another earlier box may still take the object, so the threshold has to
         # exceed the IoU of them all.
         earlier_iou = self._evaluation.overlap_index.earlier_iou[finding.box]
         if earlier_iou < finding.iou:
             needed = precise_text(earlier_iou)
-            return f"{took} This box fits better ({overlaps}) and would win at a threshold above {needed}."
-        return f"{took} This box fits better ({overlaps}), but other boxes choose before it."
+            return f"{took} This {noun} fits better ({overlaps}) and would win at a threshold above {needed}."
+        return f"{took} This {noun} fits better ({overlaps}), but {_about(noun, 'other boxes')} choose before it."

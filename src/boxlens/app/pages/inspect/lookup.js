@@ -39,8 +39,11 @@ export class Scene {
   }
 
   sentence(box) {
-    const [iou, conf] = this.placeholders;
-    return box.state.sentence.replace(iou, thresholdText(this.iou)).replace(conf, thresholdText(this.conf));
+    const [iou, conf, separator] = this.placeholders;
+    // Wordings that hold only up to some IoU threshold come first, each after its limit.
+    const choices = box.state.sentence.split(separator);
+    const wording = choices.find((_, at) => at % 2 && this.iou <= Number(choices[at - 1])) ?? choices.at(-1);
+    return wording.replace(iou, thresholdText(this.iou)).replace(conf, thresholdText(this.conf));
   }
 
   related(box) {

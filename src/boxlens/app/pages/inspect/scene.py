@@ -25,7 +25,7 @@ from boxlens.render.drawing.marks import (
     style_of,
     suppressed_marks,
 )
-from boxlens.render.sentences import TITLES, SentenceWriter, suppression_sentences
+from boxlens.render.sentences import CHOICE_SEPARATOR, TITLES, SentenceWriter, suppression_sentences
 
 # Names are cleaned of control characters on load, so these cannot occur in users' text.
 IOU_PLACEHOLDER, CONF_PLACEHOLDER = "\x01", "\x02"
@@ -45,7 +45,7 @@ VOCABULARY = {
     "hiddenAtFirst": sorted(HIDDEN_AT_FIRST),
     "iouSteps": [IOU_STEPS[0], IOU_STEPS[-1]],
     "ownStep": OWN_STEP,
-    "placeholders": [IOU_PLACEHOLDER, CONF_PLACEHOLDER],
+    "placeholders": [IOU_PLACEHOLDER, CONF_PLACEHOLDER, CHOICE_SEPARATOR],
 }
 
 
