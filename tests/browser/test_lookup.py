@@ -8,6 +8,7 @@ from boxlens.app.server.modules import module_url
 from boxlens.core.protocols import RULES
 from boxlens.engine.lookup import IOU_STEPS
 from boxlens.engine.reasons import Reason
+from boxlens.io.workspace import SAMPLES
 from boxlens.render.sentences import SentenceWriter
 from tests.support import evaluated, random_data
 
@@ -49,3 +50,14 @@ def test_the_lookup_gives_the_matchers_verdicts_and_sentences(page, samples, rul
         assert page.evaluate(LOOK_UP, [module, scene, VOCABULARY, [(0.555, 0.35)]]) == [False]
         if at:
             assert page.evaluate(LOOK_UP, [module, scene, VOCABULARY, [(0.6, 0.9)]]) == [False]
+
+
+def test_what_is_said_of_a_shape_follows_the_threshold(page, samples):
+    module = module_url("pages/inspect/lookup.js")
+    page.goto(samples + module)
+    for name in ("rotated", "masks"):
+        (run,) = SAMPLES[name].workspace().runs.values()
+        evaluation, points = run.evaluator.evaluate().on_image(0), [(step / 100, 0) for step in IOU_STEPS]
+        scene = scene_json(evaluation.data, scene_settings(evaluation.settings)).decode()
+        expected = [from_matcher(evaluation.at(iou=iou, conf=conf)) for iou, conf in points]
+        assert page.evaluate(LOOK_UP, [module, scene, VOCABULARY, points]) == expected
