@@ -34,6 +34,8 @@ class ReleasedReading:
 
     def __init__(self, labels: Labels) -> None:
         self._names: dict[str, str] = {}
+        self.divided: set[str] = set()
+        """The stored names of images that have become several."""
         with suppress(InputError):
             if earlier := _earlier(labels):
                 self.identity, old, rows = earlier
@@ -41,6 +43,7 @@ class ReleasedReading:
                 for then, now in set(zip(old.image.tolist(), labels.raw.image[rows].tolist(), strict=True)):
                     names[old.images[then].name].add(labels.raw.images[now].name)
                 self._names = {then: now.pop() for then, now in names.items() if len(now) == 1}
+                self.divided = names.keys() - self._names.keys()
                 return
         self.identity = released_identity(labels)
 

@@ -37,7 +37,7 @@ class ReleasedShapes:
         self._differs = self._then is not labels
         self._keeps_image_order = _frames(self._then) == _frames(labels)
         lines = ReleasedReading(self._then)
-        self.identity, self.image_name = lines.identity, lines.image_name
+        self.identity, self.image_name, self.divided = lines.identity, lines.image_name, lines.divided
         self.index = LabelIndex(self._then) if self._differs else index
         """Its rows are those of `identity`."""
 

@@ -5,6 +5,8 @@ import re
 import sqlite3
 from collections.abc import Container, Sequence
 
+from msgspec import structs
+
 from boxlens.features.review.anchors import rescaled
 from boxlens.features.review.records import Record, insert
 from boxlens.features.review.shape import Shape
@@ -45,8 +47,13 @@ def _record(task: ReviewTask, row: sqlite3.Row, version: int) -> Record:
         return Shape(task.class_named(_unguarded(name, task.labels.classes)), box)
 
     fix = shape(row["fix"])
+    anchor = task.index.anchor(image, None, fix) if label_row is None else task.released.anchor(label_row, fix)
+    if label_row is None and row["image"] in task.released.divided:
+        # Nothing says which of its images the box was drawn on. So it is listed, and not applied.
+        gone = structs.replace(anchor.image, name=row["image"], written_name=row["image"], depth=len(row["image"]) + 1)
+        anchor = structs.replace(anchor, image=gone)
     return Record(
-        anchor=task.index.anchor(image, None, fix) if label_row is None else task.released.anchor(label_row, fix),
+        anchor=anchor,
         offered=shape(row["offered"]),
         fix=fix,
         replaces=tuple(json.loads(row["replaces"])),

@@ -24,7 +24,8 @@ def explain_unplaced(log: DecisionLog) -> None:
         if rest := len(changed) - len(lines):
             lines.append(f"- and {rest:,} more, which the change list names")
         amount = number_of(len(changed), "decision is", "decisions are")
-        st.warning("\n".join(lines), title=f"{amount} not applied, because the label has changed in the source")
+        cause = "the label has changed in the source, or its file is now read differently"
+        st.warning("\n".join(lines), title=f"{amount} not applied, because {cause}")
     if left_out := unplaced_by(log, Obstacle.LEFT_OUT):
         amount = number_of(len(left_out), "decision is", "decisions are")
         st.warning(f"{amount} about labels that a fix on the Data page now leaves out.")
