@@ -124,9 +124,9 @@ def test_the_first_release_of_bdd100k_has_a_file_an_image(read):
     only_warning(data, "left out 2 shapes without a box")
 
 
-def test_splits_of_ndjson_may_repeat_a_name(read):
+def test_ndjson_may_repeat_a_name_in_another_split_and_use_any_key(read):
     boxes = {"boxes": [[0, 0.15, 0.3, 0.2, 0.4]]}
-    data = read({"d.ndjson": ndjson(boxes, boxes, splits=("train", "val"))})
+    data = read({"d.ndjson": ndjson(boxes, {"bboxes": boxes["boxes"]}, splits=("train", "val"))})
     assert rows(data) == [("train/a.jpg", "cat", *BOX), ("val/a.jpg", "cat", *BOX)]
 
 

@@ -50,17 +50,18 @@ def _ndjson_images(content: Any) -> Any:
 
 
 def _ndjson_objects(line: dict[str, Any]) -> list[Any]:
-    # An image may give its objects both as boxes and as shapes.
-    kind = next((kind for kind in ("obb", "boxes", "pose", "segments") if at(line, f"annotations.{kind}")), "boxes")
-    rows = at(line, f"annotations.{kind}") or []
-    key, stop = {"obb": ("corners", None), "segments": ("polygon", None)}.get(kind, ("box", 5))
+    given = line["annotations"] if isinstance(line.get("annotations"), dict) else {}
+    # An image may give its objects both as boxes and as shapes. Ultralytics itself takes rows under any key.
+    kind = next((kind for kind in ("obb", "boxes", "pose", "segments", *given) if given.get(kind)), "boxes")
+    rows = given.get(kind) or []
+    key, stop = {"obb": "corners", "segments": "polygon"}.get(kind, "box"), 5 if kind in ("boxes", "pose") else None
     objects = [
         {"class": row[0], key: row[1:stop], "keypoints": row[5:] * (kind == "pose")}
         if isinstance(row, list) and row
         else None
         for row in (rows if isinstance(rows, list) else [None])
     ]
-    outlines = at(line, "annotations.segments")
+    outlines = given.get("segments")
     if kind == "boxes" and isinstance(outlines, list) and len(outlines) == len(objects):
         for record, row in zip(objects, outlines, strict=True):
             if record and isinstance(row, list) and row[:1] == [record["class"]]:
