@@ -15,14 +15,10 @@ _ROUND = np.linspace(0, 2 * np.pi, 16, endpoint=False)
 
 
 def rotate(record, angle):
-    """hotcoco reads `obb`, and boxlens the corners in `poly`, as Ultralytics writes them."""
+    """In hotcoco's notation. Its rotated boxes know no crowds."""
     left, top, width, height = record["bbox"]
-    centre, cos, sin = np.array([left + width / 2, top + height / 2]), np.cos(angle), np.sin(angle)
-    corners = centre + np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * (width / 2, height / 2) @ [
-        [cos, sin],
-        [-sin, cos],
-    ]
-    record["obb"], record["poly"] = [*centre.round(3).tolist(), width, height, angle], corners.round(3).ravel().tolist()
+    record["obb"] = [round(left + width / 2, 3), round(top + height / 2, 3), width, height, angle]
+    record |= {"iscrowd": 0} if "iscrowd" in record else {}
 
 
 def fill(record, angle):

@@ -3,7 +3,6 @@
 No bitmap is ever kept.
 """
 
-import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypedDict, cast
@@ -36,9 +35,10 @@ MAX_PIXELS = 2**31 - 1
 
 _decode = msgspec.json.Decoder(Segmentation | None, strict=False).decode
 # Each character holds five bits of a number, and those from P on say that more follow.
-_COMPRESSED = re.compile(r"[0-o]*[0-O]")
+_DIGITS = bytes(range(ord("0"), ord("o") + 1))
 _MOST_DIGITS = 7
-_BATCH = 1000
+_BATCH = 250
+"""pycocotools takes at most 255 areas at a time."""
 
 
 def segmentation(entry: object) -> Segmentation | None:
@@ -83,25 +83,26 @@ def resized(rle: RLE, width: int, height: int) -> RLE:
 
 def are_sound(rles: Sequence[RLE]) -> Flags:
     """Whether the runs of each add up to its size. pycocotools can crash or hang on any other, so ask this first."""
-    sound = np.zeros(len(rles), bool)
-    texts: dict[int, str] = {}
-    pixels = np.zeros(len(rles), np.int64)
+    batches = (rles[start : start + _BATCH] for start in range(0, len(rles), _BATCH))
+    return np.concatenate([np.zeros(0, bool), *map(_are_sound, batches)])
+
+
+def _are_sound(rles: Sequence[RLE]) -> Flags:
+    pixels = np.array([_pixels(rle["size"]) for rle in rles])
+    sound, texts = np.zeros(len(rles), bool), {}
     for row, rle in enumerate(rles):
-        size, counts = rle["size"], rle["counts"]
-        if len(size) != 2 or min(size) < 1 or size[0] * size[1] > MAX_PIXELS:
-            continue
-        pixels[row] = size[0] * size[1]
-        if not isinstance(counts, str):
-            sound[row] = sum(counts) == size[0] * size[1] and min(counts) >= 0
-        elif _COMPRESSED.fullmatch(counts):
+        if not isinstance(counts := rle["counts"], str):
+            sound[row] = sum(counts) == pixels[row] and min(counts, default=-1) >= 0
+        elif "0" <= counts[-1:] < "P" and not counts.encode(errors="surrogatepass").translate(None, _DIGITS):
             texts[row] = counts
-    rows, every_text = np.fromiter(texts, np.intp, len(texts)), list(texts.values())
-    for start in range(0, len(rows), _BATCH):
-        counts_of_batch, firsts = _decompressed(every_text[start : start + _BATCH])
-        batch = rows[start : start + _BATCH]
-        adds_up = np.add.reduceat(counts_of_batch, firsts) == pixels[batch]
-        sound[batch] = adds_up & (np.minimum.reduceat(counts_of_batch, firsts) >= 0)
-    return sound
+    if rows := list(texts):
+        lengths, firsts = _decompressed(list(texts.values()))
+        sound[rows] = (np.add.reduceat(lengths, firsts) == pixels[rows]) & (np.minimum.reduceat(lengths, firsts) >= 0)
+    return sound & (pixels > 0)
+
+
+def _pixels(size: list[int]) -> int:
+    return size[0] * size[1] if len(size) == 2 and 0 < size[0] <= size[0] * size[1] <= MAX_PIXELS else 0
 
 
 def run_lengths(rle: RLE) -> Ints:
@@ -160,9 +161,8 @@ def _decompressed(texts: Sequence[str]) -> tuple[Ints, Ints]:
 def boxes_and_areas(rles: Sequence[RLE]) -> tuple[Floats, Floats]:
     """For sound, compressed RLEs: `(N, 4)` left, top, width and height, and `(N,)` counts of pixels."""
     boxes, areas = np.empty((len(rles), 4)), np.empty(len(rles))
-    # pycocotools takes at most 255 areas at a time.
-    for start in range(0, len(rles), 255):
-        rows = slice(start, start + 255)
+    for start in range(0, len(rles), _BATCH):
+        rows = slice(start, start + _BATCH)
         batch = cast("list[_EncodedRLE]", list(rles[rows]))
         boxes[rows], areas[rows] = coco_mask.toBbox(batch), coco_mask.area(batch)
     return boxes, areas

@@ -5,8 +5,10 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from boxlens.core import masks
-from boxlens.core.arrays import Floats
+from boxlens.core.arrays import Floats, in_parallel
 from boxlens.core.boxes import Boxes
+
+_BATCH = 4000
 
 
 def outline(boxes: Boxes, row: int) -> BaseGeometry:
@@ -26,4 +28,9 @@ def of_mask(mask: masks.Segmentation) -> BaseGeometry:
 
 def quad_intersection_area(a: Floats, b: Floats) -> Floats:
     """`(N,)`, for two `(N, 4, 2)` arrays of convex quadrilaterals in either winding."""
-    return np.asarray(shapely.area(shapely.intersection(shapely.polygons(a), shapely.polygons(b))))
+
+    def of_batch(start: int) -> Floats:
+        first, second = (shapely.polygons(quads[start : start + _BATCH]) for quads in (a, b))
+        return np.asarray(shapely.area(shapely.intersection(first, second)))
+
+    return np.concatenate([np.empty(0), *in_parallel(of_batch, range(0, len(a), _BATCH))])

@@ -9,7 +9,6 @@ from boxlens.features.duplicates.fault.verdict import find_fault
 from boxlens.io.workspace import samples
 from tests.support import SAMPLES, evaluated, scene
 
-
 # With labels and without. At 0.45 the extra boxes are of the other class, and NMS across classes would lose a cat.
 CULPRITS = {
     (0.7, False): ("post-processing", "unknown"),
