@@ -15,19 +15,19 @@ BARE = {"run.csv": "image,score,x1,y1,x2,y2\na,0.9,0,0,9,9\na,0.8,20,0,29,9"}
 IDS = {"a.txt": "0 0.9 0 0 9 9\n1 0.8 20 0 29 9"}
 
 
-@pytest.mark.parametrize(("gt", "pred"), [(PETS, BARE), (BARE, PETS), (IDS, BARE), (BARE, IDS)])
-def test_no_classes_against_several_is_asked_about_and_a_class_map_answers(load, gt, pred):
-    with refused("its boxes have no class", "have several", "--class-map '*=object'"):
+@pytest.mark.parametrize(("gt", "pred"), [(PETS, BARE), (BARE, PETS), (BARE, CATS), (IDS, BARE), (BARE, IDS)])
+def test_no_classes_against_classes_is_asked_about_and_a_class_map_answers(load, gt, pred):
+    with refused("its boxes have no class", "have classes", "--class-map '*=object'"):
         boxlens.evaluate(load(gt, pred))
     assert tp_fp_fn(boxlens.evaluate(load(gt, pred), class_map="*=object")) == (2, 0, 0)
     assert counts(load(gt, pred, class_map="*=object")) == (2, 0, 0)
     assert counts(load(gt, pred, pred_fix="as-written")) == (0, 2, 2)
 
 
-def test_no_classes_against_one_is_that_class(load):
+def test_predictions_without_a_class_take_the_only_class_of_the_labels(load):
     data = load(CATS, BARE)
     assert (counts(data), data.classes, data.warnings) == ((2, 0, 0), ("cat",), [])
-    assert counts(load(CATS, BARE, class_map="*=object")) == counts(load(BARE, CATS)) == (2, 0, 0)
+    assert counts(load(CATS, BARE, class_map="*=object")) == (2, 0, 0)
 
 
 def test_a_class_map_pairs_bare_ids_with_names(load):

@@ -79,8 +79,8 @@ def pair_classes(
             notices.append(Notice(text, Fix("Keep them apart", ("pred",), AS_WRITTEN)))
     question = None
     if gt_names and pred_names and not (gt_source.is_as_written or pred_source.is_as_written):
-        if len({*gt_names}) == len({*pred_names}) == 1 and NO_CLASS in (gt_names[0], pred_names[0]):
-            spelling[pred_names[0]], pred_names = gt_names[0], gt_names[:1] * len(pred_names)
+        if len({*gt_names}) == 1 and {*pred_names} == {NO_CLASS}:
+            spelling[NO_CLASS], pred_names = gt_names[0], gt_names[:1] * len(pred_names)
         question = _class_question(pred_source, pred_names, gt_source, gt_names, gt) or _class_question(
             gt_source, gt_names, pred_source, pred_names, pred
         )
@@ -101,7 +101,7 @@ def _class_question(
     shown, theirs = PurePath(source.shown).name or source.shown, listed(dict.fromkeys(other_names))
     if {*names} == {NO_CLASS} and NO_CLASS not in other_names:
         evidence = (
-            f"{shown}: its boxes have no class, but the {other.noun} have several ({theirs}), so nothing could match. "
+            f"{shown}: its boxes have no class, but the {other.noun} have classes ({theirs}), so nothing could match. "
             "Give each box a class, as in a column called label."
         )
     elif {*other_names} == {NO_CLASS} or any(map(_ID.fullmatch, other_names)) or _names_by_id(raw.names):
