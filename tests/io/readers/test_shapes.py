@@ -182,7 +182,6 @@ def test_cocos_keypoints_file_does_not_double_the_people(read):
             "record 2 (Object missing required field image_id",
         ),
         (data_set(record(), record(image=None)), "record 2 (image_id: Expected"),
-        (data_set(record(), None), "record 2 (Expected object"),
         (cvat(cvat_box(), cvat_box(label="")), "a.xml, image a.jpg, shape 2: expected a class"),
         (labelme({}, {"points": [[1, 2]]}), "a.json, shape 2: expected two or more points"),
         (labelme({}, {"points": [[1, 2]], "shape_type": "circle"}), "a.json, shape 2: expected a circle"),
@@ -204,6 +203,11 @@ def test_one_odd_shape_is_left_out_and_located(read, files, words):
 def test_a_coco_file_with_no_usable_record_is_refused(read):
     with refused("gt.json, annotations, record 1, bbox: Expected array of length 4"):
         read(data_set(record(bbox=[1, 2, 3])))
+
+
+def test_a_coco_list_with_something_else_than_records_is_refused(read):
+    with refused("gt.json, annotations, record 2: Expected object"):
+        read(data_set(record(), None))
 
 
 def test_a_folder_has_one_warning_for_all_its_files(read):

@@ -51,7 +51,7 @@ class RecordError(ValueError):
 class Columns:
     """Gathered a batch at a time, emptying `records`: as objects, millions of them would not fit in memory.
 
-    Raises `RecordError` if none can be read.
+    Raises `RecordError` for a record that is no JSON object, or if none can be read.
     """
 
     def __init__(self, records: list[Raw]) -> None:
@@ -111,7 +111,7 @@ class Columns:
                 return self._decode(record)
             return self._salvaged({key: values[key] for key in values if key not in new or key in self._keys}, row)
         except msgspec.ValidationError:
-            return self._without_box({}, row, error)
+            raise RecordError(row, error) from None
 
     def _learn(self, keys: list[str]) -> None:
         # msgspec takes no name that needs escaping.
@@ -129,10 +129,7 @@ class Columns:
         try:
             return self._decode(msgspec.json.encode(values))
         except msgspec.ValidationError as error:
-            return self._without_box(values, row, error)
-
-    def _without_box(self, values: dict[str, Raw], row: int, error: msgspec.ValidationError) -> Any:
-        self.odd[row] = RecordError(row, error)
+            self.odd[row] = RecordError(row, error)
         lacking = [key for key in ("image_id", "category_id") if not _fits(values.get(key, _ABSENT), Id)]
         record = self._decode(msgspec.json.encode(values | {"bbox": _NO_BOX} | dict.fromkeys(lacking, 0)))
         for key in lacking:
