@@ -194,6 +194,10 @@ def test_a_mask_of_the_images_size_stays_where_only_the_boxes_were_resized(load)
     assert first_mask(load(data_set(record()), pred, pred_fix="resized=400x200").pred) == rle_of(FLAG)
 
 
+def test_no_notation_parts_a_measured_box_from_its_mask(read):
+    assert read(results(mask_only(rle_of(FLAG))), "pred", box="cxcywh").pred.xyxy.tolist() == [[10, 20, 14, 23]]
+
+
 def test_two_masks_in_one_box_are_no_repeats(read):
     other = record(segmentation=[[10, 20, 10, 60, 40, 60]])
     assert len(read(data_set(record(segmentation=[TRIANGLE]), other, other), fixes="drop-repeats").gt) == 2

@@ -69,7 +69,19 @@ def test_an_odd_dota_row_is_left_out_and_located(read, odd):
 
 def test_dota_results_without_a_usable_row_are_refused(read):
     with refused("Task1_ship.txt, line 1: expected image score x1"):
-        read({"Task1_ship.txt": "a 0.9 10 10 60 50"}, "pred")
+        read({"Task1_ship.txt": "a 0.9 10 10 60 50"}, "pred", format_name="dota-results")
+
+
+def test_other_files_beside_dota_results_are_skipped_aloud(read):
+    data = read({"Task1_ship.txt": f"a 0.9 {SHIP}", "Task2_ship.txt": "a 0.9 10 10 60 50"}, "pred")
+    assert len(data.pred) == 1
+    only_warning(data, "skipped 1 file", "Task2_ship.txt")
+
+
+@pytest.mark.parametrize("row", ["0 0.175 0.3 0.25 0.4 0.9", f"0 {IN_FRACTIONS} 0.9", "0 0.9 10 10 60 50"])
+def test_a_photo_may_be_called_like_a_result_file(read, row):
+    data = read({"task1_001.txt": row, "task1_001.jpg": photo()}, "pred")
+    assert rows(data, "pred") == [("task1_001.jpg", "0", 10, 10, 60, 50, 0.9)]
 
 
 @pytest.mark.parametrize(("side", "more"), [("gt", ""), ("pred", " 0.9"), ("pred", " 0.9 7")])

@@ -107,7 +107,9 @@ def _boxes(
     if per_image.max() > MAX_BOXES_AN_IMAGE:
         name = paired.images.name[per_image.argmax()]
         raise InputError(f"{source.shown}: {name} has more than the limit of {MAX_BOXES_AN_IMAGE:,} boxes an image.")
-    xyxy, area = pixel_boxes(raw, source.box or raw.convention, paired.images, fixes)
+    # A box that was measured on its mask has no notation to get wrong.
+    convention = raw.convention if raw.masks_only else source.box or raw.convention
+    xyxy, area = pixel_boxes(raw, convention, paired.images, fixes)
     score: Floats = raw.score if raw.has_scores and source.role == "pred" else np.ones(len(raw))
     size_area = pixel_areas(raw, paired.images, fixes)
     boxes = Boxes(

@@ -12,8 +12,10 @@ import numpy as np
 from boxlens.core.arrays import Floats, Ints
 from boxlens.core.errors import InputError
 from boxlens.core.geometry import bounds_of
-from boxlens.core.wording import quoted
+from boxlens.core.notices import Notice
+from boxlens.core.wording import listed, number_of, quoted
 from boxlens.io.left_out import left_out
+from boxlens.io.parsing.attributes import as_number
 from boxlens.io.parsing.document import Document
 from boxlens.io.parsing.numbers import NUMBER, parse_numbers
 from boxlens.io.parsing.row_layouts import cells_of
@@ -135,6 +137,9 @@ def _read_labels(documents: Sequence[Document], source: AnnotationSource) -> Raw
 
 
 def _read_results(documents: Sequence[Document], source: AnnotationSource) -> RawAnnotations:
+    others = [each.file.name for each in documents if not _is_named_as_results(each)]
+    if skips := 0 < len(others) < len(documents):
+        documents = [*filter(_is_named_as_results, documents)]
     rows = _Rows(documents, [*map(_result_rows, documents)])
     names, image = indexed(rows.names)
     stems = [document.file.stem_path for document in documents]
@@ -149,7 +154,11 @@ def _read_results(documents: Sequence[Document], source: AnnotationSource) -> Ra
         rows.place,
         score=rows.ninth,
     )
-    return replace(rows.finished(raw, source.shown), from_model=True)
+    raw = replace(rows.finished(raw, source.shown), from_model=True)
+    if not skips:
+        return raw
+    text = f"skipped {number_of(len(others), 'file')} not named Task1_CLASS.txt ({listed(others)})."
+    return replace(raw, notices=(*raw.notices, Notice(f"{source.shown}: {text}")))
 
 
 def _are_labels(documents: Sequence[Document]) -> bool:
@@ -159,9 +168,21 @@ def _are_labels(documents: Sequence[Document]) -> bool:
     return 2 * sum(fitting) > len(fitting)
 
 
+def _is_named_as_results(document: Document) -> bool:
+    """With an image named by a number, a row looks like one of YOLO's, so the file's name must tell."""
+    return _RESULT_FILE.fullmatch(document.file.stem_path) is not None
+
+
 def _are_results(documents: Sequence[Document]) -> bool:
-    """With an image named by a number, a row looks like one of YOLO's, so the files' names must tell."""
-    return all(_RESULT_FILE.fullmatch(document.file.stem_path) for document in documents)
+    # The photos of a task may be called task1_001.jpg, and their label files with them.
+    named = [each for each in documents if _is_named_as_results(each)]
+    first_rows = [cells for each in named[:_FILES_SAMPLED] for cells in map(_cells, each.text[:2000].splitlines()[:3])]
+    fitting = sum(len(cells) >= 10 and _are_numbers(cells[-9:]) and not _is_yolo(cells) for cells in first_rows)
+    return 2 * len(named) >= len(documents) and 2 * fitting >= len(first_rows)
+
+
+def _is_yolo(cells: list[str]) -> bool:
+    return all(abs(as_number(cell)) <= 1.5 for cell in cells[1:9])
 
 
 LABELS = FolderReader(
