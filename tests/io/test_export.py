@@ -9,10 +9,11 @@ import pandas as pd
 import pytest
 from pycocotools.coco import COCO
 
+import boxlens
 from boxlens.io.pairing.image_names import split_suffix
 from boxlens.io.writers.registry import WRITERS, export
 from tests.io import examples
-from tests.io.support import labels_at, photo, read_alone, refused, rows, under, write
+from tests.io.support import counts, labels_at, photo, read_alone, refused, rows, under, write
 from tests.support import real
 
 each_format = pytest.mark.parametrize("format_name", WRITERS)
@@ -28,6 +29,14 @@ def by_stem(boxes):
     return sorted((split_suffix(image.rpartition("/")[2])[0], *rest) for image, *rest in boxes)
 
 
+def as_spelled(boxes, format_name):
+    """In DOTA, a class is one word and no number."""
+    dota = {"traffic light": "traffic-light", 'a "b", <c> & d': 'a-"b"-<c>-&-d', "007": "class-007", "猫: #1": "猫:-#1"}
+    return by_stem(
+        (image, dota.get(name, name) if format_name == "dota" else name, *box) for image, name, *box in boxes
+    )
+
+
 @pytest.fixture
 def written(folder_of):
     def convert(files, format_name, photos=None, **options):
@@ -41,22 +50,36 @@ def written(folder_of):
 def test_every_source_comes_back_from_every_writer(written, read, source, format_name):
     result = written(source(examples.LABELS), format_name, examples.PHOTOS)
     data = read(dict(result.files) | examples.PHOTOS)
-    assert by_stem(rows(data)) == by_stem(examples.LABELS)
+    assert by_stem(rows(data)) == as_spelled(examples.LABELS, format_name)
     assert data.warnings == []
 
 
 @each_format
 def test_awkward_names_come_back(written, read, format_name):
     photos = {name: photo(kind="PNG" if name.endswith("png") else "JPEG") for name, *_ in AWKWARD}
-    assert by_stem(rows(read(dict(written(examples.coco(AWKWARD), format_name).files) | photos))) == by_stem(AWKWARD)
+    result = written(examples.coco(AWKWARD), format_name)
+    assert by_stem(rows(read(dict(result.files) | photos))) == as_spelled(AWKWARD, format_name)
+    assert ("spelled otherwise" in " ".join(result.notes)) == (format_name == "dota")
 
 
 @each_format
-def test_the_indoor_labels_come_back(tmp_path, format_name):
+def test_the_indoor_labels_come_back_and_give_the_known_counts(tmp_path, format_name):
     folder = real("indoor")
     write(tmp_path, export(labels_at(folder / "ground-truth", folder / "images"), format_name).files)
     before, after = (read_alone("gt", path, folder / "images") for path in (folder / "ground-truth", tmp_path))
     assert by_stem(rows(after)) == by_stem(rows(before))
+    assert counts(boxlens.load(tmp_path, folder / "detection-results", folder / "images")) == (266, 228, 420)
+
+
+@pytest.mark.parametrize("formats", [["dota"], ["coco", "dota"], ["yolo", "dota"]], ids=" then ".join)
+def test_the_aerial_labels_keep_their_counts(tmp_path, formats):
+    folder, path = real("aerial"), real("aerial") / "labelTxt"
+    for number, format_name in enumerate(formats):
+        path = write(tmp_path / str(number), export(labels_at(path, folder / "images"), format_name).files)
+    result = boxlens.evaluate(boxlens.load(path, folder / "results", folder / "images"), protocol="voc07").counts
+    # YOLO has no `difficult`, so those six objects count too.
+    expected = (449, 239, 151, 0) if "yolo" in formats else (445, 239, 149, 4)
+    assert (result.tp, result.fp, result.fn, result.ignored) == expected
 
 
 @pytest.mark.parametrize("format_name", ["coco", "yolo", "voc", "open-images"])
@@ -151,11 +174,11 @@ def test_flags_and_empty_images_come_back_or_are_named(written, read, format_nam
     assert (len(data.images) == 2) != ("no box" in notes)
 
 
-def test_yolo_keeps_its_numbers_and_needs_no_photos_but_says_that_polygons_go(written):
+def test_yolo_keeps_its_numbers_and_its_polygons_and_needs_no_photos(written):
     result = written({"a.txt": "3 0.5 0.5 0.2 0.2\n0 0.1 0.1 0.3 0.1 0.3 0.5\n", "b.txt": ""}, "yolo")
-    assert result.files["labels/a.txt"] == b"3 0.5 0.5 0.2 0.2\n0 0.2 0.3 0.2 0.4\n"
+    assert result.files["labels/a.txt"] == b"3 0.5 0.5 0.2 0.2\n0 0.1 0.1 0.3 0.1 0.3 0.5\n"
     assert (result.files["labels/b.txt"], result.files["classes.txt"]) == (b"", b"0\n1\n2\n3\n")
-    assert result.notes == ["Polygons and poses are written as their boxes; their points are left out."]
+    assert result.notes == []
 
 
 @pytest.mark.parametrize(("source", "format_name"), [("yolo", "coco"), ("yolo", "voc"), ("txt", "yolo")])

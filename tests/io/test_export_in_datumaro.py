@@ -80,11 +80,8 @@ def test_voc_marks_all_that_is_ignored(opened):
     assert attribute(opened(FLAGS, "voc", {"a.jpg": photo(200, 100)}), "difficult") == [False, True, True]
 
 
-def test_category_0_has_no_class_there_as_the_note_says(opened, folder_of):
-    source = examples.yolo(examples.LABELS)
-    assert None in [box.label for item in opened(source, "coco") for box in item.annotations]
-    assert "For CVAT, write VOC" in export(labels_at(folder_of(source | examples.PHOTOS)), "coco").notes[-1]
-    assert boxes_of(opened(source, "voc")) == BOXES
+def test_classes_that_count_from_0_keep_their_names(opened):
+    assert boxes_of(opened(examples.yolo(examples.LABELS), "coco")) == BOXES
 
 
 def test_voc_keeps_the_splits(opened):

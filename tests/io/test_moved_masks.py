@@ -69,5 +69,4 @@ def test_cropping_keeps_every_pixel():
 
 def test_parts_joined_into_one_polygon_cover_the_same_area():
     parts = [*TRIANGLE, [0, 0, 5, 0, 5, 5, 0, 5]]
-    polygon, is_exact = as_one_polygon(parts)
-    assert (of_mask([polygon]).equals(of_mask(parts)), is_exact) == (True, False)
+    assert of_mask([as_one_polygon(parts)]).equals(of_mask(parts))

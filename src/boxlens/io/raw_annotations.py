@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from boxlens.core.boxes import BoxTable
 from boxlens.core.errors import AmbiguousInputError, InputError
 from boxlens.core.geometry import Convention
 from boxlens.core.notices import Notice, Question
-from boxlens.core.table import object_column
+from boxlens.core.table import Column, object_column
 from boxlens.io.left_out import left_out, summed
 
 MAX_NAME_LENGTH = 1000
@@ -40,6 +40,8 @@ class ImageRef:
     sequence: str | None = None
     frame: int | None = None
     fields: Mapping[str, object] = field(default_factory=dict, compare=False)
+    record: tuple[Any, ...] = field(default=(), compare=False)
+    """Where it is in its file, in terms that the format's reader and writer share."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +91,8 @@ class RawAnnotations(BoxTable):
     sizes_stated: bool = False
     """See `Boxes.sizes_stated`."""
     has_keypoints: bool = False
+    records: Column | None = None
+    """Under `AnnotationSource.keeps_records`: for each box, a list with the place of each of its shapes in the file."""
 
     def __len__(self) -> int:
         return len(self.row)

@@ -32,6 +32,8 @@ class AnnotationSource:
     """Read as version 0.1.0 did, misreadings included, since the decisions that it stored name labels that way."""
     as_labels: bool = False
     """The role is "pred", but the files are a second set of labels to compare with the first."""
+    keeps_records: bool = False
+    """For writing the files back: readers of shapes fill in `RawAnnotations.records`."""
     is_shared: bool = False
     """Others will see what is read from it, so image names that are absolute paths are shortened."""
     keypoints: tuple[int, int] | None = None

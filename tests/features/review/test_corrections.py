@@ -37,10 +37,11 @@ def test_coco_keeps_everything_that_was_not_touched(tmp_path):
     before, after = json.loads(GT.read_text()), json.loads(written.files["labels.json"])
     *untouched, renamed, moved, twin, _, _ = before["annotations"]
     added = {"id": 119, "image_id": 12, "category_id": 3, "bbox": [120, 40, 60, 50], "area": 3000, "iscrowd": 0}
-    changed = [renamed | {"category_id": 7}, moved | {"bbox": [120, 40, 60, 50]}, twin, added | {"segmentation": []}]
+    resized = moved | {"bbox": [120, 40, 60, 50], "area": 3000, "segmentation": []}
+    changed = [renamed | {"category_id": 7}, resized, twin, added | {"segmentation": []}]
     assert after == before | {"annotations": untouched + changed}
     assert written.notes == [
-        "1 moved box keeps its old mask, which may no longer fit.",
+        "1 edited box loses its mask, which no longer fits and has to be drawn again.",
         "1 added box has no mask, unlike others in the file.",
     ]
     assert len(COCO(write(tmp_path, written.files) / "labels.json").anns) == 18

@@ -16,8 +16,8 @@ from boxlens.io.readers.companions import is_companion
 from boxlens.io.readers.registry import recognise
 
 # Where the formats that `convert` writes put their files.
-_LABEL_FOLDERS = {"labels": ".txt", "Annotations": ".xml"}
-_LABEL_FILES = ("labels.json", "labels.csv", "data.yaml", "classes.txt")
+_LABEL_FOLDERS = {"labels": ".txt", "Annotations": ".xml", "labelTxt": ".txt"}
+_LABEL_FILES = ("labels.json", "labels.csv", "annotations.xml", "tasks.json", "data.yaml", "classes.txt")
 
 
 def remove_earlier_pictures(outputs: Outputs, folder: Path, names: Collection[str]) -> int:
@@ -53,8 +53,8 @@ def require_no_other_labels(inputs: Inputs, folder: Path, names: Collection[str]
     split_folders = [inner for inner in folder.glob("[!.]*/labels") if split_in(inner.parent.name)]
     beside += [path for inner in split_folders for path in _files_under(inner, ".txt")]
     beside += [folder / name for name in _LABEL_FILES if (folder / name).is_file()]
-    if any(name.endswith(".json") for name in names):
-        beside += filter(_holds_labels, _not_among(folder, names, list(folder.glob("[!.]*.json"))))
+    for suffix in {Path(name).suffix for name in names if _lies_loose(name)} & {".json", ".xml", ".txt"}:
+        beside += filter(_holds_labels, _not_among(folder, names, list(folder.glob(f"[!.]*{suffix}"))))
     # The source may lie beside its conversion, as when labels/ is added to a data set.
     found = {*among, *(path for path in beside if not inputs.holds(file_id(path)))}
     others = [path for path in _not_among(folder, names, sorted(found)) if not _is_note(folder, path)]
@@ -63,6 +63,11 @@ def require_no_other_labels(inputs: Inputs, folder: Path, names: Collection[str]
             f"{folder}: holds {number_of(len(others), 'other label file')} ({_listed(folder, others)}), which would be "
             "mixed with the new ones. Write to another folder, or move the old files away first."
         )
+
+
+def _lies_loose(name: str) -> bool:
+    """Whether this is a label file with no folder of its format round it, as those of LabelMe and plain text are."""
+    return name not in ("classes.txt", "labelmap.txt") and {*name.split("/")}.isdisjoint({*_LABEL_FOLDERS, "ImageSets"})
 
 
 def _label_folder(name: str) -> str:
@@ -90,7 +95,7 @@ def _not_among(folder: Path, names: Collection[str], paths: list[Path]) -> Itera
 
 def _holds_labels(path: Path) -> bool:
     try:
-        return bool(recognise(Document(File.on_disk(path))))
+        return not is_companion(file := File.on_disk(path)) and bool(recognise(Document(file)))
     except InputError:
         return False
 

@@ -14,10 +14,9 @@ from boxlens.io.files import files_at
 from boxlens.io.loading import Run, open_run
 from boxlens.io.photos import is_photo
 from boxlens.io.readers.registry import format_of
-from boxlens.io.writers import coco
-from boxlens.io.writers.coco_in_place import SourceChangedError, has_changed
 from boxlens.io.writers.labels import Export
-from boxlens.io.writers.registry import export
+from boxlens.io.writers.registry import WRITERS, as_new_files, export
+from boxlens.io.writers.source_files import SourceChangedError, has_changed
 
 
 @dataclass(frozen=True)
@@ -29,15 +28,14 @@ class Download:
     unreadable: str | None = None
     """Why the source files could not be read again. The labels are then written as they were opened."""
 
-    def export(self, format_name: str) -> Export:
+    def export(self, format_name: str, boxes_only: bool = False) -> Export:
         labels = corrected_labels(self.log)
         try:
-            return export(labels, format_name)
+            return export(labels, format_name, boxes_only)
         except SourceChangedError:
             if not self.unreadable:
                 raise
-        written = coco.write(labels)
-        return replace(written, notes=["Only images, classes and boxes are written.", *written.notes])
+        return as_new_files(labels, format_name, boxes_only)
 
 
 class SourceWatcher:
@@ -59,9 +57,9 @@ class SourceWatcher:
         run = self._run
         files = _listed_again(run.gt.files, format_of(run.gt_raw).file_per_image, run)
         stamps: dict[object, object] = {_key(file): file.stamp() for file in files if not is_photo(file)}
-        # A COCO file is written in place, so an edit that kept its size and date must be noticed too.
-        is_coco_on_disk = run.gt_raw.format == "coco" and any(stamps.values())
-        if stamps != self._stamps or (is_coco_on_disk and has_changed(self._current.labels)):
+        # Files are written in place, so an edit that kept a file's size and date must be noticed too.
+        is_written_in_place = (writer := WRITERS.get(run.gt_raw.format)) and writer.editor and any(stamps.values())
+        if stamps != self._stamps or (is_written_in_place and has_changed(self._current.labels)):
             gt = replace(run.gt, files=files)
             pred = replace(run.pred, files=_listed_again(run.pred.files, False, run))
             self._current = self._task.of_run(open_run(gt, pred, _listed_again(run.photos, True, run)))

@@ -178,7 +178,7 @@ class Document:
     def xml(self) -> Element:
         """The root element, with all tags in lower case and without namespaces."""
         try:
-            root: Element = ElementTree.fromstring(_as_declared(self.file.read()))
+            root: Element = ElementTree.fromstring(as_declared(self.file.read()))
         except DefusedXmlException:
             raise InputError(f"{self.shown}: declares XML entities, which boxlens does not expand.") from None
         except ParseError as error:
@@ -207,7 +207,7 @@ def _decoded(line: bytes) -> Any:
         return None
 
 
-def _as_declared(xml: bytes) -> bytes | str:
+def as_declared(xml: bytes) -> bytes | str:
     """The parser knows no encoding with several bytes a character, other than Unicode's."""
     declared = re.match(rb"""<\?xml[^>]*encoding\s*=\s*["'](?!utf)([\w-]+)""", xml, re.IGNORECASE)
     if not declared:

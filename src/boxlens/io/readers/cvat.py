@@ -33,7 +33,7 @@ class _Video:
 
 
 def read(document: Document, source: AnnotationSource) -> RawAnnotations:
-    root, builder = document.xml, ShapeBuilder("cvat", source.as_released)
+    root, builder = document.xml, ShapeBuilder("cvat", source.as_released, source.keeps_records)
     if root.tag != "annotations":
         raise InputError(f"{document.shown}: expected CVAT's <annotations>, found <{root.tag}>.")
     for element in root.findall("image"):
@@ -45,7 +45,7 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
             fields["tags"] = ", ".join(tags)
         image = builder.add_image(ImageRef(name, stated_size(*size), fields=fields))
         for number, shape in enumerate(element, 1):
-            _add(builder, image, shape, shape, f"{place}, shape {number}")
+            _add(builder, image, shape, shape, f"{place}, shape {number}", (image, number - 1))
     if root.find("track") is not None:
         _add_tracks(builder, root, document.shown)
     if not source.as_released:
@@ -87,6 +87,7 @@ def _videos(root: Element, shown: str, as_released: bool) -> Iterator[_Video]:
 def _add_tracks(builder: ShapeBuilder, root: Element, shown: str) -> None:
     videos = list(_videos(root, shown, builder.as_released))
     by_id, several = {video.id: video for video in videos}, len({video.subset for video in videos}) > 1
+    image_count = len(builder.images)
     listed = {
         (ref.fields.get("subset", "") if several else "", ref.name.partition(".")[0]): index
         for index, ref in enumerate(builder.images)
@@ -98,7 +99,9 @@ def _add_tracks(builder: ShapeBuilder, root: Element, shown: str) -> None:
             _check_frames(len(listed) + 1, shown)
             fields = _subset_fields(video.subset)
             ref = ImageRef(f"{name}.png", video.size, sequence=video.name or "video", frame=frame, fields=fields)
-            listed[key] = builder.add_image(ref)
+            following = frame + video.frames.step
+            is_last = bool(video.frames) and following not in video.frames
+            listed[key] = builder.add_image(replace(ref, record=(video.id, None if is_last else following)))
         return listed[key]
 
     # Frames without a shape were looked at too.
@@ -107,7 +110,7 @@ def _add_tracks(builder: ShapeBuilder, root: Element, shown: str) -> None:
         for frame in video.frames:
             image_of(video, frame)
     for number, track in enumerate(root.findall("track"), 1):
-        for shape in track:
+        for position, shape in enumerate(track):
             written = shape.get("frame", "").strip()
             place = f"{shown}, track {number}, frame {written}"
             if not _is_frame(written):
@@ -115,7 +118,7 @@ def _add_tracks(builder: ShapeBuilder, root: Element, shown: str) -> None:
             elif not is_set(shape.get("outside")):
                 frame = int(written)
                 video = by_id.get(track.get("task_id")) or next((v for v in videos if frame in v.frames), videos[0])
-                _add(builder, image_of(video, frame), shape, track, place)
+                _add(builder, image_of(video, frame), shape, track, place, (image_count + number - 1, position))
 
 
 def _check_frames(count: int, shown: str) -> None:
@@ -140,8 +143,13 @@ def _numbers(cells: list[str], place: str) -> list[float]:
         return [*map(float, parse_numbers(cells, lambda _: place))]
 
 
-def _add(builder: ShapeBuilder, image: int, element: Element, owner: Element, place: str) -> None:
-    """`owner` has the class and the group: the shape's track, or else the shape itself."""
+def _add(
+    builder: ShapeBuilder, image: int, element: Element, owner: Element, place: str, record: tuple[int, int]
+) -> None:
+    """`owner` has the class and the group: the shape's track, or else the shape itself.
+
+    `record` is the position of its <image> or <track> among all those, images first, and then its own in there.
+    """
     try:
         shape = _shape(element, builder.images[image].size, place)
     except InputError as error:
@@ -161,7 +169,9 @@ def _add(builder: ShapeBuilder, image: int, element: Element, owner: Element, pl
     fields = {name: written[name] for name in _KEPT if name in written} | attributes
     track = as_track(attributes.get("track_id") if owner is element else owner.get("id"))
     group = None if (group_id := written.get("group_id")) in ("", "0") else group_id
-    builder.add_shape(image, owner.get("label", ""), shape, place, score, fields=fields, track=track, group=group)
+    builder.add_shape(
+        image, owner.get("label", ""), shape, place, score, fields=fields, track=track, group=group, record=record
+    )
 
 
 def _shape(element: Element, image_size: tuple[float, float] | None, place: str) -> Shape | None:
@@ -191,5 +201,5 @@ READER = FileReader(
     signature="<annotations>",
     read=read,
     lists_images=True,
-    not_kept="attributes, tracks, rotations and outlines",
+    not_kept="attributes and tracks",
 )

@@ -108,9 +108,14 @@ class _Task(Struct):
         entries = self.predictions if from_model else self.annotations or self.completions
         return [entry for entry in entries or () if isinstance(entry, _Submission) and not entry.was_cancelled]
 
+    def position_of(self, annotation: _Submission) -> int | None:
+        return next(
+            (n for n, each in enumerate(self.annotations or self.completions or ()) if each is annotation), None
+        )
+
 
 def read(document: Document, source: AnnotationSource) -> RawAnnotations:
-    shown, builder = document.shown, ShapeBuilder("label-studio", source.as_released)
+    shown, builder = document.shown, ShapeBuilder("label-studio", source.as_released, source.keeps_records)
     if _is_min(document):
         tasks = _tasks_from_min(document.json(list[dict[str, Any]]))
     else:
@@ -134,7 +139,8 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
             several.append(ref.name)
         if not from_model and not all(_agree(chosen[-1], other, ref, place) for other in chosen[:-1]):
             disputed.append(ref.name)
-        ref = replace(ref, is_labelled=bool(entries) or from_model)
+        position = tasks[number - 1].position_of(chosen[-1]) if chosen else None
+        ref = replace(ref, is_labelled=bool(entries) or from_model, record=(number - 1, position))
         _add_task(builder, ref, chosen[-1] if chosen else _Submission(), place)
     raw = builder.finish(shown)
     raw = replace(raw, notices=(*raw.notices, *notices))
@@ -291,20 +297,20 @@ def _image_ref(path: str) -> ImageRef:
     return ImageRef(stored, alias=re.sub(r"_[A-Za-z0-9]{7}(?=\.\w+$)", "", stored))
 
 
-def _results(builder: ShapeBuilder, entry: _Submission, place: str) -> dict[str, _Result]:
-    """By their places."""
+def _results(builder: ShapeBuilder, entry: _Submission, place: str) -> dict[int, _Result]:
+    """By their numbers."""
     results = {}
     for number, record in enumerate(entry.result or (), 1):
         try:
-            results[f"{place}, result {number}"] = _DECODER.decode(record)
+            results[number] = _DECODER.decode(record)
         except msgspec.ValidationError as error:
             builder.unreadable(InputError(f"{place}, result {number}: {str(error).replace('`', '')}"))
     return results
 
 
 def _add_task(builder: ShapeBuilder, ref: ImageRef, entry: _Submission, place: str) -> None:
-    by_place = _results(builder, entry, place)
-    results = by_place.values()
+    by_number = _results(builder, entry, place)
+    results = by_number.values()
     size = next(filter(None, (stated_size(r.original_width, r.original_height) for r in results)), None)
     # Where a project uses a separate <Labels> tag, a shape and its class are two results with one id.
     class_of: dict[object, list[str] | None]
@@ -319,7 +325,8 @@ def _add_task(builder: ShapeBuilder, ref: ImageRef, entry: _Submission, place: s
             answers[about][clean_name(result.from_name or result.type)] = text
     fields = {**ref.fields, **answers.pop(None, {}), **({"author": entry.author} if entry.author else {})}
     image = builder.add_image(replace(ref, size=size, fields=image_fields(fields)))
-    for where, result in by_place.items():
+    for number, result in by_number.items():
+        where = f"{place}, result {number}"
         value, kind = result.value or _Value(), result.type.removesuffix("labels")
         if result.type == "labels":
             if result.id in drawn or builder.as_released:
@@ -340,7 +347,9 @@ def _add_task(builder: ShapeBuilder, ref: ImageRef, entry: _Submission, place: s
         except InputError as error:
             builder.unreadable(error)
         else:
-            builder.add_shape(image, class_names[0], shape, where, score, fields=answers.get(result.id))
+            builder.add_shape(
+                image, class_names[0], shape, where, score, fields=answers.get(result.id), record=(number - 1,)
+            )
 
 
 def _brushed(value: _Value, size: tuple[float, float] | None, place: str) -> Shape:
@@ -397,5 +406,5 @@ READER = FileReader(
     lists_images=True,
     percent=True,
     holds_both_roles=True,
-    not_kept="annotators, other submissions, relations, rotations and outlines",
+    not_kept="annotators, other submissions, relations and answers",
 )

@@ -38,14 +38,14 @@ class _Content(Struct, rename="camel"):
 
 
 def read(document: Document, source: AnnotationSource) -> RawAnnotations:
-    content, builder = document.json(_Content), ShapeBuilder("labelme", source.as_released)
+    content, builder = document.json(_Content), ShapeBuilder("labelme", source.as_released, source.keeps_records)
     size, alias = stated_size(content.image_width, content.image_height), clean_name(content.image_path or "")
     flags = image_fields(content.flags) if isinstance(content.flags, dict) else {}
     image = builder.add_image(ImageRef(clean_name(document.file.stem_path), size, alias=alias or None, fields=flags))
     for number, record in enumerate(content.shapes, 1):
         place = f"{document.shown}, shape {number}"
         try:
-            _add(builder, image, record, place)
+            _add(builder, image, record, place, number - 1)
         except msgspec.ValidationError as error:
             builder.unreadable(InputError(f"{place}: {str(error).replace('`', '')}"))
         except InputError as error:
@@ -53,7 +53,7 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
     return builder.finish(document.shown)
 
 
-def _add(builder: ShapeBuilder, image: int, record: Any, place: str) -> None:
+def _add(builder: ShapeBuilder, image: int, record: Any, place: str, position: int) -> None:
     written = msgspec.convert(record, _Shape, strict=False)
     if written.shape_type in ("point", "points", "line", "linestrip"):
         builder.leave_out(written.shape_type, place)
@@ -67,7 +67,8 @@ def _add(builder: ShapeBuilder, image: int, record: Any, place: str) -> None:
         shape = _shape(written, builder.images[image].size, place, builder.as_released)
         group = None if written.group_id == "" else written.group_id
         difficult = bool(written.difficult) and is_set(written.difficult)
-        builder.add_shape(image, label, shape, place, as_number(written.score), difficult, fields, group=group)
+        score = as_number(written.score)
+        builder.add_shape(image, label, shape, place, score, difficult, fields, group=group, record=(position,))
 
 
 def _shape(written: _Shape, image_size: tuple[float, float] | None, place: str, as_released: bool) -> Shape:
@@ -99,5 +100,5 @@ READER = FileReader(
     signature="shapes",
     read=read,
     file_per_image=True,
-    not_kept="outlines, groups, flags and embedded photos",
+    not_kept="flags, descriptions and embedded photos",
 )

@@ -136,13 +136,13 @@ def _read_files(source: AnnotationSource, wanted: Reader | None, progress: Progr
     return _with_units(raw, source)
 
 
-def coco_parts(source: AnnotationSource) -> Iterator[tuple[Document, RawAnnotations]]:
-    """The source's COCO files, each with its share of the raw annotations that `read_source` returns."""
+def file_parts(source: AnnotationSource, reader: FileReader) -> Iterator[tuple[Document, RawAnnotations]]:
+    """The source's files of this format, each with its share of the raw annotations that `read_source` returns."""
     files = box_files(source.files)
     for document in map(Document, files):
         with suppress(UnrecognisedError):
-            if len(files) == 1 or recognise(document) is coco.READER:
-                yield document, _in_its_folder(coco.read(document, source), document.file, files)
+            if len(files) == 1 or recognise(document, source) is reader:
+                yield document, _in_its_folder(reader.read(document, source), document.file, files)
 
 
 def _one_format(

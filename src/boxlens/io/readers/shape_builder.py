@@ -1,6 +1,6 @@
 """Collects what annotation tools draw: shapes with attributes, groups and tracks."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 
@@ -20,9 +20,10 @@ _FLAG_NAMES = CROWD_NAMES | {"difficult"}
 class ShapeBuilder(AnnotationsBuilder):
     """With `as_released`, groups and attributes mean nothing; see `AnnotationSource.as_released`."""
 
-    def __init__(self, format_name: str, as_released: bool = False) -> None:
+    def __init__(self, format_name: str, as_released: bool = False, keeps_records: bool = False) -> None:
         super().__init__(format_name)
         self.as_released = as_released
+        self._records: dict[int, list[tuple[int, ...]]] | None = defaultdict(list) if keeps_records else None
         self._shapes: dict[int, Shape] = {}
         self._tracks: dict[int, int] = {}
         self._crowds: list[int] = []
@@ -41,6 +42,7 @@ class ShapeBuilder(AnnotationsBuilder):
         fields: Mapping[str, object] | None = None,
         track: int = -1,
         group: Hashable = None,
+        record: tuple[int, ...] = (),
     ) -> None:
         """Like `add`. Shapes with one image, class and `group` become one object, with the first one's fields."""
         if not class_name.isalnum() and not clean_name(class_name):
@@ -49,6 +51,8 @@ class ShapeBuilder(AnnotationsBuilder):
         row = new_row = len(self._rows)
         if group is not None and not self.as_released:
             row = self._groups.setdefault((image, clean_name(class_name), group), new_row)
+        if self._records is not None:
+            self._records[row].append(record)
         if row == new_row:
             self.add(image, class_name, shape.box, place, score, difficult, fields)
             if shape.corners or shape.mask:
@@ -82,6 +86,8 @@ class ShapeBuilder(AnnotationsBuilder):
                 raw = replace(raw, corners=np.array(corners, float).reshape(-1, 4, 2))
             if any(shape.mask for shape in self._shapes.values()):
                 raw = replace(raw, mask=object_column([shape and shape.mask for shape in shapes]))
+        if self._records is not None:
+            raw = replace(raw, records=object_column([*self._records.values()]))
         if self._tracks:
             raw = replace(raw, track=np.array([self._tracks.get(row, -1) for row in range(len(raw))], np.intp))
         notices = tuple(left_out(shown, cause, *found) for cause, found in self._left_out.items())

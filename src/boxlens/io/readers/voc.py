@@ -25,10 +25,12 @@ class _Box(NamedTuple):
     place: str
     cells: list[str]
     """Four coordinates and the score."""
+    record: tuple[int, int]
+    """The position of the object, and of the box in it."""
 
 
 def read(document: Document, source: AnnotationSource) -> RawAnnotations:
-    root, builder = document.xml, ShapeBuilder("voc", source.as_released)
+    root, builder = document.xml, ShapeBuilder("voc", source.as_released, source.keeps_records)
     if root.tag != "annotation":
         raise InputError(f"{document.shown}: expected Pascal VOC's <annotation>, found <{root.tag}>.")
     size = [root.findtext(f"size/{tag}", "") for tag in ("width", "height")]
@@ -37,7 +39,9 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
     alias = clean_name(root.findtext("filename", "")) or None
     image = builder.add_image(ImageRef(clean_name(document.file.stem_path), stated_size(width, height), alias=alias))
 
-    for (owner, element, place, _), (*box, score) in _parsed(list(_boxes(root, document.shown, builder)), builder):
+    for (owner, element, place, _, record), (*box, score) in _parsed(
+        list(_boxes(root, document.shown, builder)), builder
+    ):
         fields = _fields(owner)
         if element.tag == "robndbox":
             x, y, across, down = box
@@ -50,7 +54,7 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
             continue
         name, difficult = owner.findtext("name", ""), is_set(owner.findtext("difficult"))
         track = as_track(fields.get("track_id", fields.get("trackid")))
-        builder.add_shape(image, name, rectangle(box, degrees), place, score, difficult, fields, track)
+        builder.add_shape(image, name, rectangle(box, degrees), place, score, difficult, fields, track, record=record)
     return builder.finish(document.shown)
 
 
@@ -61,12 +65,12 @@ def _boxes(root: Element, shown: str, builder: ShapeBuilder) -> Iterator[_Box]:
         elements = owner.findall("bndbox") or owner.findall("robndbox")
         if not elements:
             builder.unreadable(InputError(f"{place}: expected a <bndbox>."))
-        for element in elements[:1] if builder.as_released else elements:
+        for position, element in enumerate(elements[:1] if builder.as_released else elements):
             tags = _TAGS[element.tag]
             if None in (cells := [element.findtext(tag) for tag in tags]):
                 builder.unreadable(InputError(f"{place}: expected <{tags[cells.index(None)]}> in its <{element.tag}>."))
             else:
-                yield _Box(owner, element, place, [*map(str, cells), score])
+                yield _Box(owner, element, place, [*map(str, cells), score], (number - 1, position))
 
 
 def _parsed(boxes: list[_Box], builder: ShapeBuilder) -> list[tuple[_Box, list[float]]]:
@@ -105,5 +109,5 @@ READER = FileReader(
     signature="<annotation>",
     read=read,
     file_per_image=True,
-    not_kept="pose, truncated, parts, rotations and attributes",
+    not_kept="pose, truncated, parts and attributes",
 )

@@ -1,18 +1,18 @@
 """A new COCO data set."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import Any
 
-from boxlens.core.arrays import Flags
-from boxlens.core.geometry import from_xyxy
 from boxlens.core.images import ImageInfo
-from boxlens.core.wording import listed, number_of
+from boxlens.core.masks import Segmentation
 from boxlens.io.pairing.classes import ids_of
-from boxlens.io.pairing.image_names import split_suffix
 from boxlens.io.writers.coco_ids import NO_IDS, Id, WrittenIds, written_ids
+from boxlens.io.writers.label import Label, Turned
 from boxlens.io.writers.labels import Export, Labels, note_on, tidy
+from boxlens.io.writers.masks import area_of
 
 Record = dict[str, Any]
 
@@ -31,31 +31,18 @@ def write(labels: Labels) -> Export:
         "categories": [{"id": number, "name": name} for name, number in class_ids.items()],
         "annotations": list(_annotations(labels, image_ids, class_ids)),
     }
-    return Export({"labels.json": json.dumps(content).encode()}, list(_notes(labels, numbers)))
+    return Export({"labels.json": json.dumps(content).encode()}, list(_notes(labels)))
 
 
 def _annotations(labels: Labels, image_ids: Mapping[int, Id], class_ids: Mapping[str, Id]) -> Iterator[Record]:
-    boxes = labels.boxes
-    columns = (
-        boxes.image,
-        boxes.class_index,
-        from_xyxy(boxes.xyxy, "ltwh"),
-        boxes.size_area,
-        boxes.ignored,
-        _difficult(labels),
-    )
-    rows = zip(*(column.tolist() for column in columns), strict=True)
-    for number, (image, class_index, ltwh, area, ignored, difficult) in enumerate(rows, 1):
-        record = annotation(number, image_ids[image], class_ids[labels.classes[class_index]], ltwh, ignored)
-        if difficult:
-            record["attributes"] = {"difficult": True}
+    for row, area in enumerate(labels.boxes.size_area.tolist()):
+        label = labels.label(row)
+        record = annotation(row + 1, image_ids[label.image], class_ids[label.name], label)
         # CVAT's importer needs `segmentation`, even where there is none.
-        yield record | {"area": tidy(area), "segmentation": []}
-
-
-def _difficult(labels: Labels) -> Flags:
-    """CVAT keeps the mark as an attribute. pycocotools reads neither that nor `ignore`, so these get `iscrowd` too."""
-    return labels.boxes.difficult & ~labels.boxes.crowd
+        record.setdefault("segmentation", [])
+        if area != labels.boxes.area[row] or not record["segmentation"]:
+            record["area"] = tidy(area)
+        yield record
 
 
 def image_record(image_id: object, name: str, image: ImageInfo) -> Record:
@@ -63,8 +50,29 @@ def image_record(image_id: object, name: str, image: ImageInfo) -> Record:
     return {"id": image_id, "file_name": name, **size}
 
 
-def annotation(number: object, image_id: object, category_id: object, ltwh: list[float], crowd: bool = False) -> Record:
-    return {"id": number, "image_id": image_id, "category_id": category_id, **extent(ltwh), "iscrowd": int(crowd)}
+def annotation(number: object, image_id: object, category_id: object, label: Label) -> Record:
+    record = {"id": number, "image_id": image_id, "category_id": category_id, **extent(ltwh_of(label.box))}
+    # CVAT keeps `difficult` as an attribute. pycocotools reads neither that nor `ignore`, so it gets `iscrowd` too.
+    record["iscrowd"] = int(label.ignored)
+    if label.difficult and not label.crowd:
+        record["attributes"] = {"difficult": True}
+    if shape := shape_fields(label.corners, label.mask):
+        record |= shape | {"area": tidy(area_of(shape["segmentation"]))}
+    return record
+
+
+def ltwh_of(xyxy: list[float]) -> list[float]:
+    return [xyxy[0], xyxy[1], xyxy[2] - xyxy[0], xyxy[3] - xyxy[1]]
+
+
+def shape_fields(corners: list[float] | None, mask: Segmentation | None) -> Record:
+    """COCO has no rotated boxes, so one is a polygon, and has the keys `poly` and `rbox` as in Ultralytics' results."""
+    fields: Record = {"segmentation": mask} if mask else {}
+    if corners:
+        turned, points = Turned.of(corners), [*map(tidy, corners)]
+        rbox = [*map(tidy, [*turned.centre_and_size, math.radians(turned.degrees)])]
+        fields = {"segmentation": [points], "poly": points, "rbox": rbox} | fields
+    return fields
 
 
 def extent(ltwh: list[float]) -> Record:
@@ -80,21 +88,25 @@ def _image_ids(labels: Labels, written: WrittenIds) -> dict[int, Id]:
 
 
 def _class_ids(labels: Labels) -> dict[str, int]:
-    """The source's numbers stay, so that a detector's output still fits the labels."""
-    fresh = count(max((number for number in labels.class_ids.values() if number is not None), default=0) + 1)
-    return {name: next(fresh) if number is None else number for name, number in labels.class_ids.items()}
+    """The source's numbers stay, so that a detector's output still fits the labels, unless they count from 0."""
+    step = int(_counts_from_0(labels))
+    fresh = count(max((number + step for number in labels.class_ids.values() if number is not None), default=0) + 1)
+    return {name: next(fresh) if number is None else number + step for name, number in labels.class_ids.items()}
 
 
-def _notes(labels: Labels, class_ids: dict[str, int]) -> Iterator[str]:
+def _counts_from_0(labels: Labels) -> bool:
+    """To Datumaro, which CVAT imports with, category 0 is no class. To training code it is the background."""
+    return 0 in labels.class_ids.values() and labels.raw.format != "coco"
+
+
+def _notes(labels: Labels) -> Iterator[str]:
     rest = "also marked “iscrowd”, the only mark that makes pycocotools ignore an object."
-    yield from note_on(_difficult(labels), "difficult object is", "difficult objects are", rest)
-    if unsized := labels.without_size():
-        images = f"{number_of(len(unsized), 'image')} ({listed(unsized)})"
-        yield f"No size is known for {images}. Add the photos to write it."
-    if bare := [name for name in labels.photo_names.values() if not split_suffix(name)[1]]:
-        yield f"No extension is known for {number_of(len(bare), 'file name')} ({listed(bare)})."
-    if 0 in class_ids.values():
-        yield (
-            "The category ids count from 0, as in the source. Some training code keeps 0 for the background, and "
-            "Datumaro, which CVAT imports with, reads it as no class. For CVAT, write VOC."
-        )
+    yield from note_on(
+        labels.boxes.difficult & ~labels.boxes.crowd, "difficult object is", "difficult objects are", rest
+    )
+    rest = "written with an upright “bbox”, and its corners as a polygon and in “poly”. COCO's tools know no rotation."
+    yield from note_on(labels.rotated, "rotated box is", "rotated boxes are each", rest)
+    yield from labels.size_note(". Add the photos to write it.")
+    yield from labels.suffix_note()
+    if _counts_from_0(labels):
+        yield "COCO counts its categories from 1, so each id is one more than the class's number in the source."

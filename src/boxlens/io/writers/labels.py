@@ -4,15 +4,16 @@ import io
 import posixpath
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boxlens.core.arrays import Floats
+from boxlens.core.arrays import Flags, Floats
 from boxlens.core.boxes import Boxes
 from boxlens.core.errors import InputError
+from boxlens.core.file import File
 from boxlens.core.images import ImageInfo
 from boxlens.core.wording import listed, number_of
 from boxlens.io.pairing.classes import ids_of
@@ -22,8 +23,12 @@ from boxlens.io.raw_annotations import RawAnnotations
 from boxlens.io.readers.companions import box_files
 from boxlens.io.readers.registry import format_of
 from boxlens.io.source import AnnotationSource
+from boxlens.io.writers.label import Label
 from boxlens.io.writers.layout import common_folder, photo_path, split_of, usual_split, without_photo_folder
+from boxlens.io.writers.masks import usable_mask
 
+GUIDE = "README.md"
+"""A file that says how to import the others. It is left out where only one file is asked for."""
 ADDED = -1
 """The `row` of a box that the files do not have."""
 
@@ -33,6 +38,12 @@ class Export:
     files: Mapping[str, bytes]
     notes: Sequence[str]
     """What the files cannot hold, or hold differently."""
+    boxes: int | None = None
+    """How many were written, where that is not all of them."""
+
+    @property
+    def label_files(self) -> dict[str, bytes]:
+        return {name: content for name, content in self.files.items() if name != GUIDE}
 
     def zipped(self) -> bytes:
         stream = io.BytesIO()
@@ -52,9 +63,50 @@ class Labels:
     class_list: Mapping[str, str]
     source: AnnotationSource
     raw: RawAnnotations
+    model: str | None = None
+    """If given, the boxes are this model's predictions, for annotators to start from. All else is still the labels'."""
+    has_scores: bool = False
+
+    def label(self, row: int) -> Label:
+        boxes = self.boxes
+        image, corners = boxes.image.item(row), None if boxes.corners is None else boxes.corners[row]
+        return Label(
+            image,
+            self.images[image].size,
+            self.classes[boxes.class_index[row]],
+            boxes.xyxy[row].tolist(),
+            None if corners is None or np.isnan(corners).any() else corners.ravel().tolist(),
+            None if boxes.mask is None else usable_mask(boxes.mask[row]),
+            boxes.crowd.item(row),
+            boxes.difficult.item(row),
+            boxes.score.item(row) if self.has_scores else None,
+        )
+
+    def on_image(self, image: int) -> list[Label]:
+        span = self.boxes.span(image)
+        return [self.label(row) for row in range(span.start, span.stop)]
+
+    @cached_property
+    def rotated(self) -> Flags:
+        corners = self.boxes.corners
+        return np.zeros(len(self.boxes), bool) if corners is None else np.isfinite(corners[:, 0, 0])
+
+    @cached_property
+    def masked(self) -> Flags:
+        mask = self.boxes.mask
+        return np.zeros(len(self.boxes), bool) if mask is None else np.array([bool(usable_mask(m)) for m in mask], bool)
+
+    @property
+    def has_shapes(self) -> bool:
+        return bool(self.rotated.any() or self.masked.any())
+
+    def without_shapes(self) -> "Labels":
+        return replace(self, boxes=replace(self.boxes, corners=None, mask=None))
 
     @cached_property
     def written_images(self) -> list[int]:
+        if self.model is not None:
+            return list(range(len(self.images)))
         with_boxes = set(self.boxes.image.tolist())
         return [index for index, image in enumerate(self.images) if image.origin is not None or index in with_boxes]
 
@@ -72,6 +124,14 @@ class Labels:
             for folder in (each for each in folders if posixpath.basename(each).lower() == "annotations"):
                 names = {index: name.removeprefix(f"{folder}/") for index, name in names.items()}
         return {index: name + self._lacking_suffix(self.images[index]) for index, name in names.items()}
+
+    @cached_property
+    def shown_photo_names(self) -> dict[int, str]:
+        """For where a download's filter cannot find a path, as in a file's name: those that pages show."""
+        return {
+            index: self.images[index].name + self._lacking_suffix(self.images[index]) if is_absolute(name) else name
+            for index, name in self.photo_names.items()
+        }
 
     def _photo_path(self, index: int, label_path: str) -> str:
         photo = self.images[index].photo
@@ -96,7 +156,7 @@ class Labels:
             suffix: Of the files.
             place: Given a photo's path, the same name in the folder of its label file.
         """
-        photos = [name.replace("\\", "/") for name in self.photo_names.values()]
+        photos = [name.replace("\\", "/") for name in self.shown_photo_names.values()]
         folder = common_folder(photos)
         photos = [name.removeprefix(folder) for name in photos]
         files = list(file_names(map(place, self._in_split_folders(photos)), suffix))
@@ -146,12 +206,17 @@ class Labels:
             )
         return np.asarray(boxes.xyxy / np.tile(sizes, 2))
 
-    def difficult_note(self) -> Iterator[str]:
-        rest = "mark “difficult”, which this format does not have."
-        return note_on(self.boxes.difficult, "object loses its", "objects lose their", rest)
+    def size_note(self, rest: str) -> Iterator[str]:
+        if unsized := [self.photo_names[index] for index in self.written_images if not self.images[index].size]:
+            yield f"No size is known for {number_of(len(unsized), 'image')} ({listed(unsized)}){rest}"
 
-    def without_size(self) -> list[str]:
-        return [self.photo_names[index] for index in self.written_images if not self.images[index].size]
+    def suffix_note(self, rest: str = ".") -> Iterator[str]:
+        if bare := [name for name in self.photo_names.values() if not split_suffix(name)[1]]:
+            yield f"No extension is known for {number_of(len(bare), 'file name')} ({listed(bare)}){rest}"
+
+    def companion(self, *names: str) -> File | None:
+        """A file of the source that holds no labels, by its name in any folder."""
+        return next((file for file in self.source.files if file.basename.lower() in names), None)
 
 
 def note_on(flags: ArrayLike, noun: str, plural: str, rest: str) -> Iterator[str]:

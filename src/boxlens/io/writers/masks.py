@@ -31,6 +31,10 @@ def bounds_of(mask: Segmentation) -> Floats:
     return np.hstack([points.min(axis=0), points.max(axis=0)]).astype(float)
 
 
+def area_of(mask: Segmentation) -> float:
+    return float(masks.run_lengths(mask)[1::2].sum() if isinstance(mask, dict) else of_mask(mask).area)
+
+
 def fits(mask: Segmentation, xyxy: ArrayLike) -> bool:
     return bool(np.abs(bounds_of(mask) - np.asarray(xyxy)).max() <= _SLACK)
 
@@ -94,15 +98,21 @@ def row_runs(pixels: Flags) -> list[int]:
     return runs
 
 
-def as_one_polygon(mask: Segmentation) -> tuple[list[float], bool]:
-    """Also says whether it is exact. Holes are filled, and parts are joined by a line there and back."""
-    pieces = shapely.get_parts(of_mask(mask)) if isinstance(mask, dict) else []
-    parts = [piece.exterior.coords[:-1] for piece in pieces] if isinstance(mask, dict) else mask
+def is_one_polygon(mask: Segmentation) -> bool:
+    if isinstance(mask, list):
+        return len(mask) == 1
+    return isinstance(shape := of_mask(mask), shapely.Polygon) and not shape.interiors
+
+
+def as_one_polygon(mask: Segmentation) -> list[float]:
+    """Holes are filled, and parts are joined by a line there and back."""
+    parts = mask if isinstance(mask, list) else [each.exterior.coords[:-1] for each in shapely.get_parts(of_mask(mask))]
     whole, *others = (np.reshape(part, (-1, 2)) for part in parts)
     for other in others:
-        pairs, distances = shapely.STRtree(shapely.points(whole)).query_nearest(
+        pairs, distances = shapely.STRtree(np.asarray(shapely.points(whole))).query_nearest(
             shapely.points(other), return_distance=True, all_matches=False
         )
         start, joint = pairs[:, distances.argmin()]
         whole = np.vstack([whole[: joint + 1], np.roll(other, -start, axis=0), other[start], whole[joint:]])
-    return whole.ravel().tolist(), not (others or any(piece.interiors for piece in pieces))
+    points: list[float] = whole.ravel().tolist()
+    return points

@@ -1,6 +1,8 @@
 """The corrected labels and the change list."""
 
 from collections import Counter
+from collections.abc import Callable
+from typing import Literal
 
 import streamlit as st
 
@@ -19,15 +21,17 @@ from boxlens.features.review.corrections import fixes_of
 from boxlens.features.review.download import Download
 from boxlens.features.review.store import Store
 from boxlens.io.private_paths import renamed_in, short_image_names
-from boxlens.io.writers.labels import Export
-from boxlens.io.writers.registry import TITLES
+from boxlens.io.source import AnnotationSource
+from boxlens.io.writers.labels import Export, Labels
+from boxlens.io.writers.pre_annotations import pre_annotations
+from boxlens.io.writers.registry import WRITERS, export, formats_for
 
 _CHANGES = {
     "added": "added",
     "deleted": "deleted",
     "class": "with a new class",
     "box": "with a new box",
-    "class and box": "with a new class and box",
+    "crowd": "with the crowd mark changed",
 }
 
 
@@ -38,10 +42,12 @@ def show_download(session: ReviewSession, view: View) -> None:
         st.text(session.task.name)
         download = session.source.download(session.log)
         _summary(session, view, download)
-        _files(session, download)
+        _labels(session, download)
         where = f" in {Store(launch.current.data_dir).path}" if is_owner() else " on the server"
         whose = "Only this browser sees them." if session.is_private else "Open the same labels again to go on."
         st.caption(literal(f"boxlens never changes the source files. The decisions are kept{where}. {whose}"))
+        if session.task.runs and not (session.task.is_alone or session.task.second_set):
+            _predictions(view)
     with right:
         show_effect(session, view)
 
@@ -52,9 +58,10 @@ def _summary(session: ReviewSession, view: View, download: Download) -> None:
         st.info("The source has changed since it was opened. The download holds both those edits and the fixes.")
     if download.unreadable:
         st.warning(literal(f"{download.unreadable} The download holds the labels as they were opened, with the fixes."))
-    changes = Counter(change_of(log.task.label(fix.suspect.label), fix) for fix in fixes_of(log))
+    made = [change_of(log.task.label(fix.suspect.label), fix) for fix in fixes_of(log)]
+    changes = Counter(kind for change in made for kind in change.split(" and "))
     parts = [f"{changes[key]:,} {words}" for key, words in _CHANGES.items() if changes[key]]
-    fixes = number_of(changes.total(), "fix", "fixes")
+    fixes = number_of(len(made), "fix", "fixes")
     st.markdown(
         f"**{fixes}:** {', '.join(parts)}." if parts else "**No fixes yet,** so these are the labels as opened."
     )
@@ -67,14 +74,10 @@ def _summary(session: ReviewSession, view: View, download: Download) -> None:
     explain_unplaced(log)
 
 
-def _files(session: ReviewSession, download: Download) -> None:
-    own = session.task.labels.raw.format
-    default = own if own in TITLES else "coco"
-    chosen = st.segmented_control(
-        "Format", list(TITLES), default=default, format_func=TITLES.__getitem__, required=True
-    )
-    chosen = chosen or default
-    written, filtered = _export(download, chosen), download_filter(session.task.labels.source)
+def _labels(session: ReviewSession, download: Download) -> None:
+    labels = session.task.labels
+    format_name, boxes_only = _choose_format(labels, "Format", labels.raw.format)
+    written = _checked(lambda: download.export(format_name, boxes_only), labels, _repair_notes(labels))
 
     def at_click() -> Download:
         """The source may change again while this tab is open."""
@@ -82,40 +85,80 @@ def _files(session: ReviewSession, download: Download) -> None:
 
     with st.container(horizontal=True):
         if written:
-            name, *others = written.files
-            is_zip = bool(others) or chosen in ("yolo", "voc")
 
-            def content() -> bytes:
-                latest = at_click()
-                files = written if latest.log.task is download.log.task else latest.export(chosen)
-                files = Export({path: filtered(path, each) for path, each in files.files.items()}, files.notes)
-                return files.zipped() if is_zip else next(iter(files.files.values()))
+            def latest() -> Export:
+                now = at_click()
+                return written if now.log.task is download.log.task else now.export(format_name, boxes_only)
 
-            st.download_button(
-                "Download the labels",
-                content,
-                f"corrected-{chosen}.zip" if is_zip else f"corrected-{name.rpartition('/')[2]}",
-                type="primary",
-                icon=":material/download:",
-            )
+            _button("Download the labels", "corrected", written, latest, format_name, labels.source, "primary")
         st.download_button(
             "Change list (CSV)", lambda: change_list(at_click().log), "changes.csv", "text/csv", on_click="ignore"
         )
 
 
-def _export(download: Download, format_name: str) -> Export | None:
-    """Also says what the format cannot hold."""
-    short = short_image_names(image.name for image in download.log.task.labels.raw.images)
+def _predictions(view: View) -> None:
+    if not st.toggle("Also download the predictions, as pre-annotations"):
+        return
+    run = view.workspace.runs[view.run]
     try:
-        written = download.export(format_name)
+        boxes = pre_annotations(run, view.settings, view.run)
+    except InputError as error:
+        st.error(literal(str(error)))
+        return
+    st.caption(literal(f"{number_of(len(boxes.boxes), 'prediction')} of {view.run}. {view.settings}"))
+    format_name, boxes_only = _choose_format(boxes, "Tool", None)
+    if written := _checked(lambda: export(boxes, format_name, boxes_only), boxes, []):
+        _button("Download the predictions", "predicted", written, lambda: written, format_name, run.gt, "secondary")
+
+
+def _choose_format(labels: Labels, title: str, edited_in_place: str | None) -> tuple[str, bool]:
+    """Also whether to write only boxes, which is asked only where there are shapes and the format can hold them."""
+
+    def shown(name: str) -> str:
+        return WRITERS[name].title + " (as opened)" * (name == edited_in_place)
+
+    choices = formats_for(labels)
+    name = st.pills(title, choices, default=choices[0], format_func=shown, required=True) or choices[0]
+    holds_shapes = labels.has_shapes and (WRITERS[name].rotated or WRITERS[name].masks)
+    return name, holds_shapes and st.checkbox(
+        "Only upright boxes, without masks or rotation", key=f"boxes-only-{title}"
+    )
+
+
+def _repair_notes(labels: Labels) -> list[str]:
+    repairs = [fix for fix in dict.fromkeys(labels.source.fixes) if fix != "drop-unpaired"]
+    return [f"The labels are written as they were read, with {', '.join(repairs)}."] if repairs else []
+
+
+def _checked(write: Callable[[], Export], labels: Labels, further_notes: list[str]) -> Export | None:
+    """Says what the format cannot hold, or why it cannot be written."""
+    short = short_image_names(image.name for image in labels.raw.images)
+    try:
+        written = write()
     except InputError as error:
         st.error(literal(renamed_in(str(error), short).replace("(--images)", "on the Data page")))
         return None
-    notes = [renamed_in(note, short) for note in written.notes]
-    if repairs := [fix for fix in dict.fromkeys(download.log.task.labels.source.fixes) if fix != "drop-unpaired"]:
-        notes.append(f"The labels are written as they were read, with {', '.join(repairs)}.")
-    if notes:
+    if notes := [*(renamed_in(note, short) for note in written.notes), *further_notes]:
         st.warning("\n".join(f"- {literal(note)}" for note in notes), title="Before you download")
     else:
         st.success("This format holds everything.", icon=":material/check:")
     return written
+
+
+def _button(
+    text: str,
+    prefix: str,
+    written: Export,
+    latest: Callable[[], Export],
+    format_name: str,
+    source: AnnotationSource,
+    kind: Literal["primary", "secondary"],
+) -> None:
+    is_zip, filtered = len(written.files) != 1 or WRITERS[format_name].file_per_image, download_filter(source)
+
+    def content() -> bytes:
+        files = {path: filtered(path, each) for path, each in latest().files.items()}
+        return Export(files, []).zipped() if is_zip else next(iter(files.values()))
+
+    name = f"{format_name}.zip" if is_zip else next(iter(written.files)).rpartition("/")[2]
+    st.download_button(text, content, f"{prefix}-{name}", type=kind, icon=":material/download:")

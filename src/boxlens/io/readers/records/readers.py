@@ -69,7 +69,7 @@ READERS = [
         fixed_notation=layout.fixed_notation,
         fixed_unit=layout.fixed_unit,
         thousandths=layout.unit == "thousandths",
-        not_kept="attributes, tracks, rotations, outlines and keypoints",
+        not_kept="attributes, tracks and keypoints",
     )
     for layout in LAYOUTS
 ]
