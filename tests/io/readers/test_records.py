@@ -273,3 +273,12 @@ def test_a_decision_made_before_the_results_were_renumbered_is_kept(tmp_path):
     case = CASES / "ultralytics-json-last-class-unpredicted"
     log = log_of(tmp_path, task_of(case / "ds/labels/val", case / "predictions.json"))
     assert corrected_rows(log) == [("a", "dog", 10, 10, 50, 50), ("a", "dog", 70, 70, 90, 90)]
+
+
+def test_yolov5_and_megadetector(load):
+    yolov5 = [CAT["box"] | {"confidence": 0.9, "class": 15, "name": "cat"}]
+    images = [{"file": "a.jpg", "detections": [{"category": "1", "conf": 0.9, "bbox": [0.05, 0.1, 0.2, 0.4]}]}]
+    megadetector = {"images": [*images, {"file": "b.jpg", "detections": []}], "detection_categories": {"1": "cat"}}
+    for files in ({"a.json": yolov5, "b.json": []}, {"all.json": megadetector}):
+        data = load(GT, files)
+        assert (rows(data, "pred"), data.warnings) == ([("a.jpg", "cat", 10, 10, 50, 50, 0.9)], [])

@@ -111,3 +111,14 @@ def test_minus_one_may_be_spelled_as_a_spreadsheet_does(read, unset):
 def test_a_spreadsheets_error_at_the_start_of_a_row_is_no_comment(read):
     with refused('line 4: expected a number, found "#DIV/0!"'):
         read({"a.txt": "# left,top\n10,20,30,40,1,4,0,0\n11,20,30,40,1,4,0,0\n#DIV/0!,20,30,40,1,4,0,0"})
+
+
+def test_automl_lists_images_without_objects(read):
+    lines = [
+        "TEST,gs://f/b.png,,,,,,,,,",
+        "TRAIN,gs://f/c.png,NEGATIVE_IMAGE,,,,,,,,,",
+        "TEST,gs://f/a.png,car,0.1,0.1,,,0.3,0.3,,",
+    ]
+    data = read({"a.csv": "\n".join(lines)})
+    assert (len(data.images), len(data.gt), data.classes) == (3, 1, ("car",))
+    assert not any(notice.unreadable for notice in data.notices)

@@ -75,6 +75,9 @@ def test_the_size_of_the_box_is_not_taken_for_the_images(read, table, size):
         "Datei,label,x1,y1,x2,y2\n" + ROW,
         "label_name,bbox_x,bbox_y,bbox_width,bbox_height,image_name\ncat,10,20,30,40,a.jpg",
         HEADER + HEADER + ROW,
+        "Roi.X1,Roi.Y1,Roi.X2,Roi.Y2,Class,Path\n10,20,40,60,cat,a.jpg",
+        "Filename,Annotation tag,Upper left corner X,Upper left corner Y,Lower right corner X,Lower right corner Y\n"
+        + ROW,
     ],
 )
 def test_free_form_columns_are_found_by_their_header(read, table):

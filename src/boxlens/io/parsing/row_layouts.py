@@ -18,11 +18,14 @@ _ACCOUNTING_NEGATIVE = re.compile(r"(?<![^,;\t])(?:\((\d[\d.]*)\)|(\d[\d.]*)-)(?
 # A spreadsheet's error, such as #DIV/0! or #N/A, is a cell.
 _COMMENT = re.compile(r"`|#(?![A-Z/0]+[!?]|N/A)")
 _WHOLE_KINDS = {"whole": range(-1, 10**15), "unset": range(-1, 0), "level": range(-1, 4), "few": range(12)}
+_SHARE = r"(-?1([.,]0*)?|0([.,]\d*)?|[.,]\d+)(e\+0+)?|\d([.,]\d+)?e-\d+"
 _KINDS = {
     "": NUMBER.pattern,
     "text": r".+",
     "word": r".*[^\W\de].*",
-    "share": r"(-?1([.,]0*)?|0([.,]\d*)?|[.,]\d+)(e\+0+)?|\d([.,]\d+)?e-\d+",
+    "share": _SHARE,
+    "corner": rf"|{_SHARE}",
+    "any": r".*",
     "blank": rf"|{NUMBER.pattern}",
     "split": r"|train(ing)?|validat(e|ion)|test|unassigned",
     "photo": r".+\.(jpe?g|png|gif|bmp|ico|webp|tiff?)",
@@ -87,7 +90,7 @@ MOT = (
     Layout(f"{_MOT} world_x world_y world_z"),
     Layout("frame:whole track:unset left top width height score"),
 )
-_AUTOML = "image:photo class:text left:share top:share x2:blank y2:blank right:share bottom:share x4:blank y4:blank"
+_AUTOML = "image:photo class:any left:corner top:corner x2:blank y2:blank right:corner bottom:corner x4:blank y4:blank"
 AUTOML = (Layout(f"split:split {_AUTOML}"), Layout(_AUTOML))
 VOC_RESULTS = (Layout("image:text score left top right bottom"),)
 
@@ -127,7 +130,11 @@ def layout_of(rows: Sequence[list[str]], layouts: Sequence[Layout]) -> Layout | 
     return best if 2 * sum(map(best.fits, rows)) > len(rows) else None
 
 
+def _is_data(cells: list[str]) -> bool:
+    return any(NUMBER.fullmatch(cell) or _is_of_kind(cell, "photo") for cell in cells)
+
+
 def has_known_layout(document: Document) -> bool:
     """Whether a file that looks like a table is in one of the formats with commas and no header."""
     rows = first_rows(document)
-    return bool(rows) and any(map(NUMBER.fullmatch, rows[0])) and bool(layout_of(rows, (*VISDRONE, *MOT, *AUTOML)))
+    return bool(rows) and _is_data(rows[0]) and bool(layout_of(rows, (*VISDRONE, *MOT, *AUTOML)))

@@ -75,4 +75,5 @@ def recognise(document: Document, source: AnnotationSource | None = None) -> Fil
             return tuple(each for each in offered if isinstance(each, FolderReader) and each.recognises(document))
     expected = " or ".join(f"{reader.title} ({reader.signature})" for reader in offered if reader.signature)
     found = f"<{document.xml.tag}>" if syntax == "xml" else listed(map(quoted, document.keys)) or "no keys"
-    raise UnrecognisedError(f"{document.shown}: expected {expected}; found {found}.")
+    others = " Nor is it the reply of a model, or another data set, that boxlens knows." * (syntax == "json")
+    raise UnrecognisedError(f"{document.shown}: expected {expected}; found {found}.{others}")

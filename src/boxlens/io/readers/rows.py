@@ -121,6 +121,11 @@ def _written_classes(rows: _Rows) -> list[str]:
     return rows["class"]
 
 
+def _automl_classes(rows: _Rows) -> list[str]:
+    """NEGATIVE_IMAGE says that the image has no objects."""
+    return ["" if cell == "NEGATIVE_IMAGE" else cell for cell in rows["class"]]
+
+
 def _ids_or_first(rows: _Rows) -> list[str]:
     """Most MOT files name no class. Theirs is the first, which in the benchmark is the pedestrian."""
     return [cell if cell and not cell.startswith("-") else "1" for cell in rows["class"]]
@@ -265,7 +270,11 @@ READERS = [
         usual_classes=(),
         not_kept="tracks and visibility",
     ),
-    _reader(_Rules("automl", row_layouts.AUTOML, _named_images, fractions=True), "AutoML table", not_kept="splits"),
+    _reader(
+        _Rules("automl", row_layouts.AUTOML, _named_images, _automl_classes, fractions=True),
+        "AutoML table",
+        not_kept="splits",
+    ),
     _reader(
         _Rules("voc-results", row_layouts.VOC_RESULTS, _named_images, _class_of_file),
         "VOC devkit results",

@@ -6,6 +6,7 @@ from boxlens.io.readers.records.layout import Layout, at, first
 
 _ENTRIES_TRIED_FIRST = 20
 _CENTRE = ("x", "y", "width", "height")
+_EXTREMES = ("xmin", "ymin", "xmax", "ymax")
 _CORNERS = ("x1", "y1", "x2", "y2")
 _FLORENCE_TASKS = (
     "<OD>",
@@ -69,8 +70,7 @@ def _ndjson_objects(line: dict[str, Any]) -> list[Any]:
     return objects
 
 
-def _ndjson_names(content: Any) -> dict[Any, Any]:
-    names = content[0].get("class_names")
+def _by_id(names: Any) -> dict[Any, Any]:
     return dict(enumerate(names)) if isinstance(names, list) else names if isinstance(names, dict) else {}
 
 
@@ -85,7 +85,7 @@ def _bdd_frames(content: Any) -> Any:
 
 # They are tried in this order.
 LAYOUTS = (
-    Layout(name="transformers", title="Transformers JSON", box=("box",), sides=("xmin", "ymin", "xmax", "ymax")),
+    Layout(name="transformers", title="Transformers JSON", box=("box",), sides=_EXTREMES),
     Layout(
         name="ultralytics",
         title="Ultralytics JSON",
@@ -108,8 +108,9 @@ LAYOUTS = (
         box=("",),
         sides=("x_min", "y_min", "x_max", "y_max"),
         corners=("xyxyxyxy",),
-        label=("class_name", "class_id"),
+        label=("class_name", "label", "class_id"),
     ),
+    Layout(name="yolov5", title="YOLOv5 JSON", box=("",), sides=_EXTREMES, fixed_unit=False),
     Layout(name="gemini", title="Gemini JSON", box=("box_2d",), y_first=True, unit="thousandths"),
     # Qwen2.5-VL writes pixels under the same key.
     Layout(name="qwen", title="Qwen JSON", box=("bbox_2d",), unit="thousandths", fixed_unit=False),
@@ -155,6 +156,18 @@ LAYOUTS = (
         label=("name", "class_id"),
     ),
     Layout(
+        name="megadetector",
+        title="MegaDetector JSON",
+        objects=("detections",),
+        box=("bbox",),
+        convention="ltwh",
+        unit="fractions",
+        score=("conf",),
+        image=("file",),
+        prepare=lambda content: at(content, "images") if at(content, "detection_categories") else None,
+        class_names=lambda content: _by_id(content["detection_categories"]),
+    ),
+    Layout(
         name="ultralytics-ndjson",
         title="Ultralytics NDJSON",
         objects=("annotations",),
@@ -167,7 +180,7 @@ LAYOUTS = (
         image=("file",),
         kind="data set",
         prepare=_ndjson_images,
-        class_names=_ndjson_names,
+        class_names=lambda content: _by_id(content[0].get("class_names")),
     ),
     Layout(
         name="hugging-face",

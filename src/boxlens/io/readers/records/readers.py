@@ -32,8 +32,11 @@ def _find_layout(document: Document) -> Layout | None:
         keys = set(document.first_keys)
         if document.is_empty_list or keys & _KEYS_OF_OTHER_RECORDS or {"segmentation", "image_id"} <= keys:
             return None
-    elif not document.is_json_lines and _KEYS_OF_OTHER_OBJECTS.intersection(document.keys):
-        return None
+    elif not document.is_json_lines:
+        keys = set(document.keys)
+        # MegaDetector has `images` too.
+        if keys & _KEYS_OF_OTHER_OBJECTS and "detection_categories" not in keys:
+            return None
     return layout_of(document.content)
 
 
