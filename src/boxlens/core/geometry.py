@@ -86,6 +86,15 @@ def corners_of(boxes: ArrayLike) -> Floats:
     return array[..., [0, 1, 2, 1, 2, 3, 0, 3]].reshape(*array.shape[:-1], 4, 2)
 
 
+def rotated_corners(boxes: Floats, radians: Floats) -> Floats:
+    """`(N, 4, 2)`: the corners of `(N, 4)` boxes, turned clockwise on screen about their centres."""
+    # Rounded, so that a quarter turn is exact.
+    cos, sin = np.cos(radians).round(15)[:, None], np.sin(radians).round(15)[:, None]
+    centres = ((boxes[:, :2] + boxes[:, 2:]) / 2)[:, None]
+    x, y = np.moveaxis(corners_of(boxes) - centres, -1, 0)
+    return np.stack([centres[..., 0] + x * cos - y * sin, centres[..., 1] + x * sin + y * cos], axis=-1)
+
+
 def bounds_of(quads: Floats) -> Floats:
     """The upright box round each `(..., 4, 2)` quadrilateral."""
     corners = np.moveaxis(quads, -2, 0)

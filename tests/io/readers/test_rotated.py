@@ -1,6 +1,8 @@
 """Rotated boxes: DOTA, YOLO's rotated rows, and corners that make no convex quadrilateral."""
 
 import itertools
+import json
+import math
 
 import numpy as np
 import pytest
@@ -163,3 +165,11 @@ def test_an_unreadable_rotation_is_not_taken_for_0(read):
         data = read(files)
         assert (len(data.gt), data.gt.corners) == (1, None)
         only_warning(data, "eft out 1 ", " 2", "rotation")
+
+
+@pytest.mark.parametrize("beside", [{}, {"bbox": [0, 0, 9, 9]}])
+def test_hotcocos_rotated_boxes(read, beside):
+    record = {"image_id": 1, "category_id": 1, "obb": [50, 40, 60, 20, math.pi / 2], **beside}
+    data = read({"gt.json": json.dumps({"annotations": [record]})})
+    assert data.gt.corners.tolist() == [[[60, 10], [60, 70], [40, 70], [40, 10]]]
+    assert data.gt.xyxy.tolist() == [[40, 10, 60, 70]]

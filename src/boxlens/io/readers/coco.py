@@ -1,6 +1,5 @@
 """COCO data sets, COCO result lists and Ultralytics' predictions.json."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -12,14 +11,13 @@ from msgspec import Raw, Struct
 
 from boxlens.core.arrays import Flags, Floats
 from boxlens.core.errors import InputError
-from boxlens.core.geometry import bounds_of, from_xyxy, to_xyxy
+from boxlens.core.geometry import from_xyxy, to_xyxy
 from boxlens.core.notices import Notice
 from boxlens.core.table import object_column
 from boxlens.core.wording import listed, number_of, quoted
 from boxlens.io.limits import MAX_IMAGES, check_box_count, check_count
-from boxlens.io.parsing.attributes import CROWD_NAMES, as_number, as_track, image_fields, rotation_in
+from boxlens.io.parsing.attributes import CROWD_NAMES, as_track, image_fields
 from boxlens.io.parsing.document import Document, UnrecognisedError
-from boxlens.io.parsing.shapes import rectangle
 from boxlens.io.raw_annotations import (
     ImageRef,
     RawAnnotations,
@@ -30,6 +28,7 @@ from boxlens.io.raw_annotations import (
     stated_size,
 )
 from boxlens.io.readers.coco_columns import Columns, Id, RecordError
+from boxlens.io.readers.coco_rotation import drop_rotation, with_rotation, with_stated_corners
 from boxlens.io.readers.reader import FileReader
 from boxlens.io.source import AnnotationSource
 
@@ -180,11 +179,8 @@ def _with_further_keys(raw: RawAnnotations, further: dict[str, list[Any]], sourc
     if modes and source.box is None:
         raw = replace(raw, numbers=_as_ltwh(raw, modes))
     if "rotation" in attributes and source.box in (None, "ltwh"):
-        raw = _rotated(raw, [*map(rotation_in, records)])
-    if "poly" in further and "rbox" in further:
-        # Where Ultralytics gives a `bbox` too, it is the unturned box.
-        raw = _with_corners(raw, dict(_quadrilaterals(further["poly"])))
-    return raw
+        raw = with_rotation(raw, records)
+    return with_stated_corners(raw, further)
 
 
 def _as_ltwh(raw: RawAnnotations, modes: list[Any]) -> Floats:
@@ -196,42 +192,11 @@ def _as_ltwh(raw: RawAnnotations, modes: list[Any]) -> Floats:
     return np.where(has_corners[:, None], from_xyxy(raw.numbers, "ltwh"), raw.numbers)
 
 
-def _rotated(raw: RawAnnotations, degrees: list[float]) -> RawAnnotations:
-    if lost := set(np.flatnonzero(np.isnan(degrees)).tolist()):
-        # Their boxes become NaN, and the warning about those tells why.
-        place = raw.place
-        raw = replace(raw, place=lambda row: place(row) + " (rotation: Expected a number)" * (row in lost))
-    rows = np.flatnonzero(degrees).tolist()
-    boxes = to_xyxy(raw.numbers[rows], "ltwh").tolist()
-    return _with_corners(raw, {row: rectangle(box, degrees[row]).corners for row, box in zip(rows, boxes, strict=True)})
-
-
-def _quadrilaterals(values: list[Any]) -> Iterator[tuple[int, list[float]]]:
-    for row, value in enumerate(values):
-        if isinstance(value, list) and len(value) == 8 and all(map(math.isfinite, numbers := [*map(as_number, value)])):
-            yield row, numbers
-
-
-def _with_corners(raw: RawAnnotations, by_row: Mapping[int, Any]) -> RawAnnotations:
-    """Those rows become the upright boxes round their corners."""
-    if not (rows := list(by_row)):
-        return raw
-    corners, numbers = np.full((len(raw), 4, 2), np.nan), raw.numbers.copy()
-    corners[rows] = points = np.array([*by_row.values()], float).reshape(-1, 4, 2)
-    numbers[rows] = from_xyxy(bounds_of(points), "ltwh")
-    # Without an `area`, a record's size would be that of the upright box.
-    is_stated = raw.sizes_stated and bool(np.isfinite(raw.size_area[rows]).all())
-    return replace(raw, numbers=numbers, corners=corners, sizes_stated=is_stated)
-
-
 def restate_box(record: dict[str, Any]) -> None:
     """For writers that have put an upright ltwh box in a record's `bbox`: makes the record read as that box."""
     if str(record.get("bbox_mode")) in _CORNER_MODES:
         record["bbox"] = to_xyxy(record["bbox"], "ltwh").round(9).tolist()
-    if isinstance(attributes := record.get("attributes"), dict) and rotation_in(attributes):
-        attributes["rotation"] = 0.0
-    if "poly" in record and "rbox" in record:
-        del record["poly"], record["rbox"]
+    drop_rotation(record)
 
 
 def _image_refs(records: list[Any], shown: str) -> Iterator[tuple[Id, ImageRef]]:

@@ -12,6 +12,7 @@ import numpy as np
 from msgspec import Raw, Struct
 
 from boxlens.core.arrays import Floats
+from boxlens.io.readers import coco_rotation
 from boxlens.io.readers.coco_shapes import measured
 
 Id = int | float | str
@@ -21,7 +22,7 @@ _MOST_KEYS = 64
 _NO_BOX = (None, None, None, None)
 # Left as JSON text, since they are long and most work has no use for them.
 _UNPARSED = ("segmentation", "keypoints")
-_SHAPES = ("segmentation", "poly")
+_SHAPES = ("segmentation", *coco_rotation.KEYS)
 _NO_BBOX = "Object missing required field bbox"
 _ABSENT = Raw(b"null")
 _TYPES: Mapping[str, Any] = {
@@ -164,10 +165,10 @@ class Columns:
             self._measure(boxless)
 
     def _measure(self, boxless: Mapping[int, tuple[float | None, ...] | None]) -> None:
-        """Gives records the box round their mask, or round the corners of Ultralytics' rotated box."""
+        """Gives records the box round their mask, or round their rotated box."""
         rows = list(boxless)
-        masks, corners = ([self.further[key][row] if key in self.further else None for row in rows] for key in _SHAPES)
-        self.bbox[rows], self.mask_area[rows] = measured(masks, corners)
+        masks, *rotated = ([self.further[key][row] if key in self.further else None for row in rows] for key in _SHAPES)
+        self.bbox[rows], self.mask_area[rows] = measured(masks, coco_rotation.stated_corners(*rotated))
         for index in np.flatnonzero(np.isnan(self.bbox[rows, 0])).tolist():
             problem = _NO_BBOX if boxless[rows[index]] is None else "Expected array of length 4 - at $.bbox"
             if masks[index] is not None:

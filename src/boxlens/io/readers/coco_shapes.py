@@ -7,22 +7,20 @@ import numpy as np
 
 from boxlens.core import masks
 from boxlens.core.arrays import Floats
-from boxlens.io.parsing.attributes import as_number
+from boxlens.core.geometry import bounds_of, from_xyxy
 from boxlens.io.parsing.shapes import around_points
 
 
-def measured(entries: Sequence[object], corners: Sequence[object]) -> tuple[Floats, Floats]:
-    """Measures N records, given each one's `segmentation` and Ultralytics' `poly`.
+def measured(entries: Sequence[object], corners: Floats) -> tuple[Floats, Floats]:
+    """Measures N records, given each one's `segmentation` and its `(N, 4, 2)` corners or NaN.
 
     Returns:
         `(N, 4)` left, top, width and height, NaN for a record without a usable shape; and the masks' `(N,)` areas.
     """
-    boxes, areas = np.full((len(entries), 4), np.nan), np.full(len(entries), np.nan)
+    boxes, areas = from_xyxy(bounds_of(corners), "ltwh"), np.full(len(entries), np.nan)
     rles: dict[int, masks.RLE] = {}
-    for row, (mask, points) in enumerate(zip(map(masks.segmentation, entries), corners, strict=True)):
-        if isinstance(points, list):
-            boxes[row] = _around([[*map(as_number, points)]])
-        elif isinstance(mask, dict):
+    for row in np.flatnonzero(np.isnan(boxes[:, 0])).tolist():
+        if isinstance(mask := masks.segmentation(entries[row]), dict):
             rles[row] = mask
         elif mask and not math.isnan((box := _around(mask))[0]):
             boxes[row], areas[row] = box, sum(map(_area, mask))
