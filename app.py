@@ -16,6 +16,7 @@ from boxlens.app.server.shell_script import adding_shell_script
 from boxlens.app.server.uploads import UPLOAD_ROUTES
 from boxlens.app.server.visitors import tracking_visitors
 from boxlens.app.shell import show_app
+from boxlens.app.widgets.editor.channel import EDITOR_ROUTES
 from boxlens.app.widgets.toolbar.totals import TOTALS_ROUTE
 
 SCRIPT = Path(script.__file__)
@@ -23,7 +24,7 @@ SCRIPT = Path(script.__file__)
 app = st.App(
     SCRIPT,
     lifespan=lifespan,
-    routes=[RECOUNT, TOTALS_ROUTE, MEDIA_ROUTE, *UPLOAD_ROUTES, *MODULE_ROUTES],
+    routes=[RECOUNT, TOTALS_ROUTE, MEDIA_ROUTE, *EDITOR_ROUTES, *UPLOAD_ROUTES, *MODULE_ROUTES],
     middleware=[
         Middleware(Gate),
         Middleware(tracking_visitors),

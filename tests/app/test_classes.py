@@ -95,7 +95,7 @@ def test_a_box_goes_to_review_under_the_name_in_its_file():
     app.session_state["sent-to-review"] = "P1"
     app.switch_page("pages/review_page.py").run()
     session = app.session_state["review-session"]
-    suspect = session.shown.suspect
+    suspect = session.log.entry(session.shown(view)).suspect
     assert (session.task.label(suspect.label).name, suspect.offered.name) == ("cat", "cat")
     view.set_class("thing")
     session.filter(view, "every")

@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driver import serving, settle
+from tests.browser.proxy import Proxy
 from tests.browser.reading import choose, open_tab, visit
 from tests.browser.test_data import text_file, upload
 from tests.features.review.support import GT, PRED
@@ -98,6 +99,29 @@ def test_a_decision_outlives_a_killed_server(page, flags):
         review(page, address)
         expect_progress(page, "1 of 5 decided · 1 fix")
         assert json.loads(download(page))["annotations"][14]["category_id"] == 7
+
+
+def test_answers_go_on_without_a_connection_and_a_colleague_gets_the_link_and_the_counts(new_page, flags, tmp_path):
+    page, colleague = new_page(), new_page()
+    with serving(*flags) as address, Proxy().point_at(address) as proxy:
+        review(page, proxy.address, "first")
+        page.keyboard.type("nn")
+        expect(page).to_have_url(re.compile("suspect=class.jpg%3AG3"))
+        visit(colleague, page.url.replace(proxy.address, address))
+        expect(suspect(colleague)).to_contain_text("class.jpg")
+        with proxy.cut():
+            # With no pause: each key acts on what the one before has left on the screen.
+            page.keyboard.type("kbowl\n13")
+            expect(last_action(page)).to_contain_text("Not saved yet. The server does not answer.")
+            expect_progress(page, "0 of 5 decided")
+            with page.expect_event("dialog") as leaving:
+                page.close(run_before_unload=True)
+            leaving.value.accept()
+        visit(page := page.context.new_page(), proxy.address + "/review?tab=Decisions")
+        expect(page.get_by_role("tabpanel", name="Decisions")).to_contain_text("changed “cat” to “bowl”")
+        expect_progress(colleague, "2 of 5 decided · 1 fix")
+    with closing(sqlite3.connect(tmp_path / "data/reviews.sqlite")) as database:
+        assert database.execute("SELECT verdict FROM decisions").fetchall() == [("label_wrong",), ("unsure",)]
 
 
 def test_dragging_a_corner_choosing_a_class_and_adding_a_box(page, flags):
@@ -223,17 +247,16 @@ def test_under_a_lock_an_answer_is_not_saved_and_then_saved_once_by_itself(page,
     with serving(*flags) as address:
         review(page, address, "first")
         with locked(tmp_path / "data", how):
-            # Keys pressed meanwhile must not answer suspects that nobody has seen.
-            for key in "111":
-                page.keyboard.press(key)
+            page.keyboard.press("1")
             expect(last_action(page)).to_contain_text("Not saved")
             open_tab(page, "Download")
             expect(page.get_by_role("alert").filter(has_text="Not saved yet")).to_be_visible()
             expect(page.get_by_text("--data-dir")).to_have_count(0)
             open_tab(page, "Queue")
-            expect(suspect(page)).to_contain_text("1 / 5")
+            expect_progress(page, "0 of 5 decided")
         expect(last_action(page)).to_contain_text("Saved:")
         expect(suspect(page)).to_contain_text("2 / 5")
+        expect_progress(page, "1 of 5 decided")
         with locked(tmp_path / "data", how):
             page.keyboard.press("z")
             expect(last_action(page)).to_contain_text("Not saved")

@@ -12,6 +12,7 @@ from boxlens.app.widgets.toolbar.chips import show_chips
 from boxlens.core.wording import listed, number_of
 from boxlens.engine.evaluator import Evaluator
 from boxlens.features.class_pairs import one_sided_classes
+from boxlens.features.review.corrections import fixes_of
 
 if TYPE_CHECKING:
     from boxlens.app.pages.review.session import ReviewSession
@@ -69,7 +70,7 @@ def _offer_predicted_classes(view: View, never_predicted: list[str]) -> None:
 def _caveat(view: View) -> tuple[str, str, str] | None:
     """A sentence, and the page that helps with its link."""
     session: ReviewSession | None = st.session_state.get("review-session")
-    if fixes := session and session.fixes_to(view):
+    if fixes := session and view.as_read.data in session.task.runs.values() and len(fixes_of(session.log)):
         text = f"**These are the labels as opened,** without the {number_of(fixes, 'fix', 'fixes')} from Review."
         return text, "review", "Back to Review"
     if not len(view.as_read.data.gt):

@@ -57,6 +57,7 @@ def show_app() -> None:
     page = st.navigation(pages, position="top")
     try:
         _resume_upload()
+        current_view().review.expire()
         if page.url_path == "learn":
             # A lesson keeps its own place in the address.
             current_view().show_raw_samples(False)

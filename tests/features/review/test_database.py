@@ -185,11 +185,11 @@ def test_an_existing_database_and_its_copy_become_private(tmp_path, old):
 def test_undo_takes_back_only_this_browsers_decisions(tmp_path):
     namesake = Reviewer(FIRST.name, SECOND.browser)
     decide(tmp_path, SuspectKind.LOOSE)
-    assert (log_of(tmp_path).history(namesake), log_of(tmp_path).undo(namesake)) == ([], None)
+    assert (log_of(tmp_path).history_of(namesake.browser), log_of(tmp_path).undo(namesake)) == ([], None)
     decide(tmp_path, SuspectKind.TWICE, reviewer=namesake)
     log_of(tmp_path).undo(FIRST)
     assert [change.decision.reviewer for change in changes(log_of(tmp_path))] == [namesake]
-    assert not log_of(tmp_path).history(FIRST)
+    assert not log_of(tmp_path).history_of(FIRST.browser)
 
 
 def test_an_action_that_is_sent_twice_applies_once(tmp_path):

@@ -11,7 +11,7 @@ import pytest
 from boxlens.core.settings import Settings
 from boxlens.features.review.changes import change_list, changes, in_words
 from boxlens.features.review.corrections import corrected_data, corrected_labels
-from boxlens.features.review.edits import Edit, EditRefusedError, Undo, apply_edit, id_of, subject_named
+from boxlens.features.review.edits import Edit, Undo, id_of, saved, subject_named
 from boxlens.features.review.shape import Shape
 from boxlens.features.review.suspects import SuspectKind, Verdict
 from boxlens.features.review.task import ReviewTask, task_for
@@ -48,7 +48,7 @@ class Browser:
         return log_of(self.folder, self.task)
 
     def send(self, edit):
-        apply_edit(self.log, edit, self.reviewer.browser)
+        self.receipt, _ = saved(self.log, edit, self.reviewer.browser)
         self.sent.append(edit)
         return edit
 
@@ -105,7 +105,7 @@ def test_edits_undos_and_redos_that_are_all_sent_again_apply_once(tmp_path):
     for edit in list(browser.sent):
         browser.send(edit)
     assert (browser.log.revision, browser.added()) == (revision, [("class", "dog", 100, 5, 120, 25)])
-    assert [step.before and step.before.fix for step in browser.log.history(FIRST)] == [None, DOG]
+    assert [step.before and step.before.fix for step in browser.log.history_of(FIRST.browser)] == [None, DOG]
 
 
 def test_boxes_that_one_person_draws_on_each_other_stay_two_wherever_they_are_moved(tmp_path):
@@ -153,17 +153,16 @@ def test_a_late_edit_follows_its_label_in_edited_files_and_never_lands_on_anothe
     browser = Browser(tmp_path, task(other, "a.jpg,cat,1,1,9,9"))
     browser.put("a.jpg", "G1", None, cat)
     assert corrected_rows(browser.log) == [("a", "cat", 20, 20, 30, 30)]
-    with pytest.raises(EditRefusedError, match="has changed in the source"):
-        Browser(tmp_path, task(other)).put("a.jpg", "G1", None, cat)
+    (browser := Browser(tmp_path, task(other))).put("a.jpg", "G1", None, cat)
+    assert browser.receipt.text == "Not saved. The label “cat” on a.jpg has changed in the source."
 
 
 @pytest.mark.parametrize(
     "fix", [{"name": " "}, {"box": (300, 0, 400, 9)}, {"box": (1, 1, 1, 9)}, {"corners": DIAMOND[:3]}]
 )
 def test_a_box_that_makes_no_sense_is_refused(tmp_path, fix):
-    with pytest.raises(EditRefusedError):
-        Browser(tmp_path).put("class.jpg", "a", replace(DOG, **fix))
-    assert list(tmp_path.iterdir()) == []
+    (browser := Browser(tmp_path)).put("class.jpg", "a", replace(DOG, **fix))
+    assert (browser.receipt.is_refused, list(tmp_path.iterdir())) == (True, [])
 
 
 def test_a_crowd_mark_is_already_done_in_labels_that_have_it(tmp_path):

@@ -40,8 +40,12 @@ def under_prefix(path: str) -> str:
 
 
 def photo_url(evaluator: Evaluator, image: int, longest: int = SCREEN_SIDE, slot: str = "photo") -> str | None:
-    content = evaluator.recent(IMAGES_KEPT, _encoded, image, longest)
+    content = encoded_photo(evaluator, image, longest)
     return media_url(content, slot) if content else None
+
+
+def encoded_photo(evaluator: Evaluator, image: int, longest: int) -> bytes | None:
+    return evaluator.recent(IMAGES_KEPT, _encoded, image, longest)
 
 
 def _encoded(evaluator: Evaluator, image: int, longest: int) -> bytes | None:

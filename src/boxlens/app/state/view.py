@@ -14,6 +14,7 @@ from boxlens.app.state.compare import CompareState
 from boxlens.app.state.duplicates import DuplicatesState, PreviousRun
 from boxlens.app.state.inspect import InspectState
 from boxlens.app.state.place import Place
+from boxlens.app.state.review import LiveLog, ReviewState
 from boxlens.app.state.url_state import UrlState
 from boxlens.core.class_settings import ClassMap, mapped_name, renames_of
 from boxlens.core.dataset import Dataset
@@ -23,6 +24,7 @@ from boxlens.core.settings import Settings
 from boxlens.engine.classes import checked_settings
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
+from boxlens.features.review.task import task_for
 from boxlens.io.workspace import Workspace, samples
 
 
@@ -55,6 +57,7 @@ class View:
     inspect: InspectState = field(default_factory=InspectState)
     duplicates: DuplicatesState = field(default_factory=DuplicatesState)
     compare: CompareState = field(default_factory=CompareState)
+    review: ReviewState = field(default_factory=ReviewState)
 
     @classmethod
     def of(cls, workspace: Workspace) -> "View":
@@ -70,6 +73,17 @@ class View:
     def place(self) -> Place:
         """The shown page's own keys of the address."""
         return self.navigation.places[self.navigation.page]
+
+    @property
+    def has_private_review(self) -> bool:
+        """True of the samples and of typed boxes, which strangers have in common."""
+        run = self.workspace.runs[self.run]
+        return self.workspace.is_samples or bool(run.gt.arrays) or not (run.gt.files or run.pred.files)
+
+    def decisions(self, run: str | None = None) -> LiveLog:
+        """Those on the open labels. Raises `InputError` if they cannot be read."""
+        task = task_for(self.workspace.runs, run or self.run, self.settings)
+        return self.review.log_of(task, self.has_private_review)
 
     @property
     def as_read(self) -> Evaluator:

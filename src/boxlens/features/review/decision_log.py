@@ -114,13 +114,13 @@ class DecisionLog:
     """
 
     def __init__(self, task: ReviewTask, store: Store, scope: str = "", earlier: Sequence[Record] = ()) -> None:
-        self._store, self._scope, self.revision = store, scope, store.revision()
+        self._store, self._scope, self.revision = store, scope, store.revision(scope)
         self._records = store.records(task, scope, earlier)
         self._build(task, place(task, self._records))
 
     def refreshed(self) -> "DecisionLog":
         """As the store is now. This very log, if nothing has been written since."""
-        is_current = self._store.revision() == self.revision
+        is_current = self._store.revision(self._scope) == self.revision
         return self if is_current else DecisionLog(self.task, self._store, self._scope, self._records)
 
     def on(self, edited: ReviewTask) -> "DecisionLog":
@@ -248,15 +248,18 @@ class DecisionLog:
             self._add(suspect, Verdict.OPEN, None, reviewer, (), None)
         return subject
 
-    def history(self, reviewer: Reviewer) -> list[Step]:
-        """What this reviewer can undo, oldest first."""
-        return [step for step in self._history if reviewer.may_undo(step.decision)]
+    def holds(self, request: str) -> bool:
+        return any(record.request == request for record in self._records)
+
+    def history_of(self, browser: str) -> list[Step]:
+        """What can be undone in this browser, oldest first."""
+        return [step for step in self._history if step.decision.reviewer.browser == browser]
 
     def undo(self, reviewer: Reviewer, request: str | None = None, undoes: str | None = None) -> Step | None:
         """Takes back the decision that `undoes` names, or else this browser's latest. Any that it replaced return."""
         for step in reversed(self._history):
             decision = step.decision
-            if decision.request == undoes or (undoes is None and reviewer.may_undo(decision)):
+            if undoes in (None, decision.request) and reviewer.may_undo(decision):
                 return step if self._store.undo(decision.id, reviewer.browser, request) else None
         return None
 

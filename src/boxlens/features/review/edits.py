@@ -7,22 +7,22 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from boxlens.core import geometry
-from boxlens.core.errors import InputError
 from boxlens.core.images import ImageInfo
 from boxlens.core.names import folded
+from boxlens.features.review.changes import in_words
 from boxlens.features.review.decision_log import DecisionLog, Entry, Reviewer
 from boxlens.features.review.shape import Shape
 from boxlens.features.review.suspects import Addition, Subject, Suspect, SuspectKind, Verdict
 from boxlens.features.review.task import ReviewTask
 from boxlens.io.raw_annotations import clean_name
 
-LONGEST_NAME = 100
-_Short = Annotated[str, Meta(max_length=LONGEST_NAME)]
+_LONGEST_NAME = 100
+_Short = Annotated[str, Meta(max_length=_LONGEST_NAME)]
 _Id = Annotated[str, Meta(min_length=1, max_length=64)]
 _LABEL_ID = "G"
 
 
-class EditRefusedError(InputError):
+class _RefusedError(Exception):
     """Sending it again would not help."""
 
 
@@ -49,6 +49,13 @@ class Undo(Struct, frozen=True, tag="undo"):
     undoes: _Id
 
 
+class Receipt(Struct, frozen=True, rename="camel"):
+    id: str
+    text: str
+    is_refused: bool = False
+    in_conflict: bool = False
+
+
 def id_of(task: ReviewTask, subject: Subject) -> str:
     """Among the labels of one image: G3 for one from the files, and other text for one that they lack."""
     return f"{_LABEL_ID}{task.labels.boxes.number[task.index_of(subject)]}" if isinstance(subject, int) else subject[1]
@@ -61,30 +68,44 @@ def subject_named(task: ReviewTask, image: ImageInfo, label_id: str) -> Subject 
     return next((row for row in task.rows_on(image) if id_of(task, row) == label_id), None)
 
 
-def apply_edit(log: DecisionLog, edit: Edit | Undo, browser: str) -> None:
-    """Stores it, unless that was done before.
+def saved(log: DecisionLog, edit: Edit | Undo, browser: str) -> tuple[Receipt, DecisionLog]:
+    """Stores the edit, unless that was done before, and returns the log that holds it.
 
     Raises:
-        EditRefusedError: It can never be stored.
-        InputError: The store cannot be written just now.
+        InputError: The store cannot be used just now, so the edit must be sent again.
     """
     reviewer = Reviewer(edit.reviewer, browser)
     if isinstance(edit, Undo):
-        log.undo(reviewer, edit.id, edit.undoes)
-        return
-    entry, verdict = _entry(log, edit), edit.verdict
-    label = log.task.label(entry.suspect.label)
-    fix = edit.fix and _checked(log.task, entry.suspect.image, edit.fix, label)
+        step = log.undo(reviewer, edit.id, edit.undoes)
+        if not step and log.holds(edit.undoes):
+            return Receipt(edit.id, "Not undone: somebody has overruled that decision.", is_refused=True), log
+        text = f"Undone: {in_words(step.label, step.decision)}." if step else "Undone."
+        return Receipt(edit.id, text), log.refreshed()
+    try:
+        entry, verdict = _entry(log, edit), edit.verdict
+        image, label = entry.suspect.image, log.task.label(entry.suspect.label)
+        fix = edit.fix and _checked(log.task, image, edit.fix, label)
+    except _RefusedError as error:
+        return Receipt(edit.id, f"Not saved. {error}", is_refused=True), log
     # A label that is back where it was is right, and so is an image whose added box is deleted again.
     if verdict == Verdict.LABEL_WRONG and fix == label:
         verdict = Verdict.LABEL_RIGHT
-    log.decide(entry, verdict, fix, reviewer, edit.settles, edit.id, edit.seen)
+    decision = log.decide(entry, verdict, fix, reviewer, edit.settles, edit.id, edit.seen)
+    log = log.refreshed()
+    if (now := log.entry(entry.suspect.subject)) and now.in_conflict:
+        return Receipt(
+            edit.id, f"Your answer on {image.name} is saved, but differs from another.", in_conflict=True
+        ), log
+    # An added box is spoken of as it was a moment ago, since the files do not have it.
+    if not label and entry.outcome and entry.outcome.fix not in (None, fix) and edit.verdict == Verdict.LABEL_WRONG:
+        label, decision = entry.outcome.fix, replace(decision, verdict=edit.verdict)
+    return Receipt(edit.id, f"Saved: {in_words(label, decision)} on {image.name}."), log
 
 
 def _entry(log: DecisionLog, edit: Edit) -> Entry:
     task = log.task
     if not (image := task.open_image(edit.image)):
-        raise EditRefusedError(f"The image {edit.image} is no longer open.")
+        raise _RefusedError(f"The image {edit.image} is no longer open.")
     subject = subject_named(task, image, edit.label)
     if isinstance(subject, tuple):
         if known := log.entry(subject):
@@ -96,7 +117,7 @@ def _entry(log: DecisionLog, edit: Edit) -> Entry:
     if task.label(subject) != edit.original:
         subject = next((row for row in task.rows_on(image) if task.label(row) == edit.original), None)
     if not (entry := log.entry(subject)):
-        raise EditRefusedError(f"The label “{edit.original.name}” on {image.name} has changed in the source.")
+        raise _RefusedError(f"The label “{edit.original.name}” on {image.name} has changed in the source.")
     return entry
 
 
@@ -106,17 +127,17 @@ def _checked(task: ReviewTask, image: ImageInfo, shape: Shape, label: Shape | No
     # A typed "Cat" means the "cat" that there is.
     if name not in classes:
         name = next((known for known in classes if folded(known) == folded(name)), name)
-    if not name or (len(name) > LONGEST_NAME and name not in classes):
-        raise EditRefusedError(f"A class needs a name of 1 to {LONGEST_NAME} characters.")
+    if not name or (len(name) > _LONGEST_NAME and name not in classes):
+        raise _RefusedError(f"A class needs a name of 1 to {_LONGEST_NAME} characters.")
     if shape.corners is not None and len(shape.corners) != 4:
-        raise EditRefusedError("A rotated box needs four corners.")
+        raise _RefusedError("A rotated box needs four corners.")
     if label and shape.lies_on(label):
         return replace(label, name=name, crowd=shape.crowd)
     points = np.array(shape.points).round(9)
     box = np.concatenate([points.min(axis=0), points.max(axis=0)])
     inside = np.clip(box, 0, np.tile(image.size, 2) if image.size else np.inf)
     if not (np.isfinite(points).all() and geometry.area(inside) > 0 and shape.area > 0):
-        raise EditRefusedError(f"The box of “{name}” has no area inside {image.name}.")
+        raise _RefusedError(f"The box of “{name}” has no area inside {image.name}.")
     if shape.corners is None:
         return Shape(name, tuple(inside.tolist()), None, shape.crowd)
     return Shape(name, tuple(box.tolist()), tuple(map(tuple, points.tolist())), shape.crowd)

@@ -46,12 +46,15 @@ class Store:
     def exists(self) -> bool:
         return os.path.exists(self.path)  # noqa: PTH110 (Path.exists raises where a folder may not be entered)
 
-    def revision(self) -> int:
-        """Rises with every write, so that whoever has read the decisions can tell that there is news."""
+    def revision(self, scope: str) -> int:
+        """Rises with every decision and every undo, so that a reader can tell that there is news."""
         if not self.exists:
             return 0
+        query = """
+            SELECT count(*) + count(undone) FROM decisions WHERE version IN (SELECT id FROM versions WHERE scope = ?)
+        """
         with transaction(self.path, write=False) as database:
-            return int(database.execute("SELECT count(*) + count(undone) FROM decisions").fetchone()[0])
+            return int(database.execute(query, (scope,)).fetchone()[0])
 
     def records(self, task: ReviewTask, scope: str, earlier: Sequence[Record] = ()) -> list[Record]:
         """Of the labels' review, oldest first, without those that were undone. Only looking makes no file."""

@@ -7,10 +7,9 @@ import streamlit as st
 
 from boxlens.app.pages.review.session import ReviewSession
 from boxlens.app.state.view import View
-from boxlens.app.widgets import clickable, controls
+from boxlens.app.widgets import clickable
 from boxlens.app.widgets.text import literal
 from boxlens.app.widgets.tiles import show_tiles
-from boxlens.core.class_settings import mapped_name, renames_of
 from boxlens.core.wording import ratio_text, threshold_text
 from boxlens.features.review.agreement import Agreement, Tally
 from boxlens.features.review.suspects import SuspectKind
@@ -31,12 +30,10 @@ def show_agreement(session: ReviewSession, view: View, agreement: Agreement) -> 
     total, data = agreement.overall(), agreement.data
 
     def open_queue(column: str, class_name: str | None = None, image: str | None = None) -> None:
-        view.set_class(class_name and mapped_name(class_name, renames_of(view.settings.class_map)))
+        view.set_class(class_name)
         session.filter(view, _KINDS.get(column), image)
 
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        controls.iou_slider(view, "The overlap that two labels of one class need to agree.")
-        st.markdown(literal(f"A is {session.task.name}, and B is {session.task.second_set}."))
+    st.markdown(literal(f"A is {session.task.name}, and B is {session.task.second_set}."))
     tiles = {"Agreement": ratio_text(total.agreement), "Mean IoU": ratio_text(total.mean_iou)}
     tiles |= {name: f"{number:,}" for name, number in {"Agreeing pairs": total.agreed, **_disagreements(total)}.items()}
     show_tiles({name: (name, value) for name, value in tiles.items()}, open_queue)

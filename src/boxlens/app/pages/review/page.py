@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -11,18 +12,20 @@ from boxlens.app.pages.review.agreement import show_agreement
 from boxlens.app.pages.review.decisions import show_decisions
 from boxlens.app.pages.review.download import show_download
 from boxlens.app.pages.review.queue import show_queue
-from boxlens.app.pages.review.session import NOT_SAVED, QUEUE, ReviewSession, current_session
+from boxlens.app.pages.review.session import QUEUE, ReviewSession, current_session
 from boxlens.app.pages.review.unplaced import unplaced_by
+from boxlens.app.state.review import browser_id
 from boxlens.app.state.view import View, current_view
 from boxlens.app.widgets import controls
+from boxlens.app.widgets.editor.channel import keep_in_step
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.open_data import Request, ask_to_open, open_requested, open_samples
 from boxlens.app.widgets.text import literal
 from boxlens.app.widgets.toolbar.bar import show_toolbar
 from boxlens.core.wording import number_of
 from boxlens.features.review.database import DatabaseLockedError
+from boxlens.features.review.decision_log import Reviewer
 from boxlens.features.review.placement import Obstacle
-from boxlens.features.review.suspects import Suspect
 
 _SECONDS_BETWEEN_ATTEMPTS = 1
 
@@ -37,16 +40,17 @@ def show_review() -> None:
         )
         st.button("Open the samples", on_click=open_samples)
         return
-    show_toolbar(view, note="The queue has all boxes as they are in their files, whatever is set here.")
+    show_toolbar(view, note="Of these, the queue follows only the classes.")
     with st.container(key="beside-tabs", horizontal=True, vertical_alignment="center", width="content"):
         with st.spinner("Looking for doubtful labels"):
             session = _session_unless_locked(view)
         if session:
+            keep_in_step(session.live)
             _take_sent(session, view)
             _sides(session, view)
     # This always takes one place, so that the tabs keep their state when the message comes and goes.
     with st.container():
-        if not session or session.is_stale or session.unsaved:
+        if not session or session.live.is_stale or "sent-to-review" in st.session_state:
             _wait_for_lock(session, view, time.monotonic())
     if not session:
         return
@@ -69,32 +73,29 @@ def _wait_for_lock(session: ReviewSession | None, view: View, drawn_at: float) -
     """Tries again and again, and draws the page afresh once the database is free."""
     if session is None:
         st.warning("Another program has locked the decisions. The review opens as soon as it lets go.")
-    elif not session.unsaved:
+    else:
         st.warning("Another program has locked the decisions, so the latest ones may not show yet. Trying again.")
-    elif view.navigation.tabs.get("review", QUEUE) != QUEUE:
-        st.warning(NOT_SAVED)
     # The first call is part of drawing the page, which must not wait for another attempt.
     if time.monotonic() - drawn_at < _SECONDS_BETWEEN_ATTEMPTS / 2:
         return
-    if session and session.unsaved:
-        session.attempt(session.unsaved)
-    else:
-        session = _session_unless_locked(view)
-    if session and not (session.unsaved or session.is_stale):
+    view.review.expire()
+    if (session := _session_unless_locked(view)) and not session.live.is_stale:
         st.rerun()
 
 
 def _take_sent(session: ReviewSession, view: View) -> None:
-    def send(suspect: Suspect) -> None:
-        session.go_to(view, session.log.send(suspect, session.reviewer))
-        session.feedback = "", False
-        session.refresh()
-
-    if not session.unsaved and (sent := st.session_state.pop("sent-to-review", None)):
+    """Under a lock the box goes on waiting."""
+    if not (sent := st.session_state.get("sent-to-review")):
+        return
+    with suppress(DatabaseLockedError):
         # A box has the same number without the class settings, and its name is then the one in its file.
-        single = view.as_read.evaluate(replace(view.settings, class_map=(), classes=())).on_image(view.image)
+        settings = replace(view.settings, class_map=(), classes=())
+        single = view.as_read.evaluate(settings).on_image(view.image)
         if suspect := session.task.suspect_for(single, sent):
-            session.attempt(partial(send, suspect))
+            subject = session.log.send(suspect, Reviewer("", browser_id()))
+            session.live.show_latest()
+            session.go_to(view, subject)
+        del st.session_state["sent-to-review"]
 
 
 def _sides(session: ReviewSession, view: View) -> None:

@@ -1,312 +1,404 @@
+// One suspect a screen. Python sends the screens round the shown one, so the keys wait for nothing.
 import { element, setText, swatch, whenGone } from "../../web/dom.js";
-import { EditingStage } from "../../web/stage/editing.js";
+import { Editor, isCalled } from "../../web/editor/editor.js";
+import { stageBox } from "../../web/editor/label-stage.js";
+import { outbox } from "../../web/editor/outbox.js";
+import { edgesOf, outlineOf, sameOutline, sameShape } from "../../web/editor/shapes.js";
+import { counted, showDecisions, titleOf } from "../../web/editor/tools.js";
+import { Position } from "./position.js";
 
-const NAME_KEY = "boxlens.reviewer";
-const VERDICTS = ["label_wrong", "label_right", "unsure"];
-const POINTING = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];
-const SYNONYMS = { ArrowRight: "n", ArrowLeft: "p", Delete: "d" };
-// The box in question fills at most this share of the picture, and the picture shows at least this share of the photo.
-const [MOST_FILL, LEAST_CONTEXT] = [0.5, 0.3];
+/** @import { EditorData, Label, ShownLabel } from "../../web/editor/editor.js" */
+/** @import { Edit, Receipt } from "../../web/editor/outbox.js" */
+/** @import { Shape } from "../../web/editor/shapes.js" */
+/** @import { Screen, Step, Window } from "./position.js" */
+/**
+ * @typedef {object} Progress
+ * @property {Record<string, { frame: number[], labels: Label[] }>} images
+ * @property {string} rival
+ * @property {number} decided
+ * @property {number} openInAll
+ * @property {number} fixes
+ * @property {number} conflicts
+ * @property {boolean} isFiltered
+ * @property {boolean} offersEvery
+ *
+ * @typedef {EditorData & Window & Progress} QueueData From queue.py.
+ * @typedef {(key: string, value: unknown) => void} Send
+ */
 
-const sameShape = (a, b) => a?.name === b?.name && String(a?.box) === String(b?.box);
-const counted = (number, noun, plural = `${noun}s`) => `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
+// A key that comes this soon after the screen has changed by itself was meant for the one before.
+const REACTION_MS = 300;
 
+/**
+ * @param {Screen} screen
+ * @param {Shape | null} fix
+ * @param {string} whose
+ */
 function fixText({ label, offered }, fix, whose) {
-  if (!fix) return `delete this “${label.name}”`;
-  if (!label) return `add this “${fix.name}”`;
-  const box = String(fix.box) === String(offered?.box) ? `take the ${whose} box` : "save the moved box";
-  const parts = [fix.name !== label.name && `make it “${fix.name}”`, String(fix.box) !== String(label.box) && box];
+  if (!fix) return `delete this “${label?.name}”`;
+  if (!label) return `add this “${fix.name}”${fix.crowd ? " as a crowd" : ""}`;
+  const parts = [
+    fix.name !== label.name && `make it “${fix.name}”`,
+    !sameOutline(fix, label) && (offered && sameOutline(fix, offered) ? `take the ${whose} box` : "save the moved box"),
+    fix.crowd !== label.crowd && (fix.crowd ? "mark it as a crowd" : "mark it as one object"),
+  ];
   return parts.filter(Boolean).join(" and ") || "choose a fix below";
 }
 
-class SuspectStage extends EditingStage {
-  frameAround(boxes) {
-    const [x1, y1, x2, y2] = [0, 1, 2, 3].map((side) => (side < 2 ? Math.min : Math.max)(...boxes.map((box) => box[side])));
-    const scale = MOST_FILL * Math.min(this.width / (x2 - x1 || 1), this.height / (y2 - y1 || 1));
-    // A speck in a large photo needs more zoom than its context would allow.
-    const most = Math.max(1 / LEAST_CONTEXT, 90 / (Math.max(x2 - x1, y2 - y1, 1) * this.fitScale));
-    const zoom = Math.max(1, Math.min(scale / this.fitScale, most));
-    const centre = [[x1, x2, this.width], [y1, y2, this.height]].map(([low, high, room], axis) => {
-      const half = Math.min(room / (this.fitScale * zoom), this.frame[axis]) / 2;
-      return Math.min(Math.max((low + high) / 2, half), this.frame[axis] - half);
-    });
-    this.follow({ zoom, centre });
-  }
+class Queue extends Editor {
+  /** @type {Screen | null} A box that is being added. The position stays where it was. */
+  adding = null;
+  /** @type {Send} */
+  leave = () => {};
+  /** @type {Map<string, HTMLImageElement>} Of the screens ahead, so that they show at once, also without a connection. */
+  photos = new Map();
+  /** @type {Edit | undefined} The latest answer, until another key is pressed. */
+  lastAnswer;
+  /** @type {{ ref: string | null, step: Step | null, until: number } | null} Where such an answer interrupted. */
+  interrupted = null;
+  /** What the stage and its key were last set up for. */
+  framed = "";
+  keyed = "";
 
-  caption(box) {
-    // The space leaves room for the corner's handle.
-    super.caption(box, box.state.caption && ` ${box.state.caption}`, true);
-  }
-}
-
-// One suspect a screen. Keys that come while an answer is on its way wait their turn.
-class Queue {
+  /**
+   * @param {HTMLElement} root
+   * @param {QueueData} data
+   */
   constructor(root, data) {
-    const find = (selector) => root.querySelector(selector);
-    Object.assign(this, { root, find, waitingFor: null, pending: [], name: find(".reviewer"), classes: find("select"), newClass: find(".new-class") });
     root.hidden = false;
-    this.styles = Object.fromEntries(data.styles.map((style) => [style.key, style]));
-    this.stage = new SuspectStage(find(".stage"), data.styles, {
-      onEdit: (box) => this.edit({ box: box.edges }),
-      onChoose: () => {},
-      onHover: (box) => this.hovered !== (this.hovered = box?.id) && this.paint(),
-    });
-    for (const button of root.querySelectorAll("[data-key]")) button.onclick = () => (button.blur(), this.press(button.dataset.key));
-    for (const button of root.querySelectorAll("[data-leave]")) button.onclick = () => this.leave("leave", button.dataset.leave);
-    this.classes.onchange = () => (this.classes.value ? this.edit({ name: this.classes.value }) : this.askForClass(true));
-    this.newClass.onblur = () => {
-      const name = this.newClass.value.trim();
-      this.askForClass(false);
-      if (name) this.edit({ name });
+    super(root, data, data.styles);
+    this.data = data;
+    this.position = new Position(data, (screen) => this.isOpen(screen));
+    this.stage.wantsAllCaptions = true;
+    this.stage.onHover = (/** @type {{ id: string } | null} */ box) => {
+      this.hovered = box?.id;
+      this.paint();
     };
-    this.name.value = data.reviewer || this.stored();
-    this.name.onchange = () => (this.stored(this.name.value), this.press("hello"));
-    this.onKey = (event) => this.pressKey(event);
-    for (const type of ["keydown", "keyup"]) document.addEventListener(type, this.onKey, true);
-    this.onPoint = (event) => this.guardEdit(event);
-    for (const type of POINTING) document.addEventListener(type, this.onPoint, true);
-  }
-
-  askForClass(asking) {
-    [this.newClass.hidden, this.classes.hidden, this.newClass.value] = [!asking, asking, ""];
-    if (asking) this.newClass.focus({ preventScroll: true });
-    else this.render();
-  }
-
-  // Another tab or page would drop a fix that is not saved, so the first click there only warns.
-  guardEdit(event) {
-    if (!this.edited || this.warned || !event.composedPath().some((node) => node.matches?.("a, [role=tab], [data-leave]"))) return;
-    event.preventDefault();
-    event.stopPropagation();
-    if (event.type === "click") this.warn();
-  }
-
-  warn() {
-    this.warned = true;
-    this.render();
-  }
-
-  stored(name) {
-    try {
-      return name === undefined ? localStorage.getItem(NAME_KEY) ?? "" : localStorage.setItem(NAME_KEY, name);
-    } catch {
-      return "";
+    this.stage.startsDrawing = (_, isOnBox) => Boolean(this.adding) && !(isOnBox && this.edited);
+    this.stage.onDraw = (box) => {
+      this.edit({ box, corners: null });
+      return "draft";
+    };
+    for (const button of root.querySelectorAll("[data-leave]")) {
+      button.addEventListener("click", () =>
+        this.leave("leave", { to: button.getAttribute("data-leave"), from: this.screen?.ref }),
+      );
     }
   }
 
   close() {
-    for (const type of ["keydown", "keyup"]) document.removeEventListener(type, this.onKey, true);
-    for (const type of POINTING) document.removeEventListener(type, this.onPoint, true);
-    this.stage.close();
+    this.position.close();
+    super.close();
   }
 
+  /**
+   * @param {QueueData} data
+   * @param {Send} send
+   * @param {Send} leave
+   */
   update(data, send, leave) {
-    const [before, { screen }] = [this.data, data];
-    const isOther = data.serial !== before?.serial || screen?.evidence !== before.screen?.evidence;
-    const answered = this.waitingFor && data.acknowledged === this.waitingFor;
-    Object.assign(this, { data, send, leave });
-    if (answered) this.waitingFor = null;
-    if (isOther || (answered && this.asked !== "hello" && !data.feedback[1])) Object.assign(this, { edited: null, warned: false });
-    this.find(".stage").hidden = !screen;
-    this.render();
-    if (screen) {
-      this.stage.setImage(screen.image, screen.frame, screen.photo, screen.photo ? "" : "No photo");
-      this.stage.snap = Math.max(...screen.frame) < 100 ? 0.1 : 1;
-    }
-    if (screen && isOther) {
-      this.stage.resize();
-      // A new box appears in the part of the photo that was in sight.
-      if (!screen.isNew || !before) this.stage.frameAround([screen.label, screen.offered].filter(Boolean).map((shape) => shape.box));
-      this.stage.canvas.blur();
-      this.classes.blur();
-    }
+    const [{ filter, images }, { ref, screen }] = [this.data, this.position];
+    if (screen) data.images[screen.image] ??= images[screen.image];
+    [this.data, this.leave] = [data, leave];
+    outbox.connect(data.link);
+    this.position.update(data, send);
+    if (ref !== this.position.ref) this.cancel();
+    const urls = data.screens.flatMap(({ photo }) => photo ?? []);
+    this.photos = new Map(
+      urls.map((url) => [url, this.photos.get(url) ?? element("img", { fetchpriority: "low", src: url })]),
+    );
     // The filters would keep the keys for themselves.
-    if (isOther || data.filter !== before.filter) document.querySelector("[role=combobox][aria-expanded=false]:focus, [role=tab]:focus:not(:focus-visible)")?.blur();
-    // Keys that were meant for the next suspect must not answer a conflict that has just come up.
-    if (screen?.inConflict && !before?.screen?.inConflict) this.pending = [];
-    // Nor may they answer a suspect that stays because its answer was not saved.
-    if (answered && data.feedback[1]) this.pending = [];
-    if (!before && this.name.value !== data.reviewer) this.pending.push("hello");
-    while (!this.waitingFor && this.pending.length) this.press(this.pending.shift());
-  }
-
-  // What the label would become if "label is wrong" were pressed now.
-  get fix() {
-    return this.edited ?? this.data.screen.standingFix ?? this.data.screen.usualFix;
-  }
-
-  get draft() {
-    const { standingFix, label, offered } = this.data.screen;
-    return this.edited ?? standingFix ?? label ?? offered;
-  }
-
-  edit(change) {
-    Object.assign(this, { edited: { ...this.draft, ...change }, warned: false });
+    const idle = document.querySelector(
+      "[role=combobox][aria-expanded=false]:focus, [role=tab]:focus:not(:focus-visible)",
+    );
+    if ((filter !== data.filter || !this.framed) && idle instanceof HTMLElement) idle.blur();
     this.render();
+  }
+
+  /** @param {Receipt[]} receipts */
+  hear(receipts) {
+    const answer = this.lastAnswer;
+    // An answer that was refused, or that turns out to differ from another, comes back unless the person has gone on.
+    const returns = receipts.some(({ id, isRefused, inConflict }) => id === answer?.id && (isRefused || inConflict));
+    if (answer && returns && !this.hasDraft) {
+      const { ref, pendingStep: step } = this.position;
+      this.interrupted = { ref, step, until: performance.now() + REACTION_MS };
+      this.returnTo(answer);
+    }
+    this.position.report();
+    super.hear(receipts);
+  }
+
+  /** @param {Edit} edit */
+  returnTo({ image, label }) {
+    const known = this.data.images[image]?.labels.find((each) => isCalled(each, label));
+    this.position.goTo(`${image}:${known?.id ?? label}`);
+  }
+
+  get screen() {
+    return this.adding ?? this.position.screen;
+  }
+
+  /** @param {string} image */
+  labelsOn(image) {
+    return this.withEdits(image, this.data.images[image]?.labels ?? []);
+  }
+
+  /**
+   * What a screen asks about, as it is now.
+   * @param {Screen} screen
+   * @returns {ShownLabel}
+   */
+  subjectOf({ id, image, label, offered }) {
+    const own = this.data.images[image]?.labels.filter((each) => each.id === id) ?? [];
+    const known = this.withEdits(image, own).find((each) => each.id === id);
+    return known ?? { ...this.newLabel(image, /** @type {Shape} */ (label ?? offered)), id };
+  }
+
+  /** @param {Screen} screen */
+  isOpen(screen) {
+    const edit = this.recent.findLast(({ image, label }) => image === screen.image && label === screen.id);
+    return edit ? edit.type === "undo" && (this.data.wantsDecided || !edit.after.isDecided) : screen.isOpen;
+  }
+
+  /** What the label would become if "label is wrong" were pressed now. */
+  get fix() {
+    return this.edited ?? this.standingFix ?? this.screen?.usualFix ?? null;
+  }
+
+  get standingFix() {
+    const shape = this.screen && this.subjectOf(this.screen).shape;
+    return sameShape(shape, this.screen?.label ?? null) ? null : shape;
+  }
+
+  get inHand() {
+    return this.edited ?? this.standingFix ?? this.screen?.label ?? this.screen?.offered ?? null;
+  }
+
+  cancel() {
+    this.adding = null;
+    super.cancel();
+  }
+
+  /**
+   * @param {string} verdict
+   * @param {Shape | null} fix
+   */
+  answer(verdict, fix = null, settles = false) {
+    const { screen, adding } = this;
+    if (!screen) return;
+    if (verdict === "label_wrong" && sameShape(fix, screen.label)) {
+      return this.refuse("That would change nothing. Drag the box, choose a class, or delete the label.");
+    }
+    const label = adding && fix ? this.newLabel(screen.image, fix) : this.subjectOf(screen);
+    this.submit([this.editOf(label, verdict, fix, { settles })]);
+    this.cancel();
+    if (adding) return;
+    // A conflict that was already seen can be left to somebody else.
+    this.lastAnswer = label.inConflict ? undefined : this.recent.at(-1);
+    this.position.step("open");
+  }
+
+  /** @param {Screen} screen */
+  add(screen) {
+    const offered = { name: this.inHand?.name ?? "", box: this.stage.middleBox(), corners: null, crowd: false };
+    const texts = { title: "New box", evidence: "Drag over the object, and name it.", offeredBy: "New box" };
+    this.adding = {
+      ...screen,
+      ...texts,
+      id: "",
+      label: null,
+      offered,
+      usualFix: offered,
+      isDrawn: true,
+      isTwin: false,
+    };
+  }
+
+  actions() {
+    const { screen, inHand, adding } = this;
+    /** @param {1 | -1} by */
+    const step = (by) =>
+      this.data.total > 0 && !this.position.isWaiting && this.leaving(() => adding || this.position.step(by));
+    const always = { ...super.actions(), n: step(1), p: step(-1), escape: () => this.cancel() };
+    if (!screen || !inHand) return always;
+    const { label, offered } = screen;
+    const wrong = (/** @type {Shape | null} */ fix) => () => this.answer("label_wrong", fix);
+    const canTake = label && offered && !screen.isTwin;
+    return {
+      ...always,
+      1: wrong(this.fix),
+      2: () => (adding ? this.cancel() : this.answer("label_right")),
+      3: !adding && (() => this.answer("unsure")),
+      b: canTake && !sameOutline(offered, label) && wrong({ ...inHand, ...outlineOf(edgesOf(offered)) }),
+      c: canTake && offered.name !== label.name && wrong({ ...inHand, name: offered.name }),
+      d: label && wrong(null),
+      a: !adding && this.leaving(() => this.add(screen)),
+    };
+  }
+
+  /** @param {string} key */
+  press(key) {
+    const { interrupted } = this;
+    if (interrupted && performance.now() < interrupted.until) this.position.goTo(interrupted.ref, interrupted.step);
+    [this.lastAnswer, this.interrupted] = [undefined, null];
+    super.press(key);
   }
 
   render() {
-    const { data, find } = this;
-    const { screen, total, decided, rival } = data;
-    this.root.classList.toggle("waiting", Boolean(this.waitingFor));
-    Object.assign(find("progress"), { max: total || 1, value: decided });
-    setText(find(".tally"), `${decided.toLocaleString("en")} of ${total.toLocaleString("en")} decided · ${counted(data.fixes, "fix", "fixes")}${data.isFiltered ? " in all" : ""}`);
-    setText(find(".conflicts"), `${counted(data.conflicts, "conflict")} between reviewers: show`);
-    find(".conflicts").hidden = !data.conflicts || screen?.inConflict;
-    const unsaved = this.warned ? "Your change is not saved. Press 1 to save it, or do that again to drop it." : this.edited && "Not saved yet.";
-    setText(find(".feedback"), this.waitingFor && VERDICTS.includes(this.asked) ? "Saving…" : (!data.feedback[1] && unsaved) || data.feedback[0]);
-    find(".feedback").classList.toggle("failed", !this.waitingFor && (data.feedback[1] || this.warned));
-    for (const name of [".suspect", ".verdicts", ".fixes", ".key"]) find(name).hidden = !screen;
+    const { data, screen } = this;
+    const { total, decided } = data;
+    super.render();
+    Object.assign(this.find("progress"), { max: total || 1, value: decided });
+    const fixes = counted(data.fixes, "fix", "fixes");
+    const tally = `${decided.toLocaleString("en")} of ${total.toLocaleString("en")} decided · ${fixes}`;
+    setText(this.find(".tally"), data.isFiltered ? `${tally} in all` : tally);
+    this.find(".tally").classList.toggle("stale", Boolean(outbox.problem));
+    const subject = screen && this.subjectOf(screen);
+    setText(this.find(".conflicts"), `${counted(data.conflicts, "conflict")} between reviewers: show`);
+    this.find(".conflicts").hidden = !data.conflicts || Boolean(subject?.inConflict);
+    for (const name of [".stage", ".suspect", ".verdicts", ".key"]) this.find(name).hidden = !screen;
     // A conflict needs the room; the keys still work.
-    find(".fixes").hidden ||= screen.inConflict;
-    find(".done").hidden = Boolean(screen);
-    for (const button of this.root.querySelectorAll("[data-key]")) button.disabled = !this.actions()[button.dataset.key];
-    if (!screen) {
-      setText(find("[data-leave=all]"), `Go on with ${counted(data.openInAll, "open suspect")}`);
-      find("[data-leave=all]").hidden = !data.openInAll;
-      find("[data-leave=every]").hidden = !data.offersEvery || data.openInAll > 0;
-      find("[data-leave=Download]").classList.toggle("primary", !data.openInAll);
-      setText(find(".done h3"), total > 1 ? `All ${counted(total, data.offersEvery ? "suspect" : "label")} here are decided` : "Nothing is open here");
-      return setText(find(".done p"), `${counted(data.fixes, "fix", "fixes")} so far. Any box can be sent here from Inspect.`);
-    }
-    const { label, isNew, isTwin, isDoubted, isDrawn } = screen;
+    this.find(".fixes").hidden = !subject || Boolean(subject.inConflict);
+    this.find(".done").hidden = Boolean(screen);
+    if (screen && subject) this.showSuspect(screen, subject);
+    else this.showEnd(fixes);
+  }
+
+  /** @param {string} fixes */
+  showEnd(fixes) {
+    const { total, openInAll, offersEvery } = this.data;
+    const isBehind = this.position.isWaiting || this.recent.length > 0;
+    this.framed = "";
+    setText(this.find("[data-leave=all]"), `Go on with ${counted(openInAll, "open suspect")}`);
+    this.find("[data-leave=all]").hidden = isBehind || !openInAll;
+    this.find("[data-leave=every]").hidden = isBehind || !offersEvery || openInAll > 0;
+    this.find("[data-leave=Download]").hidden = isBehind;
+    this.find("[data-leave=Download]").classList.toggle("primary", !openInAll);
+    const done =
+      total > 1 ? `All ${counted(total, offersEvery ? "suspect" : "label")} here are decided` : "Nothing is open here";
+    setText(this.find(".done h3"), isBehind ? "Waiting for the server" : done);
+    setText(this.find(".done p"), isBehind ? "" : `${fixes} so far. Any other label can be edited on Inspect.`);
+  }
+
+  /**
+   * @param {Screen} screen
+   * @param {ShownLabel} subject
+   */
+  showSuspect(screen, subject) {
+    const [{ label, offered, isTwin, isDoubted, isDrawn, position }, { rival, total, images }] = [screen, this.data];
     const whose = rival === "Model" ? "model's" : "other";
-    setText(find(".suspect h3"), screen.title);
-    setText(find(".position"), data.position ? `${data.position.toLocaleString("en")} / ${total.toLocaleString("en")}` : "");
-    setText(find(".image"), (find(".image").title = screen.image));
-    find("[data-leave=inspect]").hidden = !screen.canInspect;
-    setText(find(".evidence"), screen.evidence);
-    find(".about-iou").hidden = !screen.evidence.includes("IoU");
-    setText(find("[data-key='1'] b"), isNew ? "Save" : label ? "Label is wrong" : "Label is missing");
-    setText(find("[data-key='1'] small"), fixText(screen, this.fix, whose));
-    setText(find("[data-key='2'] b"), isNew ? "Cancel" : isDrawn ? "Nothing is here" : isTwin ? "Both are right" : label && !isDoubted ? "Label is right" : `${rival} is wrong`);
-    setText(find("[data-key='2'] small"), label ? "keep the label" : "add nothing");
-    setText(find("[data-key=b] span"), `Take the ${whose} box`);
-    setText(find("[data-key=c] span"), `Take the ${whose} class`);
-    const names = [...new Set([...data.classes, this.draft.name])];
-    if (this.listed !== (this.listed = JSON.stringify(names))) {
-      const options = names.map((name) => element("option", { value: name }, name));
-      this.classes.replaceChildren(...options, element("option", { value: "" }, "New class…"));
+    const right = isDrawn
+      ? "Nothing is here"
+      : isTwin
+        ? "Both are right"
+        : label && !isDoubted
+          ? "Label is right"
+          : `${rival} is wrong`;
+    const texts = {
+      ".suspect h3": screen.title,
+      ".position": position === null ? "" : `${(position + 1).toLocaleString("en")} / ${total.toLocaleString("en")}`,
+      ".image": screen.image,
+      ".evidence": screen.evidence,
+      "[data-key='1'] b": this.adding ? "Save" : label ? "Label is wrong" : "Label is missing",
+      "[data-key='1'] small": fixText(screen, this.fix, whose),
+      "[data-key='2'] b": this.adding ? "Cancel" : right,
+      "[data-key='2'] small": label ? "keep the label" : "add nothing",
+      "[data-key=a] span": "Add another box",
+      "[data-key=b] span": `Take the ${whose} box`,
+      "[data-key=c] span": `Take the ${whose} class`,
+    };
+    for (const [selector, text] of Object.entries(texts)) setText(this.find(selector), text);
+    this.find(".image").title = screen.image;
+    this.find("[data-leave=inspect]").hidden = !screen.canInspect;
+    this.find(".about-iou").hidden = !screen.evidence.includes("IoU");
+    showDecisions(this.find(".decisions"), subject.decisions ?? [], Boolean(subject.inConflict), ({ verdict, fix }) => {
+      this.answer(verdict, fix, true);
+      this.render();
+    });
+    const frame = images[screen.image]?.frame ?? this.stage.frame;
+    this.stage.open(screen.image, frame, screen.photo);
+    if (this.framed !== screen.ref) {
+      this.framed = screen.ref;
+      this.stage.resize();
+      this.stage.frameAround([label, offered].flatMap((shape) => (shape ? [shape.box] : [])));
+      this.stage.canvas.blur();
     }
-    this.classes.value = this.draft.name;
-    this.showDecisions();
-    this.showOverview();
+    this.showOverview(screen.photo, frame);
     this.paint();
   }
 
-  showOverview() {
-    const [{ photo, frame }, [x1, y1, x2, y2]] = [this.data.screen, this.draft.box];
-    const set = (selector, values) => Object.entries(values).forEach((entry) => this.find(selector).setAttribute(...entry));
+  /**
+   * @param {string | null} photo
+   * @param {number[]} frame
+   */
+  showOverview(photo, frame) {
+    const [x1, y1, x2, y2] = this.inHand?.box ?? [];
+    /** @type {(selector: string, values: object) => void} */
+    const set = (selector, values) => {
+      for (const [name, value] of Object.entries(values)) this.find(selector).setAttribute(name, value);
+    };
     this.find(".overview").toggleAttribute("hidden", !photo);
     set(".overview", { viewBox: `0 0 ${frame[0]} ${frame[1]}` });
     set(".overview rect", { x: x1, y: y1, width: Math.max(x2 - x1, 0), height: Math.max(y2 - y1, 0) });
     if (photo && this.find(".overview image").getAttribute("href") !== photo) set(".overview image", { href: photo });
   }
 
-  showDecisions() {
-    const { decisions, inConflict } = this.data.screen;
-    if (this.noted === (this.noted = JSON.stringify([this.data.serial, decisions]))) return;
-    const lines = decisions.map(({ who, what, time, verdict, fix, overruled }) => {
-      const when = element("time", {}, new Date(time).toLocaleString([], { dateStyle: "short", timeStyle: "short" }));
-      const keep = element("button", { onclick: () => this.waitingFor || this.ask(verdict, fix, true) }, "Keep this");
-      return element("p", {}, element("b", {}, `${who}: `), `${what}${overruled ? " (overruled)" : ""}. `, when, ...(inConflict && !overruled ? [keep] : []));
-    });
-    const heading = element("p", { role: "alert" }, element("b", {}, "Conflict. "), "No answer applies until one is kept. N leaves it for later.");
-    this.find(".decisions").replaceChildren(...(inConflict ? [heading] : []), ...lines);
-    this.find(".decisions").classList.toggle("conflict", inConflict);
+  paint() {
+    const { screen, inHand, styles } = this;
+    if (!screen || !inHand) return;
+    const [{ label, offered }, subject] = [screen, this.subjectOf(screen)];
+    const isFixed = !sameShape(inHand, label ?? offered);
+    const look = screen.isDrawn ? styles.draft : styles.offered;
+    const boxes = this.labelsOn(screen.image).flatMap(({ id, shape }) =>
+      shape && id !== screen.id
+        ? stageBox(id, shape, id === this.hovered ? styles.named : styles.other, shape.name)
+        : [],
+    );
+    if (offered && !(this.adding && isFixed)) {
+      const isInHand = !label && !isFixed;
+      boxes.push(
+        stageBox(isInHand ? "draft" : "offered", offered, look, `${screen.offeredBy}: ${offered.name}`, isInHand),
+      );
+    }
+    if (label)
+      boxes.push(stageBox(isFixed ? "label" : "draft", label, styles.label, `Label: ${titleOf(label)}`, !isFixed));
+    if (isFixed) boxes.push(stageBox("draft", inHand, styles.draft, `Fix: ${titleOf(inHand)}`, true));
+    for (const { who, fix, overruled } of (subject.inConflict && subject.decisions) || []) {
+      if (fix && !overruled) boxes.push(stageBox(`F${boxes.length}`, fix, styles.draft, `${who}: ${titleOf(fix)}`));
+    }
+    this.stage.show(this.isPeeking ? [] : boxes, []);
+    const keys = [
+      label && styles.label,
+      offered && { ...look, title: screen.offeredBy },
+      isFixed && !this.adding && styles.draft,
+      styles.other,
+    ];
+    this.showKey(keys.flatMap((style) => style || []));
   }
 
-  paint() {
-    const [{ screen }, { styles }] = [this.data, this];
-    if (!screen) return;
-    const mark = (id, { box }, style, caption, grip) => ({ id, xyxy: box, edges: box, grip, state: { style: styles[style], caption } });
-    const [{ label, offered }, { draft }] = [screen, this];
-    const isFixed = !sameShape(draft, label ?? offered);
-    const boxes = screen.others.map((shape, index) => mark(`O${index}`, shape, this.hovered === `O${index}` ? "named" : "other", shape.name));
-    const [grip, look] = [isFixed ? undefined : "resize", screen.isDrawn ? "draft" : "offered"];
-    if (offered && !(screen.isNew && isFixed)) boxes.push(mark(label || isFixed ? "offered" : "draft", offered, look, `${screen.offeredBy}: ${offered.name}`, label ? undefined : grip));
-    if (label) boxes.push(mark(isFixed ? "label" : "draft", label, "label", `Label: ${label.name}`, grip));
-    if (isFixed) boxes.push(mark("draft", draft, "draft", `Fix: ${draft.name}`, "resize"));
-    for (const [index, { who, fix, overruled }] of screen.inConflict ? screen.decisions.entries() : []) {
-      if (fix && !overruled) boxes.push(mark(`F${index}`, fix, "draft", `${who}: ${fix.name}`));
-    }
-    this.stage.show(this.peeking ? [] : boxes, []);
-    const entries = [[label, styles.label], [offered, { ...styles[look], title: screen.offeredBy }], [isFixed && !screen.isNew, styles.draft], [true, styles.other]];
-    if (this.keyed === (this.keyed = entries.map(([shown, { title }]) => shown && title).join())) return;
+  /** @param {{ title: string }[]} styles */
+  showKey(styles) {
+    const titles = styles.map(({ title }) => title).join();
+    if (this.keyed === titles) return;
+    this.keyed = titles;
     this.find(".key").replaceChildren(
-      ...entries.filter(([shown]) => shown).map(([, style]) => element("span", {}, swatch(style), style.title)),
+      ...styles.map((style) => element("span", {}, swatch(style), style.title)),
       element("span", {}, "Drag the corners to fix a box · hold H to hide the boxes"),
     );
   }
-
-  // What each key does now; nothing for one that does not apply.
-  actions() {
-    const { screen, canUndo, total } = this.data;
-    const away = (action) => () => (this.edited && !this.warned ? this.warn() : this.ask(action));
-    const always = { hello: () => this.ask("hello"), z: canUndo && away("undo"), n: total && away("next"), p: total && away("back") };
-    if (!screen) return always;
-    const [{ label, offered, isNew, isTwin }, { draft }] = [screen, this];
-    const wrong = (fix) => () => this.ask("label_wrong", fix);
-    const canTake = label && offered && !isTwin;
-    return {
-      ...always,
-      1: wrong(this.fix),
-      2: () => this.ask("label_right"),
-      3: !isNew && (() => this.ask("unsure")),
-      b: canTake && String(offered.box) !== String(label.box) && wrong({ name: draft.name, box: offered.box }),
-      c: canTake && offered.name !== label.name && wrong({ name: offered.name, box: draft.box }),
-      d: label && wrong(null),
-      e: () => this.stage.canvas.focus({ preventScroll: true }),
-      k: () => this.classes.focus({ preventScroll: true }),
-      a: !isNew && (() => this.ask("add", this.newBox())),
-    };
-  }
-
-  newBox() {
-    const { centre, scale, frame } = this.stage;
-    const corner = (sign) => centre.map((at, axis) => Math.round(Math.min(Math.max(at, 0), frame[axis]) + (sign * 60) / scale + sign / 2));
-    return { name: this.draft.name, box: [...corner(-1), ...corner(1)] };
-  }
-
-  press(key) {
-    if (this.waitingFor) this.pending.push(key);
-    else (this.actions()[key] || (() => {}))();
-  }
-
-  ask(action, fix = null, settles = false) {
-    Object.assign(this, { asked: action, waitingFor: Math.random().toString(36) });
-    this.send("message", { action, fix, settles, screen: this.data.serial, reviewer: this.name.value, serial: this.waitingFor });
-    this.render();
-  }
-
-  pressKey(event) {
-    const target = event.composedPath()[0];
-    // By its place, a digit is the same key on every layout.
-    const key = event.code.match(/^(?:Digit|Numpad)(\d)$/)?.[1] ?? SYNONYMS[event.key] ?? event.key.toLowerCase();
-    if (event.type === "keyup") return key === "h" && this.peeking && ((this.peeking = false), this.paint());
-    const isOurs = [this.name, this.classes, this.newClass, this.stage.canvas].includes(target);
-    if (isOurs && (key === "enter" || key === "escape")) {
-      if (key === "escape" && target === this.newClass) target.value = "";
-      else if (key === "escape" && target !== this.name) (this.edited = null), this.render();
-      return target.blur();
-    }
-    const isTyping = target.matches?.("input, textarea") || (target === this.classes && !/^[123]$/.test(key));
-    const isSteering = event.key.startsWith("Arrow") && target.matches?.("canvas, [role=tab]");
-    const isUndo = key === "z" && !event.altKey && !event.shiftKey;
-    if (isTyping || isSteering || event.altKey || ((event.ctrlKey || event.metaKey) && !isUndo)) return;
-    if (key === "h") return (this.peeking = true), this.paint();
-    if (key in this.stage.zoomKeys) return this.stage.zoomKeys[key]();
-    if (!/^[123abcdeknpz]$/.test(key)) return;
-    event.preventDefault();
-    event.stopPropagation();
-    // A key that is held down must not answer for suspects that nobody has seen.
-    if (!event.repeat || (!this.waitingFor && "np".includes(key))) this.press(key);
-  }
 }
 
-export default function ({ parentElement, data, setStateValue, setTriggerValue }) {
-  const root = parentElement.querySelector(".queue");
-  root.queue ??= new Queue(root, data);
-  root.queue.update(data, setStateValue, setTriggerValue);
-  return whenGone(root, () => root.queue.close());
+/** @type {WeakMap<HTMLElement, Queue>} */
+const queues = new WeakMap();
+
+/** @param {{ parentElement: ShadowRoot, data: Uint8Array, setStateValue: Send, setTriggerValue: Send }} component */
+export default function ({ parentElement, data: bytes, setStateValue, setTriggerValue }) {
+  const root = /** @type {HTMLElement} */ (parentElement.querySelector(".queue"));
+  const data = JSON.parse(new TextDecoder().decode(bytes));
+  const queue = queues.get(root) ?? new Queue(root, data);
+  queues.set(root, queue);
+  Object.assign(root, { queue });
+  queue.update(data, setStateValue, setTriggerValue);
+  return whenGone(root, () => queue.close());
 }

@@ -1,75 +1,93 @@
 """The queue: one suspect a screen."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+import msgspec
 import streamlit as st
 
-from boxlens.app.pages.review.actions import act
-from boxlens.app.pages.review.screen import STYLE_LIST, screen_of
-from boxlens.app.pages.review.session import ALL, CONFLICTS, EVERY_LABEL, UNSURE, ReviewSession
+from boxlens.app.pages.review.screen import window
+from boxlens.app.pages.review.session import ALL, CONFLICTS, EVERY_LABEL, UNSURE, ReviewSession, filter_of
 from boxlens.app.state.view import View
 from boxlens.app.widgets.components import component, last_message
 from boxlens.app.widgets.controls import bound
+from boxlens.app.widgets.editor.payload import editor_payload
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.text import literal
 from boxlens.features.review.corrections import fixes_of
-from boxlens.features.review.decision_log import Entry
-from boxlens.features.review.suspects import SuspectKind, title_of
+from boxlens.features.review.edits import id_of
+from boxlens.features.review.suspects import Subject, Suspect, SuspectKind, title_of
 
 
 def show_queue(session: ReviewSession, view: View) -> None:
+    _follow_browser(session, view, last_message("queue"))
     _toolbar(session, view)
-    log, queue = session.log, session.queue(view)
-    entry = Entry(session.draft) if session.draft else log.entry(session.subject)
-    if entry is None:
-        session.subject = None
-        session.subject = session.next_open(queue)
-        entry = log.entry(session.subject)
-    session.serial += (entry and entry.suspect) != (session.shown and session.shown.suspect)
-    session.shown = entry
-    subjects = [suspect.subject for suspect in queue]
-    labels, fixes = session.task.labels, fixes_of(log)
-    added = (decision.fix.name for decision in fixes if decision.fix)
+    log, queue, only = session.log, session.queue(view), filter_of(view)
+    if (shown := session.shown(view)) is None:
+        session.show(view, shown := _stepped(session, view, queue, "open"))
+    subjects = {suspect.subject for suspect in queue}
     payload = {
-        "acknowledged": last_message("queue").get("serial"),
-        "styles": STYLE_LIST,
-        "serial": session.serial,
-        "filter": f"{session.only} {session.class_name}",
-        "screen": screen_of(session, entry) if entry else None,
-        "classes": sorted({*labels.class_ids, *(labels.classes if session.task.second_set else ()), *added}),
+        **editor_payload(session.live),
+        **window(session, view, queue, shown),
+        "acknowledged": session.acknowledged,
+        "filter": _filters(view),
+        "wantsDecided": only in (CONFLICTS, UNSURE),
         "rival": "Other set" if session.task.second_set else "Model",
-        "position": subjects.index(session.subject) + 1 if session.subject in subjects else None,
-        "total": len(queue),
-        "decided": sum(not session.is_open(log.decided[subject]) for subject in log.decided.keys() & subjects),
+        "decided": sum(not session.is_open(view, subject) for subject in log.decided.keys() & subjects),
         "openInAll": sum(suspect.subject not in log.decided for suspect in log.queue),
         "isFiltered": queue is not log.queue,
-        "offersEvery": session.only != EVERY_LABEL,
-        "fixes": len(fixes),
+        "offersEvery": only != EVERY_LABEL,
+        "fixes": len(fixes_of(log)),
         "conflicts": sum(entry.in_conflict for entry in log.decided.values()),
-        "canUndo": bool(log.history(session.reviewer)),
-        "reviewer": session.name,
-        "feedback": session.feedback,
     }
     mounted = component(__file__, "queue")(
         key="queue",
-        data=payload,
-        on_message_change=lambda: act(session, view, last_message("queue")),
+        data=msgspec.json.encode(payload, enc_hook=float),
+        on_message_change=lambda: None,
         on_leave_change=lambda: None,
     )
     if mounted.leave:
-        _leave(session, view, mounted.leave)
+        _leave(session, view, mounted.leave["to"], session.subject_at(mounted.leave.get("from")))
 
 
-def _leave(session: ReviewSession, view: View, target: str) -> None:
-    if target == "inspect" and session.shown and (place := session.task.place_of(session.shown.suspect.image)):
+def _filters(view: View) -> str:
+    return repr((filter_of(view), view.place.get("on"), view.class_name, view.settings.classes))
+
+
+def _follow_browser(session: ReviewSession, view: View, message: Mapping[str, Any]) -> None:
+    """A move counts once, and only under the filters that it was made under."""
+    if session.class_name != view.class_name:
+        session.class_name = view.class_name
+        session.show(view, None)
+    if not message or message["serial"] == session.acknowledged:
+        return
+    session.acknowledged = message["serial"]
+    if (move := message["move"]) and move["filter"] == _filters(view):
+        session.show(view, session.subject_at(move["at"]))
+        if move["step"]:
+            session.show(view, _stepped(session, view, session.queue(view), move["step"]))
+
+
+def _stepped(session: ReviewSession, view: View, queue: Sequence[Suspect], step: int | str) -> Subject | None:
+    """From the shown suspect to the next (1), the one before (-1) or the next "open" one, and round the ends."""
+    subjects, shown = [suspect.subject for suspect in queue], session.shown(view)
+    start = subjects.index(shown) if shown is not None and shown in subjects else -1
+    if isinstance(step, int):
+        return subjects[(max(start, 0) - 1 if step < 0 else start + 1) % len(subjects)] if subjects else None
+    return next((each for each in subjects[start + 1 :] + subjects[: start + 1] if session.is_open(view, each)), None)
+
+
+def _leave(session: ReviewSession, view: View, target: str, shown: Subject | None) -> None:
+    entry = session.log.entry(shown)
+    if target == "inspect" and entry and (place := session.task.place_of(entry.suspect.image)):
         evaluator, image = place
         view.choose_run(next(name for name, each in session.task.evaluators.items() if each is evaluator))
-        index = session.task.index_of(session.shown.suspect.label)
-        view.show(image, None if index is None else f"G{session.task.labels.boxes.number[index]}")
+        view.show(image, None if entry.suspect.label is None else id_of(session.task, entry.suspect.label))
         st.switch_page(page_file("inspect"))
     elif target in (ALL, EVERY_LABEL, CONFLICTS):
         view.set_class(None)
-        session.filter(view, None if target == ALL else target)
+        session.filter(view, target)
     else:
         view.navigation.tabs["review"] = target
     st.rerun()
@@ -90,18 +108,12 @@ def _toolbar(session: ReviewSession, view: View) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.selectbox(
             "Suspects",
-            [key for key in titles if amounts[key] or key in (ALL, session.only)],
+            [key for key in titles if amounts[key] or key in (ALL, filter_of(view))],
             format_func=lambda key: f"{titles[key]} ({amounts[key]:,})",
             label_visibility="collapsed",
             width=280,
-            **bound(
-                "only",
-                session.only or ALL,
-                lambda key: session.filter(view, None if key == ALL else key, session.image),
-            ),
+            **bound("only", filter_of(view), lambda key: session.filter(view, key, view.place.get("on"))),
         )
-        if session.class_name != view.class_name:
-            session.class_name, session.subject = view.class_name, None
-        if session.image:
-            st.button(literal(f"Only {session.image}"), icon=":material/close:", on_click=session.filter, args=(view,))
+        if image := view.place.get("on"):
+            st.button(literal(f"Only {image}"), icon=":material/close:", on_click=session.filter, args=(view,))
         st.caption(literal(" ".join(session.task.notices)), width="stretch")

@@ -1,90 +1,79 @@
-"""One suspect as the browser component shows it."""
+"""The suspects round the shown one, as the browser component takes them."""
 
-from dataclasses import asdict, replace
+from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
-from boxlens.app.pages.review.session import ReviewSession
-from boxlens.app.server.media import SCREEN_SIDE, photo_url
+from boxlens.app.pages.review.session import ReviewSession, ref_of
+from boxlens.app.server.media import SCREEN_SIDE
+from boxlens.app.state.view import View
+from boxlens.app.widgets.editor.channel import lazy_photo_url
+from boxlens.app.widgets.editor.payload import labels_on, own_steps
 from boxlens.core import geometry
-from boxlens.core.images import ImageInfo
-from boxlens.features.review.changes import in_words
-from boxlens.features.review.corrections import fixes_of
-from boxlens.features.review.decision_log import Decision, DecisionLog, Entry
-from boxlens.features.review.shape import Shape
-from boxlens.features.review.suspects import UNSUSPECTED, SuspectKind, title_of
-from boxlens.render.drawing.marks import STYLES, Style, frame_of
-from boxlens.render.drawing.pictures import LARGEST_SIDE
+from boxlens.features.review.edits import id_of
+from boxlens.features.review.suspects import UNSUSPECTED, Subject, Suspect, SuspectKind, title_of
+from boxlens.render.drawing.marks import frame_of
 
-# Labels are blue, as on every page. The other colours belong to no verdict.
-_LABEL = STYLES["found"]
-STYLE_LIST = [
-    asdict(style)
-    for style in (
-        replace(_LABEL, key="other", title="The rest (point for the class)"),
-        replace(_LABEL, key="named", prefix=""),
-        Style("offered", "", "", "#FFB84D", (3, 2), 2.5, ""),
-        replace(_LABEL, key="label", title="The label in question", width=3, prefix=""),
-        Style("draft", "The fix", "", "#C79BFF", (), 3, ""),
-    )
-]
+_NEIGHBOURS, _OPEN_AHEAD, _UNDONE = 3, 12, 3
 # A box that is at least this share of the image is sharp enough in a screen-sized photo.
 _SHARP_SHARE = 0.15
 
 
-def screen_of(session: ReviewSession, entry: Entry) -> dict[str, Any]:
-    task, suspect = session.task, entry.suspect
-    label, other_side = task.label(suspect.label), task.second_set or "The model"
-    shapes = [shape for shape in (label, suspect.offered) if shape]
-    is_doubted = suspect.kind not in UNSUSPECTED
-    is_question = is_doubted and suspect.kind != SuspectKind.UNSUPPORTED
-    is_twin, outcome = suspect.kind == SuspectKind.TWICE, entry.outcome
+def window(session: ReviewSession, view: View, queue: Sequence[Suspect], shown: Subject | None) -> dict[str, Any]:
+    """Enough to go on for a while without the server: the neighbours, the next open ones, and the last decided."""
+    log, total = session.log, len(queue)
+    position_of = {suspect.subject: position for position, suspect in enumerate(queue)}
+    start = position_of.get(shown, -1) if shown is not None else -1
+    neighbours = [(start + step) % total for step in range(-_NEIGHBOURS, _NEIGHBOURS + 1)] if total else []
+    later = ((start + step) % total for step in range(_NEIGHBOURS + 1, total - _NEIGHBOURS))
+    ahead = list(islice((each for each in later if session.is_open(view, queue[each].subject)), _OPEN_AHEAD))
+    subjects = [shown, *(queue[each].subject for each in (*neighbours, *ahead))]
+    subjects += [step.subject for step in own_steps(log)[-_UNDONE:]]
+    suspects = [entry.suspect for entry in map(log.entry, dict.fromkeys(subjects)) if entry]
+    frames = {suspect.image: _frame(session, suspect) for suspect in reversed(suspects)}
     return {
-        "title": title_of(suspect.kind, bool(task.second_set)) + "?" * is_question,
-        "evidence": suspect.evidence,
-        "image": suspect.image.name,
-        **_photo(session, suspect.image, shapes),
-        "label": _plain(label),
-        "offered": _plain(suspect.offered),
-        "offeredBy": "Its twin" if is_twin else "New box" if suspect.kind == SuspectKind.DRAWN else other_side,
-        "usualFix": _plain(suspect.usual_fix(label)),
-        "standingFix": _plain(outcome.fix if outcome else None),
-        "others": [_plain(shape) for shape in _other_labels(session.log, entry)],
-        "isNew": session.draft is not None,
-        "isTwin": is_twin,
-        "isDoubted": is_doubted,
-        "isDrawn": suspect.kind == SuspectKind.DRAWN,
-        "inConflict": entry.in_conflict,
-        "decisions": [
-            {
-                "who": decision.reviewer.name.strip() or ("You" if session.reviewer.made(decision) else "Somebody"),
-                "what": in_words(label, decision),
-                "overruled": decision in entry.overruled,
-                "time": decision.time,
-                "verdict": decision.verdict,
-                "fix": _plain(decision.fix),
-            }
-            for decision in (*entry.overruled, *entry.decisions)
+        "at": None if shown is None else ref_of(log.task, suspects[0]),
+        "total": total,
+        "reach": ahead[-1] if len(ahead) == _OPEN_AHEAD else -1,
+        "screens": [
+            _screen(session, suspect, frames[suspect.image])
+            | {"position": position_of.get(suspect.subject), "isOpen": session.is_open(view, suspect.subject)}
+            for suspect in suspects
         ],
+        "images": {image.name: {"frame": frame, "labels": labels_on(log, image)} for image, frame in frames.items()},
     }
 
 
-def _plain(shape: Shape | None) -> dict[str, Any] | None:
-    return asdict(shape) if shape else None
+def _frame(session: ReviewSession, suspect: Suspect) -> tuple[float, float]:
+    if place := session.task.place_of(suspect.image):
+        return frame_of(place[0].data, place[1])
+    shapes = [shape for shape in (session.task.label(suspect.label), suspect.offered) if shape]
+    width, height = (1.2 * max(1.0, *(shape.box[axis] for shape in shapes)) for axis in (2, 3))
+    return suspect.image.size or (width, height)
 
 
-def _photo(session: ReviewSession, image: ImageInfo, shapes: list[Shape]) -> dict[str, Any]:
-    if not (place := session.task.place_of(image)):
-        reach = [1.2 * max(1.0, *(shape.box[axis] for shape in shapes)) for axis in (2, 3)]
-        return {"frame": image.size or reach, "photo": None, "canInspect": False}
-    frame = frame_of(place[0].data, place[1])
-    is_small = max(geometry.sides(shapes[0].box)) < _SHARP_SHARE * max(frame) > _SHARP_SHARE * SCREEN_SIDE
-    return {"frame": frame, "photo": photo_url(*place, LARGEST_SIDE if is_small else SCREEN_SIDE), "canInspect": True}
-
-
-def _other_labels(log: DecisionLog, entry: Entry) -> list[Shape]:
-    """As they are now, with their fixes."""
-    image, own = entry.suspect.image, {decision.id for decision in entry.decisions}
-    here: list[Decision] = [fix for fix in fixes_of(log) if fix.suspect.image == image and fix.id not in own]
-    fixed = {fix.suspect.label for fix in here} | {entry.suspect.label}
-    untouched = (log.task.label(row) for row in log.task.index.rows_on(image) if row not in fixed)
-    return [shape for shape in (*untouched, *(fix.fix for fix in here)) if shape]
+def _screen(session: ReviewSession, suspect: Suspect, frame: tuple[float, float]) -> dict[str, Any]:
+    task = session.task
+    label, place = task.label(suspect.label), task.place_of(suspect.image)
+    shape = label or suspect.offered
+    is_small = bool(shape and max(geometry.sides(shape.box)) < _SHARP_SHARE * max(frame) > _SHARP_SHARE * SCREEN_SIDE)
+    has_photo = place and place[0].data.images.photo[place[1]]
+    is_doubted = suspect.kind not in UNSUSPECTED
+    is_question = is_doubted and suspect.kind != SuspectKind.UNSUPPORTED
+    is_twin, is_drawn = suspect.kind == SuspectKind.TWICE, suspect.kind == SuspectKind.DRAWN
+    return {
+        "ref": ref_of(task, suspect),
+        "id": id_of(task, suspect.subject),
+        "title": title_of(suspect.kind, bool(task.second_set)) + "?" * is_question,
+        "evidence": suspect.evidence,
+        "image": suspect.image.name,
+        "photo": lazy_photo_url(session.live, suspect.image.name, is_small) if has_photo else None,
+        "canInspect": place is not None,
+        "label": label,
+        "offered": suspect.offered,
+        "offeredBy": "Its twin" if is_twin else "New box" if is_drawn else task.second_set or "The model",
+        "usualFix": suspect.usual_fix(label),
+        "isTwin": is_twin,
+        "isDoubted": is_doubted,
+        "isDrawn": is_drawn,
+    }

@@ -1,6 +1,7 @@
 import { Stage } from "./stage.js";
 
 const HANDLE_REACH = 14;
+const TOUCH_HANDLE_REACH = 26;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 // A stage whose boxes can be moved, and pulled by the corners, with a pointer or the keyboard.
@@ -10,6 +11,7 @@ export class EditingStage extends Stage {
     super(root, styles, { onHover: () => {}, onPick: () => {}, ...rest });
     Object.assign(this, { onEdit, onChoose, snap: 1 });
     this.canvas.addEventListener("keydown", (event) => this.pressKey(event));
+    this.canvas.addEventListener("pointerdown", (event) => (this.isTouched = event.pointerType === "touch"), true);
     this.canvas.addEventListener("pointercancel", () => this.letGo());
     for (const type of ["focus", "blur"]) this.canvas.addEventListener(type, () => this.paint());
   }
@@ -36,13 +38,23 @@ export class EditingStage extends Stage {
     if (this.chosenId !== (this.chosenId = box.id)) this.onChoose(box);
   }
 
+  // Where on the screen a box can be pulled, and which of its edges go along.
+  handlesOf(box) {
+    const place = this.onScreen(box.xyxy);
+    return [[2, 3], [0, 1], [2, 1], [0, 3]].map((sides) => ({ at: sides.map((side) => place[side]), sides }));
+  }
+
   // The box under a point, and which of its edges a drag from there takes along.
   gripAt(x, y) {
     for (const box of [this.chosen, ...this.movable.toReversed()].filter((box) => box?.grip === "resize")) {
       const place = this.onScreen(box.xyxy);
-      const reach = Math.min(HANDLE_REACH * this.size, Math.max(6, (place[2] - place[0]) / 3));
-      const corner = [[2, 3], [0, 1], [2, 1], [0, 3]].find(([a, b]) => Math.hypot(place[a] - x, place[b] - y) <= reach);
-      if (corner) return { box, sides: corner };
+      const most = Math.max(HANDLE_REACH * this.size, this.isTouched ? TOUCH_HANDLE_REACH : 0);
+      // Inside a small box, the corners leave room to take the whole.
+      const isInside = x > place[0] && x < place[2] && y > place[1] && y < place[3];
+      const reach = isInside ? Math.min(most, Math.max(6, (place[2] - place[0]) / 3)) : most;
+      const distance = ({ at }) => Math.hypot(at[0] - x, at[1] - y);
+      const [handle] = this.handlesOf(box).sort((a, b) => distance(a) - distance(b));
+      if (distance(handle) <= reach) return { box, sides: handle.sides };
     }
     const under = this.boxesAt(x, y).filter((box) => box.grip);
     const onCaption = this.captions.find((c) => c.box.grip && x >= c.x1 && x <= c.x2 && y >= c.y1 && y <= c.y2);
@@ -51,12 +63,18 @@ export class EditingStage extends Stage {
   }
 
   press(event) {
-    const grip = !this.held && this.gripAt(event.offsetX, event.offsetY);
+    // A second finger is a pinch, even if the first came down on a box.
+    if (this.held && !this.held.moved) {
+      this.pointers.set(this.held.pointer, this.held.from);
+      this.held = null;
+    }
+    if (this.held) return;
+    const grip = !this.pointers.size && this.gripAt(event.offsetX, event.offsetY);
     if (!grip) return super.press(event);
     event.preventDefault();
     this.canvas.setPointerCapture(event.pointerId);
     this.canvas.focus({ preventScroll: true, focusVisible: false });
-    this.held = { id: grip.box.id, sides: grip.sides, from: [event.offsetX, event.offsetY], start: grip.box.edges };
+    this.held = { id: grip.box.id, sides: grip.sides, from: [event.offsetX, event.offsetY], start: grip.box.edges, pointer: event.pointerId };
     this.choose(grip.box);
     this.paint();
   }
@@ -64,16 +82,19 @@ export class EditingStage extends Stage {
   move(event) {
     if (!this.held) {
       const sides = this.gripAt(event.offsetX, event.offsetY)?.sides;
-      this.canvas.style.cursor = !sides ? "" : sides.length > 2 ? "move" : sides[1] - sides[0] === 1 ? "nwse-resize" : "nesw-resize";
+      this.canvas.style.cursor = !sides ? "" : sides.length > 2 ? "move" : sides.length < 2 ? "crosshair" : sides[1] - sides[0] === 1 ? "nwse-resize" : "nesw-resize";
       return super.move(event);
     }
-    const { id, sides, from, start } = this.held;
+    const { id, sides, from, start, pointer, moved } = this.held;
+    // A click or a tap slips a little, and must leave the box where it is.
+    const slips = !moved && Math.hypot(event.offsetX - from[0], event.offsetY - from[1]) < this.reach / 2;
+    if (event.pointerId !== pointer || slips) return;
     const offset = [event.offsetX, event.offsetY].map((at, axis) => (at - from[axis]) / this.scale);
     this.shift(this.boxes.find((box) => box.id === id), start, sides, offset);
   }
 
   release(event) {
-    if (this.held) this.letGo();
+    if (this.held?.pointer === event.pointerId) this.letGo();
     else super.release(event);
   }
 
@@ -117,12 +138,15 @@ export class EditingStage extends Stage {
     super.paint();
     const [{ pen, chosen }, half] = [this, 4 * this.size];
     if (!chosen) return;
-    const [x1, y1, x2, y2] = this.onScreen(chosen.xyxy);
-    const corners = [[x1, y1], [x2, y1], [x1, y2], [x2, y2]];
+    const [x1, , x2, y2] = this.onScreen(chosen.xyxy);
     Object.assign(pen, { fillStyle: "#fff", strokeStyle: "#111", lineWidth: 1.5 });
-    for (const [x, y] of chosen.grip === "resize" ? corners : [[(x1 + x2) / 2, y2]]) {
-      pen.fillRect(x - half, y - half, 2 * half, 2 * half);
-      pen.strokeRect(x - half, y - half, 2 * half, 2 * half);
+    for (const { at: [x, y], sides } of chosen.grip === "resize" ? this.handlesOf(chosen) : [{ at: [(x1 + x2) / 2, y2] }]) {
+      pen.beginPath();
+      // A handle that pulls no edge turns the box.
+      if (sides?.length === 0) pen.arc(x, y, 1.5 * half, 0, 2 * Math.PI);
+      else pen.rect(x - half, y - half, 2 * half, 2 * half);
+      pen.fill();
+      pen.stroke();
     }
   }
 }

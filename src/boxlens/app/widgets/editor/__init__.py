@@ -1,0 +1,1 @@
+"""The server's side of the editor of labels, which Review and Inspect share."""
