@@ -101,7 +101,7 @@ def test_masks_that_are_not_read_get_one_warning(load):
 
 
 @pytest.mark.parametrize(
-    "outline", [[{"x": 1}], [[1, 2, 3], "a"], {"counts": None}, {"x": [1], "y": []}, [{"vertices": 3}]]
+    "outline", [[{"x": 1}], [[1, 2, 3], "a"], {"counts": None}, {"x": [1], "y": []}, [{"vertices": "none"}]]
 )
 def test_a_damaged_outline_leaves_its_box(read, outline):
     data = read({"a.json": [CAT | {"segmentation": outline}]})

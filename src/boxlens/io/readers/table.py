@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import chain
 
 import numpy as np
@@ -15,6 +14,7 @@ from boxlens.core.geometry import CONVENTIONS, Convention, from_xyxy, to_xyxy
 from boxlens.core.notices import Fix, Notice
 from boxlens.core.table import Column
 from boxlens.core.wording import listed, number_of, quoted
+from boxlens.io.parsing.box_cells import convention_of_keys, spread
 from boxlens.io.parsing.columns import Header, are_numbers, are_photo_names, guess_layouts
 from boxlens.io.parsing.delimited import Head, body_of, head_of
 from boxlens.io.parsing.document import Document, UnrecognisedError
@@ -36,11 +36,9 @@ from boxlens.io.source import AnnotationSource
 
 _EXAMPLE = "image,label,score,x1,y1,x2,y2"
 _MOST_CHOICES = 6
-_CORNER_KEYS = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
 # Open Images writes -1 for "unknown".
 _UNSET = re.compile(r"|(0|-1)([.,]0+)?|false|no|n|none|null|nan?|n/a|-", re.IGNORECASE)
 _NEVER_THE_CLASS = ("source", "split", "note", "notes", "comment", "comments")
-_KEY_AND_VALUE = re.compile(r"""["']?(\w+)["']?\s*:\s*([^\s,{}]+)""")
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,24 +149,6 @@ def classless_notice(count: int, first_place: str) -> Notice:
     return Notice(f"Left out {number_of(count, 'row')} without a class, the first at {first_place}.", unreadable=True)
 
 
-def _convention_of_keys(cells: Texts) -> Convention | None:
-    """Ultralytics writes each box into one cell, as {'x1': 10, 'y1': 20, ...}."""
-    keyed = (cell for cell in cells.distinct if cell.startswith("{"))
-    return Header([key for key, _ in _KEY_AND_VALUE.findall(next(keyed, ""))]).convention
-
-
-@lru_cache
-def _box_positions(keys: tuple[str, ...]) -> Sequence[int]:
-    return [*map(keys.index, _CORNER_KEYS)] if {*_CORNER_KEYS} <= {*keys} else Header(keys).box
-
-
-def _numbers_in(cell: str) -> list[str]:
-    if cell.startswith("{") and (items := _KEY_AND_VALUE.findall(cell)):
-        keys, values = zip(*items, strict=True)
-        return [values[position] for position in _box_positions(keys)]
-    return re.findall(r"[^\s,;\[\]()]+", cell)
-
-
 class _Table:
     def __init__(
         self, document: Document, source: AnnotationSource, head: Head, names: list[str], header: Header, grid: Grid
@@ -222,7 +202,7 @@ class _Table:
 
     def _convention(self) -> Convention:
         source, header = self._source, self.header
-        if convention := source.box or header.convention or _convention_of_keys(self.grid.texts(header.box[0])):
+        if convention := source.box or header.convention or convention_of_keys(self.grid.texts(header.box[0])):
             return convention
         if not len(self.grid):
             return "xyxy"
@@ -341,10 +321,12 @@ class _Table:
     def _numbers(self, convention: Convention) -> tuple[Floats, Floats | None, Floats, Floats]:
         """The boxes, the corners of any that are rotated, the scores and the images' sizes."""
         header = self.header
-        box: Sequence[int | Texts] = header.box if len(header.box) == 4 else self._spread(header.box[0], upright=True)
+        box: Sequence[int | Texts] = (
+            header.box if len(header.box) == 4 else spread(self.grid, header.box[0], upright=True)
+        )
         turned = box if len(box) == 8 else []
         if self._corner_column is not None:
-            turned = self._spread(self._corner_column, upright=False)
+            turned = spread(self.grid, self._corner_column, upright=False)
         score, *sizes = map(header.column, ("score", "image_width", "image_height"))
         try:
             values = self.grid.numbers([*box[:4], score, *sizes, *turned])
@@ -365,21 +347,6 @@ class _Table:
             first = f"{quoted(scores.distinct[scores.index[rows[0]]])} at {self.grid.place(rows[0])}"
             self._notices.append(Notice(f"The score is a word in {number_of(len(rows), 'row')}, such as {first}."))
         return scores.changed(lambda cell: "" if cell in words else cell)
-
-    def _spread(self, column: int, upright: bool) -> list[Texts]:
-        """A column with all of a box in each cell, as four columns, or as eight if any box is rotated."""
-        cells = self.grid.texts(column)
-        boxes = [*map(_numbers_in, cells.distinct)]
-        for position, box in enumerate(boxes):
-            # Without keys, eight numbers may as well be two boxes.
-            lengths = (8,) if not upright else (4, 8) if cells.distinct[position].startswith("{") else (4,)
-            if box and len(box) not in lengths:
-                expected = f"{'four' if upright else 'eight'} numbers in the box"
-                raise InputError(
-                    f"{self.grid.place(cells.first_row(position))}: expected {expected}, found {len(box)}."
-                )
-        count = max([4 if upright else 8, *map(len, boxes)])
-        return [Texts([box[part] if part < len(box) else "" for box in boxes], cells.index) for part in range(count)]
 
     def _images(self, sizes: Floats | None) -> tuple[list[ImageRef], Ints]:
         refs, image = self._named_images()

@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,8 +18,21 @@ from boxlens.core.table import object_column
 from boxlens.io.left_out import Cause, left_out
 from boxlens.io.limits import MAX_IMAGES, check_box_count, check_count
 from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name, is_set, new_annotations, stated_size
-from boxlens.io.readers.records.layout import Layout, Paths, first
+from boxlens.io.readers.records.layout import Layout, first
 from boxlens.io.readers.records.outlines import OUTLINE_KEYS, Outline, has_content, outline_in, polygons_of
+from boxlens.io.readers.records.values import (
+    SCALARS,
+    OddRecordError,
+    as_coordinates,
+    as_corners,
+    as_number,
+    as_whole,
+    fields_of,
+    from_box_mode,
+    is_class,
+    is_line,
+    text_at,
+)
 
 _SEQUENCE = ("videoName", "video_name", "video", "sequence")
 _FRAME = ("frameIndex", "frame_index", "frame_number", "frame_idx", "frame_id", "frame")
@@ -29,20 +41,13 @@ _WIDTH = ("width", "image.width", "predictions.image.width", "size.width", "imag
 _HEIGHT = ("height", "image.height", "predictions.image.height", "size.height", "image_height")
 _CROWD = ("iscrowd", "is_crowd", "crowd")
 _IMAGE_KEYS = (*_SEQUENCE, *_FRAME, "image_id")
-# Detectron2's BoxMode, by value.
-_BOX_MODES = ("XYXY_ABS", "XYWH_ABS", "XYXY_REL", "XYWH_REL", "XYWHA_ABS")
 _ROTATED_SIDES = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
 _UPRIGHT = [math.nan] * 8
-_SCALARS = (str, int, float)
 _KEYPOINT_KEYS = frozenset(("keypoints", "pred_keypoints", "detection_keypoints"))
 _SHAPE_KEYS = OUTLINE_KEYS | _KEYPOINT_KEYS
 _NEVER_THE_CLASS = ("id", "area", "difficult", *_CROWD)
 _NO_OBJECT = "area or line"
 _UNREAD_MASKS = Notice("Some masks are in a form that boxlens does not read, so only their boxes are used.")
-
-
-class _OddRecordError(Exception):
-    """Says, in a few words, why a record is left out."""
 
 
 class _Row(NamedTuple):
@@ -102,7 +107,7 @@ class Extraction:
             return
         try:
             records = list(self._transposed(objects, entry)) if isinstance(objects, dict) else objects or []
-        except _OddRecordError as error:
+        except OddRecordError as error:
             self._left_out[str(error)].append(where)
             records = []
         stated = self._image_of(entry, key if isinstance(key, str) else None)
@@ -118,7 +123,7 @@ class Extraction:
                 if (ref := own or unnamed) is None or ref is not last:
                     image, last = self._index(ref), ref
                 self._rows.append(self._row(record, image, ref, default, where, position))
-            except _OddRecordError as error:
+            except OddRecordError as error:
                 self._left_out[str(error)].append(f"{where}, object {position}")
 
     def _images_of(self, records: list[Any]) -> Iterator[ImageRef | None]:
@@ -134,11 +139,11 @@ class Extraction:
         """As opposed to having its class under an unknown key, or null in its place."""
         if not isinstance(record, dict) or any(record.get(key, "") != "" for key in self._layout.label):
             return False
-        return not _fields(record, {*self._object_keys, *self._layout.track, *_NEVER_THE_CLASS})
+        return not fields_of(record, {*self._object_keys, *self._layout.track, *_NEVER_THE_CLASS})
 
     def _index(self, ref: ImageRef | None) -> int:
         if ref is None:
-            raise _OddRecordError("no image")
+            raise OddRecordError("no image")
         return self._images.setdefault(ref, len(self._images))
 
     def _transposed(self, columns: dict[str, Any], entry: Any) -> Iterator[dict[str, Any]]:
@@ -147,18 +152,18 @@ class Extraction:
         lists = {key: value for key, value in columns.items() if isinstance(value, list) and len(value) == size}
         given = [paths for paths in (layout.label, layout.score) if first(columns, paths) is not None]
         if size and not all(first(lists, paths) for paths in given):
-            raise _OddRecordError("lists of different lengths")
+            raise OddRecordError("lists of different lengths")
         self._has_unread_masks |= any(columns.get(key) and key not in lists for key in OUTLINE_KEYS)
         # TensorFlow pads its lists.
-        used = _whole(first(entry, ("num_detections",)))
+        used = as_whole(first(entry, ("num_detections",)))
         for values in list(zip(*lists.values(), strict=True))[:used]:
             yield dict(zip(lists, values, strict=True))
 
     def _image_of(self, record: Any, key: str | None, is_object: bool = False) -> ImageRef | None:
         """None if the record does not say which image it is of."""
-        name = key or _text(record, self._layout.image)
-        image_id, sequence = _text(record, ("image_id",)), _text(record, _SEQUENCE)
-        frame = _whole(first(record, _FRAME))
+        name = key or text_at(record, self._layout.image)
+        image_id, sequence = text_at(record, ("image_id",)), text_at(record, _SEQUENCE)
+        frame = as_whole(first(record, _FRAME))
         if name is None and image_id is None and frame is None:
             return None
         # Darknet numbers still photos too.
@@ -186,8 +191,8 @@ class Extraction:
         )
 
     def _described(self, name: str, entry: Any) -> ImageRef:
-        size = stated_size(_number(first(entry, _WIDTH)), _number(first(entry, _HEIGHT)))
-        return ImageRef(name, size, fields=_fields(entry, self._entry_keys))
+        size = stated_size(as_number(first(entry, _WIDTH)), as_number(first(entry, _HEIGHT)))
+        return ImageRef(name, size, fields=fields_of(entry, self._entry_keys))
 
     def _row(
         self, record: Any, image: int, ref: ImageRef | None, default: str | None, where: str, position: int
@@ -197,20 +202,20 @@ class Extraction:
         label = default or first(record, layout.label)
         if isinstance(label, bytes):
             label = label.decode(errors="replace")
-        if not isinstance(label, _SCALARS) or not _is_class(label):
-            raise _OddRecordError("no class")
+        if not isinstance(label, SCALARS) or not is_class(label):
+            raise OddRecordError("no class")
         outline = None
         if not _SHAPE_KEYS.isdisjoint(record):
             outline = outline_in(record)
             self._has_unread_masks |= not outline and any(has_content(record.get(key)) for key in OUTLINE_KEYS)
             self._has_keypoints |= any(map(record.get, _KEYPOINT_KEYS))
-        fields, track = _fields(record, self._object_keys), None
+        fields, track = fields_of(record, self._object_keys), None
         # Outside a video, BDD100K's id is only a serial number.
         if "id" not in layout.track or (ref and ref.sequence):
-            track = _whole(first(record, layout.track))
+            track = as_whole(first(record, layout.track))
         if track is not None:
             fields = {key: value for key, value in fields.items() if key not in layout.track}
-        score = _number(first(record, layout.score))
+        score = as_number(first(record, layout.score))
         track = -1 if track is None else track
         return _Row(image, label, numbers, corners, outline, score, track, fields, where, position)
 
@@ -222,18 +227,18 @@ class Extraction:
             points = [box.get(side) for side in _ROTATED_SIDES] if "x4" in box else points
             box = [box[side] for side in layout.sides if side in box]
         if "bbox_mode" in layout.required and box:
-            box, points = _from_box_mode(_coordinates(box), record.get("bbox_mode"), size)
+            box, points = from_box_mode(as_coordinates(box), record.get("bbox_mode"), size)
         if points is not None:
-            if len(corners := _corners(points)) != 8:
-                raise _OddRecordError("no box")
+            if len(corners := as_corners(points)) != 8:
+                raise OddRecordError("no box")
             return self._around(corners), corners
         if box is None and (polygon := first(record, layout.polygon)) is not None:
-            if str(first(record, layout.label)).startswith(layout.background) or _is_line(polygon):
-                raise _OddRecordError(_NO_OBJECT)
+            if str(first(record, layout.label)).startswith(layout.background) or is_line(polygon):
+                raise OddRecordError(_NO_OBJECT)
             with suppress(ValueError):
                 return self._around([value for part in polygons_of(polygon) for value in part]), _UPRIGHT
-        if len(numbers := _coordinates(box)) != 4:
-            raise _OddRecordError("no box")
+        if len(numbers := as_coordinates(box)) != 4:
+            raise OddRecordError("no box")
         return [numbers[index] for index in (1, 0, 3, 2)] if layout.y_first else numbers, _UPRIGHT
 
     def _around(self, points: list[float]) -> list[float]:
@@ -267,7 +272,7 @@ class Extraction:
             score=np.array([row.score for row in rows], float),
             crowd=crowd,
             difficult=difficult,
-            size_area=None if areas is None else np.array([*map(_number, areas)]),
+            size_area=None if areas is None else np.array([*map(as_number, areas)]),
         )
         outlines = [row.outline for row in rows]
         is_rotated = any(row.corners is not _UPRIGHT for row in rows)
@@ -296,82 +301,3 @@ class Extraction:
             yield left_out(self._shown, cause, counts, f"{self._shown}{self._left_out[kinds[0]][0]}")
         if self._has_unread_masks:
             yield _UNREAD_MASKS
-
-
-@lru_cache(maxsize=4096)
-def _is_class(label: str | float) -> bool:
-    return label == label and label != "NaN" and bool(clean_name(label))
-
-
-def _number(value: Any) -> float:
-    try:
-        return math.nan if value is None else float(value)
-    except (TypeError, ValueError, OverflowError):
-        return math.nan
-
-
-def _whole(value: Any) -> int | None:
-    number = _number(value)
-    return int(number) if 0 <= number < 2**53 and number.is_integer() else None
-
-
-def _text(record: Any, paths: Paths) -> str | None:
-    if not isinstance(record, dict):
-        return None
-    values = (first(record, (path,)) for path in paths if path.partition(".")[0] in record)
-    return next((clean_name(value) for value in values if isinstance(value, _SCALARS)), None) or None
-
-
-def _coordinates(values: Any) -> list[float]:
-    """A missing or unreadable one is NaN, which is counted with those of every other format."""
-    if not isinstance(values, list):
-        raise _OddRecordError("no box")
-    try:
-        return [*map(float, values)]
-    except (TypeError, ValueError, OverflowError):
-        return [*map(_number, values)]
-
-
-def _corners(value: Any) -> list[float]:
-    """From a flat list, a list of points, or either as NumPy prints it."""
-    if isinstance(value, str):
-        value = re.findall(r"[^\s,\[\]]+", value)
-    elif isinstance(value, list) and all(isinstance(point, list) for point in value):
-        value = [number for point in value for number in point]
-    return _coordinates(value)
-
-
-def _is_line(polygon: Any) -> bool:
-    return isinstance(polygon, list) and any(isinstance(part, dict) and part.get("closed") is False for part in polygon)
-
-
-def _fields(record: Any, used: set[str]) -> dict[str, Any]:
-    """The record's other plain values, and its attributes."""
-    if not isinstance(record, dict) or used.issuperset(record):
-        return {}
-    attributes = record.get("attributes")
-    given = {key: value for key, value in record.items() if key not in used}
-    given |= attributes if isinstance(attributes, dict) else {}
-    return {key: value for key, value in given.items() if isinstance(value, _SCALARS) and value != ""}
-
-
-def _from_box_mode(
-    box: list[float], mode: Any, size: tuple[float, float] | None
-) -> tuple[list[float] | None, list[float] | None]:
-    """Detectron2's box as pixel corners, or else the points of a rotated one."""
-    name = dict(enumerate(_BOX_MODES)).get(_number(mode), str(mode).rpartition(".")[2])  # type: ignore[call-overload]
-    if name not in _BOX_MODES or (name.endswith("REL") and not size):
-        raise _OddRecordError("unusable bbox_mode")
-    if len(box) != (5 if name == "XYWHA_ABS" else 4):
-        raise _OddRecordError("no box")
-    if name == "XYWHA_ABS":
-        # A centre, the sides, and degrees anticlockwise.
-        x, y, width, height, degrees = box
-        turn = complex(math.nan) if math.isinf(degrees) else 1j ** (-degrees % 360 / 90)
-        offsets = (complex(i * width, j * height) / 2 * turn for i, j in ((-1, -1), (1, -1), (1, 1), (-1, 1)))
-        return None, [round(value, 9) for offset in offsets for value in (x + offset.real, y + offset.imag)]
-    if name.startswith("XYWH"):
-        box = [box[0], box[1], box[0] + box[2], box[1] + box[3]]
-    if size and name.endswith("REL"):
-        box = [value * side for value, side in zip(box, size * 2, strict=True)]
-    return box, None

@@ -80,7 +80,7 @@ def _parts(value: Any) -> list[Any]:
 
 def _flattened(vertices: list[Any], types: str) -> list[Any]:
     """Three vertices of type C in a row are the two control points and the end of a Bézier curve."""
-    points, index, t = vertices[:1], 1, _ALONG_A_CURVE
+    points, index, t = [*vertices[:1]], 1, _ALONG_A_CURVE
     while index < len(vertices):
         if types[index : index + 3] == "CCC":
             a, b, c, d = np.array(vertices[index - 1 : index + 3], float)
