@@ -16,7 +16,7 @@ from tests.browser.driver import served
 
 EVERY = 2.0
 KINDS = 6
-"""Of so many visitors, one is on Metrics and one has Inspect's plots in sight. The others have only its picture."""
+"""Of so many visitors, one is on Metrics, and the others are on Inspect."""
 
 
 def with_helpers(process):
@@ -34,7 +34,7 @@ def processor_seconds(process):
     return np.array([own, sum(others)])
 
 
-async def act(visitor, rng, wanted, sees_plots=False):
+async def act(visitor, rng, wanted):
     """One action, and a check that what comes back is this visitor's own state."""
     choice = rng.choice(("iou", "conf") if visitor.page else ("next", "next", "iou", "conf"))
     if choice == "next":
@@ -45,10 +45,6 @@ async def act(visitor, rng, wanted, sees_plots=False):
     else:
         wanted[choice] = rng.choice([step / 100 for step in range(5, 96) if step / 100 != wanted[choice]])
         took = await visitor.release({"moved": {choice: wanted[choice]}, "serial": rng.random()})
-    if sees_plots:
-        took += await visitor.trigger("catch-up", "wanted")
-        wanted_plots, plotted = (visitor.data_of(key)["plotted"] for key in ("viewer", "catch-up"))
-        visitor.errors += [f"plots of {plotted}"] * (plotted != wanted_plots)
     if {key: type(value)(visitor.address[key]) for key, value in wanted.items()} != wanted:
         visitor.errors.append(f"asked for {wanted}, and got {visitor.address}")
     return took
@@ -60,12 +56,10 @@ async def attend(address, number, seconds, seed):
     wanted = {"image": f"{rng.randrange(1, 4500):06}.jpg", "iou": 0.5, "conf": 0.25}
     await asyncio.sleep(rng.random() * EVERY)
     await visitor.open("metrics" * (number % KINDS == 1), "&".join(f"{k}={v}" for k, v in wanted.items()))
-    if not visitor.page:
-        await visitor.trigger("catch-up", "wanted")
     times, end = [], time.monotonic() + seconds
     while time.monotonic() < end:
         await asyncio.sleep(max(0, rng.uniform(0.75, 1.25) * EVERY - (times or [0])[-1]))
-        times.append(await act(visitor, rng, wanted, sees_plots=number % KINDS == 2))
+        times.append(await act(visitor, rng, wanted))
     await visitor.close()
     return times, visitor.errors
 

@@ -108,7 +108,7 @@ def actions(browser, flags, empty_page):
 
     with serving(*flags) as address, browser.new_page(viewport=SCREEN) as page:
         page.goto(address)
-        page.locator(".js-plotly-plot").nth(2).wait_for()
+        page.get_by_role("figure", name="IoU against shift").wait_for()
         for until, watched in (("shown", PHOTO_IS_THERE), ("idle", ("viewer.newest.name", IS_IDLE))):
             report(f"Inspect, next image, until {until}", "keydown", watched, lambda: page.keyboard.press("ArrowRight"))
         release = toolbar_release(page)

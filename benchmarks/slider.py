@@ -54,7 +54,7 @@ def measure(browser, iou_type):
     with tempfile.TemporaryDirectory() as name, serving(*write_scene(Path(name), iou_type)) as address:
         page = browser.new_page(viewport=SCREEN)
         page.goto(address)
-        page.locator(".js-plotly-plot").nth(2).wait_for()
+        page.get_by_role("figure", name="IoU against shift").wait_for()
         settle(page)
         frame = np.median(slider(page, "IoU").evaluate(STEPS, [None] * 60)[0])
         print(f"{iou_type}: an idle frame takes {frame:.1f} ms. From a step to the screen, in idle frames:")

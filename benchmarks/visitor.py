@@ -61,18 +61,13 @@ class Visitor:
             self.errors.append(f"other thumbnails for {query}")
         return time.perf_counter() - start
 
-    async def trigger(self, key, event):
-        widget, fragment = self._find(key)
-        value = {"json_trigger_value": json.dumps([{"event": event, "value": True}])}
-        return await self._run(fragment, {f"$$STREAMLIT_INTERNAL_KEY_{widget.id}__events": value})
-
-    async def _run(self, fragment="", triggers=None):
+    async def _run(self, fragment=""):
         """The seconds until the script has ended and its pictures have come."""
         start, request = time.perf_counter(), BackMsg()
         state = request.rerun_script
         state.page_name, state.query_string, state.fragment_id = self.page, self.query, fragment
         state.cached_message_hashes.extend(self._messages)
-        for widget, value in (self._states | (triggers or {})).items():
+        for widget, value in self._states.items():
             state.widget_states.widgets.add(id=widget, **value)
         await self._socket.send(request.SerializeToString())
         elements, used = [], {}

@@ -1,5 +1,4 @@
 from boxlens.app.pages.inspect.image_row import image_order, show_image_row
-from boxlens.app.pages.inspect.plots import show_plots
 from boxlens.app.pages.inspect.viewer import show_image
 from boxlens.app.state.view import current_view
 from boxlens.app.widgets.toolbar.bar import show_toolbar
@@ -10,4 +9,3 @@ show_toolbar(view, is_live=True, fragments=() if view.inspect.worst_first else (
 order = image_order(view)
 show_image_row(view, order)
 show_image(view, order)
-show_plots(view)

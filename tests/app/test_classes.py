@@ -37,7 +37,6 @@ def test_every_page_states_both_settings_and_filters_by_the_mapped_classes(nms):
     view.apply_nms(nms)
     view.set_class("z")
     app = app_with(view)
-    app.session_state["plots-wanted"] = True
     tabs = {"metrics": TABS, "duplicates": duplicates.TABS, "compare": compare.TABS}
     tabs |= {"inspect": [None], "data": [None], "review": ["Queue", "Decisions", "Download"], "learn": [None]}
     for page, tab in ((page, tab) for page, titles in tabs.items() for tab in titles):

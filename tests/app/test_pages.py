@@ -36,7 +36,7 @@ def test_every_page_runs(name, rule, applied):
     )
     view.apply_nms(applied)
     app = AppTest.from_file(ROOT / "app.py", default_timeout=60)
-    app.session_state["view"], app.session_state["plots-wanted"] = view, True
+    app.session_state["view"] = view
     app.run()
     screens = [("inspect", None), ("data", None), *(("metrics", tab) for tab in TABS)]
     for page, tab in screens + [("duplicates", tab) for tab in duplicates.TABS]:

@@ -57,3 +57,12 @@ def test_the_overlap_is_offered_only_where_both_sides_have_shapes():
     overlap.set_value("bbox").run()
     assert (view.settings.iou_type, chips(app)) == ("bbox", [])
     assert toolbar_data(app)["totals"][0]["counts"][0] > 445
+
+
+def test_a_slice_reaches_the_totals_with_the_rates_that_it_allows():
+    gt = {"boxes": [BOX, [20, 0, 30, 10]], "labels": ["cat", "cat"]}
+    view = view_of(gt, {"boxes": [BOX, [50, 0, 60, 10]], "labels": ["cat", "cat"], "scores": [0.9, 0.3]})
+    app = app_with(view, where="score<0.5")
+    shown = toolbar_data(app)
+    assert (shown["totals"][0]["counts"], shown["undefinedRates"]) == ([0, 1, 0], ["recall", "f1"])
+    assert (chips(app), shown["scope"]) == (["where"], ["Slice", "1 image"])

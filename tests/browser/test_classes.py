@@ -19,6 +19,7 @@ def test_from_suggested_pairs_to_the_classes_that_it_predicts(new_page, tmp_path
     with serving(*detr_flags(write_names(tmp_path))) as address:
         visit(page := new_page(), address + "/?image=2007_000027")
         expect_totals(page, (63, 851, 170))
+        click(page, "Never predicts")
         page.get_by_role("link", name="Pair classes").click()
         crops = page.get_by_role("img", name="Boxes of lounge seat on labels of sofa")
         expect(crops).to_be_visible()
@@ -38,12 +39,13 @@ def test_from_suggested_pairs_to_the_classes_that_it_predicts(new_page, tmp_path
         link = page.url
         visit(page, link + "&box=G1")
         expect(explanation(page)).to_contain_text("This run never predicts pictureframe.")
+        click(page, "Never predicts")
         click(page, "Judge only the classes that it predicts")
         expect_totals(page, (95, 819, 34))
 
         visit(other := new_page(), page.url)
         expect_totals(other, (95, 819, 34))
-        click(other, "Only bed")
+        click(other, re.compile("^Only .* more"))
         click(other, "Class map:")
         expect_totals(other, (63, 851, 170))
         expect(other).not_to_have_url(re.compile("class_map|classes"))

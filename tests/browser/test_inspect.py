@@ -10,11 +10,12 @@ from PIL import Image, ImageColor
 from playwright.sync_api import expect
 
 import boxlens
-from boxlens.engine.metrics.curves import curve
+from boxlens.core.geometry import allowed_shift
+from boxlens.engine.metrics.curves import curve, simplest_conf
 from boxlens.io.workspace import samples
 from boxlens.render.drawing.marks import STYLES
 from tests.browser.driver import SCREEN, serving, settle, slider, thumb_at
-from tests.browser.reading import choose, click_in_chart, expect_counts, expect_totals, explanation, visit
+from tests.browser.reading import choose, expect_counts, expect_totals, explanation, visit
 from tests.support import evaluated, indoor_flags
 
 DATA = next(iter(samples().runs.values())).data
@@ -40,6 +41,13 @@ def on_screen(page, x, y):
     )
 
 
+def rings(page, plot):
+    """The x and y of each, as shares of the axes."""
+    circles = page.get_by_role("figure", name=plot).locator("circle")
+    shares = [[float(each.get_attribute(name)[:-1]) / 100 for name in ("cx", "cy")] for each in circles.all()]
+    return [share for x, down in shares for share in (x, 1 - down)]
+
+
 def test_the_first_screen(page, samples):
     visit(page, samples)
     expect_counts(page, (4, 2, 1))
@@ -47,7 +55,8 @@ def test_the_first_screen(page, samples):
     assert page.locator(".photo").evaluate("photo => photo.naturalWidth") == 1024
     stage = page.locator(".stage").bounding_box()
     assert stage["width"] * stage["height"] > 0.45 * SCREEN["width"] * SCREEN["height"]
-    for part in (slider(page, "IoU"), slider(page, "Confidence"), page.get_by_role("status", name="Counts")):
+    plots = [page.get_by_role("figure", name=name) for name in ("Precision against recall", "IoU against shift")]
+    for part in (slider(page, "IoU"), slider(page, "Confidence"), page.get_by_role("status", name="Counts"), *plots):
         expect(part).to_be_in_viewport(ratio=1)
 
 
@@ -63,6 +72,13 @@ def test_counts_follow_while_the_thumb_is_held(page, samples, name, start, stops
         seen.add(boxlens.evaluate(HORSES, **settings).counts)
         expect_counts(page, boxlens.evaluate(HORSES, **settings).counts)
         expect_totals(page, boxlens.evaluate(DATA, **settings).counts)
+        results = [boxlens.evaluate(data, **settings) for data in (HORSES, DATA)]
+        points = [rate for result in results for rate in (result.recall, result.precision)]
+        assert rings(page, "Precision against recall") == pytest.approx(points, abs=0.001)
+        assert rings(page, "IoU against shift")[1::2] == pytest.approx([settings["iou"]] * 2)
+        sideways = allowed_shift(np.ptp(HORSES.gt.xyxy[0, ::2]), settings["iou"])
+        said = re.search(r"G1, horse. This box may move ([\d.]+) px", page.locator(".tolerance").inner_text())
+        assert float(said[1]) == pytest.approx(sideways, abs=0.5 if sideways >= 20 else 0.051)
     assert len(seen - {boxlens.Counts(4, 2, 1)}) == 2
     assert page.url == before
     page.mouse.up()
@@ -279,8 +295,13 @@ def test_a_click_on_a_curve_sets_the_confidence(page, samples):
     visit(page, samples)
     points = curve(evaluated(HORSES))
     precision, recall, _ = points.rates
-    click_in_chart(page, "Precision against recall", recall[-1], precision[-1])
-    expect_counts(page, points.counts(len(points) - 1))
+    area = page.get_by_role("figure", name="Precision against recall").locator("> svg").bounding_box()
+    for point in (len(points) - 1, 1):
+        page.mouse.click(area["x"] + area["width"] * recall[point], area["y"] + area["height"] * (1 - precision[point]))
+        expect_counts(page, points.counts(point))
+    expect(page).to_have_url(re.compile(f"conf={simplest_conf(evaluated(HORSES), points.conf[1])}$"))
+    page.get_by_role("button", name="confidence", exact=True).click()
+    assert rings(page, "Precision, recall and F1 against confidence")[1:4:2] == pytest.approx([precision[1], recall[1]])
 
 
 def test_the_picture_view_and_the_downloads(page, samples):

@@ -7,6 +7,7 @@ from boxlens.app.pages.inspect.scene import VOCABULARY, scene_json, scene_settin
 from boxlens.app.server.modules import module_url
 from boxlens.core.protocols import RULES
 from boxlens.engine.lookup import IOU_STEPS
+from boxlens.engine.metrics.counts import count
 from boxlens.engine.reasons import Reason
 from boxlens.io.workspace import SAMPLES
 from boxlens.render.sentences import SentenceWriter
@@ -17,6 +18,12 @@ LOOK_UP = """async ([module, json, vocabulary, points]) => {
   const scene = new Scene(json, vocabulary);
   return points.map(([iou, conf]) => scene.judge(iou, conf) && scene.boxes.map((box) =>
     `${box.state.reason.verdict} ${scene.sentence(box)}`).join("\\n"));
+}"""
+
+CURVE = """async ([modules, json, vocabulary, iou]) => {
+  const [{ Scene }, { imageCurve }] = await Promise.all(modules.map((module) => import(module)));
+  const scene = new Scene(json, vocabulary);
+  return imageCurve(scene.boxes, scene.stepOf(iou));
 }"""
 
 
@@ -47,6 +54,11 @@ def test_the_lookup_gives_the_matchers_verdicts_and_sentences(page, samples, rul
         scene = scene_json(single, scene_settings(evaluation.settings)).decode()
         expected = [from_matcher(evaluation.at(iou=iou, conf=conf)) for iou, conf in points]
         assert page.evaluate(LOOK_UP, [module, scene, VOCABULARY, points]) == expected
+        plotted = page.evaluate(
+            CURVE, [[module, module_url("pages/inspect/precision-recall.js")], scene, VOCABULARY, iou]
+        )
+        counted = [count(evaluation.at(conf=conf)) for conf in (*(conf for conf, _ in plotted), -np.inf)]
+        assert [counts for _, counts in (*plotted, plotted[-1])] == [[each.tp, each.fp, each.fn] for each in counted]
         assert page.evaluate(LOOK_UP, [module, scene, VOCABULARY, [(0.555, 0.35)]]) == [False]
         if at:
             assert page.evaluate(LOOK_UP, [module, scene, VOCABULARY, [(0.6, 0.9)]]) == [False]

@@ -10,7 +10,7 @@ from pycocotools import mask as coco_mask
 
 from boxlens.core.table import object_column
 from boxlens.io.workspace import SAMPLES
-from boxlens.render.charts.shift import angle_curve, shift_curves, shift_sentence
+from boxlens.render.charts.shift import angle_curve, shift_curves
 from boxlens.render.drawing.marks import STYLES, image_marks
 from boxlens.render.drawing.painter import PLAIN_CANVAS, Painter
 from tests.engine.test_rotated_boxes import rotated_scene, turned
@@ -91,20 +91,25 @@ def test_a_vast_shape_can_be_drawn_close_up():
     assert 0.05 < changed(painter).mean() < 0.6
 
 
+def limit(curve, iou):
+    falling = slice(int(curve.iou.argmin()), None, -1)
+    return np.interp(iou, curve.iou[falling], curve.x[falling])
+
+
 def test_a_rotated_box_slides_along_its_own_sides_and_turns():
     quad = turned(100, 100, 150, 30, 20)
     mark = marks_of(rotated_scene([quad], [quad]))[-1]
-    assert [curve.limit(0.5) for curve in shift_curves(mark)] == pytest.approx([50, 10])
-    there = rotated_scene([quad], [turned(100, 100, 150, 30, 20 + angle_curve(mark).limit(0.5))])
+    assert [limit(curve, 0.5) for curve in shift_curves(mark)] == pytest.approx([50, 10])
+    there = rotated_scene([quad], [turned(100, 100, 150, 30, 20 + limit(angle_curve(mark), 0.5))])
     assert evaluated(there).pred.iou[0] == pytest.approx(0.5, abs=0.002)
-    assert shift_sentence(mark, 0.5).startswith("This box may move 50 px lengthways, or 10 px sideways, or turn by 1")
 
 
 def test_a_square_may_turn_by_any_angle_and_an_upright_box_is_not_asked_to():
     square = turned(50, 50, 30, 30, 10)
-    assert "turn by any angle" in shift_sentence(marks_of(rotated_scene([square], [square]))[-1], 0.5)
+    assert angle_curve(marks_of(rotated_scene([square], [square]))[-1]).iou.min() > 0.7
     upright = marks_of(scene([(0, 0, 90, 30)], [((0, 0, 90, 30), 0.9)]))[-1]
-    assert shift_sentence(upright, 0.5) == "This box may move 30 px sideways, or 10 px up or down, at IoU 0.50."
+    assert angle_curve(upright) is None
+    assert [limit(curve, 0.5) for curve in shift_curves(upright)] == pytest.approx([30, 10])
 
 
 def test_the_shift_curves_of_a_mask_are_those_of_its_pixels():

@@ -9,9 +9,7 @@ from boxlens.app.state.view import View
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.text import literal
 from boxlens.app.widgets.toolbar.chips import show_chips
-from boxlens.core.wording import listed, number_of
-from boxlens.engine.evaluator import Evaluator
-from boxlens.features.class_pairs import one_sided_classes
+from boxlens.core.wording import number_of
 from boxlens.features.review.corrections import fixes_of
 
 if TYPE_CHECKING:
@@ -42,29 +40,11 @@ def show_banner(view: View, page: str) -> None:
         with next(strips):
             st.markdown(text)
             st.page_link(page_file(target), label=link, icon=_ICONS[target])
-    elif page in ("", "metrics") and (names := view.evaluator.cached(_never_predicted)):
-        with next(strips):
-            _offer_predicted_classes(view, names)
 
 
 def _taken_as_written(view: View, page: str) -> list[str]:
     runs = view.workspace.runs.values() if page == "compare" else [view.workspace.runs[view.run]]
     return sorted({source.noun for run in runs for source in (run.gt, run.pred) if source.is_as_written})
-
-
-def _never_predicted(evaluator: Evaluator) -> list[str]:
-    data = evaluator.data
-    with_objects = data.classes_of(data.gt[~data.gt.ignored])
-    return [name for name in one_sided_classes(data)[1] if name in with_objects]
-
-
-def _offer_predicted_classes(view: View, never_predicted: list[str]) -> None:
-    st.markdown(f"**This run never predicts** {literal(listed(never_predicted))}.")
-    st.page_link(page_file("data"), label="Pair classes", icon=":material/category:")
-    predicted = [name for name in view.loaded.classes if not view.loaded.class_facts.never_predicts(name)]
-    if view.can_judge_only(predicted):
-        title = "Judge only the classes that it predicts"
-        st.button(title, type="tertiary", icon=":material/filter_alt:", on_click=view.judge_only, args=(predicted,))
 
 
 def _caveat(view: View) -> tuple[str, str, str] | None:

@@ -29,13 +29,11 @@ _PAGES = (
 # Streamlit's margins would push the picture below the fold of a laptop or a projector.
 _STYLE = Template("""<style>
 $MAIN_BLOCK { padding: 3.9rem 1.25rem 3rem; }
-/* Plots follow a slider when it is let go; until then they are out of date. */
-[data-moved], [data-behind] { opacity: 0.45; }
 [class*="st-key-banner-"] { padding: 0 0.75rem; border-radius: 0.5rem; background: #8b5cf62b; }
 body:has(.st-key-banner-1) { --banner: 56px; }
 body:has(.st-key-banner-2) { --banner: 104px; }
 body:has(.st-key-banner-3) { --banner: 152px; }
-.st-key-neighbours, .st-key-catch-up { display: none; }
+.st-key-neighbours { display: none; }
 .st-key-tiles strong { display: block; font-size: 1.6rem; }
 $BESIDE_TABS_WRAPPER {
   position: relative; height: 0; margin-bottom: -1rem; align-self: end; z-index: 1;

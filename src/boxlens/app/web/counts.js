@@ -1,21 +1,32 @@
-import { ratioText, setText } from "./dom.js";
+import { setText } from "./dom.js";
+
+/** @typedef {import("./thresholds.js").Counts} Counts */
+
+/**
+ * Null where there is nothing to divide by.
+ * @param {Counts} counts
+ * @param {string[]} undefinedRates Those that the slice does not allow, which are null too.
+ */
+export function ratesOf([tp, fp, fn], undefinedRates = []) {
+  const ratio = (/** @type {string} */ name, /** @type {number} */ whole) =>
+    whole && !undefinedRates.includes(name) ? tp / whole : null;
+  return {
+    precision: ratio("precision", tp + fp),
+    recall: ratio("recall", tp + fn),
+    f1: ratio("f1", tp + (fp + fn) / 2),
+  };
+}
 
 /**
  * Counts with their precision, recall and F1, in whichever [data-count] elements `root` has.
  * @param {Element} root
- * @param {number} tp
- * @param {number} fp
- * @param {number} fn
+ * @param {Counts} counts
+ * @param {string[]} undefinedRates
  */
-export function showCounts(root, tp, fp, fn) {
-  /** @type {Record<string, string>} */
-  const texts = {
-    tp: tp.toLocaleString("en"),
-    fp: fp.toLocaleString("en"),
-    fn: fn.toLocaleString("en"),
-    precision: ratioText(tp, tp + fp),
-    recall: ratioText(tp, tp + fn),
-    f1: ratioText(2 * tp, 2 * tp + fp + fn),
-  };
+export function showCounts(root, counts, undefinedRates) {
+  const texts = Object.fromEntries([
+    ...["tp", "fp", "fn"].map((name, index) => [name, counts[index].toLocaleString("en")]),
+    ...Object.entries(ratesOf(counts, undefinedRates)).map(([name, rate]) => [name, rate?.toFixed(3) ?? "–"]),
+  ]);
   for (const node of root.querySelectorAll("[data-count]")) setText(node, texts[node.getAttribute("data-count") ?? ""]);
 }

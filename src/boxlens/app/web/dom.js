@@ -27,10 +27,6 @@ export function thresholdText(value) {
   return Number(value.toFixed(2)) === value ? value.toFixed(2) : String(value);
 }
 
-export function ratioText(top, bottom) {
-  return bottom ? (top / bottom).toFixed(3) : "–";
-}
-
 // A short piece of a style's line, on a dark ground like the halo that it has on a photo.
 export function swatch(style) {
   const canvas = element("canvas", { class: "swatch", width: 52, height: 24, "aria-hidden": "true" });

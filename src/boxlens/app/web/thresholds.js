@@ -6,8 +6,8 @@
  * @typedef {object} Toolbar
  * @property {Thresholds} values
  * @property {(change: Partial<Thresholds>) => void} set Moves a slider and lets go of it.
- * @property {(iou: number) => [conf: number, counts: Counts][] | null} totalsAlongConfidence The whole set's, from
- *   the highest confidence down. Null until they have arrived.
+ * @property {() => { now: Counts | undefined, curve: [conf: number, counts: Counts][] }} totals The whole set's: at
+ *   the present thresholds, and from the highest confidence down at the present IoU. Missing until they have arrived.
  */
 
 /** @type {{ toolbar: Toolbar | null }} Null until the toolbar is on the page. */

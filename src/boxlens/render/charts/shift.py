@@ -7,8 +7,6 @@ import numpy as np
 from boxlens.core import geometry
 from boxlens.core.arrays import Floats
 from boxlens.core.masks import RLE, column_strips
-from boxlens.core.wording import threshold_text
-from boxlens.render.charts.figure import SERIES, SHARE, Figure, figure, guide, line, ring
 from boxlens.render.drawing.marks import Mark
 from boxlens.render.shape_hints import long_side, quad_iou, turned
 
@@ -22,15 +20,6 @@ class ToleranceCurve:
     name: str
     x: Floats
     iou: Floats
-
-    def limit(self, threshold: float) -> float | None:
-        """The `x` at which the IoU first falls below the threshold. None if it never does."""
-        if not len(below := np.flatnonzero(self.iou < threshold)):
-            return None
-        around = [below[0], max(below[0] - 1, 0)]
-        # The shared area, unlike the IoU, falls in a straight line as a rectangle slides.
-        shared = self.iou[around] / (1 + self.iou[around])
-        return float(np.interp(threshold / (1 + threshold), shared, self.x[around]))
 
 
 def shift_curves(mark: Mark) -> list[ToleranceCurve]:
@@ -76,30 +65,3 @@ def angle_curve(mark: Mark) -> ToleranceCurve | None:
     # Closer together at first, where a long box loses most.
     quad, degrees = mark.table.quad[mark.row], 90 * _STEPS**1.5
     return ToleranceCurve("Turned", degrees, quad_iou(quad[None], turned(quad, degrees)))
-
-
-def shift_sentence(mark: Mark, threshold: float) -> str:
-    """Says how far a shape can move, or turn, before its IoU with its old position falls to `threshold`."""
-
-    def amount(value: float) -> str:
-        return f"{value:.{0 if value >= 20 else 1}f}".removesuffix(".0")
-
-    ways = [f"{amount(each.limit(threshold) or 0)} px {each.name.lower()}" for each in shift_curves(mark)]
-    if curve := angle_curve(mark):
-        limit = curve.limit(threshold)
-        ways.append("turn by any angle" if limit is None else f"turn by {amount(limit)}°")
-    return (
-        f"This {'mask' if mark.is_mask else 'box'} may move {', or '.join(ways)}, at IoU {threshold_text(threshold)}."
-    )
-
-
-def iou_against(curves: list[ToleranceCurve], title: str, threshold: float) -> Figure:
-    """`title` names the x axis."""
-    hover = "%{x:.1f}: IoU %{y:.3f}<extra></extra>"
-    traces = [
-        line(each.name, each.x, each.iou, colour, dash, hovertemplate=hover)
-        for each, colour, dash in zip(curves, SERIES, ("solid", "dash"), strict=False)
-    ]
-    limits = [limit for each in curves if (limit := each.limit(threshold)) is not None]
-    traces.append(ring("Limit", limits, [threshold] * len(limits)))
-    return figure(traces, {"title": title}, {"title": "IoU", **SHARE}, shapes=[guide("y", threshold)])

@@ -8,6 +8,7 @@ import streamlit as st
 
 from boxlens.app.state.view import View
 from boxlens.app.widgets.controls import bound
+from boxlens.app.widgets.never_predicted import never_predicted_menu
 from boxlens.core.arrays import argsort_desc
 from boxlens.core.names import natural_key
 from boxlens.engine.evaluation import Evaluation
@@ -20,6 +21,12 @@ from boxlens.render.trace import write_trace
 
 _ORDERS = {False: "By name", True: "Worst first"}
 _MODES = {False: "Live", True: "Picture"}
+# On a wide screen the viewer's panel, with the plots, reaches up beside this row.
+_STYLE = """<style>
+body { --panel: clamp(370px, 28.5vw, 620px); }
+.st-key-image-row { margin-bottom: -8px; }
+@media (min-width: 1200px) { .st-key-image-row { padding-right: calc(var(--panel) + 12px); } }
+</style>"""
 
 
 def _by_name(evaluator: Evaluator) -> list[int]:
@@ -55,15 +62,16 @@ def show_image_row(view: View, order: list[int]) -> None:
         if worst_first:
             view.show(image_order(view)[0])
 
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        with st.container(width=230):
+    st.html(_STYLE)
+    with st.container(key="image-row", horizontal=True, vertical_alignment="center", gap="xsmall"):
+        with st.container(width=210):
             _image_list(view, order)
         st.selectbox(
             "Order",
             list(_ORDERS),
             format_func=_ORDERS.__getitem__,
             label_visibility="collapsed",
-            width=135,
+            width=130,
             **bound("order", view.inspect.worst_first, set_order),
         )
         st.segmented_control(
@@ -78,6 +86,7 @@ def show_image_row(view: View, order: list[int]) -> None:
         )
         with st.container(width="content"):
             _downloads(view)
+        never_predicted_menu(view)
 
 
 @st.fragment(key="image-list")

@@ -10,6 +10,6 @@
 
 /**
  * What the Inspect page's components tell each other. Each deletes its entry when it leaves the page.
- * @type {{ ahead?: Neighbour[], shows?: string }} `shows` is `plotted_state` of what the viewer shows.
+ * @type {{ ahead?: Neighbour[] }}
  */
 export const pageState = {};

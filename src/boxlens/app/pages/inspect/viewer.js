@@ -5,6 +5,7 @@ import { onThresholds, thresholds } from "../../web/thresholds.js";
 import { countStyles, Scene } from "./lookup.js";
 import { pageState } from "./page-state.js";
 import { Explanation, Legend } from "./panel.js";
+import { Plots } from "./plots.js";
 import { showThumbnails } from "./strip.js";
 import { TraceTable } from "./trace-table.js";
 
@@ -25,6 +26,7 @@ class Viewer {
     this.table = new TraceTable(find(".trace"), { onHover, onPick: (box) => this.select(box.id) });
     this.legend = new Legend(find(".legend"), data.vocabulary.styles, (key) => this.toggle(key));
     this.explanation = new Explanation(find(".explanation"), (id) => this.select(id));
+    this.plots = new Plots(find(".plots"), () => this.render());
     this.stopListening = onThresholds((released) => this.scene && (released ? this.recount() : this.render()));
     const actions = {
       previous: () => this.turn(-1),
@@ -46,7 +48,6 @@ class Viewer {
   }
 
   close() {
-    delete pageState.shows;
     this.stopListening();
     clearTimeout(this.timer);
     document.removeEventListener("keydown", this.onKey, true);
@@ -63,8 +64,6 @@ class Viewer {
     const text = data.scene === this.sceneUrl ? "" : ready ?? (await fetchText(data.scene));
     if (text === null || this.newest !== data) return;
     this.show(data, text);
-    pageState.shows = data.plotted;
-    document.dispatchEvent(new Event("boxlens-shows"));
   }
 
   // `text` is the scene, if it is another than the shown one.
@@ -106,7 +105,10 @@ class Viewer {
     showThumbnails(find(".thumbnails"), data, (position) => this.open(position));
     this.legend.show(counts, state.hidden);
     this.explanation.show(scene, boxes, subject);
-    showCounts(find(".counts"), counts.tp ?? 0, (counts.fp ?? 0) + (counts.duplicate ?? 0), counts.missed ?? 0);
+    const verdicts = [counts.tp ?? 0, (counts.fp ?? 0) + (counts.duplicate ?? 0), counts.missed ?? 0];
+    showCounts(find(".counts"), verdicts, data.undefinedRates);
+    const isToleranceStale = state.box !== data.state.box;
+    this.plots.show({ ...data, scene, iou, conf, counts: covered ? verdicts : undefined, isToleranceStale });
     const only = data.labelName === null ? "" : `, ${data.labelName} only`;
     setText(find(".counts-title"), `This image${only}`);
 
@@ -119,7 +121,6 @@ class Viewer {
     find(".counts").classList.toggle("stale", !covered);
     find(".thumbnails").classList.toggle("stale", differsFrom(data.recounted ?? data.thresholds));
     find(".stage").classList.toggle("stale", !covered || (Boolean(data.picture) && redrawn));
-    document.querySelector(".st-key-follows-sliders")?.toggleAttribute("data-moved", moved);
   }
 
   step(change) {
@@ -199,7 +200,7 @@ class Viewer {
     const { held, text, ...image } = pageState.ahead?.find((each) => each.position === position) ?? {};
     // Streamlit blocks the page as soon as it hears of this, so the picture gets a frame first.
     this.commit(text ? TWO_FRAMES_MS : 0);
-    if (text) this.show({ ...this.data, ...image, crop: null }, text);
+    if (text) this.show({ ...this.data, ...image, crop: null, state: { ...this.data.state, box: null } }, text);
   }
 
   askForDetail() {

@@ -8,10 +8,10 @@ from typing import Any
 
 import streamlit as st
 
-from boxlens.app.pages.inspect.plots import let_plots_wait, plotted_state
 from boxlens.app.pages.inspect.recount import recount_url
 from boxlens.app.pages.inspect.scene import VOCABULARY, scene_json, scene_settings
 from boxlens.app.pages.inspect.strip import thumbnails
+from boxlens.app.pages.inspect.tolerance import tolerance
 from boxlens.app.server.media import IMAGES_KEPT, SCREEN_SIDE, media_url, photo_url
 from boxlens.app.server.scheduler import scheduled
 from boxlens.app.server.workers import run_in_worker
@@ -21,6 +21,7 @@ from boxlens.app.widgets.components import component, last_message
 from boxlens.app.widgets.fragments import is_fragment_run, rerun_only
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.text import literal
+from boxlens.app.widgets.toolbar.totals import undefined_rates
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.settings import Settings
@@ -61,7 +62,8 @@ def _show_viewer(view: View, order: Sequence[int]) -> None:
         "vocabulary": VOCABULARY,
         "thresholds": {"iou": view.settings.iou, "conf": view.evaluation.conf},
         "state": {"box": view.box, "hidden": sorted(view.inspect.hidden)},
-        "plotted": plotted_state(view),
+        "undefinedRates": undefined_rates(data),
+        "isOnlyImage": len(data.images) == 1,
         "label": view.class_index,
         "labelName": view.class_name,
         "recount": recount_url(view, order),
@@ -98,9 +100,8 @@ def _take_message(view: View, order: Sequence[int]) -> None:
     view.inspect.hidden, view.box = frozenset(message["hidden"]) & frozenset(STYLES), message["box"]
     if message["goTo"] is not None:
         view.show(order[int(message["goTo"]) % len(order)], view.box)
-    # Only what has changed runs again. The plots catch up by themselves.
+    # Only what has changed runs again.
     if view.inspect.worst_first:
-        let_plots_wait()
         st.rerun()
     elif message["goTo"] is not None:
         rerun_only("shown-image", "image-list", *["downloads"] * bool(st.session_state.get("download-menu")))
@@ -132,6 +133,7 @@ def _image(view: View, order: Sequence[int], position: int, slot: str) -> dict[s
         "position": position,
         "scene": media_url(scene, f"{slot}-scene", "application/json"),
         "photo": photo,
+        "tolerance": tolerance(view, image),
         "sharperPhoto": bool(photo) and not zoomed and max(frame_of(data, image)) > SCREEN_SIDE,
         "noPhoto": "" if photo else view.evaluator.cached(Pictures).damage(image, side) or "No photo",
     }

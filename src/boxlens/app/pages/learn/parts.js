@@ -1,5 +1,5 @@
 import { element, setText } from "../../web/dom.js";
-import { plot } from "./plot.js";
+import { plot } from "../../web/plot/plot.js";
 
 // The parts of lessons/board.py as elements. A control carries its key, and the board listens for all of them.
 export const PARTS = {

@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from boxlens.app.pages.metrics.best_f1 import offer_best_f1
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable, controls
 from boxlens.app.widgets.gallery.cards import Gallery, addressed
 from boxlens.app.widgets.gallery.selection import Selection, gallery_of
+from boxlens.app.widgets.never_predicted import never_predicted_menu
 from boxlens.app.widgets.text import literal
 from boxlens.app.widgets.tiles import show_tiles
 from boxlens.core.arrays import Flags
 from boxlens.core.boxes import Boxes
-from boxlens.core.wording import ap_name, ratio_text
+from boxlens.core.wording import ap_name, ratio_text, threshold_text
 from boxlens.engine.metrics.average_precision import COCO_NAMES, class_aps, coco_notes, coco_summary
 from boxlens.engine.metrics.breakdown import SIZE_TITLES, Group, by_class, by_size, mean_ap, size_of
 from boxlens.engine.metrics.counts import count
@@ -72,14 +74,18 @@ def headline(view: View) -> None:
     numbers = dict(zip(_VERDICTS, (counts.tp, counts.fp, counts.fn, counts.ignored), strict=True))
     ratios = {"Precision": counts.precision, "Recall": counts.recall, "F1": counts.f1, "AP": ap}
     tiles = {verdict: (_VERDICTS[verdict], f"{number:,}") for verdict, number in numbers.items()}
-    tiles |= {
-        name: (ap_name(view.class_index) if name == "AP" else name, ratio_text(value)) for name, value in ratios.items()
-    }
+    titles = {name: f"{name} :gray[at confidence {threshold_text(view.evaluation.conf)}]" for name in ratios}
+    titles["AP"] = f"{ap_name(view.class_index)} :gray[at IoU {threshold_text(view.settings.iou)}]"
+    tiles |= {name: (titles[name], ratio_text(value)) for name, value in ratios.items()}
     st.html(f"<style>{_TILE_STYLE}</style>")
-    show_tiles(tiles, lambda name: _open(view, name, view.class_name, None))
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(gap="xsmall"):
+        show_tiles(tiles, lambda name: _open(view, name, view.class_name, None))
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            offer_best_f1(view)
+            st.space("stretch")
+            never_predicted_menu(view)
+            _report_button(view)
         st.caption(literal(f"{group} · {view.settings}. Click any number, bar or cell to see its boxes."))
-        _report_button(view)
 
 
 def tables(view: View) -> None:

@@ -13,6 +13,7 @@ import { TotalsGrid } from "./totals.js";
  * @property {Thresholds} values
  * @property {Record<Key, import("./slider.js").Scale>} scales
  * @property {import("./totals.js").TotalsPayload[]} totals One for each run.
+ * @property {string[]} undefinedRates Those that the slice does not allow.
  * @property {string[]} scope What the totals count, in two lines.
  * @property {boolean} dimsPage
  */
@@ -112,7 +113,7 @@ class Toolbar {
     let areKnown = true;
     for (const [run, grid] of grids.entries()) {
       const counts = grid.get(values.iou, values[CONFIDENCES[run]] ?? 0);
-      if (counts) showCounts(this.runs[run], ...counts);
+      if (counts) showCounts(this.runs[run], counts, data.undefinedRates);
       areKnown &&= Boolean(counts);
     }
     this.root.querySelector(".totals")?.classList.toggle("stale", !areKnown);
@@ -145,9 +146,9 @@ class Toolbar {
     if (how === "pointer") announceThresholds(true);
   }
 
-  /** @param {number} iou */
-  totalsAlongConfidence(iou) {
-    return grids[0].alongConfidence(iou);
+  totals() {
+    const { iou, conf } = this.values;
+    return { now: grids[0].get(iou, conf), curve: grids[0].alongConfidence(iou) };
   }
 
   /** Python answers the toolbar first, and draws the rest of the page after it. */

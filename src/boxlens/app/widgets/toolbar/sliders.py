@@ -13,7 +13,7 @@ from boxlens.app.state.view import View
 from boxlens.app.widgets.components import component, last_message
 from boxlens.app.widgets.fragments import rerun_only
 from boxlens.app.widgets.text import literal
-from boxlens.app.widgets.toolbar.totals import MOST_POSITIONS, totals_payloads
+from boxlens.app.widgets.toolbar.totals import MOST_POSITIONS, totals_payloads, undefined_rates
 from boxlens.core.errors import InputError
 from boxlens.core.wording import number_of
 from boxlens.engine.evaluation import Evaluation
@@ -66,11 +66,18 @@ def _mount(view: View, runs: ShownRuns, is_live: bool, fragments: Sequence[str])
         "scales": {"iou": {"first": IOU_STEPS[0], "last": IOU_STEPS[-1], "exponent": -2}}
         | {key: _confidence_scale(each) for key, each in by_key.items()},
         "totals": totals_payloads(evaluations, class_index),
-        "scope": ["All" if class_index is None else view.class_name, number_of(len(data.images), "image")],
+        "undefinedRates": undefined_rates(data),
+        "scope": _scope(evaluations[0], class_index),
         "dimsPage": not is_live,
     }
     # As bytes, since Streamlit would search a dictionary for tables and then encode it twice.
     component(__file__, "sliders")(key=_KEY, data=json.dumps(payload).encode(), on_message_change=take_message)
+
+
+def _scope(evaluation: Evaluation, class_index: int | None) -> list[str]:
+    data = evaluation.data
+    whole, images = ("Slice", int(data.images_in_slice().sum())) if data.slice.where else ("All", len(data.images))
+    return [whole if class_index is None else data.classes[class_index], number_of(images, "image")]
 
 
 def _confidence_scale(evaluation: Evaluation) -> dict[str, Any]:

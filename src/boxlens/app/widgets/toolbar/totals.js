@@ -30,11 +30,11 @@ export class TotalsGrid {
 
   /**
    * @param {number} iou
-   * @returns {[number, Counts][] | null} From the highest confidence down.
+   * @returns {[number, Counts][]} From the highest confidence down. Empty until all have arrived.
    */
   alongConfidence(iou) {
     const row = this.rows.get(iou);
-    return row && this.confs.every((conf) => row.has(conf)) ? [...row].sort(([a], [b]) => b - a) : null;
+    return row && this.confs.every((conf) => row.has(conf)) ? [...row].sort(([a], [b]) => b - a) : [];
   }
 
   /**

@@ -14,10 +14,11 @@ from starlette.routing import Route
 
 from boxlens.app.server.media import under_prefix
 from boxlens.app.server.scheduler import scheduled
+from boxlens.core.dataset import Dataset
 from boxlens.core.settings import DEFAULTS, Settings
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
-from boxlens.engine.metrics.counts import count
+from boxlens.engine.metrics.counts import count, counts_in
 from boxlens.engine.metrics.grid import count_grid
 from boxlens.io.parsing.numbers import number_in
 
@@ -50,6 +51,12 @@ class _Source:
 
 # Each is held by its browser's state, and goes with it.
 _sources: WeakValueDictionary[str, _Source] = WeakValueDictionary()
+
+
+def undefined_rates(data: Dataset) -> list[str]:
+    """Those that the slice does not allow, whatever the counts are."""
+    some = counts_in(data.slice, 1, 1, 1)
+    return [rate for rate in ("precision", "recall", "f1") if getattr(some, rate) is None]
 
 
 def totals_payloads(evaluations: Sequence[Evaluation], class_index: int | None) -> list[dict[str, Any]]:

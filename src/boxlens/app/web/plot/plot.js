@@ -1,4 +1,4 @@
-import { element } from "../../web/dom.js";
+import { element } from "../dom.js";
 
 // A plot that follows a drag. Plotly takes several frames to redraw, which would make the box stutter.
 const DASHES = { dashed: "12 8", dotted: "1 8" };
