@@ -13,6 +13,7 @@ from boxlens.app.server.media import MEDIA_ROUTE
 from boxlens.app.server.modules import MODULE_ROUTES, preloading_modules
 from boxlens.app.server.script_path import hiding_script_path
 from boxlens.app.server.shell_script import adding_shell_script
+from boxlens.app.server.status import STATUS_ROUTE
 from boxlens.app.server.uploads import UPLOAD_ROUTES
 from boxlens.app.server.visitors import tracking_visitors
 from boxlens.app.shell import show_app
@@ -24,7 +25,7 @@ SCRIPT = Path(script.__file__)
 app = st.App(
     SCRIPT,
     lifespan=lifespan,
-    routes=[RECOUNT, TOTALS_ROUTE, MEDIA_ROUTE, *EDITOR_ROUTES, *UPLOAD_ROUTES, *MODULE_ROUTES],
+    routes=[RECOUNT, TOTALS_ROUTE, MEDIA_ROUTE, STATUS_ROUTE, *EDITOR_ROUTES, *UPLOAD_ROUTES, *MODULE_ROUTES],
     middleware=[
         Middleware(Gate),
         Middleware(tracking_visitors),

@@ -146,7 +146,7 @@ def test_users_text_stays_text_on_every_page(page, samples):
     visit(page, samples + "/data")
     upload(page, text_file("gt.csv", gt), text_file("**run** :red[x].csv", pred))
     expect(page.get_by_text("Classes: 4")).to_be_visible()
-    assert all(name in page.get_by_text("Classes: 4").inner_text().replace("\u2060", "") for name in names)
+    assert all(name in page.get_by_text("Classes: 4").inner_text() for name in names)
     assert page.locator("[data-testid=stMain] a, .katex").count() == 0
     inspect(page)
     expect_totals(page, (0, 2, 3))

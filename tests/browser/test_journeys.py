@@ -1,11 +1,44 @@
 """Whole journeys across the pages. At each stop, the screen equals `boxlens eval` with the settings in the link."""
 
 import re
+import shutil
 
+import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import settle, slider
-from tests.browser.reading import explanation, open_tab
+from tests.browser.driver import serving, settle, slider, upload
+from tests.browser.oracle import expect_as_eval
+from tests.browser.proxy import Proxy
+from tests.browser.reading import explanation, open_tab, visit
+from tests.support import SAMPLES
+
+
+@pytest.fixture
+def files(tmp_path):
+    """A copy of the samples that a test may change."""
+    shutil.copytree(SAMPLES / "photos", tmp_path / "photos")
+    shutil.copy(SAMPLES / "labels.json", tmp_path)
+    shutil.copy(SAMPLES / "detr-first-layer.csv", tmp_path / "run.csv")
+    return tmp_path
+
+
+def flags_of(folder, run="run.csv"):
+    return "--gt", folder / "labels.json", "--pred", folder / run, "--images", folder / "photos"
+
+
+def go_to(page, name):
+    page.get_by_role("link", name=name).first.click()
+    expect(page).to_have_url(re.compile(rf"/{name.lower().removeprefix('inspect')}\?"))
+    settle(page)
+
+
+def raise_iou(page, to):
+    slider(page, "IoU").press("ArrowRight")
+    expect(page).to_have_url(re.compile(f"iou={to}&"))
+
+
+def strip(page, text):
+    return page.locator("[class*=st-key-banner-]", has_text=text)
 
 
 def history_length(page):
@@ -63,3 +96,92 @@ def test_back_forward_and_reload_return_to_each_place(page, samples):
         expect(page).to_have_url(address)
         expect(dialog).to_have_count(int("gallery" in address))
     assert history_length(page) == start + len(stops) - 1
+
+
+def test_a_cut_a_stall_and_a_restart(page, files):
+    flags, notice = flags_of(files), page.get_by_role("alert").filter(has_text="No connection")
+    with Proxy() as proxy:
+        with serving(*flags) as address:
+            visit(page, proxy.point_at(address).address + "/?image=italy.jpg&iou=0.6&conf=0.3&box=G3")
+            expect_as_eval(page, flags)
+            with proxy.cut():
+                expect(notice).to_be_visible()
+                expect(page.get_by_test_id("stMainBlockContainer")).to_have_css("opacity", "0.45")
+                slider(page, "IoU").press("ArrowRight")
+            expect(page).to_have_url(re.compile("iou=0.61&"))
+            expect_as_eval(page, flags)
+            with proxy.stalled():
+                expect(notice).to_be_visible()
+            before, place = expect_as_eval(page, flags), page.url
+        expect(notice).to_be_visible()
+        shutil.copy(SAMPLES / "detr-final.csv", files / "run.csv")
+        with serving(*flags) as address:
+            proxy.point_at(address)
+            assert expect_as_eval(page, flags) != before
+            assert page.url == place
+            expect(explanation(page)).to_contain_text("G3 · label")
+            raise_iou(page, 0.62)
+            go_to(page, "Metrics")
+            expect_as_eval(page, flags)
+            page.go_back()
+            expect(explanation(page)).to_contain_text("G3 · label")
+            expect_as_eval(page, flags)
+
+
+def test_uploads_that_a_restart_has_freed_are_said_to_be_gone(page, files):
+    flags = "--gt", files / "labels.json", "--pred", files / "run.csv"
+    with Proxy() as proxy:
+        with serving() as address:
+            visit(page, proxy.point_at(address).address + "/data")
+            upload(page, *flags[1::2])
+            expect(page).to_have_url(re.compile("data=own"))
+            visit(page, proxy.address + "/?image=wine.jpg&iou=0.7&conf=0.4")
+            before, place = expect_as_eval(page, flags), page.url
+        with serving() as address:
+            proxy.point_at(address)
+            expect(strip(page, "not open any more")).to_contain_text("you now see the samples")
+            page.get_by_role("link", name="Open them again").click()
+            upload(page, *flags[1::2])
+            expect(strip(page, "not open any more")).to_have_count(0)
+            go_to(page, "Inspect")
+            assert (expect_as_eval(page, flags), page.url) == (before, place)
+
+
+def test_the_next_run_rewrites_the_predictions(new_page, files):
+    page, other, flags = new_page(), new_page(), flags_of(files)
+    changed, final = strip(page, "changed on disk"), (SAMPLES / "detr-final.csv").read_text()
+    with serving(*flags, "--nms", "greedy_0.4567891") as address:
+        visit(page, address + "/metrics?tab=Errors&iou=0.99&conf=0.3")
+        visit(other, address + "/?image=wine.jpg&conf=0.3")
+        expect_as_eval(page, flags)
+        before, places = expect_as_eval(other, flags), (page.url, other.url)
+        assert "iou=0.99&" in page.url
+        assert "nms=greedy_0.4567891" in page.url
+
+        (files / "run.csv").write_text(final[: final.index("\n", 500) + 20])
+        expect(changed).to_contain_text("run.csv changed")
+        changed.get_by_role("button", name="Reload").click()
+        expect(page.get_by_role("alert")).to_contain_text("the earlier data is still open")
+
+        (files / "run.csv").write_text(final[: final.index("\n", len(final) * 2 // 3) + 1])
+        changed.get_by_role("button", name="Reload").click()
+        expect(strip(page, "only partly written")).to_be_visible()
+
+        (files / "run.csv").write_text(final)
+        (files / "photos/cow.jpg").unlink()
+        expect(changed).to_contain_text("The photos and the predictions have changed")
+        for each in (page, other):
+            strip(each, "changed on disk").get_by_role("button", name="Reload").click()
+            expect(strip(each, "changed on disk")).to_have_count(0)
+        expect(strip(page, "only partly written")).to_have_count(0)
+        expect_as_eval(page, flags)
+        assert expect_as_eval(other, flags) != before
+        assert (page.url, other.url) == places
+
+        go_to(other, "Data")
+        upload(other, SAMPLES / "detr-first-layer.csv")
+        other.get_by_role("button", name="Add to the open data").click()
+        expect(other).to_have_url(re.compile("run=detr-first-layer.csv"))
+        expect(other.get_by_text("Added to the open data")).to_be_visible()
+        go_to(other, "Inspect")
+        assert expect_as_eval(other, flags_of(files, SAMPLES / "detr-first-layer.csv")) == before

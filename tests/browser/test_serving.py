@@ -100,7 +100,7 @@ def test_only_the_browser_with_the_token_may_pick_files_or_see_where_reviews_are
         expect(page.get_by_role("radio", name="Type boxes")).to_be_visible()
         has_picker = page.get_by_role("radio", name="On this computer").is_visible()
         visit(page, address + "/review?tab=Download")
-        caption = page.get_by_text("The decisions are kept").inner_text().replace("\u2060", "")
+        caption = page.get_by_text("The decisions are kept").inner_text()
         return has_picker, str(tmp_path) in caption
 
     with served("--data-dir", tmp_path) as (address, server), forwarder(address) as forwarded:

@@ -12,7 +12,8 @@ def test_every_selector_finds_one_element(page, samples):
     visit(page, samples + "/review")
     exported = page.evaluate("async (url) => ({ ...(await import(url)) })", module_url("web/streamlit-page.js"))
     assert exported == SELECTORS
-    for name, selector in SELECTORS.items():
+    # The journeys meet that dialog, when they cut the connection.
+    for name, selector in SELECTORS.items() - {("CONNECTION_DIALOG", SELECTORS["CONNECTION_DIALOG"])}:
         expect(page.locator(selector), name).to_have_count(1)
     expect(page.locator(SELECTORS["MAIN_BLOCK"])).to_have_css("padding-left", "20px")
 

@@ -12,6 +12,7 @@ from boxlens.app.state.links import sync_address, write_address
 from boxlens.app.state.view import View, current_view
 from boxlens.app.widgets.fragments import full_run
 from boxlens.app.widgets.navigation import page_file
+from boxlens.app.widgets.status.connection import watch_connection
 from boxlens.app.widgets.streamlit_page import SELECTORS
 from boxlens.app.widgets.text import literal
 from boxlens.app.widgets.toolbar.bar import STYLE as TOOLBAR_STYLE
@@ -33,7 +34,13 @@ $MAIN_BLOCK { padding: 3.9rem 1.25rem 3rem; }
 body:has(.st-key-banner-1) { --banner: 56px; }
 body:has(.st-key-banner-2) { --banner: 104px; }
 body:has(.st-key-banner-3) { --banner: 152px; }
-.st-key-neighbours { display: none; }
+.st-key-neighbours, .st-key-connection { display: none; }
+[data-disconnected] $MAIN_BLOCK { opacity: 0.45; }
+.connection-notice {
+  position: fixed; inset: 0 0 auto; z-index: 10000000; box-sizing: border-box; min-height: 3.75rem;
+  padding: 0.4rem 1.25rem; align-content: center; text-align: center; background: #fde68a; color: #1c1917;
+  font: 600 1rem "Source Sans", sans-serif;
+}
 .st-key-tiles strong { display: block; font-size: 1.6rem; }
 $BESIDE_TABS_WRAPPER {
   position: relative; height: 0; margin-bottom: -1rem; align-self: end; z-index: 1;
@@ -56,12 +63,13 @@ def show_app() -> None:
     try:
         _resume_upload()
         current_view().review.expire()
+        watch_connection(current_view())
         if page.url_path == "learn":
             # A lesson keeps its own place in the address.
             current_view().show_raw_samples(False)
             current_view().place.close_dialog()
         elif problem := sync_address(current_view(), page.url_path):
-            st.toast(literal(problem), duration="infinite" if current_view().workspace.is_samples else "long")
+            st.toast(literal(problem), duration="long")
         show_banner(current_view(), page.url_path)
         page.run()
         if page.url_path != "learn":

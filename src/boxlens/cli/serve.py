@@ -1,6 +1,7 @@
 """`boxlens app`."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,8 +10,11 @@ from typer import Option
 from boxlens.cli.options import DataOptions
 from boxlens.cli.output import say
 from boxlens.core.errors import InputError
+from boxlens.core.file import File
 from boxlens.engine.classes import checked_settings
+from boxlens.io.loading import photos_for, source_from
 from boxlens.io.sharing import shareable
+from boxlens.io.source import NO_LABELS
 from boxlens.io.workspace import Workspace, named_runs, samples
 
 
@@ -54,10 +58,16 @@ def app(
     startup.run(where, None if no_browser else where.owner_address(str(secrets.one_time_token)))
 
 
+def _photos(gt: Path | None, images: Path | None) -> list[File]:
+    return photos_for(gt, source_from("gt", gt) if gt and not images else NO_LABELS, images)
+
+
 def _workspace(options: DataOptions) -> Workspace:
     if options.gt or options.pred or options.images:
         runs = [options.open_labels()] if options.gt and not options.pred else options.open_runs(needs_labels=False)
-        workspace = Workspace(named_runs(shareable(runs)))
+        workspace = Workspace(
+            named_runs(shareable(runs)), photo_listers=(partial(_photos, options.gt, options.images),)
+        )
     else:
         workspace = samples()
     settings = workspace.settings.updated(**options.given_settings)

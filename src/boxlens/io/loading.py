@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -96,12 +96,16 @@ def source_from(
         if given is None:
             raise InputError(f"{name}: expected a path or arrays, found None.")
         return replace(source, arrays=given)
-    path = Path(given)
+    lister = partial(_source_files, path := Path(given))
+    return replace(source, shown=str(path), files=tuple(lister()), lister=lister)
+
+
+def _source_files(path: Path) -> list[File]:
     # People name a YOLO data set by its data.yaml.
     files = files_at(path.parent if path.suffix in (".yaml", ".yml") and path.is_file() else path)
     if files and not any(map(may_be_class_list, files)):
         files += _class_lists_near(path)
-    return replace(source, shown=str(path), files=tuple(files))
+    return files
 
 
 def _class_names(names: Names | None) -> File | Mapping[str, str] | None:
@@ -147,7 +151,8 @@ def photos_for(gt: object, gt_source: AnnotationSource, images: PathLike | None)
 def open_run(
     gt: AnnotationSource, pred: AnnotationSource, photos: Sequence[File], progress: Progress = lambda share, step: None
 ) -> Run:
-    stamps = {file: file.stamp() for file in (*gt.files, *pred.files) if not is_photo(file)}
+    lists = (source.names for source in (gt, pred) if isinstance(source.names, File))
+    stamps = {file: file.stamp() for file in (*gt.files, *pred.files, *lists) if not is_photo(file)}
     class_list = class_list_of(gt)
     gt_raw = _read(gt, None, lambda share: progress(0.3 * share, "Reading the labels"))
     keypoints = class_list.keypoints if class_list else None

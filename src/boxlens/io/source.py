@@ -1,6 +1,6 @@
 """One input of labels or predictions (a file, folder, zip or arrays), and the options for reading it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +11,8 @@ from boxlens.core.notices import AS_WRITTEN
 from boxlens.io.fixes import parse_fixes
 
 ROLE_NOUNS = {"gt": "labels", "pred": "predictions"}
+Lister = Callable[[], Sequence[File]]
+"""Lists some files on disk as they are now."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,8 @@ class AnnotationSource:
     """For pose rows, from the class list: the number of keypoints, and of values for each."""
     all_images: bool = False
     """For writing the labels: no image is left out for lack of predictions."""
+    lister: Lister | None = None
+    """Gives `files` again, where they came from disk."""
 
     def __post_init__(self) -> None:
         if self.box is not None and self.box not in CONVENTIONS:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path, PurePath
 
 from boxlens.core.settings import DEFAULTS, Settings
+from boxlens.io.file_changes import WatchedFiles
 from boxlens.io.loading import Run, open_run, photos_for, source_from
 from boxlens.io.sharing import shareable
+from boxlens.io.source import Lister
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries app.py, pages/ and sample_images/ inside the package; a checkout has them at its top.
@@ -25,6 +27,13 @@ class Workspace:
     """A run and an image that show what suppression is for."""
     sample: str | None = None
     """Which of `SAMPLES` this is."""
+    photo_listers: tuple[Lister, ...] = ()
+    is_own: bool = False
+    """One visitor opened it in the app, and it is freed when that visitor has gone."""
+
+    @cached_property
+    def files(self) -> WatchedFiles:
+        return WatchedFiles([] if self.is_samples else list(self.runs.values()), self.photo_listers)
 
     @property
     def is_samples(self) -> bool:

@@ -1,6 +1,7 @@
 """What the server does when it starts, however it was started."""
 
 import sys
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -15,6 +16,9 @@ from boxlens.app.server.listening import Listening, is_loopback
 async def lifespan(app: object) -> AsyncIterator[None]:
     if not launch.current.listening:
         follow_streamlit_options()
+    if workspace := launch.current.workspace:
+        # The first look notes how the photos are, so it cannot wait for a visitor.
+        threading.Thread(target=workspace.files.look, daemon=True).start()
     yield
 
 

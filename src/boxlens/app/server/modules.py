@@ -23,13 +23,13 @@ APP_FOLDER = Path(__file__).parents[1]
 _SOURCES = {
     path.relative_to(APP_FOLDER).as_posix(): path.read_text("utf-8") for path in sorted(APP_FOLDER.rglob("*.js"))
 }
-_VERSION = hashlib.sha256(repr(_SOURCES).encode()).hexdigest()[:12]
+VERSION = hashlib.sha256(repr(_SOURCES).encode()).hexdigest()[:12]
 _DEFAULT_PAGE = "inspect"
 _IMPORT = re.compile(r'^(?:import |(?:import|export) [^;]*? from )"(\.[^"]+)";', re.MULTILINE)
 
 
 def module_url(name: str) -> str:
-    return under_prefix(f"/boxlens-modules/{_VERSION}/{name}")
+    return under_prefix(f"/boxlens-modules/{VERSION}/{name}")
 
 
 def with_imports(name: str) -> list[str]:
@@ -71,7 +71,7 @@ def _modules_of_page(path: str) -> list[str]:
 
 async def _module(request: Request) -> Response:
     source = _SOURCES.get(request.path_params["name"])
-    if source is None or request.path_params["version"] != _VERSION:
+    if source is None or request.path_params["version"] != VERSION:
         return PlainTextResponse("No such module. Reload the page.", 404, {"Cache-Control": "no-store"})
     # Private, or a proxy's cache would answer without asking for the passphrase.
     headers = {"Cache-Control": "private, max-age=31536000, immutable"}

@@ -15,7 +15,10 @@ from boxlens.core.wording import quoted
 from boxlens.io.private_paths import is_absolute
 from boxlens.io.workspace import Workspace
 
-_VIEW_KEYS = frozenset({*SETTINGS, "image", "box", "class", "run", "try", "tab"})
+_OWN_DATA = "own"
+"""Under the key "data": the link is to files that a visitor opened, which only that browser has, and not for ever."""
+_SHARES = (0, 1)
+_VIEW_KEYS = frozenset({*SETTINGS, "data", "image", "box", "class", "run", "try", "tab"})
 
 
 def _page_state(view: View) -> InspectState | CompareState | None:
@@ -28,6 +31,7 @@ def query_of(view: View) -> Query:
     """The URL query that restores this view."""
     settings, tried, state = view.settings, view.duplicates.tried, _page_state(view)
     optional = {
+        "data": _OWN_DATA if view.workspace.is_own else None,
         "tab": view.navigation.tabs.get(view.navigation.page) or None,
         "box": view.box or None,
         "class": view.class_name,
@@ -100,35 +104,49 @@ def write_address(view: View) -> None:
     view.navigation.address.write(query_of(view))
 
 
-def open_workspace(workspace: Workspace, keep_view: bool = False) -> None:
+def open_workspace(workspace: Workspace, keep_view: bool = False, shown_run: int | None = None) -> View:
     """Replaces this session's view with one of `workspace`.
 
     Args:
         workspace: The data to open.
-        keep_view: For the same files read again: keeps the run, the image and the thresholds.
+        keep_view: For the same files read again, or with more runs: keeps the settings and the place on every page.
+        shown_run: The index of the run to show.
     """
     before, view = current_view(), View.of(workspace)
     view.navigation.page, view.navigation.address = before.navigation.page, before.navigation.address
     if keep_view:
-        query = query_of(before)
-        # A fix may change what the scores are, and then the old confidence means nothing.
-        if before.as_read.score_range() != workspace.runs[before.run].evaluator.score_range():
-            query["conf"] = repr(view.settings.conf)
-        _follow(view, query)
+        _keep_view(before, view, list(before.workspace.runs).index(before.run) if shown_run is None else shown_run)
+    elif (link := before.lost_link) and workspace.is_own and link.get("image") in view.loaded.images.name.tolist():
+        _follow(view, link)
+    if shown_run is not None and not keep_view:
+        view.set_run(list(workspace.runs)[shown_run])
     st.session_state["view"] = view
     write_address(view)
+    return view
+
+
+def _keep_view(before: View, view: View, run_index: int) -> None:
+    """A run may get a longer name when another joins it, so it is known by its index."""
+    run = list(view.workspace.runs)[run_index]
+    query, scores = query_of(before) | {"run": run}, view.workspace.runs[run].evaluator.score_range()
+    # A fix or another run may change what the scores are, and then the old confidence means nothing.
+    if (before.as_read.score_range() == _SHARES) != (scores == _SHARES):
+        query["conf"] = repr(scores[0])
+    view.navigation, view.inspect = before.navigation, before.inspect
+    _follow(view, query)
+    if set(before.workspace.runs) <= set(view.workspace.runs):
+        view.compare = replace(before.compare, differences=None)
 
 
 def sync_address(view: View, page: str) -> str | None:
     """Follows the address if the browser has changed it, and writes it. Returns what to say of a link that is wrong."""
-    text = None
     if page != view.navigation.page:
         view.place.close_dialog()
     query, view.navigation.page = view.navigation.address.to_follow(), page
-    if query and (refused := _follow(view, query)):
-        text = f"This link names what the open data does not have: {', '.join(refused)}."
-        if view.workspace.is_samples:
-            text += " These are the samples. If you had uploaded files, upload them again: your decisions are kept."
+    refused = _follow(view, query) if query else []
+    if query.get("data") == _OWN_DATA and not view.workspace.is_own:
+        shared = _VIEW_KEYS - {"tab"}
+        view.lost_link, refused = {key: value for key, value in query.items() if key in shared}, []
     view.show_raw_samples(page == "duplicates")
     write_address(view)
-    return text
+    return f"This link names what the open data does not have: {', '.join(refused)}." if refused else None

@@ -20,7 +20,7 @@ from boxlens.core.class_settings import ClassMap, mapped_name, renames_of
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import Suppression
-from boxlens.core.settings import Settings
+from boxlens.core.settings import Query, Settings
 from boxlens.engine.classes import checked_settings
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
@@ -52,7 +52,11 @@ class View:
     class_index: int | None = None
     """The class filter, among the classes of `loaded`."""
     refusal: str | None = None
-    """Why the last change of the class settings was not made, until the page has said so."""
+    """Why the last change that was asked for was not made, until the page has said so."""
+    remark: str | None = None
+    """What looks wrong with the files that were last reloaded, until the person dismisses it."""
+    lost_link: Query | None = None
+    """A link to files that are no longer open. It is followed if they are opened again."""
     navigation: Navigation = field(default_factory=Navigation)
     inspect: InspectState = field(default_factory=InspectState)
     duplicates: DuplicatesState = field(default_factory=DuplicatesState)

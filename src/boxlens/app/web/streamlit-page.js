@@ -4,6 +4,12 @@
 /** Matches only while no script is running. */
 export const IDLE_APP = '[data-testid="stApp"][data-test-script-state="notRunning"]';
 
+/** Matches only while the WebSocket is open. */
+export const CONNECTED_APP = '[data-testid="stApp"][data-test-connection-state="CONNECTED"]';
+
+/** Streamlit's own dialog about a lost connection. Ours hold something with a key. */
+export const CONNECTION_DIALOG = '[data-testid="stDialog"]:not(:has([class*="st-key-"]))';
+
 /** What holds a page's content, inside Streamlit's margins. */
 export const MAIN_BLOCK = '[data-testid="stMainBlockContainer"]';
 

@@ -22,7 +22,8 @@ from boxlens.core.wording import number_of
 from boxlens.engine.classes import require_comparable_classes
 from boxlens.engine.metrics.counts import count
 from boxlens.io.loading import Run, open_run
-from boxlens.io.source import NO_LABELS, NO_PREDICTIONS, AnnotationSource
+from boxlens.io.relisting import relisted, relisted_photos
+from boxlens.io.source import NO_LABELS, NO_PREDICTIONS, AnnotationSource, Lister
 from boxlens.io.workspace import Workspace, named_runs, samples
 from boxlens.render.drawing.marks import STYLES, marks_on
 from boxlens.render.drawing.pictures import Pictures, as_jpeg, visible
@@ -38,6 +39,18 @@ class Request:
     photos: Sequence[File]
     keep_view: bool = False
     class_map: ClassMap = ()
+    photo_listers: tuple[Lister, ...] = ()
+    is_listed: bool = True
+    """If not, files may have come or gone since the folders were listed."""
+    shown_run: int | None = None
+    """The index of the run to show, if not that of the one shown now."""
+
+    def listed(self) -> "Request":
+        if self.is_listed:
+            return self
+        gt, *preds = map(relisted, (self.gt, *self.preds))
+        photos = relisted_photos(self.photos, self.photo_listers, gt)
+        return replace(self, gt=gt, preds=preds, photos=photos, is_listed=True)
 
     def changed(self, source: AnnotationSource, options: Mapping[str, Any]) -> "Request":
         gt, *preds = (each.with_options(options) if each is source else each for each in (self.gt, *self.preds))
@@ -52,7 +65,7 @@ class Request:
 
 
 @dataclass(frozen=True, eq=False)
-class _Failure:
+class Failure:
     message: str
     choices: Sequence[tuple[str, Request, bytes | None, str]] = ()
     """A button's title, what it would open, a preview and a remark."""
@@ -60,9 +73,16 @@ class _Failure:
 
 def as_opened(view: View) -> Request:
     """Without the repairs that the checks made, which they will make again if they still hold."""
-    shown = view.workspace.runs[view.run]
-    preds = [run.given["pred"] for run in view.workspace.runs.values()]
-    return Request(shown.given["gt"], preds, shown.photos, keep_view=True, class_map=view.workspace.settings.class_map)
+    workspace, shown = view.workspace, view.workspace.runs[view.run]
+    return Request(
+        shown.given["gt"],
+        [run.given["pred"] for run in workspace.runs.values()],
+        shown.photos,
+        keep_view=True,
+        class_map=workspace.settings.class_map,
+        photo_listers=workspace.photo_listers,
+        is_listed=False,
+    )
 
 
 def open_samples() -> None:
@@ -75,6 +95,11 @@ def ask_to_open(request: Request) -> None:
     st.session_state["request"] = request
 
 
+def keep_failure(failure: Failure) -> None:
+    """For the Data page to show."""
+    st.session_state["failure"] = failure
+
+
 def forget_failure() -> None:
     st.session_state.pop("failure", None)
 
@@ -83,15 +108,20 @@ def open_requested() -> None:
     """Does what was asked for, then shows why it did not work, if it did not."""
     if request := st.session_state.get("request"):
         forget_failure()
-        if failure := _open(request):
-            st.session_state["failure"] = failure
+        if isinstance(loaded := load(request), Failure):
+            keep_failure(loaded)
+        else:
+            open_own(loaded, request.keep_view, request.shown_run)
         # Only now, so that a load which a click interrupts starts again.
         del st.session_state["request"]
+        if not isinstance(loaded, Failure):
+            # What is already on the page is about the data that was open before.
+            st.rerun()
     if failure := st.session_state.get("failure"):
         _show(failure)
 
 
-def _open(request: Request) -> _Failure | None:
+def load(request: Request) -> Workspace | Failure:
     bar, runs = st.empty(), list[Run]()
     show = progress_in(bar)
 
@@ -99,6 +129,7 @@ def _open(request: Request) -> _Failure | None:
         show((len(runs) + share) / len(request.preds), step)
 
     try:
+        request = request.listed()
         for pred in request.preds:
             run = open_run(request.gt, pred, request.photos, progress)
             require_comparable_classes(request.class_map, [run.data])
@@ -113,24 +144,28 @@ def _open(request: Request) -> _Failure | None:
         answers = {fix.title: request.with_fix(fix, len(runs)) for fix in error.question.answers}
         return _asking(f"{error.question.evidence} Choose how to go on.", answers, len(runs), None)
     except InputError as error:
-        return _Failure(str(error))
+        return Failure(str(error))
     except MemoryError:
-        return _Failure(OUT_OF_MEMORY)
+        return Failure(OUT_OF_MEMORY)
     finally:
         bar.empty()
     before = current_view()
     settings = replace(before.settings.of_stages(Stage.OVERLAP), class_map=request.class_map)
-    workspace = Workspace(named_runs(runs), settings=settings)
-    open_workspace(workspace, request.keep_view)
-    current_visitor().workspace = workspace
-    for run in runs:
-        current_visitor().empty_when_gone(run.data)
-        current_visitor().empty_when_gone(run.evaluator)
-    return None
+    return Workspace(named_runs(runs), settings=settings, photo_listers=request.photo_listers, is_own=True)
 
 
-def _asking(question: str, answers: Mapping[str, Request], run: int, role: str | None) -> _Failure:
-    return _Failure(question, [(title, each, *_preview(each, run, role)) for title, each in answers.items()])
+def open_own(workspace: Workspace, keep_view: bool = False, shown_run: int | None = None) -> View:
+    """As `open_workspace`, for data that is this visitor's alone."""
+    view, visitor = open_workspace(workspace, keep_view, shown_run), current_visitor()
+    visitor.workspace = workspace
+    for run in workspace.runs.values():
+        visitor.empty_when_gone(run.data)
+        visitor.empty_when_gone(run.evaluator)
+    return view
+
+
+def _asking(question: str, answers: Mapping[str, Request], run: int, role: str | None) -> Failure:
+    return Failure(question, [(title, each, *_preview(each, run, role)) for title, each in answers.items()])
 
 
 def _preview(request: Request, run: int, role: str | None) -> tuple[bytes | None, str]:
@@ -162,7 +197,7 @@ def _preview(request: Request, run: int, role: str | None) -> tuple[bytes | None
     return None, problem
 
 
-def _show(failure: _Failure) -> None:
+def _show(failure: Failure) -> None:
     if not failure.choices:
         st.error(literal(failure.message) + "\n\nThe data that was open is still open.", icon=":material/error:")
         return

@@ -5,7 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
+from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.io.files import unzipped
 from boxlens.io.parsing.class_lists import may_be_class_list
@@ -13,7 +15,7 @@ from boxlens.io.parsing.parquet import photos_inside
 from boxlens.io.photos import is_photo
 from boxlens.io.readers.companions import box_files
 from boxlens.io.readers.registry import UNSUPPORTED_SUFFIXES
-from boxlens.io.source import AnnotationSource
+from boxlens.io.source import AnnotationSource, Lister
 from boxlens.io.uploads.probe import FileProbe, probe_files
 
 LABELS, PREDICTIONS, BOTH, NEITHER = "Labels", "Predictions", "Labels and predictions", "Leave out"
@@ -35,9 +37,13 @@ class FileGroup:
 
 
 class UploadSet:
-    """Uploaded files, unzipped and sorted into `photos` and `parts`: groups of files, each with a guessed role."""
+    """Uploaded files, unzipped and sorted into `photos` and `parts`: groups of files, each with a guessed role.
 
-    def __init__(self, dropped: Sequence[File]) -> None:
+    Files that were picked on disk come with a `lister`, which gives `dropped` again.
+    """
+
+    def __init__(self, dropped: Sequence[File], lister: Lister | None = None) -> None:
+        self._lister = lister
         self.files = [inner for file in dropped for inner in _under_own_name(file)]
         self.photos = [file for file in self.files if is_photo(file)] or photos_inside(self.files)
         boxes = box_files([file for file in self.files if file.suffix not in UNSUPPORTED_SUFFIXES])
@@ -65,7 +71,13 @@ class UploadSet:
         deepest = max((file.name.count("/") for file in near), default=0)
         lists = sorted((file for file in near if file.name.count("/") == deepest), key=lambda file: file.name)
         named = [replace(file, name=_inside(file.name, root)) for file in files]
-        return AnnotationSource(role, ", ".join(part.name for part in parts), (*named, *lists), is_shared=True)
+        shown = ", ".join(part.name for part in parts)
+        lister = partial(_files_again, self._lister, role, parts) if self._lister else None
+        return AnnotationSource(role, shown, (*named, *lists), is_shared=True, lister=lister)
+
+    def photo_listers(self, predictions: Sequence[FileGroup]) -> tuple[Lister, ...]:
+        """What gives `photos_beside` again, for files on disk."""
+        return (partial(_photos_again, self._lister, predictions),) if self._lister else ()
 
     def photos_beside(self, predictions: Sequence[FileGroup]) -> list[File]:
         """The photos outside the predictions' folders, or all photos if there are no others.
@@ -112,6 +124,20 @@ class UploadSet:
             return True
         # Names that repeat among predictions but not among labels mean several runs.
         return _names_repeat([file for file, probe in self._probes.items() if probe.one_image and not probe.scored])
+
+
+def _files_again(lister: Lister, role: str, before: Sequence[FileGroup]) -> Sequence[File]:
+    """Those of the groups that have the name or a file of an earlier one. A new run beside them is another group."""
+    now, names = UploadSet(lister()), {part.name for part in before}
+    files = {file.name for part in before for file in part.files}
+    parts = [part for part in now.parts if part.name in names or any(file.name in files for file in part.files)]
+    if not parts:
+        raise InputError(f"{before[0].name}: no such file or folder.")
+    return now.source(role, parts).files
+
+
+def _photos_again(lister: Lister, predictions: Sequence[FileGroup]) -> Sequence[File]:
+    return UploadSet(lister()).photos_beside(predictions)
 
 
 def _under_own_name(file: File) -> list[File]:

@@ -4,11 +4,12 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
+from weakref import ref
 
 import streamlit as st
 
 from boxlens.app.state.view import current_view
-from boxlens.app.widgets.open_data import Request, ask_to_open, forget_failure
+from boxlens.app.widgets.open_data import Request, as_opened, ask_to_open, forget_failure
 from boxlens.app.widgets.text import literal
 from boxlens.core.errors import OUT_OF_MEMORY, InputError
 from boxlens.core.file import File
@@ -20,14 +21,14 @@ from boxlens.io.uploads.upload_set import BOTH, LABELS, NEITHER, PREDICTIONS, SE
 _MOST_PARTS = 40
 
 
-def sort_and_open(choice: tuple[Hashable, ...], files: Callable[[], Sequence[File]]) -> None:
+def sort_and_open(choice: tuple[Hashable, ...], files: Callable[[], Sequence[File]], are_on_disk: bool = False) -> None:
     """Opens the files as soon as there are both labels and predictions, and again when a role is changed."""
     state = st.session_state
     if (before := state.get("upload-choice")) != choice:
         forget_failure()
         try:
             with st.spinner("Looking at the files"):
-                state["upload-set"] = UploadSet(files())
+                state["upload-set"] = UploadSet(files(), files if are_on_disk else None)
         except InputError as error:
             state["upload-set"] = str(error)
         except MemoryError:
@@ -78,7 +79,7 @@ def _open_runs() -> list[Run]:
 def _as_read_before(source: AnnotationSource) -> AnnotationSource:
     for old in (each for run in _open_runs() for each in run.given.values()):
         if (old.role, old.shown) == (source.role, source.shown) and source.shown in st.session_state["opened-sources"]:
-            return replace(old, files=source.files)
+            return replace(old, files=source.files, lister=source.lister)
     return source
 
 
@@ -92,7 +93,7 @@ def _open_upload_set(upload_set: UploadSet, roles: list[str]) -> None:
         replace(_as_read_before(upload_set.source("pred", [part])), as_labels=part in others)
         for part in (*runs, *others)
     ]
-    request = Request(gt, preds, upload_set.photos_beside(runs))
+    request = Request(gt, preds, upload_set.photos_beside(runs), photo_listers=upload_set.photo_listers(runs))
     if not labels or not preds:
         _offer_the_rest(request, upload_set, labels)
     elif st.session_state["upload-roles"] != roles:
@@ -102,18 +103,42 @@ def _open_upload_set(upload_set: UploadSet, roles: list[str]) -> None:
     st.session_state["upload-roles"] = roles
 
 
+def _joined(request: Request, has_labels: bool) -> Request:
+    """The open data with the files of `request`. A run that it adds is shown, on the same image."""
+    opened = as_opened(current_view())
+    preds = {source.shown: source for source in (*opened.preds, *request.preds)}
+    keep_view = not has_labels and NO_PREDICTIONS.shown not in preds
+    if request.preds:
+        preds.pop(NO_PREDICTIONS.shown, None)
+    return replace(
+        opened if keep_view else replace(opened, keep_view=False, class_map=()),
+        gt=request.gt if has_labels else opened.gt,
+        preds=[*preds.values()],
+        photos=[*{photo.name: photo for photo in (*opened.photos, *request.photos)}.values()],
+        photo_listers=(*opened.photo_listers, *request.photo_listers),
+        shown_run=list(preds).index(request.preds[0].shown) if request.preds else None,
+    )
+
+
 def _offer_the_rest(request: Request, upload_set: UploadSet, labels: Sequence[FileGroup]) -> None:
     lacking = "predictions" if labels else "labels" if request.preds else "labels and predictions"
-    opened = {source.shown for run in _open_runs() for source in (run.gt, run.pred)}
-    if upload_set.parts and {source.shown for source in (request.gt, *request.preds)} <= opened:
-        st.caption(f"These are open. You can still add the {lacking}.")
-    else:
-        st.info(
-            f"Not open yet. Add the {lacking}" + (", or say above which files they are." if upload_set.parts else ".")
-        )
+    opened = {(source.role, source.shown) for run in _open_runs() for source in (run.gt, run.pred) if source.files}
+    given = {(source.role, source.shown) for source in (request.gt, *request.preds) if source.files}
+    taken = st.session_state.get("offer-taken")
+    # By its name alone, a new version of a file would pass for the one that is open.
+    has_loaded = taken and taken[0]() is upload_set and taken[1]() is not current_view().workspace
+    if has_loaded and opened and given <= opened:
+        text = f"These are open. You can still add the {lacking}." if opened == given else "Added to the open data."
+        st.success(text, icon=":material/check:")
+        return
+    st.info(f"Not open yet. Add the {lacking}" + (", or say above which files they are." if upload_set.parts else "."))
+
+    def take(wanted: Request) -> None:
+        st.session_state["offer-taken"] = ref(upload_set), ref(current_view().workspace)
+        ask_to_open(wanted)
 
     def offer(title: str, wanted: Request, **more: Any) -> None:
-        st.button(title, on_click=ask_to_open, args=(wanted,), **more)
+        st.button(title, on_click=take, args=(wanted,), **more)
 
     with st.container(horizontal=True):
         if len(labels) == 2:
@@ -121,15 +146,14 @@ def _offer_the_rest(request: Request, upload_set: UploadSet, labels: Sequence[Fi
             choose_second = partial(st.session_state["chosen-roles"].update, {later.name: SECOND})
             st.button("Compare these two sets of labels", type="primary", on_click=choose_second)
         if (runs := _open_runs()) and (labels or request.preds or request.photos):
-            preds = {source.shown: source for source in (*(run.given["pred"] for run in runs), *request.preds)}
-            if request.preds:
-                preds.pop(NO_PREDICTIONS.shown, None)
-            photos = [*{photo.name: photo for photo in (*runs[0].photos, *request.photos)}.values()]
-            joined = Request(request.gt if labels else runs[0].given["gt"], [*preds.values()], photos)
+            joined = _joined(request, has_labels=bool(labels))
             offer("Use as the labels of the open data" if labels else "Add to the open data", joined, type="primary")
             if labels and runs[0].gt.files:
                 second = replace(request.gt, role="pred", as_labels=True)
-                offer("Compare with the open labels", Request(runs[0].given["gt"], [second], photos))
+                offer(
+                    "Compare with the open labels",
+                    replace(joined, gt=runs[0].given["gt"], preds=[second], shown_run=None),
+                )
         if request.preds:
             offer("Open without labels", request, help="Enough to find duplicates.")
         elif labels:

@@ -1,5 +1,7 @@
 """The ways to bring data in: upload it, pick it on this machine, or type it."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -35,8 +37,7 @@ def show_sources() -> None:
             on_change=forget_failure,
         )
         st.space("stretch")
-        if st.button("Open the samples", type="tertiary", icon=":material/photo_library:"):
-            open_samples()
+        st.button("Open the samples", type="tertiary", icon=":material/photo_library:", on_click=open_samples)
     ways[way]()
 
 
@@ -60,7 +61,7 @@ def _pick() -> None:
         placeholder="Choose one folder, or several parts",
         wrap=True,
     )
-    sort_and_open(tuple(picks), lambda: disk.picked_files(root, picks))
+    sort_and_open(tuple(picks), partial(disk.picked_files, root, picks), are_on_disk=True)
 
 
 def _type() -> None:
