@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from boxlens.core.arrays import Flags
+from boxlens.core.conditions import Conditions
 from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import Protocol
 from boxlens.core.settings import Settings
@@ -40,12 +41,15 @@ class Evaluation:
         """One image alone, as image 0. Matching never crosses an image, so its verdicts are the same."""
         return Evaluation(self.evaluator.on_image(image), self.settings)
 
+    def within(self, where: Conditions) -> "Evaluation":
+        """The same match under another slice, in place of its own."""
+        if where == self.data.slice.where:
+            return self
+        return Evaluation(self.evaluator.within(where), replace(self.settings, where=where))
+
     @property
     def unsliced(self) -> "Evaluation":
-        """The same match, with every box counted."""
-        if not self.data.slice.where:
-            return self
-        return Evaluation(self.evaluator.within(()), replace(self.settings, where=()))
+        return self.within(())
 
     @property
     def data(self) -> Dataset:

@@ -105,7 +105,7 @@ def _clear_changes(metrics: Mapping[str, Difference], by_rates: bool = True) -> 
 def _ranking(metrics: Mapping[str, Difference], clear: Mapping[str, list[str]]) -> str:
     if clear:
         return "B is " + " but ".join(f"{way} in {' and '.join(titles)}" for way, titles in clear.items())
-    if metrics["map"].interval or metrics["f1"].interval:
+    if any(each.interval for each in metrics.values()):
         return "the difference is within noise"
     return "there are too few images to say which is better"
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from boxlens.core.arrays import Flags, Floats, Ints
 from boxlens.core.conditions import Condition, Conditions
+from boxlens.core.geometry import ratio
 from boxlens.engine.slices.field import Field
 from boxlens.engine.slices.grouping import Grouping, grouping
 from boxlens.features.slices.clustering import IDS
@@ -25,7 +26,7 @@ FALSE_ALARMS = 0.05
 _SHARE_OF_ALARMS = FALSE_ALARMS / 4
 _RANGES = 8
 _MOST_VALUES = 200
-_MOST_PAIRED_FIELDS = 14
+_MOST_PAIRED_FIELDS = 20
 _MOST_ROUNDS = 6
 _MOST_TESTED = 40
 _MOST_TESTED_OF_ONE_TABLE = 3
@@ -106,15 +107,23 @@ class _Table:
     def take_out(self, rows: Ints) -> None:
         self._cells -= self._counted(*np.split(rows, [np.searchsorted(rows, self._successes)]))
 
-    def best(self, least_z: float) -> Iterator[tuple[float, _Parts]]:
-        """The few candidates with most merit, of those that would pass if errors did not cluster."""
+    def _candidates(self) -> tuple[Floats, Floats, Floats]:
+        """For each: its successes, its errors, and their excess in standard deviations if errors did not cluster."""
         sets = [axis.sets[options] for axis, options in zip(self.axes, self._options, strict=True)]
         right, wrong = self._cells @ sets[0].T if len(sets) == 1 else sets[0] @ self._cells @ sets[1].T
-        all_right, all_wrong = self._cells.reshape(2, -1).sum(axis=1)
+        inside, total = right + wrong, self._cells.sum()
+        overall = self._cells[1].sum() / total
+        variance = overall * (1 - overall) * inside * (1 - inside / total)
+        return right, wrong, ratio(wrong - inside * overall, np.sqrt(variance))
+
+    def highest_z(self) -> float:
+        return float(self._candidates()[2].max())
+
+    def best(self, least_z: float) -> Iterator[tuple[float, _Parts]]:
+        """The few candidates with most merit, of those that would pass if errors did not cluster."""
+        (right, wrong, z), (all_right, all_wrong) = self._candidates(), self._cells.reshape(2, -1).sum(axis=1)
         inside, total = right + wrong, all_right + all_wrong
-        with np.errstate(divide="ignore", invalid="ignore"):
-            rate, rest, overall = wrong / inside, (all_wrong - wrong) / (total - inside), all_wrong / total
-            z = (wrong - inside * overall) / np.sqrt(overall * (1 - overall) * inside * (1 - inside / total))
+        rate, rest = ratio(wrong, inside), ratio(all_wrong - wrong, total - inside)
         large = (np.minimum(inside, total - inside) >= _LEAST_TRIALS) & (inside * (rate - rest) >= _LEAST_LOST)
         cells = np.nonzero(large & (z >= least_z) & is_well_below(rate, rest))
         right, wrong = right[cells], wrong[cells]
@@ -165,7 +174,7 @@ class Search:
         self.tried = sum(tried.values())
         self._least_z = {size: -NormalDist().inv_cdf(_SHARE_OF_ALARMS / max(n, 1)) for size, n in tried.items()}
         # Of very many fields, those that say most alone are paired. All pairs still count as tried.
-        telling = sorted(singles, key=lambda table: -next(table.best(0), (0,))[0])[:_MOST_PAIRED_FIELDS]
+        telling = sorted(singles, key=_Table.highest_z, reverse=True)[:_MOST_PAIRED_FIELDS]
         paired = [table.axes[0] for table in singles if table in telling]
         self._tables = singles + [_Table(pair, len(trials.hit_gt)) for pair in combinations(paired, 2)]
         for _ in range(_MOST_ROUNDS):

@@ -58,7 +58,7 @@ class Trials:
 
 def trials_of(evaluation: Evaluation, metric: Metric, class_index: int | None = None) -> Trials:
     """None at all where the evaluation's slice does not allow this metric."""
-    data, hits, clusters = evaluation.data, evaluation.matches.hits, image_clusters(evaluation.evaluator)
+    data, hits = evaluation.data, evaluation.matches.hits
     wrong, missed = evaluation.errors()
     boxes, errors = (data.gt, np.flatnonzero(missed)) if metric == "recall" else (data.pred, np.flatnonzero(wrong))
     if class_index is not None:
@@ -68,12 +68,18 @@ def trials_of(evaluation: Evaluation, metric: Metric, class_index: int | None = 
         )
     if not (data.slice.has_recall if metric == "recall" else data.slice.has_precision):
         hits, errors = hits[:0], _NONE
-    image = np.concatenate([data.gt.image[hits.gt], boxes.image[errors]])
+    return trials_among(evaluation, metric, hits.gt, hits.pred, errors)
+
+
+def trials_among(evaluation: Evaluation, metric: Metric, hit_gt: Ints, hit_pred: Ints, errors: Ints) -> Trials:
+    """With these rows as the successes and the errors."""
+    data, clusters = evaluation.data, image_clusters(evaluation.evaluator)
+    image = np.concatenate([data.gt.image[hit_gt], (data.gt if metric == "recall" else data.pred).image[errors]])
     sequence = None if clusters.sequence is None else clusters.sequence[image]
-    found = Trials(metric, data, hits.gt, hits.pred, errors, clusters.stretch[image], sequence, None)
+    found = Trials(metric, data, hit_gt, hit_pred, errors, clusters.stretch[image], sequence, None)
     if metric == "precision" or data.gt.track is None or sequence is None:
         return found
-    track = data.gt.track[np.concatenate([hits.gt, errors])]
+    track = data.gt.track[np.concatenate([hit_gt, errors])]
     keys = np.where(track < 0, -1 - np.arange(len(track)), track).astype(complex) + 1j * sequence
     return replace(found, track=np.unique(keys, return_inverse=True)[1])
 
