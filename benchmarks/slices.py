@@ -66,7 +66,7 @@ def seconds(work, *arguments, **options):
 
 
 def metrics_rerun(flags):
-    """Seconds for Metrics in Streamlit's test runner: as it stands, after a new IoU threshold, and after a new filter."""
+    """Seconds for Metrics in Streamlit's test runner: as it stands, after a new IoU, and after a new filter."""
     from streamlit.testing.v1 import AppTest
 
     from boxlens.app.state.view import View
@@ -74,9 +74,9 @@ def metrics_rerun(flags):
     from boxlens.io.workspace import SITE, Workspace
 
     run = open_run(source_from("gt", flags[1]), source_from("pred", flags[3]), [])
-    page, view = AppTest.from_file(SITE / "pages/metrics_page.py", default_timeout=600), View.of(Workspace({"a": run}))
+    page, view = AppTest.from_file(SITE / "app.py", default_timeout=600), View.of(Workspace({"a": run}))
     page.session_state["view"] = view
-    page.run()
+    page.run().switch_page("pages/metrics_page.py").run()
 
     def after(change):
         took = seconds(lambda: (change(), page.run()))

@@ -1,12 +1,16 @@
 from boxlens.app.pages.duplicates import TABS, controls, costs, fault, found_twice, trying
 from boxlens.app.state.view import current_view
-from boxlens.app.widgets.controls import lazy_tabs
+from boxlens.app.widgets.controls import lazy_tabs, needing_both_errors
 from boxlens.app.widgets.gallery.cards import show_dialog
 from boxlens.app.widgets.toolbar.bar import show_toolbar
 
 view = current_view()
 show_toolbar(view)
 controls.name_raw_samples(view)
-parts = (found_twice.show_found_twice, trying.show_trying, costs.show_costs, fault.show_fault)
+parts = (
+    found_twice.show_found_twice,
+    trying.show_trying,
+    *map(needing_both_errors, (costs.show_costs, fault.show_fault)),
+)
 lazy_tabs(view, dict(zip(TABS, parts, strict=True)))
 show_dialog()

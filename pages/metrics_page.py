@@ -1,14 +1,17 @@
-from boxlens.app.pages.metrics import confusion, curves, errors, overview, protocols, working_point
+from boxlens.app.pages.metrics import by_field, confusion, curves, errors, overview, protocols, weak, working_point
 from boxlens.app.state.view import current_view
-from boxlens.app.widgets.controls import lazy_tabs
+from boxlens.app.widgets.controls import lazy_tabs, needing_both_errors
 from boxlens.app.widgets.gallery.cards import show_dialog
 from boxlens.app.widgets.toolbar.bar import show_toolbar
+from boxlens.features.slices.weak import can_search
 
 TABS = {
     "Classes and sizes": overview.tables,
-    "Curves": curves.show_curves,
-    "Scores": curves.show_scores,
-    "Working point": working_point.show_working_point,
+    "By field": by_field.show_by_field,
+    "Weak slices": weak.show_weak_slices,
+    "Curves": needing_both_errors(curves.show_curves),
+    "Scores": needing_both_errors(curves.show_scores),
+    "Working point": needing_both_errors(working_point.show_working_point),
     "Errors": errors.show_errors,
     "Confusion": confusion.show_confusion,
     "Why do my numbers differ?": protocols.show_protocols,
@@ -17,5 +20,6 @@ TABS = {
 view = current_view()
 show_toolbar(view)
 overview.headline(view)
-lazy_tabs(view, TABS)
+is_usable = {"By field": len(view.data.gt) > 0, "Weak slices": can_search(view.data)}
+lazy_tabs(view, {title: show for title, show in TABS.items() if is_usable.get(title, True)})
 show_dialog()

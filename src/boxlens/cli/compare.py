@@ -89,5 +89,8 @@ def _print(differences: "Differences") -> None:
     for look in differences.second_looks():
         print_line(look.caption + (f" · {', '.join(look.classes)}" if look.classes else ""))
         print_table((look.title, *COLUMNS), ((each.title, *each.cells) for each in look.metrics.values()))
+    if differences.worse_slices:
+        print_line("Where B has lost more than elsewhere:")
+        print_line("".join(f"  {each.sentence}\n" for each in differences.worse_slices))
     # Last, where a terminal leaves it in sight.
     print_line(f"{METHOD}\n\n{differences.verdict()}")

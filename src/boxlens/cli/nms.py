@@ -63,6 +63,8 @@ def nms(
         if path:
             outputs.claim(path, content)
     run, before = options.open_one(needs_labels=False)
+    if (sweep or served) and (note := before.data.slice.note):
+        raise InputError(f"--sweep and --served need a slice with both kinds of error. {note}")
     after = run.evaluator.evaluate(replace(before.settings, nms=setting))
 
     report: dict[str, Any] = {"method": method, "threshold": threshold, "agnostic": agnostic}

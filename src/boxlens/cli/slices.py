@@ -47,19 +47,22 @@ def _as_dict(evaluation: Evaluation, found: Breakdown | WeakSlices) -> dict[str,
 def _print(evaluation: Evaluation, found: Breakdown | WeakSlices) -> None:
     from boxlens.cli.tables import print_line, print_table  # Rich is slow to load.
 
+    data = evaluation.data
     print_line(str(evaluation.settings))
     if evaluation.settings.where:
-        print_line(slice_sentence(evaluation.data))
+        print_line(slice_sentence(data))
     if isinstance(found, Breakdown):
-        print_table(*found.table())
+        rows = ([each.group.title, *(each.cells[title] for title in found.columns)] for each in found.groups)
+        print_table([found.field, *found.columns], rows)
         print_line(INTERVALS)
-        if found.slice.note != evaluation.data.slice.note:
+        if found.slice.note != data.slice.note:
             print_line(str(found.slice.note))
         return
     print_line(found.summary)
     for number, each in enumerate(found.slices, 1):
         print_line(f"\n{number}. {each.sentence}")
-        print_line(f"   For example: {', '.join(each.example_names(evaluation.data))}")
+        examples = (f"{data.images.name[image]} {box}" for image, box in each.example_boxes(data))
+        print_line(f"   For example: {', '.join(examples)}")
         print_line("   " + " ".join(f"--where {shlex.quote(str(condition))}" for condition in each.where))
     print_line(f"\nFields searched: {', '.join(found.fields) or 'none'}. For the figures by one, add --by FIELD.")
     if evaluation.evaluator.fields.needs_measuring:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from boxlens.app.state.view import View
+from boxlens.app.widgets.text import literal
 from boxlens.io.loading import Progress
 
 T = TypeVar("T")
@@ -26,6 +27,18 @@ def lazy_tabs(view: View, parts: Mapping[str, Callable[[View], None]]) -> None:
         if tab.open:
             with tab:
                 show(view)
+
+
+def needing_both_errors(show: Callable[[View], None]) -> Callable[[View], None]:
+    """For a tab that weighs false positives against misses. It says why not, where the slice has only one of them."""
+
+    def show_if_possible(view: View) -> None:
+        if note := view.data.slice.note:
+            st.info(literal(f"{note} Remove the slice at the top to use this tab."))
+        else:
+            show(view)
+
+    return show_if_possible
 
 
 def progress_in(place: Any) -> Progress:

@@ -17,6 +17,7 @@ from boxlens.features.comparison.changes import KINDS, duplicates_of
 from boxlens.features.comparison.difference import FEWEST_IMAGES, LEVEL, ClassDifference, Difference
 from boxlens.features.comparison.runs import Comparison
 from boxlens.features.comparison.verdict import SecondLook, verdict
+from boxlens.features.slices.worse import WorseSlice, worse_slices
 
 QUICK_UP_TO = 5000
 """With more labels than this, COCO's AP gets an interval only on request, since it takes ten bootstraps."""
@@ -147,7 +148,7 @@ class Differences:
         text = verdict(self.overall(class_index), changed, self._images(class_index), self.at_best(class_index), shared)
         if class_index is None and not shared and self.comparison.shared_classes is not None:
             text += " No labelled class is predicted by both runs. If they name classes differently, map them."
-        return text
+        return f"{text} {self.comparison.data.slice.note or ''}".rstrip()
 
     def at_best(self, class_index: int | None = None) -> SecondLook | None:
         """Each run at the confidence of its best F1, where the comparison holds two models to one confidence."""
@@ -164,6 +165,10 @@ class Differences:
         ):
             return None
         return replace(_second_look(comparison.on_classes(classes), comparison.shares_confidence), classes=classes)
+
+    @cached_property
+    def worse_slices(self) -> list[WorseSlice]:
+        return worse_slices(self.comparison)
 
     def second_looks(self, class_index: int | None = None) -> list[SecondLook]:
         return list(filter(None, (self.at_best(class_index), self.on_shared_classes if class_index is None else None)))
@@ -184,6 +189,7 @@ class Differences:
             },
             "at_best_f1": best.to_dict() if (best := self.at_best()) else None,
             "shared_classes": self.on_shared_classes.to_dict() if self.on_shared_classes else None,
+            "worse_slices": [each.to_dict() for each in self.worse_slices],
             "bootstrap": {"resamples": RESAMPLES, "seed": SEED, "level": LEVEL},
             "verdict": self.verdict(),
         }

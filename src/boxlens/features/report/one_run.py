@@ -26,6 +26,7 @@ from boxlens.engine.reasons import ERRORS, Findings
 from boxlens.features.duplicates.clusters import KIND_NOUNS, ExtraBoxKind, find_clusters
 from boxlens.features.duplicates.pictures import cluster_view
 from boxlens.features.report.parts import ReportPicture, ReportPlot, ReportTable, class_table
+from boxlens.features.slices.weak import weak_slices
 from boxlens.render.charts.errors import cost_bars, reason_bars
 from boxlens.render.charts.scores import ap_against_iou, score_histogram
 from boxlens.render.charts.thresholds import against_confidence, precision_recall
@@ -58,8 +59,12 @@ def _judged(evaluation: Evaluation) -> dict[str, Any]:
     reasons = np.concatenate([evaluation.pred.reason, evaluation.gt.reason])
     points, bins = curve(evaluation), score_bins(evaluation)
     aps = [mean_ap(row, None) for row in aps_by_threshold(evaluation)]
+    chosen, weak = evaluation.data.slice, weak_slices(evaluation)
+    lacking = ["Wrong (FP)", "Ignored"] * (not chosen.has_precision) + ["Missed (FN)"] * (not chosen.has_recall)
     return {
-        "headline": {name: f"{number:,}" for name, number in numbers.items()}
+        "slice_note": chosen.note,
+        "weak": [weak.summary, *(each.sentence for each in weak.slices)] if weak.tried else [],
+        "headline": {name: f"{number:,}" for name, number in numbers.items() if name not in lacking}
         | {name: ratio_text(value) for name, value in ratios.items()},
         "coco": {COCO_NAMES[key]: ratio_text(value) for key, value in coco.items()},
         "coco_notes": coco_notes(evaluation),

@@ -34,6 +34,7 @@ def comparison_sections(comparison: Comparison, progress: Callable[[float], None
     return {
         "verdict": differences.verdict(),
         "method": METHOD,
+        "worse": [each.sentence for each in differences.worse_slices],
         "changes": [(kind, len(comparison.changed(key)), _examples(comparison, key)) for key, kind in KINDS.items()],
         "tables": [
             ReportTable((title, *COLUMNS), [(each.title, *each.cells) for each in rows.values()])
@@ -49,7 +50,7 @@ def comparison_sections(comparison: Comparison, progress: Callable[[float], None
             for look in differences.second_looks()
         ],
         "classes": class_table(CLASS_COLUMNS, [row.cells for row in differences.classes]),
-        "plots": plots,
+        "plots": [] if comparison.data.slice.note else plots,
     }
 
 

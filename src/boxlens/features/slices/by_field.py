@@ -1,29 +1,26 @@
 """Counts, precision and recall for each value or range of one field."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from boxlens.core.arrays import Floats, Ints
+from boxlens.core.arrays import Floats, Ints, argsort_desc
 from boxlens.core.conditions import Conditions, Slice
 from boxlens.core.geometry import ratio
-from boxlens.core.wording import ratio_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.metrics.counts import Counts, counts_in
 from boxlens.engine.slices.grouping import Group, grouping
 from boxlens.engine.slices.marking import slice_of
 from boxlens.features.slices.clustering import IDS
 from boxlens.features.slices.trials import METRICS, Trials, trials_of
+from boxlens.render.charts.by_field import Estimate
 
-INTERVALS = "Each range is a 95% interval, which allows for errors that come together in one image or video."
+INTERVALS = "The 95% intervals in brackets allow for errors that come together in one image or video."
 _Z = 1.96
 Interval = tuple[float, float]
-
-
-def _with_interval(value: float | None, interval: Interval | None) -> str:
-    return ratio_text(value) + (f" ({interval[0]:.2f}–{interval[1]:.2f})" if interval else "")
 
 
 @dataclass(frozen=True)
@@ -37,13 +34,23 @@ class FieldGroup:
     def objects(self) -> int:
         return self.counts.tp + self.counts.fn
 
+    @property
+    def numbers(self) -> dict[str, int]:
+        return {"Objects": self.objects, "TP": self.counts.tp, "FP": self.counts.fp, "FN": self.counts.fn}
+
+    @property
+    def estimates(self) -> dict[str, Estimate | None]:
+        """The value and the ends of its interval."""
+        rates = {
+            "Recall": (self.counts.recall, self.recall_interval),
+            "Precision": (self.counts.precision, self.precision_interval),
+        }
+        return {title: (value or 0.0, *ends) if ends else None for title, (value, ends) in rates.items()}
+
     @cached_property
     def cells(self) -> dict[str, str]:
-        counts = self.counts
-        numbers = {"Objects": self.objects, "TP": counts.tp, "FP": counts.fp, "FN": counts.fn}
-        return {title: f"{number:,}" for title, number in numbers.items()} | {
-            "Precision": _with_interval(counts.precision, self.precision_interval),
-            "Recall": _with_interval(counts.recall, self.recall_interval),
+        return {title: f"{number:,}" for title, number in self.numbers.items()} | {
+            title: "{:.3f} ({:.2f}–{:.2f})".format(*each) if each else "–" for title, each in self.estimates.items()
         }
 
     def to_dict(self) -> dict[str, Any]:
@@ -71,12 +78,21 @@ class Breakdown:
         note = {"slice_note": self.slice.note} if self.slice.note else {}
         return {"by": self.field, "groups": [group.to_dict() for group in self.groups], **note}
 
-    def table(self) -> tuple[list[str], list[list[str]]]:
-        """The header and the rows as text, without the columns that the groups cannot have."""
+    @property
+    def columns(self) -> list[str]:
+        """The keys of a group's `cells`, without those that the groups cannot have."""
         lacking = ("FP", "Precision") * (not self.slice.has_precision)
         lacking += ("Objects", "FN", "Recall") * (not self.slice.has_recall)
-        titles = [title for title in ("Objects", "TP", "FP", "FN", "Precision", "Recall") if title not in lacking]
-        return [self.field, *titles], [[each.group.title, *map(each.cells.__getitem__, titles)] for each in self.groups]
+        return [title for title in ("Objects", "TP", "FP", "FN", "Precision", "Recall") if title not in lacking]
+
+    def largest(self, most: int) -> list[int]:
+        """The positions, in order, of the groups with most boxes."""
+        boxes = np.array([each.objects + each.counts.fp for each in self.groups])
+        return sorted(argsort_desc(boxes)[:most].tolist())
+
+    def estimates(self, rows: Sequence[int]) -> dict[str, list[Estimate | None]]:
+        titles = (title for title in ("Recall", "Precision") if title in self.columns)
+        return {title: [self.groups[row].estimates[title] for row in rows] for title in titles}
 
 
 def by_field(evaluation: Evaluation, name: str, class_index: int | None = None) -> Breakdown:

@@ -17,7 +17,8 @@ from boxlens.engine.slices.marking import meeting
 from boxlens.features.slices.search import Found, Search
 from boxlens.features.slices.trials import METRICS, Metric, Trials, trials_of
 
-_EXAMPLES = 6
+_EXAMPLES = 4
+_FEWEST_IMAGES = 16
 # Low scores are less precise by design, and so are images with few objects. The others name things and explain nothing.
 _NOT_SEARCHED = {"recall": {"track", "frame"}, "precision": {"track", "frame", "score", "objects_in_image"}}
 
@@ -42,7 +43,7 @@ class WeakSlice:
 
     @property
     def sentence(self) -> str:
-        share = f"Where {where_text(self.where)}, {self.value:.0%} of"
+        share = f"Where {where_text(self.where)}: {self.value:.0%} of"
         if self.metric == "recall":
             figures, lost = (
                 f"{number_of(self.boxes, 'object')} are found",
@@ -51,12 +52,12 @@ class WeakSlice:
         else:
             figures = f"{number_of(self.boxes, 'prediction')} are correct"
             lost = number_of(round(self.lost), "false positive")
-        return f"{share} {figures}, against {self.rest:.0%} of the rest. That is about {lost} more than at their rate."
+        return f"{share} {figures}, against {self.rest:.0%} of the rest. That costs about {lost}."
 
-    def example_names(self, data: Dataset) -> list[str]:
-        """Such as "yard.jpg G3"."""
+    def example_boxes(self, data: Dataset) -> list[tuple[int, str]]:
+        """Each one's image, and its id, such as G3."""
         letter, boxes = ("G", data.gt) if self.metric == "recall" else ("P", data.pred)
-        return [f"{data.images.name[boxes.image[row]]} {letter}{boxes.number[row]}" for row in self.examples]
+        return [(int(boxes.image[row]), f"{letter}{boxes.number[row]}") for row in self.examples]
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -79,16 +80,23 @@ class WeakSlices:
             verb = "stands" if len(self.slices) == 1 else "stand"
             return f"Of {searched}, {len(self.slices)} {verb} out by more than chance explains."
         if not self.tried:
-            return "Nothing stands out: there are too few boxes or errors to tell slices apart."
+            return "Nothing stands out: there are too few images or errors to tell slices apart."
         return f"Nothing stands out: none of {searched} is further below the rest than chance explains."
 
     def to_dict(self) -> dict[str, Any]:
         return {"weak": [each.to_dict() for each in self.slices], "tried": self.tried, "fields": list(self.fields)}
 
 
+def can_search(data: Dataset) -> bool:
+    """With fewer images, no slice could be told from chance."""
+    return bool(len(data.gt) and len(data.pred)) and len(data.images) >= _FEWEST_IMAGES
+
+
 def weak_slices(evaluation: Evaluation) -> WeakSlices:
     """Within the evaluation's own slice, if it has one. The last few results are kept."""
     evaluator = evaluation.evaluator
+    if not can_search(evaluation.data):
+        return WeakSlices([], 0, ())
     return evaluator.recent(16, _weak_slices, evaluation.settings, evaluator.fields.needs_measuring)
 
 

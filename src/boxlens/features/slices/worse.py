@@ -12,9 +12,8 @@ from boxlens.features.comparison.runs import Comparison
 from boxlens.features.slices.by_field import narrowed
 from boxlens.features.slices.search import Search
 from boxlens.features.slices.trials import METRICS, Metric, Trials, trials_among, trials_of
-from boxlens.features.slices.weak import searched_fields, spread_examples
+from boxlens.features.slices.weak import can_search, searched_fields, spread_examples
 
-NONE_WORSE = "No slice has lost more than the rest, beyond what chance explains."
 CHANGE_OF_METRIC = {"recall": "broken", "precision": "fp_new"}
 _LEAST_DROP = 0.03
 _LEAST_Z = 3.0
@@ -43,7 +42,7 @@ class WorseSlice:
         before, after = f"{self.rest_a:.0%}", f"{self.rest_b:.0%}"
         rest = f"stays at {before}" if before == after else f"goes from {before} to {after}"
         return (
-            f"Where {where_text(self.where)}, {self.metric} falls from {self.a:.0%} to {self.b:.0%}, over {boxes}. "
+            f"Where {where_text(self.where)}: {self.metric} falls from {self.a:.0%} to {self.b:.0%}, over {boxes}. "
             f"On the rest it {rest}."
         )
 
@@ -59,7 +58,7 @@ def worse_slices(comparison: Comparison) -> list[WorseSlice]:
     """
     a, b = comparison.evaluations
     by_where: dict[Conditions, WorseSlice] = {}
-    for metric in METRICS:
+    for metric in METRICS if can_search(a.data) or can_search(b.data) else ():
         whole = trials_of(a, metric), trials_of(b, metric)
         if not all(map(len, whole)):
             continue

@@ -8,6 +8,7 @@ import streamlit as st
 
 from boxlens.app.pages.compare.choice import class_index_of, comparison_of, set_confidence
 from boxlens.app.pages.compare.galleries import open_behind, open_changes, show_tiles
+from boxlens.app.pages.compare.worse import show_worse_slices
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable, controls
 from boxlens.app.widgets.text import literal
@@ -64,6 +65,7 @@ def show_summary(view: View) -> None:
         has_bars = any(each.interval for each in overall.values())
         st.caption(f"A bar that reaches the dotted line is within noise. {METHOD}" if has_bars else _NO_BARS)
     st.caption(literal(f"{comparison.caption}. AP is over all scores. Click any number to see its boxes."))
+    show_worse_slices(view, differences.worse_slices)
     for look in differences.second_looks(class_index):
         _second_look(view, look)
     if differences.coco and class_index is None:

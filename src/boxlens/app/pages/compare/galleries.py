@@ -10,10 +10,12 @@ from boxlens.app.pages.compare.choice import class_index_of, comparison_of, show
 from boxlens.app.state.view import View
 from boxlens.app.widgets.gallery.cards import Card, Gallery, addressed, show_cards
 from boxlens.core.arrays import Ints, argsort_desc
+from boxlens.core.conditions import parse_conditions, where_text
 from boxlens.core.wording import number_of
 from boxlens.features.comparison.changes import KINDS, duplicates_of
 from boxlens.features.comparison.pictures import two_views
 from boxlens.features.comparison.runs import LETTERS
+from boxlens.features.slices.by_field import narrowed
 
 BoxGroup = tuple[int, bool, Ints]
 """The index of a run, whether they are objects, and their rows."""
@@ -81,6 +83,17 @@ def _of_changes(view: View, kinds: Sequence[str], class_index: int | None) -> Ga
 
 
 open_changes = addressed("changes")(_of_changes)
+
+
+@addressed("worse")
+def open_worse(view: View, kind: str, conditions: list[str]) -> Gallery:
+    """The changes of one kind within a part of the applied slice."""
+    comparison, change, where = comparison_of(view), KINDS[kind], parse_conditions(conditions)
+    data = comparison.evaluations[change.run_index].within(narrowed(view.settings.where, where)).data
+    rows = comparison.changed(kind)
+    rows = rows[(data.gt if change.of_objects else data.pred).inside[rows]]
+    title = f"{where_text(where)}, {change.title.lower()}"
+    return _gallery(view, title, comparison.caption, [(change.run_index, change.of_objects, rows)])
 
 
 @addressed("difference")

@@ -49,8 +49,8 @@ def _sweep(view: View) -> Sweep:
 
 
 def _close_pairs(view: View) -> NeighbourPairs:
-    tried = view.duplicates.tried
-    return true_neighbours(view.loaded, replace(tried, threshold=min(THRESHOLDS[0], tried.threshold)), view.class_index)
+    tried, data = view.duplicates.tried, view.before_nms.data
+    return true_neighbours(data, replace(tried, threshold=min(THRESHOLDS[0], tried.threshold)), view.class_index)
 
 
 @addressed("lost")

@@ -10,6 +10,7 @@ from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable
 from boxlens.app.widgets.gallery.cards import Gallery, addressed
 from boxlens.app.widgets.gallery.selection import Selection, gallery_of
+from boxlens.app.widgets.text import literal
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.metrics.error_costs import FIXES, MISSED, error_costs
 from boxlens.engine.reasons import ERRORS, Reason
@@ -44,7 +45,7 @@ def show_errors(view: View) -> None:
             help="TIDE's method, except that a duplicate is named first. The gains do not add up.",
         )
         if not (costs := error_costs(view.evaluation, view.class_index)):
-            st.info("These predictions have no scores, so there is no AP to gain.")
+            st.info(literal(view.data.slice.note or "These predictions have no scores, so there is no AP to gain."))
             return
         clickable.chart(
             cost_bars(costs),
@@ -69,6 +70,7 @@ def _open_cost(view: View, key: str) -> Gallery:
     all_scores = view.evaluation.at_confidence(view.evaluation.evaluator.score_range()[0])
     if key == MISSED:
         selection = _selection(view, all_scores, FIXES[key], [reason for reason in ERRORS if reason.of_object])
-        aimed_at = all_scores.pred.partner[np.isin(all_scores.pred.reason, (Reason.WRONG_CLASS, Reason.LOOSE))]
+        found = all_scores.unsliced.pred
+        aimed_at = found.partner[np.isin(found.reason, (Reason.WRONG_CLASS, Reason.LOOSE))]
         return gallery_of(Selection(FIXES[key], all_scores, selection.pred, np.setdiff1d(selection.gt, aimed_at)))
     return _of_reason(view, all_scores, key)

@@ -17,11 +17,13 @@ from boxlens.app.widgets.tiles import show_tiles
 from boxlens.core.arrays import Flags
 from boxlens.core.boxes import Boxes
 from boxlens.core.wording import ap_name, ratio_text, threshold_text
+from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.metrics.average_precision import COCO_NAMES, class_aps, coco_notes, coco_summary
 from boxlens.engine.metrics.breakdown import SIZE_TITLES, Group, by_class, by_size, mean_ap, size_of
 from boxlens.engine.metrics.counts import count
 from boxlens.features.report.document import run_report
 from boxlens.render.drawing.marks import STYLES
+from boxlens.render.sentences import slice_sentence
 
 _VERDICTS = {"TP": "Correct (TP)", "FP": "Wrong (FP)", "FN": "Missed (FN)", "Ignored": "Ignored"}
 _VERDICTS_OF_COLUMN = {
@@ -49,14 +51,20 @@ def _report_button(view: View) -> None:
 @addressed("figure")
 def _open(view: View, column: str, class_name: str | None, size: str | None) -> Gallery:
     """The boxes behind a tile, or behind a cell of the table by class or by size."""
-    data, matches = view.data, view.evaluation.matches
-    group, verdicts = size or class_name or "All classes", _VERDICTS_OF_COLUMN.get(column, ("FP", "FN"))
+    return behind_figure(view.evaluation, size or class_name or "All classes", column, class_name, size)
+
+
+def behind_figure(
+    evaluation: Evaluation, group: str, column: str, class_name: str | None, size: str | None = None
+) -> Gallery:
+    """`group` names the boxes in the title, and `column` is the figure's own title, such as Recall."""
+    data, matches, verdicts = evaluation.data, evaluation.matches, _VERDICTS_OF_COLUMN.get(column, ("FP", "FN"))
     in_class = of_class(None if class_name is None else data.classes.index(class_name))
 
     def members(boxes: Boxes) -> Flags:
         return in_class(boxes) & (size_of(boxes) == SIZE_TITLES.index(size)) if size else in_class(boxes)
 
-    wrong, missed = view.evaluation.errors()
+    wrong, missed = evaluation.errors()
     gt_in, pred_in = members(data.gt), members(data.pred)
     preds = {
         "TP": matches.hits.pred[gt_in[matches.hits.gt]],
@@ -65,7 +73,7 @@ def _open(view: View, column: str, class_name: str | None, size: str | None) -> 
     }
     pred = np.concatenate([rows[: len(rows) * (verdict in verdicts)] for verdict, rows in preds.items()])
     title = f"{group}, {' and '.join(_VERDICTS[verdict] for verdict in verdicts)}"
-    return gallery_of(Selection(title, view.evaluation, pred, np.flatnonzero(missed & gt_in & ("FN" in verdicts))))
+    return gallery_of(Selection(title, evaluation, pred, np.flatnonzero(missed & gt_in & ("FN" in verdicts))))
 
 
 def headline(view: View) -> None:
@@ -74,6 +82,9 @@ def headline(view: View) -> None:
     numbers = dict(zip(_VERDICTS, (counts.tp, counts.fp, counts.fn, counts.ignored), strict=True))
     ratios = {"Precision": counts.precision, "Recall": counts.recall, "F1": counts.f1, "AP": ap}
     tiles = {verdict: (_VERDICTS[verdict], f"{number:,}") for verdict, number in numbers.items()}
+    chosen = view.data.slice
+    for verdict in ["FP", "Ignored"] * (not chosen.has_precision) + ["FN"] * (not chosen.has_recall):
+        tiles[verdict] = (_VERDICTS[verdict], "–")
     titles = {name: f"{name} :gray[at confidence {threshold_text(view.evaluation.conf)}]" for name in ratios}
     titles["AP"] = f"{ap_name(view.class_index)} :gray[at IoU {threshold_text(view.settings.iou)}]"
     tiles |= {name: (titles[name], ratio_text(value)) for name, value in ratios.items()}
@@ -86,6 +97,8 @@ def headline(view: View) -> None:
             never_predicted_menu(view)
             _report_button(view)
         st.caption(literal(f"{group} · {view.settings}. Click any number, bar or cell to see its boxes."))
+        if chosen.where:
+            st.caption(literal(slice_sentence(view.data)))
 
 
 def tables(view: View) -> None:

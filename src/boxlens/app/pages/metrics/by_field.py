@@ -1,0 +1,106 @@
+"""The figures for each value or range of a field."""
+
+from typing import Any
+
+import streamlit as st
+
+from boxlens.app.pages.metrics.overview import behind_figure
+from boxlens.app.state.view import View
+from boxlens.app.widgets import clickable
+from boxlens.app.widgets.controls import bound
+from boxlens.app.widgets.gallery.cards import Gallery, addressed
+from boxlens.app.widgets.navigation import in_address
+from boxlens.app.widgets.slice_card import apply_slice, offer_measuring
+from boxlens.app.widgets.text import literal
+from boxlens.core.conditions import Conditions, parse_conditions, where_text
+from boxlens.core.errors import InputError
+from boxlens.engine.slices.field import Field
+from boxlens.features.slices.by_field import INTERVALS, Breakdown, FieldGroup, by_field, narrowed
+from boxlens.render.charts.by_field import rates_by_group
+
+_PLOTTED = 24
+_VALUE, _ONLY, _IGNORE = "Value", "Slice", "Labels"
+_CONFIG = {
+    _ONLY: st.column_config.Column(help="Every page then counts only these boxes."),
+    _IGNORE: st.column_config.Column(help="These labels are then never missed, and boxes on them are not counted."),
+}
+
+
+@addressed("slice")
+def open_slice(view: View, column: str, conditions: list[str]) -> Gallery:
+    """The boxes behind one figure of a part of the applied slice."""
+    where = parse_conditions(conditions)
+    settings = view.checked(view.settings.updated(where=narrowed(view.settings.where, where)))
+    return behind_figure(view.evaluation.within(settings.where), where_text(where), column, view.class_name)
+
+
+def show_by_field(view: View) -> None:
+    fields = view.evaluation.evaluator.fields
+    offered = {each.name: each for each in fields.varied()}
+    # The classes have a tab of their own, so the files' own fields come first.
+    names = sorted(offered, key=lambda name: name == "class")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if names:
+            name = view.place.choice("field", names, names[0])
+            st.selectbox("Field", names, width=220, **in_address(view, "field", name, None))
+        st.text_input(
+            "Apply a condition",
+            placeholder="size=small or area<1000",
+            help="A field, then =, !=, <, <=, > or >=, then a value. Every page then counts only that slice.",
+            width=220,
+            **bound("condition", "", lambda text: _apply_typed(view, text)),
+        )
+        offer_measuring(fields)
+    if names:
+        _show_breakdown(view, offered[name], by_field(view.evaluation, name, view.class_index))
+    else:
+        st.info("No field has two values here. Add a table of fields for the images on the Data page.")
+
+
+def _apply_typed(view: View, text: str) -> None:
+    try:
+        apply_slice(view, parse_conditions(text.strip() or None))
+    except InputError as error:
+        view.refusal = str(error)
+
+
+def _show_breakdown(view: View, field: Field, breakdown: Breakdown) -> None:
+    if not (groups := breakdown.groups):
+        st.info("No box is left to count. Remove the slice or the class filter at the top.")
+        return
+
+    def can_ignore(where: Conditions) -> bool:
+        return field.describes("gt") and len(where) == 1
+
+    def clicked(row: int, column: str) -> None:
+        where = groups[row].group.where
+        if column == _ONLY:
+            apply_slice(view, where)
+        elif column == _IGNORE and can_ignore(where):
+            view.set_conditions(ignore=(*view.settings.ignore, *where))
+        else:
+            open_slice(view, column, list(map(str, where)))
+
+    rows = [
+        {_VALUE: each.group.title, **{title: _cell(each, title) for title in breakdown.columns}}
+        | {_ONLY: "Only this", _IGNORE: "Ignore" if can_ignore(each.group.where) else ""}
+        for each in groups
+    ]
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        columns = [_VALUE, *breakdown.columns, _ONLY, *[_IGNORE] * field.describes("gt")]
+        clickable.table(rows, "by-field", "Metrics by field", clicked, columns, _CONFIG)
+        note = breakdown.slice.note if breakdown.slice.note != view.data.slice.note else None
+        st.caption(literal(f"{field.name}: {field.help}. {INTERVALS} {note or ''}"))
+    with right:
+        plotted = breakdown.largest(_PLOTTED)
+        figure = rates_by_group([groups[row].group.title for row in plotted], breakdown.estimates(plotted))
+        alt = "Precision and recall by field"
+        clickable.chart(figure, "field-plot", alt, lambda point: clicked(plotted[int(point["customdata"])], _VALUE))
+        if len(plotted) < len(groups):
+            st.caption(f"The {len(plotted)} values with most boxes, of {len(groups):,}.")
+
+
+def _cell(group: FieldGroup, title: str) -> Any:
+    """Counts stay numbers, so that their columns sort."""
+    return group.numbers.get(title, group.cells[title])
