@@ -53,7 +53,9 @@ def show_slice_card(
         left, right = st.columns([2, 3], gap="medium", vertical_alignment="center")
         with left, st.container(gap="xsmall"):
             lead, stop, rest = map(literal, sentence.partition(": "))
-            st.markdown(f"**{lead}**{stop}{rest}")
+            fields = view.evaluation.evaluator.fields
+            named = [fields[name] for name in dict.fromkeys(each.field for each in where) if name in fields]
+            st.markdown(f"**{lead}**{stop}{rest}", help="\n\n".join(literal(each.description) for each in named))
             st.html(f'{_STYLE}<div class="slice-bars">{rows}</div>')
             with st.container(horizontal=True, gap="xsmall"):
                 applying = "Every page then counts only this slice, until you remove its chip at the top."

@@ -30,6 +30,10 @@ class Field:
     """None for a field of numbers."""
 
     @property
+    def description(self) -> str:
+        return f"{self.name}: {self.help[:1].lower()}{self.help[1:]}."
+
+    @property
     def of_images(self) -> bool:
         return "images" in self.columns
 

@@ -24,7 +24,10 @@ _SMALLEST_SHAPE = 5
 """In pixels of a thumbnail. Anything smaller looks the same as its box."""
 _STRIPS_KEPT = 64
 _LAYER_OF_CODE = np.array(
-    [-1 if style.key in {*HIDDEN_AT_FIRST, "found"} else list(STYLES).index(style.key) for style in STYLE_OF_CODE]
+    [
+        -1 if style.key in {*HIDDEN_AT_FIRST, "found", "outside"} else list(STYLES).index(style.key)
+        for style in STYLE_OF_CODE
+    ]
 )
 
 

@@ -21,6 +21,7 @@ from boxlens.render.charts.by_field import rates_by_group
 _PLOTTED = 24
 _VALUE, _ONLY, _IGNORE = "Value", "Slice", "Labels"
 _CONFIG = {
+    **{title: st.column_config.TextColumn() for title in ("Precision", "Recall")},
     _ONLY: st.column_config.Column(help="Every page then counts only these boxes."),
     _IGNORE: st.column_config.Column(help="These labels are then never missed, and boxes on them are not counted."),
 }
@@ -45,7 +46,7 @@ def show_by_field(view: View) -> None:
             st.selectbox("Field", names, width=220, **in_address(view, "field", name, None))
         st.text_input(
             "Apply a condition",
-            placeholder="size=small or area<1000",
+            placeholder="such as area<1000",
             help="A field, then =, !=, <, <=, > or >=, then a value. Every page then counts only that slice.",
             width=220,
             **bound("condition", "", lambda text: _apply_typed(view, text)),
@@ -91,7 +92,7 @@ def _show_breakdown(view: View, field: Field, breakdown: Breakdown) -> None:
         columns = [_VALUE, *breakdown.columns, _ONLY, *[_IGNORE] * field.describes("gt")]
         clickable.table(rows, "by-field", "Metrics by field", clicked, columns, _CONFIG)
         note = breakdown.slice.note if breakdown.slice.note != view.data.slice.note else None
-        st.caption(literal(f"{field.name}: {field.help}. {INTERVALS} {note or ''}"))
+        st.caption(literal(f"{field.description} {INTERVALS} {note or ''}"))
     with right:
         plotted = breakdown.largest(_PLOTTED)
         figure = rates_by_group([groups[row].group.title for row in plotted], breakdown.estimates(plotted))
