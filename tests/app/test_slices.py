@@ -17,7 +17,7 @@ from tests.support import ROOT
 @pytest.fixture(scope="module")
 def planted():
     """A sound run, one with a weakness, and the conditions of that."""
-    made, template = WeakSet(1, images=300), next(iter(samples().runs.values()))
+    made, template = WeakSet(0, images=800), next(iter(samples().runs.values()))
     sound, where, weak = made.run(), made.plant(), made.run()
     return Workspace({"sound": replace(template, data=sound), "weak": replace(template, data=weak)}), where
 

@@ -36,7 +36,7 @@ def show_slice_card(
     sentence: str,
     bars: Mapping[str, float],
     examples: Sequence[tuple[bytes, str]],
-    see_all: Callable[[], object],
+    see_all: Callable[[], None],
 ) -> None:
     """The first of `bars` is the one that stands out. An example is a JPEG and its description."""
     colours = [STYLES["fp"].colour, *[GUIDE] * (len(bars) - 1)]
