@@ -18,6 +18,7 @@ def test_json(run, files):
     assert report == {
         "protocol": "coco",
         "rule": "best_free",
+        "iou_type": "bbox",
         "iou": 0.5,
         "conf": 0.0,
         "counts": {"tp": 2, "fp": 1, "fn": 0, "ignored": 0},
