@@ -7,13 +7,13 @@ import streamlit as st
 from boxlens.app.state.compare import CompareState
 from boxlens.app.state.inspect import InspectState
 from boxlens.app.state.url_state import last_values
-from boxlens.app.state.view import View, current_view
+from boxlens.app.state.view import View, current_view, first_workspace
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.settings import CLASS_SETTINGS, FIELD_SETTINGS, SETTINGS, Query, Settings
 from boxlens.core.wording import quoted
 from boxlens.io.private_paths import is_absolute
-from boxlens.io.workspace import Workspace
+from boxlens.io.workspace import SAMPLES, Workspace
 
 _OWN_DATA = "own"
 """Under the key "data": the link is to files that a visitor opened, which only that browser has, and not for ever."""
@@ -27,11 +27,26 @@ def _page_state(view: View) -> InspectState | CompareState | None:
     return states.get(view.navigation.page)
 
 
+def _data_key(workspace: Workspace) -> str | None:
+    """How a link names the open data. What the app was started with needs no name."""
+    return _OWN_DATA if workspace.is_own else None if workspace.sample == first_workspace().sample else workspace.sample
+
+
+def _linked_workspace(view: View, query: Query) -> Workspace:
+    """A link can lead to a sample and back again, but never closes a visitor's own files."""
+    name = last_values(query).get("data")
+    if view.workspace.is_own or name == _data_key(view.workspace):
+        return view.workspace
+    if name in SAMPLES:
+        return SAMPLES[name].workspace() if name != view.workspace.sample else view.workspace
+    return first_workspace() if name is None and "image" in query else view.workspace
+
+
 def query_of(view: View) -> Query:
     """The URL query that restores this view."""
     settings, tried, state = view.settings, view.duplicates.tried, _page_state(view)
     optional = {
-        "data": _OWN_DATA if view.workspace.is_own else None,
+        "data": _data_key(view.workspace),
         "tab": view.navigation.tabs.get(view.navigation.page) or None,
         "box": view.box or None,
         "class": view.class_name,
@@ -143,6 +158,8 @@ def sync_address(view: View, page: str) -> str | None:
     if page != view.navigation.page:
         view.place.close_dialog()
     query, view.navigation.page = view.navigation.address.to_follow(), page
+    if (linked := _linked_workspace(view, query)) is not view.workspace:
+        view = st.session_state["view"] = replace(View.of(linked), navigation=view.navigation)
     refused = _follow(view, query) if query else []
     if query.get("data") == _OWN_DATA and not view.workspace.is_own:
         shared = _VIEW_KEYS - {"tab"}

@@ -14,6 +14,7 @@ from boxlens.app.state.compare import CompareState
 from boxlens.app.state.duplicates import DuplicatesState, PreviousRun
 from boxlens.app.state.inspect import InspectState
 from boxlens.app.state.place import Place
+from boxlens.app.state.raw_tail import opening_conf
 from boxlens.app.state.review import LiveLog, ReviewState
 from boxlens.app.state.url_state import UrlState
 from boxlens.core.class_settings import ClassMap, mapped_name, renames_of
@@ -66,7 +67,7 @@ class View:
     @classmethod
     def of(cls, workspace: Workspace) -> "View":
         view = cls(workspace, next(iter(workspace.runs)), workspace.settings)
-        view.set_conf(view.before_nms.conf)
+        view.set_conf(opening_conf(workspace) or view.before_nms.conf)
         if workspace.settings.nms:
             view.duplicates.tried = workspace.settings.nms
         if workspace.image:
@@ -228,9 +229,14 @@ class View:
                 self.show(int(images[0]))
 
 
+def first_workspace() -> Workspace:
+    """The data that the app was started with, or the samples."""
+    return launch.current.workspace or samples()
+
+
 def current_view() -> View:
-    """This session's view. The first call opens the data that the app was started with, or the samples."""
+    """This session's view. The first call opens `first_workspace`."""
     if "view" not in st.session_state:
-        st.session_state["view"] = View.of(launch.current.workspace or samples())
+        st.session_state["view"] = View.of(first_workspace())
     view: View = st.session_state["view"]
     return view

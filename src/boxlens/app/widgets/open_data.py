@@ -24,7 +24,7 @@ from boxlens.engine.metrics.counts import count
 from boxlens.io.loading import Run, open_run
 from boxlens.io.relisting import relisted, relisted_photos
 from boxlens.io.source import NO_LABELS, NO_PREDICTIONS, AnnotationSource, Lister
-from boxlens.io.workspace import Workspace, named_runs, samples
+from boxlens.io.workspace import SAMPLES, Workspace, named_runs
 from boxlens.render.drawing.marks import STYLES, marks_on
 from boxlens.render.drawing.pictures import Pictures, as_jpeg, visible
 
@@ -85,10 +85,9 @@ def as_opened(view: View) -> Request:
     )
 
 
-def open_samples() -> None:
+def open_samples(name: str = "photos") -> None:
     forget_failure()
-    open_workspace(samples())
-    current_visitor().workspace = samples()
+    current_visitor().workspace = open_workspace(SAMPLES[name].workspace()).workspace
 
 
 def ask_to_open(request: Request) -> None:

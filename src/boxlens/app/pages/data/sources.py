@@ -14,6 +14,7 @@ from boxlens.app.widgets.open_data import Request, ask_to_open, forget_failure, 
 from boxlens.app.widgets.text import literal
 from boxlens.io.readers.registry import READERS, sorted_readers
 from boxlens.io.source import AnnotationSource
+from boxlens.io.workspace import SAMPLES
 
 _CORNERS = ["left", "top", "right", "bottom"]
 _TYPED_COLUMNS = ["kind", "class", "score", *_CORNERS]
@@ -39,6 +40,10 @@ def show_sources() -> None:
         st.space("stretch")
         st.button("Open the samples", type="tertiary", icon=":material/photo_library:", on_click=open_samples)
     ways[way]()
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.caption("Samples of other shapes:", width="content")
+        for name in ("rotated", "masks"):
+            st.button(SAMPLES[name].title, on_click=open_samples, args=(name,))
 
 
 def _upload() -> None:

@@ -18,6 +18,7 @@ from boxlens.core.notices import Fix
 from boxlens.core.wording import listed, number_of
 from boxlens.engine.recount import DROP_UNLABELLED
 from boxlens.io.source import AnnotationSource
+from boxlens.io.workspace import SAMPLES
 from boxlens.render.drawing.marks import image_marks
 from boxlens.render.drawing.pictures import Pictures, as_jpeg, visible
 
@@ -43,6 +44,8 @@ def show_summary(view: View) -> None:
             st.switch_page(page_file("review"))
         if st.button("Inspect the boxes", type="primary", icon=":material/frame_inspect:"):
             st.switch_page(page_file("inspect"))
+    if view.workspace.sample:
+        st.caption(SAMPLES[view.workspace.sample].about)
     for index, notice in enumerate(data.notices):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.warning(literal(notice.text), icon=":material/warning:")

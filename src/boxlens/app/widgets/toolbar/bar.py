@@ -11,7 +11,7 @@ from boxlens.app.widgets.controls import bound
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.streamlit_page import SELECTORS
 from boxlens.app.widgets.text import literal
-from boxlens.app.widgets.toolbar.chips import show_chips
+from boxlens.app.widgets.toolbar.chips import is_at_opening_conf, show_chips
 from boxlens.app.widgets.toolbar.sliders import ShownRuns, show_sliders
 from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import PROTOCOLS, RULES
@@ -45,7 +45,8 @@ def show_toolbar(
             _warnings([each.data for each in runs.evaluations()] if compared else [view.loaded])
         show_chips(view, note)
     with sliders:
-        show_sliders(view, runs, is_live, fragments)
+        # The note on the opening confidence must go when that changes, and only a whole run takes it away.
+        show_sliders(view, runs, is_live, () if is_at_opening_conf(view) else fragments)
 
 
 def _class_filter(view: View) -> None:

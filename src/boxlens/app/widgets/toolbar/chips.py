@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from boxlens.app.state.raw_tail import opening_conf
 from boxlens.app.state.view import View
 from boxlens.app.widgets.controls import bound
 from boxlens.app.widgets.navigation import page_file
@@ -12,6 +13,7 @@ from boxlens.app.widgets.open_data import as_opened, ask_to_open, open_requested
 from boxlens.app.widgets.text import literal
 from boxlens.core.geometry import IOU_TYPES, IouType
 from boxlens.core.settings import DEFAULTS, SETTINGS
+from boxlens.core.wording import number_of, threshold_text
 from boxlens.engine.iou_types import iou_types_of
 from boxlens.io.source import AnnotationSource
 
@@ -24,7 +26,7 @@ def show_chips(view: View, note: str = "") -> None:
     offers_overlap = len(overlaps) > 1 and view.loaded.iou_type in overlaps
     settings = list(_applied_settings(view, (*_WITH_A_CONTROL, *["iou_type"] * offers_overlap)))
     fixes = list(_applied_fixes(view))
-    if not (offers_overlap or settings or fixes):
+    if not (offers_overlap or settings or fixes or is_at_opening_conf(view)):
         return
     with st.container(key="chips", horizontal=True, vertical_alignment="center", gap="xsmall"):
         if offers_overlap:
@@ -36,6 +38,21 @@ def show_chips(view: View, note: str = "") -> None:
                 _read_without(view, source, fix)
         if note and settings:
             st.caption(note, width="content")
+        if is_at_opening_conf(view):
+            _explain_opening_conf(view)
+
+
+def is_at_opening_conf(view: View) -> bool:
+    """Whether the confidence is still one that the app chose, which the toolbar then says."""
+    return view.settings.conf == opening_conf(view.workspace)
+
+
+def _explain_opening_conf(view: View) -> None:
+    evaluation = view.evaluation
+    hidden = number_of(int((~evaluation.counted).sum()), "prediction")
+    text = f"Opened at confidence {threshold_text(view.settings.conf)}, which leaves out {hidden} with low scores."
+    st.caption(text, width="content")
+    st.button("Count them all", type="tertiary", on_click=view.set_conf, args=(evaluation.evaluator.score_range()[0],))
 
 
 def _choose_overlap(view: View, overlaps: Sequence[IouType]) -> None:
