@@ -6,6 +6,7 @@ from copy import copy
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from numbers import Integral
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
@@ -13,7 +14,7 @@ from boxlens.core.class_settings import NO_CLASS, renames_of
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.geometry import Convention
-from boxlens.core.settings import DEFAULTS, FIELD_SETTINGS, Settings
+from boxlens.core.settings import CORRECTED, DEFAULTS, FIELD_SETTINGS, Settings
 from boxlens.engine.classes import checked_settings, require_comparable_classes
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
@@ -24,7 +25,7 @@ from boxlens.engine.metrics.counts import Counts, count
 from boxlens.engine.slices.checking import checked_field
 from boxlens.features.slices.by_field import by_field
 from boxlens.features.slices.weak import weak_slices
-from boxlens.io.loading import Names, PathLike, open_run, photos_for, source_from
+from boxlens.io.loading import Names, PathLike, Run, open_run, photos_for, source_from
 from boxlens.render.drawing.marks import image_marks
 from boxlens.render.trace import COLUMNS, trace_rows
 
@@ -34,7 +35,16 @@ if TYPE_CHECKING:
 
 _NOTEBOOK_SIDE = 1024
 _evaluators: WeakKeyDictionary[Dataset, Evaluator] = WeakKeyDictionary()
-_settings_of_load: WeakKeyDictionary[Dataset, Settings] = WeakKeyDictionary()
+_loaded: WeakKeyDictionary[Dataset, "_Loaded"] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    """What `load` knows beyond the data set."""
+
+    run: Run
+    settings: Settings
+    data_dir: Path | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -151,6 +161,7 @@ class Result:
             "rule": self._evaluation.protocol.rule.name,
             "iou_type": self.iou_type,
             **({"reduced_to_boxes": reduced} if (reduced := reduced_to_boxes(self._evaluation.data)) else {}),
+            **({"labels": settings.labels} if settings.labels else {}),
             **({"class_map": renames_of(settings.class_map)} if settings.class_map else {}),
             **({"judged_classes": list(settings.classes)} if settings.classes else {}),
             **{name: list(map(str, given)) for name in FIELD_SETTINGS if (given := getattr(settings, name))},
@@ -197,6 +208,7 @@ def load(
     pred_fix: str | Iterable[str] = (),
     class_map: Mapping[Any, Any] | Iterable[str] | str = (),
     classes: Iterable[str | int] | str = (),
+    data_dir: PathLike | None = None,
 ) -> Dataset:
     """Reads labels and predictions, and pairs their images and classes.
 
@@ -205,6 +217,7 @@ def load(
         images: A folder or a zip of photos.
         gt_format, gt_box, gt_names, gt_columns, gt_fix: As the `--gt-` flags; and likewise for `pred`.
         class_map, classes: As for `evaluate`, which then applies each unless it is given its own.
+        data_dir: Where the app keeps its corrections, for `evaluate(labels="corrected")`.
 
     Returns:
         The data set. What looks wrong but can be read is in its `warnings`.
@@ -220,9 +233,11 @@ def load(
         # Boxes without a class are whole as they are, and may still get their class map in `evaluate`.
         if NO_CLASS not in run.data.classes:
             require_comparable_classes((), [run.data])
-        return run.data
-    data = copy(run.evaluator.with_classes(checked_settings(settings, [run.data])).data)
-    _evaluators[data], _settings_of_load[data] = run.evaluator, settings
+    else:
+        settings = checked_settings(settings, [run.data])
+    # A copy that shares the arrays. If the entry held its own key, it would never be freed.
+    data = copy(run.data if settings == DEFAULTS else run.evaluator.with_classes(settings).data)
+    _evaluators[data], _loaded[data] = run.evaluator, _Loaded(run, settings, Path(data_dir) if data_dir else None)
     return data
 
 
@@ -242,7 +257,7 @@ def evaluate(
         iou: A prediction may take an object if their IoU is `>= iou`.
         conf: A prediction counts if its score is `>= conf`. By default, all do.
         protocol, rule: How to match and average, as the flags of those names.
-        settings: Any other flag that shapes a result, such as `iou_type="segm"`, `nms="greedy_0.5"`,
+        settings: Any other flag that shapes a result, such as `labels="corrected"`, `nms="greedy_0.5"`,
             `class_map={"tv": "monitor"}`, `classes=["person", "car"]` or `where=["light=night", "area<1000"]`.
 
     Returns:
@@ -253,9 +268,16 @@ def evaluate(
     """
     if not isinstance(data, Dataset):
         raise InputError(f"Expected what boxlens.load returns; found {type(data).__name__}.")
-    chosen = _settings_of_load.get(data, DEFAULTS).updated(iou=iou, conf=conf, protocol=protocol, rule=rule, **settings)
+    loaded = _loaded.get(data)
+    chosen = (loaded.settings if loaded else DEFAULTS).updated(
+        iou=iou, conf=conf, protocol=protocol, rule=rule, **settings
+    )
     if data not in _evaluators:
         # It gets a copy that shares the arrays. Holding `data` itself would keep this entry alive for ever.
         _evaluators[data] = Evaluator(copy(data))
     evaluator = _evaluators[data]
+    if loaded and chosen.labels == CORRECTED:
+        from boxlens.features.review.corrections import stored_corrections  # Slow to load.
+
+        (evaluator,) = stored_corrections([loaded.run], chosen, loaded.data_dir)
     return result_of(evaluator.evaluate(checked_settings(chosen, [evaluator.data])))

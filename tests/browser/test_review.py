@@ -191,7 +191,7 @@ def test_labels_alone_are_checked_by_eye_and_given_a_new_class(page, tmp_path):
             "cat",
         ]
         page.get_by_role("link", name="Metrics").click()
-        expect(page.get_by_text("without the 1 fix from Review")).to_be_visible()
+        expect(page.get_by_text("Without the 1 fix")).to_be_visible()
 
 
 def test_the_samples_are_private_and_a_box_comes_from_inspect(new_page, samples):

@@ -14,6 +14,7 @@ from tests.support import SAMPLES
 OTHER = Settings(
     protocol="voc",
     rule="best_free",
+    labels="original",
     iou_type="obb",
     iou=0.37,
     conf=0.125,

@@ -1,7 +1,6 @@
 """The strip above a page that says why its numbers may not be the expected ones."""
 
 from itertools import count
-from typing import TYPE_CHECKING
 
 import streamlit as st
 
@@ -10,11 +9,6 @@ from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.status.changed_files import show_changed_files
 from boxlens.app.widgets.text import literal
 from boxlens.app.widgets.toolbar.chips import show_chips
-from boxlens.core.wording import number_of
-from boxlens.features.review.corrections import fixes_of
-
-if TYPE_CHECKING:
-    from boxlens.app.pages.review.session import ReviewSession
 
 _ICONS = {"duplicates": ":material/stack:", "review": ":material/fact_check:"}
 
@@ -77,10 +71,6 @@ def _taken_as_written(view: View, page: str) -> list[str]:
 
 def _caveat(view: View) -> tuple[str, str, str] | None:
     """A sentence, and the page that helps with its link."""
-    session: ReviewSession | None = st.session_state.get("review-session")
-    if fixes := session and view.as_read.data in session.task.runs.values() and len(fixes_of(session.log)):
-        text = f"**These are the labels as opened,** without the {number_of(fixes, 'fix', 'fixes')} from Review."
-        return text, "review", "Back to Review"
     if not len(view.as_read.data.gt):
         return (
             "**No labels are open,** so every box counts as wrong here.",

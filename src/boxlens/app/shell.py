@@ -1,5 +1,6 @@
 """The frame round every page."""
 
+from contextlib import suppress
 from string import Template
 
 import streamlit as st
@@ -10,6 +11,7 @@ from boxlens.app.server.startup import warming_up
 from boxlens.app.server.visitors import current_visitor, free_page_state_when_gone
 from boxlens.app.state.links import sync_address, write_address
 from boxlens.app.state.view import View, current_view
+from boxlens.app.widgets.editor.channel import keep_in_step
 from boxlens.app.widgets.fragments import full_run
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.status.connection import watch_connection
@@ -17,6 +19,7 @@ from boxlens.app.widgets.streamlit_page import SELECTORS
 from boxlens.app.widgets.text import literal
 from boxlens.app.widgets.toolbar.bar import STYLE as TOOLBAR_STYLE
 from boxlens.core.errors import OUT_OF_MEMORY, InputError
+from boxlens.core.settings import CORRECTED
 
 _PAGES = (
     ("inspect", "Inspect", ":material/frame_inspect:"),
@@ -62,7 +65,7 @@ def show_app() -> None:
     page = st.navigation(pages, position="top")
     try:
         _resume_upload()
-        current_view().review.expire()
+        current_view().read_decisions()
         watch_connection(current_view())
         if page.url_path == "learn":
             # A lesson keeps its own place in the address.
@@ -72,6 +75,7 @@ def show_app() -> None:
             st.toast(literal(problem), duration="long")
         show_banner(current_view(), page.url_path)
         page.run()
+        _keep_in_step(current_view(), page.url_path)
         if page.url_path != "learn":
             write_address(current_view())
     except InputError as error:
@@ -79,6 +83,14 @@ def show_app() -> None:
     except MemoryError:
         st.error(OUT_OF_MEMORY)
     free_page_state_when_gone()
+
+
+def _keep_in_step(view: View, page: str) -> None:
+    """On each page that shows decisions."""
+    if page == "review" or (page == "" and view.inspect.is_editing) or view.settings.labels == CORRECTED:
+        # The page itself says why they cannot be read.
+        with suppress(InputError):
+            keep_in_step(view.decisions())
 
 
 def _resume_upload() -> None:

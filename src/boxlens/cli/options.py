@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, is_dataclass
+from dataclasses import dataclass, field, is_dataclass, replace
 from functools import cached_property, wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,7 +15,7 @@ from boxlens.cli.writing.inputs import Inputs
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.geometry import CONVENTIONS
-from boxlens.core.settings import DEFAULTS
+from boxlens.core.settings import CORRECTED, DEFAULTS
 from boxlens.engine.classes import checked_settings
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.slices.fields import Fields
@@ -46,6 +46,9 @@ class DataOptions:
     pred_names: _Names = None
     pred_columns: _Columns = None
     pred_fix: Annotated[list[str] | None, Option(metavar="FIX", help=f"A repair: {', '.join(FIXES)}.")] = None
+    data_dir: Annotated[
+        Path | None, Option(metavar="DIR", help="Where corrections and decisions are kept. Default: your data folder.")
+    ] = None
     given_settings: Mapping[str, object] = field(default_factory=dict)
     """Stands for the flags of `Settings`."""
 
@@ -87,7 +90,13 @@ class DataOptions:
         return self._warned(self.check_settings(self.read_runs(needs_labels)))
 
     def check_settings(self, runs: list[Run]) -> list[Run]:
-        """Only the data can say whether the name of a class or a field is right."""
+        """Only the data can say whether the name of a class or a field is right. Also applies corrections."""
+        if self.settings.labels == CORRECTED:
+            from boxlens.features.review.corrections import CAUTION, stored_corrections  # Slow to load.
+
+            corrected = stored_corrections(runs, self.settings, self.data_dir)
+            runs = [replace(run, data=each.data) for run, each in zip(runs, corrected, strict=True)]
+            say(f"warning: {CAUTION}")
         named = {each.field.casefold() for each in (*self.settings.where, *self.settings.ignore)}
         for run in runs if named else ():
             measure_photos_if(run.evaluator.fields, named)

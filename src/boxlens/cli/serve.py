@@ -32,9 +32,6 @@ def app(
     folder: Annotated[
         Path | None, Option(metavar="DIR", help="Where the Data page may pick files. Default: this folder.")
     ] = None,
-    data_dir: Annotated[
-        Path | None, Option(metavar="DIR", help="Where review decisions are kept. Default: your data folder.")
-    ] = None,
 ) -> None:
     """Open the app, on the samples when no data is named.
 
@@ -47,7 +44,7 @@ def app(
     secrets = access.choose_access(where.is_shared, no_passphrase)
     if folder and not folder.is_dir():
         raise InputError(f"{folder}: no such folder.")
-    if data_dir:
+    if data_dir := options.data_dir:
         Store(data_dir).check()
     launch.current.workspace = _workspace(options)
     launch.current.folder, launch.current.data_dir = folder or Path.cwd(), data_dir
@@ -63,6 +60,8 @@ def _photos(gt: Path | None, images: Path | None) -> list[File]:
 
 
 def _workspace(options: DataOptions) -> Workspace:
+    # The app holds the labels as they are in their files, and applies the corrections as they come.
+    options.settings = replace(options.settings, labels=None)
     if options.gt or options.pred or options.images:
         runs = [options.open_labels()] if options.gt and not options.pred else options.open_runs(needs_labels=False)
         workspace = Workspace(

@@ -72,6 +72,8 @@ class Dataset:
     scores_were_percent: bool = False
     """They have been divided by 100, so a confidence threshold above 1 is taken as a percentage too."""
     class_facts: ClassFacts = field(default_factory=ClassFacts)
+    corrections: int | None = None
+    """How many fixes the labels hold. None where the review has not been looked at."""
     ignored_by: Conditions = ()
     """The setting `ignore` that the data has been through."""
     slice: Slice = field(default_factory=Slice)

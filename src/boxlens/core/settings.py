@@ -25,6 +25,7 @@ ALL_SCORES = -math.inf
 """The confidence when none is given. An evaluation states it as 0, or lower if any score is."""
 Query = dict[str, str | list[str]]
 """A link's keys and values. A repeated key has a list."""
+ORIGINAL, CORRECTED = LABELS = ("original", "corrected")
 _OVERLAPS = {"bbox": "shapes reduced to upright boxes", "obb": "rotated boxes", "segm": "masks"}
 
 
@@ -105,6 +106,17 @@ class Settings:
             Stage.OVERLAP, f"Another matching rule: {', '.join(RULES)}.", _one_of("rule", RULES), metavar="NAME"
         ),
     )
+    labels: str | None = setting(
+        None,
+        SettingInfo(
+            Stage.TRANSFORM,
+            "The labels as in their files, or with the corrections that were made in the app. Default: original.",
+            _one_of("version of the labels", LABELS),
+            caption=lambda labels: f"{labels} labels",
+            metavar="|".join(LABELS),
+        ),
+    )
+    """None is the original too, but is not stated. The corrections themselves come with the data."""
     iou_type: IouType | None = setting(
         None,
         SettingInfo(

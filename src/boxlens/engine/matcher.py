@@ -119,17 +119,27 @@ class Matcher:
 
     @cachedmethod(lambda self: self._recent, lock=lambda self: self._lock)
     def _over_all_scores(self, iou: float) -> Matches:
-        return self._assign_among(reaches(self.ranked.iou, iou))
+        return self._assign_all(iou)
+
+    def _assign_all(self, iou: float) -> Matches:
+        return self._assign_rows(slice(None), iou, None)
+
+    def _assign_rows(self, rows: slice | Ints, iou: float, counted: Flags | None) -> Matches:
+        """Among these rows of `ranked`."""
+        pairs = self.ranked[rows]
+        fits = reaches(pairs.iou, iou) if counted is None else reaches(pairs.iou, iou) & counted[pairs.pred]
+        return self._assign(pairs, self._contested[rows] & fits, self._fallback[rows] & fits)
 
     def match(self, iou: float, counted: Flags | None = None) -> Matches:
         """Matches the `counted` predictions, by default all, to objects that they overlap by `iou` or more."""
         if counted is None:
             return self._over_all_scores(iou).in_slice(self.data)
-        return self._assign_among(reaches(self.ranked.iou, iou) & counted[self.ranked.pred]).in_slice(self.data)
+        return self._assign_rows(slice(None), iou, counted).in_slice(self.data)
 
     def match_each(self, thresholds: Floats) -> Matches:
         """Over all scores, with a threshold for each prediction."""
-        return self._assign_among(reaches(self.ranked.iou, thresholds[self.ranked.pred])).in_slice(self.data)
+        fits = reaches(self.ranked.iou, thresholds[self.ranked.pred])
+        return self._assign(self.ranked, self._contested & fits, self._fallback & fits).in_slice(self.data)
 
     def match_within(self, thresholds: Floats, preds: Flags, objects: Flags | bool = True) -> list[Matches]:
         """Matches as COCO does for one size range.
@@ -157,9 +167,6 @@ class Matcher:
         single = np.flatnonzero(~keep)
         keep[single[group_starts(pairs.pred[single])]] = True
         return keep & ~on_ignored, keep & on_ignored
-
-    def _assign_among(self, allowed: Flags) -> Matches:
-        return self._assign(self.ranked, self._contested & allowed, self._fallback & allowed)
 
     def _assign(self, pairs: Pairs, contested: Flags, fallback: Flags) -> Matches:
         hits = self._compete(pairs[contested])

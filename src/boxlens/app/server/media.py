@@ -45,7 +45,7 @@ def photo_url(evaluator: Evaluator, image: int, longest: int = SCREEN_SIDE, slot
 
 
 def encoded_photo(evaluator: Evaluator, image: int, longest: int) -> bytes | None:
-    return evaluator.recent(IMAGES_KEPT, _encoded, image, longest)
+    return evaluator.uncorrected.recent(IMAGES_KEPT, _encoded, image, longest)
 
 
 def _encoded(evaluator: Evaluator, image: int, longest: int) -> bytes | None:

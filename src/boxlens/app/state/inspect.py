@@ -11,6 +11,7 @@ class InspectState:
     worst_first: bool = False
     as_picture: bool = False
     """Shows a static picture in place of the interactive viewer."""
+    is_editing: bool = False
     hidden: frozenset[str] = HIDDEN_AT_FIRST
     """The keys of the mark styles that are switched off."""
 

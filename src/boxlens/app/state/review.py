@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from boxlens.app.server import launch
 from boxlens.app.server.visitors import visitor
+from boxlens.engine.evaluator import Evaluator
+from boxlens.features.review.corrections import corrected_evaluator
 from boxlens.features.review.database import DatabaseLockedError
 from boxlens.features.review.decision_log import DecisionLog
 from boxlens.features.review.store import Store
@@ -28,12 +30,19 @@ class LiveLog:
         self.shown = self.latest = DecisionLog(task, store(), scope)
         self.is_stale = False
         """The database was locked at the last look, so `shown` may lack the latest decisions."""
+        self._corrected: dict[Evaluator, tuple[DecisionLog, Evaluator]] = {}
         self.writing = threading.Lock()
         """Keeps edits in order when a browser has given up waiting, and sends them again."""
 
     def read(self) -> DecisionLog:
         self.latest = log = self.latest.refreshed()
         return log
+
+    def corrected(self, evaluator: Evaluator) -> Evaluator:
+        """That of one of the task's runs, with the fixes that are shown."""
+        if self._corrected.get(evaluator, [None])[0] is not self.shown:
+            self._corrected[evaluator] = self.shown, corrected_evaluator(self.shown, evaluator)
+        return self._corrected[evaluator][1]
 
     def show_latest(self) -> None:
         try:

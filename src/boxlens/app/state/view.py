@@ -1,8 +1,8 @@
 """The state of one browser session: its data, its settings and its selection."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -21,7 +21,7 @@ from boxlens.core.class_settings import ClassMap, mapped_name, renames_of
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import Suppression
-from boxlens.core.settings import Query, Settings
+from boxlens.core.settings import CORRECTED, Query, Settings
 from boxlens.engine.classes import checked_settings
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
@@ -90,10 +90,32 @@ class View:
         task = task_for(self.workspace.runs, run or self.run, self.settings)
         return self.review.log_of(task, self.has_private_review)
 
+    def read_decisions(self) -> None:
+        """Takes in what has been decided since the last run of a page."""
+        with self._keeping_class():
+            self.review.expire()
+
+    def set_labels(self, labels: str) -> None:
+        with self._keeping_class():
+            self.change(labels=labels)
+
+    @contextmanager
+    def _keeping_class(self) -> Iterator[None]:
+        """A correction can bring a class or take one away, and so move the others."""
+        name = self.class_name
+        yield
+        classes = self.loaded.classes if name else ()
+        self.class_index = classes.index(name) if name in classes else None
+
+    def evaluator_of(self, run: str) -> Evaluator:
+        """That of a run as it was loaded, against the original or the corrected labels."""
+        evaluator = self.workspace.runs[run].evaluator
+        return self.decisions(run).corrected(evaluator) if self.settings.labels == CORRECTED else evaluator
+
     @property
     def as_read(self) -> Evaluator:
         """The evaluator of the shown run with all its classes, under the names that loading gave them."""
-        return self.workspace.runs[self.run].evaluator
+        return self.evaluator_of(self.run)
 
     @property
     def evaluator(self) -> Evaluator:
@@ -130,7 +152,7 @@ class View:
 
     def checked(self, settings: Settings) -> Settings:
         """Raises `InputError` if the classes or the fields that they name do not fit the open runs."""
-        return checked_settings(settings, [run.data for run in self.workspace.runs.values()])
+        return checked_settings(settings, [self.evaluator_of(run).data for run in self.workspace.runs])
 
     def set_class_map(self, class_map: ClassMap) -> None:
         """The judged classes and the class filter follow their boxes to the new names."""

@@ -8,12 +8,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from boxlens.core.class_settings import renames_text
+from boxlens.core.dataset import Dataset
 from boxlens.core.wording import number_of, threshold_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.features.comparison.runs import LETTERS, Comparison
 from boxlens.features.report.one_run import run_sections
 from boxlens.features.report.provenance import command, summarise
 from boxlens.features.report.two_runs import comparison_sections
+from boxlens.features.review.corrections import CAUTION
 from boxlens.io.loading import Progress, Run
 from boxlens.io.workspace import named_runs
 from boxlens.render.drawing.marks import HIDDEN_AT_FIRST, STYLES
@@ -90,6 +92,12 @@ def _render(
     return page.encode(errors="replace")
 
 
+def _labels(data: Dataset) -> str:
+    if data.corrections is None:
+        return "Original, without the corrections"
+    return f"Corrected, with {number_of(data.corrections, 'fix', 'fixes')} to the files named here. {CAUTION}"
+
+
 def _facts(judged: Sequence[Evaluation], letters: Sequence[str]) -> dict[str, str]:
     def each(values: list[str]) -> str:
         return values[0] if len(set(values)) == 1 else "; ".join(map("{}: {}".format, letters, values))
@@ -102,6 +110,7 @@ def _facts(judged: Sequence[Evaluation], letters: Sequence[str]) -> dict[str, st
         "Images": f"{len(data.images):,}, with {number_of(photos, 'photo')}",
         "Coverage": each([str(evaluation.data.images.coverage()) for evaluation in judged]),
         "Objects": f"{len(data.gt) - ignored:,}{more}",
+        **({"Labels": _labels(data)} if settings.labels else {}),
         "Predicted boxes": each([f"{len(run.data.pred):,}" for run in judged]),
         "Protocol": f"{protocol.title}. {protocol.rule.summary}; {protocol.averaging}",
         "Overlap measured on": " ".join(settings.captions("iou_type")) or "upright boxes",

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from boxlens.core.file import File
+from boxlens.core.settings import CORRECTED
 from boxlens.core.wording import listed, number_of
 from boxlens.engine.evaluation import Evaluation
 from boxlens.io.loading import Run
@@ -82,6 +83,8 @@ def command(runs: Sequence[Run], judged: Sequence[Evaluation]) -> Command:
         words += [*a.to_flags(without=["conf"]), "--conf-a", str(a.conf), "--conf-b", str(b.conf)]
         words += ["--nms-b", b.nms.key] if b.nms and b.nms != a.nms else []
     remarks.append(f"Run this in a folder that holds {listed(_top_entries(words, sources, first.photos), 6)}.")
+    if a.labels == CORRECTED:
+        remarks.append("It also needs the reviews.sqlite with the corrections: name its folder with --data-dir.")
     return Command(shlex.join([*words, "--out", "report.html"]), remarks)
 
 

@@ -1,21 +1,32 @@
 """The labels with the fixes applied. What was loaded never changes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 
 import numpy as np
 
 from boxlens.core import geometry
 from boxlens.core.boxes import Boxes
 from boxlens.core.dataset import Dataset
+from boxlens.core.errors import InputError
 from boxlens.core.images import ImageInfo
 from boxlens.core.masks import Segmentation
+from boxlens.core.settings import Settings
+from boxlens.engine.evaluator import Evaluator
+from boxlens.engine.recount import with_recounted_notices
 from boxlens.features.review.decision_log import Decision, DecisionLog
 from boxlens.features.review.shape import Shape, corners_of
+from boxlens.features.review.store import Store
 from boxlens.features.review.suspects import Verdict
+from boxlens.features.review.task import task_for
+from boxlens.io.loading import Run
+from boxlens.io.workspace import named_runs
 from boxlens.io.writers.labels import ADDED, Labels
 from boxlens.io.writers.masks import moved_mask
+
+CAUTION = "Labels corrected with one model's hints favour that model. Don't rank it on them."
 
 
 def fixes_of(log: DecisionLog) -> list[Decision]:
@@ -32,12 +43,45 @@ def corrected_labels(log: DecisionLog) -> Labels:
 
 
 def corrected_data(log: DecisionLog, data: Dataset) -> Dataset:
-    """One run against the corrected labels."""
+    """One of the task's runs against the corrected labels."""
     fixes = fixes_of(log)
     images = {fix.suspect.image for fix in fixes}
     place = {image: index for image in images if (index := log.task.index_in(data, image)) is not None}
     boxes, classes = _applied(data.gt, place, data.classes, fixes)
-    return replace(data, gt=boxes, classes=classes)
+    labelled = data.images.labelled.copy()
+    labelled[list(place.values())] = True
+    corrected = replace(data, gt=boxes, images=replace(data.images, labelled=labelled), classes=classes)
+    return with_recounted_notices(replace(corrected, corrections=len(fixes)))
+
+
+def corrected_evaluator(log: DecisionLog, evaluator: Evaluator) -> Evaluator:
+    """Visitors with the same fixes share it, and it matches only the images that have one."""
+    key = tuple((fix.suspect.image, fix.suspect.label, fix.fix) for fix in fixes_of(log))
+    return evaluator.recent(4, _corrected, key, log=log)
+
+
+def _corrected(evaluator: Evaluator, fixes: Hashable, log: DecisionLog) -> Evaluator:
+    return Evaluator(corrected_data(log, evaluator.data), uncorrected=evaluator)
+
+
+def stored_corrections(runs: Sequence[Run], settings: Settings, folder: Path | None) -> list[Evaluator]:
+    """For the commands and for Python: each run against the labels as they were corrected in the app.
+
+    Raises:
+        InputError: The folder, by default the app's own, holds no correction of these labels.
+    """
+    store, named, evaluators = Store(folder), named_runs(runs), []
+    for name, run in named.items():
+        # Runs that were read in different ways share no task.
+        alike = {other: each for other, each in named.items() if each.given["gt"] is run.given["gt"]}
+        log = DecisionLog(task_for(alike, name, settings), store)
+        if not fixes_of(log):
+            raise InputError(
+                f"{store.path.parent} holds no correction of these labels. Name the folder that the app keeps them in "
+                "(--data-dir), or download the corrected labels on its Review page and open those."
+            )
+        evaluators.append(corrected_evaluator(log, run.evaluator))
+    return evaluators
 
 
 def _applied(

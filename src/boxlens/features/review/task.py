@@ -30,7 +30,7 @@ from boxlens.io.loading import Run
 from boxlens.io.pairing.image_names import pair_by_name
 from boxlens.io.raw_annotations import ImageRef
 from boxlens.io.readers.reading import read_source
-from boxlens.io.writers.labels import Labels
+from boxlens.io.writers.labels import ADDED, Labels
 
 
 def _told_apart(*sources: str) -> list[str]:
@@ -264,6 +264,9 @@ class ReviewTask:
             taken = single.gt.reason[partner] == Reason.FOUND and found.iou[0] < single.iou
             aims = not (data.gt.crowd[partner] or taken)
         label, pred = (int(rows[0]), partner if aims else None)[:: 1 if is_label else -1]
+        # A label that was added has no row to be asked about, so its place is.
+        if label is not None and data.gt.row[label] == ADDED:
+            return Suspect(SuspectKind.SENT, image, None, Shape.of(data, data.gt, label), evidence)
         offered = None if pred is None else self.offer(data, data.pred, pred)
         return Suspect(SuspectKind.SENT, image, None if label is None else int(data.gt.row[label]), offered, evidence)
 

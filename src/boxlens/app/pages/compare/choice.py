@@ -17,12 +17,11 @@ def run_names(view: View) -> tuple[str, str]:
 
 def compared_runs(view: View) -> tuple[ComparedRun, ComparedRun]:
     """An applied suppression holds for both, unless suppression is the very thing that is compared."""
-    (a, b), runs = run_names(view), view.workspace.runs
-    settings = view.settings
+    (a, b), settings = run_names(view), view.settings
     of_b = settings if view.compare.conf_b is None else replace(settings, conf=view.compare.conf_b)
     if b == AFTER_NMS:
         b, settings, of_b = a, replace(settings, nms=None), replace(of_b, nms=view.duplicates.tried)
-    return ComparedRun(a, runs[a].evaluator, settings), ComparedRun(b, runs[b].evaluator, of_b)
+    return ComparedRun(a, view.evaluator_of(a), settings), ComparedRun(b, view.evaluator_of(b), of_b)
 
 
 def comparison_of(view: View) -> Comparison:

@@ -27,7 +27,7 @@ body:has(.st-key-coverage) { --coverage: 48px; }
 
 def has_something_to_compare(view: View) -> bool:
     """If not, says what to do next."""
-    labelled = any(len(run.data.gt) for run in view.workspace.runs.values())
+    labelled = any(len(view.evaluator_of(run).data.gt) for run in view.workspace.runs)
     if labelled and (len(view.workspace.runs) > 1 or view.compare.named[1] or view.settings.nms):
         return True
     lack = "One run is open, and a comparison needs two." if labelled else "A comparison needs labelled objects."

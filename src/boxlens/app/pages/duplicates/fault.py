@@ -28,11 +28,11 @@ def show_fault(view: View) -> None:
     same_images = [name for name in others if runs[name].paired_images <= runs[raw].paired_images]
     options = list(dict.fromkeys([*same_images, example, *(name for name in runs if name != raw)]))
     choice = right.selectbox("What the service returned", options)
-    candidates = runs[raw].evaluator.evaluate(view.before_nms.settings)
+    candidates = view.evaluator_of(raw).evaluate(view.before_nms.settings)
     if choice == example:
         served = suppress(candidates.data, view.duplicates.tried)
     else:
-        served = runs[choice].evaluator.with_classes(view.settings).data
+        served = view.evaluator_of(choice).with_classes(view.settings).data
     with st.spinner("Comparing the two"):
         fault = find_fault(candidates, served)
     {"neither": st.success, "unknown": st.info}.get(fault.culprit, st.warning)(f"**{literal(fault.verdict)}**")

@@ -116,7 +116,7 @@ def drawings(view: View, order: Sequence[int], position: int) -> list[dict[str, 
 
 def thumbnails(view: View, order: Sequence[int], position: int) -> list[dict[str, Any]]:
     def url(slot: int, image: int) -> str | None:
-        photo = view.evaluator.recent(1024, _photo, image)
+        photo = view.evaluator.uncorrected.recent(1024, _photo, image)
         return media_url(photo, f"thumbnail{slot}") if photo else None
 
     shown = drawings(view, order, position)

@@ -17,7 +17,6 @@ from boxlens.app.pages.review.unplaced import unplaced_by
 from boxlens.app.state.review import browser_id
 from boxlens.app.state.view import View, current_view
 from boxlens.app.widgets import controls
-from boxlens.app.widgets.editor.channel import keep_in_step
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.open_data import Request, ask_to_open, open_requested, open_samples
 from boxlens.app.widgets.text import literal
@@ -45,7 +44,6 @@ def show_review() -> None:
         with st.spinner("Looking for doubtful labels"):
             session = _session_unless_locked(view)
         if session:
-            keep_in_step(session.live)
             _take_sent(session, view)
             _sides(session, view)
     # This always takes one place, so that the tabs keep their state when the message comes and goes.
@@ -78,7 +76,7 @@ def _wait_for_lock(session: ReviewSession | None, view: View, drawn_at: float) -
     # The first call is part of drawing the page, which must not wait for another attempt.
     if time.monotonic() - drawn_at < _SECONDS_BETWEEN_ATTEMPTS / 2:
         return
-    view.review.expire()
+    view.read_decisions()
     if (session := _session_unless_locked(view)) and not session.live.is_stale:
         st.rerun()
 

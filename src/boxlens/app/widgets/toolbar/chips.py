@@ -11,13 +11,14 @@ from boxlens.app.widgets.controls import bound
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.open_data import as_opened, ask_to_open, open_requested
 from boxlens.app.widgets.text import literal
+from boxlens.app.widgets.toolbar.corrections import choose_labels, fix_count
 from boxlens.core.geometry import IOU_TYPES, IouType
-from boxlens.core.settings import DEFAULTS, SETTINGS
+from boxlens.core.settings import CORRECTED, DEFAULTS, SETTINGS
 from boxlens.core.wording import number_of, threshold_text
 from boxlens.engine.iou_types import iou_types_of
 from boxlens.io.source import AnnotationSource
 
-_WITH_A_CONTROL = ("protocol", "iou", "conf")
+_WITH_A_CONTROL = ("protocol", "labels", "iou", "conf")
 
 
 def show_chips(view: View, note: str = "") -> None:
@@ -25,10 +26,13 @@ def show_chips(view: View, note: str = "") -> None:
     overlaps = iou_types_of(view.as_read.data)
     offers_overlap = len(overlaps) > 1 and view.loaded.iou_type in overlaps
     settings = list(_applied_settings(view, (*_WITH_A_CONTROL, *["iou_type"] * offers_overlap)))
-    fixes = list(_applied_fixes(view))
-    if not (offers_overlap or settings or fixes or is_at_opening_conf(view)):
+    fixes, corrections = list(_applied_fixes(view)), fix_count(view)
+    offers_labels = corrections or view.settings.labels == CORRECTED
+    if not (offers_labels or offers_overlap or settings or fixes or is_at_opening_conf(view)):
         return
     with st.container(key="chips", horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if offers_labels:
+            choose_labels(view, corrections)
         if offers_overlap:
             _choose_overlap(view, overlaps)
         for name, caption, remove in settings:
