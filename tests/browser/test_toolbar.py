@@ -121,3 +121,13 @@ def test_the_first_picture_does_not_wait_for_the_totals_and_old_ones_are_dimmed(
         f"{url}?iou={'+'.join(['0.5'] * 500)}&conf=0.1": 400,
     }
     assert {each: page.request.get(each).status for each in statuses} == statuses
+
+
+def test_a_total_opens_its_boxes_and_back_returns(page, samples):
+    visit(page, samples)
+    wrong = expect_true_totals(page).fp
+    page.get_by_role("status", name="Totals").get_by_role("button", name=f"Wrong (FP) {wrong}").click()
+    expect(page.get_by_role("dialog")).to_contain_text(f"{wrong} boxes")
+    settle(page)
+    page.go_back()
+    expect_counts(page, (4, 2, 1))

@@ -49,6 +49,10 @@ $BESIDE_TABS_WRAPPER {
   position: relative; height: 0; margin-bottom: -1rem; align-self: end; z-index: 1;
 }
 .st-key-beside-tabs { flex: none; min-height: 2.3rem; }
+@media (max-width: 820px) {
+  $BESIDE_TABS_WRAPPER { height: auto; align-self: start; }
+  .st-key-beside-tabs { min-height: 0; }
+}
 </style>""").substitute(SELECTORS)
 
 

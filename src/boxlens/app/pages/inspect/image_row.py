@@ -26,6 +26,10 @@ _STYLE = """<style>
 body { --panel: clamp(370px, 28.5vw, 620px); }
 .st-key-image-row { margin-bottom: -8px; }
 @media (min-width: 1200px) { .st-key-image-row { padding-right: calc(var(--panel) + 12px); } }
+@media (max-width: 820px) {
+  .st-key-image-row { flex-wrap: nowrap; overflow-x: auto; }
+  .st-key-image-row > * { flex-shrink: 0; }
+}
 </style>"""
 
 

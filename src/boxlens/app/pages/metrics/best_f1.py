@@ -14,23 +14,27 @@ from boxlens.engine.metrics.curves import curve, simplest_conf
 _MOST_REMATCHED = 20_000
 
 
-def offer_best_f1(view: View) -> None:
-    evaluation = view.evaluation
+def show_beside_best_f1(view: View) -> None:
+    """The figures at the present confidence and, where another is better, at that one with a button for it."""
+    evaluation, better = view.evaluation, None
     if not evaluation.data.has_scores:
         return
+    now = count(evaluation, view.class_index)
+    lines = [f"**Now,** {_figures(evaluation.conf, now)}"]
     if not evaluation.protocol.rule.by_score and len(evaluation.data.pred) > _MOST_REMATCHED:
-        st.markdown("**Best F1:** the Working point tab searches for it.", width="content")
-        return
-    if not (best := evaluation.evaluator.recent(16, _best, evaluation.settings.at_confidence(0), view.class_index)):
-        return
-    conf, counts = best
-    if (count(evaluation, view.class_index).f1 or 0) >= (counts.f1 or 0):
-        st.markdown("**F1 is at its best** at this confidence.", width="content")
-        return
+        lines.append("**Best F1:** the Working point tab searches for it.")
+    elif best := evaluation.evaluator.recent(16, _best, evaluation.settings.at_confidence(0), view.class_index):
+        better = best[0] if (best[1].f1 or 0) > (now.f1 or 0) else None
+        lines.append("That is the **best F1.**" if better is None else f"**Best F1,** {_figures(*best)}")
+    st.markdown("  \n".join(lines), width="content")
+    if better is not None:
+        st.button(f"Use confidence {threshold_text(better)}", key="best-f1", on_click=view.set_conf, args=(better,))
+
+
+def _figures(conf: float, counts: Counts) -> str:
     rates = {"precision": counts.precision, "recall": counts.recall, "F1": counts.f1}
     figures = ", ".join(f"{name} **{ratio_text(value)}**" for name, value in rates.items())
-    st.markdown(f"**Best F1** is at confidence {threshold_text(conf)}: {figures}.", width="content")
-    st.button(f"Use confidence {threshold_text(conf)}", key="best-f1", on_click=view.set_conf, args=(conf,))
+    return f"at confidence {threshold_text(conf)}: {figures}."
 
 
 def _best(evaluator: Evaluator, settings: Settings, class_index: int | None) -> tuple[float, Counts] | None:

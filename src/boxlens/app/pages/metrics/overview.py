@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from boxlens.app.pages.metrics.best_f1 import offer_best_f1
+from boxlens.app.pages.metrics.best_f1 import show_beside_best_f1
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable, controls
 from boxlens.app.widgets.gallery.cards import Gallery, addressed
@@ -14,6 +14,7 @@ from boxlens.app.widgets.gallery.selection import Selection, gallery_of
 from boxlens.app.widgets.never_predicted import never_predicted_menu
 from boxlens.app.widgets.text import literal
 from boxlens.app.widgets.tiles import show_tiles
+from boxlens.app.widgets.toolbar.sliders import take_clicked_total
 from boxlens.core.arrays import Flags
 from boxlens.core.boxes import Boxes
 from boxlens.core.wording import ap_name, ratio_text, threshold_text
@@ -22,7 +23,6 @@ from boxlens.engine.metrics.average_precision import COCO_NAMES, class_aps, coco
 from boxlens.engine.metrics.breakdown import SIZE_TITLES, Group, by_class, by_size, mean_ap, size_of
 from boxlens.engine.metrics.counts import count
 from boxlens.features.report.document import run_report
-from boxlens.render.drawing.marks import STYLES
 from boxlens.render.sentences import slice_sentence
 
 _VERDICTS = {"TP": "Correct (TP)", "FP": "Wrong (FP)", "FN": "Missed (FN)", "Ignored": "Ignored"}
@@ -32,10 +32,6 @@ _VERDICTS_OF_COLUMN = {
     "Precision": ("TP", "FP"),
     "Recall": ("TP", "FN"),
 }
-_TILE_STYLE = "".join(
-    f".st-key-tile-{verdict} button {{ border-bottom: 4px solid {STYLES[style].colour}; }}"
-    for verdict, style in (("TP", "tp"), ("FP", "fp"), ("FN", "missed"), ("Ignored", "ignored"))
-)
 Members = Callable[[Boxes], Flags]
 
 
@@ -50,7 +46,7 @@ def _report_button(view: View) -> None:
 
 @addressed("figure")
 def _open(view: View, column: str, class_name: str | None, size: str | None) -> Gallery:
-    """The boxes behind a tile, or behind a cell of the table by class or by size."""
+    """The boxes behind a total or a tile, or behind a cell of the table by class or by size."""
     return behind_figure(view.evaluation, size or class_name or "All classes", column, class_name, size)
 
 
@@ -77,22 +73,19 @@ def behind_figure(
 
 
 def headline(view: View) -> None:
-    counts, group = count(view.evaluation, view.class_index), view.class_name or "All classes"
+    """What the toolbar's totals lack."""
+    if clicked := take_clicked_total():
+        _open(view, clicked, view.class_name, None)
+    counts, group, chosen = count(view.evaluation, view.class_index), view.class_name or "All classes", view.data.slice
     ap = mean_ap(class_aps(view.evaluation), view.class_index)
-    numbers = dict(zip(_VERDICTS, (counts.tp, counts.fp, counts.fn, counts.ignored), strict=True))
-    ratios = {"Precision": counts.precision, "Recall": counts.recall, "F1": counts.f1, "AP": ap}
-    tiles = {verdict: (_VERDICTS[verdict], f"{number:,}") for verdict, number in numbers.items()}
-    chosen = view.data.slice
-    for verdict in ["FP", "Ignored"] * (not chosen.has_precision) + ["FN"] * (not chosen.has_recall):
-        tiles[verdict] = (_VERDICTS[verdict], "–")
-    titles = {name: f"{name} :gray[at confidence {threshold_text(view.evaluation.conf)}]" for name in ratios}
-    titles["AP"] = f"{ap_name(view.class_index)} :gray[at IoU {threshold_text(view.settings.iou)}]"
-    tiles |= {name: (titles[name], ratio_text(value)) for name, value in ratios.items()}
-    st.html(f"<style>{_TILE_STYLE}</style>")
+    tiles = {"AP": (f"{ap_name(view.class_index)} at IoU {threshold_text(view.settings.iou)}", ratio_text(ap))}
+    if counts.ignored:
+        tiles["Ignored"] = ("Ignored", f"{counts.ignored:,}")
     with st.container(gap="xsmall"):
-        show_tiles(tiles, lambda name: _open(view, name, view.class_name, None))
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            offer_best_f1(view)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            with st.container(width=150 * len(tiles)):
+                show_tiles(tiles, lambda name: _open(view, name, view.class_name, None))
+            show_beside_best_f1(view)
             st.space("stretch")
             never_predicted_menu(view)
             _report_button(view)

@@ -104,4 +104,5 @@ def _run_and_protocol(view: View, with_run: bool) -> None:
 def _warnings(runs: Sequence[Dataset]) -> None:
     if notices := list(dict.fromkeys(notice for data in runs for notice in data.notices)):
         label = f":orange[{number_of(len(notices), 'warning')}]"
-        st.page_link(page_file("data"), label=label, icon=":material/warning:", help=literal(notices[0].text))
+        with st.container(key="warnings", width="content"):
+            st.page_link(page_file("data"), label=label, icon=":material/warning:", help=literal(notices[0].text))

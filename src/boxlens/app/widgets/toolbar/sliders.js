@@ -15,9 +15,10 @@ import { TotalsGrid } from "./totals.js";
  * @property {import("./totals.js").TotalsPayload[]} totals One for each run.
  * @property {string[]} undefinedRates Those that the slice does not allow.
  * @property {string[]} scope What the totals count, in two lines.
+ * @property {boolean} hasLabels
  * @property {boolean} dimsPage
  */
-/** @typedef {(name: string, value: object) => void} Send */
+/** @typedef {(name: string, value: unknown) => void} Send */
 
 /** @type {Key[]} */
 const CONFIDENCES = ["conf", "confB"];
@@ -53,6 +54,7 @@ class Toolbar {
     this.isFetching = false;
     this.isPageRunning = false;
     this.runs = [...root.querySelectorAll(".run")];
+    this.figures = [...root.querySelectorAll("button")];
     this.sliders = [...root.querySelectorAll(".slider")].map((node) => {
       const key = /** @type {Key} */ (node.getAttribute("data-key"));
       const isAllowed = key === "iou" ? (/** @type {number} */ iou) => iou > 0 && iou <= 1 : Number.isFinite;
@@ -100,6 +102,8 @@ class Toolbar {
     }
     this.root.hidden = false;
     this.root.classList.toggle("two", grids.length > 1);
+    this.root.classList.toggle("unlabelled", !data.hasLabels);
+    for (const figure of this.figures) figure.disabled = grids.length > 1;
     for (const node of this.root.querySelectorAll(".of-two")) node.toggleAttribute("hidden", grids.length === 1);
     for (const [line, node] of this.root.querySelectorAll(".scope span").entries()) setText(node, data.scope[line]);
     const largest = Math.max(...data.totals.map(({ counts: [tp, fp, fn] }) => tp + Math.max(fp, fn)));
@@ -116,6 +120,7 @@ class Toolbar {
       if (counts) showCounts(this.runs[run], counts, data.undefinedRates);
       areKnown &&= Boolean(counts);
     }
+    for (const figure of this.figures) figure.ariaLabel = `${figure.name} ${figure.lastElementChild?.textContent}`;
     this.root.querySelector(".totals")?.classList.toggle("stale", !areKnown);
     const isAhead = this.isPageRunning || this.sliders.some(({ key }) => values[key] !== data.values[key]);
     document.body.toggleAttribute("data-thresholds-moved", data.dimsPage && isAhead);
@@ -187,12 +192,13 @@ class Toolbar {
 /** @type {WeakMap<Element, Toolbar>} */
 const mounted = new WeakMap();
 
-/** @param {{ parentElement: ParentNode, data: Uint8Array, setStateValue: Send }} component */
-export default function ({ parentElement, data: bytes, setStateValue }) {
+/** @param {{ parentElement: ParentNode, data: Uint8Array, setStateValue: Send, setTriggerValue: Send }} component */
+export default function ({ parentElement, data: bytes, setStateValue, setTriggerValue }) {
   const root = /** @type {HTMLElement} */ (parentElement.querySelector(".sliders"));
   const data = JSON.parse(new TextDecoder().decode(bytes));
   const toolbar = mounted.get(root) ?? new Toolbar(root, data, setStateValue);
   mounted.set(root, toolbar);
+  for (const figure of toolbar.figures) figure.onclick = () => setTriggerValue("figure", figure.value);
   toolbar.update(data, setStateValue);
   return whenGone(root, () => toolbar.close());
 }
