@@ -10,6 +10,7 @@ from boxlens.core.errors import InputError
 from boxlens.io.loading import open_run, source_from
 from boxlens.io.source import NO_LABELS
 from boxlens.io.writers.kept.writer import KeptWriter
+from tests.io.support import photo, read_alone, write
 
 MORE = {"segmentation": [[0, 0, 9, 0, 9, 9]], "keypoints": [1, 2.5, 2], "track_id": 2**70, "мой": {"a": None}}
 RECORDS = [
@@ -87,7 +88,8 @@ def test_a_reading_fix_is_written_into_the_record(kept):
     flags = ("--pred-fix", "scale=2", "--pred-fix", "shift=1", "--pred-fix", "percent")
     found, said = kept({"p.json": RECORDS}, "kept.json", *flags)
     assert found[1] == RECORDS[2] | {"bbox": [10, 10, 8, 8], "area": 64, "category_id": 2, "score": 0.01}
-    assert "stay as they were: segmentation, keypoints" in said
+    assert found[0]["segmentation"] == [[0, 0, 18, 0, 18, 18]]
+    assert "The keypoints stay as they were" in said
 
 
 def test_corners_in_a_coco_file_become_cocos_boxes(kept):
@@ -157,6 +159,41 @@ def test_no_score_is_invented(kept, files, out):
 )
 def test_what_another_format_cannot_hold_is_named(kept, files, out, lost):
     assert lost in kept(files, out)[1]
+
+
+DIAMOND = [20, 10, 30, 20, 20, 30, 10, 20]
+ROTATED = {
+    "dota": {"p/Task1_cat.txt": f"a 0.9 {' '.join(map(str, DIAMOND))}"},
+    "coco": {
+        "p.json": [
+            {
+                "image_id": "a",
+                "category_id": 1,
+                "score": 0.9,
+                "bbox": [10, 10, 20, 20],
+                "poly": DIAMOND,
+                "rbox": [20, 20, 14, 14, 0.8],
+            }
+        ]
+    },
+    "table": {"p.csv": f'image,label,score,x1,y1,x2,y2,xyxyxyxy\na,cat,0.9,10,10,30,30,"{DIAMOND}"\n'},
+}
+
+
+@pytest.mark.parametrize("scale", [1, 2])
+@pytest.mark.parametrize("out", ["kept.json", "kept.csv"])
+@pytest.mark.parametrize("source", ROTATED)
+def test_a_kept_box_is_still_rotated(kept, source, out, scale):
+    kept(ROTATED[source], out, "--pred-fix", f"scale={scale}")
+    assert read_alone("pred", out).pred.corners.ravel().tolist() == [scale * number for number in DIAMOND]
+
+
+def test_a_kept_polygon_is_a_mask_in_json_and_is_named_as_lost_in_a_table(kept, tmp_path):
+    files = {"p/a.txt": "0 0.1 0.1 0.5 0.1 0.5 0.4 0.9"}
+    images = write(tmp_path / "photos", {"a.jpg": photo()})
+    (record,), said = kept(files, "kept.json", "--images", images)
+    assert (record["segmentation"], "warning" in said) == ([[20, 10, 100, 10, 100, 40]], False)
+    assert "cannot hold masks" in kept(files, "kept.csv", "--images", images)[1]
 
 
 def test_records_are_never_taken_from_a_file_that_has_changed(tmp_path):

@@ -71,7 +71,7 @@ def test_the_indoor_labels_come_back_and_give_the_known_counts(tmp_path, format_
     assert counts(boxlens.load(tmp_path, folder / "detection-results", folder / "images")) == (266, 228, 420)
 
 
-@pytest.mark.parametrize("formats", [["dota"], ["coco", "dota"], ["yolo", "dota"]], ids=" then ".join)
+@pytest.mark.parametrize("formats", [["dota"], ["coco", "dota"], ["yolo", "dota"], ["csv"]], ids=" then ".join)
 def test_the_aerial_labels_keep_their_counts(tmp_path, formats):
     folder, path = real("aerial"), real("aerial") / "labelTxt"
     for number, format_name in enumerate(formats):

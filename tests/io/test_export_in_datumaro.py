@@ -2,10 +2,16 @@
 
 import logging
 
+import numpy as np
 import pytest
 
+from boxlens.core.settings import Settings
+from boxlens.io.loading import open_run, source_from
+from boxlens.io.writers.pre_annotations import pre_annotations
 from boxlens.io.writers.registry import export
 from tests.io import examples
+from tests.io import shapes_of_every_kind as every
+from tests.io.edits import edited, with_added
 from tests.io.support import labels_at, photo, under
 
 datumaro = pytest.importorskip(
@@ -56,8 +62,8 @@ def attribute(data, name):
     return [box.attributes.get(name, False) for box in boxes]
 
 
-@pytest.mark.parametrize("format_name", ["coco", "voc", "yolo"])
-@pytest.mark.parametrize("source", [examples.csv, examples.voc, examples.cvat])
+@pytest.mark.parametrize("format_name", ["coco", "voc", "yolo", "cvat"])
+@pytest.mark.parametrize("source", [examples.csv, examples.voc, examples.labelme])
 def test_it_opens_with_no_warning(opened, caplog, source, format_name):
     """A missing `segmentation` is a warning in Datumaro, and an error in CVAT."""
     with caplog.at_level(logging.WARNING):
@@ -65,7 +71,7 @@ def test_it_opens_with_no_warning(opened, caplog, source, format_name):
     assert caplog.messages == []
 
 
-@pytest.mark.parametrize("format_name", ["coco", "voc", "yolo"])
+@pytest.mark.parametrize("format_name", ["coco", "voc", "yolo", "cvat"])
 def test_an_image_without_boxes_is_there(opened, format_name):
     source = {"gt.csv": HEADER + "porch.jpg,200,100,cat,1,2,30,40,0,0\nyard.jpg,200,100,,,,,,,\n"}
     assert {item.id: len(item.annotations) for item in opened(source, format_name)} == {"porch": 1, "yard": 0}
@@ -114,3 +120,53 @@ def test_the_table_opens_by_its_columns(written, folder_of):
         str(folder), "kaggle_image_csv", ann_file=str(folder / "labels.csv"), columns=columns
     )
     assert boxes_of(data) == BOXES
+
+
+def by_class(data):
+    names = data.categories()[datumaro.AnnotationType.label]
+    found = {}
+    for shape in (shape for item in data for shape in item.annotations):
+        found.setdefault(names[shape.label].name, []).append(shape)
+    return found
+
+
+def test_cvat_takes_every_shape(opened):
+    shapes = by_class(opened({"gt.json": every.COCO}, "cvat", every.PHOTOS))
+    assert shapes[every.NAME][0].points == [20.5, 10, 60, 50]
+    assert shapes["crowd"][0].attributes["iscrowd"] is True
+    assert shapes["turned"][0].points == pytest.approx([60, 50, 60, 20, 25])
+    assert [(part.points, part.group) for part in shapes["parts"]] == [(every.TRIANGLE, 1), (every.SQUARE, 1)]
+    assert np.array_equal(shapes["ring"][0].image, every.RING)
+
+
+def test_cvat_takes_an_edited_file(written, folder_of):
+    labels = labels_at(folder_of(written(every.FILES, "cvat")))
+    labels = with_added(edited(labels, 0, "ox", [1, 2, 3, 4], crowd=True), 0, "yak", [5, 5, 9, 9])
+    folder = folder_of(dict(export(labels, "cvat").files) | under("images", every.PHOTOS))
+    shapes = by_class(datumaro.Dataset.import_from(str(folder), "cvat"))
+    assert [(box.points, box.attributes.get("iscrowd")) for box in shapes["ox"] + shapes["yak"]] == [
+        ([1, 2, 3, 4], True),
+        ([5, 5, 9, 9], None),
+    ]
+
+
+def test_cvat_takes_predictions(folder_of):
+    sides = (("gt", examples.coco(examples.LABELS)), ("pred", examples.csv(examples.PREDICTIONS)))
+    run = open_run(*(source_from(role, folder_of(files)) for role, files in sides), [])
+    files = dict(export(pre_annotations(run, Settings(), "tiny"), "cvat").files)
+    data = datumaro.Dataset.import_from(str(folder_of(files | under("images", examples.PHOTOS))), "cvat")
+    assert boxes_of(data) == [row[:6] for row in examples.by_stem(examples.PREDICTIONS)]
+    assert [box.attributes["score"] for item in data for box in item.annotations] == ["0.75", "0.9", "0.25"]
+
+
+def test_dota_opens(written, folder_of):
+    folder = folder_of(under("train", written(every.FILES, "dota") | under("images", every.PHOTOS)))
+    shapes = by_class(datumaro.Dataset.import_from(str(folder), "dota"))
+    assert (len(shapes), shapes["crowd"][0].attributes) == (6, {"difficulty": 1})
+    assert shapes["turned"][0].points == pytest.approx([60, 50, 60, 20, 25], abs=0.01)
+
+
+def test_new_coco_keeps_the_masks(opened, written):
+    shapes = by_class(opened(written(every.FILES, "cvat"), "coco", every.PHOTOS))
+    assert shapes["triangle"][0].points == every.TRIANGLE
+    assert np.array_equal(shapes["ring"][0].image, every.RING)

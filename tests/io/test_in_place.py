@@ -10,15 +10,12 @@ import numpy as np
 import pytest
 import yaml
 
-from boxlens.core.boxes import Boxes
 from boxlens.core.errors import InputError
-from boxlens.core.images import ImageInfo
 from boxlens.io.parsing.shapes import around_points, rectangle
-from boxlens.io.writers.labels import ADDED
-from boxlens.io.writers.masks import moved_mask
 from boxlens.io.writers.registry import WRITERS, as_new_files, export, formats_for
 from boxlens.io.writers.source_files import parts_of
 from tests.io import examples
+from tests.io.edits import edited, with_added, without
 from tests.io.support import as_bytes, labels_at, photo, refused, write
 from tests.support import ROOT
 
@@ -26,38 +23,6 @@ EDITABLE = [name for name, writer in WRITERS.items() if writer.editor]
 PHOTOS = dict.fromkeys(["a.jpg", "b.jpg", "c.jpg"], photo())
 PLAIN = [("a.jpg", "dog", 30, 40, 90, 90), ("a.jpg", "cat", 100, 10, 140, 40), ("b.jpg", "cat", 20, 10, 60, 50)]
 TRIANGLE, SQUARE = [10, 10, 50, 10, 50, 40], [60, 60, 80, 60, 80, 80, 60, 80]
-
-
-def edited(labels, index, name=None, box=None, corners=None, crowd=None):
-    """As the editor changes one label."""
-    boxes, classes = labels.boxes[np.arange(len(labels.boxes))], tuple(dict.fromkeys([*labels.classes, name or "cat"]))
-    if name:
-        boxes.class_index[index] = classes.index(name)
-    if crowd is not None:
-        boxes.crowd[index] = crowd
-    if corners:
-        boxes = boxes if boxes.corners is not None else replace(boxes, corners=np.full((len(boxes), 4, 2), np.nan))
-        boxes.corners[index], box = np.reshape(corners, (4, 2)), around_points(corners, "")
-    if box:
-        if boxes.mask is not None:
-            boxes.mask[index] = moved_mask(boxes.mask[index], boxes.xyxy[index], box, (200, 100))
-        if boxes.corners is not None and not corners:
-            boxes.corners[index] = np.nan
-        boxes.xyxy[index] = box
-    return replace(labels, boxes=boxes, classes=classes)
-
-
-def without(labels, index):
-    return replace(labels, boxes=labels.boxes[np.delete(np.arange(len(labels.boxes)), index)])
-
-
-def with_added(labels, image, name, box, **changes):
-    """`image` is an index, or the name of an image that the files do not have."""
-    if isinstance(image, str):
-        labels, image = replace(labels, images=(*labels.images, ImageInfo(image, (200, 100)))), len(labels.images)
-    boxes = labels.boxes.followed_by(replace(Boxes.from_xyxy(box, image, 0), row=np.array([ADDED])))
-    labels = edited(replace(labels, boxes=boxes), -1, name, **changes)
-    return replace(labels, boxes=labels.boxes[np.argsort(labels.boxes.image, kind="stable")])
 
 
 def summary(labels):
@@ -313,6 +278,22 @@ def test_lines_keep_their_manner(opened, before, after, options):
     assert back(edited(opened({"a.txt": before}, **options), 0, "dog", [2, 4, 50, 60])).files == {
         "a.txt": after.encode()
     }
+
+
+@pytest.mark.parametrize("line", ["cat 1 2 30 40 0", "cat 0.9 1 2 30 40", "cat 1 2 30 40 0.9", "cat 1,5 2 30 40"])
+def test_a_new_line_is_like_the_others(opened, line):
+    labels = with_added(edited(opened({"a.txt": line}), 0, crowd=True), 0, "boeing_747", [5.5, 5, 9, 9], crowd=True)
+    assert summary(opened(back(labels).files)) == summary(labels)
+
+
+@pytest.mark.parametrize("rotation", [{"obb": [50, 50, 40, 20, 0.3]}, {"attributes": {"rotation": 20}}])
+def test_a_turned_coco_box_keeps_its_tools_key(opened, rotation):
+    content = examples.coco([("a.jpg", "cat", 30, 40, 70, 60)])["boxes.json"]
+    content["annotations"][0] |= rotation
+    corners = rectangle([30, 40, 90, 60], 50).corners
+    files = back(edited(opened({"gt.json": content}), 0, corners=corners)).files
+    assert json.loads(files["gt.json"])["annotations"][0].keys() == {*content["annotations"][0], "area"}
+    assert opened(files).label(0).corners == pytest.approx(corners)
 
 
 def test_yolo_poses_keep_their_keypoints_and_data_yaml_its_keys(opened):

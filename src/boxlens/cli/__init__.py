@@ -23,7 +23,7 @@ commands.command("draw")(with_groups(draw.draw))
 commands.command("nms")(with_groups(nms.nms, without=["nms"]))
 commands.command("compare")(with_groups(compare.compare))
 commands.command("report")(with_groups(report.report))
-commands.command("convert")(with_groups(convert.convert, convert.OPTIONS))
+commands.command("convert")(with_groups(convert.convert, convert.OPTIONS, convert.OTHER_SETTINGS))
 
 
 def _show_version(wanted: bool) -> None:

@@ -10,13 +10,21 @@ from boxlens.cli.output import say
 from boxlens.cli.writing.leftovers import require_no_other_labels
 from boxlens.cli.writing.outputs import BOXES, Outputs, Overwrite, is_stream
 from boxlens.core.errors import InputError
+from boxlens.core.settings import SETTINGS
 from boxlens.core.wording import number_of
 from boxlens.io.writers.labels import GUIDE, Export, Labels
 from boxlens.io.writers.pre_annotations import pre_annotations
 from boxlens.io.writers.registry import WRITERS, Writer, export, writer_named
 
 _READING = ("format", "box", "names", "columns", "fix")
-OPTIONS = ("gt", "pred", "images", *(f"{role}_{option}" for role in ("gt", "pred") for option in _READING))
+OPTIONS = (
+    "gt",
+    "pred",
+    "images",
+    *(f"{role}_{option}" for role in ("gt", "pred") for option in _READING),
+    "given_settings",
+)
+OTHER_SETTINGS = SETTINGS.keys() - {"conf", "class_conf"}
 _FILE_SUFFIXES = (".json", ".csv", ".xml", ".txt")
 
 
@@ -24,7 +32,6 @@ def convert(
     options: DataOptions,
     to: Annotated[str, Option(metavar="FORMAT", help=f"The format to write: {', '.join(WRITERS)}.")],
     out: Annotated[Path, Option(metavar="PATH", help="A .json, .xml or .csv file, a .zip, or a folder.")],
-    conf: Annotated[float | None, Option(help="With --pred: write only predictions with at least this score.")] = None,
     boxes_only: Annotated[
         bool, Option("--boxes-only", help="Write new files of upright boxes, without masks or rotation.")
     ] = False,
@@ -32,15 +39,15 @@ def convert(
 ) -> None:
     """Write labels in another format, or predictions as pre-annotations, and say what the format cannot hold."""
     writer = writer_named(to)
-    if conf is not None and not options.pred:
-        raise InputError("--conf chooses among predictions, so it needs --pred PATH.")
+    if options.given_settings and not options.pred:
+        raise InputError("A confidence chooses among predictions, so it needs --pred PATH.")
     outputs = Outputs(options.inputs(), overwrite)
     is_folder = not is_stream(out) and (out.is_dir() or out.suffix.lower() not in (".zip", *_FILE_SUFFIXES))
     if is_folder:
         outputs.claim_folder(out, ".txt")
     else:
         outputs.claim(out, BOXES)
-    labels = _predictions(options, conf) if options.pred else options.open_labels().labels
+    labels = _predictions(options) if options.pred else options.open_labels().labels
     written = export(labels, to, boxes_only)
     if is_folder:
         files = {out / name: content for name, content in written.files.items()}
@@ -59,11 +66,10 @@ def convert(
     say(f"Wrote {number_of(boxes, 'box', 'boxes')} on {number_of(len(labels.written_images), 'image')} to {out}.")
 
 
-def _predictions(options: DataOptions, conf: float | None) -> Labels:
+def _predictions(options: DataOptions) -> Labels:
     options.require_one_pred()
     (run,) = options.open_runs(needs_labels=False)
-    settings = options.settings if conf is None else options.settings.updated(conf=conf)
-    return pre_annotations(run, settings, Path(run.pred.shown).stem or "model")
+    return pre_annotations(run, options.settings, Path(run.pred.shown).stem or "model")
 
 
 def _as_one_file(written: Export, out: Path, writer: Writer) -> bytes:

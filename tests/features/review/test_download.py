@@ -2,10 +2,12 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
 
 from boxlens.features.review.download import SourceWatcher
+from boxlens.features.review.shape import Shape
 from boxlens.io.writers.registry import WRITERS
 from tests.features.review.support import (
     GT,
@@ -19,9 +21,11 @@ from tests.features.review.support import (
     task_of,
     write_labels,
 )
+from tests.features.review.test_edits import Browser, unlabelled
 from tests.features.review.test_placement import CAT, CAT_AS_DOG, DOG, OTHERS, OX, moved
 from tests.io import examples
 from tests.io.support import photo, write, zipped
+from tests.support import ROOT
 
 
 def download_of(log):
@@ -91,6 +95,32 @@ def test_a_source_that_cannot_be_read_again_still_gives_the_fixes(tmp_path, sour
     assert "labels.json" in download.unreadable
     assert read_back(tmp_path / "out", download, format_name) == corrected_rows(log)
     assert "Only images, classes and boxes" in download.export(format_name).notes[0]
+
+
+@pytest.mark.parametrize("format_name", WRITERS)
+@pytest.mark.parametrize("name", ["bdd100k", "createml", "hf-parquet", "ultralytics-ndjson"])
+def test_fixes_to_json_records_are_downloaded_in_every_format(tmp_path, name, format_name):
+    case = ROOT / "tests/cases" / name
+    gt = case / json.loads((case / "case.json").read_text())["gt"]
+    images = task_of(gt, case / "pred.csv").labels.images
+    photos = {f"{Path(image.name).stem}.jpg": photo(*map(int, image.size or (640, 480))) for image in images}
+    task = task_of(gt, case / "pred.csv", images=write(tmp_path / "photos", photos))
+    gone, renamed, *others = label_rows(task.labels)
+    new = (renamed[0], "ox", 1, 2, 30, 40)
+    fix_label(tmp_path, task, gone)
+    fix_label(tmp_path, task, renamed, new)
+    files = dict(download_of(log_of(tmp_path, task)).export(format_name).files)
+    assert label_rows(alone(write(tmp_path / "out", files | photos)).labels) == sorted([new, *others])
+
+
+@pytest.mark.parametrize("format_name", WRITERS)
+def test_labels_drawn_where_there_were_none_are_downloaded(tmp_path, format_name):
+    photos = {f"{image.name.removesuffix('.jpg')}.jpg": photo() for image in task_of().labels.images}
+    browser = Browser(tmp_path, unlabelled(images=write(tmp_path / "photos", photos)))
+    image = next(iter(browser.task.runs.values())).images[0].name
+    browser.put(image, "new", Shape("ox", (1.0, 2.0, 30.0, 40.0)))
+    files = dict(download_of(browser.log).export(format_name).files)
+    assert label_rows(alone(write(tmp_path / "out", files | photos)).labels) == [(Path(image).stem, "ox", 1, 2, 30, 40)]
 
 
 def test_an_unrelated_set_saved_over_the_source_gets_no_fix(tmp_path):

@@ -9,12 +9,14 @@ from typing import Any
 from boxlens.core.images import ImageInfo
 from boxlens.core.masks import Segmentation
 from boxlens.io.pairing.classes import ids_of
+from boxlens.io.readers.coco import restate_box
 from boxlens.io.writers.coco_ids import NO_IDS, Id, WrittenIds, written_ids
-from boxlens.io.writers.label import Label, Turned
+from boxlens.io.writers.label import Label, Turned, is_rectangle
 from boxlens.io.writers.labels import Export, Labels, note_on, tidy
 from boxlens.io.writers.masks import area_of
 
 Record = dict[str, Any]
+ROTATION_KEYS = {"poly", "rbox", "obb"}
 
 
 def write(labels: Labels) -> Export:
@@ -45,6 +47,12 @@ def _annotations(labels: Labels, image_ids: Mapping[int, Id], class_ids: Mapping
         yield record
 
 
+def _rotated_numbers(corners: list[float]) -> list[float]:
+    """The centre, the size and the angle in radians."""
+    turned = Turned.of(corners)
+    return [*map(tidy, [*turned.centre_and_size, math.radians(turned.degrees)])]
+
+
 def image_record(image_id: object, name: str, image: ImageInfo) -> Record:
     size = dict(zip(("width", "height"), map(tidy, map(float, image.size)), strict=True)) if image.size else {}
     return {"id": image_id, "file_name": name, **size}
@@ -65,13 +73,35 @@ def ltwh_of(xyxy: list[float]) -> list[float]:
     return [xyxy[0], xyxy[1], xyxy[2] - xyxy[0], xyxy[3] - xyxy[1]]
 
 
+def reshape_record(record: Record, xyxy: list[float], corners: list[float] | None, mask: Segmentation | None) -> None:
+    """Gives a record another shape, under the keys that it has for one."""
+    upright, attributes = extent(ltwh_of(xyxy)), record.get("attributes")
+    has_angle = isinstance(attributes, dict) and "rotation" in attributes and "poly" not in record
+    has_obb, old_mask = "obb" in record, record.get("segmentation")
+    record["bbox"] = upright["bbox"]
+    restate_box(record)
+    if not mask or mask != old_mask:
+        record["area"] = tidy(area_of(mask)) if mask else upright["area"]
+        if old_mask or mask:
+            record["segmentation"] = mask or []
+    if corners and has_angle:
+        turned = Turned.of(corners)
+        record |= extent(ltwh_of(turned.box))
+        record["attributes"]["rotation"] = turned.degrees
+    elif corners and has_obb and is_rectangle(corners):
+        record["obb"] = _rotated_numbers(corners)
+        record["area"] = tidy(area_of(mask or [corners]))
+    elif corners:
+        record |= shape_fields(corners, mask)
+        record["area"] = tidy(area_of(record["segmentation"]))
+
+
 def shape_fields(corners: list[float] | None, mask: Segmentation | None) -> Record:
     """COCO has no rotated boxes, so one is a polygon, and has the keys `poly` and `rbox` as in Ultralytics' results."""
     fields: Record = {"segmentation": mask} if mask else {}
     if corners:
-        turned, points = Turned.of(corners), [*map(tidy, corners)]
-        rbox = [*map(tidy, [*turned.centre_and_size, math.radians(turned.degrees)])]
-        fields = {"segmentation": [points], "poly": points, "rbox": rbox} | fields
+        points = [*map(tidy, corners)]
+        fields = {"segmentation": [points], "poly": points, "rbox": _rotated_numbers(corners)} | fields
     return fields
 
 

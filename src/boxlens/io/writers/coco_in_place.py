@@ -7,17 +7,15 @@ from itertools import count
 from boxlens.io.pairing.classes import ids_of
 from boxlens.io.parsing.attributes import CROWD_NAMES
 from boxlens.io.raw_annotations import clean_name
-from boxlens.io.readers.coco import restate_box
-from boxlens.io.writers.coco import Record, annotation, extent, image_record, ltwh_of, shape_fields
+from boxlens.io.writers.coco import ROTATION_KEYS, Record, annotation, image_record, reshape_record
 from boxlens.io.writers.in_place import FileEditor, Source
-from boxlens.io.writers.label import Label, Turned
-from boxlens.io.writers.labels import Labels, tidy
-from boxlens.io.writers.masks import area_of
+from boxlens.io.writers.label import Label
+from boxlens.io.writers.labels import Labels
 from boxlens.io.writers.source_files import Part, SourceChangedError, parts_of
 from boxlens.io.writers.syntax import json_bytes
 
 _WRITTEN_ANYWHERE = {
-    "annotations": {"id", "image_id", "category_id", "bbox", "area", "iscrowd", "score", "file_name"},
+    "annotations": {"id", "image_id", "category_id", "bbox", "area", "iscrowd", "score", "file_name"} | ROTATION_KEYS,
     "images": {"id", "file_name", "width", "height"},
     "categories": {"id", "name"},
 }
@@ -95,22 +93,7 @@ class Editor(FileEditor):
         self._records[row]["category_id"] = self._category(label.name)
 
     def reshape(self, row: int, label: Label) -> None:
-        record, upright = self._records[row], extent(ltwh_of(label.box))
-        old_mask, attributes = record.get("segmentation"), record.get("attributes")
-        has_poly, has_rotation = "poly" in record, isinstance(attributes, dict) and "rotation" in attributes
-        record["bbox"] = upright["bbox"]
-        restate_box(record)
-        if not label.mask or label.mask != old_mask:
-            record["area"] = tidy(area_of(label.mask)) if label.mask else upright["area"]
-            if old_mask or label.mask:
-                record["segmentation"] = label.mask or []
-        if label.corners and has_rotation and not has_poly:
-            turned = Turned.of(label.corners)
-            record |= extent(ltwh_of(turned.box))
-            record["attributes"]["rotation"] = turned.degrees
-        elif label.corners:
-            record |= shape_fields(label.corners, label.mask)
-            record["area"] = tidy(area_of(record["segmentation"]))
+        reshape_record(self._records[row], label.box, label.corners, label.mask)
 
     def set_crowd(self, row: int, label: Label) -> None:
         record = self._records[row]

@@ -217,7 +217,7 @@ class _Edits:
             label = editor.labels.label(self.index[whole_row])
             if self.reshaped[whole_row]:
                 editor.reshape(row, label)
-                if part.raw.mask is not None and part.raw.mask[row] and not label.mask:
+                if part.raw.mask is not None and part.raw.mask[row] and not (label.mask or label.corners):
                     rest = "mask, which no longer fits and has to be drawn again."
                     editor.source.note("edited box loses its", "edited boxes lose their", rest)
             if self.renamed[whole_row]:

@@ -9,9 +9,10 @@ import shapely
 
 from boxlens.core import masks
 from boxlens.core.arrays import Flags
+from boxlens.core.boxes import Boxes
 from boxlens.core.masks import Segmentation
 from boxlens.io.parsing.shapes import rectangle
-from boxlens.io.writers.masks import as_one_polygon, cropped_pixels
+from boxlens.io.writers.masks import as_one_polygon, cropped_pixels, usable_mask
 
 Kind = Literal["box", "rotated", "polygon", "bitmap"]
 _ROUNDING = 0.05
@@ -56,6 +57,14 @@ class Turned(NamedTuple):
     def centre_and_size(self) -> list[float]:
         left, top, right, bottom = self.box
         return [(left + right) / 2, (top + bottom) / 2, right - left, bottom - top]
+
+
+def shape_of(boxes: Boxes, row: int) -> tuple[list[float], list[float] | None, Segmentation | None]:
+    """One row's xyxy, and its corners and its mask if it has them."""
+    corners = (
+        None if boxes.corners is None or np.isnan(boxes.corners[row, 0, 0]) else boxes.corners[row].ravel().tolist()
+    )
+    return boxes.xyxy[row].tolist(), corners, None if boxes.mask is None else usable_mask(boxes.mask[row])
 
 
 def corners_of(box: list[float]) -> list[float]:

@@ -23,7 +23,7 @@ from boxlens.io.raw_annotations import RawAnnotations
 from boxlens.io.readers.companions import box_files
 from boxlens.io.readers.registry import format_of
 from boxlens.io.source import AnnotationSource
-from boxlens.io.writers.label import Label
+from boxlens.io.writers.label import Label, shape_of
 from boxlens.io.writers.layout import common_folder, photo_path, split_of, usual_split, without_photo_folder
 from boxlens.io.writers.masks import usable_mask
 
@@ -68,15 +68,12 @@ class Labels:
     has_scores: bool = False
 
     def label(self, row: int) -> Label:
-        boxes = self.boxes
-        image, corners = boxes.image.item(row), None if boxes.corners is None else boxes.corners[row]
+        boxes, image = self.boxes, self.boxes.image.item(row)
         return Label(
             image,
             self.images[image].size,
             self.classes[boxes.class_index[row]],
-            boxes.xyxy[row].tolist(),
-            None if corners is None or np.isnan(corners).any() else corners.ravel().tolist(),
-            None if boxes.mask is None else usable_mask(boxes.mask[row]),
+            *shape_of(boxes, row),
             boxes.crowd.item(row),
             boxes.difficult.item(row),
             boxes.score.item(row) if self.has_scores else None,

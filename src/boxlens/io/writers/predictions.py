@@ -2,17 +2,25 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
 import msgspec
 import numpy as np
+from numpy.typing import ArrayLike
 
 from boxlens.core.boxes import Boxes
 from boxlens.core.dataset import Dataset
 from boxlens.core.geometry import from_xyxy
 from boxlens.io.parsing.formula_guard import guarded
+from boxlens.io.writers.coco import shape_fields
 from boxlens.io.writers.coco_ids import Id, WrittenIds
+from boxlens.io.writers.label import shape_of
+from boxlens.io.writers.labels import tidy
+
+CORNERS = "xyxyxyxy"
+"""The column for the corners of rotated boxes, as supervision names it."""
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Iterable[str | float | None]]) -> bytes:
@@ -48,28 +56,40 @@ def coco_results(
 ) -> bytes:
     images, classes = image_ids(data, written), category_ids(data, class_ids, written)
     columns = (boxes.image, boxes.class_index, from_xyxy(boxes.xyxy, "ltwh").round(9), boxes.score)
-    return msgspec.json.encode(
-        [
-            {
-                "image_id": images[image],
-                "category_id": classes[class_index],
-                "bbox": box,
-                **({"score": score} if scored else {}),
-                "suppression": suppression,
-            }
-            for image, class_index, box, score in zip(*(column.tolist() for column in columns), strict=True)
-        ]
-    )
+    records = [
+        {
+            "image_id": images[image],
+            "category_id": classes[class_index],
+            "bbox": box,
+            **({"score": score} if scored else {}),
+            "suppression": suppression,
+        }
+        for image, class_index, box, score in zip(*(column.tolist() for column in columns), strict=True)
+    ]
+    for row, record in enumerate(records if boxes.corners is not None or boxes.mask is not None else ()):
+        _, corners, mask = shape_of(boxes, row)
+        record |= shape_fields(corners, mask)
+    return msgspec.json.encode(records)
+
+
+def corner_cells(boxes: Boxes, units: ArrayLike = 1) -> list[str]:
+    """For the column `CORNERS`, with "" for an upright box. `units` is one number, or `(N, 1, 2)`."""
+    assert boxes.corners is not None
+    rows = (boxes.corners / np.asarray(units)).reshape(-1, 8).tolist()
+    return ["" if math.isnan(corners[0]) else str([*map(tidy, corners)]) for corners in rows]
 
 
 def csv_results(data: Dataset, boxes: Boxes, scored: bool, suppression: str) -> bytes:
     units = np.array([image.size if image.size_is_assumed else (1, 1) for image in data.images])
     images, classes = [image.name for image in data.images], data.classes
     columns = (boxes.image, boxes.class_index, boxes.score, (boxes.xyxy / np.tile(units, 2)[boxes.image]).round(9))
+    corners = [] if boxes.corners is None else [corner_cells(boxes, units[boxes.image, None])]
     return csv_bytes(
-        ("image", "label", *["score"] * scored, "x1", "y1", "x2", "y2", "suppression"),
+        ("image", "label", *["score"] * scored, "x1", "y1", "x2", "y2", *[CORNERS] * len(corners), "suppression"),
         (
-            (images[image], classes[class_index], *[score] * scored, *box, suppression)
-            for image, class_index, score, box in zip(*(column.tolist() for column in columns), strict=True)
+            (images[image], classes[class_index], *[score] * scored, *box, *more, suppression)
+            for image, class_index, score, box, *more in zip(
+                *(each.tolist() for each in columns), *corners, strict=True
+            )
         ),
     )

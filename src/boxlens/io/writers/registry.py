@@ -57,7 +57,7 @@ WRITERS = {
     ),
     "dota": Writer("DOTA", dota.write, dota.Editor, file_per_image=True, rotated=True, crowds="difficult"),
     "txt": Writer("Plain text", text.write, text.Editor, file_per_image=True, crowds="difficult"),
-    "csv": Writer("CSV", table.write),
+    "csv": Writer("CSV", table.write, rotated=True),
     "open-images": Writer("Open Images", open_images.write),
 }
 

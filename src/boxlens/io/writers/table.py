@@ -7,7 +7,7 @@ import numpy as np
 from boxlens.core.wording import listed
 from boxlens.io.parsing.formula_guard import guarded
 from boxlens.io.writers.labels import Export, Labels, tidy
-from boxlens.io.writers.predictions import csv_bytes
+from boxlens.io.writers.predictions import CORNERS, corner_cells, csv_bytes
 
 _HEADER = ("filename", "width", "height", "class", "xmin", "ymin", "xmax", "ymax")
 
@@ -20,19 +20,24 @@ def write(labels: Labels) -> Export:
     flags = {
         name: column for name, column in (("iscrowd", boxes.crowd), ("difficult", boxes.difficult)) if column.any()
     }
-    header = (*_HEADER, *flags)
+    units = (
+        np.array([[labels.images[image].size] for image in boxes.image])
+        if in_fractions
+        else np.ones((len(boxes), 1, 2))
+    )
+    turned = corner_cells(boxes, units) if labels.rotated.any() else []
+    header = (*_HEADER, *flags, *[CORNERS] * bool(turned))
 
     def rows() -> Iterator[list[str | float | None]]:
         for index, name in labels.photo_names.items():
             image, span = labels.images[index], boxes.span(index)
             size = [tidy(float(length)) for length in image.size] if image.size and not in_fractions else [None, None]
-            unit = np.tile(image.size, 2) if image.size and in_fractions else 1
             if span.start == span.stop:
                 yield [name, *size, *[None] * (len(header) - 3)]
             for row in range(span.start, span.stop):
-                corners = map(tidy, (boxes.xyxy[row] / unit).tolist())
+                corners = map(tidy, (boxes.xyxy[row] / np.tile(units[row, 0], 2)).tolist())
                 marks = (int(column[row]) for column in flags.values())
-                yield [name, *size, labels.classes[boxes.class_index[row]], *corners, *marks]
+                yield [name, *size, labels.classes[boxes.class_index[row]], *corners, *marks, *turned[row : row + 1]]
 
     notes = ["No image size is known, so the corners are fractions of the image."] * in_fractions
     return Export({"labels.csv": csv_bytes(header, rows())}, [*notes, *name_notes(labels)])

@@ -1,6 +1,7 @@
 """Plain text: a file an image, and a line a label with its class by name."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from boxlens.core.geometry import from_xyxy
 from boxlens.core.wording import listed
 from boxlens.io.pairing.classes import ids_of
 from boxlens.io.parsing.attributes import as_number
-from boxlens.io.parsing.numbers import NUMBER
+from boxlens.io.parsing.numbers import NUMBER, trailing_numbers
 from boxlens.io.writers.in_place import LineEditor
 from boxlens.io.writers.label import Label
 from boxlens.io.writers.labels import Export, Labels
@@ -89,17 +90,28 @@ class Editor(LineEditor):
         before, _, after = self._cells(row)
         self.put(row, [*before, *self._numbers(label), *after])
 
+    @cached_property
+    def _after_box(self) -> list[str]:
+        """In the source's first line: a score, or 0 or 1 for `difficult`, or neither."""
+        first = next((part for part in self.source.parts if part.rows), None)
+        return [word for word in Editor(self.source, first)._cells(0)[2] if NUMBER.fullmatch(word)] if first else []
+
+    @property
+    def _has_flags(self) -> bool:
+        return bool(self._after_box) and not self.labels.raw.has_scores
+
     def set_crowd(self, row: int, label: Label) -> None:
+        words = self.line(row).split()
         if not label.difficult:
-            self.put(row, [*self.line(row).split(), "difficult"])
+            has_flag = self._has_flags and words[-1] == "0" and trailing_numbers(words) > 4
+            self.put(row, [*words[: len(words) - has_flag], "1" if self._has_flags else "difficult"])
         self.note_crowd_as_difficult(label)
 
     def add(self, label: Label) -> None:
-        words: Words = [self._class(label), *self._numbers(label), *["difficult"] * label.ignored]
+        flag: Words = [int(label.ignored)] if self._has_flags else ["difficult"] if label.ignored else []
+        words: Words = [self._class(label), *self._numbers(label), *flag]
         if self.labels.raw.has_scores:
-            # All lines have a score, or none has. It stands where the first line has it.
-            example = next(part for part in self.source.parts if part.rows)
-            is_last = any(NUMBER.fullmatch(word) for word in Editor(self.source, example)._cells(0)[2])
-            words.insert(5 if is_last else 1, "1.0")
+            # All lines have a score, or none has.
+            words.insert(5 if self._after_box else 1, "1.0")
         self.append(words)
         self.note_crowd_as_difficult(label)

@@ -3,6 +3,7 @@
 import copy
 import math
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -17,6 +18,7 @@ from boxlens.io.writers.layout import split_of, without_photo_folder
 from boxlens.io.writers.source_files import Part
 from boxlens.io.writers.syntax import XmlTree, number_text, with_children, xml_bytes
 
+_IMAGE_SET = re.compile(r"ImageSets/\w+/\w[\w .-]*\.txt")
 _BETWEEN_PIXELS = ("box has", "boxes have", "corners between pixels, which some VOC readers refuse.")
 
 
@@ -99,7 +101,7 @@ class Editor(FileEditor):
         """The source's own lists stay while they are true."""
         labels, written = source.labels, _laid_out(source.labels, contents)
         files = dict(written.files)
-        lists = {file.name: file.read() for file in labels.source.files if file.name.startswith("ImageSets/")}
+        lists = {file.name: file.read() for file in labels.source.files if _IMAGE_SET.fullmatch(file.name)}
         if lists and len(contents) == len(source.parts) and all(p.document.file.name in files for p in source.parts):
             files = {name: content for name, content in files.items() if not name.startswith("ImageSets/")} | lists
         if (own := labels.companion("labelmap.txt")) and "labelmap.txt" in files:

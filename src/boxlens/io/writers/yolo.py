@@ -8,6 +8,7 @@ import numpy as np
 import yaml
 
 from boxlens.core.arrays import Floats
+from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.geometry import from_xyxy
 from boxlens.core.wording import listed
@@ -111,7 +112,11 @@ class Editor(LineEditor):
 
 def _own_data_yaml(own: File, new: bytes, is_mirrored: bool) -> bytes:
     """The source's, with the new classes. Its folders stay if the label files lie where they did."""
-    old, content = yaml.safe_load(own.text()), yaml.safe_load(new)
+    try:
+        old, content = yaml.safe_load(own.text()), yaml.safe_load(new)
+    except (InputError, yaml.YAMLError):
+        # It was never read if another class list was passed.
+        return new
     if not isinstance(old, dict):
         return new
     if is_mirrored and {"train", "val"} <= old.keys():

@@ -1,15 +1,19 @@
 """Where kept boxes differ from their records: by Soft-NMS's lower score, or by a repair made in reading them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from functools import cached_property
 
 import numpy as np
 
 from boxlens.core.arrays import Floats
 from boxlens.core.boxes import Boxes
 from boxlens.core.geometry import Convention, from_xyxy, to_xyxy
+from boxlens.core.masks import Segmentation
 from boxlens.io.loading import Run
 from boxlens.io.pairing.classes import ids_of, spelling_key
 from boxlens.io.raw_annotations import RawAnnotations
+from boxlens.io.writers.label import shape_of
+from boxlens.io.writers.predictions import corner_cells
 
 
 class Changes:
@@ -35,14 +39,31 @@ class Changes:
         differs = (score != written) & self._raw.has_scores
         return dict(zip(boxes.row[differs].tolist(), score[differs].tolist(), strict=True))
 
-    def boxes(self, convention: Convention) -> dict[int, list[float]]:
-        """The four numbers in `convention`, and in the file's own unit."""
-        boxes, in_fractions = self._boxes, self._raw.fractions and "pixels" not in self._run.pred.fixes
+    @cached_property
+    def _units(self) -> Floats:
+        """`(N, 2)`: the pixels in one unit of the file."""
+        in_fractions = self._raw.fractions and "pixels" not in self._run.pred.fixes
         units = [
             image.size if image.size and (in_fractions or image.size_is_assumed) else (1, 1)
             for image in self._run.data.images
         ]
-        corners: Floats = boxes.xyxy / np.tile(np.array(units, float), 2)[boxes.image]
+        return np.array(units, float)[self._boxes.image]
+
+    def shapes(self, rows: Collection[int]) -> dict[int, tuple[list[float] | None, Segmentation | None]]:
+        """The corners and the mask of each of `rows`."""
+        return {
+            row: shape_of(self._boxes, index)[1:] for index, row in enumerate(self._boxes.row.tolist()) if row in rows
+        }
+
+    def corner_cells(self) -> dict[int, str]:
+        """Of every record, in the file's own unit, if any is rotated."""
+        cells = [] if self._boxes.corners is None else corner_cells(self._boxes, self._units[:, None])
+        return dict(zip(self._boxes.row.tolist(), cells, strict=False))
+
+    def boxes(self, convention: Convention) -> dict[int, list[float]]:
+        """The four numbers in `convention`, and in the file's own unit."""
+        boxes = self._boxes
+        corners: Floats = boxes.xyxy / np.tile(self._units, 2)
         differs = (np.abs(corners - to_xyxy(self._raw.numbers[boxes.row], convention)) > 1e-8).any(axis=1)
         return dict(zip(boxes.row[differs].tolist(), from_xyxy(corners[differs], convention).tolist(), strict=True))
 

@@ -7,18 +7,17 @@ from typing import Any
 
 import msgspec
 
-from boxlens.core.wording import listed
+from boxlens.core.geometry import to_xyxy
 from boxlens.io.fixes import parse_fixes
 from boxlens.io.loading import Run
 from boxlens.io.parsing.document import Document
 from boxlens.io.raw_annotations import clean_name
-from boxlens.io.readers.coco import restate_box
-from boxlens.io.writers.coco import Record, extent
+from boxlens.io.writers.coco import ROTATION_KEYS, Record, reshape_record
 from boxlens.io.writers.coco_ids import NO_IDS, WrittenIds, written_ids
 from boxlens.io.writers.kept.changes import Changes
 from boxlens.io.writers.predictions import category_ids, image_ids
 
-_IN_ANY_FORMAT = {"image_id", "file_name", "category_id", "bbox", "score", "suppression"}
+_IN_ANY_FORMAT = {"image_id", "file_name", "category_id", "bbox", "score", "suppression", *ROTATION_KEYS}
 _MOVING_FIXES = {"fractions", "swap-xy", "resized", "letterbox", "longest-side", "scale", "clip"}
 
 
@@ -60,10 +59,8 @@ class CocoRecords:
     def notes(self) -> Iterator[str]:
         if self._are_merged:
             yield "Several files become one list of results, so image and category ids are those of the labels."
-        if _MOVING_FIXES & parse_fixes(self._run.pred.fixes).keys() and (
-            shapes := [key for key in self.further_fields if key in ("segmentation", "keypoints")]
-        ):
-            yield f"The repair moves only the boxes. These fields stay as they were: {listed(shapes)}."
+        if _MOVING_FIXES & parse_fixes(self._run.pred.fixes).keys() and "keypoints" in self.further_fields:
+            yield "The repair moves the boxes and their shapes. The keypoints stay as they were."
 
     def write(self, changes: Changes) -> bytes:
         # The standard library keeps NaN, and whole numbers of any length.
@@ -72,8 +69,12 @@ class CocoRecords:
         images = changes.images()
         for row, score in changes.scores().items():
             records[row]["score"] = score
-        for row, ltwh in changes.boxes("ltwh").items():
-            _move(records[row], ltwh)
+        moved = changes.boxes("ltwh")
+        for row, shape in changes.shapes(moved).items():
+            had_area = "area" in records[row]
+            reshape_record(records[row], to_xyxy(moved[row], "ltwh").tolist(), *shape)
+            if not had_area:
+                records[row].pop("area", None)
         if self._are_merged:
             self._use_ids_of_labels(records)
         else:
@@ -95,12 +96,3 @@ class CocoRecords:
             records[row] |= {"image_id": images[image], "category_id": classes[class_index]}
             if records[row].get("file_name"):
                 records[row]["file_name"] = data.images[image].name
-
-
-def _move(record: Record, ltwh: list[float]) -> None:
-    moved = extent(ltwh)
-    record["bbox"] = moved["bbox"]
-    restate_box(record)
-    # Beside a mask, the area is the mask's.
-    if "area" in record and not record.get("segmentation"):
-        record["area"] = moved["area"]

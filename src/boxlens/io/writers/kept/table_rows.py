@@ -17,6 +17,7 @@ from boxlens.io.raw_annotations import RawAnnotations, clean_name
 from boxlens.io.readers.table import Cells, read_with_cells
 from boxlens.io.writers.kept.changes import Changes
 from boxlens.io.writers.labels import tidy
+from boxlens.io.writers.predictions import CORNERS
 
 _SUPPRESSION = "suppression"
 _SIGNED_NUMBER = re.compile(r"[-+][.,]?\d[\d.,]*([eE][-+]?\d+)?%?")
@@ -48,14 +49,14 @@ class TableRows:
             for column, name in enumerate(table.names)
             if column not in (table.image_column, table.label_column, table.header.column("score"), *table.header.box)
         )
-        return [name for name in dict.fromkeys(names) if name not in ("", _SUPPRESSION)]
+        return [name for name in dict.fromkeys(names) if name not in ("", _SUPPRESSION, CORNERS)]
 
     def write(self, changes: Changes, suppression: str) -> bytes:
         first, images = self._first, changes.images()
         every = [cells for table in self._tables for cells in table.rows]
         rows = {row: every[row][: len(first.names)] for row in sorted(images)}
         names = list(first.names)
-        self._change_numbers(rows, changes)
+        self._change_numbers(names, rows, changes)
         if first.label_column is not None:
             for row, key in changes.classes().items():
                 rows[row][first.label_column] = key
@@ -72,14 +73,18 @@ class TableRows:
         # Excel needs the byte-order mark to read names in other alphabets.
         return stream.getvalue().encode("utf-8-sig")
 
-    def _change_numbers(self, rows: dict[int, list[str]], changes: Changes) -> None:
+    def _change_numbers(self, names: list[str], rows: dict[int, list[str]], changes: Changes) -> None:
         box_columns, score_column = self._first.header.box, self._first.header.column("score")
         mark = _decimal_mark(self._first)
 
         def text(number: float) -> str:
             return np.format_float_positional(number, trim="-").replace(".", mark)
 
-        for row, box in changes.boxes(self._convention).items():
+        if (moved := changes.boxes(self._convention)) and (corners := changes.corner_cells()):
+            column = names.index(CORNERS) if CORNERS in names else _new_column(CORNERS, names, rows)
+            for row, cell in corners.items():
+                rows[row][column] = cell
+        for row, box in moved.items():
             numbers = [*map(tidy, box)]
             cells = [str(numbers)] if len(box_columns) == 1 else map(text, numbers)
             for column, cell in zip(box_columns, cells, strict=True):

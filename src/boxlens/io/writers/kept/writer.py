@@ -48,7 +48,6 @@ class KeptWriter:
             self._records = CocoRecords(run, self._documents())
         elif raw.format == "csv":
             self._records = TableRows(run, raw, self._documents())
-        self._has_longer_lines = raw.format == "yolo" and self._any_line_longer_than(5 + raw.has_scores)
         self.require_unchanged()
 
     @property
@@ -83,18 +82,26 @@ class KeptWriter:
 
     def notes(self, format_name: str, setting: Suppression) -> Iterator[str]:
         """What the input has, and the file will not."""
-        records, only = self._own_records(format_name), "Only images, classes, boxes and scores are written."
+        records, only = (
+            self._own_records(format_name),
+            f"Only images, classes, {self._shapes(format_name)} and scores are written.",
+        )
         if isinstance(records, CocoRecords):
             yield from records.notes()
         elif not records and self._records:
             if fields := self._records.further_fields:
                 yield f"{only} These are left out: {listed(fields, _MOST_FIELDS)}. {self._way_to_keep(format_name)}"
-        elif not records and self._has_longer_lines:
-            yield f"{only} The outlines, keypoints or track ids in the source are left out."
+        elif not records and self._raw.format == "yolo" and (self._raw.has_keypoints or self._raw.track is not None):
+            yield f"{only} The keypoints or track ids in the source are left out."
         elif not records and format_of(self._raw).not_kept:
             yield f"{only} Any {format_of(self._raw).not_kept} in the source are left out."
+        if format_name == "csv" and not self._records and self._raw.mask is not None:
+            yield "A table cannot hold masks, so only the boxes round them are written. JSON output keeps them."
         if setting.method.decay and len(self._raw) and not self._raw.has_scores:
             yield "The predictions have no scores, so the file does not show which ones Soft-NMS would lower."
+
+    def _shapes(self, format_name: str) -> str:
+        return "boxes, masks" if format_name == "coco" and self._raw.mask is not None else "boxes"
 
     def _way_to_keep(self, format_name: str) -> str:
         if format_name == self._raw.format:
@@ -113,11 +120,6 @@ class KeptWriter:
                 if len(files) == 1 or recognise(document, self.run.pred) is format_of(self._raw):
                     found.append(document)
         return found
-
-    def _any_line_longer_than(self, words: int) -> bool:
-        files = (file for file in box_files(self.run.pred.files) if file.suffix == ".txt")
-        lines = (line for file in files for line in file.text().splitlines() if not line.startswith("#"))
-        return any(len(line.split()) > words for line in lines)
 
     def require_unchanged(self) -> None:
         run = self.run
