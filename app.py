@@ -17,6 +17,7 @@ from boxlens.app.server.status import STATUS_ROUTE
 from boxlens.app.server.uploads import UPLOAD_ROUTES
 from boxlens.app.server.visitors import tracking_visitors
 from boxlens.app.shell import show_app
+from boxlens.app.state.answers import ANSWER_ROUTE
 from boxlens.app.widgets.editor.channel import EDITOR_ROUTES
 from boxlens.app.widgets.toolbar.totals import TOTALS_ROUTE
 
@@ -25,7 +26,16 @@ SCRIPT = Path(script.__file__)
 app = st.App(
     SCRIPT,
     lifespan=lifespan,
-    routes=[RECOUNT, TOTALS_ROUTE, MEDIA_ROUTE, STATUS_ROUTE, *EDITOR_ROUTES, *UPLOAD_ROUTES, *MODULE_ROUTES],
+    routes=[
+        RECOUNT,
+        TOTALS_ROUTE,
+        MEDIA_ROUTE,
+        ANSWER_ROUTE,
+        STATUS_ROUTE,
+        *EDITOR_ROUTES,
+        *UPLOAD_ROUTES,
+        *MODULE_ROUTES,
+    ],
     middleware=[
         Middleware(Gate),
         Middleware(tracking_visitors),

@@ -23,6 +23,7 @@ from boxlens.core.settings import CORRECTED
 
 _PAGES = (
     ("inspect", "Inspect", ":material/frame_inspect:"),
+    ("explore", "Explore", ":material/grid_view:"),
     ("metrics", "Metrics", ":material/monitoring:"),
     ("duplicates", "Duplicates", ":material/stack:"),
     ("compare", "Compare", ":material/compare:"),

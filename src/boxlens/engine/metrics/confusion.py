@@ -11,6 +11,9 @@ from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.matcher import by_score, reaches
 from boxlens.engine.overlaps import Pairs
 
+OTHER_CLASSES, BACKGROUND = "(other classes)", "(background)"
+"""The last rows and columns of a matrix that is shown."""
+
 
 @dataclass(frozen=True, eq=False)
 class Confusion:
@@ -65,3 +68,14 @@ def commonest_mix_ups(entries: Confusion, most: int) -> list[tuple[int, int, int
     mixed = np.flatnonzero((labelled != predicted) & (np.maximum(labelled, predicted) < entries.background))
     commonest = mixed[argsort_desc(counts[mixed])[:most]]
     return [(int(labelled[cell]), int(predicted[cell]), int(counts[cell])) for cell in commonest]
+
+
+def most_confused(entries: Confusion, first: int | None, most: int) -> Ints:
+    """Classes that have boxes: those mixed up most (with `first`, if given), then those with most errors."""
+    labelled, predicted, counts = entries.filled_cells
+    own, other, counts = np.append(labelled, predicted), np.append(predicted, labelled), np.tile(counts, 2)
+    wrong, classes = own != other, entries.background
+    is_mixed = wrong & (other != classes if first is None else other == first)
+    boxes, errors, mixed = (np.bincount(own, counts * cells, classes + 1)[:-1] for cells in (1, wrong, is_mixed))
+    order = np.lexsort((-errors, -mixed, np.arange(classes) != first))
+    return np.sort(order[boxes[order] > 0][:most])

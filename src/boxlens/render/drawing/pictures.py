@@ -81,7 +81,16 @@ class Pictures:
         painter.caption([mark for mark in marks if mark.id not in named])
         return painter.picture
 
-    def crop(self, image: int, marks: Sequence[Mark], box_id: str, size: tuple[int, int]) -> Image.Image:
+    def thumbnail(self, image: int, marks: Sequence[Mark], longest: int) -> Image.Image:
+        """The whole image without captions."""
+        frame = frame_of(self.data, image)
+        painter = Painter(self.photo(image, longest), frame, (0, 0, *frame), longest)
+        painter.outline(marks)
+        return painter.picture
+
+    def crop(
+        self, image: int, marks: Sequence[Mark], box_id: str, size: tuple[int, int], captions: bool = True
+    ) -> Image.Image:
         """One box in its context, with its partner, its rival and the intersection."""
         by_id = {mark.id: mark for mark in marks}
         subject = by_id[box_id]
@@ -93,7 +102,8 @@ class Pictures:
             painter.shade(subject, related[0])
         painter.outline(related)
         painter.outline([subject])
-        painter.name([subject, *related])
+        if captions:
+            painter.name([subject, *related])
         return painter.picture
 
     def close_up(self, image: int, boxes: Sequence[Box], size: tuple[int, int]) -> Painter:

@@ -10,23 +10,11 @@ from boxlens.app.widgets.gallery.cards import Gallery, addressed
 from boxlens.app.widgets.gallery.selection import Selection, gallery_of
 from boxlens.app.widgets.navigation import in_address
 from boxlens.core.arrays import Flags, Ints
-from boxlens.engine.metrics.confusion import Confusion, commonest_mix_ups, confusion
+from boxlens.engine.metrics.confusion import BACKGROUND, OTHER_CLASSES, commonest_mix_ups, confusion, most_confused
 
 _FEW = 15
 _MANY = 100
 _MIX_UPS = 30
-_OTHERS, _BACKGROUND = "(other classes)", "(background)"
-
-
-def _most_confused(entries: Confusion, first: int | None, most: int) -> Ints:
-    """Classes that have boxes: those mixed up most (with `first`, if given), then those with most errors."""
-    labelled, predicted, counts = entries.filled_cells
-    own, other, counts = np.append(labelled, predicted), np.append(predicted, labelled), np.tile(counts, 2)
-    wrong, classes = own != other, entries.background
-    is_mixed = wrong & (other != classes if first is None else other == first)
-    boxes, errors, mixed = (np.bincount(own, counts * cells, classes + 1)[:-1] for cells in (1, wrong, is_mixed))
-    order = np.lexsort((-errors, -mixed, np.arange(classes) != first))
-    return np.sort(order[boxes[order] > 0][:most])
 
 
 def _most_shown(view: View) -> int:
@@ -38,10 +26,10 @@ def _open_cell(view: View, labelled: str, predicted: str) -> Gallery:
     entries = confusion(view.evaluation)
 
     def named(name: str, classes: Ints) -> Flags:
-        if name == _OTHERS:
-            shown = _most_confused(entries, view.class_index, _most_shown(view))
+        if name == OTHER_CLASSES:
+            shown = most_confused(entries, view.class_index, _most_shown(view))
             return ~np.isin(classes, [*shown, entries.background])
-        return np.equal(classes, [*view.data.classes, _BACKGROUND].index(name))
+        return np.equal(classes, [*view.data.classes, BACKGROUND].index(name))
 
     boxes = entries.boxes(named(labelled, entries.labelled) & named(predicted, entries.predicted))
     return gallery_of(Selection(f"Labelled {labelled}, predicted {predicted}", view.evaluation, *boxes))
@@ -50,7 +38,7 @@ def _open_cell(view: View, labelled: str, predicted: str) -> Gallery:
 def show_confusion(view: View) -> None:
     evaluation, classes = view.evaluation, view.data.classes
     entries = confusion(evaluation)
-    present = len(_most_confused(entries, None, len(classes)))
+    present = len(most_confused(entries, None, len(classes)))
     if not present:
         st.info("There are no objects and no kept predictions to count.")
         return
@@ -71,11 +59,11 @@ def show_confusion(view: View) -> None:
                 label_visibility="collapsed",
                 **in_address(view, "shown", most, _FEW),
             )
-    shown = _most_confused(entries, view.class_index, most)
+    shown = most_confused(entries, view.class_index, most)
     names = [
         *(classes[class_index] for class_index in shown),
-        *([_OTHERS] if len(shown) < present else []),
-        _BACKGROUND,
+        *([OTHER_CLASSES] if len(shown) < present else []),
+        BACKGROUND,
     ]
     place = np.full(len(classes) + 1, len(shown))
     place[shown], place[-1] = np.arange(len(shown)), len(names) - 1

@@ -1,8 +1,6 @@
 """The corrected labels and the change list."""
 
 from collections import Counter
-from collections.abc import Callable
-from typing import Literal
 
 import streamlit as st
 
@@ -12,7 +10,7 @@ from boxlens.app.pages.review.unplaced import explain_unplaced
 from boxlens.app.server import launch
 from boxlens.app.server.gate import is_owner
 from boxlens.app.state.view import View
-from boxlens.app.widgets.downloads import download_filter
+from boxlens.app.widgets.downloads import checked_export, choose_format, export_button, repair_notes
 from boxlens.app.widgets.text import literal
 from boxlens.core.errors import InputError
 from boxlens.core.wording import number_of
@@ -20,11 +18,9 @@ from boxlens.features.review.changes import change_list, change_of
 from boxlens.features.review.corrections import fixes_of
 from boxlens.features.review.download import Download
 from boxlens.features.review.store import Store
-from boxlens.io.private_paths import renamed_in, short_image_names
-from boxlens.io.source import AnnotationSource
-from boxlens.io.writers.labels import Export, Labels
+from boxlens.io.writers.labels import Export
 from boxlens.io.writers.pre_annotations import pre_annotations
-from boxlens.io.writers.registry import WRITERS, export, formats_for
+from boxlens.io.writers.registry import export
 
 _CHANGES = {
     "added": "added",
@@ -76,8 +72,8 @@ def _summary(session: ReviewSession, view: View, download: Download) -> None:
 
 def _labels(session: ReviewSession, download: Download) -> None:
     labels = session.task.labels
-    format_name, boxes_only = _choose_format(labels, "Format", labels.raw.format)
-    written = _checked(lambda: download.export(format_name, boxes_only), labels, _repair_notes(labels))
+    format_name, boxes_only = choose_format(labels, "Format", labels.raw.format)
+    written = checked_export(lambda: download.export(format_name, boxes_only), labels, repair_notes(labels))
 
     def at_click() -> Download:
         """The source may change again while this tab is open."""
@@ -90,7 +86,7 @@ def _labels(session: ReviewSession, download: Download) -> None:
                 now = at_click()
                 return written if now.log.task is download.log.task else now.export(format_name, boxes_only)
 
-            _button("Download the labels", "corrected", written, latest, format_name, labels.source, "primary")
+            export_button("Download the labels", "corrected", written, latest, format_name, labels.source, "primary")
         st.download_button(
             "Change list (CSV)", lambda: change_list(at_click().log), "changes.csv", "text/csv", on_click="ignore"
         )
@@ -106,59 +102,8 @@ def _predictions(view: View) -> None:
         st.error(literal(str(error)))
         return
     st.caption(literal(f"{number_of(len(boxes.boxes), 'prediction')} of {view.run}. {view.settings}"))
-    format_name, boxes_only = _choose_format(boxes, "Tool", None)
-    if written := _checked(lambda: export(boxes, format_name, boxes_only), boxes, []):
-        _button("Download the predictions", "predicted", written, lambda: written, format_name, run.gt, "secondary")
-
-
-def _choose_format(labels: Labels, title: str, edited_in_place: str | None) -> tuple[str, bool]:
-    """Also whether to write only boxes, which is asked only where there are shapes and the format can hold them."""
-
-    def shown(name: str) -> str:
-        return WRITERS[name].title + " (as opened)" * (name == edited_in_place)
-
-    choices = formats_for(labels)
-    name = st.pills(title, choices, default=choices[0], format_func=shown, required=True) or choices[0]
-    holds_shapes = labels.has_shapes and (WRITERS[name].rotated or WRITERS[name].masks)
-    return name, holds_shapes and st.checkbox(
-        "Only upright boxes, without masks or rotation", key=f"boxes-only-{title}"
-    )
-
-
-def _repair_notes(labels: Labels) -> list[str]:
-    repairs = [fix for fix in dict.fromkeys(labels.source.fixes) if fix != "drop-unpaired"]
-    return [f"The labels are written as they were read, with {', '.join(repairs)}."] if repairs else []
-
-
-def _checked(write: Callable[[], Export], labels: Labels, further_notes: list[str]) -> Export | None:
-    """Says what the format cannot hold, or why it cannot be written."""
-    short = short_image_names(image.name for image in labels.raw.images)
-    try:
-        written = write()
-    except InputError as error:
-        st.error(literal(renamed_in(str(error), short).replace("(--images)", "on the Data page")))
-        return None
-    if notes := [*(renamed_in(note, short) for note in written.notes), *further_notes]:
-        st.warning("\n".join(f"- {literal(note)}" for note in notes), title="Before you download")
-    else:
-        st.success("This format holds everything.", icon=":material/check:")
-    return written
-
-
-def _button(
-    text: str,
-    prefix: str,
-    written: Export,
-    latest: Callable[[], Export],
-    format_name: str,
-    source: AnnotationSource,
-    kind: Literal["primary", "secondary"],
-) -> None:
-    is_zip, filtered = len(written.files) != 1 or WRITERS[format_name].file_per_image, download_filter(source)
-
-    def content() -> bytes:
-        files = {path: filtered(path, each) for path, each in latest().files.items()}
-        return Export(files, []).zipped() if is_zip else next(iter(files.values()))
-
-    name = f"{format_name}.zip" if is_zip else next(iter(written.files)).rpartition("/")[2]
-    st.download_button(text, content, f"{prefix}-{name}", type=kind, icon=":material/download:")
+    format_name, boxes_only = choose_format(boxes, "Tool", None)
+    if written := checked_export(lambda: export(boxes, format_name, boxes_only), boxes, []):
+        export_button(
+            "Download the predictions", "predicted", written, lambda: written, format_name, run.gt, "secondary"
+        )

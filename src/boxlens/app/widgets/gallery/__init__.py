@@ -1,1 +1,1 @@
-"""Paged galleries of crops, each of which opens its box."""
+"""The grid of pictures, on the page or in a dialog."""

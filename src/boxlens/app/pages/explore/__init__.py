@@ -1,0 +1,1 @@
+"""Explore: a grid of all images or boxes, with filters."""
