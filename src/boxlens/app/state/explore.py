@@ -2,7 +2,10 @@
 
 import math
 
+import streamlit as st
+
 from boxlens.app.state.place import Place
+from boxlens.app.state.view import View
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.reasons import ERRORS
 from boxlens.features.explore.figures import figure_boxes
@@ -35,3 +38,20 @@ def selection_of(evaluation: Evaluation, class_index: int | None, place: Place) 
 
 def shown_as(place: Place) -> str:
     return place.choice("show", (PHOTOS, CROPS, REASONS), PHOTOS)
+
+
+def current_selection(view: View) -> Selection:
+    """That of the shown page's address."""
+    try:
+        return selection_of(view.evaluation, view.class_index, view.place)
+    except (LookupError, ValueError):
+        if not view.place.get("figure"):
+            raise
+    view.place.set(figure=None, of=None)
+    st.toast("The open data does not have the figure whose boxes were asked for, so they are not singled out.")
+    return selection_of(view.evaluation, view.class_index, view.place)
+
+
+def is_in_selection(view: View) -> bool:
+    """On Inspect: whether its arrows go through a selection."""
+    return view.place.get("show") is not None

@@ -161,7 +161,7 @@ def _box_groups(evaluator: Evaluator, name: str) -> tuple[Ints, Flags]:
         groups.of_boxes(data, role) if groups.field.describes(role) else np.full(len(getattr(data, role)), -1)
         for role in ("pred", "gt")
     ]
-    column = np.concatenate(parts).astype(np.int32)
+    column = np.concatenate(parts)
     return column, np.bincount(column + 1, minlength=len(groups.groups) + 1)[1:] > 0
 
 

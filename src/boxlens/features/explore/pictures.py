@@ -46,12 +46,12 @@ def _marks(selection: Selection, image: int) -> dict[str, Mark]:
 # Both are cached by what they draw, so a moved slider redraws only the pictures in which a verdict has changed.
 def _whole(evaluator: Evaluator, image: int, marks: tuple[Mark, ...]) -> bytes:
     thin = [replace(mark, style=replace(mark.style, width=min(mark.style.width, 2))) for mark in marks]
-    return as_jpeg(evaluator.cached(Pictures).thumbnail(image, thin, PHOTO_SIDE))
+    return as_jpeg(evaluator.uncorrected.cached(Pictures).thumbnail(image, thin, PHOTO_SIDE))
 
 
 def _crop(evaluator: Evaluator, image: int, marks: tuple[Mark, ...], is_large: bool) -> bytes:
     size = LARGE_CROP if is_large else SMALL_CROP
-    return as_jpeg(evaluator.cached(Pictures).crop(image, marks, marks[0].id, size, captions=is_large))
+    return as_jpeg(evaluator.uncorrected.cached(Pictures).crop(image, marks, marks[0].id, size, captions=is_large))
 
 
 def _tally(names: Iterable[str]) -> list[str]:

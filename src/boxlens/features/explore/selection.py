@@ -141,7 +141,7 @@ class Selection:
 
     @property
     def _by_name(self) -> Ints:
-        return self.evaluation.evaluator.whole.cached(_order_by_name)
+        return self.evaluation.evaluator.whole.uncorrected.cached(_order_by_name)
 
     @cached_property
     def images(self) -> Ints:

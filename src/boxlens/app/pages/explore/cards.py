@@ -6,7 +6,6 @@ import numpy as np
 import streamlit as st
 
 from boxlens.app.state.explore import CROPS, PHOTOS, SELECTION_KEYS, shown_as
-from boxlens.app.state.place import Place
 from boxlens.app.state.view import View
 from boxlens.app.widgets.gallery.grid import Card, CardShape, Gallery
 from boxlens.app.widgets.navigation import page_file
@@ -50,6 +49,6 @@ def _inspect(view: View, selection: Selection, image: int, box: str | None) -> N
         view.set_conf(selection.evaluation.conf)
     view.inspect.worst_first = False
     view.inspect.hidden -= {mark.style.key for mark in image_marks(view.evaluation, image) if mark.id == box}
-    place = view.navigation.places[""] = Place({k: v for k, v in view.place.query.items() if k in SELECTION_KEYS})
-    place.set(show=shown_as(view.place))
+    keys: dict[str, object] = {key: view.place.get_all(key) for key in SELECTION_KEYS}
+    view.navigation.places[""].set(**keys | {"show": shown_as(view.place)})
     st.switch_page(page_file("inspect"))

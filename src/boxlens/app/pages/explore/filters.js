@@ -35,12 +35,15 @@ class Filters {
     this.data = data;
     this.counts = data.counts;
     this.send = send;
-    [this.summary, this.clear, this.figure, this.facets] = ["header p", ".clear", ".figure", ".facets"].map(
-      (name) => /** @type {HTMLElement} */ (root.querySelector(name)),
-    );
+    /** @param {string} selector */
+    const find = (selector) => /** @type {HTMLElement} */ (root.querySelector(selector));
+    this.summary = find("header p");
+    this.clear = find(".clear");
+    this.figure = find(".figure");
+    this.facets = find(".facets");
     this.clear.onclick = () => this.choose("all", []);
     this.figure.onclick = () => this.choose("figure", []);
-    const fold = /** @type {HTMLElement} */ (root.querySelector(".fold"));
+    const fold = find(".fold");
     fold.onclick = () => {
       fold.ariaExpanded = String(fold.ariaExpanded === "false");
     };

@@ -9,7 +9,7 @@ import streamlit as st
 from boxlens.app.pages.explore.cards import gallery_of
 from boxlens.app.pages.explore.download import show_download
 from boxlens.app.pages.explore.filters import show_filters
-from boxlens.app.state.explore import CROPS, PHOTOS, REASONS, selection_of, shown_as
+from boxlens.app.state.explore import CROPS, PHOTOS, REASONS, current_selection, selection_of, shown_as
 from boxlens.app.state.view import View, current_view
 from boxlens.app.widgets.gallery.grid import show_grid
 from boxlens.app.widgets.navigation import in_address
@@ -29,7 +29,7 @@ _STYLE = """<style>
 def show_explore() -> None:
     view = current_view()
     show_toolbar(view, is_live=True)
-    selection, at, show = _selection(view), _at_thresholds(view), shown_as(view.place)
+    selection, at, show = current_selection(view), _at_thresholds(view), shown_as(view.place)
     st.html(_STYLE)
     with st.container(key="explore", horizontal=True, wrap=False):
         with st.container(key="explore-filters", width=250):
@@ -38,17 +38,6 @@ def show_explore() -> None:
             _controls(view, selection, show)
             gallery = gallery_of(view, selection, show)
             show_grid(gallery, "explore", above=130, at=lambda iou, conf: gallery_of(view, at(iou, conf), show))
-
-
-def _selection(view: View) -> Selection:
-    try:
-        return selection_of(view.evaluation, view.class_index, view.place)
-    except (LookupError, ValueError):
-        if not view.place.get("figure"):
-            raise
-    view.place.set(figure=None, of=None)
-    st.toast("This link names a figure that the open data does not have.")
-    return selection_of(view.evaluation, view.class_index, view.place)
 
 
 def _at_thresholds(view: View) -> Callable[[float, float], Selection]:

@@ -6,20 +6,20 @@ from pathlib import PurePosixPath
 import numpy as np
 import streamlit as st
 
+from boxlens.app.state.explore import PHOTOS, SELECTION_KEYS, current_selection, is_in_selection, shown_as
 from boxlens.app.state.view import View
 from boxlens.app.widgets.controls import bound
 from boxlens.app.widgets.never_predicted import never_predicted_menu
 from boxlens.core.arrays import argsort_desc
-from boxlens.core.names import natural_key
 from boxlens.engine.evaluation import Evaluation
-from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.metrics.counts import count_by
+from boxlens.features.explore.selection import Selection, images_by_name
 from boxlens.io.pairing.image_names import split_suffix
 from boxlens.render.drawing.marks import image_marks
 from boxlens.render.drawing.pictures import Pictures, visible
 from boxlens.render.trace import write_trace
 
-_ORDERS = {False: "By name", True: "Worst first"}
+_ORDERS = {"name": "By name", "worst": "Worst first", "selection": "Selection"}
 _MODES = {False: "Live", True: "Picture"}
 # On a wide screen the viewer's panel, with the plots, reaches up beside this row.
 _STYLE = """<style>
@@ -33,17 +33,20 @@ body { --panel: clamp(370px, 28.5vw, 620px); }
 </style>"""
 
 
-def _by_name(evaluator: Evaluator) -> list[int]:
-    names = evaluator.data.images.name.tolist()
-    return sorted(range(len(names)), key=lambda image: natural_key(names[image]))
+def _selected_images(view: View, selection: Selection) -> list[int]:
+    images = selection.images
+    order = list((images if shown_as(view.place) == PHOTOS else selection.as_boxes_come(images)).tolist())
+    return order if selection.chosen_images[view.image] else [view.image, *order]
 
 
 def image_order(view: View) -> list[int]:
-    """The images of the slice that have the chosen class, and the shown one in any case."""
+    """The images of Explore's selection, or those of the slice with the chosen class; and the shown one in any case."""
+    if is_in_selection(view):
+        return _selected_images(view, current_selection(view))
     data = view.data
     if view.class_index is None and not (view.inspect.worst_first or data.slice.where):
-        return view.evaluator.cached(_by_name)
-    order = np.array(view.evaluator.cached(_by_name))
+        return view.evaluator.cached(images_by_name)
+    order = np.array(view.evaluator.cached(images_by_name))
     order = order[data.images_in_slice()[order] | (order == view.image)]
     gt_image, pred_image, nowhere = data.gt.image, data.pred.image, len(data.images)
     if view.class_index is not None:
@@ -61,22 +64,24 @@ def image_order(view: View) -> list[int]:
 
 
 def show_image_row(view: View, order: list[int]) -> None:
-    def set_order(worst_first: bool) -> None:
-        view.inspect.worst_first = worst_first
-        if worst_first:
+    def set_order(key: str) -> None:
+        view.place.set(**dict.fromkeys(SELECTION_KEYS))
+        view.inspect.worst_first = key == "worst"
+        if view.inspect.worst_first:
             view.show(image_order(view)[0])
 
+    present = "selection" if is_in_selection(view) else "worst" if view.inspect.worst_first else "name"
     st.html(_STYLE)
     with st.container(key="image-row", horizontal=True, vertical_alignment="center", gap="xsmall"):
         with st.container(width=210):
             _image_list(view, order)
         st.selectbox(
             "Order",
-            list(_ORDERS),
+            list(dict.fromkeys(["name", "worst", present])),
             format_func=_ORDERS.__getitem__,
             label_visibility="collapsed",
             width=130,
-            **bound("order", view.inspect.worst_first, set_order),
+            **bound("order", present, set_order),
         )
         st.segmented_control(
             "View",

@@ -52,9 +52,11 @@ class Grid {
     this.root = root;
     this.data = { ...data, name: "" };
     this.send = send;
-    [this.extent, this.list, this.notice] = [".extent", ".cards", ".notice"].map(
-      (name) => /** @type {HTMLElement} */ (root.querySelector(name)),
-    );
+    /** @param {string} selector */
+    const find = (selector) => /** @type {HTMLElement} */ (root.querySelector(selector));
+    this.extent = find(".extent");
+    this.list = find(".cards");
+    this.notice = find(".notice");
     root.addEventListener("scroll", () => this.schedule(), { passive: true });
     root.addEventListener("keydown", (event) => this.onKey(event));
     this.resizing = new ResizeObserver(() => this.layOut());
@@ -184,13 +186,13 @@ class Grid {
   /**
    * @param {number} index
    * @param {HTMLElement | null} before
+   * @returns {Slot}
    */
   addSlot(index, before) {
     const button = element("button", { class: "card", onclick: () => this.open(index) });
     button.addEventListener("focus", () => {
       if (!this.wantsFocus) this.active = index;
     });
-    /** @type {Slot} */
     const slot = {
       button,
       cell: element("div", { class: "cell", role: "listitem", "aria-posinset": index + 1 }, button),
