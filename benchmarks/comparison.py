@@ -13,6 +13,8 @@ from benchmarks.data import write_coco_sized, write_photos
 from benchmarks.engine import processes
 from boxlens.cli import commands
 from boxlens.engine.metrics.average_precision import COCO_THRESHOLDS
+from boxlens.engine.metrics.methods import Method
+from boxlens.engine.metrics.official import official_figures
 from boxlens.features.comparison.bootstrap import resampled_aps, resampled_counts, times_drawn
 from tests.support import evaluated
 
@@ -40,7 +42,8 @@ def bootstrap(runs, thresholds):
     times_drawn.cache_clear()
     for run in runs:
         resampled_counts(run)
-        resampled_aps(run, thresholds, lambda share: None, official=len(thresholds) > 1)
+        method = official_figures(run).headline if len(thresholds) > 1 else Method(run.protocol, "ap", (*thresholds,))
+        resampled_aps(run, method, lambda share: None)
 
 
 def bootstrap_ratios(gt, *preds):

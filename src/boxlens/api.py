@@ -19,9 +19,10 @@ from boxlens.engine.classes import checked_settings, require_comparable_classes
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.iou_types import reduced_to_boxes
-from boxlens.engine.metrics.average_precision import class_aps, coco_notes, coco_summary, mean_of_known
+from boxlens.engine.metrics.average_precision import class_aps, mean_of_known
 from boxlens.engine.metrics.breakdown import GROUP_COLUMNS, Group, by_image
 from boxlens.engine.metrics.counts import Counts, count
+from boxlens.engine.metrics.official import OfficialFigures, gate_name, official_figures
 from boxlens.engine.slices.checking import checked_field
 from boxlens.features.slices.by_field import by_field
 from boxlens.features.slices.weak import weak_slices
@@ -105,7 +106,41 @@ class Result:
     @property
     def coco(self) -> dict[str, float | None] | None:
         """COCO's twelve numbers, or None under another protocol."""
-        return coco_summary(self._evaluation) or None
+        return self._figures_of("coco")
+
+    @property
+    def lvis(self) -> dict[str, float | None] | None:
+        """The figures of the LVIS API, or None under another protocol."""
+        return self._figures_of("lvis")
+
+    @property
+    def ultralytics(self) -> dict[str, float | None] | None:
+        """Ultralytics' `precision`, `recall`, `map50` and `map50_95`, or None under another protocol."""
+        return self._figures_of("ultralytics")
+
+    @property
+    def ultralytics_classes(self) -> dict[str, dict[str, float]] | None:
+        """The same four for each class that has objects, by its name."""
+        return self._official.by_class if self._official and self.ultralytics else None
+
+    @property
+    def official(self) -> dict[str, float | None]:
+        """Whichever of these the protocol has, by the names that gates take."""
+        values = self._official.values if self._official else {}
+        return {gate_name(self._evaluation.protocol, key): value for key, value in values.items()}
+
+    @cached_property
+    def _official(self) -> OfficialFigures | None:
+        return official_figures(self._evaluation)
+
+    def _figures_of(self, tool: str) -> dict[str, float | None] | None:
+        return dict(self._official.values) if self._official and self._official.key == tool else None
+
+    def _official_dict(self) -> dict[str, Any]:
+        if not (official := self._official):
+            return {}
+        parts = {"": dict(official.values), "_classes": official.by_class, "_notes": official.notes}
+        return {official.key + suffix: part for suffix, part in parts.items() if part}
 
     def by(self, field: str) -> list[dict[str, Any]]:
         """Counts, precision and recall for each value or range of a field: the `groups` of `boxlens slices --by`."""
@@ -159,6 +194,7 @@ class Result:
         return {
             "protocol": self.protocol,
             "rule": self._evaluation.protocol.rule.name,
+            **({} if settings.max_dets is None else {"max_dets": settings.max_dets}),
             "iou_type": self.iou_type,
             **({"reduced_to_boxes": reduced} if (reduced := reduced_to_boxes(self._evaluation.data)) else {}),
             **({"labels": settings.labels} if settings.labels else {}),
@@ -180,8 +216,7 @@ class Result:
             "recall": self.recall,
             "f1": self.f1,
             "map": self.map,
-            **({"coco": self.coco} if self.coco else {}),
-            **({"coco_notes": notes} if (notes := coco_notes(self._evaluation)) else {}),
+            **self._official_dict(),
             "images": asdict(self._evaluation.data.images.coverage()),
             "warnings": self._evaluation.data.warnings,
         }
@@ -246,7 +281,7 @@ def evaluate(
     iou: float = DEFAULTS.iou,
     conf: float | None = None,
     *,
-    protocol: str = DEFAULTS.protocol,
+    protocol: str | None = None,
     rule: str | None = None,
     **settings: object,
 ) -> Result:
@@ -256,7 +291,8 @@ def evaluate(
         data: What `load` returned.
         iou: A prediction may take an object if their IoU is `>= iou`.
         conf: A prediction counts if its score is `>= conf`. By default, all do.
-        protocol, rule: How to match and average, as the flags of those names.
+        protocol, rule: How to match and average, as the flags of those names. By default "lvis" for labels with
+            LVIS's lists of classes, and else "coco".
         settings: Any other flag that shapes a result, such as `labels="corrected"`, `nms="greedy_0.5"`,
             `class_map={"tv": "monitor"}`, `classes=["person", "car"]` or `where=["light=night", "area<1000"]`.
 

@@ -111,7 +111,7 @@ def test_gates(run, files, gates, status):
         (["--iou", "0"], "IoU threshold"),
         (["--iou", "nan"], "IoU threshold"),
         (["--conf", "inf"], "confidence threshold"),
-        (["--protocol", "lvis"], "coco, voc, voc07"),
+        (["--protocol", "kitti"], "coco, voc, voc07"),
         (["--rule", "nms"], "best_free"),
         (["--gt-box", "xywh"], "xyxy, ltwh, cxcywh"),
         (["--fail-under", "recall=90"], "0 to 1"),

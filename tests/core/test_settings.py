@@ -14,6 +14,7 @@ from tests.support import SAMPLES
 OTHER = Settings(
     protocol="voc",
     rule="best_free",
+    max_dets=0,
     labels="original",
     iou_type="obb",
     iou=0.37,
@@ -42,7 +43,7 @@ def test_a_link_leaves_the_defaults_out():
 
 
 def test_a_links_bad_values_are_named_and_the_rest_is_taken():
-    query = {"iou": "high", "conf": "nan", "protocol": "", "rule": "best_any", "nms": "greedy", "image": "a.jpg"}
+    query = {"iou": "high", "conf": "nan", "protocol": "yolo", "rule": "best_any", "nms": "greedy", "image": "a.jpg"}
     assert DEFAULTS.with_query(query) == (Settings(rule="best_any"), ["protocol", "iou", "conf", "nms"])
 
 

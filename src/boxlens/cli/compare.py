@@ -32,14 +32,15 @@ def compare(
     """Compare two runs object by object. The first --pred is A, the second B."""
     from boxlens.features.comparison.differences import Differences  # SciPy is slow to load.
 
-    protocol = options.settings.effective_protocol
-    drops, floors = gates.allowed_drops(fail_on_drop, protocol), gates.floors(fail_under, protocol)
     require_stdout_apart(pair.inputs(options))
     _, comparison = pair.open(options)
+    protocol = comparison.evaluations[0].protocol
+    drops, floors = gates.allowed_drops(fail_on_drop, protocol), gates.floors(fail_under, protocol)
+    thorough = any(most is None and name in gates.official_names(protocol) for name, most in drops)
     if as_json:
         two_runs.warn_of_coverage(comparison)
     with progress_bar() as progress:
-        differences = Differences(comparison, lambda share: progress(share, "Resampling"), ("ap", None) in drops)
+        differences = Differences(comparison, lambda share: progress(share, "Resampling"), thorough)
     a, b = map(result_of, comparison.evaluations)
     with printing():
         if as_json:
@@ -49,7 +50,7 @@ def compare(
             _print(differences)
     if drops or floors:
         gates.require_whole(*(each.data for each in comparison.evaluations))
-    by_name = differences.overall() | differences.coco
+    by_name = differences.overall() | differences.official
     passed = [gates.holds_up(by_name[name], name, most) for name, most in drops]
     if not all(passed + [gates.reaches_floor(b, name, least) for name, least in floors]):
         raise Exit(gates.GATE_MISSED)
@@ -71,7 +72,7 @@ def _print(differences: "Differences") -> None:
     for note in comparison.coverage:
         print_line(note)
     print_line(comparison.caption)
-    for title, rows in (("Overall", differences.overall()), ("COCO", differences.coco)):
+    for title, rows in differences.tables().items():
         print_table((title, *COLUMNS), ((each.title, *each.cells) for each in rows.values()))
     print_table(
         ("From A to B", "Boxes"), ((kind.title, f"{len(comparison.changed(k)):,}") for k, kind in KINDS.items())

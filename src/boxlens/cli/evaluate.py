@@ -24,12 +24,12 @@ def evaluate(
     ] = None,
 ) -> None:
     """Print counts and metrics."""
-    gates = floors(fail_under, options.settings.effective_protocol)
     options.require_one_pred()
     outputs = Outputs(options.inputs(), overwrite)
     if trace:
         outputs.claim(trace, TRACE)
     _, evaluation = options.open_one()
+    gates = floors(fail_under, evaluation.protocol)
     result = result_of(evaluation)
     if trace:
         with outputs, outputs.open_text(trace) as stream:

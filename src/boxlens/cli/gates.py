@@ -8,7 +8,7 @@ from boxlens.cli.output import say
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.protocols import Protocol
-from boxlens.engine.metrics.average_precision import COCO_NAMES
+from boxlens.engine.metrics.official import TOOLS, definitions, gate_name
 from boxlens.features.comparison.difference import Difference
 
 GATE_MISSED = 1
@@ -18,8 +18,12 @@ _NOISE = "noise"
 _DECIMALS = 12
 
 
+def official_names(protocol: Protocol) -> list[str]:
+    return [gate_name(protocol, key) for key in definitions(protocol)]
+
+
 def _names(protocol: Protocol) -> tuple[str, ...]:
-    return (*_RATES, *(COCO_NAMES if protocol.coco_summary else ()))
+    return (*_RATES, *official_names(protocol))
 
 
 def _entries(options: Sequence[str] | None) -> Iterator[tuple[str, str, str]]:
@@ -61,7 +65,7 @@ def _defined(value: float | None, what: str) -> float:
 
 
 def reaches_floor(result: Result, name: str, least: float) -> bool:
-    value = _defined(getattr(result, name) if name in _RATES else (result.coco or {})[name], name)
+    value = _defined(getattr(result, name) if name in _RATES else result.official[name], name)
     if round(value - least, _DECIMALS) < 0:
         say(f"failed: {name} is {value:.6g}, and must reach {least:g}.")
         return False
@@ -71,7 +75,7 @@ def reaches_floor(result: Result, name: str, least: float) -> bool:
 def allowed_drops(options: Sequence[str] | None, protocol: Protocol) -> list[tuple[str, float | None]]:
     """What `--fail-on-drop` asks for. None allows whatever is within noise."""
     names, found = _names(protocol), list[tuple[str, float | None]]()
-    resampled = [name for name in names if name in (*_RATES, "ap")]
+    resampled = [*_RATES, *([TOOLS[protocol.official].headline] if protocol.official else [])]
     for text, name, written in _entries(options):
         if written == _NOISE and name in resampled:
             found.append((name, None))

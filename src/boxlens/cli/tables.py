@@ -1,6 +1,6 @@
 """Tables for the terminal, and the readable output of `boxlens eval`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from rich import box
@@ -11,15 +11,16 @@ from rich.text import Text
 from boxlens.api import Result
 from boxlens.core.wording import number_of, ratio_text, threshold_text
 from boxlens.engine.evaluation import Evaluation
-from boxlens.engine.metrics.average_precision import COCO_NAMES, coco_notes
 from boxlens.engine.metrics.breakdown import GROUP_COLUMNS, Group, by_class, by_size
 from boxlens.engine.metrics.confusion import commonest_mix_ups, confusion
 from boxlens.engine.metrics.curves import curve, simplest_conf
 from boxlens.engine.metrics.error_costs import FIXES, error_costs
+from boxlens.engine.metrics.official import OfficialFigures, official_figures
 from boxlens.engine.reasons import ERRORS
 from boxlens.render.sentences import TITLES, slice_sentence
 
 _MIX_UPS = 10
+_FIGURES_A_ROW = 6
 
 
 class _Console(Console):
@@ -42,6 +43,19 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         print_line(table)
 
 
+def _print_official(official: OfficialFigures) -> None:
+    keys, titles = list(official.values), official.titles
+    rows: dict[str, Mapping[str, float | None]] = {
+        "All": official.values,
+        **{f" {name}": figures for name, figures in official.by_class.items()},
+    }
+    for part in (keys[start : start + _FIGURES_A_ROW] for start in range(0, len(keys), _FIGURES_A_ROW)):
+        cells = ((name, *(ratio_text(figures[key]) for key in part)) for name, figures in rows.items())
+        print_table((official.tool.title, *(titles[key] for key in part)), cells)
+    for note in official.notes:
+        print_line(note)
+
+
 def print_tables(result: Result, evaluation: Evaluation) -> None:
     data = evaluation.data
     print_line(str(evaluation.settings))
@@ -51,14 +65,8 @@ def print_tables(result: Result, evaluation: Evaluation) -> None:
     if data.slice.where:
         print_line(slice_sentence(data))
     print_table(("Overall", *GROUP_COLUMNS), [Group(0, "All", result.counts, result.map).cells])
-    if coco := result.coco:
-        names = list(COCO_NAMES)
-        for part in (names[:6], names[6:]):
-            print_table(
-                ("COCO", *(COCO_NAMES[name] for name in part)), [("", *(ratio_text(coco[name]) for name in part))]
-            )
-    for note in coco_notes(evaluation):
-        print_line(note)
+    if official := official_figures(evaluation):
+        _print_official(official)
     print_table(("Class", *GROUP_COLUMNS), (group.cells for group in by_class(evaluation)))
     print_table(("Size", *GROUP_COLUMNS), (group.cells for group in by_size(evaluation)))
 

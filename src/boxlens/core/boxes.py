@@ -54,6 +54,12 @@ class Boxes(BoxTable):
     """Each box's `number`, where others have been taken out from between them."""
     outside: Flags | None = None
     """Where a slice is chosen: the boxes that fail its conditions. They are matched like any other, and not counted."""
+    ignored_by_setting: Flags | None = None
+    """The labels that the setting `ignore` has made crowd regions. They are such under every protocol."""
+    unlisted: Flags | None = None
+    """Against LVIS's labels: the predictions whose image is not listed as lacking their class."""
+    not_exhaustive: Flags | None = None
+    """Against LVIS's labels: the predictions whose image is listed as having unlabelled objects of their class."""
     masks_only: bool = False
     """The source gave masks, and no boxes."""
     sizes_stated: bool = False
@@ -122,6 +128,11 @@ class Boxes(BoxTable):
     @cached_property
     def crowd_or_difficult(self) -> Flags:
         return self.crowd | self.difficult
+
+    @cached_property
+    def marked_in_file(self) -> Flags:
+        """The crowds and difficult objects that no setting has made so."""
+        return self.crowd_or_difficult & (True if self.ignored_by_setting is None else ~self.ignored_by_setting)
 
     @cached_property
     def ignored(self) -> Flags:

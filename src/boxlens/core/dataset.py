@@ -41,6 +41,8 @@ class ClassFacts:
     pred_is_labels: bool = False
     question: Question | None = None
     """Why the two sides can have no class in common. It is asked unless a class map gives them one."""
+    frequencies: Mapping[str, str] = field(default_factory=dict)
+    """For LVIS's classes: one of `protocols.FREQUENCIES`."""
     applied: tuple[ClassMap, tuple[str, ...]] = ((), ())
     """The settings `class_map` and `classes` that the data has been through."""
 
@@ -71,6 +73,8 @@ class Dataset:
     """If not, each prediction's score is 1, and whatever ranks predictions is undefined."""
     scores_were_percent: bool = False
     """They have been divided by 100, so a confidence threshold above 1 is taken as a percentage too."""
+    from_ultralytics: bool = False
+    """The files look like those of an Ultralytics run."""
     class_facts: ClassFacts = field(default_factory=ClassFacts)
     corrections: int | None = None
     """How many fixes the labels hold. None where the review has not been looked at."""
@@ -90,6 +94,15 @@ class Dataset:
     def has_ap(self) -> bool:
         """AP needs scores to rank by, and a slice that both kinds of error can be in."""
         return self.has_scores and self.slice.has_precision and self.slice.has_recall
+
+    @property
+    def has_class_lists(self) -> bool:
+        """Whether the labels say, as LVIS's do, which classes each image was labelled for."""
+        return self.pred.unlisted is not None
+
+    @property
+    def default_protocol(self) -> str:
+        return "lvis" if self.has_class_lists else "coco"
 
     @property
     def iou_type(self) -> IouType:

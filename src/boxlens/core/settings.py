@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
 from functools import cached_property
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, TypeVar
 
 from boxlens.core.class_settings import ClassMap, entry_text, parse_class_map, parse_classes, renames_text
@@ -17,7 +17,7 @@ from boxlens.core.conditions import Conditions, parse_conditions, where_text
 from boxlens.core.errors import InputError
 from boxlens.core.geometry import IOU_TYPES, IouType
 from boxlens.core.nms_settings import Suppression
-from boxlens.core.protocols import DEFAULT, PROTOCOLS, RULES, Protocol, choose
+from boxlens.core.protocols import PROTOCOL_NAMES, RULES, Protocol, choose, named
 from boxlens.core.wording import listed, threshold_text
 
 T = TypeVar("T")
@@ -37,6 +37,7 @@ class Stage(Enum):
     MATCH = auto()
     COUNT = auto()
     SLICE = auto()
+    AVERAGE = auto()
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,12 @@ def _confidence_threshold(value: object) -> float:
     return float(value)
 
 
+def _max_dets(value: object) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool) or not 0 <= int(value) <= 10**9:
+        raise InputError(f"The cap on predictions must be a whole number, or 0 for none; found {value!r}.")
+    return int(value)
+
+
 def _one_of(noun: str, names: Collection[str]) -> Callable[[object], str]:
     def parse(value: object) -> str:
         if not isinstance(value, str) or value not in names:
@@ -94,16 +101,33 @@ def _one_of(noun: str, names: Collection[str]) -> Callable[[object], str]:
 class Settings:
     """Values from people go through `updated`, which checks them. `dataclasses.replace` checks nothing."""
 
-    protocol: str = setting(
-        DEFAULT.name,
+    protocol: str | None = setting(
+        None,
         SettingInfo(
-            Stage.OVERLAP, "How to match and average.", _one_of("protocol", PROTOCOLS), metavar="|".join(PROTOCOLS)
+            Stage.OVERLAP,
+            f"How to match and average: {', '.join(PROTOCOL_NAMES)}. "
+            "Default: lvis for labels that have LVIS's lists of classes, and else coco.",
+            lambda name: named(name).name,
+            metavar="NAME",
         ),
     )
+    """An evaluation states its data's default."""
     rule: str | None = setting(
         None,
         SettingInfo(
             Stage.OVERLAP, f"Another matching rule: {', '.join(RULES)}.", _one_of("rule", RULES), metavar="NAME"
+        ),
+    )
+    max_dets: int | None = setting(
+        None,
+        SettingInfo(
+            Stage.AVERAGE,
+            "The cap on predictions in the protocol's official figures; 0 for none. "
+            "Default: 100 an image and class for coco, and 300 an image for lvis and ultralytics.",
+            _max_dets,
+            caption=lambda most: f"official figures capped at {most:,}" if most else "official figures without a cap",
+            metavar="N",
+            text_type=int,
         ),
     )
     labels: str | None = setting(

@@ -11,6 +11,7 @@ from boxlens.core.class_settings import ANY_CLASS, ClassMap, entry_text, mapped_
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError, QuestionError
 from boxlens.core.names import folded, natural_key
+from boxlens.core.protocols import FREQUENCIES
 from boxlens.core.settings import Settings
 from boxlens.core.wording import listed, quoted
 from boxlens.engine.iou_types import require_masks
@@ -35,10 +36,13 @@ def apply_class_settings(data: Dataset, class_map: ClassMap, classes: tuple[str,
         boxes = replace(boxes, class_index=new_index[boxes.class_index], numbering=boxes.number)
         return boxes[boxes.class_index >= 0] if classes else boxes
 
+    rarest_first = sorted(data.class_facts.frequencies.items(), key=lambda entry: FREQUENCIES.index(entry[1]))
     facts = replace(
         data.class_facts,
         predicted=frozenset(mapped_name(name, renames) for name in data.class_facts.predicted),
         declared=frozenset(mapped_name(name, renames) for name in data.class_facts.declared),
+        # Classes that are merged are as frequent as the most frequent of them.
+        frequencies={mapped_name(name, renames): frequency for name, frequency in rarest_first},
         applied=(class_map, classes),
     )
     gt, pred = mapped(data.gt), mapped(data.pred)
@@ -58,12 +62,22 @@ def checked_settings(settings: Settings, runs: Sequence[Dataset]) -> Settings:
     """
     if settings.iou_type == "segm":
         require_masks(runs)
-    settings = _with_checked_classes(settings, runs)
+    settings = _with_checked_classes(with_default_protocol(settings, runs), runs)
+    if settings.max_dets and not (protocol := settings.effective_protocol).cap:
+        raise InputError(
+            f"--max-dets caps a protocol's official figures, and {protocol.title} has no cap. Leave it out."
+        )
     if not (settings.ignore or settings.where):
         return settings
     if settings.class_map or settings.classes:
         runs = [apply_class_settings(data, settings.class_map, settings.classes) for data in runs]
     return checked_conditions(settings, runs)
+
+
+def with_default_protocol(settings: Settings, runs: Sequence[Dataset]) -> Settings:
+    """Names the protocol if none is named and the labels ask for another than the usual one."""
+    asked = [data.default_protocol for data in runs if data.has_class_lists]
+    return replace(settings, protocol=asked[0]) if asked and not settings.protocol else settings
 
 
 def _with_checked_classes(settings: Settings, runs: Sequence[Dataset]) -> Settings:

@@ -12,6 +12,7 @@ from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import Protocol
 from boxlens.core.settings import Settings
 from boxlens.engine.confidence import ConfidenceFilter
+from boxlens.engine.federated import unchecked
 from boxlens.engine.matcher import Matcher, Matches, reaches
 from boxlens.engine.overlap_index import OverlapIndex
 from boxlens.engine.overlaps import Pairs
@@ -32,6 +33,10 @@ class Evaluation:
     def at(self, **changes: Any) -> "Evaluation":
         """The same boxes under another threshold, protocol or rule."""
         return Evaluation(self.evaluator, replace(self.settings, **changes))
+
+    def under(self, protocol: Protocol) -> "Evaluation":
+        """For its matches and counts under a mix of rules that no setting names."""
+        return _UnderProtocol(self.evaluator, self.settings, protocol)
 
     def at_confidence(self, conf: float) -> "Evaluation":
         """With `conf` as the threshold for every prediction. -inf counts all, and inf none."""
@@ -87,7 +92,7 @@ class Evaluation:
     @cached_property
     def matches(self) -> Matches:
         if not self.protocol.rule.by_score:
-            return self.evaluator.rematched(self.settings)
+            return self.evaluator.rematched(self.protocol, self.settings)
         # Less confident predictions choose later and change nothing, so one match serves every confidence.
         everything, counted = self.matcher.match(self.iou), self.confidence.of_ranked
         return Matches(counted(everything.hits), counted(everything.on_ignored), counted(everything.hits_outside))
@@ -128,6 +133,9 @@ class Evaluation:
             same.pred, reason, np.where(own_class, same.gt, other.gt), np.where(own_class, same.iou, other.iou)
         )
         found.put(Findings.of(hits.pred, Reason.MATCHED, hits.gt, hits.iou))
+        if len(unmatched := on_ignored.pred[on_ignored.gt < 0]):
+            found.reason[unmatched] = np.where(unchecked(self.data)[unmatched], Reason.UNCHECKED, Reason.NOT_EXHAUSTIVE)
+            on_ignored = on_ignored[on_ignored.gt >= 0]
         ignored_as = np.where(self.data.gt.crowd[on_ignored.gt], Reason.IN_CROWD, Reason.ON_DIFFICULT)
         found.put(Findings.of(on_ignored.pred, ignored_as, on_ignored.gt, on_ignored.iou))
         duplicates = np.flatnonzero((found.reason == Reason.DUPLICATE) & self.data.pred.inside)
@@ -180,6 +188,15 @@ class Evaluation:
             self.pred.iou[pairs.pred[lost]],
         )
         return miss_causes
+
+
+@dataclass(frozen=True, eq=False)
+class _UnderProtocol(Evaluation):
+    mixed: Protocol
+
+    @property
+    def protocol(self) -> Protocol:
+        return self.mixed
 
 
 def _more_specific(causes: Findings, known: Findings) -> Findings:

@@ -57,6 +57,7 @@ class Evaluator:
         prepared = self.with_classes(settings)
         data = prepared.data
         settings = replace(settings, iou_type=data.iou_type if data.has_shapes or data.iou_type != "bbox" else None)
+        settings = replace(settings, protocol=settings.protocol or data.default_protocol)
         transformed = prepared._suppressing(settings.nms) if settings.nms else prepared
         return Evaluation(transformed.within(settings.where), settings)
 
@@ -122,9 +123,9 @@ class Evaluator:
     def confidence(self, settings: Settings) -> ConfidenceFilter:
         return self.recent(48, _confidence, settings.of_stages(Stage.COUNT))
 
-    def rematched(self, settings: Settings) -> Matches:
+    def rematched(self, protocol: Protocol, settings: Settings) -> Matches:
         """A match of the counted predictions alone, which a rule that is not ordered by score needs."""
-        return self.recent(128, _rematched, settings.of_stages(Stage.OVERLAP, Stage.MATCH, Stage.COUNT))
+        return self.recent(128, _rematched, protocol, settings.of_stages(Stage.MATCH, Stage.COUNT))
 
     def on_image(self, image: int) -> "Evaluator":
         return self.recent(64, _on_image, image)
@@ -246,10 +247,10 @@ def _confidence(evaluator: Evaluator, settings: Settings) -> ConfidenceFilter:
     return ConfidenceFilter(evaluator.data, settings)
 
 
-def _rematched(evaluator: Evaluator, settings: Settings) -> Matches:
-    matcher, counted = evaluator.matcher(settings.effective_protocol), evaluator.confidence(settings).counted
+def _rematched(evaluator: Evaluator, protocol: Protocol, settings: Settings) -> Matches:
+    matcher, counted = evaluator.matcher(protocol), evaluator.confidence(settings).counted
     if isinstance(matcher, RelabelledMatcher) and evaluator.uncorrected is not evaluator:
-        return matcher.updated(evaluator.uncorrected.rematched(settings), settings.iou, counted)
+        return matcher.updated(evaluator.uncorrected.rematched(protocol, settings), settings.iou, counted)
     return matcher.match(settings.iou, counted)
 
 

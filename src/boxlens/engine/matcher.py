@@ -11,6 +11,7 @@ from boxlens.core.arrays import Flags, Floats, Ints, argsort_desc, expand_ranges
 from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import Protocol
 from boxlens.engine.assignment import greedy, optimal
+from boxlens.engine.federated import never_wrong
 from boxlens.engine.overlaps import Pairs
 
 # So that identical boxes match at threshold 1 despite rounding, as in pycocotools.
@@ -60,7 +61,7 @@ class Matches:
     hits: Pairs
     """True positives."""
     on_ignored: Pairs
-    """Predictions that fell on an ignored object, and are neither right nor wrong."""
+    """Predictions that are neither right nor wrong: on an ignored object or, by LVIS's lists, on none, which is -1."""
     hits_outside: Pairs = field(default_factory=Pairs.joined)
     """True positives that the slice leaves out. Their predictions are not wrong, even if they are in it."""
 
@@ -105,10 +106,15 @@ class Matcher:
         """`pairs` are those of one class, in the order of `best_first`. Equal scores choose in the order given."""
         self.data = data
         self.protocol = protocol
+        if not protocol.has_regions:
+            pairs = pairs[~data.gt.marked_in_file[pairs.gt]]
         self.ranked = by_score(pairs, data.pred.score)
         """Same-class pairs: predictions by descending score, each one's objects from best to worst."""
         self._contested, self._fallback = self._split(self.ranked, data.gt.crowd_or_difficult)
-        self._recent: LRUCache[object, Matches] = LRUCache(min(128, _KEPT_PAIRS // (len(data.gt) + 1) + 1))
+        rows = np.flatnonzero(never_wrong(data)) if protocol.federated else np.empty(0, np.intp)
+        self._never_wrong = rows[argsort_desc(data.pred.score[rows])]
+        kept = min(128, _KEPT_PAIRS // (len(data.gt) + len(rows) + 1) + 1)
+        self._recent: LRUCache[object, Matches] = LRUCache(kept)
         self._lock = threading.Lock()
 
     def for_slice(self, data: Dataset) -> "Matcher":
@@ -122,7 +128,7 @@ class Matcher:
         return self._assign_all(iou)
 
     def _assign_all(self, iou: float) -> Matches:
-        return self._assign_rows(slice(None), iou, None)
+        return self._excusing(self._assign_rows(slice(None), iou, None))
 
     def _assign_rows(self, rows: slice | Ints, iou: float, counted: Flags | None) -> Matches:
         """Among these rows of `ranked`."""
@@ -134,12 +140,14 @@ class Matcher:
         """Matches the `counted` predictions, by default all, to objects that they overlap by `iou` or more."""
         if counted is None:
             return self._over_all_scores(iou).in_slice(self.data)
-        return self._assign_rows(slice(None), iou, counted).in_slice(self.data)
+        return self._excusing(self._assign_rows(slice(None), iou, counted), counted).in_slice(self.data)
 
     def match_each(self, thresholds: Floats) -> Matches:
         """Over all scores, with a threshold for each prediction."""
         fits = reaches(self.ranked.iou, thresholds[self.ranked.pred])
-        return self._assign(self.ranked, self._contested & fits, self._fallback & fits).in_slice(self.data)
+        return self._excusing(self._assign(self.ranked, self._contested & fits, self._fallback & fits)).in_slice(
+            self.data
+        )
 
     def match_within(self, thresholds: Floats, preds: Flags, objects: Flags | bool = True) -> list[Matches]:
         """Matches as COCO does for one size range.
@@ -155,7 +163,21 @@ class Matcher:
         pairs = self.ranked[preds[self.ranked.pred] & reaches(self.ranked.iou, thresholds.min())]
         contested, fallback = self._split(pairs, ~(objects & ~self.data.gt.crowd_or_difficult))
         fitting = (reaches(pairs.iou, threshold) for threshold in thresholds)
-        return [self._assign(pairs, contested & fits, fallback & fits).in_slice(self.data) for fits in fitting]
+        found = (self._assign(pairs, contested & fits, fallback & fits) for fits in fitting)
+        return [self._excusing(matches, preds).in_slice(self.data) for matches in found]
+
+    def _excusing(self, matches: Matches, preds: Flags | None = None) -> Matches:
+        """With those of `preds`, by default all, that are left over and that LVIS's lists do not let be wrong."""
+        if not len(rows := self._never_wrong):
+            return matches
+        left = np.ones(len(self.data.pred), bool) if preds is None else preds.copy()
+        left[matches.hits.pred] = left[matches.on_ignored.pred] = False
+        rows = rows[left[rows]]
+        excused = Pairs(rows, np.broadcast_to(-1, len(rows)), np.broadcast_to(0.0, len(rows)))
+        if len(matches.on_ignored):
+            excused = Pairs.joined(matches.on_ignored, excused)
+            excused = excused[argsort_desc(self.data.pred.score[excused.pred])]
+        return Matches(matches.hits, excused)
 
     def _split(self, pairs: Pairs, ignored: Flags) -> tuple[Flags, Flags]:
         """Which pairs predictions compete for, and which are with ignored objects, and so are tried after."""

@@ -56,7 +56,7 @@ def class_notices(data: Dataset) -> Iterator[ClassNotice]:
 
     predicted = np.bincount(data.pred.class_index, minlength=len(data.classes))
     predicted[data.gt.class_index] = 0
-    if predicted.sum() < _MANY * len(data.pred):
+    if predicted.sum() < _MANY * len(data.pred) or data.has_class_lists:
         predicted[[name in facts.declared for name in data.classes]] = 0
     predicted[[len(spellings[folded(name)]) > 1 for name in data.classes]] = 0
     if predicted.any() and len(data.gt) and not facts.pred_is_labels:
@@ -64,7 +64,8 @@ def class_notices(data: Dataset) -> Iterator[ClassNotice]:
         yield ClassNotice(
             f"{number_of(len(order), 'class is', 'classes are')} predicted but never labelled "
             f"({listed(data.classes[class_index] for class_index in order)}), which makes "
-            f"{number_of(int(predicted.sum()), 'false positive')}.",
+            f"{number_of(int(predicted.sum()), 'false positive')}"
+            f"{', unless LVIS ignores them' * data.has_class_lists}.",
             DROP_UNLABELLED if offers_fixes else None,
             advice="Pair classes with --class-map FROM=TO, or judge only some with --classes NAME.",
         )

@@ -11,7 +11,7 @@ from boxlens.core.dataset import Dataset
 from boxlens.engine.matcher import Matcher, Matches
 from boxlens.engine.overlaps import Pairs
 
-_COLUMNS_MATCHED = ("xyxy", "area", "crowd", "difficult", "quad", "shape_area", "shape_bounds")
+_COLUMNS_MATCHED = ("xyxy", "area", "crowd", "difficult", "marked_in_file", "quad", "shape_area", "shape_bounds")
 
 
 class Relabelling:
@@ -84,5 +84,6 @@ class RelabelledMatcher(Matcher):
     def updated(self, before: Matches, iou: float, counted: Flags | None = None) -> Matches:
         """As `match` without a slice, from what the other matcher gave."""
         new = self._assign_rows(self._rows, iou, counted)
-        merged = self._relabelling.merged
-        return Matches(merged(before.hits, new.hits, self._turn), merged(before.on_ignored, new.on_ignored, self._turn))
+        merged, on_labels = self._relabelling.merged, before.on_ignored[before.on_ignored.gt >= 0]
+        both = Matches(merged(before.hits, new.hits, self._turn), merged(on_labels, new.on_ignored, self._turn))
+        return self._excusing(both, counted)

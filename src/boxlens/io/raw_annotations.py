@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -23,6 +23,13 @@ Key = TypeVar("Key", bound=Hashable)
 ClassKind = Literal["ids", "names", "either"]
 _INVISIBLE = re.compile(r"[\x00-\x1f\x7f\xa0\u200b\u202f\ud800-\udfff\ufeff]")
 _SET = re.compile(r"1([.,]0+)?|true|yes|y", re.IGNORECASE)
+
+
+class ClassLists(NamedTuple):
+    """What LVIS says of one image, by class name."""
+
+    negative: frozenset[str]
+    not_exhaustive: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,7 @@ class ImageRef:
     fields: Mapping[str, object] = field(default_factory=dict, compare=False)
     record: tuple[Any, ...] = field(default=(), compare=False)
     """Where it is in its file, in terms that the format's reader and writer share."""
+    class_lists: ClassLists | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +99,10 @@ class RawAnnotations(BoxTable):
     sizes_stated: bool = False
     """See `Boxes.sizes_stated`."""
     has_keypoints: bool = False
+    frequencies: Mapping[str, str] | None = None
+    """By class name. None unless the images have LVIS's `class_lists`."""
+    listed_names: Mapping[str, str] = field(default_factory=dict)
+    """The class list that those two take their names from. `names` may be replaced by another."""
     records: Column | None = None
     """Under `AnnotationSource.keeps_records`: for each box, a list with the place of each of its shapes in the file."""
 
@@ -267,6 +279,7 @@ def joined(parts: Sequence[RawAnnotations], shown: str) -> RawAnnotations:
     starts, class_starts, image_starts = np.cumsum(
         [(0, 0, 0), *((len(part), len(part.classes), len(part.images)) for part in parts)], axis=0
     ).T
+    lvis = [part.frequencies for part in parts if part.frequencies is not None]
     whole, part_of = parts[0].followed_by(*parts[1:]), np.repeat(np.arange(len(parts)), np.diff(starts))
     return replace(
         whole,
@@ -279,6 +292,7 @@ def joined(parts: Sequence[RawAnnotations], shown: str) -> RawAnnotations:
         masks_only=all(part.masks_only for part in filled),
         sizes_stated=all(part.sizes_stated for part in filled),
         has_keypoints=any(part.has_keypoints for part in parts),
+        frequencies={name: each for own in lvis for name, each in own.items()} if lvis else None,
         images=images,
         classes=classes,
         class_kind=filled[0].class_kind if same_class_list else "names",

@@ -28,6 +28,8 @@ TITLES = {
     Reason.BACKGROUND: "Background",
     Reason.IN_CROWD: "Ignored",
     Reason.ON_DIFFICULT: "Ignored",
+    Reason.UNCHECKED: "Ignored",
+    Reason.NOT_EXHAUSTIVE: "Ignored",
     Reason.BELOW_CONF: "Not counted",
     Reason.SUPPRESSED: "Suppressed",
     Reason.FOUND: "Found",
@@ -54,6 +56,10 @@ _BODIES = {
     Reason.BACKGROUND: "no labelled object fits this box; the nearest, {other} {partner}, has IoU {iou}.",
     Reason.IN_CROWD: "{share} of this box lies in the {other} crowd {partner}, so it is neither right nor wrong.",
     Reason.ON_DIFFICULT: "it fits {partner} (IoU {iou}), which is marked difficult, so it is neither right nor wrong.",
+    Reason.UNCHECKED: "nobody checked this image for the class {own}, so this box is neither right nor wrong.",
+    Reason.NOT_EXHAUSTIVE: (
+        "this box takes no object, but not every {own} on this image is labelled, so it is neither right nor wrong."
+    ),
     Reason.BELOW_CONF: "its score {score} is below the confidence threshold {conf}.",
     Reason.OUTSIDE: "this box is matched like any other, but is not counted.",
     Reason.OBJECT_OUTSIDE: "this {own} is matched like any other, but is not counted.",
@@ -70,6 +76,7 @@ _BODIES = {
     Reason.CROWD: "a {own} crowd is never a miss, and the {own} boxes left over inside it are not counted.",
     Reason.DIFFICULT: "this {own} is marked difficult, so it is never a miss and boxes on it are not counted.",
 }
+_LEFT_OUT = "this protocol leaves out crowds and difficult objects, so this {own} is no miss, and excuses no box."
 _RIGHT_ELSEWHERE = "no kept {own} box comes near; {partner} covers it (IoU {iou}), but is right about {other} {rival}."
 _ALONE = {
     Reason.BACKGROUND: "this {own} box touches no labelled object (IoU 0).",
@@ -215,6 +222,8 @@ class SentenceWriter:
         boxes, partners = (data.gt, data.pred) if of_object else (data.pred, data.gt)
         class_index = boxes.class_index.item(finding.box)
         words = {"own": data.classes[class_index], "threshold": self._threshold}
+        if of_object and finding.reason.verdict == "ignored" and not self._evaluation.protocol.has_regions:
+            body = _LEFT_OUT if data.gt.marked_in_file[finding.box] else body
         if "{score}" in body:
             words["conf"] = self._conf or threshold_text(self._evaluation.confidence.by_class.item(class_index))
             pred = finding.partner if of_object else finding.box

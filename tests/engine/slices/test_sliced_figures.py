@@ -13,12 +13,13 @@ from boxlens.core.nms_settings import Suppression
 from boxlens.core.settings import DEFAULTS
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.lookup import full_lookup
-from boxlens.engine.metrics.average_precision import area_under, class_aps, coco_summary
+from boxlens.engine.metrics.average_precision import area_under, class_aps
 from boxlens.engine.metrics.breakdown import by_class, by_image, by_size
 from boxlens.engine.metrics.confusion import confusion
 from boxlens.engine.metrics.counts import count
 from boxlens.engine.metrics.curves import curve
 from boxlens.engine.metrics.error_costs import error_costs
+from boxlens.engine.metrics.official import official_figures
 from boxlens.engine.reasons import REASONS, Reason
 from boxlens.features.duplicates.clusters import find_clusters
 from boxlens.features.duplicates.sweep import Sweep
@@ -43,7 +44,7 @@ def figures(evaluation):
     return {
         "counts": [count(evaluation, index) for index in (None, 0, 1)],
         "groups": by_class(evaluation) + by_size(evaluation),
-        "coco": coco_summary(evaluation),
+        "coco": (official := official_figures(evaluation)) and official.values,
         "costs": error_costs(evaluation),
         "curve": sorted({*zip(points.tp.tolist(), points.fp.tolist(), strict=True)} - {(0, 0)}),
         "confusion": np.array(confusion(evaluation).filled_cells).tolist(),

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import boxlens
-from boxlens.engine.metrics.average_precision import COCO_THRESHOLDS
+from boxlens.core.protocols import PROTOCOLS
+from boxlens.engine.metrics.methods import Method
+from boxlens.engine.metrics.official import official_figures
 from boxlens.features.comparison.bootstrap import RESAMPLES, resampled_aps, resampled_counts, times_drawn
 from boxlens.features.comparison.differences import Differences
 from tests.features.comparison.support import compared, two_random_runs
@@ -29,28 +31,30 @@ def class_mean(aps):
 
 
 @pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize(
-    ("protocol", "rule"), [("coco", None), ("voc", None), ("voc07", None), ("coco", "optimal_count")]
-)
+@pytest.mark.parametrize(("protocol", "rule"), [*((name, None) for name in PROTOCOLS), ("coco", "optimal_count")])
 def test_each_resample_equals_its_evaluation(seed, protocol, rule):
     gt, pred = random_sides(seed, images=3 + 6 * seed)
     pred = with_distinct_scores(pred, seed)
     run = evaluated(boxlens.load(gt, pred), iou=0.4, conf=0.3, protocol=protocol, rule=rule)
-    counts, aps = resampled_counts(run).sum(axis=1), resampled_aps(run, np.array([0.4]), lambda share: None)
+    counts, aps = (
+        resampled_counts(run).sum(axis=1),
+        resampled_aps(run, Method(run.protocol, "ap", (0.4,)), lambda share: None),
+    )
     for number in CHECKED:
         naive = boxlens.evaluate(resample(gt, pred, number), 0.4, 0.3, protocol=protocol, rule=rule)
         assert counts[:, number].tolist() == [naive.counts.tp, naive.counts.fp, naive.counts.fn]
         assert class_mean(aps[:, number]) == pytest.approx(naive.map, abs=1e-12)
 
 
-def test_cocos_ap_too_with_its_cap():
+@pytest.mark.parametrize(("protocol", "key"), [("coco", "ap"), ("lvis", "ap"), ("ultralytics@8.3.0", "map50_95")])
+def test_the_official_ap_too_with_its_cap(protocol, key):
     gt, pred = random_sides(5, images=6, predictions=400, classes=2)
     pred = with_distinct_scores(pred, 5)
-    run = evaluated(boxlens.load(gt, pred))
-    aps = resampled_aps(run, COCO_THRESHOLDS, lambda share: None, official=True)
+    run = evaluated(boxlens.load(gt, pred), protocol=protocol)
+    aps = resampled_aps(run, official_figures(run).headline, lambda share: None)
     for number in CHECKED:
         assert class_mean(aps[:, number]) == pytest.approx(
-            boxlens.evaluate(resample(gt, pred, number)).coco["ap"], abs=1e-12
+            boxlens.evaluate(resample(gt, pred, number), protocol=protocol).official[key], abs=1e-12
         )
 
 
@@ -63,7 +67,7 @@ def test_recalls_that_just_miss_a_sampled_point():
         for dy in (0, 50)
     ]
     run = evaluated(data := boxlens.load(boxes, guesses))
-    aps = resampled_aps(run, np.array([0.5]), lambda share: None)
+    aps = resampled_aps(run, Method(run.protocol, "ap", (0.5,)), lambda share: None)
     assert aps[0, 0] == pytest.approx(boxlens.evaluate(data).map, abs=1e-12)
 
 

@@ -20,7 +20,7 @@ def amounts(comparison):
 def test_a_run_does_not_differ_from_itself(seed, settings):
     comparison = compared(random_data(seed, images=12), random_data(seed, images=12), **settings)
     differences = Differences(comparison)
-    rows = [*differences.overall().values(), *differences.coco.values()]
+    rows = [*differences.overall().values(), *differences.official.values()]
     rows += [each for row in differences.classes for each in (row.f1, row.ap)]
     assert not amounts(comparison)
     assert not comparison.coverage

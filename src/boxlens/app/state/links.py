@@ -104,9 +104,9 @@ def _follow(view: View, query: Query) -> list[str]:
 
 
 def _with_fitting_names(view: View, settings: Settings) -> tuple[Settings, list[str]]:
-    """The settings without those whose classes or fields the open data lacks, and the names of those."""
-    fitting, unfit = replace(settings, class_map=(), classes=(), ignore=(), where=()), []
-    for name in (*CLASS_SETTINGS, *FIELD_SETTINGS):
+    """The settings without those that the open data or the protocol cannot take, and the names of those."""
+    fitting, unfit = replace(settings, class_map=(), classes=(), ignore=(), where=(), max_dets=None), []
+    for name in (*CLASS_SETTINGS, *FIELD_SETTINGS, "max_dets"):
         try:
             fitting = view.checked(replace(fitting, **{name: getattr(settings, name)}))
         except InputError:

@@ -21,8 +21,9 @@ from boxlens.core.class_settings import ClassMap, mapped_name, renames_of
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import Suppression
+from boxlens.core.protocols import DEFAULT, named
 from boxlens.core.settings import CORRECTED, Query, Settings
-from boxlens.engine.classes import checked_settings
+from boxlens.engine.classes import checked_settings, with_default_protocol
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.features.review.task import task_for
@@ -66,7 +67,8 @@ class View:
 
     @classmethod
     def of(cls, workspace: Workspace) -> "View":
-        view = cls(workspace, next(iter(workspace.runs)), workspace.settings)
+        settings = with_default_protocol(workspace.settings, [run.data for run in workspace.runs.values()])
+        view = cls(workspace, next(iter(workspace.runs)), settings)
         view.set_conf(opening_conf(workspace) or view.before_nms.conf)
         if workspace.settings.nms:
             view.duplicates.tried = workspace.settings.nms
@@ -149,6 +151,13 @@ class View:
 
     def set_conf(self, conf: float) -> None:
         self.change(conf=float(conf))
+
+    def set_protocol(self, name: str, rule: str | None = None) -> None:
+        """With its own cap, and by default its own rule."""
+        is_usual = name == DEFAULT.name == self.loaded.default_protocol
+        self.change(
+            protocol=None if is_usual else name, rule=None if rule == named(name).rule.name else rule, max_dets=None
+        )
 
     def checked(self, settings: Settings) -> Settings:
         """Raises `InputError` if the classes or the fields that they name do not fit the open runs."""

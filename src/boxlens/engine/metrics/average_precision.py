@@ -1,7 +1,7 @@
-"""Average precision, and COCO's twelve numbers."""
+"""Average precision."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -9,30 +9,23 @@ from boxlens.core.arrays import Flags, Floats, Ints, argsort_desc, position_in_g
 from boxlens.core.boxes import Boxes
 from boxlens.core.dataset import Dataset
 from boxlens.core.geometry import ratio
-from boxlens.core.protocols import Protocol
-from boxlens.core.wording import number_of
+from boxlens.core.protocols import Cap, Protocol
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
+from boxlens.engine.federated import unchecked
 from boxlens.engine.matcher import Matches
 
 # Built as the official evaluators build them: their rounding decides which recalls and overlaps just miss.
 COCO_THRESHOLDS = np.linspace(0.5, 0.95, 10)
 RECALL_GRIDS = {101: np.linspace(0, 1, 101), 11: np.arange(0, 1.1, 0.1)}
+# Under the trapezoid rule: each sample's weight, the weight of those before it, and the slope's area from it on.
+_WEIGHTS = np.array([0.005, *[0.01] * 99, 0.005])
+_WEIGHT_BEFORE = np.concatenate([[0], np.cumsum(_WEIGHTS)])
+_SLOPE_FROM = np.cumsum((_WEIGHTS * (1 - RECALL_GRIDS[101]))[::-1])[::-1]
 
-COCO_CAP = 100
-"""COCO's twelve numbers see only so many predictions an image and class. No other figure has a cap."""
+_CAPS_KEPT = 16
 IOU_SWEEP = np.arange(5, 100, 5) / 100
 SIZES = {"small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, 1e10)}
-COCO_NAMES = {
-    "ap": "AP",
-    "ap50": "AP50",
-    "ap75": "AP75",
-    **{f"ap_{size}": f"AP {size}" for size in SIZES},
-    "ar1": "AR1",
-    "ar10": "AR10",
-    "ar100": "AR100",
-    **{f"ar_{size}": f"AR {size}" for size in SIZES},
-}
 
 
 def envelope(precision: Floats) -> Floats:
@@ -49,6 +42,22 @@ def area_under(precision: Floats, objects: int, recall_points: int | None) -> fl
         return float(best.sum() / objects)
     reached = np.searchsorted(np.arange(1, len(best) + 1) / objects, RECALL_GRIDS[recall_points])
     return float(best[reached[reached < len(best)]].sum() / recall_points)
+
+
+def trapezoid_width(recall: Floats) -> Floats:
+    """The weight of the samples below each recall. A sample at the recall itself already sees the next step."""
+    return _WEIGHT_BEFORE[np.searchsorted(RECALL_GRIDS[101], recall)]
+
+
+def slope_area(precision: Floats, recall: Floats) -> Floats:
+    """Under a line from the curve's last point to precision 0 at recall 1, as the trapezoids sample it."""
+    return ratio(precision * _SLOPE_FROM[np.searchsorted(RECALL_GRIDS[101], recall)], 1 - recall)
+
+
+def _trapezoid_area(precision: Floats, objects: int) -> float:
+    if not objects:
+        return np.nan
+    return float(envelope(precision) @ np.diff(trapezoid_width(np.arange(len(precision) + 1) / objects)))
 
 
 def mean_of_known(values: Floats) -> float | None:
@@ -71,7 +80,7 @@ class Ranking:
         self.place = np.empty_like(self.order)
         self.place[self.order] = np.arange(len(pred))
         self.class_starts = np.searchsorted(pred.class_index[self.order], np.arange(len(data.classes) + 1))
-        self._pred, self._recall_points = pred, protocol.recall_points
+        self._pred, self._protocol = pred, protocol
         self._has_ap = data.has_ap
 
     @cached_property
@@ -81,9 +90,20 @@ class Ranking:
         places[rows] = position_in_group(self._pred.image[rows], self._pred.class_index[rows])
         return places
 
-    def within(self, cap: int | None) -> Flags:
-        """The `cap` most confident predictions of each image and class; or all."""
-        return np.ones(len(self._pred), bool) if cap is None else self.place_in_image < cap
+    @cached_property
+    def _place_among_all_classes(self) -> Ints:
+        rows, places = sorted_by(argsort_desc(self._pred.score), self._pred.image), np.zeros_like(self.order)
+        places[rows] = position_in_group(self._pred.image[rows])
+        return places
+
+    def within(self, cap: Cap | None) -> Flags:
+        """The predictions that the cap keeps; or all."""
+        if cap is None:
+            return np.ones(len(self._pred), bool)
+        return (self.place_in_image if cap.by_class else self._place_among_all_classes) < cap.most
+
+    def of_class(self, class_index: int) -> Ints:
+        return self.order[self.class_starts[class_index] : self.class_starts[class_index + 1]]
 
     def count_up(self, preds: Flags) -> Ints:
         """How many of `preds` stand before each place."""
@@ -113,13 +133,14 @@ class Ranking:
         hits_by_class = np.diff(bounds)
         tp = np.arange(1, len(places) + 1) - np.repeat(bounds[:-1], hits_by_class)
         fp = wrong_before(places) - np.repeat(wrong_before(self.class_starts[:-1]), hits_by_class)
-        precision = tp / (tp + fp)
-        return np.array(
-            [
-                area_under(precision[start:stop], total, self._recall_points)
-                for start, stop, total in zip(bounds, bounds[1:], objects, strict=False)
-            ]
-        )
+        protocol, precision = self._protocol, tp / (tp + fp)
+        area = _trapezoid_area if protocol.trapezoids else partial(area_under, recall_points=protocol.recall_points)
+        curves = zip(bounds, bounds[1:], objects, strict=False)
+        aps: Floats = np.array([area(precision[start:stop], total) for start, stop, total in curves])
+        if protocol.slopes_to_zero:
+            judged = hits_by_class + np.diff(wrong_before(self.class_starts))
+            aps += slope_area(ratio(hits_by_class, judged), ratio(hits_by_class, objects))
+        return aps
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,23 +167,40 @@ def _ranking(evaluator: Evaluator, protocol: Protocol) -> Ranking:
     return Ranking(evaluator.data, protocol)
 
 
-def _in_range(evaluator: Evaluator, protocol: Protocol, size: str | None, cap: int | None) -> tuple[Flags, Ints, Ints]:
-    """What no threshold changes: the objects in range, how many count by class, and `count_up` of the predictions."""
+def wanted_objects(data: Dataset, size: str | None = None) -> Flags:
+    """Those of one of `SIZES`, or all. Where `ignore` has made no crowd of a label, it is like one of another size."""
+    wanted = _of_size(data.gt, size) & (size is None or has_sizes(data))
+    return wanted if data.gt.ignore is None else wanted & ~(data.gt.ignore & ~data.gt.crowd)
+
+
+def _of_size(boxes: Boxes, size: str | None) -> Flags:
+    low, high = SIZES[size] if size else (0, np.inf)
+    return (low <= boxes.size_area) & (boxes.size_area <= high)
+
+
+def _taking_part(evaluator: Evaluator, protocol: Protocol, cap: Cap | None) -> Flags:
+    """Most of a run on LVIS is unchecked. That can be neither right nor wrong, so it is left out from the start."""
+    kept = ranking_of(evaluator, protocol).within(cap)
+    return kept & ~unchecked(evaluator.data) if protocol.federated else kept
+
+
+def _in_range(evaluator: Evaluator, protocol: Protocol, size: str | None, cap: Cap | None) -> tuple[Ints, Ints]:
+    """What no threshold changes: how many objects count by class, and `count_up` of the predictions."""
     data = evaluator.data
-    ranking, (low, high) = ranking_of(evaluator, protocol), SIZES[size] if size else (0, np.inf)
-    gt_fits, pred_fits = ((low <= b.size_area) & (b.size_area <= high) for b in (data.gt, data.pred))
-    wanted = gt_fits & (size is None or has_sizes(data))
-    objects = np.bincount(data.gt.class_index[wanted & ~data.gt.ignored], minlength=len(data.classes))
-    return wanted, objects, ranking.count_up(ranking.within(cap) & pred_fits & data.pred.inside)
+    objects = np.bincount(
+        data.gt.class_index[wanted_objects(data, size) & ~data.gt.ignored], minlength=len(data.classes)
+    )
+    preds = evaluator.recent(_CAPS_KEPT, _taking_part, protocol, cap) & _of_size(data.pred, size) & data.pred.inside
+    return objects, ranking_of(evaluator, protocol).count_up(preds)
 
 
 def averages(
-    evaluator: Evaluator, protocol: Protocol, thresholds: Floats, size: str | None = None, cap: int | None = None
+    evaluator: Evaluator, protocol: Protocol, thresholds: Floats, size: str | None = None, cap: Cap | None = None
 ) -> Averages:
     """AP over all scores at each of the `(T,)` IoU thresholds, for the objects of one of `SIZES` or for all."""
-    ranking = ranking_of(evaluator, protocol)
-    wanted, objects, counted = evaluator.cached(_in_range, protocol, size, cap)
-    matches = evaluator.matcher(protocol).match_within(thresholds, ranking.within(cap), wanted)
+    ranking, preds = ranking_of(evaluator, protocol), evaluator.recent(_CAPS_KEPT, _taking_part, protocol, cap)
+    objects, counted = evaluator.recent(_CAPS_KEPT, _in_range, protocol, size, cap)
+    matches = evaluator.matcher(protocol).match_within(thresholds, preds, wanted_objects(evaluator.data, size))
     ap = [ranking.class_aps(found.hits.pred, found.excused, counted, objects) for found in matches]
     return Averages(np.array(ap), matches, objects)
 
@@ -187,66 +225,3 @@ def aps_by_threshold(evaluation: Evaluation) -> Floats:
 def _aps_by_threshold(evaluator: Evaluator, protocol: Protocol) -> Floats:
     # In two parts, to hold no more matches at once than COCO's ten.
     return np.vstack([averages(evaluator, protocol, part).ap for part in np.array_split(IOU_SWEEP, 2)])
-
-
-def coco_summary(evaluation: Evaluation) -> dict[str, float | None]:
-    """pycocotools' twelve numbers by the keys of `COCO_NAMES`, with None for its -1. Empty under another protocol."""
-    protocol = evaluation.protocol
-    return dict(as_pycocotools(evaluation.evaluator).cached(_coco_summary, protocol)) if protocol.coco_summary else {}
-
-
-def coco_notes(evaluation: Evaluation) -> list[str]:
-    """Where the twelve numbers see this data differently from every other figure."""
-    data, notes = evaluation.data, list[str]()
-    if not evaluation.protocol.coco_summary:
-        return notes
-    if cut := int((ranking_of(evaluation.evaluator, evaluation.protocol).place_in_image >= COCO_CAP).sum()):
-        notes.append(
-            f"As in pycocotools, COCO's twelve numbers see only {COCO_CAP} predictions an image and class, which "
-            f"leaves out {cut:,} here. The counts, mAP and each class's AP use all."
-        )
-    if data.gt.ignore is not None and (ignored := int((data.gt.ignore & data.gt.inside).sum())):
-        marked = number_of(ignored, "label that is", "labels that are")
-        notes.append(f"As in pycocotools, COCO's twelve numbers count as objects the {marked} marked ignore.")
-    return notes
-
-
-def as_pycocotools(evaluator: Evaluator) -> Evaluator:
-    """pycocotools does not heed `ignore`, so for it those labels are ordinary objects."""
-    ignore = evaluator.data.gt.ignore
-    return evaluator.cached(_without_ignore) if ignore is not None and ignore.any() else evaluator
-
-
-def _without_ignore(evaluator: Evaluator) -> Evaluator:
-    gt = evaluator.data.gt
-    data = replace(evaluator.data, gt=replace(gt, crowd=gt.crowd & ~np.asarray(gt.ignore), ignore=None))
-    return Evaluator(data, None if evaluator.whole is evaluator else as_pycocotools(evaluator.whole))
-
-
-def _coco_summary(evaluator: Evaluator, protocol: Protocol) -> dict[str, float | None]:
-    data, place_in_image = evaluator.data, ranking_of(evaluator, protocol).place_in_image
-
-    def recall(found: Averages, cap: int = COCO_CAP) -> float | None:
-        if not data.has_scores and place_in_image.max(initial=0) >= cap:
-            return None
-        found_classes = [data.gt.class_index[m.hits.gt[place_in_image[m.hits.pred] < cap]] for m in found.matches]
-        hits = [np.bincount(class_index, minlength=len(data.classes)) for class_index in found_classes]
-        return mean_of_known(ratio(hits, found.objects, np.nan))
-
-    def overall(found: Averages) -> dict[str, float | None]:
-        return {
-            "ap": mean_of_known(found.ap),
-            "ap50": mean_of_known(found.ap[0]),
-            "ap75": mean_of_known(found.ap[5]),
-            **{f"ar{cap}": recall(found, cap) for cap in (1, 10, 100)},
-        }
-
-    def of_size(size: str) -> dict[str, float | None]:
-        found = averages(evaluator, protocol, COCO_THRESHOLDS, size, COCO_CAP)
-        return {f"ap_{size}": mean_of_known(found.ap), f"ar_{size}": recall(found)}
-
-    # One size range at a time: with millions of objects, the ten matches of each are large.
-    numbers = overall(averages(evaluator, protocol, COCO_THRESHOLDS, cap=COCO_CAP))
-    for size in SIZES:
-        numbers |= of_size(size)
-    return {name: numbers[name] for name in COCO_NAMES}

@@ -15,7 +15,7 @@ from boxlens.engine.matcher import Matches
 
 @dataclass(frozen=True)
 class Counts:
-    """`ignored` counts predictions on crowds and difficult objects. A ratio of nothing is None."""
+    """`ignored` counts predictions that are neither right nor wrong. A ratio of nothing is None."""
 
     tp: int
     fp: int

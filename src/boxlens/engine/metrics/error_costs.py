@@ -9,7 +9,7 @@ from boxlens.core.protocols import Protocol
 from boxlens.core.settings import Settings
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
-from boxlens.engine.metrics.average_precision import Ranking, averages, by_score, class_aps, ranking_of
+from boxlens.engine.metrics.average_precision import Ranking, by_score, class_aps, ranking_of
 from boxlens.engine.metrics.breakdown import mean_ap
 from boxlens.engine.reasons import Reason
 
@@ -44,7 +44,7 @@ def _by_score(evaluator: Evaluator, protocol: Protocol) -> Ints:
 
 def _fixed_aps(evaluator: Evaluator, settings: Settings) -> dict[str, Floats]:
     data, protocol = evaluator.data, settings.effective_protocol
-    (base,) = averages(evaluator, protocol, np.array([settings.iou])).matches
+    base = evaluator.matcher(protocol).match(settings.iou)
     hits, taken, on_ignored = base.hits.pred, base.hits.gt, base.excused
     ranking, found = ranking_of(evaluator, protocol), Evaluation(evaluator, settings).unsliced.pred
     free = ~data.gt.ignored

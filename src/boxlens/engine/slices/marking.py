@@ -51,6 +51,4 @@ def with_slice(data: Dataset, fields: Fields, where: Conditions) -> Dataset:
 def with_ignored(data: Dataset, fields: Fields, ignore: Conditions) -> Dataset:
     """The labels that meet any of the conditions become crowd regions."""
     gt, chosen = data.gt, np.any([meeting(data, fields, (each,), "gt") for each in ignore], axis=0)
-    # COCO's twelve numbers do not heed a file's own mark, but must heed this setting.
-    marked = None if gt.ignore is None else gt.ignore & ~chosen
-    return replace(data, gt=replace(gt, crowd=gt.crowd | chosen, ignore=marked), ignored_by=ignore)
+    return replace(data, gt=replace(gt, crowd=gt.crowd | chosen, ignored_by_setting=chosen), ignored_by=ignore)

@@ -13,11 +13,19 @@ from scipy.sparse import csr_array
 
 from boxlens.core.arrays import Floats, Ints, group_starts
 from boxlens.core.dataset import Dataset
-from boxlens.core.protocols import Protocol
+from boxlens.core.protocols import Cap, Protocol
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.matcher import Matches
-from boxlens.engine.metrics.average_precision import COCO_CAP, RECALL_GRIDS, Ranking, as_pycocotools, ranking_of
+from boxlens.engine.metrics.average_precision import (
+    RECALL_GRIDS,
+    Ranking,
+    ranking_of,
+    slope_area,
+    trapezoid_width,
+    wanted_objects,
+)
+from boxlens.engine.metrics.methods import Method, evaluator_for
 
 RESAMPLES = 1000
 SEED = 0
@@ -70,19 +78,13 @@ def resampled_counts(evaluation: Evaluation) -> Floats:
     return counts.reshape(3, classes, RESAMPLES)
 
 
-def resampled_aps(
-    evaluation: Evaluation, thresholds: Floats, progress: Callable[[float], None], official: bool = False
-) -> Floats:
-    """`(classes, resamples)`: AP, averaged over the thresholds. NaN where no object of the class was drawn.
-
-    With `official`, as pycocotools sees the data: with its cap, and with no label ignored for its `ignore`.
-    """
+def resampled_aps(evaluation: Evaluation, method: Method, progress: Callable[[float], None]) -> Floats:
+    """`(classes, resamples)`: AP by a method for all sizes and classes. NaN where no object of the class was drawn."""
     if not evaluation.data.has_ap:
         return np.full((len(evaluation.data.classes), RESAMPLES), np.nan)
-    evaluator, cap = (as_pycocotools(evaluation.evaluator), COCO_CAP) if official else (evaluation.evaluator, None)
     # AP does not depend on the confidence threshold, so the last few results are cached.
-    return evaluator.recent(
-        _CACHED_RESULTS, _resample_aps, evaluation.protocol, tuple(thresholds), cap, progress=progress
+    return evaluator_for(evaluation, method).recent(
+        _CACHED_RESULTS, _resample_aps, method.protocol, method.thresholds, method.cap, progress=progress
     )
 
 
@@ -90,16 +92,15 @@ def _resample_aps(
     evaluator: Evaluator,
     protocol: Protocol,
     thresholds: tuple[float, ...],
-    cap: int | None,
+    cap: Cap | None,
     progress: Callable[[float], None],
 ) -> Floats:
     data, matcher = evaluator.data, evaluator.matcher(protocol)
     classes, images = len(data.classes), len(data.images)
-    ranking, wanted = ranking_of(evaluator, protocol), ~data.gt.ignored
+    ranking, wanted = ranking_of(evaluator, protocol), wanted_objects(data) & ~data.gt.ignored
     object_table = _by_image(data.gt.class_index[wanted], data.gt.image[wanted], classes, images)
-    streaks = [
-        _streaks(data, ranking, found, cap) for found in matcher.match_within(np.array(thresholds), ranking.within(cap))
-    ]
+    matches = matcher.match_within(np.array(thresholds), ranking.within(cap), wanted_objects(data))
+    streaks = [_streaks(data, ranking, found, cap) for found in matches]
     parts: list[Floats] = []
     batch_size = _batch_size(max(images, *(right.shape[0] for right, _, _ in streaks)))
     for weights in _weights(images, batch_size):
@@ -109,14 +110,16 @@ def _resample_aps(
             tp, fp = right @ weights, wrong @ weights
             for class_index in np.flatnonzero(np.diff(bounds)):
                 rows = slice(bounds[class_index], bounds[class_index + 1])
-                total[class_index] += _areas(tp[rows], fp[rows], objects[class_index], protocol.recall_points)
+                total[class_index] += _areas(tp[rows], fp[rows], objects[class_index], protocol)
         parts.append(total / len(thresholds))
         progress(min(1, len(parts) * batch_size / RESAMPLES))
     return np.hstack(parts)
 
 
-def _streaks(data: Dataset, ranking: Ranking, matches: Matches, cap: int | None) -> tuple[csr_array, csr_array, Ints]:
+def _streaks(data: Dataset, ranking: Ranking, matches: Matches, cap: Cap | None) -> tuple[csr_array, csr_array, Ints]:
     """Cuts each class's ranking into pieces that end after a streak of true positives, where precision can peak.
+
+    The false positives after the last of them are a piece too.
 
     Returns:
         Sparse `(pieces, images)` counts of true positives and of false positives, and the `(classes + 1,)` bounds
@@ -125,20 +128,21 @@ def _streaks(data: Dataset, ranking: Ranking, matches: Matches, cap: int | None)
     right, wrong = matches.right_and_wrong(data)
     rows = ranking.order[((right | wrong) & ranking.within(cap))[ranking.order]]
     hit, class_index, image = right[rows], data.pred.class_index[rows], data.pred.image[rows]
-    ends = np.flatnonzero(hit & np.roll(group_starts(hit, class_index), -1))
+    ends = np.flatnonzero(np.roll(group_starts(class_index), -1) | (hit & np.roll(group_starts(hit), -1)))
     piece = np.searchsorted(ends, np.arange(len(rows)))
-    # What comes after a class's last true positive changes no AP.
-    matters = np.append(class_index[ends], -1)[piece] == class_index
-    tp, fp = (_by_image(piece[flags], image[flags], len(ends), len(data.images)) for flags in (hit, matters & ~hit))
+    tp, fp = (_by_image(piece[flags], image[flags], len(ends), len(data.images)) for flags in (hit, ~hit))
     return tp, fp, np.searchsorted(class_index[ends], np.arange(len(data.classes) + 1))
 
 
-def _areas(tp: Tallies, fp: Tallies, objects: Floats, recall_points: int | None) -> Floats:
+def _areas(tp: Tallies, fp: Tallies, objects: Floats, protocol: Protocol) -> Floats:
     """One class's AP in each resample, from `(pieces, resamples)` of counts."""
     objects = np.maximum(objects, 1)
     found, seen = np.cumsum(tp, axis=0, dtype=float), np.cumsum(tp + fp, axis=0, dtype=float)
     envelope = np.maximum.accumulate((found / np.maximum(seen, 1))[::-1], axis=0)[::-1]
-    if recall_points is None:
+    if protocol.trapezoids:
+        joined: Floats = np.einsum("ij,ij->j", envelope, np.diff(trapezoid_width(found / objects), axis=0, prepend=0))
+        return joined + slope_area(envelope[-1], found[-1] / objects) * protocol.slopes_to_zero
+    if (recall_points := protocol.recall_points) is None:
         exact: Floats = np.einsum("ij,ij->j", envelope, tp) / objects
         return exact
     # How many of the sampled recalls each piece has reached. The grid's rounding decides a tie, as in `area_under`.

@@ -9,9 +9,10 @@ import numpy as np
 from boxlens.core.arrays import Floats, Ints
 from boxlens.core.geometry import ratio
 from boxlens.core.wording import ap_name
-from boxlens.engine.metrics.average_precision import COCO_NAMES, COCO_THRESHOLDS, coco_summary
 from boxlens.engine.metrics.breakdown import Group, by_class
 from boxlens.engine.metrics.counts import Counts, counts_in, rates
+from boxlens.engine.metrics.methods import Method
+from boxlens.engine.metrics.official import OfficialFigures, gate_name, official_figures
 from boxlens.features.comparison.bootstrap import RESAMPLES, SEED, resampled_aps, resampled_counts
 from boxlens.features.comparison.changes import KINDS, duplicates_of
 from boxlens.features.comparison.difference import FEWEST_IMAGES, LEVEL, ClassDifference, Difference
@@ -20,7 +21,7 @@ from boxlens.features.comparison.verdict import SecondLook, verdict
 from boxlens.features.slices.worse import WorseSlice, worse_slices
 
 QUICK_UP_TO = 5000
-"""With more labels than this, COCO's AP gets an interval only on request, since it takes ten bootstraps."""
+"""With more labels than this, the official AP gets an interval only on request, since it takes ten bootstraps."""
 METHOD = (
     f"Each interval holds the middle {LEVEL:.0%} of B − A over {RESAMPLES:,} resamples of the images, the same for "
     f"both runs (seed {SEED}). It shows the luck of the choice of images, not that of training."
@@ -35,8 +36,8 @@ class Differences:
     Args:
         comparison: The two runs.
         progress: Called with the share of the resampling that is done, from 0 to 1. That is the slow part.
-        thorough: Give COCO's AP an interval even with more than `QUICK_UP_TO` labels.
-        with_coco: Include COCO's twelve numbers, under a protocol that has them.
+        thorough: Give the official AP an interval even with more than `QUICK_UP_TO` labels.
+        with_official: Include the protocol's official figures, if it has any.
     """
 
     def __init__(
@@ -44,27 +45,31 @@ class Differences:
         comparison: Comparison,
         progress: Callable[[float], None] = lambda share: None,
         thorough: bool = False,
-        with_coco: bool = True,
+        with_official: bool = True,
     ) -> None:
         self.comparison = comparison
         self._groups = [by_class(evaluation) for evaluation in comparison.evaluations]
         self._counts = [resampled_counts(evaluation) for evaluation in comparison.evaluations]
-        self.resamples_coco = thorough or len(comparison.data.gt) <= QUICK_UP_TO
-        has_coco = with_coco and comparison.evaluations[0].protocol.coco_summary
-        first = 0.1 if has_coco and self.resamples_coco else 1
-        self._aps = self._resampled_aps(
-            np.array([comparison.evaluations[0].iou]), lambda share: progress(first * share)
+        self.resamples_official = thorough or len(comparison.data.gt) <= QUICK_UP_TO
+        a, _ = comparison.evaluations
+        official = [each for each in map(official_figures, comparison.evaluations) if each and with_official]
+        first = 0.1 if official and self.resamples_official else 1
+        self._aps = self._resampled_aps(Method(a.protocol, "ap", (a.iou,)), lambda share: progress(first * share))
+        self.tool = official[0].tool if official else None
+        self.official = (
+            self._official(official, lambda share: progress(first + (1 - first) * share)) if official else {}
         )
-        self.coco = self._coco(lambda share: progress(first + (1 - first) * share)) if has_coco else {}
-        """COCO's twelve numbers; none under another protocol."""
+        """The figures of that tool, by the names that gates take."""
         self._at_best: dict[int | None, SecondLook] = {}
 
-    def _resampled_aps(
-        self, thresholds: Floats, progress: Callable[[float], None], official: bool = False
-    ) -> list[Floats]:
+    def _resampled_aps(self, method: Method, progress: Callable[[float], None]) -> list[Floats]:
         a, b = self.comparison.evaluations
-        first = resampled_aps(a, thresholds, lambda share: progress(share / 2), official)
-        return [first, resampled_aps(b, thresholds, lambda share: progress((1 + share) / 2), official)]
+        first = resampled_aps(a, method, lambda share: progress(share / 2))
+        return [first, resampled_aps(b, method, lambda share: progress((1 + share) / 2))]
+
+    def tables(self) -> dict[str, dict[str, Difference]]:
+        """By title: the overall figures, and the official ones if there are any."""
+        return {"Overall": self.overall(), **({self.tool.title: self.official} if self.tool else {})}
 
     @cached_property
     def _images_of_class(self) -> Ints:
@@ -115,13 +120,13 @@ class Differences:
         rows = zip(_COUNTS.items(), *numbers, strict=True)
         return self.rates(class_index) | {key: Difference(title, a, b, is_count=True) for (key, title), a, b in rows}
 
-    def _coco(self, progress: Callable[[float], None]) -> dict[str, Difference]:
-        a, b = map(coco_summary, self.comparison.evaluations)
-        found = {key: Difference(title, a[key], b[key]) for key, title in COCO_NAMES.items()}
-        if self.resamples_coco:
-            first, second = map(_class_mean, self._resampled_aps(COCO_THRESHOLDS, progress, official=True))
-            found["ap"] = self._with_interval(found["ap"], first, second, None)
-        return found
+    def _official(self, runs: list[OfficialFigures], progress: Callable[[float], None]) -> dict[str, Difference]:
+        a, b = runs
+        found = {key: Difference(title, a.values[key], b.values[key]) for key, title in a.titles.items()}
+        if self.resamples_official:
+            first, second = map(_class_mean, self._resampled_aps(a.headline, progress))
+            found[a.tool.headline] = self._with_interval(found[a.tool.headline], first, second, None)
+        return {gate_name(a.evaluation.protocol, key): each for key, each in found.items()}
 
     @cached_property
     def classes(self) -> list[ClassDifference]:
@@ -181,7 +186,7 @@ class Differences:
             "objects": {"fixed": number("fixed"), "broken": number("broken")},
             "false_positives": {"new": number("fp_new"), "gone": number("fp_gone")},
             "duplicates": {"new": number("duplicates_new"), "gone": number("duplicates_gone")},
-            "differences": {key: each.to_dict() for key, each in (self.overall() | self.coco).items()},
+            "differences": {key: each.to_dict() for key, each in (self.overall() | self.official).items()},
             "classes": {
                 row.name: {"objects": row.objects, "fixed": row.fixed, "broken": row.broken}
                 | {"f1": row.f1.to_dict(), "ap": row.ap.to_dict()}
@@ -198,7 +203,7 @@ class Differences:
 def _second_look(comparison: Comparison, at_best: bool, class_index: int | None = None) -> SecondLook:
     comparison = comparison.at_best_confidences(class_index) if at_best else comparison
     a, b = comparison.evaluations
-    return SecondLook(Differences(comparison, with_coco=False).rates(class_index), (a.conf, b.conf), at_best)
+    return SecondLook(Differences(comparison, with_official=False).rates(class_index), (a.conf, b.conf), at_best)
 
 
 def _losses_first(change: float, objects: int) -> tuple[bool, float, int]:

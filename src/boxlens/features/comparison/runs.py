@@ -49,7 +49,7 @@ class Comparison:
     def caption(self) -> str:
         a, b = self.evaluations
         confs = f"{threshold_text(a.conf)} for A and {threshold_text(b.conf)} for B"
-        shared = f"Protocol: {a.protocol.title} · IoU ≥ {threshold_text(a.iou)}"
+        shared = " · ".join([f"Protocol: {a.protocol.title}", *a.settings.captions("max_dets", "iou")])
         images = number_of(int(self.data.images_in_slice().sum()), "image")
         others = a.settings.captions("labels", "iou_type", *CLASS_SETTINGS, *FIELD_SETTINGS)
         return " · ".join([shared, f"confidence ≥ {confs}", *others, images])

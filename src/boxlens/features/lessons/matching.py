@@ -3,7 +3,6 @@
 import numpy as np
 
 from boxlens.core.arrays import Ints, argsort_desc
-from boxlens.core.settings import DEFAULTS
 from boxlens.core.wording import number_of, score_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.matcher import reaches
@@ -25,7 +24,7 @@ def _evaluation(state: State) -> Evaluation:
     single = state.own.on_image(state.own.data.images.find(state.values["image"]))
     # Only a rule that goes by score has steps to show.
     if not single.protocol.rule.by_score:
-        single = single.at(protocol=DEFAULTS.protocol, rule=None)
+        single = single.at(rule=None)
     return single.at(iou=state.number("iou"), conf=state.number("conf"))
 
 

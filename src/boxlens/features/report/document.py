@@ -113,6 +113,7 @@ def _facts(judged: Sequence[Evaluation], letters: Sequence[str]) -> dict[str, st
         **({"Labels": _labels(data)} if settings.labels else {}),
         "Predicted boxes": each([f"{len(run.data.pred):,}" for run in judged]),
         "Protocol": f"{protocol.title}. {protocol.rule.summary}; {protocol.averaging}",
+        **({} if settings.max_dets is None else {"Cap": str(protocol.capped_at(settings.max_dets) or "none")}),
         "Overlap measured on": " ".join(settings.captions("iou_type")) or "upright boxes",
         "IoU threshold": threshold_text(judged[0].iou),
         "Confidence threshold": each([threshold_text(run.conf) for run in judged]) + ". AP is over all scores",

@@ -10,18 +10,16 @@ from boxlens.core.arrays import argsort_desc
 from boxlens.core.wording import number_of, ratio_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.metrics.average_precision import (
-    COCO_NAMES,
     IOU_SWEEP,
     aps_by_threshold,
     class_aps,
-    coco_notes,
-    coco_summary,
 )
 from boxlens.engine.metrics.breakdown import GROUP_COLUMNS, by_class, by_image, by_size, mean_ap
 from boxlens.engine.metrics.calibration import score_bins
 from boxlens.engine.metrics.counts import count
 from boxlens.engine.metrics.curves import curve
 from boxlens.engine.metrics.error_costs import error_costs
+from boxlens.engine.metrics.official import official_figures
 from boxlens.engine.reasons import ERRORS, Findings
 from boxlens.features.duplicates.clusters import KIND_NOUNS, ExtraBoxKind, find_clusters
 from boxlens.features.duplicates.pictures import cluster_view
@@ -52,7 +50,7 @@ def run_sections(evaluation: Evaluation) -> dict[str, Any]:
 
 
 def _judged(evaluation: Evaluation) -> dict[str, Any]:
-    counts, ap, coco = count(evaluation), mean_ap(class_aps(evaluation)), coco_summary(evaluation)
+    counts, ap = count(evaluation), mean_ap(class_aps(evaluation))
     numbers = {"Correct (TP)": counts.tp, "Wrong (FP)": counts.fp, "Missed (FN)": counts.fn, "Ignored": counts.ignored}
     ratios = {"Precision": counts.precision, "Recall": counts.recall, "F1": counts.f1, "mAP": ap}
     classes = sorted(by_class(evaluation), key=lambda group: -group.counts.tp - group.counts.fn)
@@ -66,8 +64,7 @@ def _judged(evaluation: Evaluation) -> dict[str, Any]:
         "weak": [weak.summary, *(each.sentence for each in weak.slices)] if weak.tried else [],
         "headline": {name: f"{number:,}" for name, number in numbers.items() if name not in lacking}
         | {name: ratio_text(value) for name, value in ratios.items()},
-        "coco": {COCO_NAMES[key]: ratio_text(value) for key, value in coco.items()},
-        "coco_notes": coco_notes(evaluation),
+        **_official(evaluation),
         "curves": [
             ReportPlot("Precision against recall", precision_recall({"All classes": points}, counts)),
             ReportPlot(
@@ -89,6 +86,17 @@ def _judged(evaluation: Evaluation) -> dict[str, Any]:
         "sizes": ReportTable(("Size", *GROUP_COLUMNS), [group.cells for group in by_size(evaluation)]),
         "classes": class_table(("Class", *GROUP_COLUMNS), [group.cells for group in classes]),
         "worst": list(_worst_images(evaluation)),
+    }
+
+
+def _official(evaluation: Evaluation) -> dict[str, Any]:
+    if not (official := official_figures(evaluation)):
+        return {"official": {}, "official_notes": [], "official_classes": None}
+    rows = [(name, *map(ratio_text, figures.values())) for name, figures in official.by_class.items()]
+    return {
+        "official": {official.titles[key]: ratio_text(value) for key, value in official.values.items()},
+        "official_notes": [f"The second row holds {official.tool.heading}. {official.tool.about}", *official.notes],
+        "official_classes": class_table((official.tool.title, *official.titles.values()), rows) if rows else None,
     }
 
 

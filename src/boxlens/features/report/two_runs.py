@@ -30,7 +30,6 @@ def comparison_sections(comparison: Comparison, progress: Callable[[float], None
         plots.append(
             ReportPlot("The classes whose AP moves most", intervals([(row.name, row.ap) for row in moved], "AP"))
         )
-    groups = {"Overall": differences.overall(), "COCO": differences.coco}
     return {
         "verdict": differences.verdict(),
         "method": METHOD,
@@ -38,8 +37,7 @@ def comparison_sections(comparison: Comparison, progress: Callable[[float], None
         "changes": [(kind, len(comparison.changed(key)), _examples(comparison, key)) for key, kind in KINDS.items()],
         "tables": [
             ReportTable((title, *COLUMNS), [(each.title, *each.cells) for each in rows.values()])
-            for title, rows in groups.items()
-            if rows
+            for title, rows in differences.tables().items()
         ]
         + [
             ReportTable(

@@ -15,6 +15,7 @@ from boxlens.io.limits import MAX_CLASSES, MAX_IMAGES, check_box_count, check_co
 from boxlens.io.pairing.classes import pair_classes
 from boxlens.io.pairing.coverage import judged_images
 from boxlens.io.pairing.images import PairedImages
+from boxlens.io.pairing.lvis import with_listed_classes
 from boxlens.io.pairing.pixels import (
     in_fractions,
     needs_size,
@@ -32,6 +33,7 @@ from boxlens.io.source import AnnotationSource
 MAX_BOXES_AN_IMAGE = 100_000
 MAX_COORDINATE = 1e9
 NOMINAL_SIDE = 1000.0
+_ULTRALYTICS_FORMATS = ("yolo", "yolov5", "ultralytics", "ultralytics-obb", "ultralytics-ndjson")
 
 
 def assemble(paired: PairedImages, gt_source: AnnotationSource, pred_source: AnnotationSource) -> Dataset:
@@ -55,12 +57,21 @@ def assemble(paired: PairedImages, gt_source: AnnotationSource, pred_source: Ann
         tuple(notices),
         has_scores=paired.pred.has_scores or not len(pred),
         scores_were_percent="percent" in pred_source.fixes,
+        from_ultralytics=_is_ultralytics_run(paired.gt, paired.pred),
         class_facts=ClassFacts(
             predicted, classes.declared, classes.respelled, dropped, pred_source.as_labels, classes.question
         ),
     )
+    data = with_listed_classes(data, paired.gt)
     shown = judged_images(paired, gt_source, pred_source)
     return data if shown.all() else data.on_images(np.flatnonzero(shown))
+
+
+def _is_ultralytics_run(gt: RawAnnotations, pred: RawAnnotations) -> bool:
+    """Its own formats; or its predictions.json, which is COCO's results with file names or against YOLO's labels."""
+    if pred.format == "coco":
+        return pred.has_scores and (gt.format in _ULTRALYTICS_FORMATS or all(ref.id is None for ref in pred.images))
+    return pred.has_scores and pred.format in _ULTRALYTICS_FORMATS
 
 
 def _with_sizes(

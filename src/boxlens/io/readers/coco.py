@@ -29,6 +29,7 @@ from boxlens.io.raw_annotations import (
 )
 from boxlens.io.readers.coco_columns import Columns, Id, RecordError
 from boxlens.io.readers.coco_rotation import drop_rotation, with_rotation, with_stated_corners
+from boxlens.io.readers.lvis import with_lvis_lists
 from boxlens.io.readers.reader import FileReader
 from boxlens.io.source import AnnotationSource
 
@@ -49,6 +50,7 @@ class _Image(Struct):
 class _Category(Struct):
     id: Id
     name: Id | None = None
+    frequency: Any = None
 
 
 class _DataSet(Struct):
@@ -114,6 +116,8 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
         sizes_stated=source.role == "pred" or bool(np.isfinite(raw.size_area).any()),
         has_keypoints=any(columns.further.get("keypoints", ())),
     )
+    if source.role == "gt":
+        raw = with_lvis_lists(raw, {clean_name(each.id): each.frequency for each in content.categories}, shown)
     return _with_further_keys(raw, columns.further, source) if columns.further else raw
 
 

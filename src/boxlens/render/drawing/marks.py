@@ -43,7 +43,7 @@ STYLES = {
         Style("below", "Below confidence", "Predictions that are not counted", "#B8A99A", (1, 3), 1, None),
         Style("suppressed", "Suppressed", "Predictions that NMS took out", "#C9B6FF", (2, 2), 1, None),
         Style("outside", "Outside the slice", "Boxes that the slice leaves out", "#8A94A0", (2, 3), 1, None),
-        Style("ignored", "Ignored", "Crowds, difficult objects and boxes on them", "#B4BCC6", (2, 2), 1.5, ""),
+        Style("ignored", "Ignored", "Neither right nor wrong, as on a crowd", "#B4BCC6", (2, 2), 1.5, ""),
         Style("found", "Label, found", "Labelled objects that a prediction took", "#56B4E9", (), 1, None),
         Style("tp", "Correct (TP)", "Predictions that took an object", "#00C08B", (), 2.5, "✓ "),
         Style(

@@ -28,7 +28,7 @@ _NO_BARS = "Too few images have objects to give these differences an interval."
 def _differences(view: View) -> Differences:
     """Kept while the comparison stands. The slow part shows its progress."""
     comparison, bar, kept = comparison_of(view), st.empty(), view.compare.differences
-    if kept is None or kept.comparison is not comparison or (view.compare.thorough and not kept.resamples_coco):
+    if kept is None or kept.comparison is not comparison or (view.compare.thorough and not kept.resamples_official):
         show = controls.progress_in(bar)
         kept = Differences(comparison, lambda share: show(share, "Resampling the images"), view.compare.thorough)
         view.compare.differences = kept
@@ -68,13 +68,14 @@ def show_summary(view: View) -> None:
     show_worse_slices(view, differences.worse_slices)
     for look in differences.second_looks(class_index):
         _second_look(view, look)
-    if differences.coco and class_index is None:
+    if (tool := differences.tool) and class_index is None:
         left, right = st.columns([3, 2], gap="medium")
         with left:
-            _table(view, "COCO", differences.coco, None)
-        right.caption("COCO's twelve numbers are over IoU 0.50 to 0.95 unless named. They do not follow the sliders.")
-        if not differences.resamples_coco:
-            right.button("Find the interval of AP", on_click=setattr, args=(view.compare, "thorough", True))
+            _table(view, tool.title, differences.official, None)
+        right.caption(f"{tool.about} They do not follow the sliders.")
+        if not differences.resamples_official:
+            label = f"Find the interval of {differences.official[tool.headline].title}"
+            right.button(label, on_click=setattr, args=(view.compare, "thorough", True))
 
 
 def _second_look(view: View, look: SecondLook) -> None:

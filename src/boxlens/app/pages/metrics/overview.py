@@ -7,6 +7,7 @@ import numpy as np
 import streamlit as st
 
 from boxlens.app.pages.metrics.best_f1 import show_beside_best_f1
+from boxlens.app.pages.metrics.official import show_official
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable, controls
 from boxlens.app.widgets.gallery.cards import Gallery, addressed
@@ -19,7 +20,7 @@ from boxlens.core.arrays import Flags
 from boxlens.core.boxes import Boxes
 from boxlens.core.wording import ap_name, ratio_text, threshold_text
 from boxlens.engine.evaluation import Evaluation
-from boxlens.engine.metrics.average_precision import COCO_NAMES, class_aps, coco_notes, coco_summary
+from boxlens.engine.metrics.average_precision import class_aps
 from boxlens.engine.metrics.breakdown import SIZE_TITLES, Group, by_class, by_size, mean_ap, size_of
 from boxlens.engine.metrics.counts import count
 from boxlens.features.report.document import run_report
@@ -102,8 +103,7 @@ def tables(view: View) -> None:
     with right:
         sizes = by_size(view.evaluation, view.class_index)
         _table(view, "Size", sizes, ("Size", "TP", "FP", "FN", "Precision", "Recall", "AP"))
-        if view.settings.effective_protocol.coco_summary:
-            _coco(view)
+        show_official(view)
 
 
 def _table(view: View, title: str, groups: list[Group], columns: Sequence[str] | None = None) -> None:
@@ -127,16 +127,3 @@ def _table(view: View, title: str, groups: list[Group], columns: Sequence[str] |
         _open(view, column, *((name, None) if title == "Class" else (view.class_name, name)))
 
     clickable.table(rows, f"by-{title}", f"Metrics by {title.lower()}", clicked, columns)
-
-
-def _coco(view: View) -> None:
-    summary = coco_summary(view.evaluation)
-    st.markdown(
-        "**COCO's twelve numbers**",
-        help="Over all classes and scores, and over IoU 0.50 to 0.95 unless named. They do not follow the sliders.",
-    )
-    cells = [f"{title} **{ratio_text(summary[name])}**" for name, title in COCO_NAMES.items()]
-    for column, texts in zip(st.columns(3), (cells[0::3], cells[1::3], cells[2::3]), strict=True):
-        column.markdown("  \n".join(texts))
-    for note in coco_notes(view.evaluation):
-        st.caption(note)

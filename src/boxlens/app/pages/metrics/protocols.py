@@ -6,7 +6,6 @@ from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable
 from boxlens.app.widgets.gallery.cards import Gallery, addressed
 from boxlens.app.widgets.gallery.selection import Selection, gallery_of
-from boxlens.core.protocols import PROTOCOLS
 from boxlens.core.wording import ap_name
 from boxlens.engine.metrics.alternatives import alternatives
 
@@ -17,7 +16,7 @@ def show_protocols(view: View) -> None:
         found = alternatives(view.evaluation, view.class_index)
     rows = [
         {
-            "Protocol": (other.evaluation.protocol.title if other.evaluation.protocol.name in PROTOCOLS else "custom")
+            "Protocol": (other.evaluation.protocol.title if other.evaluation.protocol.is_named else "custom")
             + (" (in use)" if other.evaluation.protocol == view.settings.effective_protocol else ""),
             "Rule": other.evaluation.protocol.rule.name,
             "Matching": other.evaluation.protocol.rule.summary,

@@ -12,9 +12,9 @@ from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.streamlit_page import SELECTORS
 from boxlens.app.widgets.text import literal
 from boxlens.app.widgets.toolbar.chips import is_at_opening_conf, show_chips
+from boxlens.app.widgets.toolbar.protocol import protocol_title, show_protocol_controls
 from boxlens.app.widgets.toolbar.sliders import ShownRuns, show_sliders
 from boxlens.core.dataset import Dataset
-from boxlens.core.protocols import PROTOCOLS, RULES
 from boxlens.core.wording import number_of
 
 STYLE = Template(Path(__file__).with_suffix(".css").read_text("utf-8")).substitute(SELECTORS)
@@ -66,33 +66,12 @@ def _class_filter(view: View) -> None:
 
 
 def _run_and_protocol(view: View, with_run: bool) -> None:
-    def set_protocol(name: str) -> None:
-        view.change(protocol=name, rule=None)
-
-    def set_rule(rule: str) -> None:
-        view.change(rule=None if rule == PROTOCOLS[view.settings.protocol].rule.name else rule)
-
-    protocol = view.settings.effective_protocol
-    title = protocol.title if protocol.name in PROTOCOLS else "Custom rule"
+    title = protocol_title(view)
     run = view.run if len(view.run) <= _LONGEST_RUN_NAME else f"…{view.run[1 - _LONGEST_RUN_NAME :]}"
     with st.popover(literal(f"{run} · {title}" if with_run else title), key="settings"):
         if with_run:
             st.selectbox("Predictions", list(view.workspace.runs), **bound("run", view.run, view.choose_run))
-        st.selectbox(
-            "Protocol",
-            list(PROTOCOLS),
-            format_func=lambda name: PROTOCOLS[name].title,
-            help="Whose way of matching and averaging to follow. VOC counts one more pixel on each side.",
-            **bound("protocol", view.settings.protocol, set_protocol),
-        )
-        st.selectbox(
-            "Matching rule",
-            list(RULES),
-            format_func=lambda name: f"{name}: {RULES[name].summary}",
-            help="Under another rule than the protocol's own, the numbers are no longer COCO's or VOC's.",
-            width=480,
-            **bound("rule", protocol.rule.name, set_rule),
-        )
+        show_protocol_controls(view)
         st.caption(
             "The **IoU threshold** is the overlap that a prediction needs with a labelled object to be correct: the "
             "area that they share, divided by the area that they cover together. Predictions that score less than the "
