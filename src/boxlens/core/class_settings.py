@@ -1,11 +1,13 @@
-"""The values of `--class-map` and `--classes`, and how they are written."""
+"""The values of the settings that name classes, and how they are written."""
 
+import math
 import re
 from collections.abc import Collection, Iterable, Mapping
-from numbers import Integral
+from contextlib import suppress
+from numbers import Integral, Real
 
 from boxlens.core.errors import InputError
-from boxlens.core.wording import listed, quoted
+from boxlens.core.wording import listed, quoted, threshold_text
 
 ANY_CLASS = "*"
 """As FROM: every class that no other entry names."""
@@ -13,6 +15,8 @@ NO_CLASS = "object"
 """What boxes are called that come without a class."""
 ClassMap = tuple[tuple[str, ...], ...]
 """Each entry is `(FROM, TO)`. Text with several `=` has more parts, until the data's names show where FROM ends."""
+ClassValues = tuple[tuple[str, float], ...]
+"""A number for each of some classes."""
 
 _ESCAPE_OR_CHARACTER = re.compile(r"\\[\\=]|.", re.DOTALL)
 
@@ -25,6 +29,38 @@ def parse_class_map(value: object) -> ClassMap:
 
 def parse_classes(value: object) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(_name, _entries(value))))
+
+
+def parse_class_values(value: object, noun: str, words: Mapping[str, float] | None = None) -> ClassValues:
+    """From a mapping, from pairs or texts such as "cat=0.4", or from one such text. `words` may stand for numbers."""
+    entries = value.items() if isinstance(value, Mapping) else _entries(value)
+    return one_value_each((_class_value(entry, noun, words or {}) for entry in entries), noun)
+
+
+def _class_value(entry: object, noun: str, words: Mapping[str, float]) -> tuple[str, float]:
+    parts = entry.rsplit("=", 1) if isinstance(entry, str) else entry
+    if isinstance(parts, tuple | list) and len(parts) == 2 and str(parts[0]).strip():
+        name, number = _name(parts[0]), parts[1]
+        if isinstance(number, str) and number.strip() in words:
+            return name, words[number.strip()]
+        with suppress(ValueError):
+            if isinstance(number, str | Real) and not isinstance(number, bool) and math.isfinite(float(number)):
+                return name, float(number)
+    found = quoted(entry) if isinstance(entry, str) else repr(entry)
+    raise InputError(f"Expected a class and its {noun} as NAME=VALUE, as in person=0.4; found {found}.")
+
+
+def one_value_each(entries: Iterable[tuple[str, float]], noun: str) -> ClassValues:
+    values: dict[str, float] = {}
+    for name, number in entries:
+        if (other := values.setdefault(name, number)) != number:
+            raise InputError(f"The {noun} of {quoted(name)} is given twice: as {other:g} and as {number:g}.")
+    return tuple(values.items())
+
+
+def class_conf_text(class_conf: ClassValues, most: int = 2) -> str:
+    """As in "cat ≥ 0.40, dog ≥ 0.25 and 2 more"."""
+    return listed((f"{name} ≥ {threshold_text(conf)}" for name, conf in class_conf), most)
 
 
 def _entries(value: object) -> Iterable[object]:

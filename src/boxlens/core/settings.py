@@ -12,7 +12,16 @@ from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
-from boxlens.core.class_settings import ClassMap, entry_text, parse_class_map, parse_classes, renames_text
+from boxlens.core.class_settings import (
+    ClassMap,
+    ClassValues,
+    class_conf_text,
+    entry_text,
+    parse_class_map,
+    parse_class_values,
+    parse_classes,
+    renames_text,
+)
 from boxlens.core.conditions import Conditions, parse_conditions, where_text
 from boxlens.core.errors import InputError
 from boxlens.core.geometry import IOU_TYPES, IouType
@@ -173,6 +182,18 @@ class Settings:
             text_type=float,
         ),
     )
+    class_conf: ClassValues = setting(
+        (),
+        SettingInfo(
+            Stage.COUNT,
+            "That class's confidence, in place of --conf, by its name after --class-map.",
+            lambda value: parse_class_values(value, "confidence"),
+            write=lambda entry: f"{entry[0]}={entry[1]!r}",
+            caption=lambda class_conf: f"confidence by class: {class_conf_text(class_conf)}",
+            metavar="NAME=VALUE",
+            repeated=True,
+        ),
+    )
     class_map: ClassMap = setting(
         (),
         SettingInfo(
@@ -211,7 +232,7 @@ class Settings:
         None,
         SettingInfo(
             Stage.TRANSFORM,
-            "Suppress first, as in greedy_0.5 or diou_0.4_agnostic.",
+            "Suppress first, as in greedy_0.5 or diou_0.4_agnostic. By class: greedy_0.5,cat=0.3,dog=off.",
             lambda value: value if isinstance(value, Suppression) else Suppression.from_key(str(value)),
             write=lambda nms: nms.key,
             caption=lambda nms: f"after {nms}",

@@ -1,13 +1,21 @@
 """The transform that renames, merges and leaves out classes, and the check of its settings against the data."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
 import numpy as np
 
 from boxlens.core.boxes import Boxes
-from boxlens.core.class_settings import ANY_CLASS, ClassMap, entry_text, mapped_name, renames_of
+from boxlens.core.class_settings import (
+    ANY_CLASS,
+    ClassMap,
+    ClassValues,
+    entry_text,
+    mapped_name,
+    one_value_each,
+    renames_of,
+)
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError, QuestionError
 from boxlens.core.names import folded, natural_key
@@ -67,6 +75,7 @@ def checked_settings(settings: Settings, runs: Sequence[Dataset]) -> Settings:
         raise InputError(
             f"--max-dets caps a protocol's official figures, and {protocol.title} has no cap. Leave it out."
         )
+    settings = _with_checked_thresholds(settings, runs)
     if not (settings.ignore or settings.where):
         return settings
     if settings.class_map or settings.classes:
@@ -80,16 +89,50 @@ def with_default_protocol(settings: Settings, runs: Sequence[Dataset]) -> Settin
     return replace(settings, protocol=asked[0]) if asked and not settings.protocol else settings
 
 
+def _known_names(runs: Sequence[Dataset]) -> tuple[set[str], dict[str, str]]:
+    """The classes as loaded, and the other spellings that stand for one of them."""
+    known = {name for data in runs for name in (*data.classes, *data.class_facts.declared)}
+    return known, {old: new for data in runs for old, new in data.class_facts.respelled.items() if old not in known}
+
+
+def class_finder(class_map: ClassMap, runs: Sequence[Dataset], verb: str) -> Callable[[str], str]:
+    """Gives a class's name after a checked map, or raises `InputError`: "Cannot `verb` NAME, which is no class"."""
+    (known, respelled), renames = _known_names(runs), renames_of(class_map)
+    mapped = {mapped_name(each, renames) for each in known}
+
+    def find(name: str) -> str:
+        if name in mapped:
+            return name
+        if (loaded := respelled.get(name, name)) not in known:
+            raise InputError(f"Cannot {verb} {quoted(name)}, which is no class of this data. {_near(name, mapped)}")
+        if (new := mapped_name(loaded, renames)) != loaded:
+            raise InputError(f"Cannot {verb} {quoted(name)}, since the class map renames it. Choose {quoted(new)}.")
+        return loaded
+
+    return find
+
+
+def _with_checked_thresholds(settings: Settings, runs: Sequence[Dataset]) -> Settings:
+    def checked(values: ClassValues, noun: str) -> ClassValues:
+        find = class_finder(settings.class_map, runs, f"set the {noun} of")
+        return one_value_each(((find(name), value) for name, value in values), noun)
+
+    if settings.class_conf:
+        settings = replace(settings, class_conf=checked(settings.class_conf, "confidence"))
+    if (nms := settings.nms) and nms.by_class:
+        settings = replace(settings, nms=replace(nms, by_class=checked(nms.by_class, "NMS threshold")))
+    return settings
+
+
 def _with_checked_classes(settings: Settings, runs: Sequence[Dataset]) -> Settings:
     if not (settings.class_map or settings.classes):
         require_comparable_classes((), runs)
         return settings
-    known = {name for data in runs for name in (*data.classes, *data.class_facts.declared)}
-    respelled = {old: new for data in runs for old, new in data.class_facts.respelled.items() if old not in known}
+    known, respelled = _known_names(runs)
     renames = _checked_renames(settings.class_map, known, respelled)
     require_comparable_classes(tuple(renames.items()), runs)
     _require_predictions_kept(renames, runs)
-    classes = tuple(dict.fromkeys(_checked_class(name, known, respelled, renames) for name in settings.classes))
+    classes = tuple(dict.fromkeys(map(class_finder(tuple(renames.items()), runs, "judge"), settings.classes)))
     if classes:
         _require_something_to_judge(classes, renames, runs)
     return replace(settings, class_map=tuple(renames.items()), classes=classes)
@@ -129,17 +172,6 @@ def _split(entry: tuple[str, ...], known: set[str], respelled: Mapping[str, str]
         old = splits[-1][0]
         raise InputError(f"The class map names {quoted(old)}, which is no class of this data. {_near(old, known)}")
     return fitting[0]
-
-
-def _checked_class(name: str, known: set[str], respelled: Mapping[str, str], renames: Mapping[str, str]) -> str:
-    mapped = {mapped_name(each, renames) for each in known}
-    if name in mapped:
-        return name
-    if (loaded := respelled.get(name, name)) not in known:
-        raise InputError(f"Cannot judge {quoted(name)}, which is no class of this data. {_near(name, mapped)}")
-    if (new := mapped_name(loaded, renames)) != loaded:
-        raise InputError(f"Cannot judge {quoted(name)}, since the class map renames it. Choose {quoted(new)}.")
-    return loaded
 
 
 def _near(name: str, known: Collection[str]) -> str:

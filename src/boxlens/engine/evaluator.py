@@ -52,8 +52,9 @@ class Evaluator:
             raise InputError("Corrected labels need data that was loaded from files.")
         if settings.conf == ALL_SCORES:
             settings = replace(settings, conf=self.score_range()[0])
-        elif settings.conf > 1 and self.data.scores_were_percent:
-            settings = replace(settings, conf=round(settings.conf / 100, 12))
+        if self.data.scores_were_percent:
+            class_conf = tuple((name, _as_share(conf)) for name, conf in settings.class_conf)
+            settings = replace(settings, conf=_as_share(settings.conf), class_conf=class_conf)
         prepared = self.with_classes(settings)
         data = prepared.data
         settings = replace(settings, iou_type=data.iou_type if data.has_shapes or data.iou_type != "bbox" else None)
@@ -144,6 +145,10 @@ class Evaluator:
     def recent(self, keep: int, build: Callable[..., T], *key: Hashable, **unkeyed: Any) -> T:
         """As `cached`, but only the last `keep` results stay. `unkeyed`, such as a progress bar, changes no result."""
         return cast("T", self.cached(_lru, build, keep)(self, *key, **unkeyed))
+
+
+def _as_share(conf: float) -> float:
+    return round(conf / 100, 12) if conf > 1 else conf
 
 
 def _lru(evaluator: Evaluator, build: Callable[..., Any], keep: int) -> Callable[..., Any]:

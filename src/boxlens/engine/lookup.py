@@ -126,7 +126,8 @@ def full_lookup(evaluation: Evaluation) -> tuple[Lookup, Lookup]:
     preds.add((none_counted.pred, np.inf, step_ranges[0, 0], IOU_STEPS[-1]))
     for steps in np.array_split(step_ranges, math.ceil(len(step_ranges) / max(at_once, 1))):
         all_counted = _copies(evaluation, np.where(steps[:, 0] == OWN_STEP, evaluation.iou, steps[:, 0] / 100))
-        score, hits, miss_causes = all_counted.data.pred.score, all_counted.matches.hits, all_counted.miss_causes()
+        score = evaluation.confidence.counted_up_to(all_counted.data.pred)
+        hits, miss_causes = all_counted.matches.hits, all_counted.miss_causes()
         # A cause shows only at confidences that have cut the predictions behind all more specific causes.
         miss_causes = miss_causes[
             score[miss_causes.partner] > running_max_before(miss_causes.box, score[miss_causes.partner])

@@ -114,13 +114,14 @@ def suppression_sentences(data: Dataset, rows: slice | Ints) -> Iterator[str]:
     if not (suppressed := data.suppressed):
         return
     setting, by = suppressed.setting, suppressed.by[rows]
-    outcome = (
-        f"which lowered its score below {LOWEST_SCORE:g}"
-        if setting.method.decay
-        else f"above the NMS threshold {threshold_text(setting.threshold)}"
-    )
     overlaps = nms_overlap(setting, suppressed.boxes, np.arange(len(suppressed.boxes))[rows], data.pred, by)
     for winner, measured in zip(by.tolist(), overlaps.tolist(), strict=True):
+        threshold = setting.threshold_of(data.classes[data.pred.class_index.item(winner)])
+        outcome = (
+            f"which lowered its score below {LOWEST_SCORE:g}"
+            if setting.method.decay
+            else f"above the NMS threshold {threshold_text(threshold)}"
+        )
         yield f"Suppressed: it overlaps {prediction_text(data.pred, winner)} by {precise_text(measured)}, {outcome}."
 
 
@@ -210,6 +211,11 @@ class SentenceWriter:
             f"but was suppressed by {self._prediction(int(suppressed.by[row]))}."
         )
 
+    def _confidence_of(self, class_index: int) -> str:
+        confidence = self._evaluation.confidence
+        text = threshold_text(confidence.by_class.item(class_index))
+        return f"{text} of its class" if confidence.has_own[class_index] else self._conf or text
+
     def _prediction(self, row: int) -> str:
         return prediction_text(self._data.pred, row)
 
@@ -225,7 +231,7 @@ class SentenceWriter:
         if of_object and finding.reason.verdict == "ignored" and not self._evaluation.protocol.has_regions:
             body = _LEFT_OUT if data.gt.marked_in_file[finding.box] else body
         if "{score}" in body:
-            words["conf"] = self._conf or threshold_text(self._evaluation.confidence.by_class.item(class_index))
+            words["conf"] = self._confidence_of(class_index)
             pred = finding.partner if of_object else finding.box
             words["score"], words["partner_id"] = precise_text(data.pred.score[pred]), f"P{data.pred.number.item(pred)}"
         if finding.partner < 0 or finding.reason == Reason.BELOW_CONF:

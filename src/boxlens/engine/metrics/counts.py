@@ -88,13 +88,16 @@ def count(evaluation: Evaluation, class_index: int | None = None) -> Counts:
     return counts_in(data.slice, tp, total - right - ignored, objects - tp, ignored)
 
 
-def count_at_levels(evaluation: Evaluation, levels: Floats, class_index: int | None) -> tuple[Ints, Ints, Ints]:
+def count_at_levels(
+    evaluation: Evaluation, levels: Floats, class_index: int | None, keep_class_conf: bool = False
+) -> tuple[Ints, Ints, Ints]:
     """The counts at many confidence thresholds, from one match. Only for a rule that is ordered by score.
 
     Args:
         evaluation: Gives the protocol and the IoU threshold. Its own confidence plays no part.
         levels: `(L,)` confidence thresholds.
         class_index: One class, or None for all.
+        keep_class_conf: The levels are only for the classes that have no confidence of their own, as the slider is.
 
     Returns:
         tp, fp and fn, each `(L,)`.
@@ -102,13 +105,17 @@ def count_at_levels(evaluation: Evaluation, levels: Floats, class_index: int | N
     data, matches = evaluation.data, evaluation.matcher.match(evaluation.iou)
     scores, objects = evaluation.evaluator.cached(population, class_index)
 
+    up_to = evaluation.confidence.counted_up_to(data.pred) if keep_class_conf else data.pred.score
+    is_by_score = up_to is data.pred.score
+
     def reaching(rows: Ints) -> Ints:
         own = rows if class_index is None else rows[data.pred.class_index[rows] == class_index]
-        return np.searchsorted(-data.pred.score[own], -levels, "right")
+        return np.searchsorted(-up_to[own] if is_by_score else np.sort(-up_to[own]), -levels, "right")
 
+    total = len(scores) - np.searchsorted(scores, levels) if is_by_score else reaching(np.flatnonzero(data.pred.inside))
     tp, ignored = reaching(matches.hits.pred), reaching(matches.on_ignored.pred)
     right = tp if data.pred.outside is None else sum(map(reaching, _right_inside(data, matches)))
-    return tp, len(scores) - np.searchsorted(scores, levels) - right - ignored, (objects - tp) * data.slice.has_recall
+    return tp, total - right - ignored, (objects - tp) * data.slice.has_recall
 
 
 def count_by(

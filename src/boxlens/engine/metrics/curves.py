@@ -97,9 +97,9 @@ def _spread_levels(evaluator: Evaluator) -> Floats:
     return scores[picks]
 
 
-def simplest_conf(evaluation: Evaluation, conf: float) -> float:
-    """The threshold with the fewest decimals, from two up, that keeps the same predictions as `conf`."""
-    scores = evaluation.evaluator.within(()).cached(population, None)[0]
+def simplest_conf(evaluation: Evaluation, conf: float, class_index: int | None = None) -> float:
+    """The threshold with the fewest decimals, from two up, that keeps the same predictions, of one class or all."""
+    scores = evaluation.evaluator.within(()).cached(population, class_index)[0]
     below = int(np.searchsorted(scores, conf))
     for decimals in range(2, 10):
         nearest = round(float(conf), decimals)

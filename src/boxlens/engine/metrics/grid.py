@@ -20,7 +20,8 @@ def count_grid(evaluation: Evaluation, ious: Sequence[float], confs: Sequence[fl
     grid = np.empty((len(ious), len(confs), 3), np.intp)
     for row, iou in zip(grid, ious, strict=True):
         if evaluation.protocol.rule.by_score:
-            row[:] = np.column_stack(count_at_levels(evaluation.at(iou=iou), np.array(confs, float), class_index))
+            levels = np.array(confs, float)
+            row[:] = np.column_stack(count_at_levels(evaluation.at(iou=iou), levels, class_index, keep_class_conf=True))
         else:
             counts = (count(evaluation.at(iou=iou, conf=conf), class_index) for conf in confs)
             row[:] = [(each.tp, each.fp, each.fn) for each in counts]

@@ -9,7 +9,7 @@ import numpy as np
 from boxlens.core.arrays import in_parallel
 from boxlens.core.boxes import Boxes
 from boxlens.core.dataset import Dataset, Suppressed
-from boxlens.core.nms_settings import Suppression
+from boxlens.core.nms_settings import OFF, Suppression
 from boxlens.engine.suppression.neighbours import Neighbours
 from boxlens.engine.suppression.passes import SuppressionOutcome, run_pass
 
@@ -75,4 +75,17 @@ def with_outcome(data: Dataset, setting: Suppression, outcome: SuppressionOutcom
 
 def suppress(data: Dataset, setting: Suppression) -> Dataset:
     """The data set without the predictions that `setting` removes. They are kept in its `suppressed`."""
-    return with_outcome(data, setting, outcomes(data.pred, [setting])[0])
+    outcome = _outcome_by_class(data, setting) if setting.by_class else outcomes(data.pred, [setting])[0]
+    return with_outcome(data, setting, outcome)
+
+
+def _outcome_by_class(data: Dataset, setting: Suppression) -> SuppressionOutcome:
+    """Classes never meet, so those that share a threshold are suppressed together."""
+    pred, own = data.pred, dict(setting.by_class)
+    thresholds = np.array([own.get(name, setting.threshold) for name in data.classes])[pred.class_index]
+    whole = SuppressionOutcome(np.ones(len(pred), bool), pred.score.copy(), np.full(len(pred), -1))
+    for threshold in np.unique(thresholds[thresholds != OFF]).tolist():
+        rows = np.flatnonzero(thresholds == threshold)
+        (part,) = outcomes(pred[rows], [Suppression(setting.method, threshold)])
+        whole.kept[rows], whole.score[rows], whole.by[rows] = part.kept, part.score, np.append(rows, -1)[part.by]
+    return whole

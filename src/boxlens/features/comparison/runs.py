@@ -51,7 +51,7 @@ class Comparison:
         confs = f"{threshold_text(a.conf)} for A and {threshold_text(b.conf)} for B"
         shared = " · ".join([f"Protocol: {a.protocol.title}", *a.settings.captions("max_dets", "iou")])
         images = number_of(int(self.data.images_in_slice().sum()), "image")
-        others = a.settings.captions("labels", "iou_type", *CLASS_SETTINGS, *FIELD_SETTINGS)
+        others = a.settings.captions("class_conf", "labels", "iou_type", *CLASS_SETTINGS, *FIELD_SETTINGS)
         return " · ".join([shared, f"confidence ≥ {confs}", *others, images])
 
     @property

@@ -1,7 +1,9 @@
 """The setting to use, and its cost in words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from boxlens.core.nms_settings import OFF, Suppression
 from boxlens.core.wording import number_of, ratio_text, threshold_text
 from boxlens.features.duplicates.sweep import Sweep, SweepPoint
 
@@ -64,7 +66,7 @@ def advice(points: Sequence[SweepPoint]) -> str:
 
 
 def advice_for(sweep: Sweep, class_index: int | None, class_name: str | None) -> str:
-    """`advice` for all classes or for one. A setting applies to every class, so for one it adds the total effect."""
+    """`advice` for all classes or for one. The slider's setting is for every class, so for one it adds the total effect."""
     points = sweep.costs(class_index)
     if class_index is None:
         return advice(points)
@@ -79,3 +81,16 @@ def advice_for(sweep: Sweep, class_index: int | None, class_name: str | None) ->
 
 def _value(point: SweepPoint) -> str:
     return threshold_text(point.setting.threshold) if point.setting else "off"
+
+
+def recommended_by_class(sweep: Sweep) -> dict[str, SweepPoint]:
+    """For each class that has labels."""
+    data = sweep.data
+    return {data.classes[index]: recommended(sweep.costs(index)) for index in sorted(set(data.gt.class_index.tolist()))}
+
+
+def setting_by_class(best: Mapping[str, SweepPoint]) -> Suppression | None:
+    """What applies `recommended_by_class`, and leaves other classes alone. None if none gains, or across classes."""
+    helped = {name: point.setting for name, point in best.items() if point.setting and not point.setting.agnostic}
+    by_class = tuple((name, setting.threshold) for name, setting in helped.items())
+    return next((replace(setting, threshold=OFF, by_class=by_class) for setting in helped.values()), None)

@@ -78,10 +78,11 @@ class SuppressionPreview:
         if not self.outcome.kept[row]:
             return next(suppression_sentences(remaining, np.array([row - row_after])))
         if self.removed[row]:
+            conf = self.after.confidence.by_class.item(self.before.data.pred.class_index[row])
             scores = f"from {score_text(self.before.data.pred.score[row])} to {precise_text(self.outcome.score[row])}"
             return (
                 f"Lowered {scores}, most of all by {prediction_text(remaining.pred, target)}, "
-                f"and so below the confidence threshold {threshold_text(self.after.conf)}."
+                f"and so below the confidence threshold {threshold_text(conf)}."
             )
         if self.points_to[row] >= 0:
             return survival(remaining, row_after, target)

@@ -63,6 +63,7 @@ class Sweep:
         self, evaluation: Evaluation, setting: Suppression, progress: Callable[[float], None] = lambda share: None
     ) -> None:
         self._evaluation, pred, matcher = evaluation, evaluation.data.pred, evaluation.matcher
+        self.data = evaluation.data
         # Soft-NMS changes smoothly with its threshold, and each one costs a new ranking.
         values = THRESHOLDS[1::2] if setting.method.decay else THRESHOLDS
         self.settings = [replace(setting, threshold=value) for value in sorted({*values, setting.threshold})]

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from boxlens.core.class_settings import renames_text
+from boxlens.core.class_settings import class_conf_text, renames_text
 from boxlens.core.dataset import Dataset
 from boxlens.core.wording import number_of, threshold_text
 from boxlens.engine.evaluation import Evaluation
@@ -117,10 +117,11 @@ def _facts(judged: Sequence[Evaluation], letters: Sequence[str]) -> dict[str, st
         "Overlap measured on": " ".join(settings.captions("iou_type")) or "upright boxes",
         "IoU threshold": threshold_text(judged[0].iou),
         "Confidence threshold": each([threshold_text(run.conf) for run in judged]) + ". AP is over all scores",
+        **({"Confidence by class": class_conf_text(own, len(own))} if (own := settings.class_conf) else {}),
         **({"Class map": renames_text(settings.class_map, len(settings.class_map))} if settings.class_map else {}),
         **({"Judged classes": ", ".join(settings.classes)} if settings.classes else {}),
         **({"Ignored labels": " or ".join(each.title for each in settings.ignore)} if settings.ignore else {}),
         **({"Slice": slice_sentence(data)} if settings.where else {}),
-        "Suppression": each([run.data.suppression or "none" for run in judged]),
+        "Suppression": each([nms.title(len(nms.by_class)) if (nms := run.settings.nms) else "none" for run in judged]),
         "Version": f"boxlens {version('boxlens')}",
     }

@@ -1,8 +1,7 @@
 """One image as the viewer needs it: its boxes, and all that can be said of them at any thresholds."""
 
-import math
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import msgspec
@@ -11,6 +10,7 @@ import numpy as np
 from boxlens.core.dataset import Dataset
 from boxlens.core.settings import Settings, Stage
 from boxlens.core.wording import precise_text, score_text
+from boxlens.engine.confidence import ALWAYS
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.lookup import IOU_STEPS, OWN_STEP, Lookup, cross_lookup, full_lookup, step_of
@@ -53,7 +53,8 @@ def scene_settings(settings: Settings) -> Settings:
     """Those that a scene depends on. Under a rule that is ordered by score, it holds all along both sliders."""
     if not settings.effective_protocol.rule.by_score:
         return settings.of_stages(Stage.OVERLAP, Stage.MATCH, Stage.COUNT)
-    return settings.of_stages(Stage.OVERLAP, *([Stage.MATCH] if step_of(settings.iou) == OWN_STEP else []))
+    stages = [Stage.OVERLAP, *([Stage.MATCH] if step_of(settings.iou) == OWN_STEP else [])]
+    return replace(settings.of_stages(*stages), class_conf=settings.class_conf)
 
 
 def scene_json(single: Dataset, settings: Settings) -> bytes:
@@ -76,7 +77,9 @@ def _boxes(data: Dataset, lookup: Lookup, writer: SentenceWriter, letter: str) -
     for box, first, last, up_to, reason, iou, mark, sentence in zip(
         *(column.tolist() for column in columns), marks(data, found), writer.sentences(found), strict=True
     ):
-        limit, overlap = None if math.isinf(up_to) else up_to, precise_text(iou) if mark.related else ""
+        if up_to == -ALWAYS:
+            continue
+        limit, overlap = None if up_to >= ALWAYS else up_to, precise_text(iou) if mark.related else ""
         states[box].append([first, last, limit, reason, mark.related, overlap, mark.caption, sentence])
         mark_of_row[box] = mark
     return (_box(data, mark_of_row[row], own_states) for row, own_states in enumerate(states))
