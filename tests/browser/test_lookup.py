@@ -43,7 +43,10 @@ def test_the_lookup_gives_the_matchers_verdicts_and_sentences(page, samples, rul
     for seed in range(5):
         single = random_data(seed, images=1, objects=10, predictions=25).on_image(0)
         iou = (0.4, 0.4, 0.333, 0.99, 0.02)[seed]
-        evaluation = evaluated(single, protocol="voc" if seed % 2 else "coco", rule=rule, iou=iou, conf=0.35)
+        own = ((), (("1", 0.6),), (), (("2", 0.2), ("3", 0.75)), ())[seed]
+        evaluation = evaluated(
+            single, class_conf=own, protocol="voc" if seed % 2 else "coco", rule=rule, iou=iou, conf=0.35
+        )
         if evaluation.protocol.rule.by_score:
             at, rng = None, np.random.default_rng(seed)
             points = [(step / 100, conf) for step in IOU_STEPS for conf in rng.choice(confs, 2).tolist()]

@@ -19,6 +19,7 @@ OTHER = Settings(
     iou_type="obb",
     iou=0.37,
     conf=0.125,
+    class_conf=(("pet = friend", 0.8), ("person", 0.3)),
     class_map=(("car", "pet = friend"), ("horse", "pet = friend")),
     classes=("pet = friend", "person"),
     nms=Suppression(METHODS["diou"], 0.4, True),

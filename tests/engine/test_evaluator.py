@@ -68,10 +68,9 @@ def test_what_python_callers_computed_goes_with_their_data():
 
 
 @pytest.mark.parametrize("rule", RULES)
-def test_thresholds_that_differ_by_class_need_only_conf_by_class(monkeypatch, rule):
+def test_thresholds_that_differ_by_class_count_each_class_as_if_alone(rule):
     data, thresholds = random_data(2), np.array([0.2, 0.8, 0.5])
     alone = [count(evaluated(data, conf=conf, rule=rule), index) for index, conf in enumerate(thresholds)]
-    monkeypatch.setattr("boxlens.engine.confidence.conf_by_class", lambda data, settings: thresholds)
-    evaluation = evaluated(data, rule=rule)
+    evaluation = evaluated(data, rule=rule, conf=0.5, class_conf=(("1", 0.2), ("2", 0.8)))
     assert [count(evaluation, index) for index in range(3)] == [group.counts for group in by_class(evaluation)] == alone
     assert count(evaluation).fp == sum(counts.fp for counts in alone)

@@ -68,6 +68,10 @@ class Evaluation:
     def conf(self) -> float:
         return self.settings.conf
 
+    def conf_of(self, class_index: int | None) -> float:
+        """A class's own confidence, or else `conf`."""
+        return self.conf if class_index is None else self.confidence.by_class.item(class_index)
+
     @property
     def protocol(self) -> Protocol:
         return self.settings.effective_protocol

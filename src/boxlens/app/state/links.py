@@ -10,7 +10,7 @@ from boxlens.app.state.url_state import last_values
 from boxlens.app.state.view import View, current_view, first_workspace
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import Suppression
-from boxlens.core.settings import CLASS_SETTINGS, FIELD_SETTINGS, SETTINGS, Query, Settings
+from boxlens.core.settings import CLASS_SETTINGS, DEFAULTS, FIELD_SETTINGS, SETTINGS, Query, Settings
 from boxlens.core.wording import quoted
 from boxlens.io.private_paths import is_absolute
 from boxlens.io.workspace import SAMPLES, Workspace
@@ -52,7 +52,7 @@ def query_of(view: View) -> Query:
         "class": view.class_name,
         "run": view.run if view.run != next(iter(view.workspace.runs)) else None,
         **settings.to_query(view.workspace.settings),
-        "try": tried.key if tried != (settings.nms or Suppression()) else None,
+        "try": tried.key if tried != (settings.nms or Suppression()).uniform else None,
         **(state.query() if state else {}),
         **view.place.query,
     }
@@ -79,8 +79,8 @@ def _follow(view: View, query: Query) -> list[str]:
     view.set_class(None)
     view.settings, unfit = _with_fitting_names(view, settings)
     refused += [key for key in unfit if key in given and key not in refused]
-    view.apply_nms(settings.nms)
-    view.duplicates.tried = settings.nms or Suppression()
+    view.duplicates.tried = Suppression()
+    view.apply_nms(view.settings.nms)
     view.navigation.tabs[view.navigation.page] = given.get("tab", "")
     view.set_class(given.get("class"))
     if "class" in given and view.class_index is None:
@@ -105,8 +105,9 @@ def _follow(view: View, query: Query) -> list[str]:
 
 def _with_fitting_names(view: View, settings: Settings) -> tuple[Settings, list[str]]:
     """The settings without those that the open data or the protocol cannot take, and the names of those."""
-    fitting, unfit = replace(settings, class_map=(), classes=(), ignore=(), where=(), max_dets=None), []
-    for name in (*CLASS_SETTINGS, *FIELD_SETTINGS, "max_dets"):
+    names = (*CLASS_SETTINGS, "class_conf", "nms", *FIELD_SETTINGS, "max_dets")
+    fitting, unfit = replace(settings, **{name: getattr(DEFAULTS, name) for name in names}), []
+    for name in names:
         try:
             fitting = view.checked(replace(fitting, **{name: getattr(settings, name)}))
         except InputError:

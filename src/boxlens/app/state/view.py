@@ -17,7 +17,7 @@ from boxlens.app.state.place import Place
 from boxlens.app.state.raw_tail import opening_conf
 from boxlens.app.state.review import LiveLog, ReviewState
 from boxlens.app.state.url_state import UrlState
-from boxlens.core.class_settings import ClassMap, mapped_name, renames_of
+from boxlens.core.class_settings import ClassMap, ClassValues, mapped_name, renames_of
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import Suppression
@@ -71,7 +71,7 @@ class View:
         view = cls(workspace, next(iter(workspace.runs)), settings)
         view.set_conf(opening_conf(workspace) or view.before_nms.conf)
         if workspace.settings.nms:
-            view.duplicates.tried = workspace.settings.nms
+            view.duplicates.tried = workspace.settings.nms.uniform
         if workspace.image:
             view.image = view.loaded.images.find(workspace.image)
         return view
@@ -159,12 +159,30 @@ class View:
             protocol=None if is_usual else name, rule=None if rule == named(name).rule.name else rule, max_dets=None
         )
 
+    def use_conf(self, conf: float) -> None:
+        """For a point on the curve of the shown class, or of all: makes its figures the present ones."""
+        if (name := self.class_name) and name in dict(self.settings.class_conf):
+            self.set_class_conf(name, conf)
+        else:
+            self.change(conf=float(conf), class_conf=self.settings.class_conf if name else ())
+
+    def set_class_conf(self, class_name: str, conf: float | None) -> None:
+        """With None, the class follows the slider again."""
+        own = dict(self.settings.class_conf) | {class_name: conf}
+        self.change(class_conf=tuple((name, float(each)) for name, each in own.items() if each is not None))
+
+    @property
+    def nms_on_trial(self) -> Suppression:
+        """What Compare and the kept boxes use: the Duplicates page's setting, or thresholds by class until it moves."""
+        applied, tried = self.settings.nms, self.duplicates.tried
+        return applied if applied and applied.uniform == tried else tried
+
     def checked(self, settings: Settings) -> Settings:
         """Raises `InputError` if the classes or the fields that they name do not fit the open runs."""
         return checked_settings(settings, [self.evaluator_of(run).data for run in self.workspace.runs])
 
     def set_class_map(self, class_map: ClassMap) -> None:
-        """The judged classes and the class filter follow their boxes to the new names."""
+        """The judged classes, thresholds by class and the class filter follow their boxes to the new names."""
         before, after = renames_of(self.settings.class_map), renames_of(class_map)
         names = dict.fromkeys(name for run in self.workspace.runs.values() for name in run.data.classes)
 
@@ -173,8 +191,21 @@ class View:
                 dict.fromkeys(mapped_name(name, after) for name in names if mapped_name(name, before) in chosen)
             )
 
-        filtered = renamed([self.class_name])
-        settings = replace(self.settings, class_map=class_map, classes=renamed(self.settings.classes))
+        def moved(values: ClassValues) -> ClassValues:
+            """Classes that merge take the lowest."""
+            from_highest = sorted(values, key=lambda entry: -entry[1])
+            return tuple(sorted({new: value for name, value in from_highest for new in renamed([name])}.items()))
+
+        filtered, nms = renamed([self.class_name]), self.settings.nms
+        if nms and nms.by_class:
+            nms = replace(nms, by_class=by_class) if (by_class := moved(nms.by_class)) else None
+        settings = replace(
+            self.settings,
+            class_map=class_map,
+            classes=renamed(self.settings.classes),
+            class_conf=moved(self.settings.class_conf),
+            nms=nms,
+        )
         self._set_class_settings(settings, filtered[0] if len(filtered) == 1 else None)
 
     def judge_only(self, classes: Sequence[str]) -> None:
@@ -207,6 +238,7 @@ class View:
 
     def apply_nms(self, setting: Suppression | None) -> None:
         self.change(nms=setting)
+        self.duplicates.tried = setting.uniform if setting else self.duplicates.tried
         self.compare.tune(self.run if setting else None)
         self.duplicates.keep_run()
 

@@ -81,4 +81,4 @@ def table(
 
 
 def confidence_setter(view: View) -> Callable[[dict[str, Any]], None]:
-    return lambda point: view.set_conf(simplest_conf(view.evaluation, point["customdata"]))
+    return lambda point: view.use_conf(simplest_conf(view.evaluation, point["customdata"]))

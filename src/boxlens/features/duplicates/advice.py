@@ -66,7 +66,7 @@ def advice(points: Sequence[SweepPoint]) -> str:
 
 
 def advice_for(sweep: Sweep, class_index: int | None, class_name: str | None) -> str:
-    """`advice` for all classes or for one. The slider's setting is for every class, so for one it adds the total effect."""
+    """`advice` for all classes or for one. For one, it adds what that setting does to all."""
     points = sweep.costs(class_index)
     if class_index is None:
         return advice(points)

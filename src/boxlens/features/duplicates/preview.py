@@ -78,7 +78,7 @@ class SuppressionPreview:
         if not self.outcome.kept[row]:
             return next(suppression_sentences(remaining, np.array([row - row_after])))
         if self.removed[row]:
-            conf = self.after.confidence.by_class.item(self.before.data.pred.class_index[row])
+            conf = self.after.conf_of(self.before.data.pred.class_index.item(row))
             scores = f"from {score_text(self.before.data.pred.score[row])} to {precise_text(self.outcome.score[row])}"
             return (
                 f"Lowered {scores}, most of all by {prediction_text(remaining.pred, target)}, "

@@ -20,7 +20,7 @@ def compared_runs(view: View) -> tuple[ComparedRun, ComparedRun]:
     (a, b), settings = run_names(view), view.settings
     of_b = settings if view.compare.conf_b is None else replace(settings, conf=view.compare.conf_b)
     if b == AFTER_NMS:
-        b, settings, of_b = a, replace(settings, nms=None), replace(of_b, nms=view.duplicates.tried)
+        b, settings, of_b = a, replace(settings, nms=None), replace(of_b, nms=view.nms_on_trial)
     return ComparedRun(a, view.evaluator_of(a), settings), ComparedRun(b, view.evaluator_of(b), of_b)
 
 
@@ -38,6 +38,13 @@ def set_confidence(view: View, run_index: int, conf: float) -> None:
     view.compare.conf_b = conf if run_index else compared_runs(view)[1].settings.conf
     if not run_index:
         view.set_conf(conf)
+
+
+def use_confidence(view: View, run_index: int, conf: float) -> None:
+    """For one that was read off a curve. It would not hold for classes that have their own, so those end."""
+    others = (entry for entry in view.settings.class_conf if view.class_name not in (None, entry[0]))
+    view.change(class_conf=tuple(others))
+    set_confidence(view, run_index, conf)
 
 
 def show_image(view: View, image: int, run_index: int = 0, box: str | None = None) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from boxlens.app.pages.compare.choice import class_index_of, comparison_of, set_confidence
+from boxlens.app.pages.compare.choice import class_index_of, comparison_of, use_confidence
 from boxlens.app.pages.compare.galleries import open_behind, open_changes, show_tiles
 from boxlens.app.pages.compare.worse import show_worse_slices
 from boxlens.app.state.view import View
@@ -83,7 +83,7 @@ def _second_look(view: View, look: SecondLook) -> None:
         if look.classes:
             view.judge_only(look.classes)
         for run_index, conf in enumerate(look.confs):
-            set_confidence(view, run_index, conf)
+            use_confidence(view, run_index, conf)
 
     left, right = st.columns([3, 2], gap="medium")
     rows = [dict(zip((look.title, *COLUMNS), (each.title, *each.cells), strict=True)) for each in look.metrics.values()]
@@ -134,7 +134,7 @@ def show_classes(view: View) -> None:
 
 def _take_confidence(view: View, point: dict[str, Any]) -> None:
     run_index = point["curve_number"]
-    set_confidence(view, run_index, simplest_conf(comparison_of(view).evaluations[run_index], point["customdata"]))
+    use_confidence(view, run_index, simplest_conf(comparison_of(view).evaluations[run_index], point["customdata"]))
 
 
 def _take_iou(view: View, point: dict[str, Any]) -> None:

@@ -5,7 +5,14 @@ from functools import partial
 
 import streamlit as st
 
-from boxlens.app.pages.compare.choice import class_index_of, compared_runs, comparison_of, run_names, set_confidence
+from boxlens.app.pages.compare.choice import (
+    class_index_of,
+    compared_runs,
+    comparison_of,
+    run_names,
+    set_confidence,
+    use_confidence,
+)
 from boxlens.app.state.compare import AFTER_NMS
 from boxlens.app.state.view import View
 from boxlens.app.widgets import controls
@@ -71,7 +78,7 @@ def _about_suppression(view: View) -> list[str]:
         return ["**Both runs are suppressed,** so the difference is not the effect of suppression."]
     tried = (
         ""
-        if view.duplicates.tried == view.settings.nms
+        if view.nms_on_trial == view.settings.nms
         else f" B is after the setting that you are trying: {view.duplicates.tried}."
     )
     return [f"**Here, suppression is on for B only.** A is the same run without it.{tried}"]
@@ -93,7 +100,7 @@ def _run_pickers(view: View) -> None:
         if run_index:
             st.button("Swap", icon=":material/swap_horiz:", disabled=names[1] == AFTER_NMS, on_click=swap)
         titles = {
-            name: f"{LETTERS[run_index]}: {f'A after {view.duplicates.tried}' if name == AFTER_NMS else name}"
+            name: f"{LETTERS[run_index]}: {f'A after {view.nms_on_trial}' if name == AFTER_NMS else name}"
             for name in options
         }
         st.selectbox(
@@ -108,4 +115,4 @@ def _run_pickers(view: View) -> None:
 
 def _to_best_f1(view: View) -> None:
     for run_index, conf in enumerate(comparison_of(view).best_confidences(class_index_of(view))):
-        set_confidence(view, run_index, conf)
+        use_confidence(view, run_index, conf)

@@ -101,7 +101,7 @@ def _kept_writer(run: Run) -> KeptWriter:
 
 
 def _downloads(view: View) -> None:
-    evaluator, setting, conf = view.evaluator, view.duplicates.tried, view.settings.conf
+    evaluator, setting, conf = view.evaluator, view.nms_on_trial, view.settings.conf
     settings = replace(view.settings, nms=setting)
     try:
         writer = _kept_writer(view.workspace.runs[view.run])
@@ -116,14 +116,15 @@ def _downloads(view: View) -> None:
         return filtered(name, writer.write(format_name, after.data.pred[after.counted], setting))
 
     scope = "All images" if view.settings.classes else "All images and classes"
-    st.caption(f"{scope} after {setting}, with a score of {threshold_text(conf)} or more.")
+    own = " Classes with a confidence of their own keep it." * bool(settings.class_conf)
+    st.caption(literal(f"{scope} after {setting}, with a score of {threshold_text(conf)} or more.{own}"))
     for note in class_notes(view.settings):
         st.caption(literal(note))
     for label, format_name, suffix, mime in _KEPT_FILES:
         if problem := writer.obstacle(format_name):
             st.caption(f"No {label}. {problem}")
             continue
-        name = f"kept-{setting.key}.{suffix}"
+        name = f"kept-{f'{setting.method.name}-by-class' if setting.by_class else setting.key}.{suffix}"
         st.download_button(label, partial(kept, format_name, name), name, mime, on_click="ignore", width="stretch")
         for note in writer.notes(format_name, setting):
             st.caption(literal(note))

@@ -17,7 +17,7 @@ from boxlens.core.settings import Settings
 from boxlens.core.wording import ap_name, number_of, threshold_text
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.suppression.neighbours import NeighbourPairs
-from boxlens.features.duplicates.advice import advice_for, best_free, recommended
+from boxlens.features.duplicates.advice import advice_for, best_free, recommended, setting_by_class
 from boxlens.features.duplicates.charts import boxes_removed, f1_and_ap, removed_against_lost
 from boxlens.features.duplicates.sweep import THRESHOLDS, Sweep, SweepPoint, true_neighbours
 from boxlens.io.loading import Progress
@@ -172,5 +172,27 @@ def _by_class(view: View, sweep: Sweep) -> None:
         view.set_class(data.classes[class_index])
         view.duplicates.tried = (free if free and column == _FREE else best).setting or view.duplicates.tried
 
+    _apply_by_class(view, {data.classes[class_index]: best for class_index, best, _ in found})
     columns = ("Class", "Threshold", "FP removed", "Objects lost", "F1", "AP", _FREE)
     clickable.table(rows, "nms-by-class", "Thresholds by class", choose, columns, _HELP)
+
+
+def _apply_by_class(view: View, best: dict[str, SweepPoint]) -> None:
+    if view.duplicates.tried.agnostic:
+        st.caption("To apply a threshold for each class, turn off Across classes.")
+    elif setting := setting_by_class(best):
+        removed, lost = sum(each.fp_removed for each in best.values()), sum(len(each.lost) for each in best.values())
+        applied = view.settings.nms == setting
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(
+                f"Together they remove **{number_of(removed, 'false positive')}** "
+                f"and lose **{number_of(lost, 'object')}**."
+            )
+            st.button(
+                "In use by class" if applied else "Use by class",
+                key="apply-by-class",
+                disabled=applied,
+                help="On every page, suppress each class at its threshold in this table, and leave the others alone.",
+                on_click=view.apply_nms,
+                args=(setting,),
+            )

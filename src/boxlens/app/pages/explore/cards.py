@@ -46,7 +46,7 @@ def _usual_ratio(images: Images) -> float:
 def _inspect(view: View, selection: Selection, image: int, box: str | None) -> None:
     view.show(image, box)
     if selection.evaluation.conf != view.evaluation.conf:
-        view.set_conf(selection.evaluation.conf)
+        view.change(conf=selection.evaluation.conf, class_conf=selection.evaluation.settings.class_conf)
     view.inspect.worst_first = False
     view.inspect.hidden -= {mark.style.key for mark in image_marks(view.evaluation, image) if mark.id == box}
     keys: dict[str, object] = {key: view.place.get_all(key) for key in SELECTION_KEYS}

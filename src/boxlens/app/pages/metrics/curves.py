@@ -85,7 +85,7 @@ def show_scores(view: View) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         st.markdown("**Scores of correct and wrong predictions.** The dotted line is the confidence.")
-        figure = score_histogram(bins, view.settings.conf)
+        figure = score_histogram(bins, view.evaluation.conf_of(view.class_index))
         clickable.chart(
             figure,
             "scores",

@@ -42,13 +42,24 @@ def show_chips(view: View, note: str = "") -> None:
                 _read_without(view, source, fix)
         if note and settings:
             st.caption(note, width="content")
-        if is_at_opening_conf(view):
+        if view.settings.class_conf:
+            st.caption(literal(_what_the_slider_sets(view)), width="content")
+        elif is_at_opening_conf(view):
             _explain_opening_conf(view)
 
 
 def is_at_opening_conf(view: View) -> bool:
     """Whether the confidence is still one that the app chose, which the toolbar then says."""
     return view.settings.conf == opening_conf(view.workspace)
+
+
+def _what_the_slider_sets(view: View) -> str:
+    own = dict(view.settings.class_conf)
+    if (name := view.class_name) and name in own:
+        return f"The slider does not change {name}, whose confidence is {threshold_text(own[name])}."
+    if view.loaded.classes_of(view.loaded.pred) <= own.keys():
+        return "Every class has its own confidence, so the slider changes nothing."
+    return "The confidence slider sets the other classes."
 
 
 def _explain_opening_conf(view: View) -> None:
