@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from boxlens.cli.signals import Interrupted, interruptible, uninterrupted
-from boxlens.cli.writing.staging import Staging
 from boxlens.core.errors import InputError
+from boxlens.writing.signals import Interrupted, interruptible, uninterrupted
+from boxlens.writing.staging import Staging
 from tests.cli.support import DATA, snapshot, write_scene
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs bash, FIFOs and /dev/full")

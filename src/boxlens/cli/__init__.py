@@ -10,8 +10,8 @@ import typer
 from boxlens.cli import compare, convert, draw, evaluate, nms, report, serve, slices
 from boxlens.cli.options import with_groups
 from boxlens.cli.output import say
-from boxlens.cli.signals import Interrupted, interruptible
 from boxlens.core.errors import OUT_OF_MEMORY, InputError
+from boxlens.writing.signals import Interrupted, interruptible
 
 BAD_INPUT = 2
 

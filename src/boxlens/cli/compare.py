@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
-from boxlens.api import result_of
+from boxlens.api.evaluation import result_of
 from boxlens.cli import gates, two_runs
 from boxlens.cli.options import DataOptions
 from boxlens.cli.output import printing, progress_bar
-from boxlens.cli.writing.outputs import require_stdout_apart
+from boxlens.writing.outputs import require_stdout_apart
 
 if TYPE_CHECKING:
     from boxlens.features.comparison.differences import Differences

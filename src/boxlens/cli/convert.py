@@ -5,16 +5,16 @@ from typing import Annotated
 
 from typer import Option
 
-from boxlens.cli.options import DataOptions
+from boxlens.cli.options import DataOptions, Overwrite
 from boxlens.cli.output import say
-from boxlens.cli.writing.leftovers import require_no_other_labels
-from boxlens.cli.writing.outputs import BOXES, Outputs, Overwrite, is_stream
 from boxlens.core.errors import InputError
 from boxlens.core.settings import SETTINGS
 from boxlens.core.wording import number_of
 from boxlens.io.writers.labels import GUIDE, Export, Labels
 from boxlens.io.writers.pre_annotations import pre_annotations
 from boxlens.io.writers.registry import WRITERS, Writer, export, writer_named
+from boxlens.writing.leftovers import require_no_other_labels
+from boxlens.writing.outputs import BOXES, Outputs, is_stream
 
 _READING = ("format", "box", "names", "columns", "fix")
 OPTIONS = (

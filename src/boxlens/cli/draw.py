@@ -5,14 +5,14 @@ from typing import Annotated
 
 from typer import Option
 
-from boxlens.cli.options import DataOptions
+from boxlens.cli.options import DataOptions, Overwrite
 from boxlens.cli.output import progress_bar, say
-from boxlens.cli.writing.leftovers import remove_earlier_pictures
-from boxlens.cli.writing.outputs import PICTURE, Outputs, Overwrite
 from boxlens.core.wording import number_of
 from boxlens.io.pairing.image_names import file_names
 from boxlens.render.drawing.marks import marks_on
 from boxlens.render.drawing.pictures import LARGEST_SIDE, Pictures, visible
+from boxlens.writing.leftovers import remove_earlier_pictures
+from boxlens.writing.outputs import PICTURE, Outputs
 
 
 def draw(

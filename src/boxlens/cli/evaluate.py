@@ -6,12 +6,12 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from boxlens.api import result_of
+from boxlens.api.evaluation import result_of
 from boxlens.cli.gates import GATE_MISSED, floors, reaches_floor, require_whole
-from boxlens.cli.options import DataOptions
+from boxlens.cli.options import DataOptions, Overwrite
 from boxlens.cli.output import printing
-from boxlens.cli.writing.outputs import TRACE, Outputs, Overwrite
 from boxlens.render.trace import write_trace
+from boxlens.writing.outputs import TRACE, Outputs
 
 
 def evaluate(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from boxlens.api import Result
+from boxlens.api.evaluation import Result
 from boxlens.cli.output import say
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError

@@ -8,10 +8,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from boxlens.api import result_of
-from boxlens.cli.options import DataOptions
+from boxlens.api.evaluation import result_of
+from boxlens.cli.options import DataOptions, Overwrite
 from boxlens.cli.output import printing, progress_bar, say
-from boxlens.cli.writing.outputs import BOXES, TRACE, Outputs, Overwrite, is_stream
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import METHODS, Suppression, method_named
 from boxlens.core.wording import number_of, ratio_text
@@ -23,6 +22,7 @@ from boxlens.features.duplicates.sweep import Sweep, SweepPoint
 from boxlens.io.loading import Run
 from boxlens.io.writers.kept.writer import KeptWriter, class_notes
 from boxlens.render.trace import write_trace
+from boxlens.writing.outputs import BOXES, TRACE, Outputs, is_stream
 
 _KEPT_FORMATS = {".json": "coco", ".csv": "csv"}
 

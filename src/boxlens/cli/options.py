@@ -11,7 +11,6 @@ from typer import Option
 
 from boxlens.cli.output import progress_bar, say
 from boxlens.cli.settings_flags import settings_parameters, take_settings
-from boxlens.cli.writing.inputs import Inputs
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.geometry import CONVENTIONS
@@ -23,7 +22,9 @@ from boxlens.io.fixes import FIXES
 from boxlens.io.loading import Run, open_run, photos_for, source_from
 from boxlens.io.readers.registry import sorted_readers
 from boxlens.io.source import NO_LABELS, NO_PREDICTIONS, AnnotationSource
+from boxlens.writing.inputs import Inputs
 
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that exist, but never an input.")]
 _SETTINGS = "given_settings"
 _FORMATS = f"{', '.join(reader.name for reader in sorted_readers())}. Default: from the content."
 _Box = Annotated[str | None, Option(metavar="|".join(CONVENTIONS), help="How a box's four numbers are meant.")]

@@ -6,11 +6,11 @@ from typing import Annotated
 from typer import Option
 
 from boxlens.cli import two_runs
-from boxlens.cli.options import DataOptions
+from boxlens.cli.options import DataOptions, Overwrite
 from boxlens.cli.output import progress_bar, say
-from boxlens.cli.writing.outputs import REPORT, Outputs, Overwrite
 from boxlens.core.errors import InputError
 from boxlens.io.sharing import shareable
+from boxlens.writing.outputs import REPORT, Outputs
 
 
 def report(

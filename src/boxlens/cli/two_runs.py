@@ -9,11 +9,11 @@ from typer import Option
 
 from boxlens.cli.options import DataOptions
 from boxlens.cli.output import say
-from boxlens.cli.writing.inputs import Inputs
 from boxlens.core.errors import InputError
 from boxlens.io.loading import Run
 from boxlens.io.sharing import shareable
 from boxlens.io.workspace import named_runs
+from boxlens.writing.inputs import Inputs
 
 if TYPE_CHECKING:
     from boxlens.features.comparison.runs import Comparison

@@ -8,16 +8,13 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, BinaryIO, Self, TextIO
+from typing import BinaryIO, Self, TextIO
 
-from typer import Option
-
-from boxlens.cli.writing import own_files
-from boxlens.cli.writing.inputs import FileId, Inputs, file_id
-from boxlens.cli.writing.staging import Staging, writing
 from boxlens.core.errors import InputError
+from boxlens.writing import own_files
+from boxlens.writing.inputs import FileId, Inputs, file_id
+from boxlens.writing.staging import Staging, writing
 
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that exist, but never an input.")]
 _MOST_LINKS = 40
 
 

@@ -4,9 +4,6 @@ import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from boxlens.cli.writing.inputs import Inputs, file_id
-from boxlens.cli.writing.outputs import Outputs
-from boxlens.cli.writing.own_files import picture_metadata
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.wording import listed, number_of
@@ -14,6 +11,9 @@ from boxlens.io.parsing.document import Document
 from boxlens.io.parsing.splits import split_in
 from boxlens.io.readers.companions import is_companion
 from boxlens.io.readers.registry import recognise
+from boxlens.writing.inputs import Inputs, file_id
+from boxlens.writing.outputs import Outputs
+from boxlens.writing.own_files import picture_metadata
 
 # Where the formats that `convert` writes put their files.
 _LABEL_FOLDERS = {"labels": ".txt", "Annotations": ".xml", "labelTxt": ".txt"}

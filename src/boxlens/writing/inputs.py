@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
-from boxlens.cli.writing.own_files import is_picture
 from boxlens.core.file import File
 from boxlens.io.parsing.class_lists import may_be_class_list
 from boxlens.io.photos import is_photo
 from boxlens.io.readers.companions import box_files
 from boxlens.io.source import AnnotationSource
+from boxlens.writing.own_files import is_picture
 
 FileId = tuple[int, int]
 

@@ -11,8 +11,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO
 
-from boxlens.cli.signals import uninterrupted
 from boxlens.core.errors import InputError
+from boxlens.writing.signals import uninterrupted
 
 
 @contextmanager
