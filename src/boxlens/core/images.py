@@ -66,6 +66,9 @@ class Images(Table):
     """Somebody has looked at it for labels, even if they found no object."""
     predicted: Flags
     """The predictions' files mention it."""
+    metadata: Column | None = None
+    """`(N, len(metadata_names))`, from a table beside the labels. Unlike `fields`, it is never written with them."""
+    metadata_names: tuple[str, ...] = ()
     outside: Flags | None = None
     """Where a slice is chosen: the images that fail its conditions on fields of images."""
 

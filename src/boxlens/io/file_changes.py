@@ -86,7 +86,7 @@ def _box_files(source: AnnotationSource) -> list[File]:
     """Without the logs and pictures that a detector writes beside its output."""
     suffixes, others = box_suffixes(), [file for file in source.files if not is_photo(file)]
     boxes = [file for file in others if file.suffix in suffixes or may_be_class_list(file)] or others
-    return [*boxes, source.names] if isinstance(source.names, File) else boxes
+    return [*boxes, *source.side_files]
 
 
 def _by_path(noun: str, files: Iterable[File]) -> dict[str, tuple[str, str]]:

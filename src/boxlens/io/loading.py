@@ -19,6 +19,7 @@ from boxlens.io.checks.outcomes import checked
 from boxlens.io.files import files_at
 from boxlens.io.fixes import parse_fixes
 from boxlens.io.pairing.coverage import IMAGE_FIXES
+from boxlens.io.pairing.metadata import with_metadata
 from boxlens.io.pairing.pixels import in_fractions
 from boxlens.io.parsing.class_lists import may_be_class_list
 from boxlens.io.parsing.parquet import photos_inside
@@ -100,6 +101,14 @@ def source_from(
     return replace(source, shown=str(path), files=tuple(lister()), lister=lister)
 
 
+def with_metadata_at(gt: AnnotationSource, path: PathLike | None) -> AnnotationSource:
+    if path is None:
+        return gt
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"metadata: expected the path of a CSV file, found {type(path).__name__}.")
+    return replace(gt, metadata=File.on_disk(Path(path)))
+
+
 def _source_files(path: Path) -> list[File]:
     # People name a YOLO data set by its data.yaml.
     files = files_at(path.parent if path.suffix in (".yaml", ".yml") and path.is_file() else path)
@@ -151,8 +160,8 @@ def photos_for(gt: object, gt_source: AnnotationSource, images: PathLike | None)
 def open_run(
     gt: AnnotationSource, pred: AnnotationSource, photos: Sequence[File], progress: Progress = lambda share, step: None
 ) -> Run:
-    lists = (source.names for source in (gt, pred) if isinstance(source.names, File))
-    stamps = {file: file.stamp() for file in (*gt.files, *pred.files, *lists) if not is_photo(file)}
+    files = (*gt.files, *pred.files, *gt.side_files, *pred.side_files)
+    stamps = {file: file.stamp() for file in files if not is_photo(file)}
     class_list = class_list_of(gt)
     gt_raw = _read(gt, None, lambda share: progress(0.3 * share, "Reading the labels"))
     keypoints = class_list.keypoints if class_list else None
@@ -165,6 +174,9 @@ def open_run(
         progress(0.85, "Checking the boxes")
         reading, notices = checked(as_given)
     data, sources = replace(reading.data, notices=tuple(notices), photo_meter=CachedPhotoMeter()), reading.sources
+    if gt.metadata:
+        with short_names_in_errors((*gt_raw.images, *pred_raw.images) if is_shared else ()):
+            data = with_metadata(data, gt.metadata)
     image_names = reading.paired.images.name.tolist()
     if is_shared:
         data = with_short_image_names(data, image_names)

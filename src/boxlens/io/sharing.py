@@ -23,7 +23,7 @@ def shareable(runs: Sequence[Run]) -> list[Run]:
     """
     sources = {source for run in runs for source in (run.gt, run.pred) if source.arrays is None}
     holders = {_holder(source.files, source.shown) for source in sources}
-    holders |= {_absolute(source.names.shown) for source in sources if isinstance(source.names, File)}
+    holders |= {_absolute(file.shown) for run in runs for each in (run.gt, run.pred) for file in each.side_files}
     holders |= {_photos_holder(run.photos) for run in runs if run.photos}
     # A run named "." would say nothing.
     is_named = Path.cwd() in {_absolute(source.shown) for source in sources}
@@ -88,12 +88,13 @@ class _Renamer:
         return replace(run, data=data, gt=gt, pred=pred, photos=photos, stamps=stamps, given=given)
 
     def _source(self, source: AnnotationSource) -> AnnotationSource:
-        if source.arrays is None and source not in self._sources:
+        if (source.arrays is None or source.metadata) and source not in self._sources:
             self._sources[source] = replace(
                 source,
-                shown=self._path(source.shown),
+                shown=self._path(source.shown) if source.arrays is None else source.shown,
                 files=tuple(map(self._file, source.files)),
                 names=self._file(source.names) if isinstance(source.names, File) else source.names,
+                metadata=source.metadata and self._file(source.metadata),
                 is_shared=True,
             )
         return self._sources.get(source, source)

@@ -28,6 +28,8 @@ class AnnotationSource:
     """The box convention, where the user has stated it."""
     names: File | Mapping[str, str] | None = None
     """The class list: a file, or class names by class id."""
+    metadata: File | None = None
+    """For the labels: a table of further fields for their images."""
     columns: str | None = None
     fixes: tuple[str, ...] = ()
     as_released: bool = False
@@ -57,6 +59,11 @@ class AnnotationSource:
     @property
     def is_as_written(self) -> bool:
         return AS_WRITTEN in self.fixes
+
+    @property
+    def side_files(self) -> list[File]:
+        """Those that were named beside the boxes' own: the class list and the metadata."""
+        return [file for file in (self.names, self.metadata) if isinstance(file, File)]
 
     def named_by_fix(self, fix: str) -> str | None:
         """The NAME of a fix such as `split=NAME`."""

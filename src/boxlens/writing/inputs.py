@@ -72,8 +72,7 @@ class Inputs:
     def _read(self) -> set[FileId]:
         files = list(self._photos_in_use)
         for source in self._sources:
-            files += _annotation_files(source.files)
-            files += [source.names] if isinstance(source.names, File) else []
+            files += [*_annotation_files(source.files), *source.side_files]
         # The entries of a zip have no path, so the zip stands for them.
         named = [self._images, *self._sources.values()]
         return _ids([*named, *(file.path for file in files)])

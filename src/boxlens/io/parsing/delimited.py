@@ -63,6 +63,15 @@ def head_of(document: Document) -> Head:
     return Head(header.cells, True, [row.cells for row in rows if row.line > header.line], delimiter, header.end)
 
 
+def first_row_as_head(document: Document) -> Head:
+    """For a table that holds no boxes. Its delimiter is the one that splits the first row into most cells."""
+    document.check_line_count()
+    starts = {each: list(islice(_rows(document.text, each), _ROWS_SAMPLED)) for each in _DELIMITERS.strip(" ")}
+    delimiter = max(starts, key=lambda each: len(starts[each][0].cells) if starts[each] else 0)
+    first, *rows = starts[delimiter] or [_Row(0, [], 0)]
+    return Head(first.cells, False, [row.cells for row in rows], delimiter, first.end)
+
+
 def find_header(document: Document) -> tuple[str, _Row] | None:
     """The delimiter and the first row that names a box's columns; a title may stand above it."""
     for delimiter in _DELIMITERS:
