@@ -106,7 +106,9 @@ def _kept_on_boxes(data: Dataset) -> Iterator[tuple[str, _Maker]]:
 
 
 def _kept_on_images(data: Dataset) -> Iterator[tuple[str, _Maker]]:
-    for name, column in zip(data.images.metadata_names, () if data.images.metadata is None else data.images.metadata.T, strict=True):
+    for name, column in zip(
+        data.images.metadata_names, () if data.images.metadata is None else data.images.metadata.T, strict=True
+    ):
         yield name, partial(field_from, help_text="From the table of image fields", written={"images": column})
     for name, column in data.images.fields.items():
         yield name, partial(field_from, help_text="An attribute of the images", written={"images": column})

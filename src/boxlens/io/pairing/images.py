@@ -92,7 +92,7 @@ def pair_images(
         named = [
             source.shown
             for source in (gt_source, pred_source)
-            if source is not NO_LABELS and source is not NO_PREDICTIONS
+            if source.shown not in (NO_LABELS.shown, NO_PREDICTIONS.shown)
         ]
         raise InputError(f"There is no image or box in {' or '.join(named)}.")
     labelled = [flag and (index >= len(gt.images) or refs[index].is_labelled) for index, flag in enumerate(labelled)]

@@ -56,7 +56,9 @@ class _Join:
             sequences, of_image = indexed(each or "" for each in images.sequence)
             self.key_of_image = _keys_of([*map(ImageRef, self.keys)], [*map(ImageRef, sequences)])[of_image]
             return
-        refs, self.key_of_row = images_in_videos(table.columns[column], table.cells("video"), table.cells("frame"), False)
+        refs, self.key_of_row = images_in_videos(
+            table.columns[column], table.cells("video"), table.cells("frame"), False
+        )
         self.keys = [ref.name for ref in refs]
         targets = [
             ImageRef(name, alias=photo and photo.name, sequence=sequence)

@@ -9,7 +9,9 @@ import numpy as np
 
 from boxlens.core.errors import AmbiguousInputError, InputError
 from boxlens.core.file import File
-from boxlens.io.parsing.document import UnrecognisedError
+from boxlens.io.parsing.columns import Header, are_photo_names
+from boxlens.io.parsing.delimited import first_row_as_head
+from boxlens.io.parsing.document import Document, UnrecognisedError
 from boxlens.io.raw_annotations import RawAnnotations
 from boxlens.io.readers.reader import Format
 from boxlens.io.readers.reading import read_source
@@ -55,6 +57,24 @@ def probe_files(files: Sequence[File], apart: bool = False) -> dict[File, FilePr
         usual = min(beside, key=lambda probe: probe.scored, default=blank)
         probes |= {file: seen.get(file, usual) for file in group}
     return probes
+
+
+def looks_like_metadata(file: File, probe: FileProbe) -> bool:
+    """A table with one row for each image, whose header names no box."""
+    if file.suffix not in (".csv", ".tsv") or (probe.format and probe.format.name != "csv"):
+        return False
+    try:
+        head = first_row_as_head(Document(file))
+    except InputError:
+        return False
+    header = Header(head.names)
+    # Four numbers under other names may be a box, if a class or a score stands beside them.
+    if header.box or (probe.format and (header.candidates["label"] or header.candidates["score"])):
+        return False
+    naming = [column for key in ("image", "image_id", "video", "frame") for column in header.candidates[key][:1]]
+    naming = naming or [0] * are_photo_names([row[0] for row in head.sample])
+    keys = {tuple(row[column] for column in naming if column < len(row)) for row in head.sample}
+    return 0 < len(naming) < len(head.names) and 0 < len(keys) == len(head.sample)
 
 
 def _likely_format(suffix: str) -> Format | None:

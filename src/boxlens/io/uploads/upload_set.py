@@ -16,10 +16,11 @@ from boxlens.io.photos import is_photo
 from boxlens.io.readers.companions import box_files
 from boxlens.io.readers.registry import UNSUPPORTED_SUFFIXES
 from boxlens.io.source import AnnotationSource, Lister
-from boxlens.io.uploads.probe import FileProbe, probe_files
+from boxlens.io.uploads.probe import FileProbe, looks_like_metadata, probe_files
 
 LABELS, PREDICTIONS, BOTH, NEITHER = "Labels", "Predictions", "Labels and predictions", "Leave out"
-SECOND = "Other labels"
+SECOND, METADATA = "Other labels", "Image fields"
+ROLES = (LABELS, PREDICTIONS, SECOND, BOTH, METADATA, NEITHER)
 _PREDICTION_WORDS = re.compile(r"pred|detect|result|output|(?<![a-z])dets?(?![a-z])", re.IGNORECASE)
 _LABEL_WORDS = re.compile(r"truth|annot|label|(?<![a-z])(gt|train|val|valid|test)(?![a-z])", re.IGNORECASE)
 
@@ -32,7 +33,7 @@ class FileGroup:
     folder: str
     files: tuple[File, ...]
     role: str = LABELS
-    """What the group is used for, as the user sees it: `LABELS`, `PREDICTIONS`, `BOTH`, `SECOND` or `NEITHER`."""
+    """What the group is used for, as the user sees it: one of `ROLES`."""
     problem: str | None = None
 
 
@@ -49,6 +50,8 @@ class UploadSet:
         boxes = box_files([file for file in self.files if file.suffix not in UNSUPPORTED_SUFFIXES])
         self._lists = [file for file in set(self.files) - set(boxes) if may_be_class_list(file)]
         self._probes = probe_files(boxes)
+        table = next((file for file in boxes if looks_like_metadata(file, self._probes[file])), None)
+        boxes = [file for file in boxes if file is not table]
         folder = _common_folder(boxes)
         if self._are_of_one_photo(boxes, folder):
             self._probes = probe_files(boxes, apart=True)
@@ -56,6 +59,7 @@ class UploadSet:
         else:
             parts = list(self._parts_in(folder, boxes))
         self.parts = [*_with_roles(parts, self._probes), *_unsupported_parts(self.files)]
+        self.parts += [FileGroup(table.name, "", (table,), METADATA)] if table else []
 
     def source(self, role: str, parts: Sequence[FileGroup]) -> AnnotationSource:
         """One source from these groups, with the class lists among their files, or else the nearest ones above.

@@ -16,7 +16,17 @@ from boxlens.core.file import File
 from boxlens.core.wording import number_of
 from boxlens.io.loading import Run
 from boxlens.io.source import NO_LABELS, NO_PREDICTIONS, AnnotationSource
-from boxlens.io.uploads.upload_set import BOTH, LABELS, NEITHER, PREDICTIONS, SECOND, FileGroup, UploadSet
+from boxlens.io.uploads.upload_set import (
+    BOTH,
+    LABELS,
+    METADATA,
+    NEITHER,
+    PREDICTIONS,
+    ROLES,
+    SECOND,
+    FileGroup,
+    UploadSet,
+)
 
 _MOST_PARTS = 40
 
@@ -47,7 +57,7 @@ def sort_and_open(choice: tuple[Hashable, ...], files: Callable[[], Sequence[Fil
 
 
 def _roles(upload_set: UploadSet, key: int) -> list[str]:
-    roles, options, chosen = [], [LABELS, PREDICTIONS, SECOND, BOTH, NEITHER], st.session_state["chosen-roles"]
+    roles, options, chosen = [], ROLES, st.session_state["chosen-roles"]
     for index, part in enumerate(upload_set.parts):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             amount = f" ({number_of(len(part.files), 'file')})" if part.name == part.folder else ""
@@ -84,11 +94,15 @@ def _as_read_before(source: AnnotationSource) -> AnnotationSource:
 
 
 def _open_upload_set(upload_set: UploadSet, roles: list[str]) -> None:
-    labels, runs, others = (
+    labels, runs, others, tables = (
         [part for part, role in zip(upload_set.parts, roles, strict=True) if role in wanted]
-        for wanted in ((LABELS, BOTH), (PREDICTIONS, BOTH), (SECOND,))
+        for wanted in ((LABELS, BOTH), (PREDICTIONS, BOTH), (SECOND,), (METADATA,))
     )
+    if sum(len(part.files) for part in tables) > 1:
+        st.error(f"Only one file can be used as “{METADATA}”. Join the tables, or leave the others out.")
+        return
     gt = _as_read_before(upload_set.source("gt", labels)) if labels else NO_LABELS
+    gt = replace(gt, metadata=tables[0].files[0] if tables else None)
     preds = [
         replace(_as_read_before(upload_set.source("pred", [part])), as_labels=part in others)
         for part in (*runs, *others)
@@ -112,7 +126,7 @@ def _joined(request: Request, has_labels: bool) -> Request:
         preds.pop(NO_PREDICTIONS.shown, None)
     return replace(
         opened if keep_view else replace(opened, keep_view=False, class_map=()),
-        gt=request.gt if has_labels else opened.gt,
+        gt=request.gt if has_labels else replace(opened.gt, metadata=request.gt.metadata or opened.gt.metadata),
         preds=[*preds.values()],
         photos=[*{photo.name: photo for photo in (*opened.photos, *request.photos)}.values()],
         photo_listers=(*opened.photo_listers, *request.photo_listers),
@@ -131,7 +145,10 @@ def _offer_the_rest(request: Request, upload_set: UploadSet, labels: Sequence[Fi
         text = f"These are open. You can still add the {lacking}." if opened == given else "Added to the open data."
         st.success(text, icon=":material/check:")
         return
-    st.info(f"Not open yet. Add the {lacking}" + (", or say above which files they are." if upload_set.parts else "."))
+    if given or not (request.gt.metadata and opened):
+        st.info(
+            f"Not open yet. Add the {lacking}" + (", or say above which files they are." if upload_set.parts else ".")
+        )
 
     def take(wanted: Request) -> None:
         st.session_state["offer-taken"] = ref(upload_set), ref(current_view().workspace)
@@ -145,7 +162,7 @@ def _offer_the_rest(request: Request, upload_set: UploadSet, labels: Sequence[Fi
             later = max(labels, key=lambda part: upload_set.files.index(part.files[0]))
             choose_second = partial(st.session_state["chosen-roles"].update, {later.name: SECOND})
             st.button("Compare these two sets of labels", type="primary", on_click=choose_second)
-        if (runs := _open_runs()) and (labels or request.preds or request.photos):
+        if (runs := _open_runs()) and (labels or request.preds or request.photos or request.gt.metadata):
             joined = _joined(request, has_labels=bool(labels))
             offer("Use as the labels of the open data" if labels else "Add to the open data", joined, type="primary")
             if labels and runs[0].gt.files:

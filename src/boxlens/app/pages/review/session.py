@@ -11,6 +11,7 @@ from boxlens.core.class_settings import mapped_name
 from boxlens.features.review.decision_log import DecisionLog
 from boxlens.features.review.download import SourceWatcher
 from boxlens.features.review.edits import id_of, subject_named
+from boxlens.features.review.slicing import SuspectsInSlice
 from boxlens.features.review.suspects import Subject, Suspect, SuspectKind
 from boxlens.features.review.task import ReviewTask
 
@@ -69,8 +70,10 @@ class ReviewSession:
         only, image, shown = filter_of(view), view.place.get("on"), self.shown(view)
         classes = {view.class_name} if view.class_name else set(view.settings.classes)
 
+        in_slice = SuspectsInSlice(view.before_nms) if view.settings.where else None
+
         def is_wanted(suspect: Suspect) -> bool:
-            if image not in (None, suspect.image.name):
+            if image not in (None, suspect.image.name) or (in_slice and suspect not in in_slice):
                 return False
             if classes and classes.isdisjoint(
                 mapped_name(shape.name, self.task.renames)
@@ -82,7 +85,7 @@ class ReviewSession:
                 return self.is_open(view, suspect.subject)
             return only in (ALL, EVERY_LABEL, suspect.kind)
 
-        if only == ALL and not (image or classes):
+        if only == ALL and not (image or classes or in_slice):
             return self.log.queue
         pool = self.task.every_label if only == EVERY_LABEL else self.log.queue
         if only in (CONFLICTS, UNSURE):
