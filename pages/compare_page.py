@@ -1,7 +1,7 @@
 from boxlens.app.pages.compare import TABS, figures, galleries, header, sides
 from boxlens.app.state.view import current_view
 from boxlens.app.widgets.controls import lazy_tabs, needing_both_errors
-from boxlens.app.widgets.gallery.cards import show_dialog
+from boxlens.app.widgets.gallery.dialog import show_dialog
 
 view = current_view()
 if header.has_something_to_compare(view):

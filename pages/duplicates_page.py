@@ -1,7 +1,7 @@
 from boxlens.app.pages.duplicates import TABS, controls, costs, fault, found_twice, trying
 from boxlens.app.state.view import current_view
 from boxlens.app.widgets.controls import lazy_tabs, needing_both_errors
-from boxlens.app.widgets.gallery.cards import show_dialog
+from boxlens.app.widgets.gallery.dialog import show_dialog
 from boxlens.app.widgets.toolbar.bar import show_toolbar
 
 view = current_view()

@@ -1,7 +1,6 @@
 from boxlens.app.pages.metrics import by_field, confusion, curves, errors, overview, protocols, weak, working_point
 from boxlens.app.state.view import current_view
 from boxlens.app.widgets.controls import lazy_tabs, needing_both_errors
-from boxlens.app.widgets.gallery.cards import show_dialog
 from boxlens.app.widgets.toolbar.bar import show_toolbar
 from boxlens.features.slices.weak import can_search
 
@@ -22,4 +21,3 @@ show_toolbar(view)
 overview.headline(view)
 is_usable = {"By field": len(view.data.gt) > 0, "Weak slices": can_search(view.data)}
 lazy_tabs(view, {title: show for title, show in TABS.items() if is_usable.get(title, True)})
-show_dialog()

@@ -24,10 +24,20 @@ def explanation(page):
     return page.get_by_role("region", name="Explanation")
 
 
+def selection(page):
+    """How many boxes and images Explore shows."""
+    return page.get_by_role("status", name="Selection")
+
+
+def cards(page):
+    """Those that are loaded."""
+    return page.locator(".card:not([hidden])")
+
+
 def visit(page, address):
     page.goto(address)
     expect(page.get_by_role("link", name="Metrics")).to_be_visible()
-    if not re.search("/(metrics|duplicates|compare|review|learn|data)", address):
+    if not re.search("/(explore|metrics|duplicates|compare|review|learn|data)", address):
         expect(page.get_by_role("status", name="Counts")).to_be_visible()
     settle(page)
 

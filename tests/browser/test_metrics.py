@@ -5,7 +5,17 @@ from playwright.sync_api import expect
 import boxlens
 from boxlens.io.workspace import samples
 from tests.browser.driver import settle, slider
-from tests.browser.reading import chip, choose, click_in_chart, expect_totals, explanation, open_tab, visit
+from tests.browser.reading import (
+    cards,
+    chip,
+    choose,
+    click_in_chart,
+    expect_totals,
+    explanation,
+    open_tab,
+    selection,
+    visit,
+)
 
 DATA = next(iter(samples().runs.values())).data
 
@@ -16,15 +26,18 @@ def click_cell(page, row, x):
     page.mouse.click(place["x"] + x, place["y"] + 35 * (row + 1.5))
 
 
+def figure(page):
+    return page.locator(".filters .figure")
+
+
 def test_from_a_confusion_cell_to_the_box(page, samples):
     visit(page, samples + "/metrics")
     open_tab(page, "Confusion")
     matrix = page.get_by_role("table", name="Confusion matrix")
     expect(matrix.get_by_role("rowheader").last).to_have_text("(background)")
     matrix.get_by_role("button", name="Labelled grapefruit, predicted orange").click()
-    dialog = page.get_by_role("dialog")
-    expect(dialog).to_contain_text("Labelled grapefruit, predicted orange")
-    card = dialog.locator(".card").first
+    expect(figure(page)).to_have_text("Labelled grapefruit, predicted orange")
+    card = cards(page).first
     expect(card.locator("img")).to_have_js_property("naturalWidth", 400)
     box, sentence = re.search(r"P\d+", card.locator("b").inner_text())[0], card.locator("span").inner_text()
     card.click()
@@ -32,41 +45,44 @@ def test_from_a_confusion_cell_to_the_box(page, samples):
     expect(page).to_have_url(re.compile(rf":\d+/\?image=citrus.jpg.*box={box}"))
     page.get_by_role("link", name="Metrics").click()
     expect(page.get_by_role("tab", name="Confusion")).to_have_attribute("aria-selected", "true")
-    expect(dialog).to_have_count(0)
+    page.get_by_role("link", name="Explore").click()
+    expect(figure(page)).to_have_text("Labelled grapefruit, predicted orange")
 
 
-def test_a_gallery_is_paged_most_confident_first(page, samples):
+def test_a_total_opens_its_boxes_most_confident_first(page, samples):
     visit(page, samples + "/metrics")
     page.get_by_role("button", name="Wrong (FP)").click()
-    dialog, scores = page.get_by_role("dialog"), []
-    expect(dialog).to_contain_text(f"{boxlens.evaluate(DATA, conf=0.7).counts.fp} boxes")
-    for _ in range(2):
-        settle(page)
-        scores += [float(text.split()[-1]) for text in dialog.locator(".card b").all_text_contents()]
-        dialog.get_by_role("button", name=re.compile("next", re.IGNORECASE)).click()
-    assert len(scores) == 24
+    expect(selection(page)).to_contain_text(f"{boxlens.evaluate(DATA, conf=0.7).counts.fp} boxes")
+    expect(cards(page).nth(11)).to_be_attached()
+    scores = [float(text.split()[-1]) for text in cards(page).locator("b").all_text_contents()]
     assert scores == sorted(scores, reverse=True)
-    assert scores[:12] != scores[12:]
 
 
 def test_classes_bars_and_bins_open_their_boxes(page, samples):
+    def expect_boxes(count):
+        expect(selection(page)).to_have_text(re.compile(f"^{count} box"))
+        settle(page)
+        page.go_back()
+        expect(page.get_by_role("tab", name="Errors")).to_be_visible()
+        settle(page)
+
+    trace, over_all_scores = (boxlens.evaluate(DATA, conf=conf).trace() for conf in (0.7, 0))
     visit(page, samples + "/metrics")
-    dialog = page.get_by_role("dialog")
     click_cell(page, 0, 30)
-    expect(dialog).to_contain_text("person, Wrong (FP) and Missed (FN)")
-    page.keyboard.press("Escape")
+    expect(figure(page)).to_have_text("Class person")
+    counts = boxlens.evaluate(DATA, conf=0.7, classes="person").counts
+    expect_boxes(counts.fp + counts.fn)
     open_tab(page, "Errors")
-    duplicates = (boxlens.evaluate(DATA, conf=0.7).trace().reason == "duplicate").sum()
     for _ in range(2):
         click_in_chart(page, "Errors by reason", 1, "Duplicate")
-        expect(dialog).to_contain_text(f"Duplicate: {duplicates} boxes")
-        page.keyboard.press("Escape")
+        expect_boxes((trace.reason == "duplicate").sum())
     click_in_chart(page, "AP gained", 0.01, "Unnoticed objects left out")
-    expect(dialog).to_contain_text("Missed")
-    page.keyboard.press("Escape")
+    expect(cards(page).first).to_contain_text("Missed")
+    expect_boxes(r"\d+")
     open_tab(page, "Scores")
     click_in_chart(page, "Histogram of scores", 0.087, 10)
-    expect(dialog).to_contain_text("Wrong predictions scoring 0.05 to 0.1")
+    expect(figure(page)).to_contain_text("Scoring 0.05 to 0.1")
+    expect_boxes(len(over_all_scores.query("verdict == 'FP' and 0.05 <= score < 0.1")))
 
 
 def test_thresholds_and_rule_are_shared_with_inspect(page, samples):
@@ -93,7 +109,8 @@ def test_why_numbers_differ_opens_the_boxes_that_change(page, indoor):
     visit(page, indoor + "/metrics")
     open_tab(page, "Why do my numbers differ")
     click_cell(page, 1, 30)
-    expect(page.get_by_role("dialog")).to_contain_text("Another verdict under VOC: 2 boxes")
+    expect(figure(page)).to_have_text("Another verdict under VOC")
+    expect(selection(page)).to_contain_text("2 boxes")
     expect(page.locator(".card").first).to_contain_text("Under VOC: Correct")
 
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 import boxlens
 from boxlens.io.workspace import samples
 from tests.browser.driver import settle, slider, thumb_at
-from tests.browser.reading import choose, counts_pattern, expect_counts, expect_totals, visit
+from tests.browser.reading import choose, counts_pattern, expect_counts, expect_totals, selection, visit
 
 RUN = samples().runs["detr-first-layer.csv"].data
 HORSES = RUN.on_image(RUN.images.find("horse"))
@@ -127,7 +127,7 @@ def test_a_total_opens_its_boxes_and_back_returns(page, samples):
     visit(page, samples)
     wrong = expect_true_totals(page).fp
     page.get_by_role("status", name="Totals").get_by_role("button", name=f"Wrong (FP) {wrong}").click()
-    expect(page.get_by_role("dialog")).to_contain_text(f"{wrong} boxes")
+    expect(selection(page)).to_contain_text(f"{wrong} boxes")
     settle(page)
     page.go_back()
     expect_counts(page, (4, 2, 1))

@@ -26,7 +26,7 @@ from boxlens.engine.metrics.official import OfficialFigures, gate_name, official
 from boxlens.engine.slices.checking import checked_field
 from boxlens.features.slices.by_field import by_field
 from boxlens.features.slices.weak import weak_slices
-from boxlens.io.loading import Names, PathLike, Run, open_run, photos_for, source_from
+from boxlens.io.loading import Names, PathLike, Run, open_run, photos_for, source_from, with_metadata_at
 from boxlens.render.drawing.marks import image_marks
 from boxlens.render.trace import COLUMNS, trace_rows
 
@@ -231,6 +231,7 @@ def load(
     pred: object,
     images: PathLike | None = None,
     *,
+    metadata: PathLike | None = None,
     gt_format: str | None = None,
     gt_box: Convention | None = None,
     gt_names: Names | None = None,
@@ -250,6 +251,7 @@ def load(
     Args:
         gt, pred: A file, a folder or a zip; or boxes in memory, as `(N, 4)` corners with their classes and scores.
         images: A folder or a zip of photos.
+        metadata: A CSV file with further fields of the images, as for `--metadata`.
         gt_format, gt_box, gt_names, gt_columns, gt_fix: As the `--gt-` flags; and likewise for `pred`.
         class_map, classes: As for `evaluate`, which then applies each unless it is given its own.
         data_dir: Where the app keeps its corrections, for `evaluate(labels="corrected")`.
@@ -263,7 +265,7 @@ def load(
     settings = DEFAULTS.updated(class_map=class_map, classes=classes)
     gt_source = source_from("gt", gt, gt_format, gt_box, gt_names, gt_columns, gt_fix)
     pred_source = source_from("pred", pred, pred_format, pred_box, pred_names, pred_columns, pred_fix)
-    run = open_run(gt_source, pred_source, photos_for(gt, gt_source, images))
+    run = open_run(with_metadata_at(gt_source, metadata), pred_source, photos_for(gt, gt_source, images))
     if settings == DEFAULTS:
         # Boxes without a class are whole as they are, and may still get their class map in `evaluate`.
         if NO_CLASS not in run.data.classes:

@@ -19,7 +19,7 @@ from boxlens.engine.classes import checked_settings
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.slices.fields import Fields
 from boxlens.io.fixes import FIXES
-from boxlens.io.loading import Run, open_run, photos_for, source_from
+from boxlens.io.loading import Run, open_run, photos_for, source_from, with_metadata_at
 from boxlens.io.readers.registry import sorted_readers
 from boxlens.io.source import NO_LABELS, NO_PREDICTIONS, AnnotationSource
 from boxlens.writing.inputs import Inputs
@@ -37,6 +37,9 @@ class DataOptions:
     gt: Annotated[Path | None, Option(help="Labels: a file, a folder or a zip.")] = None
     pred: Annotated[list[Path] | None, Option(help="Predictions: a file, a folder or a zip.")] = None
     images: Annotated[Path | None, Option(help="Photos: a folder or a zip.")] = None
+    metadata: Annotated[
+        Path | None, Option(metavar="FILE", help="Fields of the images: a CSV with a column that names the image.")
+    ] = None
     gt_format: Annotated[str | None, Option(metavar="NAME", help="As --pred-format, for the labels.")] = None
     gt_box: _Box = None
     gt_names: _Names = None
@@ -62,7 +65,7 @@ class DataOptions:
 
     @cached_property
     def _gt_source(self) -> AnnotationSource:
-        return self._source("gt", self.gt) if self.gt else NO_LABELS
+        return with_metadata_at(self._source("gt", self.gt) if self.gt else NO_LABELS, self.metadata)
 
     @cached_property
     def _pred_sources(self) -> list[AnnotationSource]:
@@ -76,7 +79,7 @@ class DataOptions:
         """Lists the files without reading their boxes. `others` are further ways in which the command reads."""
         sources: dict[AnnotationSource, Path] = {}
         for each in (self, *others):
-            sources |= {each._gt_source: each.gt} if each.gt else {}
+            sources |= {each._gt_source: path} if (path := each.gt or each.metadata) else {}
             sources |= zip(each._pred_sources, each.pred or (), strict=True)
         return Inputs(sources, self._photos, self.images)
 

@@ -9,13 +9,11 @@ from boxlens.core.settings import Query
 from boxlens.io.parsing.numbers import number_in
 
 T = TypeVar("T")
-DIALOG_KEYS = ("gallery", "of", "gallery_page")
-"""Back returns to an open dialog, but the menu leads to the page without it."""
 
 
 @dataclass
 class Place:
-    """A page's own keys, such as its selection or the page of its gallery.
+    """A page's own keys, such as its selection or its open gallery.
 
     What a page sets here goes into the address. Back, Forward, a reload and a link fill it before the page runs, so
     the page reads it on every run. A link can hold anything, so each reader has a default.
@@ -50,4 +48,6 @@ class Place:
         return default
 
     def close_dialog(self) -> None:
-        self.set(**dict.fromkeys(DIALOG_KEYS))
+        """Back returns to an open dialog, but the menu leads to the page without it."""
+        if self.get("gallery"):
+            self.set(gallery=None, of=None)

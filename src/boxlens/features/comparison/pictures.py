@@ -14,6 +14,7 @@ from boxlens.render.drawing.pictures import Pictures
 
 _HALF = (300, 225)
 _GAP = 4
+TWO_VIEWS_SIZE = (2 * _HALF[0] + _GAP, _HALF[1])
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def two_views(comparison: Comparison, run_index: int, is_object: bool, row: int)
     subject = shown[run_index][0]
     # A partner that barely touches the box may be huge, and a crop that included it would make the box tiny.
     close = [mark.box for marks in shown for mark in marks if geometry.iou(mark.box, subject.box) >= NEAR]
-    picture = Image.new("RGB", (2 * _HALF[0] + _GAP, _HALF[1]), "white")
+    picture = Image.new("RGB", TWO_VIEWS_SIZE, "white")
     for index, marks in enumerate(shown):
         painter = comparison.evaluations[0].evaluator.cached(Pictures).close_up(image, [subject.box, *close], _HALF)
         painter.outline(marks[1:])

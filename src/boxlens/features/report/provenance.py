@@ -46,8 +46,8 @@ def summarise(role: str, run: Run, source: AnnotationSource) -> SourceSummary:
         listing = "".join(f"{digest}  {name}\n" for name, digest in sorted(hashes))
         digest = hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
         hashes = [(f"the listing of {number_of(len(files), 'file')}", digest)]
-    if names := _class_list(source):
-        hashes = list(dict.fromkeys([*hashes, (names.basename, names.sha256())]))
+    for file in filter(None, (_class_list(source), source.metadata)):
+        hashes = list(dict.fromkeys([*hashes, (file.basename, file.sha256())]))
     return SourceSummary(role, source.shown, reading, hashes)
 
 
@@ -68,6 +68,8 @@ def command(runs: Sequence[Run], judged: Sequence[Evaluation]) -> Command:
             remarks.append(f"First put {source.shown} in a folder named {folder}.")
     if first.photos:
         words += ["--images", _photos_path(first.photos)]
+    if first.gt.metadata:
+        words += ["--metadata", first.gt.metadata.shown]
 
     # Without the repairs, which the command makes and reports again.
     reading_a, reading_b = (dict([*_reading(run.given["gt"]), *_reading(run.given["pred"])]) for run in (first, last))
@@ -92,7 +94,7 @@ def _top_entries(words: Sequence[str], sources: Sequence[AnnotationSource], phot
     """The files and folders where the command's paths begin."""
     paths = [path for flag, path in pairwise(words) if flag in ("--gt", "--pred", "--images")]
     paths += [file.shown for source in sources if _is_a_path(source) for file in source.files]
-    paths += [source.names.shown for source in sources if isinstance(source.names, File)]
+    paths += [file.shown for source in sources for file in source.side_files]
     paths += [photo.shown for photo in photos] if "." in paths else []
     return sorted({_slashed(path).partition("/")[0] for path in paths} - {"."})
 

@@ -92,8 +92,8 @@ def _best_join(table: _Table, images: Images) -> _Join:
             return best
     first = listed(map(quoted, (cells[0] for cells in table.columns)))
     raise InputError(
-        f"{table.shown}: no column names the images, which are called {listed(images.name)}. Its first row has {first}. "
-        "Expected a header with a column called image."
+        f"{table.shown}: no column names the images, which are called {listed(images.name)}. "
+        f"Its first row has {first}. Expected a header with a column called image."
     )
 
 

@@ -8,14 +8,16 @@ import streamlit as st
 from boxlens.app.pages.compare import TABS
 from boxlens.app.pages.compare.choice import class_index_of, comparison_of, show_image
 from boxlens.app.state.view import View
-from boxlens.app.widgets.gallery.cards import Card, Gallery, addressed, show_cards
+from boxlens.app.widgets.gallery.dialog import addressed
+from boxlens.app.widgets.gallery.grid import Card, CardShape, Gallery, show_grid
 from boxlens.core.arrays import Ints, argsort_desc
 from boxlens.core.conditions import parse_conditions, where_text
 from boxlens.core.wording import number_of
 from boxlens.features.comparison.changes import KINDS, duplicates_of
-from boxlens.features.comparison.pictures import two_views
+from boxlens.features.comparison.pictures import TWO_VIEWS_SIZE, two_views
 from boxlens.features.comparison.runs import LETTERS
 from boxlens.features.slices.by_field import narrowed
+from boxlens.render.drawing.pictures import as_jpeg
 
 BoxGroup = tuple[int, bool, Ints]
 """The index of a run, whether they are objects, and their rows."""
@@ -24,6 +26,7 @@ _TILE_STYLE = "".join(
     f".st-key-change-{key} button {{ border-bottom: 4px solid {GOOD if kind.good else BAD}; }}"
     for key, kind in KINDS.items()
 )
+_CARDS = CardShape(380, TWO_VIEWS_SIZE[0] / TWO_VIEWS_SIZE[1], lines=5)
 _NOUNS = {"tp": "found objects", "fp": "false positives", "fn": "misses", "duplicates": "duplicates"}
 # For each metric: the boxes of one run that make it, and the changes that make its difference.
 _BEHIND = {
@@ -45,15 +48,17 @@ def _gallery(view: View, title: str, about: str, groups: Sequence[BoxGroup]) -> 
         run_index, is_object, rows = groups[group]
         shown = two_views(comparison, run_index, is_object, int(rows[index - ends[group]]))
 
-        def open_image() -> None:
-            show_image(view, shown.image, run_index, shown.subject.id)
-            view.navigation.tabs["compare"] = TABS[-1]
-            st.rerun()
+        target = shown.image, run_index, shown.subject.id
+        return Card(as_jpeg(shown.picture), shown.title, shown.text, shown.colour, target)
 
-        return Card(shown.picture, shown.title, shown.text, shown.colour, open_image)
+    def open_image(image: int, run_index: int, box: str) -> None:
+        show_image(view, image, run_index, box)
+        view.navigation.tabs["compare"] = TABS[-1]
+        st.rerun()
 
-    note = f"{about}. " + ("Most confident first; click one to open its image." if ends[-1] else "There are none.")
-    return Gallery(f"{title}: {number_of(int(ends[-1]), 'box', 'boxes')}", note, int(ends[-1]), card)
+    size = int(ends[-1])
+    note = f"{about}." + " Most confident first; click one to open its image." * bool(size)
+    return Gallery(size, card, open_image, _CARDS, f"{title}: {number_of(size, 'box', 'boxes')}", note)
 
 
 def _changed(view: View, kinds: Sequence[str], class_index: int | None) -> list[BoxGroup]:
@@ -112,7 +117,6 @@ def open_behind(view: View, metric: str, run_index: int | None, class_index: int
 def show_tiles(view: View, chosen: str | None = None) -> None:
     def choose(kind: str) -> None:
         view.compare.change, view.navigation.tabs["compare"] = kind, TABS[3]
-        view.place.set(page=None)
 
     st.html(f"<style>{_TILE_STYLE} .st-key-changes strong {{ margin-left: 0.3rem; font-size: 1.35rem; }}</style>")
     with st.container(horizontal=True, gap="xsmall", key="changes"):
@@ -134,4 +138,4 @@ def show_changes(view: View) -> None:
     kind = view.compare.change or (kinds or ["broken"])[0]
     show_tiles(view, kind)
     gallery = _gallery(view, KINDS[kind].title, KINDS[kind].help, _changed(view, [kind], class_index))
-    show_cards(gallery)
+    show_grid(gallery, "changes", above=250)

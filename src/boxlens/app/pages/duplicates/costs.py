@@ -10,7 +10,8 @@ from boxlens.app.pages.duplicates.controls import keep_controls, method_controls
 from boxlens.app.pages.duplicates.losses import lost_gallery, neighbours_gallery
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable, controls
-from boxlens.app.widgets.gallery.cards import Gallery, addressed
+from boxlens.app.widgets.gallery.dialog import addressed
+from boxlens.app.widgets.gallery.grid import Gallery
 from boxlens.app.widgets.text import literal
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.settings import Settings

@@ -1,11 +1,13 @@
 """The gallery of objects with more than one box."""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
 from boxlens.app.pages.duplicates.controls import try_on
 from boxlens.app.state.view import View
-from boxlens.app.widgets.gallery.cards import CROP_SIZE, Card, Gallery, show_cards
+from boxlens.app.widgets.gallery.grid import Card, CardShape, Gallery, show_grid
 from boxlens.app.widgets.navigation import in_address
 from boxlens.core.settings import Settings
 from boxlens.core.wording import number_of
@@ -14,6 +16,8 @@ from boxlens.engine.evaluator import Evaluator
 from boxlens.features.duplicates.clusters import KIND_NOUNS, DuplicateClusters, ExtraBoxKind, find_clusters
 from boxlens.features.duplicates.pictures import cluster_view
 from boxlens.features.duplicates.preview import survival
+from boxlens.features.explore.pictures import LARGE_CROP
+from boxlens.render.drawing.pictures import as_jpeg
 
 _ALL = "all"
 _MOST_ROWS = 100
@@ -52,25 +56,24 @@ def show_found_twice(view: View) -> None:
             ),
             required=True,
             label_visibility="collapsed",
-            **in_address(view, "kind", kind, _ALL, resets=["page"]),
+            **in_address(view, "kind", kind, _ALL),
         )
     if kind != _ALL:
         winners = clusters.winner[clusters.kind == ExtraBoxKind[kind.upper()]]
         clusters = clusters[np.flatnonzero(np.isin(clusters.winner, winners))]
     bounds = clusters.bounds
     gallery = Gallery(
-        "",
-        f"{view.settings}. Worst first; click one to try suppression on it.",
         len(bounds) - 1,
-        lambda index: _card(view, evaluation, clusters[bounds[index] : bounds[index + 1]]),
+        lambda index: _card(evaluation, clusters[bounds[index] : bounds[index + 1]]),
+        partial(try_on, view),
+        CardShape(300, lines=8 if evaluation.data.suppressed else 6),
+        note=f"{view.settings}. Worst first; click one to try suppression on it.",
     )
-    show_cards(gallery)
+    show_grid(gallery, "found-twice", above=230)
 
 
-def _card(view: View, evaluation: Evaluation, cluster: DuplicateClusters) -> Card:
-    data, shown = evaluation.data, cluster_view(evaluation, cluster, CROP_SIZE, _MOST_ROWS)
+def _card(evaluation: Evaluation, cluster: DuplicateClusters) -> Card:
+    data, shown = evaluation.data, cluster_view(evaluation, cluster, LARGE_CROP, _MOST_ROWS)
     extra = shown.first_extra
     text = f"{extra.id}. {survival(data, int(cluster.extra[0]), int(cluster.winner[0]))}" if data.suppressed else ""
-    return Card(
-        shown.picture, shown.title, text, extra.style.colour, lambda: try_on(view, shown.image, extra.id), shown.rows
-    )
+    return Card(as_jpeg(shown.picture), shown.title, text, extra.style.colour, (shown.image, extra.id), rows=shown.rows)

@@ -27,7 +27,8 @@ def gallery_of(view: View, selection: Selection, show: str) -> Gallery:
         return Card(tile.picture, tile.title, tile.text, tile.colour, (tile.image, tile.box), tile.hint)
 
     title = "Images" if show == PHOTOS else "Boxes"
-    return Gallery(len(items), card, partial(_inspect, view, selection), _shape(selection, show), title, _NOTHING)
+    shape = _shape(selection, show)
+    return Gallery(len(items), card, partial(_inspect, view, selection), shape, title, empty=_NOTHING)
 
 
 def _shape(selection: Selection, show: str) -> CardShape:

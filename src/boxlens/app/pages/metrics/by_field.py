@@ -4,18 +4,16 @@ from typing import Any
 
 import streamlit as st
 
-from boxlens.app.pages.metrics.overview import behind_figure
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable
 from boxlens.app.widgets.controls import bound
-from boxlens.app.widgets.gallery.cards import Gallery, addressed
-from boxlens.app.widgets.navigation import in_address
+from boxlens.app.widgets.navigation import explore_boxes, in_address
 from boxlens.app.widgets.slice_card import apply_slice, offer_measuring
 from boxlens.app.widgets.text import literal
-from boxlens.core.conditions import Conditions, parse_conditions, where_text
+from boxlens.core.conditions import Conditions, parse_conditions
 from boxlens.core.errors import InputError
 from boxlens.engine.slices.field import Field
-from boxlens.features.slices.by_field import INTERVALS, Breakdown, FieldGroup, by_field, narrowed
+from boxlens.features.slices.by_field import INTERVALS, Breakdown, FieldGroup, by_field
 from boxlens.render.charts.by_field import rates_by_group
 
 _PLOTTED = 24
@@ -25,14 +23,6 @@ _CONFIG = {
     _ONLY: st.column_config.Column(help="Every page then counts only these boxes."),
     _IGNORE: st.column_config.Column(help="These labels are then never missed, and boxes on them are not counted."),
 }
-
-
-@addressed("slice")
-def open_slice(view: View, column: str, conditions: list[str]) -> Gallery:
-    """The boxes behind one figure of a part of the applied slice."""
-    where = parse_conditions(conditions)
-    settings = view.checked(view.settings.updated(where=narrowed(view.settings.where, where)))
-    return behind_figure(view.evaluation.within(settings.where), where_text(where), column, view.class_name)
 
 
 def show_by_field(view: View) -> None:
@@ -80,7 +70,7 @@ def _show_breakdown(view: View, field: Field, breakdown: Breakdown) -> None:
         elif column == _IGNORE and can_ignore(where):
             view.set_conditions(ignore=(*view.settings.ignore, *where))
         else:
-            open_slice(view, column, list(map(str, where)))
+            explore_boxes(view, column, "slice", list(map(str, where)))
 
     rows = [
         {_VALUE: each.group.title, **{title: _cell(each, title) for title in breakdown.columns}}

@@ -6,10 +6,7 @@ import streamlit as st
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable
 from boxlens.app.widgets.components import component
-from boxlens.app.widgets.gallery.cards import Gallery, addressed
-from boxlens.app.widgets.gallery.selection import Selection, gallery_of
-from boxlens.app.widgets.navigation import in_address
-from boxlens.core.arrays import Flags, Ints
+from boxlens.app.widgets.navigation import explore_boxes, in_address
 from boxlens.engine.metrics.confusion import BACKGROUND, OTHER_CLASSES, commonest_mix_ups, confusion, most_confused
 
 _FEW = 15
@@ -21,18 +18,11 @@ def _most_shown(view: View) -> int:
     return view.place.choice("shown", (_FEW, _MANY), _FEW)
 
 
-@addressed("cell")
-def _open_cell(view: View, labelled: str, predicted: str) -> Gallery:
-    entries = confusion(view.evaluation)
-
-    def named(name: str, classes: Ints) -> Flags:
-        if name == OTHER_CLASSES:
-            shown = most_confused(entries, view.class_index, _most_shown(view))
-            return ~np.isin(classes, [*shown, entries.background])
-        return np.equal(classes, [*view.data.classes, BACKGROUND].index(name))
-
-    boxes = entries.boxes(named(labelled, entries.labelled) & named(predicted, entries.predicted))
-    return gallery_of(Selection(f"Labelled {labelled}, predicted {predicted}", view.evaluation, *boxes))
+def _open_cell(view: View, labelled: str, predicted: str) -> None:
+    """The class filter only decides which classes the matrix shows, so it must not narrow a cell."""
+    first = view.class_name
+    view.set_class(None)
+    explore_boxes(view, "", "cell", labelled, predicted, first, _most_shown(view))
 
 
 def show_confusion(view: View) -> None:

@@ -5,9 +5,7 @@ import streamlit as st
 
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable
-from boxlens.app.widgets.gallery.cards import Gallery, addressed
-from boxlens.app.widgets.gallery.selection import NO_BOXES, Selection, gallery_of
-from boxlens.app.widgets.navigation import in_address
+from boxlens.app.widgets.navigation import explore_boxes, in_address
 from boxlens.core.arrays import argsort_desc
 from boxlens.engine.metrics.average_precision import IOU_SWEEP, aps_by_threshold, class_aps
 from boxlens.engine.metrics.breakdown import mean_ap
@@ -63,24 +61,10 @@ def show_curves(view: View) -> None:
         clickable.chart(figure, "ap", "AP against the IoU threshold", lambda point: view.set_iou(round(point["x"], 6)))
 
 
-@addressed("scores")
-def _open_bin(view: View, which: str, index: int) -> Gallery:
-    bins = score_bins(view.evaluation, view.class_index)
-    title, preds = {
-        "correct": ("Correct predictions", bins.right),
-        "wrong": ("Wrong predictions", bins.wrong),
-        "all": ("Predictions", bins.right | bins.wrong),
-    }[which]
-    low, high = bins.edges[index : index + 2].tolist()
-    # The plots are over all scores, so the gallery keeps this bin even where the slider would not.
-    conf = min(view.settings.conf, low) if view.settings.effective_protocol.rule.by_score else float(bins.edges[0])
-    rows = np.flatnonzero(preds & (bins.bin == index))
-    return gallery_of(
-        Selection(f"{title} scoring {low:g} to {high:g}", view.evaluation.at_confidence(conf), rows, NO_BOXES)
-    )
-
-
 def show_scores(view: View) -> None:
+    def open_bin(column: str, index: int) -> None:
+        explore_boxes(view, column, "scores", view.class_name, index, sort="score")
+
     bins = score_bins(view.evaluation, view.class_index)
     left, right = st.columns(2, gap="medium")
     with left:
@@ -90,7 +74,7 @@ def show_scores(view: View) -> None:
             figure,
             "scores",
             "Histogram of scores",
-            lambda point: _open_bin(view, ("correct", "wrong")[point["curve_number"]], int(point["customdata"])),
+            lambda point: open_bin(("TP", "FP")[point["curve_number"]], int(point["customdata"])),
         )
     with right:
         st.markdown("**Reliability.** Below the diagonal, the scores promise more than they keep.")
@@ -98,5 +82,5 @@ def show_scores(view: View) -> None:
             reliability_diagram(bins),
             "reliability",
             "Reliability diagram",
-            lambda point: _open_bin(view, "all", int(point["customdata"])),
+            lambda point: open_bin("", int(point["customdata"])),
         )

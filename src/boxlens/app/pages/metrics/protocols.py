@@ -4,8 +4,7 @@ import streamlit as st
 
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable
-from boxlens.app.widgets.gallery.cards import Gallery, addressed
-from boxlens.app.widgets.gallery.selection import Selection, gallery_of
+from boxlens.app.widgets.navigation import explore_boxes
 from boxlens.core.wording import ap_name
 from boxlens.engine.metrics.alternatives import alternatives
 
@@ -31,12 +30,8 @@ def show_protocols(view: View) -> None:
     ]
 
     clickable.table(
-        rows, "protocols", "This data under each protocol and rule", lambda row, _: _open_changes(view, row)
+        rows,
+        "protocols",
+        "This data under each protocol and rule",
+        lambda row, _: explore_boxes(view, "", "protocol", row),
     )
-
-
-@addressed("protocol")
-def _open_changes(view: View, row: int) -> Gallery:
-    other = alternatives(view.evaluation, view.class_index)[row]
-    title = f"Another verdict under {other.evaluation.protocol.title}"
-    return gallery_of(Selection(title, view.evaluation, other.changed_pred, other.changed_gt, other.evaluation))

@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from boxlens.app.pages.metrics.by_field import open_slice
 from boxlens.app.state.view import View
+from boxlens.app.widgets.navigation import explore_boxes
 from boxlens.app.widgets.slice_card import offer_measuring, show_slice_card
 from boxlens.app.widgets.text import literal
 from boxlens.core.conditions import Condition
@@ -41,5 +41,5 @@ def show_weak_slices(view: View) -> None:
             each.sentence,
             {f"{title} here": each.value, "On the rest": each.rest},
             example_crops(evaluation, each, _SHOWN_EXAMPLES),
-            partial(open_slice, view, errors, list(map(str, each.where))),
+            partial(explore_boxes, view, errors, "slice", list(map(str, each.where))),
         )

@@ -5,10 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import streamlit as st
+
 from boxlens.app.state.answers import answer_url, dragged_thresholds
 from boxlens.app.state.links import query_of
 from boxlens.app.state.view import current_view
 from boxlens.app.widgets.components import component
+from boxlens.app.widgets.text import literal
 from boxlens.io.parsing.numbers import number_in
 
 _MOST_AT_ONCE = 24
@@ -49,13 +52,15 @@ class Gallery:
     shape: CardShape = field(default_factory=CardShape)
     title: str = "Boxes"
     note: str = ""
+    """Stands above the cards."""
+    empty: str = "There are none."
 
 
 def show_grid(gallery: Gallery, key: str, above: int, at: Callable[[float, float], Gallery] | None = None) -> None:
     """The grid scrolls by itself, and keeps its place for as long as the address names the same cards.
 
     Args:
-        gallery: The cards. An empty one shows only its note.
+        gallery: The cards.
         key: Tells the grids of one page apart.
         above: How many pixels of the window's height are not for the grid, the toolbar and the banner aside.
         at: The gallery at another IoU and confidence. With it, the grid follows a drag.
@@ -75,12 +80,15 @@ def show_grid(gallery: Gallery, key: str, above: int, at: Callable[[float, float
         "name": hashlib.sha256(repr((view.navigation.page, key, query)).encode()).hexdigest()[:16],
         "size": gallery.size,
         "title": gallery.title,
-        "empty": gallery.note,
+        "empty": gallery.empty,
         "leastWidth": gallery.shape.least_width,
         "pictureRatio": gallery.shape.picture_ratio,
         "lines": gallery.shape.lines,
         "above": above,
         "thresholds": {"iou": view.settings.iou, "conf": view.evaluation.conf} if at else None,
     }
+    if gallery.note:
+        st.caption(literal(gallery.note))
     if opened := component(__file__, "grid")(key=f"grid-{key}", data=payload, on_opened_change=lambda: None).opened:
+        view.place.close_dialog()
         gallery.open(*opened["target"])

@@ -12,7 +12,7 @@ from boxlens.app.server.scheduler import scheduled
 from boxlens.app.state.view import View
 from boxlens.app.widgets.components import component, last_message
 from boxlens.app.widgets.fragments import rerun_only
-from boxlens.app.widgets.navigation import page_file
+from boxlens.app.widgets.navigation import explore_boxes
 from boxlens.app.widgets.text import literal
 from boxlens.app.widgets.toolbar.totals import MOST_POSITIONS, totals_payloads, undefined_rates
 from boxlens.core.errors import InputError
@@ -21,7 +21,6 @@ from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.lookup import IOU_STEPS
 
 _KEY = "thresholds"
-_CLICKED = "clicked-total"
 _CONFIDENCES = ("conf", "confB")
 
 
@@ -78,15 +77,7 @@ def _mount(view: View, runs: ShownRuns, is_live: bool, fragments: Sequence[str])
         key=_KEY, data=json.dumps(payload).encode(), on_message_change=take_message, on_figure_change=lambda: None
     )
     if mounted.figure:
-        st.session_state[_CLICKED] = str(mounted.figure)
-        if view.navigation.page != "metrics":
-            st.switch_page(page_file("metrics"))
-
-
-def take_clicked_total() -> str | None:
-    """For the Metrics page, which shows the boxes behind it: TP, FP, FN, Precision, Recall or F1."""
-    clicked: str | None = st.session_state.pop(_CLICKED, None)
-    return clicked
+        explore_boxes(view, str(mounted.figure))
 
 
 def _scope(evaluation: Evaluation, class_index: int | None) -> list[str]:
