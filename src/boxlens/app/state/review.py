@@ -11,7 +11,11 @@ from boxlens.features.review.corrections import corrected_evaluator
 from boxlens.features.review.database import DatabaseLockedError
 from boxlens.features.review.decision_log import DecisionLog
 from boxlens.features.review.store import Store
+from boxlens.features.review.suspects import Subject
 from boxlens.features.review.task import ReviewTask
+
+SELECTION = "selection"
+"""The filter of Review's queue for what this tab last sent from Explore."""
 
 
 def browser_id() -> str:
@@ -30,6 +34,8 @@ class LiveLog:
         self.shown = self.latest = DecisionLog(task, store(), scope)
         self.is_stale = False
         """The database was locked at the last look, so `shown` may lack the latest decisions."""
+        self.selection: list[Subject] = []
+        """What this tab last sent from Explore."""
         self._corrected: dict[Evaluator, tuple[DecisionLog, Evaluator]] = {}
         self.writing = threading.Lock()
         """Keeps edits in order when a browser has given up waiting, and sends them again."""

@@ -101,6 +101,11 @@ def with_metadata(data: Dataset, file: File) -> Dataset:
     """The data with each other column as a field of its images. Warnings count what could not be paired."""
     table = _Table(file)
     join = _best_join(table, data.images)
+    heading, unpaired = table.names[join.column], data.images.name[join.key_of_image < 0]
+    if (_keys_of([ImageRef(heading)], [*map(ImageRef, unpaired)]) >= 0).any():
+        raise InputError(
+            f"{table.shown}: expected a header such as image,light, but its first row is about {quoted(heading)}."
+        )
     first_row = np.unique(join.key_of_row, return_index=True)[1]
     row_of_image = np.append(first_row, -1)[join.key_of_image]
     is_used = np.isin(join.key_of_row, join.key_of_image)

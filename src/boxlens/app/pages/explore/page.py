@@ -9,6 +9,7 @@ import streamlit as st
 from boxlens.app.pages.explore.cards import gallery_of
 from boxlens.app.pages.explore.download import show_download
 from boxlens.app.pages.explore.filters import show_filters
+from boxlens.app.pages.explore.sending import show_sending
 from boxlens.app.state.explore import CROPS, PHOTOS, REASONS, current_selection, selection_of, shown_as
 from boxlens.app.state.view import View, current_view
 from boxlens.app.widgets.gallery.grid import show_grid
@@ -67,3 +68,5 @@ def _controls(view: View, selection: Selection, show: str) -> None:
         )
         st.space("stretch")
         show_download(view, selection)
+        if len(view.as_read.data.gt):
+            show_sending(view, selection)

@@ -39,7 +39,7 @@ def show_review() -> None:
         )
         st.button("Open the samples", on_click=open_samples)
         return
-    show_toolbar(view, note="Of these, the queue follows only the classes.")
+    show_toolbar(view, note="Of these, the queue follows only the classes and the slice.")
     with st.container(key="beside-tabs", horizontal=True, vertical_alignment="center", width="content"):
         with st.spinner("Looking for doubtful labels"):
             session = _session_unless_locked(view)

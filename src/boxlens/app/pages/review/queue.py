@@ -9,6 +9,7 @@ import streamlit as st
 
 from boxlens.app.pages.review.screen import window
 from boxlens.app.pages.review.session import ALL, CONFLICTS, EVERY_LABEL, UNSURE, ReviewSession, filter_of
+from boxlens.app.state.review import SELECTION
 from boxlens.app.state.view import View
 from boxlens.app.widgets.components import component, last_message
 from boxlens.app.widgets.controls import bound
@@ -21,6 +22,9 @@ from boxlens.features.review.suspects import Subject, Suspect, SuspectKind, titl
 
 
 def show_queue(session: ReviewSession, view: View) -> None:
+    # After a reload only the stored part of a selection is known.
+    if filter_of(view) == SELECTION and not session.live.selection:
+        view.place.set(only=SuspectKind.SENT)
     _follow_browser(session, view, last_message("queue"))
     _toolbar(session, view)
     log, queue, only = session.log, session.queue(view), filter_of(view)
@@ -99,8 +103,10 @@ def _toolbar(session: ReviewSession, view: View) -> None:
     amounts |= {ALL: amounts.total(), CONFLICTS: sum(e.in_conflict for e in entries)}
     amounts[UNSURE] = sum(entry.is_unsure for entry in entries)
     amounts[EVERY_LABEL] = len(session.task.labels.boxes)
+    amounts[SELECTION] = len(session.live.selection)
     titles = {
         ALL: "All suspects",
+        SELECTION: "From Explore",
         **{kind.value: title_of(kind, bool(session.task.second_set)) for kind in SuspectKind},
     }
     titles |= {UNSURE: "Unsure", CONFLICTS: "Conflicts", EVERY_LABEL: "Every label"}

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import streamlit as st
 
-from boxlens.app.state.review import LiveLog
+from boxlens.app.state.review import SELECTION, LiveLog
 from boxlens.app.state.view import View
 from boxlens.core.class_settings import mapped_name
 from boxlens.features.review.decision_log import DecisionLog
@@ -17,7 +17,7 @@ from boxlens.features.review.task import ReviewTask
 
 QUEUE = "Queue"
 ALL, EVERY_LABEL, CONFLICTS, UNSURE = "all", "every", "conflicts", "unsure"
-_FILTERS = (EVERY_LABEL, CONFLICTS, UNSURE, *(kind.value for kind in SuspectKind))
+_FILTERS = (SELECTION, EVERY_LABEL, CONFLICTS, UNSURE, *(kind.value for kind in SuspectKind))
 
 
 def ref_of(task: ReviewTask, suspect: Suspect) -> str:
@@ -69,7 +69,6 @@ class ReviewSession:
         """Under the filters, and with the shown suspect in any case. The chosen classes have mapped names."""
         only, image, shown = filter_of(view), view.place.get("on"), self.shown(view)
         classes = {view.class_name} if view.class_name else set(view.settings.classes)
-
         in_slice = SuspectsInSlice(view.before_nms) if view.settings.where else None
 
         def is_wanted(suspect: Suspect) -> bool:
@@ -88,6 +87,9 @@ class ReviewSession:
         if only == ALL and not (image or classes or in_slice):
             return self.log.queue
         pool = self.task.every_label if only == EVERY_LABEL else self.log.queue
+        if only == SELECTION:
+            subjects = dict.fromkeys([*self.live.selection, shown])
+            return [entry.suspect for entry in map(self.log.entry, subjects) if entry]
         if only in (CONFLICTS, UNSURE):
             pool = [entry.suspect for entry in self.log.decided.values()]
         return [suspect for suspect in pool if is_wanted(suspect) or suspect.subject == shown]
