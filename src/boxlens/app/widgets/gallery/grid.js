@@ -167,6 +167,7 @@ class Grid {
     /** @type {HTMLElement | null} */
     let next = null;
     for (let index = stop - 1; index >= start; index--) {
+      /** @type {Slot} */
       const slot = this.slots.get(index) ?? this.addSlot(index, next);
       const card = this.loader.card(index);
       if (card && card !== slot.card) drawCard(slot.button, card);
