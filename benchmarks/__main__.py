@@ -11,6 +11,7 @@ ALL = (
     "engine",
     "pages",
     "slider",
+    "photos",
     "suppression",
     "shapes",
     "fault",

@@ -164,11 +164,8 @@ class Result:
 
         `size` is the longer side in pixels; by default the photo's, up to 1,024.
         """
-        from boxlens.render.drawing.pictures import (
-            LARGEST_SIDE,
-            Pictures,
-            visible,  # Slow to load.
-        )
+        from boxlens.render.drawing.photo_cache import LARGEST_SIDE  # Slow to load.
+        from boxlens.render.drawing.pictures import Pictures, visible
 
         evaluation = self._evaluation
         index, pictures = self._image_index(image), evaluation.evaluator.cached(Pictures)

@@ -10,7 +10,8 @@ from boxlens.cli.output import progress_bar, say
 from boxlens.core.wording import number_of
 from boxlens.io.pairing.image_names import file_names
 from boxlens.render.drawing.marks import marks_on
-from boxlens.render.drawing.pictures import LARGEST_SIDE, Pictures, visible
+from boxlens.render.drawing.photo_cache import LARGEST_SIDE
+from boxlens.render.drawing.pictures import Pictures, visible
 from boxlens.writing.leftovers import remove_earlier_pictures
 from boxlens.writing.outputs import PICTURE, Outputs
 

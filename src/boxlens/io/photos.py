@@ -1,6 +1,7 @@
 """Photos of any mode and orientation, as upright RGB with none of their metadata."""
 
 import io
+import math
 import os
 import threading
 import warnings
@@ -44,6 +45,8 @@ _decoding_large = threading.Lock()
 
 # MAX_PIXELS is the limit that counts; Pillow starts to warn at half of its own.
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+# The C library gives blocks of over 32 MB back to the system. Pillow's own 16 MB stay with each thread that used them.
+Image.core.set_block_size(64 * 2**20)  # type: ignore[attr-defined]
 
 
 def is_photo(file: File) -> bool:
@@ -120,45 +123,51 @@ def upright_size(file: File) -> tuple[int, int]:
 def decode(file: File, longest_side: int) -> Image.Image:
     """The upright photo in RGB, no larger than `longest_side`. It has the file's pixels, and nothing else of it."""
     with _opened(file, for_pixels=True) as photo:
-        scale = min(1, longest_side / max(photo.size))
-        photo.draft(None, (max(1, round(photo.width * scale)), max(1, round(photo.height * scale))))
+        photo.draft(None, _fitted(photo, longest_side))
         with _decoding_large if photo.width * photo.height > _LARGE_PIXELS else nullcontext():
             photo.load()
             turn = _TO_UPRIGHT.get(photo.getexif().get(ExifTags.Base.Orientation, 1))
-            picture = _as_rgb(photo)
+            picture = _as_rgb(photo, _fitted(photo, longest_side))
             photo.close()
-            picture.thumbnail((longest_side, longest_side))
             return picture if turn is None else picture.transpose(turn)
 
 
-def _as_rgb(photo: Image.Image) -> Image.Image:
+def _fitted(photo: Image.Image, longest_side: int) -> tuple[int, int]:
+    scale = min(1, longest_side / max(photo.size))
+    return max(1, round(photo.width * scale)), max(1, round(photo.height * scale))
+
+
+def _as_rgb(photo: Image.Image, size: tuple[int, int]) -> Image.Image:
     """On a new canvas. Pillow's copies and conversions carry comments and profiles along, and its writers save them."""
-    picture = Image.new("RGB", photo.size, "white")
+    picture, step = Image.new("RGB", size), photo.height / size[1]
     grey_range = _finite_range(photo) if photo.mode.startswith(("I", "F")) else None
-    for top, strip in _strips(photo):
-        if grey_range:
-            picture.paste(_stretched(strip, *grey_range), (0, top))
-        elif strip.has_transparency_data:
-            picture.paste(with_alpha := strip.convert("RGBA"), (0, top), with_alpha)
-        else:
-            picture.paste(strip, (0, top))
+    for top, bottom in _strips(size[1], round(photo.width * step)):
+        # The filter reaches two rows of the picture beyond a strip.
+        first, last = max(0, int((top - 2) * step)), min(photo.height, math.ceil((bottom + 2) * step))
+        strip = _flattened(photo.crop((0, first, photo.width, last)), grey_range)
+        part = (0, top * step - first, photo.width, min(bottom * step, last) - first)
+        picture.paste(strip.resize((size[0], bottom - top), box=part, reducing_gap=2), (0, top))
     return picture
 
 
-def _strips(photo: Image.Image) -> Iterator[tuple[int, Image.Image]]:
-    """Each with its top row. Converted whole, a large photo would be in memory five times."""
-    height = max(1, _STRIP_PIXELS // photo.width)
-    if height >= photo.height:
-        yield 0, photo
-        return
-    for top in range(0, photo.height, height):
-        yield top, photo.crop((0, top, photo.width, min(top + height, photo.height)))
+def _flattened(strip: Image.Image, grey_range: tuple[float, float] | None) -> Image.Image:
+    if grey_range:
+        return _stretched(strip, *grey_range)
+    if strip.has_transparency_data:
+        return Image.alpha_composite(Image.new("RGBA", strip.size, "white"), strip.convert("RGBA")).convert("RGB")
+    return strip if strip.mode == "RGB" else strip.convert("RGB")
+
+
+def _strips(rows: int, pixels_a_row: int) -> Iterator[tuple[int, int]]:
+    """The top and bottom of each. Converted and scaled whole, a large photo would be in memory five times."""
+    height = max(1, _STRIP_PIXELS // pixels_a_row)
+    return ((top, min(top + height, rows)) for top in range(0, rows, height))
 
 
 def _finite_range(photo: Image.Image) -> tuple[float, float]:
     ends = []
-    for _, strip in _strips(photo):
-        values = np.asarray(strip, dtype=np.float32)
+    for top, bottom in _strips(photo.height, photo.width):
+        values = np.asarray(photo.crop((0, top, photo.width, bottom)), dtype=np.float32)
         if (finite := values[np.isfinite(values)]).size:
             ends += [float(finite.min()), float(finite.max())]
     return min(ends, default=0), max(ends, default=0)

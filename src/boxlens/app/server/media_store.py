@@ -3,7 +3,7 @@
 import hashlib
 import mimetypes
 import threading
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
@@ -20,6 +20,8 @@ class Media:
     name: str
     content: bytes
     media_type: str
+    make: Callable[[], bytes | None] | None = None
+    """Gives the content when a browser asks for it, in place of `content`."""
 
 
 class MediaStore:
@@ -38,9 +40,12 @@ class MediaStore:
         if not (media := self._by_identity.get((id(content), media_type))):
             name = hashlib.sha256(content).hexdigest()[:32] + (mimetypes.guess_extension(media_type) or "")
             media = Media(name, content, media_type)
+        return self.hold(slot, media)
+
+    def hold(self, slot: Hashable, media: Media) -> str:
         with self._lock:
             media = self._by_name.setdefault(media.name, media)
-            self._by_identity[id(media.content), media_type] = media
+            self._by_identity[id(media.content), media.media_type] = media
             if (held := self._slots.get(slot, ()))[:1] != (media,):
                 self._slots[slot] = (media, *held[:1])
         return media.name

@@ -1,9 +1,7 @@
 """The pictures of one data set: whole images and crops, from photos decoded at the size shown."""
 
 import io
-import math
 from collections.abc import Collection, Sequence
-from functools import lru_cache
 
 import numpy as np
 from PIL import Image, PngImagePlugin
@@ -15,9 +13,8 @@ from boxlens.engine.evaluator import Evaluator
 from boxlens.io import photos
 from boxlens.render.drawing.marks import HIDDEN_AT_FIRST, Box, Mark, frame_of
 from boxlens.render.drawing.painter import Painter
+from boxlens.render.drawing.photo_cache import LARGEST_SIDE, Decoded, decoded_photo
 
-LARGEST_SIDE = 8192
-_SMALL_SIDE = 256
 _SMALLEST_CANVAS = 640
 
 
@@ -33,27 +30,12 @@ def for_browsers(name: str, content: bytes, longest: int) -> bytes:
 
 
 class Pictures:
-    """Get one with `evaluator.cached(Pictures)`, so that decoded photos are shared, and freed with the evaluator."""
-
     def __init__(self, evaluator: Evaluator) -> None:
         self.data = evaluator.data
-        self._small_photo = lru_cache(maxsize=256)(self._decode)
-        self._large_photo = lru_cache(maxsize=6)(self._decode)
-        self._largest_photo = lru_cache(maxsize=1)(self._decode)
 
-    def _decode(self, image: int, longest: int) -> Image.Image | InputError | None:
+    def _decoded(self, image: int, longest: float) -> Decoded | None:
         file = self.data.images.photo[image]
-        try:
-            return photos.decode(file, longest) if file else None
-        except InputError as error:
-            return InputError(str(error))
-
-    def _decoded(self, image: int, longest: float) -> Image.Image | InputError | None:
-        # Powers of two, so that views of similar size share one decoding.
-        side = min(LARGEST_SIDE, max(_SMALL_SIDE // 2, 1 << (math.ceil(longest) - 1).bit_length()))
-        if side == LARGEST_SIDE:
-            return self._largest_photo(image, side)
-        return self._small_photo(image, side) if side <= _SMALL_SIDE else self._large_photo(image, side)
+        return decoded_photo(file, longest) if file else None
 
     def photo(self, image: int, longest: float) -> Image.Image | None:
         """At least `longest` pixels long, unless the file is smaller. None if missing or damaged."""

@@ -18,7 +18,8 @@ from boxlens.features.comparison.notes import counterparts, no_box_line, note_li
 from boxlens.features.comparison.pictures import on_image
 from boxlens.features.comparison.runs import LETTERS, Comparison
 from boxlens.render.drawing.marks import STYLES, for_stage, frame_of, marks_on
-from boxlens.render.drawing.pictures import LARGEST_SIDE, visible
+from boxlens.render.drawing.photo_cache import LARGEST_SIDE
+from boxlens.render.drawing.pictures import visible
 from boxlens.render.sentences import SentenceWriter, suppression_sentences
 
 _LISTED = 40

@@ -12,7 +12,7 @@ from boxlens.app.server.scheduler import scheduled
 from boxlens.app.state.view import View
 from boxlens.app.widgets.components import component, last_message
 from boxlens.app.widgets.controls import image_picker
-from boxlens.render.drawing.pictures import LARGEST_SIDE
+from boxlens.render.drawing.photo_cache import LARGEST_SIDE
 
 
 def show_trying(view: View) -> None:

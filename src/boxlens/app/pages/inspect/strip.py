@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from boxlens.app.server.media import media_url
+from boxlens.app.server.media import THUMBNAIL_SIDE, thumbnail_url
 from boxlens.app.state.view import View
 from boxlens.core.settings import Settings
 from boxlens.engine.evaluation import Evaluation
@@ -15,9 +15,7 @@ from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.reasons import Reason
 from boxlens.render.drawing.marks import HIDDEN_AT_FIRST, STYLE_OF_CODE, STYLES, frame_of
 from boxlens.render.drawing.outlines import rings_of
-from boxlens.render.drawing.pictures import Pictures, as_jpeg
 
-_SIDE = 128
 _SHOWN = 13
 _MOST_BOXES = 500
 _SMALLEST_SHAPE = 5
@@ -29,10 +27,6 @@ _LAYER_OF_CODE = np.array(
         for style in STYLE_OF_CODE
     ]
 )
-
-
-def _photo(evaluator: Evaluator, image: int) -> bytes | None:
-    return as_jpeg(evaluator.cached(Pictures).whole(image, [], _SIDE)) if evaluator.data.images.photo[image] else None
 
 
 def _strip(evaluator: Evaluator, images: tuple[int, ...]) -> Evaluator:
@@ -76,7 +70,7 @@ def _drawn(
     )
     layer = _LAYER_OF_CODE[reason]
     frames = np.array([frame_of(strip, slot) for slot in range(len(images))])
-    scale = _SIDE / frames.max(axis=1, keepdims=True)
+    scale = THUMBNAIL_SIDE / frames.max(axis=1, keepdims=True)
     rows = np.flatnonzero((layer >= 0) & (wanted is None or class_index == wanted))
     rows = rows[np.lexsort((layer[rows], on[rows]))]
     corners = (xyxy[rows] * scale[on[rows]]).round().clip(0, 255)
@@ -115,9 +109,7 @@ def drawings(view: View, order: Sequence[int], position: int) -> list[dict[str, 
 
 
 def thumbnails(view: View, order: Sequence[int], position: int) -> list[dict[str, Any]]:
-    def url(slot: int, image: int) -> str | None:
-        photo = view.evaluator.uncorrected.recent(1024, _photo, image)
-        return media_url(photo, f"thumbnail{slot}") if photo else None
-
-    shown = drawings(view, order, position)
-    return [{**each, "url": url(slot, order[each["position"]])} for slot, each in enumerate(shown)]
+    return [
+        {**each, "url": thumbnail_url(view.evaluator, order[each["position"]], f"thumbnail{slot}")}
+        for slot, each in enumerate(drawings(view, order, position))
+    ]

@@ -28,7 +28,8 @@ from boxlens.core.settings import Settings
 from boxlens.core.table import object_column
 from boxlens.engine.evaluator import Evaluator
 from boxlens.render.drawing.marks import STYLES, frame_of, image_marks
-from boxlens.render.drawing.pictures import LARGEST_SIDE, Pictures, as_jpeg, visible
+from boxlens.render.drawing.photo_cache import LARGEST_SIDE
+from boxlens.render.drawing.pictures import Pictures, as_jpeg, visible
 
 _PICTURE_SIDE = 1100
 _CROP_SIZE = (480, 240)

@@ -19,7 +19,7 @@ from boxlens.app.state.review import LiveLog, browser_id
 from boxlens.app.widgets.components import component
 from boxlens.core.errors import InputError
 from boxlens.features.review.edits import Edit, Receipt, Undo, saved
-from boxlens.render.drawing.pictures import LARGEST_SIDE
+from boxlens.render.drawing.photo_cache import LARGEST_SIDE
 
 _LONGEST_BODY = 256 * 1024
 _EDITS = msgspec.json.Decoder(list[Edit | Undo])
