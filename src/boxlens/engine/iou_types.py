@@ -60,7 +60,7 @@ def apply_iou_type(data: Dataset, iou_type: IouType) -> Dataset:
     """The data with the columns that `overlaps.overlap` measures for this type."""
     data = replace(data, gt=as_upright(data.gt), pred=as_upright(data.pred))
     if iou_type == "obb":
-        data = replace(data, gt=_with_quads(data.gt), pred=_with_quads(data.pred))
+        data = replace(data, gt=with_quads(data.gt), pred=with_quads(data.pred))
     elif iou_type == "segm":
         data = with_rles(data)
     gt, pred = (
@@ -77,7 +77,7 @@ def _has_shape(boxes: Boxes) -> Flags:
     return boxes.is_rotated if boxes.mask is None else boxes.is_rotated | np.not_equal(boxes.mask, np.array(None))
 
 
-def _with_quads(boxes: Boxes) -> Boxes:
+def with_quads(boxes: Boxes) -> Boxes:
     quad = geometry.corners_of(boxes.xyxy)
     if boxes.corners is not None:
         quad[boxes.is_rotated] = boxes.corners[boxes.is_rotated]
