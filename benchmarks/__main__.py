@@ -19,6 +19,7 @@ ALL = (
     "label_errors",
     "checks",
     "classroom",
+    "predict",
 )
 
 # pip has compiled the peers, and would compile an installed boxlens; a checkout may not be.

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from boxlens.cli import compare, convert, draw, evaluate, nms, report, serve, slices
+from boxlens.cli import compare, convert, draw, evaluate, nms, predict, report, serve, slices
 from boxlens.cli.options import with_groups
 from boxlens.cli.output import say
 from boxlens.core.errors import OUT_OF_MEMORY, InputError
@@ -17,6 +17,7 @@ BAD_INPUT = 2
 
 commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 commands.command("app")(with_groups(serve.app))
+commands.command("predict")(predict.predict)
 commands.command("eval")(with_groups(evaluate.evaluate))
 commands.command("slices")(with_groups(slices.slices))
 commands.command("draw")(with_groups(draw.draw))

@@ -1,20 +1,22 @@
 """`boxlens predict`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from boxlens.cli.options import Overwrite
 from boxlens.cli.output import progress_bar, say
-from boxlens.cli.writing.inputs import Inputs
-from boxlens.cli.writing.outputs import BOXES, Outputs, Overwrite, is_stream
 from boxlens.core.errors import InputError
 from boxlens.core.model_info import USUAL_CONF
 from boxlens.core.wording import number_of, threshold_text
 from boxlens.io.loading import photos_for
 from boxlens.io.model_files import CONFIGS
 from boxlens.io.photos import without_originals
-from boxlens.io.source import NO_LABELS
+from boxlens.io.source import NO_LABELS, AnnotationSource
+from boxlens.writing.inputs import Inputs
+from boxlens.writing.outputs import BOXES, Outputs, is_stream
 
 MODEL_HELP = "An .onnx file, or a Transformers model's folder or hub name."
 
@@ -41,7 +43,8 @@ def predict(
     photos = without_originals(photos_for(None, NO_LABELS, images))
     folder = Path(model) if Path(model).suffix.lower() != ".onnx" else Path(model).parent
     read = [Path(model), *(folder / name for name in CONFIGS), *filter(None, [names])]
-    outputs = Outputs(Inputs({}, photos, images, other_files=read), overwrite)
+    sources = {AnnotationSource("pred", str(path)): path for path in read if os.path.isfile(path)}  # noqa: PTH113
+    outputs = Outputs(Inputs(sources, photos, images), overwrite)
     outputs.claim(out, BOXES)
     boxes = seen = 0
     with ModelProcess(finding.find_model(model, say), options) as process:

@@ -86,10 +86,9 @@ def _mask(logits: Tensor, box: Floats, placement: Placement) -> RLE:
     edges = np.zeros(0, np.intp)
     if right > left and bottom > top:
         window = placement.to_input(np.array([[left, top], [right, bottom]], float)) / placement.canvas
-        window = np.clip(window, 0, 1) * logits.shape[::-1]
-        enlarged = Image.fromarray(logits).resize(
-            (right - left, bottom - top), Image.Resampling.BILINEAR, tuple(window.ravel().tolist())
-        )
+        (x1, y1), (x2, y2) = (np.clip(window, 0, 1) * logits.shape[::-1]).tolist()
+        size = right - left, bottom - top
+        enlarged = Image.fromarray(logits).resize(size, Image.Resampling.BILINEAR, (x1, y1, x2, y2))
         x, y = np.nonzero(np.diff(np.asarray(enlarged).T > 0, axis=1, prepend=False, append=False))
         # A run that reaches the bottom goes on into the next column, if that starts at the top.
         edges, times = np.unique((x + left) * height + y + top, return_counts=True)

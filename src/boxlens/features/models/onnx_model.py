@@ -76,7 +76,7 @@ class OnnxDetector:
                 sides = zip(each.shape[1:], placement.canvas[::-1], strict=True)
                 values[each.name] = np.ones([1, *(side if isinstance(side, int) else own for side, own in sides)])
         # A graph that fixes a larger batch gets the photo in every place.
-        inputs = {
+        inputs: dict[str, Any] = {
             each.name: np.repeat(values[each.name], self._batch, axis=0).astype(_TYPES[_type_of(each)], copy=False)
             for each in self._inputs
         }

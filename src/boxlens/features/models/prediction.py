@@ -43,7 +43,7 @@ def predictions(
     progress: Callable[[int], None] = lambda done: None,
 ) -> Iterator[tuple[File, Detections]]:
     """Names each photo that is skipped in a warning. Raises `InputError` if that is all of them."""
-    for warning in process.warnings:
+    for warning in process.warnings():
         warn(warning)
     if process.options.is_raw and process.info.has_nms:
         warn(f"{process.name}: it has NMS built in, so these are not its raw candidates. Export it without NMS.")

@@ -26,7 +26,7 @@ _ENVIRONMENT = {
     # Otherwise a model could choose its own session options, among them files to write.
     "ORT_LOAD_CONFIG_FROM_MODEL": "0",
 }
-_UNNAMED = "it has no class names, so classes go by their numbers. A class list, such as classes.txt, gives names."
+_UNNAMED = "it has no class names, so classes go by number, unless the labels or a class list name them."
 
 
 class ModelProcess:
@@ -73,9 +73,9 @@ class ModelProcess:
             self._info = self._answer("while it was loading")
         return self._info
 
-    @property
-    def warnings(self) -> list[str]:
-        return [f"{self.name}: {text}" for text in (*self.info.warnings, *[_UNNAMED] * (not self.info.classes))]
+    def warnings(self, are_classes_named: bool = False) -> list[str]:
+        unnamed = [] if self.info.classes or are_classes_named else [_UNNAMED]
+        return [f"{self.name}: {text}" for text in (*self.info.warnings, *unnamed)]
 
     def run(self, photos: Sequence[File]) -> Iterator[Detections | Skipped]:
         """One answer for each photo, in order. A process runs once. Raises `InputError` if the model fails."""

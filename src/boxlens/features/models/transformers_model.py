@@ -85,7 +85,7 @@ def _load(folder: Path) -> tuple[Any, Any]:
             output_loading_info=True,
             **safely,
         )
-        processor = AutoImageProcessor.from_pretrained(folder, **safely)  # type: ignore[no-untyped-call, unused-ignore]
+        processor = AutoImageProcessor.from_pretrained(folder, **safely)
     except (OSError, ValueError) as error:
         if "trust_remote_code" in str(error):
             raise InputError("it needs code of its own, and boxlens runs none.") from None

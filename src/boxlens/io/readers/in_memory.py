@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from boxlens.core.class_settings import NO_CLASS
 from boxlens.core.errors import InputError
+from boxlens.core.masks import RLE
 from boxlens.core.table import object_column
 from boxlens.io.raw_annotations import ImageRef, RawAnnotations, clean_name, joined, new_annotations
 from boxlens.io.readers.reader import Format
@@ -77,6 +79,14 @@ def _masks(key: object, value: Any) -> Any:
         return None
     # TensorFlow's masks cover only their boxes.
     return bitmaps(value, _array) if key in PIXEL_KEYS and len(shape) > 2 else "unread"
+
+
+def _run_lengths(value: Any) -> list[RLE] | None:
+    """Masks as `boxlens.predict` returns them."""
+    try:
+        return msgspec.convert(value, list[RLE]) or None
+    except msgspec.ValidationError:
+        return None
 
 
 def _array(value: Any) -> NDArray[Any]:
@@ -157,7 +167,7 @@ def _read_entry(entry: Any, image_name: str, source: AnnotationSource) -> RawAnn
         ignore = column("ignore", bool) if source.role == "gt" else None
         corners = given.get("xyxyxyxy") if box_count else None
         corners = None if corners is None else _array(corners).astype(float).reshape(box_count, 4, 2)
-        masks = _masks("masks", given.get("masks"))
+        masks = _masks("masks", given.get("masks")) or _run_lengths(given.get("masks"))
     except InputError:
         raise
     except (TypeError, ValueError, OverflowError) as error:
