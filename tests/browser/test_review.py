@@ -73,7 +73,7 @@ def test_a_review_by_keyboard_ends_in_a_corrected_file(page, flags):
         page.keyboard.press("n")
         expect(suspect(page)).to_contain_text("<b>me</b>:")
         after = json.loads(download(page))
-        expect(page.get_by_text("1 moved box keeps its old mask")).to_be_visible()
+        expect(page.get_by_text("1 edited box loses its mask")).to_be_visible()
         expect(page.get_by_text("favour that model")).to_be_visible()
         assert after["annotations"][:14] == json.loads(source)["annotations"][:14]
         assert [(each["id"], each["category_id"], each["bbox"][2]) for each in after["annotations"][14:]] == [
@@ -84,7 +84,7 @@ def test_a_review_by_keyboard_ends_in_a_corrected_file(page, flags):
         ]
         assert download(page, "Change list").decode().count("<b>me</b>") == 5
         page.get_by_role("radio", name="YOLO").click()
-        expect(page.get_by_text("segmentation (masks)")).to_be_visible()
+        expect(page.get_by_text("Each row holds the points of a shape")).to_be_visible()
         assert zipfile.ZipFile(io.BytesIO(download(page))).read("labels/missing.txt").count(b"\n") == 3
     assert GT.read_bytes() == source
 

@@ -40,7 +40,7 @@ def show_banner(view: View, page: str) -> None:
         # The other pages with figures have them in their toolbar.
         with above:
             show_chips(view)
-    elif page in ("", "metrics") and (caveat := _caveat(view)):
+    elif (page == "metrics" or (page == "" and not view.inspect.is_editing)) and (caveat := _caveat(view)):
         text, target, link = caveat
         with next(strips):
             st.markdown(text)

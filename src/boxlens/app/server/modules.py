@@ -64,9 +64,11 @@ def preloading_modules(app: ASGIApp) -> ASGIApp:
 
 
 def _modules_of_page(path: str) -> list[str]:
-    """Those of one page only, since nginx refuses an answer with more than 4 kB of headers."""
+    """Those of one page only, without its subfolders, since nginx refuses an answer with more than 4 kB of headers."""
     page = path.removeprefix(under_prefix("")).strip("/") or _DEFAULT_PAGE
-    return sorted({each for name in _SOURCES if name.startswith(f"pages/{page}/") for each in with_imports(name)})
+    return sorted(
+        {each for name in _SOURCES if posixpath.dirname(name) == f"pages/{page}" for each in with_imports(name)}
+    )
 
 
 async def _module(request: Request) -> Response:

@@ -98,6 +98,8 @@ class View:
             self.review.expire()
 
     def set_labels(self, labels: str) -> None:
+        """The editor always shows the corrected ones."""
+        self.inspect.is_editing &= labels == CORRECTED
         with self._keeping_class():
             self.change(labels=labels)
 

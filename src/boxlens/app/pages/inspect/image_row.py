@@ -83,19 +83,31 @@ def show_image_row(view: View, order: list[int]) -> None:
             width=130,
             **bound("order", present, set_order),
         )
-        st.segmented_control(
-            "View",
-            list(_MODES),
-            format_func=_MODES.__getitem__,
-            required=True,
-            label_visibility="collapsed",
-            **bound(
-                "mode", view.inspect.as_picture, lambda as_picture: setattr(view.inspect, "as_picture", as_picture)
-            ),
-        )
+        if not view.inspect.is_editing:
+            st.segmented_control(
+                "View",
+                list(_MODES),
+                format_func=_MODES.__getitem__,
+                required=True,
+                label_visibility="collapsed",
+                **bound(
+                    "mode", view.inspect.as_picture, lambda as_picture: setattr(view.inspect, "as_picture", as_picture)
+                ),
+            )
+        _edit_button(view)
         with st.container(width="content"):
             _downloads(view)
         never_predicted_menu(view)
+
+
+def _edit_button(view: View) -> None:
+    def switch() -> None:
+        view.inspect.is_editing, view.inspect.order = not view.inspect.is_editing, []
+
+    if view.inspect.is_editing:
+        st.button("Done", "edit-button", on_click=switch, type="primary", icon=":material/check:")
+    else:
+        st.button("Edit", "edit-button", "Correct the labels, or draw new ones", switch, icon=":material/edit:")
 
 
 @st.fragment(key="image-list")

@@ -21,6 +21,7 @@ from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.open_data import Request, ask_to_open, open_requested, open_samples
 from boxlens.app.widgets.text import literal
 from boxlens.app.widgets.toolbar.bar import show_toolbar
+from boxlens.app.widgets.toolbar.corrections import fix_count
 from boxlens.core.wording import number_of
 from boxlens.features.review.database import DatabaseLockedError
 from boxlens.features.review.decision_log import Reviewer
@@ -33,10 +34,8 @@ def show_review() -> None:
     if "request" in st.session_state:
         open_requested()
     view = current_view()
-    if not len(view.as_read.data.gt):
-        st.info(
-            "There are no labels to review. Open some on the Data page, with predictions or a second set of labels."
-        )
+    if not (len(view.workspace.runs[view.run].data.gt) or fix_count(view)):
+        st.info("There are no labels to review. Open some on the Data page, or make them with **Edit** on Inspect.")
         st.button("Open the samples", on_click=open_samples)
         return
     show_toolbar(view, note="Of these, the queue follows only the classes and the slice.")

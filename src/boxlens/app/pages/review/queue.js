@@ -1,18 +1,37 @@
 // One suspect a screen. Python sends the screens round the shown one, so the keys wait for nothing.
-import { element, setText, swatch, whenGone } from "../../web/dom.js";
+import { setText, whenGone } from "../../web/dom.js";
 import { Editor, isCalled } from "../../web/editor/editor.js";
 import { stageBox } from "../../web/editor/label-stage.js";
 import { outbox } from "../../web/editor/outbox.js";
+import { Position } from "../../web/editor/position.js";
 import { edgesOf, outlineOf, sameOutline, sameShape } from "../../web/editor/shapes.js";
-import { counted, showDecisions, titleOf } from "../../web/editor/tools.js";
-import { Position } from "./position.js";
+import { counted, showDecisions, showKey, titleOf } from "../../web/editor/tools.js";
 
 /** @import { EditorData, Label, ShownLabel } from "../../web/editor/editor.js" */
 /** @import { Edit, Receipt } from "../../web/editor/outbox.js" */
 /** @import { Shape } from "../../web/editor/shapes.js" */
-/** @import { Screen, Step, Window } from "./position.js" */
+/** @import { Send, Step, Window } from "../../web/editor/position.js" */
 /**
+ * @typedef {object} Screen From screen.py.
+ * @property {string} ref Its name in the address.
+ * @property {number | null} position Null for one that the queue does not list.
+ * @property {boolean} isOpen
+ * @property {string} image
+ * @property {string} id
+ * @property {string | null} photo
+ * @property {string} title
+ * @property {string} evidence
+ * @property {Shape | null} label
+ * @property {Shape | null} offered
+ * @property {Shape | null} usualFix
+ * @property {string} offeredBy
+ * @property {boolean} isTwin
+ * @property {boolean} isDoubted
+ * @property {boolean} isDrawn
+ * @property {boolean} canInspect
+ *
  * @typedef {object} Progress
+ * @property {boolean} wantsDecided The filter lists conflicts or unsure answers, so an open suspect is a decided one.
  * @property {Record<string, { frame: number[], labels: Label[] }>} images
  * @property {string} rival
  * @property {number} decided
@@ -22,8 +41,7 @@ import { Position } from "./position.js";
  * @property {boolean} isFiltered
  * @property {boolean} offersEvery
  *
- * @typedef {EditorData & Window & Progress} QueueData From queue.py.
- * @typedef {(key: string, value: unknown) => void} Send
+ * @typedef {EditorData & Window<Screen> & Progress} QueueData From queue.py.
  */
 
 // A key that comes this soon after the screen has changed by itself was meant for the one before.
@@ -50,15 +68,12 @@ class Queue extends Editor {
   adding = null;
   /** @type {Send} */
   leave = () => {};
-  /** @type {Map<string, HTMLImageElement>} Of the screens ahead, so that they show at once, also without a connection. */
-  photos = new Map();
   /** @type {Edit | undefined} The latest answer, until another key is pressed. */
   lastAnswer;
   /** @type {{ ref: string | null, step: Step | null, until: number } | null} Where such an answer interrupted. */
   interrupted = null;
-  /** What the stage and its key were last set up for. */
+  /** The screen that the stage was last zoomed for. */
   framed = "";
-  keyed = "";
 
   /**
    * @param {HTMLElement} root
@@ -66,7 +81,7 @@ class Queue extends Editor {
    */
   constructor(root, data) {
     root.hidden = false;
-    super(root, data, data.styles);
+    super(root, data);
     this.data = data;
     this.position = new Position(data, (screen) => this.isOpen(screen));
     this.stage.wantsAllCaptions = true;
@@ -103,10 +118,7 @@ class Queue extends Editor {
     outbox.connect(data.link);
     this.position.update(data, send);
     if (ref !== this.position.ref) this.cancel();
-    const urls = data.screens.flatMap(({ photo }) => photo ?? []);
-    this.photos = new Map(
-      urls.map((url) => [url, this.photos.get(url) ?? element("img", { fetchpriority: "low", src: url })]),
-    );
+    this.fetchAhead(data.screens);
     // The filters would keep the keys for themselves.
     const idle = document.querySelector(
       "[role=combobox][aria-expanded=false]:focus, [role=tab]:focus:not(:focus-visible)",
@@ -374,17 +386,11 @@ class Queue extends Editor {
       isFixed && !this.adding && styles.draft,
       styles.other,
     ];
-    this.showKey(keys.flatMap((style) => style || []));
-  }
-
-  /** @param {{ title: string }[]} styles */
-  showKey(styles) {
-    const titles = styles.map(({ title }) => title).join();
-    if (this.keyed === titles) return;
-    this.keyed = titles;
-    this.find(".key").replaceChildren(
-      ...styles.map((style) => element("span", {}, swatch(style), style.title)),
-      element("span", {}, "Drag the corners to fix a box · hold H to hide the boxes"),
+    const advice = "Drag the corners to fix a box · hold H to hide the boxes";
+    showKey(
+      this.find(".key"),
+      keys.flatMap((style) => style || []),
+      advice,
     );
   }
 }

@@ -34,7 +34,7 @@ def window(session: ReviewSession, view: View, queue: Sequence[Suspect], shown: 
     return {
         "at": None if shown is None else ref_of(log.task, suspects[0]),
         "total": total,
-        "reach": ahead[-1] if len(ahead) == _OPEN_AHEAD else -1,
+        "reach": ahead[-1] if len(ahead) == _OPEN_AHEAD else None,
         "screens": [
             _screen(session, suspect, frames[suspect.image])
             | {"position": position_of.get(suspect.subject), "isOpen": session.is_open(view, suspect.subject)}

@@ -37,18 +37,19 @@ export class Editor {
   isPeeking = false;
   /** @type {Edit[][]} */
   undone = [];
+  /** @type {Map<string, HTMLImageElement>} */
+  photos = new Map();
   said = { text: "", isRefused: false };
 
   /**
    * @param {HTMLElement} root Holds a `.stage`, a `.who` for the name, and a `.tools`.
    * @param {EditorData} data
-   * @param {object[]} styles
    */
-  constructor(root, data, styles) {
+  constructor(root, data) {
     this.root = root;
     this.data = data;
     this.styles = Object.fromEntries(data.styles.map((style) => [style.key, style]));
-    this.stage = new LabelStage(this.find(".stage"), styles, {
+    this.stage = new LabelStage(this.find(".stage"), data.styles, {
       onEdit: (/** @type {{ edges: number[] }} */ box) => this.edit(outlineOf(box.edges), true),
       onChoose: () => {},
     });
@@ -111,6 +112,16 @@ export class Editor {
       element("p", { class: "feedback", role: "status", "aria-label": "Last action" }),
       element("div", { class: "steps" }, ...steps),
     ];
+  }
+
+  /**
+   * So that the next screens show at once, also without a connection.
+   * @param {{ photo: string | null }[]} screens
+   */
+  fetchAhead(screens) {
+    const fetched = (/** @type {string} */ src) =>
+      this.photos.get(src) ?? element("img", { fetchpriority: "low", src });
+    this.photos = new Map(screens.flatMap(({ photo }) => (photo ? [[photo, fetched(photo)]] : [])));
   }
 
   /** @returns {Shape | null} The shape that the tools act on. */
@@ -267,7 +278,7 @@ export class Editor {
   /** @param {Event} event */
   guardDraft(event) {
     const leaves = (/** @type {EventTarget} */ node) =>
-      node instanceof Element && node.matches("a, [role=tab], [data-leave]");
+      node instanceof Element && node.matches("a, [role=tab], [data-leave], .st-key-edit-button");
     if (!this.hasDraft || this.isWarned || !event.composedPath().some(leaves)) return;
     event.preventDefault();
     event.stopPropagation();

@@ -1,5 +1,5 @@
 // The controls that every editor of labels has: the reviewer's name, the class, the buttons of the keys, and who said what.
-import { element } from "../dom.js";
+import { element, swatch } from "../dom.js";
 import { withStorage } from "./outbox.js";
 
 /** @import { Shape } from "./shapes.js" */
@@ -111,6 +111,22 @@ export class ClassPicker {
     if (chosen === undefined) this.list.selectedIndex = -1;
     else this.list.value = chosen;
   }
+}
+
+/**
+ * What the lines mean.
+ * @param {HTMLElement} root
+ * @param {{ title: string }[]} styles
+ * @param {string} advice
+ */
+export function showKey(root, styles, advice) {
+  const shown = styles.map(({ title }) => title).join();
+  if (root.dataset.shown === shown) return;
+  root.dataset.shown = shown;
+  root.replaceChildren(
+    ...styles.map((style) => element("span", {}, swatch(style), style.title)),
+    element("span", {}, advice),
+  );
 }
 
 /**

@@ -28,11 +28,15 @@ def show_chips(view: View, note: str = "") -> None:
     settings = list(_applied_settings(view, (*_WITH_A_CONTROL, *["iou_type"] * offers_overlap)))
     fixes, corrections = list(_applied_fixes(view)), fix_count(view)
     offers_labels = corrections or view.settings.labels == CORRECTED
-    if not (offers_labels or offers_overlap or settings or fixes or is_at_opening_conf(view)):
+    is_editing = view.inspect.is_editing and view.navigation.page == ""
+    if not (offers_labels or is_editing or offers_overlap or settings or fixes or is_at_opening_conf(view)):
         return
     with st.container(key="chips", horizontal=True, vertical_alignment="center", gap="xsmall"):
         if offers_labels:
             choose_labels(view, corrections)
+        elif is_editing:
+            # It holds the place of the switch, so that the picture stays still at the first edit.
+            st.caption("Each edit is saved at once. Your files are never changed.", width="content")
         if offers_overlap:
             _choose_overlap(view, overlaps)
         for name, caption, remove in settings:

@@ -1,43 +1,25 @@
-// Which suspect is shown. The browser moves first, among the screens that it has, and tells Python afterwards.
-import { Messenger } from "../../web/editor/messenger.js";
-import { outbox } from "../../web/editor/outbox.js";
+// Which suspect or image is shown. The browser moves first, among the screens that it has, and tells Python afterwards.
+import { Messenger } from "./messenger.js";
+import { outbox } from "./outbox.js";
 
-/** @import { Link } from "../../web/editor/outbox.js" */
-/** @import { Shape } from "../../web/editor/shapes.js" */
+/** @import { Link } from "./outbox.js" */
+/** @typedef {1 | -1 | "open"} Step To the next, the one before, or the next that waits for an answer. */
+/** @typedef {(key: string, value: unknown) => void} Send */
 /**
- * @typedef {object} Screen From screen.py.
- * @property {string} ref Its name in the address.
- * @property {number | null} position Null for one that the queue does not list.
- * @property {boolean} isOpen
- * @property {string} image
- * @property {string} id
- * @property {string | null} photo
- * @property {string} title
- * @property {string} evidence
- * @property {Shape | null} label
- * @property {Shape | null} offered
- * @property {Shape | null} usualFix
- * @property {string} offeredBy
- * @property {boolean} isTwin
- * @property {boolean} isDoubted
- * @property {boolean} isDrawn
- * @property {boolean} canInspect
- *
- * @typedef {object} Window The part of the queue that the browser has.
- * @property {Screen[]} screens Their positions skip no open suspect from the first of them to `reach`.
- * @property {number} reach The last position that is known; -1 if all open suspects are.
- * @property {string | null} at
+ * @template S
+ * @typedef {object} Window The part of a list that the browser has.
+ * @property {S[]} screens
+ * @property {string | null} at The `ref` of the one that Python shows.
  * @property {number} total
- * @property {string} filter
- * @property {boolean} wantsDecided The filter lists conflicts or unsure answers, so an open suspect is a decided one.
- * @property {string} acknowledged
+ * @property {number | null} [reach] The position up to which all open ones are among them, unless all are.
+ * @property {string} [filter] When it changes, Python's choice holds.
+ * @property {string | null} acknowledged
  * @property {Link} link
- *
- * @typedef {1 | -1 | "open"} Step
  */
 
+/** @template {{ ref: string, position: number | null }} S `position` is null for one that the list does not have. */
 export class Position {
-  /** @type {Screen | null} */
+  /** @type {S | null} */
   screen = null;
   /** @type {Step | null} One from `ref` that led beyond the known screens. */
   pendingStep = null;
@@ -46,10 +28,10 @@ export class Position {
   messenger = new Messenger("message");
 
   /**
-   * @param {Window} data
-   * @param {(screen: Screen) => boolean} isOpen
+   * @param {Window<S>} data
+   * @param {(screen: S) => boolean} isOpen
    */
-  constructor(data, isOpen) {
+  constructor(data, isOpen = () => true) {
     this.data = data;
     this.isOpen = isOpen;
     this.ref = data.at;
@@ -64,8 +46,8 @@ export class Position {
   }
 
   /**
-   * @param {Window} data
-   * @param {(key: string, value: unknown) => void} send
+   * @param {Window<S>} data
+   * @param {Send} send
    */
   update(data, send) {
     if (data.filter !== this.data.filter || data.acknowledged === this.messenger.serial) {
@@ -107,7 +89,7 @@ export class Position {
     }
     const open = screens.filter((screen) => screen.position !== null && this.isOpen(screen));
     const [next] = open.sort((a, b) => distance(a.position) - distance(b.position));
-    if (reach < 0) return this.goTo(next?.ref ?? null);
+    if (typeof reach !== "number") return this.goTo(next?.ref ?? null);
     const isKnown = next && from !== reach && distance(next.position) <= distance(reach);
     return isKnown ? this.goTo(next.ref) : this.goTo(this.ref, step);
   }
