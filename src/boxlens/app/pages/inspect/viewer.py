@@ -148,5 +148,5 @@ def _drawn_by_pillow(view: View) -> dict[str, str]:
             pictures.whole(image, visible(marks, view.inspect.hidden, view.class_index), _PICTURE_SIDE)
         )
     if view.box and any(mark.id == view.box for mark in marks):
-        contents["crop"] = as_jpeg(pictures.crop(image, marks, view.box, _CROP_SIZE))
+        contents["crop"] = as_jpeg(pictures.crop(image, marks, view.box, _CROP_SIZE, captions=False))
     return {slot: media_url(content, slot) for slot, content in contents.items()}

@@ -23,6 +23,7 @@ import { counted, showDecisions, showKey, titleOf } from "../../web/editor/tools
  * @property {string} evidence
  * @property {Shape | null} label
  * @property {Shape | null} offered
+ * @property {{ id: string }[]} masks Drawn, but not edited.
  * @property {Shape | null} usualFix
  * @property {string} offeredBy
  * @property {boolean} isTwin
@@ -221,6 +222,7 @@ class Queue extends Editor {
       id: "",
       label: null,
       offered,
+      masks: [],
       usualFix: offered,
       isDrawn: true,
       isTwin: false,
@@ -379,7 +381,11 @@ class Queue extends Editor {
     for (const { who, fix, overruled } of (subject.inConflict && subject.decisions) || []) {
       if (fix && !overruled) boxes.push(stageBox(`F${boxes.length}`, fix, styles.draft, `${who}: ${titleOf(fix)}`));
     }
-    this.stage.show(this.isPeeking ? [] : boxes, []);
+    const masks = screen.masks.map((mask) => {
+      const style = mask.id.startsWith("G") ? styles.label : look;
+      return { ...mask, id: `mask of ${mask.id}`, state: { style, caption: "" } };
+    });
+    this.stage.show(this.isPeeking ? [] : [...masks, ...boxes], []);
     const keys = [
       label && styles.label,
       offered && { ...look, title: screen.offeredBy },

@@ -4,19 +4,24 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from boxlens.app.pages.review.session import ReviewSession, ref_of
 from boxlens.app.server.media import SCREEN_SIDE
 from boxlens.app.state.view import View
 from boxlens.app.widgets.editor.channel import lazy_photo_url
 from boxlens.app.widgets.editor.payload import labels_on, own_steps
 from boxlens.core import geometry
+from boxlens.core.dataset import Dataset
 from boxlens.features.review.edits import id_of
+from boxlens.features.review.shape import Shape
 from boxlens.features.review.suspects import UNSUSPECTED, Subject, Suspect, SuspectKind, title_of
-from boxlens.render.drawing.marks import frame_of
+from boxlens.render.drawing.marks import UNJUDGED, bare_mark, for_stage, frame_of
 
 _NEIGHBOURS, _OPEN_AHEAD, _UNDONE = 3, 12, 3
 # A box that is at least this share of the image is sharp enough in a screen-sized photo.
 _SHARP_SHARE = 0.15
+_SAME_PLACE = 0.3
 
 
 def window(session: ReviewSession, view: View, queue: Sequence[Suspect], shown: Subject | None) -> dict[str, Any]:
@@ -52,6 +57,19 @@ def _frame(session: ReviewSession, suspect: Suspect) -> tuple[float, float]:
     return suspect.image.size or (width, height)
 
 
+def _masks(data: Dataset, image: int, label: Shape | None, offered: Shape | None) -> list[dict[str, Any]]:
+    """Where masks are judged, they are the evidence: the offered box's own, and that of the label at that place."""
+    if data.iou_type != "segm" or not (shape := label or offered):
+        return []
+    found = []
+    for letter, boxes, round_shape, least_iou in (("G", data.gt, shape, _SAME_PLACE), ("P", data.pred, offered, 0.999)):
+        span = boxes.span(image)
+        ious = geometry.iou(boxes.xyxy[span], round_shape.box) if round_shape else np.empty(0)
+        if ious.max(initial=0) >= least_iou:
+            found.append(for_stage(bare_mark(data, letter, span.start + int(ious.argmax()), UNJUDGED)))
+    return found
+
+
 def _screen(session: ReviewSession, suspect: Suspect, frame: tuple[float, float]) -> dict[str, Any]:
     task = session.task
     label, place = task.label(suspect.label), task.place_of(suspect.image)
@@ -71,6 +89,7 @@ def _screen(session: ReviewSession, suspect: Suspect, frame: tuple[float, float]
         "canInspect": place is not None,
         "label": label,
         "offered": suspect.offered,
+        "masks": _masks(place[0].evaluate().data, place[1], label, suspect.offered) if place else [],
         "offeredBy": "Its twin" if is_twin else "New box" if is_drawn else task.second_set or "The model",
         "usualFix": suspect.usual_fix(label),
         "isTwin": is_twin,

@@ -18,7 +18,7 @@ from boxlens.render.drawing.marks import STYLES, Style
 # Labels are blue, as on every page. The other colours belong to no verdict.
 _LABEL = STYLES["found"]
 _STYLES = (
-    replace(_LABEL, key="other", title="The rest (point for the class)"),
+    replace(_LABEL, key="other", title="The rest (point or tap for the class)"),
     replace(_LABEL, key="named", title="Label", width=2, prefix="", priority=2),
     replace(_LABEL, key="crowd", title="Crowd", dash=(3, 2), width=2, prefix="", priority=2),
     Style("conflict", "Conflict", "", "#FF7A7F", (), 2.5, "", 3),
