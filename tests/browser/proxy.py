@@ -24,7 +24,8 @@ class Proxy:
         _close(self._listener, *self._sockets)
 
     def point_at(self, address):
-        self._port = urlsplit(address).port
+        """With None, there is no server behind it."""
+        self._port = address and urlsplit(address).port
         return self
 
     @contextmanager

@@ -10,7 +10,7 @@ from boxlens.core import geometry
 from boxlens.core.images import ImageInfo
 from boxlens.core.names import folded
 from boxlens.features.review.changes import in_words
-from boxlens.features.review.decision_log import DecisionLog, Entry, Reviewer
+from boxlens.features.review.decision_log import Decision, DecisionLog, Entry, Reviewer
 from boxlens.features.review.shape import Shape
 from boxlens.features.review.suspects import Addition, Subject, Suspect, SuspectKind, Verdict
 from boxlens.features.review.task import ReviewTask
@@ -79,7 +79,7 @@ def saved(log: DecisionLog, edit: Edit | Undo, browser: str) -> tuple[Receipt, D
         step = log.undo(reviewer, edit.id, edit.undoes)
         if not step and log.holds(edit.undoes):
             return Receipt(edit.id, "Not undone: somebody has overruled that decision.", is_refused=True), log
-        text = f"Undone: {in_words(step.label, step.decision)}." if step else "Undone."
+        text = f"Undone: {_in_words(step.label, step.before, step.decision)}." if step else "Undone."
         return Receipt(edit.id, text), log.refreshed()
     try:
         entry, verdict = _entry(log, edit), edit.verdict
@@ -96,10 +96,17 @@ def saved(log: DecisionLog, edit: Edit | Undo, browser: str) -> tuple[Receipt, D
         return Receipt(
             edit.id, f"Your answer on {image.name} is saved, but differs from another.", in_conflict=True
         ), log
-    # An added box is spoken of as it was a moment ago, since the files do not have it.
-    if not label and entry.outcome and entry.outcome.fix not in (None, fix) and edit.verdict == Verdict.LABEL_WRONG:
-        label, decision = entry.outcome.fix, replace(decision, verdict=edit.verdict)
-    return Receipt(edit.id, f"Saved: {in_words(label, decision)} on {image.name}."), log
+    return Receipt(edit.id, f"Saved: {_in_words(label, entry.outcome, decision)} on {image.name}."), log
+
+
+def _in_words(label: Shape | None, before: Decision | None, decision: Decision) -> str:
+    """What this one step did. A label that was fixed or added before is spoken of as it was then."""
+    if not (before and before.fix) or decision.verdict == Verdict.UNSURE:
+        return in_words(label, decision)
+    after = decision.fix if decision.verdict == Verdict.LABEL_WRONG else label
+    if after == before.fix:
+        return in_words(label, decision)
+    return in_words(before.fix, replace(decision, verdict=Verdict.LABEL_WRONG, fix=after))
 
 
 def _entry(log: DecisionLog, edit: Edit) -> Entry:

@@ -29,6 +29,7 @@ body { --panel: clamp(370px, 28.5vw, 620px); }
 @media (max-width: 820px) {
   .st-key-image-row { flex-wrap: nowrap; overflow-x: auto; }
   .st-key-image-row > * { flex-shrink: 0; }
+  .st-key-image-row > :is(:first-child, .st-key-edit-button) { order: -1; }
 }
 </style>"""
 

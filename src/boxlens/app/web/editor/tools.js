@@ -108,7 +108,7 @@ export class ClassPicker {
     }
     this.names = names;
     this.list.disabled = chosen === undefined;
-    if (chosen === undefined) this.list.selectedIndex = -1;
+    if (!chosen) this.list.selectedIndex = -1;
     else this.list.value = chosen;
   }
 }

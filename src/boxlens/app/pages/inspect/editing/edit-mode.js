@@ -36,6 +36,7 @@ import { showThumbnails } from "../strip.js";
 const KEY_REST_MS = 500;
 const [SAME_OBJECT_IOU, NEAR_IOU] = [0.5, 0.1];
 const SHARP_FROM_ZOOM = 2;
+const ON_A_LABEL = ["tp", "duplicate", "ignored"];
 const IN_HAND = "in hand";
 
 /**
@@ -53,6 +54,8 @@ function closest(shape, others, leastIou) {
 class EditMode extends Editor {
   /** The box in hand is new, and waits to be drawn or saved. */
   isAdding = false;
+  /** It has been drawn, and waits only for its class. */
+  isDrawn = false;
   /** The last step of an edit came from a drag, so the next one, without it, is its end. */
   wasHeld = false;
   lastClass = "";
@@ -163,6 +166,13 @@ class EditMode extends Editor {
     return { label: prediction && closest(prediction.shape, this.labels, NEAR_IOU), prediction };
   }
 
+  /** The label that the selected prediction has found. Accepting that one must not label the object twice. */
+  get found() {
+    const { prediction } = this;
+    const alike = this.labels.filter(({ shape }) => shape?.name === prediction?.shape.name);
+    return prediction?.style === "tp" ? closest(prediction.shape, alike, NEAR_IOU) : undefined;
+  }
+
   /** The predictions that would each add an object: the best first, and none on a label or on one before it. */
   get unlabelled() {
     const { labels } = this;
@@ -170,8 +180,8 @@ class EditMode extends Editor {
     const found = [];
     for (const prediction of this.predictions.toSorted((a, b) => b.score - a.score)) {
       const alike = found.filter(({ shape }) => shape.name === prediction.shape.name);
-      if (prediction.style === "fp" && !closest(prediction.shape, [...labels, ...alike], SAME_OBJECT_IOU))
-        found.push(prediction);
+      const isLabelled = ON_A_LABEL.includes(prediction.style);
+      if (!isLabelled && !closest(prediction.shape, [...labels, ...alike], SAME_OBJECT_IOU)) found.push(prediction);
     }
     return found;
   }
@@ -203,7 +213,8 @@ class EditMode extends Editor {
 
   /** @param {number[]} box */
   add(box) {
-    const name = this.inHand?.name || this.lastClass || this.data.className || this.data.classes[0] || "";
+    const { className, classes } = this.data;
+    const name = this.inHand?.name || this.lastClass || className || (classes.length === 1 ? classes[0] : "");
     this.flush();
     [this.selected, this.isAdding, this.edited] = [null, true, { name, box, corners: null, crowd: false }];
   }
@@ -217,8 +228,12 @@ class EditMode extends Editor {
     this.wasHeld = Boolean(this.stage.held);
     super.edit(change);
     clearTimeout(this.timer);
-    if (this.stage.held || (this.isAdding && !wasDragged)) return;
-    if (isStep && !wasDragged) this.timer = setTimeout(() => this.save(), KEY_REST_MS);
+    this.isDrawn ||= this.isAdding && wasDragged;
+    if (this.stage.held) return;
+    if (this.isAdding) {
+      if (this.isDrawn && this.inHand?.name) this.save();
+      else this.render();
+    } else if (isStep && !wasDragged) this.timer = setTimeout(() => this.save(), KEY_REST_MS);
     else this.save();
   }
 
@@ -232,9 +247,12 @@ class EditMode extends Editor {
     const [{ inHand, prediction }, { screen }] = [this, this.position];
     clearTimeout(this.timer);
     if (!inHand || !screen) return;
-    if (!inHand.name) return this.picker.ask();
+    if (!inHand.name) {
+      this.isDrawn = true;
+      return this.picker.ask();
+    }
     const twin = this.labels.find(({ shape }) => sameShape(shape, inHand));
-    const label = this.label ?? twin ?? this.newLabel(screen.image, prediction?.shape ?? inHand);
+    const label = this.label ?? twin ?? this.found ?? this.newLabel(screen.image, prediction?.shape ?? inHand);
     const hasArea = inHand.box[2] > inHand.box[0] && inHand.box[3] > inHand.box[1];
     if (hasArea && !sameShape(inHand, label.shape)) {
       this.submit([this.editOf(label, "label_wrong", inHand, { prediction: prediction?.id })]);
@@ -246,7 +264,7 @@ class EditMode extends Editor {
 
   cancel() {
     clearTimeout(this.timer);
-    [this.isAdding, this.wasHeld, this.stage.held] = [false, false, null];
+    [this.isAdding, this.isDrawn, this.wasHeld, this.stage.held] = [false, false, false, null];
     super.cancel();
   }
 
@@ -343,12 +361,15 @@ class EditMode extends Editor {
 
   describe() {
     const { label, prediction, inHand, isAdding, predictions } = this;
-    const title = inHand ? `“${titleOf(inHand)}”` : "";
+    const title = inHand?.name ? `“${titleOf(inHand)}”` : "";
     let [heading, advice] = [
       "Nothing is selected",
-      "Click or tap a box to edit it. For a new one, press A and drag over the object.",
+      "Click or tap a box to edit it. For a new one, drag over the object. On a touch screen or when zoomed in, choose “Add a box” first.",
     ];
-    if (isAdding) [heading, advice] = [`New label ${title}`, "Drag over the object, or move this box and press 1."];
+    if (this.isDrawn)
+      [heading, advice] = ["Which class is it?", "Choose it in the list below, or press K and type it."];
+    else if (isAdding)
+      [heading, advice] = [`New label ${title}`, "Drag over the object, or move this box and press 1."];
     else if (label)
       [heading, advice] = [
         `${label.isAdded ? "Added label" : `Label ${label.id}`} ${title}`,
@@ -358,7 +379,8 @@ class EditMode extends Editor {
       [heading, advice] = [`Prediction ${prediction.id} ${title}`, "Accept it as it is, or edit it into a label."];
     setText(this.find(".chosen h3"), heading);
     setText(this.find(".advice"), advice);
-    setText(this.find("[data-key='1'] span"), isAdding ? "Save the new label" : "Accept the prediction as a label");
+    const accept = this.found ? "Accept it in place of its label" : "Accept the prediction as a label";
+    setText(this.find("[data-key='1'] span"), isAdding ? "Save the new label" : accept);
     const { length } = this.unlabelled;
     setText(this.find("[data-key=m] span"), length ? `Accept ${counted(length, "prediction")}` : "Accept all");
     const hasModel = predictions.length > 0;

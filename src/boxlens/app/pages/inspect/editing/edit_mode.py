@@ -69,7 +69,8 @@ def show_edit_mode(view: View) -> None:
 
 def _steady_order(view: View) -> list[int]:
     """An image that has just been put right keeps its place among the worst, or among those of a class."""
-    chosen = view.workspace, view.run, replace(view.settings, labels=None), view.class_name, view.inspect.worst_first
+    filters = view.class_name, view.inspect.worst_first, dict(view.place.query)
+    chosen = view.workspace, view.run, replace(view.settings, labels=None), filters
     if view.inspect.order_of != chosen or view.image not in view.inspect.order:
         view.inspect.order_of, view.inspect.order = chosen, image_order(view)
     return view.inspect.order
