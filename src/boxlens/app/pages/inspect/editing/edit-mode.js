@@ -297,17 +297,17 @@ class EditMode extends Editor {
     const always = { ...super.actions(), n: step(1), p: step(-1) };
     if (!screen) return always;
     const save = () => this.save();
-    const escape = () => {
+    const drop = () => {
       this.selected = this.edited ? this.selected : null;
       this.cancel();
     };
-    if (this.isAdding) return { ...always, escape, 1: save, enter: save, 2: escape, d: escape };
+    if (this.isAdding) return { ...always, escape: drop, 1: save, enter: save, 2: drop, d: drop };
     const [{ label, prediction }, { unlabelled }] = [this.pair, this];
     const [own, offered] = [label?.shape, prediction?.shape];
     const canTake = label && own && offered;
     return {
       ...always,
-      escape,
+      escape: drop,
       1: this.prediction && save,
       a: () => this.add(this.stage.middleBox()),
       b: canTake && !sameOutline(own, offered) && this.change(label, { ...own, ...outlineOf(edgesOf(offered)) }),
