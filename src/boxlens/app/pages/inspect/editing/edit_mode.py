@@ -21,7 +21,7 @@ from boxlens.app.widgets.toolbar.bar import show_toolbar
 from boxlens.app.widgets.toolbar.corrections import fix_count
 from boxlens.core.settings import CORRECTED
 from boxlens.engine.metrics.counts import count
-from boxlens.render.drawing.marks import HIDDEN_AT_FIRST, STYLES, frame_of, image_marks
+from boxlens.render.drawing.marks import HIDDEN_AT_FIRST, STYLES, Style, frame_of, image_marks
 
 _STEPS_AHEAD = (0, 1, 2, -1)
 _KEY = "edit-mode"
@@ -31,6 +31,7 @@ _PREDICTION_STYLES = [
     for key, style in STYLES.items()
     if key not in (*HIDDEN_AT_FIRST, "found", "missed")
 ]
+_UNJUDGED = Style("unjudged", "Prediction", "", "#FFB84D", (3, 2), 1.5, "")
 _MISSED = replace(STYLES["missed"], title="Missed label", priority=3)
 
 
@@ -47,7 +48,7 @@ def show_edit_mode(view: View) -> None:
     near = dict.fromkeys((position + step) % len(order) for step in _STEPS_AHEAD)
     common = editor_payload(live)
     payload = common | {
-        "styles": [*_PREDICTION_STYLES, _MISSED, *common["styles"]],
+        "styles": [*_PREDICTION_STYLES, _UNJUDGED, _MISSED, *common["styles"]],
         "screens": [_screen(view, live, order[each]) | {"position": each} for each in near],
         "at": view.data.images.name[view.image],
         "total": len(order),
@@ -109,7 +110,7 @@ def _screen(view: View, live: LiveLog, index: int) -> dict[str, Any]:
                 "id": mark.id,
                 "shape": task.offer(as_read, as_read.pred, row_of[mark.id]),
                 "score": mark.rank,
-                "style": mark.style.key,
+                "style": (mark.style if mark.style.key in STYLES else _UNJUDGED).key,
                 "caption": mark.caption,
             }
             for mark in marks
