@@ -94,7 +94,7 @@ class EditMode extends Editor {
     };
     // A finger must stay free to scroll the page, and a drag in a zoomed picture pans.
     this.stage.startsDrawing = (event, isOnBox) =>
-      this.isAdding || (!isOnBox && event.pointerType !== "touch" && this.stage.zoom === 1);
+      (this.isAdding && !this.isDrawn) || (!isOnBox && event.pointerType !== "touch" && this.stage.zoom === 1);
     this.stage.onDraw = (box) => {
       this.add(box);
       this.render();
@@ -115,7 +115,8 @@ class EditMode extends Editor {
    * @param {Send} leave
    */
   update(data, send, leave) {
-    if (data.at !== this.data.at) this.flush();
+    // Python may only be catching up with the browser, and that must not end a drag.
+    if (!this.position.isAhead && data.at !== this.shown) this.flush();
     [this.data, this.leave] = [data, leave];
     outbox.connect(data.link);
     this.position.update(data, send);
@@ -318,6 +319,12 @@ class EditMode extends Editor {
     };
   }
 
+  /** @param {Event} event */
+  guardDraft(event) {
+    if (event.type === "pointerdown" && !this.stage.held) this.flush();
+    super.guardDraft(event);
+  }
+
   /** @param {string} key */
   press(key) {
     if (this.stage.held && key !== "escape") return;
@@ -369,7 +376,10 @@ class EditMode extends Editor {
     if (this.isDrawn)
       [heading, advice] = ["Which class is it?", "Choose it in the list below, or press K and type it."];
     else if (isAdding)
-      [heading, advice] = [`New label ${title}`, "Drag over the object, or move this box and press 1."];
+      [heading, advice] = [
+        `New label ${title}`,
+        "Drag over the object. Or press E, move this box by the arrow keys, and press 1.",
+      ];
     else if (label)
       [heading, advice] = [
         `${label.isAdded ? "Added label" : `Label ${label.id}`} ${title}`,
