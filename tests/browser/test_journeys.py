@@ -6,10 +6,11 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import serving, settle, slider, upload
+from tests.browser.driver import serving, settle, slider, thumb_at, upload
 from tests.browser.oracle import expect_as_eval
 from tests.browser.proxy import Proxy
 from tests.browser.reading import explanation, open_tab, visit
+from tests.browser.test_toolbar import by_finger
 from tests.support import SAMPLES
 
 
@@ -20,6 +21,9 @@ def files(tmp_path):
     shutil.copy(SAMPLES / "labels.json", tmp_path)
     shutil.copy(SAMPLES / "detr-first-layer.csv", tmp_path / "run.csv")
     return tmp_path
+
+
+SAMPLE_FLAGS = "--gt", SAMPLES / "labels.json", "--pred", SAMPLES / "detr-first-layer.csv"
 
 
 def flags_of(folder, run="run.csv"):
@@ -52,7 +56,7 @@ def test_back_forward_and_reload_return_to_each_place(page, samples):
     stops, start = [], history_length(page)
 
     def stop():
-        settle(page)
+        expect_as_eval(page, SAMPLE_FLAGS)
         stops.append(page.url)
         assert history_length(page) == start + len(stops) - 1, stops
 
@@ -123,7 +127,9 @@ def test_a_cut_a_stall_and_a_restart(page, files):
             raise_iou(page, 0.62)
             go_to(page, "Metrics")
             expect_as_eval(page, flags)
-            page.go_back()
+            with proxy.cut():
+                expect(notice).to_be_visible()
+                page.go_back()
             expect(explanation(page)).to_contain_text("G3 · label")
             expect_as_eval(page, flags)
 
@@ -185,3 +191,42 @@ def test_the_next_run_rewrites_the_predictions(new_page, files):
         expect(other.get_by_text("Added to the open data")).to_be_visible()
         go_to(other, "Inspect")
         assert expect_as_eval(other, flags_of(files, SAMPLES / "detr-first-layer.csv")) == before
+
+
+def test_every_page_by_touch_on_a_tablet(new_page, files):
+    page, flags = new_page(viewport={"width": 1024, "height": 768}, has_touch=True), flags_of(files)
+    shutil.copy(SAMPLES / "detr-final.csv", files)
+    press, move, lift = by_finger(page)
+    with serving(*flags, "--pred", files / "detr-final.csv") as address, Proxy() as proxy:
+        visit(page, proxy.point_at(address).address + "/?conf=0.3&protocol=voc")
+        stops = []
+        for name, tab, iou in (
+            ("Metrics", "Errors", 0.6),
+            ("Duplicates", "What it costs", 0.4),
+            ("Review", "Decisions", 0.7),
+            ("Inspect", None, 0.3),
+        ):
+            page.get_by_role("link", name=name).first.tap()
+            expect(page).to_have_url(re.compile(rf"/{name.lower().removeprefix('inspect')}\?"))
+            if tab:
+                page.get_by_role("tab", name=tab).tap()
+                expect(page).to_have_url(re.compile("tab="))
+            before, start = history_length(page), float(slider(page, "IoU").input_value())
+            press(*thumb_at(page, "IoU", start))
+            for share in (0.25, 0.5, 0.75, 1):
+                move(*thumb_at(page, "IoU", start + share * (iou - start)))
+            lift()
+            expect(page).not_to_have_url(re.compile(f"iou={start}&"))
+            stops.append((expect_as_eval(page, flags), page.url, tab, page.evaluate("navigation.currentEntry.key")))
+            assert history_length(page) == before + 1
+
+        with proxy.cut():
+            expect(page.get_by_role("alert").filter(has_text="No connection")).to_be_visible()
+        for step, (totals, url, tab, entry) in enumerate(stops[-2::-1]):
+            expect_as_eval(page, flags)
+            page.evaluate("(key) => void navigation.traverseTo(key)", entry)
+            if step == 1:
+                expect(page).to_have_url(url)
+                page.reload()
+            expect(page.get_by_role("tab", name=tab)).to_have_attribute("aria-selected", "true")
+            assert (expect_as_eval(page, flags), page.url) == (totals, url)

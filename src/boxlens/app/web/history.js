@@ -23,8 +23,10 @@ function movesOnlySliders(next) {
 
 /** @type {History["pushState"]} */
 function pushOrReplace(state, unused, url) {
-  const isSliding = movesOnlySliders(new URL(url ?? "", location.href));
-  // Every place has a query. An address without one is a step on the way to another page.
+  const next = new URL(url ?? "", location.href);
+  // Every place has a query. Streamlit empties it on the way to a page, even to the one that is shown.
+  if (!next.search && next.pathname === location.pathname) return;
+  const isSliding = movesOnlySliders(next);
   if (hasActed && location.search && !(isSliding && wasSliding)) {
     push(state, unused, url);
     wasSliding = isSliding;

@@ -25,6 +25,8 @@ class Connection {
   /** Whether the page has missed something, and is dimmed until it has run again. */
   isBehind = false;
   wantsRun = false;
+  /** Back or Forward was pressed meanwhile, which Streamlit does not make up for. */
+  missedReturn = false;
   isSilent = false;
   isAsking = false;
   askedAt = Number.NEGATIVE_INFINITY;
@@ -41,9 +43,19 @@ class Connection {
     this.send = send;
     this.notice = element("div", { class: "connection-notice", role: "alert" });
     this.timer = setInterval(() => this.tick(), TICK_MS);
+    addEventListener("popstate", this.noteReturn);
+  }
+
+  noteReturn = () => {
+    this.missedReturn = this.isLost;
+  };
+
+  get isLost() {
+    return this.isSilent || !document.querySelector(CONNECTED_APP);
   }
 
   close() {
+    removeEventListener("popstate", this.noteReturn);
     clearInterval(this.timer);
     this.show(null);
   }
@@ -53,11 +65,13 @@ class Connection {
     this.wantsRun ||= Date.now() - this.tickedAt > ABSENCE_MS;
     this.tickedAt = Date.now();
     if (!this.isAsking && Date.now() - this.askedAt >= ASK_EVERY_MS) this.ask();
-    const isLost = this.isSilent || !document.querySelector(CONNECTED_APP);
+    const { isLost } = this;
     if (isLost) {
       this.isBehind = this.wantsRun = true;
       // Streamlit's own dialog would cover the page, and advise a command that does not start boxlens.
       document.querySelector(CONNECTION_DIALOG)?.querySelector("button")?.click();
+    } else if (this.missedReturn) {
+      dispatchEvent(new PopStateEvent("popstate"));
     } else {
       this.catchUp();
     }
