@@ -12,6 +12,7 @@ ALL = (
     "pages",
     "slider",
     "photos",
+    "totals",
     "suppression",
     "shapes",
     "fault",
