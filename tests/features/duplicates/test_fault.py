@@ -59,7 +59,7 @@ def real_candidates():
 @pytest.mark.parametrize(
     ("service", "culprit", "words"),
     [
-        (oracle.Imitation("nms", 0.8), "post-processing", "a better setting cures this"),
+        (oracle.Imitation("nms", 0.8), "post-processing", "a better setting removes 27 of the 28 extra boxes"),
         (oracle.Imitation("nms", 0.3), "model", "would remain even after"),
         (oracle.Imitation("nms", 0.5, cap=10), None, "at most 10 boxes"),
         (oracle.Imitation("nms", 0.5, conf=0.7), None, "drops scores below a confidence between 0.484 and 0.711"),

@@ -13,6 +13,7 @@ from boxlens.features.duplicates.fault.service import HIGHEST_USUAL, Service, in
 from boxlens.features.duplicates.fault.tracing import trace_returned
 
 Culprit = Literal["post-processing", "model", "neither", "unknown"]
+REMEDY_HEADING = "What a better setting would do"
 _ENOUGH_TRACED = 0.8
 
 
@@ -66,14 +67,14 @@ def find_fault(raw: Evaluation, served: Dataset) -> Fault:
     beyond_nms = min(extra_boxes(output, HARSHEST), left)
     sections = {
         "What the service does": [
-            f"The model gives {candidates}, and {share} are among them.",
-            f"Objects have {wording.extra(extra_boxes(raw))} before the post-processing and {left:,} after.",
             wording.nms_sentence(service, traced),
             *wording.filter_sentences(service, traced),
+            f"The model gives {candidates}, and {share} are among them.",
+            f"Objects have {wording.extra(extra_boxes(raw))} before the post-processing and {left:,} after.",
         ]
     }
     if left or (remedy and remedy.objects_gained):
-        sections["What a better setting would do"] = [wording.remedy_sentence(remedy, left)]
+        sections[REMEDY_HEADING] = [wording.remedy_sentence(remedy, left)]
     if left:
         sections["What no NMS can remove"] = [wording.limit_sentence(beyond_nms, left)]
     return Fault(*_verdict(service, remedy, left, beyond_nms), sections, service, remedy, beyond_nms)
@@ -95,7 +96,8 @@ def _verdict(service: Service, remedy: Remedy | None, left: int, beyond_nms: int
     if service.cause == "no-nms" and removed > 0 and (has_labels or is_too_loose):
         return "post-processing", "The post-processing is at fault: its NMS is missing, or never acts."
     if 2 * removed >= left and (has_labels or is_too_loose):
-        return "post-processing", "The post-processing is at fault: its NMS works, but a better setting cures this."
+        cure = "cures this" if removed == left else f"removes {removed:,} of the {wording.extra(left)}"
+        return "post-processing", f"The post-processing is at fault: its NMS works, but a better setting {cure}."
     if has_labels or 2 * beyond_nms > left:
         return "model", "The model is at fault: no setting of NMS removes most of its extra boxes without doing harm."
     return "unknown", "It is unknown who is at fault: only labels can tell these extra boxes from close neighbours."
