@@ -11,8 +11,9 @@ import { CONNECTED_APP, CONNECTION_DIALOG, IDLE_APP } from "../../web/streamlit-
 
 const TICK_MS = 250;
 const ASK_EVERY_MS = 2000;
-// A network that has gone closes nothing, so only silence shows it.
-const SILENCE_MS = 5000;
+// A network that has gone closes nothing, so only silence shows it. It is counted in ticks, since a page that is too
+// busy to tick is also too busy to hear an answer.
+const SILENT_TICKS = 20;
 const ASK_AGAIN_MS = 4000;
 // So long without a tick, the computer has slept or the tab was hidden, and the server may have let go of the page.
 const ABSENCE_MS = 30_000;
@@ -28,7 +29,9 @@ class Connection {
   /** Back or Forward was pressed meanwhile, which Streamlit does not make up for. */
   missedReturn = false;
   isSilent = false;
-  isAsking = false;
+  /** Ends the question to the server that is under way. @type {AbortController | null} */
+  asking = null;
+  quietTicks = 0;
   askedAt = Number.NEGATIVE_INFINITY;
   tickedAt = Date.now();
   /** @type {string | null} */
@@ -44,6 +47,12 @@ class Connection {
     this.notice = element("div", { class: "connection-notice", role: "alert" });
     this.timer = setInterval(() => this.tick(), TICK_MS);
     addEventListener("popstate", this.noteReturn);
+    // A browser sends only a few requests at once, so the question may be waiting behind a gallery's pictures.
+    this.arrivals = new PerformanceObserver((list) => {
+      const entries = /** @type {PerformanceResourceTiming[]} */ (list.getEntries());
+      if (entries.some((entry) => entry.transferSize > 0)) this.quietTicks = 0;
+    });
+    this.arrivals.observe({ type: "resource" });
   }
 
   noteReturn = () => {
@@ -57,6 +66,7 @@ class Connection {
   close() {
     removeEventListener("popstate", this.noteReturn);
     clearInterval(this.timer);
+    this.arrivals.disconnect();
     this.show(null);
   }
 
@@ -64,7 +74,8 @@ class Connection {
     if (document.hidden) return;
     this.wantsRun ||= Date.now() - this.tickedAt > ABSENCE_MS;
     this.tickedAt = Date.now();
-    if (!this.isAsking && Date.now() - this.askedAt >= ASK_EVERY_MS) this.ask();
+    if (!this.asking && Date.now() - this.askedAt >= ASK_EVERY_MS) this.ask();
+    else if (++this.quietTicks > SILENT_TICKS) this.asking?.abort();
     const { isLost } = this;
     if (isLost) {
       this.isBehind = this.wantsRun = true;
@@ -96,10 +107,11 @@ class Connection {
 
   async ask() {
     const { url } = this.data;
-    this.isAsking = true;
-    const response = await fetch(url, { signal: AbortSignal.timeout(SILENCE_MS) }).catch(() => null);
+    this.asking = new AbortController();
+    this.quietTicks = 0;
+    const response = await fetch(url, { signal: this.asking.signal }).catch(() => null);
     const status = response?.ok ? await response.json().catch(() => null) : null;
-    this.isAsking = false;
+    this.asking = null;
     this.askedAt = Date.now();
     this.isSilent = !status;
     // A restarted server asks for the passphrase again, and an upgraded one has other scripts.
