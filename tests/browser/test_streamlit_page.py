@@ -8,14 +8,18 @@ from tests.browser.reading import visit
 
 
 def test_every_selector_finds_one_element(page, samples):
-    # Review is the page that has them all.
+    # Review is the page that has most of them.
     visit(page, samples + "/review")
     exported = page.evaluate("async (url) => ({ ...(await import(url)) })", module_url("web/streamlit-page.js"))
     assert exported == SELECTORS
     # The journeys meet that dialog, when they cut the connection.
-    for name, selector in SELECTORS.items() - {("CONNECTION_DIALOG", SELECTORS["CONNECTION_DIALOG"])}:
-        expect(page.locator(selector), name).to_have_count(1)
+    for name in SELECTORS.keys() - {"CONNECTION_DIALOG", "TABLE", "PAGES_BUTTON"}:
+        expect(page.locator(SELECTORS[name]), name).to_have_count(1)
     expect(page.locator(SELECTORS["MAIN_BLOCK"])).to_have_css("padding-left", "20px")
+    page.get_by_role("link", name="Metrics").click()
+    expect(page.locator(SELECTORS["TABLE"])).to_have_count(2)
+    page.set_viewport_size({"width": 390, "height": 844})
+    expect(page.locator(SELECTORS["PAGES_BUTTON"])).to_be_visible()
 
 
 def test_the_app_is_not_idle_while_a_script_runs(page, samples):

@@ -53,6 +53,13 @@ $BESIDE_TABS_WRAPPER {
 @media (max-width: 820px) {
   $BESIDE_TABS_WRAPPER { height: auto; align-self: start; }
   .st-key-beside-tabs { min-height: 0; }
+  [role="tablist"] { flex-wrap: wrap; row-gap: 0; }
+}
+$PAGES_BUTTON { width: auto; min-height: 40px; padding-right: 0.5rem; }
+$PAGES_BUTTON::after { content: "Pages"; font-weight: 600; }
+/* Without a mouse a table's buttons always show, and would cover the tabs. */
+@media (hover: none) {
+  $TABLE { margin-top: 1.5rem; }
 }
 </style>""").substitute(SELECTORS)
 

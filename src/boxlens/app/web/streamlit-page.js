@@ -21,3 +21,9 @@ export const SLIDERS_WRAPPER = '[data-testid="stLayoutWrapper"]:has(> .st-key-sl
 
 /** What Streamlit wraps round the controls that sit beside a row of tabs. */
 export const BESIDE_TABS_WRAPPER = '[data-testid="stLayoutWrapper"]:has(> .st-key-beside-tabs)';
+
+/** Opens the list of pages where the screen is too narrow for a row of them. */
+export const PAGES_BUTTON = '[data-testid="stExpandSidebarButton"]';
+
+/** A table, whose buttons float above it. */
+export const TABLE = '[data-testid="stDataFrame"]';
