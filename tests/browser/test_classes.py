@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.driver import serving, settle
-from tests.browser.reading import choose, expect_totals, explanation, visit
+from tests.browser.reading import chip, choose, expect_totals, explanation, visit
 from tests.public_model import detr_flags, write_names
 from tests.support import real
 
@@ -17,7 +17,7 @@ def click(page, name):
 
 def test_from_suggested_pairs_to_the_classes_that_it_predicts(new_page, tmp_path):
     with serving(*detr_flags(write_names(tmp_path))) as address:
-        visit(page := new_page(), address + "/?image=2007_000027")
+        visit(page := new_page(), address + "/?image=2007_000027&conf=0")
         expect_totals(page, (63, 851, 170))
         click(page, "Never predicts")
         page.get_by_role("link", name="Pair classes").click()
@@ -58,7 +58,7 @@ def test_a_pair_made_by_hand_can_be_undone(page):
         choose(page, "Count this class", "apple")
         choose(page, re.compile(r"\bAs$"), "bed")
         click(page, "Apply")
-        expect(page.get_by_text("Class map: apple as bed")).to_be_visible()
+        expect(chip(page, "Class map: apple as bed")).to_be_visible()
         click(page, "Undo apple as bed")
         expect(page.get_by_text("Class map:")).to_have_count(0)
 
@@ -69,5 +69,5 @@ def test_compare_gives_the_shared_classes_and_one_click_judges_those(page):
         expect(page.get_by_text(re.compile("On the 18 classes that both predict.*within noise; over"))).to_be_visible()
         click(page, "Judge only the shared classes")
         expect(page.get_by_text("mAP falls from 0.495 to 0.488, which is within noise")).to_be_visible()
-        expect(page.get_by_text("Only bed, book, bottle and 15 more")).to_be_visible()
+        expect(chip(page, "Only bed, book, bottle and 15 more")).to_be_visible()
         expect(page.get_by_text("that both predict")).to_have_count(0)

@@ -6,10 +6,12 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from boxlens.app.server.modules import module_url
+from boxlens.app.widgets.streamlit_page import SELECTORS
 from tests.browser.driver import serving, settle, slider, thumb_at, upload
-from tests.browser.oracle import expect_as_eval
+from tests.browser.oracle import expect_as_eval, printed_by
 from tests.browser.proxy import Proxy
-from tests.browser.reading import explanation, open_tab, visit
+from tests.browser.reading import cards, chip, choose, explanation, open_tab, visit
 from tests.browser.test_toolbar import by_finger
 from tests.support import SAMPLES
 
@@ -24,6 +26,8 @@ def files(tmp_path):
 
 
 SAMPLE_FLAGS = "--gt", SAMPLES / "labels.json", "--pred", SAMPLES / "detr-first-layer.csv"
+# Streamlit closes its list of pages after a choice only in a browser that says it is a phone's.
+PHONE = "Mozilla/5.0 (Linux; Android 14) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Mobile Safari/537.36"
 
 
 def flags_of(folder, run="run.csv"):
@@ -67,14 +71,15 @@ def test_back_forward_and_reload_return_to_each_place(page, samples):
     open_tab(page, "Confusion")
     stop()
     page.get_by_role("button", name="Labelled (background), predicted person").click()
-    dialog = page.get_by_role("dialog")
-    expect(dialog.locator(".card")).to_have_count(12)
+    expect(cards(page).first).to_be_visible()
     stop()
-    dialog.get_by_role("button", name=re.compile("next", re.IGNORECASE)).click()
-    expect(page).to_have_url(re.compile("gallery_page=2"))
-    stop()
-    titles, sentence = dialog.locator(".card b").all_text_contents(), dialog.locator(".card span").first.inner_text()
-    dialog.locator(".card").first.click()
+    gallery, top = page.url, cards(page).first.locator("b").inner_text()
+    page.locator(".grid").evaluate("grid => grid.scrollTo(0, grid.scrollHeight)")
+    expect(cards(page).filter(has_text=top)).to_have_count(0)
+    settle(page)
+    title, sentence = (cards(page).last.locator(part).inner_text() for part in ("b", "span"))
+    last_card = cards(page).filter(has_text=sentence).filter(has_text=title).last
+    last_card.click()
     expect(explanation(page)).to_contain_text(sentence)
     stop()
     for _ in range(5):
@@ -86,19 +91,16 @@ def test_back_forward_and_reload_return_to_each_place(page, samples):
     page.go_back()
     expect(slider(page, "IoU")).to_have_value("0.6")
     page.go_back()
-    expect(dialog.locator(".card b")).to_have_text(titles)
+    expect(page).to_have_url(gallery)
+    expect(last_card).to_be_in_viewport()
     page.reload()
-    expect(dialog.locator(".card b")).to_have_text(titles)
-    for address in stops[3::-1]:
-        page.go_back()
-        settle(page)
-        expect(page).to_have_url(address)
-        expect(dialog).to_have_count(int("gallery" in address))
-    for address in stops[1:]:
-        page.go_forward()
-        settle(page)
-        expect(page).to_have_url(address)
-        expect(dialog).to_have_count(int("gallery" in address))
+    expect(last_card).to_be_in_viewport()
+    for move, addresses in ((page.go_back, stops[2::-1]), (page.go_forward, stops[1:])):
+        for address in addresses:
+            move()
+            expect_as_eval(page, SAMPLE_FLAGS)
+            expect(page).to_have_url(address)
+            expect(page.get_by_role("table", name="Confusion matrix")).to_have_count(int("tab=Confusion" in address))
     assert history_length(page) == start + len(stops) - 1
 
 
@@ -202,7 +204,7 @@ def test_every_page_by_touch_on_a_tablet(new_page, files):
         stops = []
         for name, tab, iou in (
             ("Metrics", "Errors", 0.6),
-            ("Duplicates", "What it costs", 0.4),
+            ("Duplicates", "What each threshold costs", 0.4),
             ("Review", "Decisions", 0.7),
             ("Inspect", None, 0.3),
         ):
@@ -230,3 +232,64 @@ def test_every_page_by_touch_on_a_tablet(new_page, files):
                 page.reload()
             expect(page.get_by_role("tab", name=tab)).to_have_attribute("aria-selected", "true")
             assert (expect_as_eval(page, flags), page.url) == (totals, url)
+
+
+def test_from_a_fault_to_its_cure_by_touch_on_a_phone(new_page, tmp_path):
+    page = new_page(viewport={"width": 390, "height": 844}, has_touch=True, is_mobile=True, user_agent=PHONE)
+    flags = "--gt", SAMPLES / "labels.json", "--pred", SAMPLES / "raw-candidates.csv"
+    for name, setting in (("tight.csv", "0.3"), ("loose.csv", "0.8")):
+        printed_by("nms", *flags, "--nms-iou", setting, "--out", tmp_path / name)
+    verdict = page.get_by_role("alert").filter(has_text="at fault")
+
+    def tap_page(name):
+        page.locator(SELECTORS["PAGES_BUTTON"]).tap()
+        page.get_by_role("link", name=name).first.tap()
+        expect(page).to_have_url(re.compile(rf"/{name.lower()}\?"))
+
+    with serving(*flags, "--pred", tmp_path / "tight.csv", "--pred", tmp_path / "loose.csv") as address:
+        page.goto(address + "/?conf=0")
+        expect(page).to_have_url(re.compile("image="))
+        before = expect_as_eval(page, flags)
+        tap_page("Duplicates")
+        expect(page.get_by_role("tab", name="Who is at fault?")).to_be_in_viewport(ratio=1)
+        page.get_by_role("tab", name="Who is at fault?").tap()
+        expect(verdict).to_contain_text("The model is at fault")
+        choose(page, "What the service returned", "loose.csv")
+        expect(page).to_have_url(re.compile("served=loose.csv"))
+        page.reload()
+        expect(verdict).to_contain_text("a better setting removes 27 of the 28")
+        page.get_by_role("button", name="Try this setting").tap()
+        page.get_by_role("button", name="Apply to every page").tap()
+        expect(page).to_have_url(re.compile("nms=greedy_0.35"))
+        cured = expect_as_eval(page, flags)
+        assert cured != before
+
+        tap_page("Review")
+        assert expect_as_eval(page, flags) == cured
+        chip(page, "Greedy NMS").tap()
+        expect(page).not_to_have_url(re.compile("nms="))
+        assert expect_as_eval(page, flags) == before
+        for place, totals in (("/review.*nms=", cured), ("/duplicates.*nms=", cured), ("try=", before)):
+            page.go_back()
+            expect(page).to_have_url(re.compile(place))
+            assert expect_as_eval(page, flags) == totals
+        page.go_back()
+        expect(verdict).to_contain_text("a better setting removes 27 of the 28")
+
+
+def test_a_question_that_waits_behind_pictures_is_no_lost_connection(page, samples):
+    visit(page, samples)
+    page.route("**/status/*", lambda _: None)
+    was_lost = page.evaluate(
+        """async (url) => {
+          for (const end = Date.now() + 9000; Date.now() < end; ) {
+            await (await fetch(url, { cache: 'no-store' })).text();
+            await new Promise((done) => setTimeout(done, 300));
+            if (document.querySelector('.connection-notice')) return true;
+          }
+          return false;
+        }""",
+        module_url("web/dom.js"),
+    )
+    assert not was_lost
+    expect(page.get_by_role("alert").filter(has_text="No connection")).to_be_visible()

@@ -12,7 +12,7 @@ from tests.browser.reading import choose, counts_pattern, expect_counts, expect_
 
 RUN = samples().runs["detr-first-layer.csv"].data
 HORSES = RUN.on_image(RUN.images.find("horse"))
-PAGES = ("Inspect", "Metrics", "Duplicates", "Compare", "Review")
+PAGES = ("Inspect", "Explore", "Metrics", "Duplicates", "Compare", "Review")
 KEYS = {"IoU": "iou", "Confidence": "conf"}
 
 
@@ -73,7 +73,7 @@ def test_the_totals_follow_a_drag_on_every_page(new_page, samples, hand, screen,
             )
             seen.add(expect_true_totals(page, rule=rule))
         assert (len(seen), page.url) == (3, before), title
-        if title != "Inspect":
+        if title not in ("Inspect", "Explore"):
             assert opacity(page.get_by_role("tab").first) < 0.5, title
         lift()
         expect(page).to_have_url(re.compile(rf"{KEYS[name]}={shown(page)[KEYS[name]]}\b"))
