@@ -19,6 +19,8 @@ def text_file(name, text):
 def inspect(page):
     settle(page)
     page.get_by_role("button", name="Inspect the boxes").click()
+    # The toolbar's warnings come to lie under the pointer, and their tooltip would cover the menu.
+    page.mouse.move(0, 0)
 
 
 def write_folder(folder):
