@@ -7,11 +7,9 @@ import streamlit as st
 
 from boxlens.app.server.media import media_url
 from boxlens.app.state.view import View
-from boxlens.app.widgets import controls
+from boxlens.app.widgets.slicing import apply_slice
 from boxlens.app.widgets.text import literal
 from boxlens.core.conditions import Conditions
-from boxlens.engine.slices.fields import Fields
-from boxlens.features.slices.by_field import narrowed
 from boxlens.render.charts.figure import GUIDE
 from boxlens.render.drawing.marks import STYLES
 
@@ -22,11 +20,6 @@ _STYLE = """<style>
 .slice-examples { display: grid; grid-template-columns: repeat(auto-fit, minmax(130px, 1fr)); gap: 6px; }
 .slice-examples img { width: 100%; max-width: 420px; border-radius: 6px; }
 </style>"""
-
-
-def apply_slice(view: View, where: Conditions) -> None:
-    """Within the slice that is applied already."""
-    view.set_conditions(where=narrowed(view.settings.where, where))
 
 
 def show_slice_card(
@@ -64,11 +57,3 @@ def show_slice_card(
                 )
                 st.button("See its errors", key=f"{key}-errors", on_click=see_all)
         right.html(f'<div class="slice-examples">{pictures}</div>')
-
-
-def offer_measuring(fields: Fields) -> None:
-    """A button that adds the fields of the photos, as long as they are not known."""
-    if fields.needs_measuring and st.button("Add brightness and blur", help="Opens every photo once to measure it."):
-        show = controls.progress_in(st.empty())
-        fields.measure_photos(lambda share: show(share, "Measuring the photos"))
-        st.rerun()

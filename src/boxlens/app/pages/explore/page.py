@@ -14,10 +14,14 @@ from boxlens.app.state.explore import CROPS, PHOTOS, REASONS, current_selection,
 from boxlens.app.state.view import View, current_view
 from boxlens.app.widgets.gallery.grid import show_grid
 from boxlens.app.widgets.navigation import in_address
+from boxlens.app.widgets.slicing import ask_condition, offer_measuring
+from boxlens.app.widgets.text import literal
 from boxlens.app.widgets.toolbar.bar import show_toolbar
+from boxlens.core.wording import listed
 from boxlens.features.explore.selection import ORDERS, Selection, orders_for
 
 _SHOWN_AS = {PHOTOS: "Photos", CROPS: "Crops", REASONS: "Crops with reasons"}
+_FIELDS_NAMED = 30
 _STYLE = """<style>
 .st-key-explore { margin-bottom: -40px; }
 @media (max-width: 700px) {
@@ -29,7 +33,7 @@ _STYLE = """<style>
 
 def show_explore() -> None:
     view = current_view()
-    show_toolbar(view, is_live=True)
+    show_toolbar(view, is_live=True, note=literal(view.data.slice.note or ""))
     selection, at, show = current_selection(view), _at_thresholds(view), shown_as(view.place)
     st.html(_STYLE)
     with st.container(key="explore", horizontal=True, wrap=False):
@@ -45,6 +49,14 @@ def _at_thresholds(view: View) -> Callable[[float, float], Selection]:
     """For a drag, during which the filters and the grid ask for the same selection, and the view may change."""
     evaluation, class_index, place = view.evaluation, view.class_index, deepcopy(view.place)
     return lru_cache(2)(lambda iou, conf: selection_of(evaluation.at(iou=iou, conf=conf), class_index, place))
+
+
+def _more_filters(view: View) -> None:
+    fields = view.evaluation.evaluator.fields
+    with st.popover("More filters", key="more-filters"), st.container(width=320):
+        ask_condition(view)
+        st.caption(literal(f"The fields are {listed(fields, _FIELDS_NAMED)}."))
+        offer_measuring(fields)
 
 
 def _controls(view: View, selection: Selection, show: str) -> None:
@@ -66,6 +78,7 @@ def _controls(view: View, selection: Selection, show: str) -> None:
             width=180,
             **in_address(view, "sort", selection.order, orders[0]),
         )
+        _more_filters(view)
         st.space("stretch")
         show_download(view, selection)
         if len(view.as_read.data.gt):

@@ -6,12 +6,10 @@ import streamlit as st
 
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable
-from boxlens.app.widgets.controls import bound
 from boxlens.app.widgets.navigation import explore_boxes, in_address
-from boxlens.app.widgets.slice_card import apply_slice, offer_measuring
+from boxlens.app.widgets.slicing import apply_slice, ask_condition, offer_measuring
 from boxlens.app.widgets.text import literal
-from boxlens.core.conditions import Conditions, parse_conditions
-from boxlens.core.errors import InputError
+from boxlens.core.conditions import Conditions
 from boxlens.engine.slices.field import Field
 from boxlens.features.slices.by_field import INTERVALS, Breakdown, FieldGroup, by_field
 from boxlens.render.charts.by_field import rates_by_group
@@ -34,25 +32,12 @@ def show_by_field(view: View) -> None:
         if names:
             name = view.place.choice("field", names, names[0])
             st.selectbox("Field", names, width=220, **in_address(view, "field", name, None))
-        st.text_input(
-            "Apply a condition",
-            placeholder="such as area<1000",
-            help="A field, then =, !=, <, <=, > or >=, then a value. Every page then counts only that slice.",
-            width=220,
-            **bound("condition", "", lambda text: _apply_typed(view, text)),
-        )
+        ask_condition(view)
         offer_measuring(fields)
     if names:
         _show_breakdown(view, offered[name], by_field(view.evaluation, name, view.class_index))
     else:
         st.info("No field has two values here. Add a table of fields for the images on the Data page.")
-
-
-def _apply_typed(view: View, text: str) -> None:
-    try:
-        apply_slice(view, parse_conditions(text.strip() or None))
-    except InputError as error:
-        view.refusal = str(error)
 
 
 def _show_breakdown(view: View, field: Field, breakdown: Breakdown) -> None:

@@ -6,7 +6,8 @@ import streamlit as st
 
 from boxlens.app.state.view import View
 from boxlens.app.widgets.navigation import explore_boxes
-from boxlens.app.widgets.slice_card import offer_measuring, show_slice_card
+from boxlens.app.widgets.slice_card import show_slice_card
+from boxlens.app.widgets.slicing import offer_measuring
 from boxlens.app.widgets.text import literal
 from boxlens.core.conditions import Condition
 from boxlens.core.wording import listed
