@@ -21,6 +21,7 @@ from boxlens.engine.slices.marking import meeting
 from boxlens.features.comparison.runs import ComparedRun, compare_runs
 from boxlens.features.slices.weak import weak_slices
 from boxlens.features.slices.worse import worse_slices
+from boxlens.io.loading import open_run, source_from
 
 
 def is_planted(found, planted, evaluator):
@@ -65,18 +66,16 @@ def seconds(work, *arguments, **options):
     return time.process_time() - start
 
 
-def metrics_rerun(flags):
-    """Seconds for Metrics in Streamlit's test runner: as it stands, after a new IoU, and after a new filter."""
+def reruns(run, name):
+    """Seconds for a page in Streamlit's test runner: as it stands, after a new IoU, and after a new filter."""
     from streamlit.testing.v1 import AppTest
 
     from boxlens.app.state.view import View
-    from boxlens.io.loading import open_run, source_from
     from boxlens.io.workspace import SITE, Workspace
 
-    run = open_run(source_from("gt", flags[1]), source_from("pred", flags[3]), [])
     page, view = AppTest.from_file(SITE / "app.py", default_timeout=600), View.of(Workspace({"a": run}))
     page.session_state["view"] = view
-    page.run().switch_page("pages/metrics_page.py").run()
+    page.run().switch_page(f"pages/{name.lower()}_page.py").run()
 
     def after(change):
         took = seconds(lambda: (change(), page.run()))
@@ -93,7 +92,8 @@ def metrics_rerun(flags):
 def speed(images):
     with tempfile.TemporaryDirectory() as name:
         flags = write_data(Path(name), images, objects=7.2, predictions=100, classes=80)
-        data, (rerun, after_iou, after_filter) = boxlens.load(*flags[1::2]), metrics_rerun(flags)
+        run = open_run(source_from("gt", flags[1]), source_from("pred", flags[3]), [])
+        data, pages = run.data, {page: 1000 * reruns(run, page) for page in ("Explore", "Metrics")}
     rng = np.random.default_rng(0)
     of_images = {"light": rng.choice(["day", "night"], images), "camera": rng.integers(0, 8, images)}
     data = replace(data, images=replace(data.images, fields=of_images | {"speed": rng.random(images)}))
@@ -107,13 +107,11 @@ def speed(images):
         new_filter = seconds(boxlens.evaluate, fresh, where=["light=night", f"area<{2000 + step}"])
         times.append((counts, counts + figures, search, rematch, new_filter))
     counts, cold, search, rematch, new_filter = np.median(times, axis=0) * 1000
-    allowed = rematch + 1000 * rerun
     print(f"{len(data.pred):,} predictions; processor time")
-    print(f"  A new filter: {new_filter:.0f} ms, {new_filter / allowed:.2f} of a rematch ({rematch:.1f} ms) ", end="")
-    print(f"and a rerun of Metrics ({1000 * rerun:.0f} ms) together")
-    print(
-        f"  All of Metrics after a new filter: {1000 * after_filter:.0f} ms; after a new IoU: {1000 * after_iou:.0f} ms"
-    )
+    print(f"  A new filter: {new_filter:.0f} ms; a rematch: {rematch:.1f} ms")
+    for page, (rerun, after_iou, after_filter) in pages.items():
+        print(f"  The filter costs {new_filter / (rematch + rerun):.2f} of a rematch and a rerun of {page} together")
+        print(f"    All of {page}: {rerun:.0f} ms; after a new IoU {after_iou:.0f}, a new filter {after_filter:.0f}")
     print(
         f"  The search: {search:.0f} ms, {search / cold:.1f} cold evaluations ({cold:.0f} ms, as for eval --json), ",
         end="",
@@ -121,7 +119,7 @@ def speed(images):
     print(f"or {search / counts:.1f} that stop at the counts ({counts:.0f} ms)")
 
 
-def main(sets=400, first_seed=100_000, images=5000):
+def main(sets=200, first_seed=100_000, images=5000):
     if images:
         speed(images)
     if sets:

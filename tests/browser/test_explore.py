@@ -30,7 +30,7 @@ def value(page, facet, title):
 
 
 def missed(iou=0.5, **settings):
-    return boxlens.evaluate(DATA, iou, 0.5, **settings).trace().query("verdict == 'FN'")
+    return boxlens.evaluate(DATA, iou, 0.5, **settings).trace().query("verdict == 'fn'")
 
 
 def expect_selected(page, rows):
@@ -77,7 +77,7 @@ def test_filters_narrow_the_grid_the_sliders_are_live_and_a_link_keeps_it_all(pa
 
 
 def test_sorted_crops_lead_to_inspect_whose_arrows_follow_them_and_back_returns(page, server):
-    wrong = boxlens.evaluate(DATA, 0.5, 0.5).trace().query("verdict == 'FP'").sort_values("score")
+    wrong = boxlens.evaluate(DATA, 0.5, 0.5).trace().query("verdict == 'fp'").sort_values("score")
     visit(page, server + "/explore?conf=0.5&verdict=fp")
     page.get_by_role("radio", name="Crops", exact=True).click()
     choose(page, "Order", "Lowest score first")

@@ -82,7 +82,7 @@ def test_classes_bars_and_bins_open_their_boxes(page, samples):
     open_tab(page, "Scores")
     click_in_chart(page, "Histogram of scores", 0.087, 10)
     expect(figure(page)).to_contain_text("Scoring 0.05 to 0.1")
-    expect_boxes(len(over_all_scores.query("verdict == 'FP' and 0.05 <= score < 0.1")))
+    expect_boxes(len(over_all_scores.query("verdict == 'fp' and 0.05 <= score < 0.1")))
 
 
 def test_thresholds_and_rule_are_shared_with_inspect(page, samples):
