@@ -32,6 +32,14 @@ def test_kaist_by_occlusion_and_with_heavy_occlusion_ignored(run):
     assert (counts["tp"], counts["fp"], counts["fn"]) == (2739, 1898, 418)
 
 
+def test_kaists_weak_slices_start_with_its_small_people_and_each_is_well_below_the_rest(run):
+    flags = "--gt", real("kaist") / "gt.json", "--pred", real("kaist") / "pred.json", "--json"
+    weak = json.loads(run("slices", *flags).out)["weak"]
+    assert (weak[0]["where"], weak[0]["metric"]) == (["height<43"], "recall")
+    assert ["occlusion>=1"] in [each["where"] for each in weak]
+    assert min(each["rest"] - each["value"] for each in weak) >= 0.1
+
+
 @pytest.mark.parametrize(
     "table",
     [

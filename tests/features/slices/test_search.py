@@ -67,6 +67,13 @@ def test_a_missing_value_can_be_the_weak_one():
     assert weak(halved(made, made.gt.image < 300))[0]["where"] == ["speed=(missing)"]
 
 
+def test_a_small_strong_spot_does_not_make_all_the_rest_weak():
+    made = WeakSet(0, images=1200)
+    made.of_images["light"] = np.where(np.arange(1200) < 80, "studio", "day")
+    made.chance = np.where(made.gt.image < 80, 1, 0.7)
+    assert weak(made.run()) == []
+
+
 def test_one_bad_video_does_not_condemn_its_weather():
     made = WeakSet(0, images=1200)
     made.of_images["weather"] = np.where(np.arange(1200) < 100, "fog", "clear")

@@ -32,6 +32,8 @@ _MOST_TESTED = 40
 _MOST_TESTED_OF_ONE_TABLE = 3
 _LEAST_TRIALS = 10
 _LEAST_LOST = 5
+# A slice with more of the trials than this is the usual case, and its rest is a strong spot.
+_LARGEST_SHARE = 0.8
 # A slice is well below the rest by this much, or by the smaller gap if it also has twice the share of errors.
 _GAP, _GAP_IF_DOUBLED = 0.1, 0.03
 # A second condition is kept only if it matters this surely within the first.
@@ -125,7 +127,7 @@ class _Table:
         inside, total = right + wrong, all_right + all_wrong
         rate, rest = ratio(wrong, inside), ratio(all_wrong - wrong, total - inside)
         large = (np.minimum(inside, total - inside) >= _LEAST_TRIALS) & (inside * (rate - rest) >= _LEAST_LOST)
-        cells = np.nonzero(large & (z >= least_z) & is_well_below(rate, rest))
+        cells = np.nonzero(large & (inside <= _LARGEST_SHARE * total) & (z >= least_z) & is_well_below(rate, rest))
         right, wrong = right[cells], wrong[cells]
         merit = _likelihood(right, wrong) + _likelihood(all_right - right, all_wrong - wrong)
         merit -= _likelihood(all_right, all_wrong)

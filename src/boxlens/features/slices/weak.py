@@ -14,7 +14,7 @@ from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.slices.field import Field
 from boxlens.engine.slices.marking import meeting
-from boxlens.features.slices.search import Found, Search
+from boxlens.features.slices.search import Found, Search, is_well_below
 from boxlens.features.slices.trials import METRICS, Metric, Trials, trials_of
 
 _EXAMPLES = 4
@@ -115,7 +115,8 @@ def _weak_slices(evaluator: Evaluator, settings: Settings, without_photos: bool)
         found += [_described(evaluation, trials, each) for each in search.found]
     by_where: dict[Conditions, WeakSlice] = {}
     for each in sorted(found, key=lambda each: -each.lost):
-        if each.lost > 0:
+        # A later finding was weighed without the earlier ones, and must also stand out in the figures that are shown.
+        if is_well_below(1 - np.array(each.value), 1 - np.array(each.rest)):
             by_where.setdefault(each.where, each)
     return WeakSlices(list(by_where.values()), tried, tuple(names))
 
