@@ -48,8 +48,14 @@ def best_first(pairs: Pairs, last_on_ties: bool = False) -> Pairs:
     """Each prediction's objects from best to worst. Its rows must be adjacent, and the predictions keep their order."""
 
     def ordered(block: Pairs) -> Pairs:
-        turn = np.cumsum(group_starts(block.pred))
-        return block[np.lexsort((-block.gt if last_on_ties else block.gt, -block.iou, turn))]
+        # One sort by a rounded IoU is several times faster than one by three keys, which only its ties need.
+        key = np.cumsum(group_starts(block.pred)) << 36 | ((1 - block.iou.clip(0, 1)) * 2**35).astype(np.int64)
+        order = np.argsort(key, kind="stable")
+        differs = group_starts(key[order])
+        tied = np.flatnonzero(~(differs & np.append(differs[1:], True)))
+        rows = order[tied]
+        order[tied] = rows[np.lexsort((block.gt[rows] * (-1 if last_on_ties else 1), -block.iou[rows], key[rows]))]
+        return block[order]
 
     return Pairs.filled(len(pairs), map(ordered, pairs.blocks()))
 

@@ -167,11 +167,12 @@ def _search(pred: Boxes, gt: Boxes, same_class: bool, plus_one: bool, least_iou:
     gt_group, pred_group = (
         boxes.image * classes + boxes.class_index if same_class else boxes.image for boxes in (gt, pred)
     )
+    pred_top, pred_bottom, gt_top, gt_bottom = (box[:, edge].copy() for box in (pred_box, gt_box) for edge in (1, 3))
     for p, g in _candidates(pred_box, pred_group, gt_box, gt_group):
         if not same_class:
             differ = np.flatnonzero(pred.class_index[p] != gt.class_index[g])
             p, g = p[differ], g[differ]
-        near = np.flatnonzero((pred_box[p, 1] < gt_box[g, 3]) & (gt_box[g, 1] < pred_box[p, 3]))
+        near = np.flatnonzero((pred_top[p] < gt_bottom[g]) & (gt_top[g] < pred_bottom[p]))
         p, g = p[near], g[near]
         found = Pairs(p, g, overlap(pred, p, gt, g, "match", plus_one))
         yield found[found.iou >= least_iou if least_iou > 0 else found.iou > 0]

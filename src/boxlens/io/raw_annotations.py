@@ -112,17 +112,32 @@ class RawAnnotations(BoxTable):
 
 def indexed(values: Iterable[Key]) -> tuple[list[Key], Ints]:
     """The distinct values in order of appearance, and each value's position among them."""
+    if isinstance(values, np.ndarray) and values.dtype.kind == "i" and len(values):
+        low = int(values.min())
+        if (span := int(values.max()) - low + 1) <= 4 * len(values):
+            return _indexed_by_table(values - low, span, low)
+        values = values.tolist()
     # The dict numbers each new value itself, which avoids a Python loop over the values.
     positions: dict[Key, int] = defaultdict(count().__next__)
     index = np.fromiter(map(positions.__getitem__, values), np.intp)
     return list(positions), index
 
 
+def _indexed_by_table(offsets: Ints, span: int, low: int) -> tuple[list[Any], Ints]:
+    table = np.full(span, len(offsets))
+    np.minimum.at(table, offsets, np.arange(len(offsets)))
+    distinct = offsets[np.sort(table[table < len(offsets)])]
+    table[distinct] = np.arange(len(distinct))
+    return (distinct + low).tolist(), table[offsets]
+
+
 def clean_name(value: object) -> str:
     """A name or id as text: trimmed, in one Unicode form, with plain spaces for invisible characters."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return unicodedata.normalize("NFC", _INVISIBLE.sub(" ", str(value)[:MAX_NAME_LENGTH])).strip()
+    if (text := str(value)[:MAX_NAME_LENGTH]).isascii() and text.isprintable():
+        return text.strip()
+    return unicodedata.normalize("NFC", _INVISIBLE.sub(" ", text)).strip()
 
 
 def stated_size(width: float | None, height: float | None) -> tuple[float, float] | None:

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from boxlens.core.arrays import in_parallel
 from boxlens.core.protocols import FREQUENCIES, Cap, Protocol
 from boxlens.core.wording import number_of
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.metrics.average_precision import SIZES, ranking_of
 from boxlens.engine.metrics.methods import TEN_THRESHOLDS, Method, class_figures, figure, misread_labels
+from boxlens.engine.overlaps import MANY_PAIRS
 
 Definitions = Mapping[str, tuple[str, Method]]
 """By its key in JSON: a figure's title, and how it is computed."""
@@ -99,6 +101,10 @@ class OfficialFigures:
     @cached_property
     def values(self) -> dict[str, float | None]:
         """None for an undefined figure, which pycocotools prints as -1."""
+        # Each size is a match of its own, and they can be made side by side.
+        by_size = {method.size: method for _, method in self.definitions.values()}
+        is_heavy = len(self.evaluation.matcher.ranked) > MANY_PAIRS
+        list(in_parallel(partial(figure, self.evaluation), [*by_size.values()], is_heavy))
         return self.of_class(None)
 
     def of_class(self, class_index: int | None) -> dict[str, float | None]:

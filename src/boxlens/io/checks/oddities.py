@@ -93,6 +93,6 @@ class _FaultyBoxes(Notice):
 
 def _scores(reading: Interpretation) -> Iterator[Notice]:
     of_labels = reading.raw["gt"].score[np.isfinite(reading.raw["gt"].score)]
-    if len(np.unique(of_labels)) > 1 and (of_labels % 1).any() and not reading.raw["pred"].has_scores:
+    if (of_labels != of_labels[:1]).any() and (of_labels % 1).any() and not reading.raw["pred"].has_scores:
         gt, pred = (reading.sources[role].shown for role in ROLES)
         yield Notice(f"{gt} has scores and {pred} has none. Are the two swapped?")

@@ -7,8 +7,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import yaml
-
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.wording import quoted
@@ -93,6 +91,8 @@ def _read_json(file: File) -> ClassList | None:
 
 
 def _read_yaml(file: File) -> ClassList | None:
+    import yaml  # Slow to load.
+
     try:
         # BaseLoader keeps everything as text, so that classes called "no" or "007" stay what they are.
         content: Any = yaml.load(file.text(), yaml.BaseLoader)

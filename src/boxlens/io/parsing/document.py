@@ -84,10 +84,14 @@ class Document:
             if (words := line.split()) and not (words[0].startswith("#") and trailing_numbers(words) < 4)
         ]
 
+    @property
+    def json_text(self) -> memoryview:
+        return _unmarked(self._quoted or self.utf8)
+
     def json(self, shape: type[T]) -> T:
         """The content, decoded as the type `shape`. Quoted numbers count as numbers."""
         try:
-            return msgspec.json.decode(_unmarked(self._quoted or self.utf8), type=shape, strict=False)
+            return msgspec.json.decode(self.json_text, type=shape, strict=False)
         except msgspec.ValidationError as error:
             problem, _, path = str(error).replace("`", "").partition(" - at $")
             raise InputError(f"{self.shown}{_record(path)}: {problem}.") from None
@@ -95,7 +99,7 @@ class Document:
             if not self._quoted and self._mend():
                 return self.json(shape)
             offset = re.search(r" \(byte (\d+)\)", str(error))
-            before = _unmarked(self._quoted or self.utf8)[: int(offset[1]) if offset else None]
+            before = self.json_text[: int(offset[1]) if offset else None]
             line = bytes(before).count(b"\n") + 1
             problem = re.sub(r"^JSON is malformed: | \(byte \d+\)", "", str(error))
             raise InputError(f"{self.shown}, line {line}: expected valid JSON ({problem.lower()}).") from None

@@ -28,6 +28,7 @@ from boxlens.io.raw_annotations import (
     stated_size,
 )
 from boxlens.io.readers.coco_columns import Columns, Id, RecordError
+from boxlens.io.readers.coco_numbers import columns_of_list, columns_of_records
 from boxlens.io.readers.coco_rotation import drop_rotation, with_rotation, with_stated_corners
 from boxlens.io.readers.lvis import with_lvis_lists
 from boxlens.io.readers.reader import FileReader
@@ -59,17 +60,24 @@ class _DataSet(Struct):
     categories: list[_Category] = []
 
 
-def read(document: Document, source: AnnotationSource) -> RawAnnotations:
+def _content(document: Document, source: AnnotationSource) -> tuple[_DataSet, Columns]:
     is_list, shown = document.is_json_list, document.shown
-    _require_no_twin(document, source)
-    content = _DataSet(document.json(list[Raw])) if is_list else document.json(_DataSet)
-    check_box_count(shown, len(content.annotations), source.role)
+    numbers = columns_of_list(document.json_text) if is_list else None
+    content = _DataSet([] if numbers else document.json(list[Raw])) if is_list else document.json(_DataSet)
+    check_box_count(shown, len(numbers["bbox"] if numbers else content.annotations), source.role)
     check_count(shown, len(content.images), MAX_IMAGES, "images")
-    within = shown if is_list else f"{shown}, annotations"
+    if numbers := numbers if is_list else columns_of_records(content.annotations):
+        content.annotations.clear()
+        return content, Columns.of_numbers(numbers)
     try:
-        columns = Columns(content.annotations)
+        return content, Columns(content.annotations)
     except RecordError as error:
-        raise InputError(f"{within}, {error}.") from None
+        raise InputError(f"{shown if is_list else f'{shown}, annotations'}, {error}.") from None
+
+
+def read(document: Document, source: AnnotationSource) -> RawAnnotations:
+    _require_no_twin(document, source)
+    (content, columns), shown = _content(document, source), document.shown
     listing = _by_id(shown, "image", _image_refs(content.images, shown))
     class_names = _by_id(
         shown, "category", ((c.id, clean_name(c.name)) for c in content.categories if c.name is not None)
@@ -123,8 +131,10 @@ def read(document: Document, source: AnnotationSource) -> RawAnnotations:
 
 def _filled(ids: list[Any], columns: Columns) -> list[Id]:
     """Writers find a record by its row, so an odd one stays, without a box. It must not make up a class or an image."""
+    if not columns.odd:
+        return ids
     stand_in: Any = next((each for each in ids if each is not None), None)
-    return [stand_in if each is None else each for each in ids] if columns.odd else ids
+    return [stand_in if each is None else each for each in ids]
 
 
 def _require_no_twin(document: Document, source: AnnotationSource) -> None:
@@ -145,7 +155,9 @@ def _told_apart(names: Mapping[str, str], raw: RawAnnotations) -> list[tuple[str
 
 
 def _flags(values: Iterable[object]) -> Flags:
-    written, index = indexed(value if isinstance(value, int | float | str) else None for value in values)
+    if not isinstance(values, np.ndarray):
+        values = (value if isinstance(value, int | float | str) else None for value in values)
+    written, index = indexed(values)
     return np.array([*map(is_set, written)], bool)[index]
 
 

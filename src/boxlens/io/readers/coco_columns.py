@@ -13,6 +13,7 @@ from msgspec import Raw, Struct
 
 from boxlens.core.arrays import Floats
 from boxlens.io.readers import coco_rotation
+from boxlens.io.readers.coco_numbers import NumberColumns
 from boxlens.io.readers.coco_shapes import measured
 
 Id = int | float | str
@@ -59,9 +60,10 @@ class Columns:
         size = len(records)
         self.bbox: Floats = np.empty((size, 4))
         self.score, self.area = np.empty(size), np.empty(size)
-        self.image_ids: list[Id | None] = []
-        self.category_ids: list[Id | None] = []
-        self.further: dict[str, list[Any]] = {}
+        self.image_ids: Any = []
+        self.category_ids: Any = []
+        """Both are lists of `Id` or None, or arrays of whole numbers."""
+        self.further: dict[str, Any] = {}
         """By key, a value for each record. Those of `_UNPARSED` are JSON text."""
         self.odd: dict[int, RecordError] = {}
         """By row, why a record has no box, no class or no image. Its box is NaN."""
@@ -75,6 +77,15 @@ class Columns:
             del records[-_BATCH:]
         if size and len(self.odd) == size:
             raise self.odd[0]
+
+    @classmethod
+    def of_numbers(cls, numbers: NumberColumns) -> "Columns":
+        self, size = cls([]), len(numbers["bbox"])
+        self.bbox, self.image_ids, self.category_ids = (numbers[key] for key in ("bbox", "image_id", "category_id"))
+        self.score, self.area = (numbers.get(key, np.full(size, np.nan)) for key in ("score", "area"))
+        self.mask_area = np.full(size, np.nan)
+        self.further = {"iscrowd": numbers["iscrowd"]} if "iscrowd" in numbers else {}
+        return self
 
     def _decoder(self) -> Any:
         """It knows only the keys met so far, so that a plain file costs nothing for those that others have."""
