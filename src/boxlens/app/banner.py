@@ -10,7 +10,7 @@ from boxlens.app.widgets.status.changed_files import show_changed_files
 from boxlens.app.widgets.text import literal
 from boxlens.app.widgets.toolbar.chips import show_chips
 
-_ICONS = {"duplicates": ":material/stack:", "review": ":material/fact_check:"}
+_ICONS = {"data": ":material/folder_open:", "review": ":material/fact_check:"}
 
 
 def show_banner(view: View, page: str) -> None:
@@ -71,12 +71,10 @@ def _taken_as_written(view: View, page: str) -> list[str]:
 
 def _caveat(view: View) -> tuple[str, str, str] | None:
     """A sentence, and the page that helps with its link."""
+    if not view.as_read.data.has_labels:
+        return None
     if not len(view.as_read.data.gt):
-        return (
-            "**No labels are open,** so every box counts as wrong here.",
-            "duplicates",
-            "Duplicates works without them",
-        )
+        return "**The labels hold no object,** so every prediction counts as wrong here.", "data", "See what was read"
     if not len(view.as_read.data.pred):
         text = "**There are no predictions,** so every label counts as missed here."
         return text, "review", "Review goes through the labels"

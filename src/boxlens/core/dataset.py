@@ -69,6 +69,8 @@ class Dataset:
     classes: tuple[str, ...]
     notices: tuple[Notice, ...] = ()
     suppressed: Suppressed | None = None
+    labels_given: bool = True
+    """If not, only the images on which somebody has since drawn labels are judged. An empty file is labels too."""
     has_scores: bool = True
     """If not, each prediction's score is 1, and whatever ranks predictions is undefined."""
     scores_were_percent: bool = False
@@ -89,6 +91,16 @@ class Dataset:
     @property
     def warnings(self) -> list[str]:
         return [str(notice) for notice in self.notices]
+
+    @property
+    def has_labels(self) -> bool:
+        """If not, nothing is correct, wrong or missed. Ask this; a data set with no object may still have labels."""
+        return self.labels_given or bool(self.images.labelled.any())
+
+    @property
+    def unjudged(self) -> Flags:
+        """The predictions that no labels judge."""
+        return np.zeros(len(self.pred), bool) if self.labels_given else ~self.images.labelled[self.pred.image]
 
     @property
     def has_ap(self) -> bool:

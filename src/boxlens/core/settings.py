@@ -319,3 +319,5 @@ SETTINGS: dict[str, SettingInfo] = {each.name: each.metadata["info"] for each in
 DEFAULTS = Settings()
 CLASS_SETTINGS = ("class_map", "classes")
 FIELD_SETTINGS = ("ignore", "where")
+BESIDE_MATCHING = tuple(name for name in SETTINGS if name not in ("protocol", "rule", "max_dets", "iou", "labels"))
+"""The settings that mean something without labels."""

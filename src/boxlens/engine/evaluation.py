@@ -10,7 +10,7 @@ from boxlens.core.arrays import Flags
 from boxlens.core.conditions import Conditions
 from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import Protocol
-from boxlens.core.settings import Settings
+from boxlens.core.settings import BESIDE_MATCHING, Settings
 from boxlens.engine.confidence import ConfidenceFilter
 from boxlens.engine.federated import unchecked
 from boxlens.engine.matcher import Matcher, Matches, reaches
@@ -77,6 +77,13 @@ class Evaluation:
         return self.settings.effective_protocol
 
     @property
+    def caption(self) -> str:
+        """The settings, as pages and exports state them. Without labels, those of matching play no part."""
+        if self.data.has_labels:
+            return str(self.settings)
+        return " · ".join(["No labels", *self.settings.captions(*BESIDE_MATCHING)])
+
+    @property
     def matcher(self) -> Matcher:
         return self.evaluator.matcher(self.protocol)
 
@@ -139,6 +146,7 @@ class Evaluation:
         found.put(Findings.of(hits.pred, Reason.MATCHED, hits.gt, hits.iou))
         if len(unmatched := on_ignored.pred[on_ignored.gt < 0]):
             found.reason[unmatched] = np.where(unchecked(self.data)[unmatched], Reason.UNCHECKED, Reason.NOT_EXHAUSTIVE)
+            found.reason[unmatched[self.data.unjudged[unmatched]]] = Reason.UNJUDGED
             on_ignored = on_ignored[on_ignored.gt >= 0]
         ignored_as = np.where(self.data.gt.crowd[on_ignored.gt], Reason.IN_CROWD, Reason.ON_DIFFICULT)
         found.put(Findings.of(on_ignored.pred, ignored_as, on_ignored.gt, on_ignored.iou))

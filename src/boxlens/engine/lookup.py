@@ -155,7 +155,8 @@ def _copies(evaluation: Evaluation, thresholds: Floats) -> Evaluation:
         replace(boxes[np.tile(np.arange(len(boxes)), copies)], image=np.repeat(np.arange(copies), len(boxes)))
         for boxes in (data.gt, data.pred)
     )
-    copied = Dataset(gt, pred, data.images.select(np.zeros(copies, np.intp)), data.classes, slice=data.slice)
+    images = data.images.select(np.zeros(copies, np.intp))
+    copied = Dataset(gt, pred, images, data.classes, labels_given=data.labels_given, slice=data.slice)
 
     def tiled(pairs: Pairs) -> Pairs:
         copy = np.arange(copies)[:, None]

@@ -67,7 +67,7 @@ class Matches:
     hits: Pairs
     """True positives."""
     on_ignored: Pairs
-    """Predictions that are neither right nor wrong: on an ignored object or, by LVIS's lists, on none, which is -1."""
+    """Predictions that are neither right nor wrong: on an ignored object or, if none may judge them, on -1."""
     hits_outside: Pairs = field(default_factory=Pairs.joined)
     """True positives that the slice leaves out. Their predictions are not wrong, even if they are in it."""
 
@@ -117,7 +117,7 @@ class Matcher:
         self.ranked = by_score(pairs, data.pred.score)
         """Same-class pairs: predictions by descending score, each one's objects from best to worst."""
         self._contested, self._fallback = self._split(self.ranked, data.gt.crowd_or_difficult)
-        rows = np.flatnonzero(never_wrong(data)) if protocol.federated else np.empty(0, np.intp)
+        rows = np.flatnonzero(data.unjudged | (protocol.federated and never_wrong(data)))
         self._never_wrong = rows[argsort_desc(data.pred.score[rows])]
         kept = min(128, _KEPT_PAIRS // (len(data.gt) + len(rows) + 1) + 1)
         self._recent: LRUCache[object, Matches] = LRUCache(kept)
@@ -173,7 +173,7 @@ class Matcher:
         return [self._excusing(matches, preds).in_slice(self.data) for matches in found]
 
     def _excusing(self, matches: Matches, preds: Flags | None = None) -> Matches:
-        """With those of `preds`, by default all, that are left over and that LVIS's lists do not let be wrong."""
+        """With those of `preds`, by default all, that are left over and cannot be wrong: by LVIS's lists, or unlabelled."""
         if not len(rows := self._never_wrong):
             return matches
         left = np.ones(len(self.data.pred), bool) if preds is None else preds.copy()

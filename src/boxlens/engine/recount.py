@@ -54,7 +54,7 @@ def class_notices(data: Dataset) -> Iterator[ClassNotice]:
             else f"Merge a pair with --class-map {shlex.quote(entry_text((old, new)))}.",
         )
 
-    predicted = np.bincount(data.pred.class_index, minlength=len(data.classes))
+    predicted = np.bincount(data.pred.class_index[~data.unjudged], minlength=len(data.classes))
     predicted[data.gt.class_index] = 0
     if predicted.sum() < _MANY * len(data.pred) or data.has_class_lists:
         predicted[[name in facts.declared for name in data.classes]] = 0

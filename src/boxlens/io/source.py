@@ -44,6 +44,8 @@ class AnnotationSource:
     """For pose rows, from the class list: the number of keypoints, and of values for each."""
     all_images: bool = False
     """For writing the labels: no image is left out for lack of predictions."""
+    is_given: bool = True
+    """False for the stand-in for a side that the user left out."""
     lister: Lister | None = None
     """Gives `files` again, where they came from disk."""
 
@@ -81,5 +83,5 @@ class AnnotationSource:
         return replace(self, **changes)
 
 
-NO_LABELS = AnnotationSource("gt", "no labels", arrays=[])
-NO_PREDICTIONS = AnnotationSource("pred", "no predictions", arrays=[])
+NO_LABELS = AnnotationSource("gt", "no labels", arrays=[], is_given=False)
+NO_PREDICTIONS = AnnotationSource("pred", "no predictions", arrays=[], is_given=False)

@@ -14,6 +14,7 @@ from boxlens.core.nms_settings import LOWEST_SCORE
 from boxlens.core.wording import number_of, precise_text, score_text, threshold_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.matcher import reaches
+from boxlens.engine.metrics.counts import count
 from boxlens.engine.overlaps import overlap
 from boxlens.engine.reasons import NEAR, REASONS, Findings, Reason
 from boxlens.engine.suppression.neighbours import nms_overlap
@@ -30,6 +31,7 @@ TITLES = {
     Reason.ON_DIFFICULT: "Ignored",
     Reason.UNCHECKED: "Ignored",
     Reason.NOT_EXHAUSTIVE: "Ignored",
+    Reason.UNJUDGED: "Predicted",
     Reason.BELOW_CONF: "Not counted",
     Reason.SUPPRESSED: "Suppressed",
     Reason.FOUND: "Found",
@@ -60,6 +62,7 @@ _BODIES = {
     Reason.NOT_EXHAUSTIVE: (
         "this box takes no object, but not every {own} on this image is labelled, so it is neither right nor wrong."
     ),
+    Reason.UNJUDGED: "this box says {own}, and its score {score} is at or above the confidence threshold {conf}.",
     Reason.BELOW_CONF: "its score {score} is below the confidence threshold {conf}.",
     Reason.OUTSIDE: "this box is matched like any other, but is not counted.",
     Reason.OBJECT_OUTSIDE: "this {own} is matched like any other, but is not counted.",
@@ -98,9 +101,17 @@ def prediction_text(pred: Boxes, row: int) -> str:
     return f"P{pred.number.item(row)} ({score_text(pred.score.item(row))})"
 
 
+def tally(evaluation: Evaluation, class_index: int | None = None) -> str:
+    """As in "TP 4 · FP 2 · FN 1" or, without labels, "6 predictions"."""
+    counts = count(evaluation, class_index)
+    if not evaluation.data.has_labels:
+        return number_of(counts.ignored, "prediction")
+    return f"TP {counts.tp:,} · FP {counts.fp:,} · FN {counts.fn:,}"
+
+
 def slice_sentence(data: Dataset) -> str:
     """How much of the data its slice holds, and why some figures are missing, if any are."""
-    if data.slice.has_recall:
+    if data.slice.has_recall and data.has_labels:
         own, total, noun = ~data.gt.ignored, ~data.gt.crowd_or_difficult, "object"
     else:
         own, total, noun = data.pred.inside, np.ones(len(data.pred), bool), "prediction"

@@ -27,6 +27,7 @@ from boxlens.io.source import NO_LABELS, NO_PREDICTIONS, AnnotationSource, Liste
 from boxlens.io.workspace import SAMPLES, Workspace, named_runs
 from boxlens.render.drawing.marks import STYLES, marks_on
 from boxlens.render.drawing.pictures import Pictures, as_jpeg, visible
+from boxlens.render.sentences import tally
 
 _PREVIEW_SIDE = 480
 _PREVIEWS_A_ROW = 3
@@ -183,7 +184,7 @@ def _preview(request: Request, run: int, role: str | None) -> tuple[bytes | None
         data, counts = evaluation.data, count(evaluation)
         image = int(np.bincount((data.gt if role == "gt" else data.pred).image, minlength=1).argmax())
         marks = visible(marks_on(evaluation, image))
-        remark = f"{number_of(len(data.images), 'image')}: TP {counts.tp:,} · FP {counts.fp:,} · FN {counts.fn:,}"
+        remark = f"{number_of(len(data.images), 'image')}: {tally(evaluation)}"
         if role:
             plain = replace(STYLES["found"], width=3, prefix="")
             marks = [
@@ -191,7 +192,7 @@ def _preview(request: Request, run: int, role: str | None) -> tuple[bytes | None
                 for mark in marks
                 if mark.id.startswith("G") == (role == "gt")
             ]
-            remark = number_of(counts.tp, "match", "matches") if attempt is sources else ""
+            remark = number_of(counts.tp, "match", "matches") if attempt is sources and data.has_labels else ""
         return as_jpeg(Pictures(evaluation.evaluator).whole(image, marks, _PREVIEW_SIDE)), remark
     return None, problem
 

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from boxlens.core.arrays import Ints, group_starts
+from boxlens.core.arrays import Flags, Ints, group_starts
 from boxlens.core.nms_settings import METHODS, Suppression
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.overlaps import overlap
@@ -53,6 +53,9 @@ class DuplicateClusters:
     def __getitem__(self, rows: slice | Ints) -> "DuplicateClusters":
         return DuplicateClusters(self.extra[rows], self.kind[rows], self.winner[rows], self.gt[rows])
 
+    def followed_by(self, other: "DuplicateClusters") -> "DuplicateClusters":
+        return DuplicateClusters(*map(np.append, vars(self).values(), vars(other).values()))
+
     @property
     def bounds(self) -> Ints:
         """`(clusters + 1,)`: the row at which each cluster starts, and where the last one ends."""
@@ -62,9 +65,12 @@ class DuplicateClusters:
 def find_clusters(evaluation: Evaluation) -> DuplicateClusters:
     """The extra boxes among the counted predictions, grouped by label or, without labels, by overlap."""
     data, whole = evaluation.data, evaluation.unsliced
-    clusters = _with_labels(whole) if len(data.gt) else _without_labels(whole)
+    clusters = _with_labels(whole) if len(data.gt) else _without_labels(whole, whole.counted)
+    if len(data.gt) and data.unjudged.any():
+        clusters = clusters.followed_by(_without_labels(whole, whole.counted & data.unjudged))
     if data.slice.where:
-        inside = data.pred.inside[clusters.extra] if data.slice.has_precision else data.gt.inside[clusters.gt]
+        of_label = np.append(data.gt.inside, False)[clusters.gt]
+        inside = data.pred.inside[clusters.extra] if data.slice.has_precision else of_label
         clusters = clusters[np.flatnonzero(inside)]
     score = evaluation.data.pred.score[clusters.extra]
     highest = np.full(len(evaluation.data.pred), -np.inf)
@@ -101,8 +107,8 @@ def _with_labels(evaluation: Evaluation) -> DuplicateClusters:
     return DuplicateClusters(extra, kind[extra], winner_of[gt[extra]], gt[extra])
 
 
-def _without_labels(evaluation: Evaluation) -> DuplicateClusters:
-    rows = np.flatnonzero(evaluation.counted)
+def _without_labels(evaluation: Evaluation, among: Flags) -> DuplicateClusters:
+    rows = np.flatnonzero(among)
     pred = evaluation.data.pred[rows]
     # Matching accepts an IoU equal to its threshold, and suppression does not.
     (outcome,) = outcomes(pred, [Suppression(threshold=float(np.nextafter(evaluation.iou, 0)), agnostic=True)])

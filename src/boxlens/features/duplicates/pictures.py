@@ -14,6 +14,11 @@ from boxlens.render.drawing.pictures import Pictures
 
 _THIN_ABOVE = 4
 _MOST_NAMED = 4
+UNJUDGED_EXTRAS = (
+    replace(STYLES["duplicate"], key="twice", title="Duplicate", help="A second box on the same place"),
+    replace(STYLES["fp"], key="extra", title="Other extra box", help="A fragment, or another class", prefix=""),
+)
+"""Without labels, an extra box is not known to be wrong."""
 
 
 @dataclass(frozen=True)

@@ -86,11 +86,7 @@ class SuppressionPreview:
             )
         if self.points_to[row] >= 0:
             return survival(remaining, row_after, target)
-        return (
-            next(SentenceWriter(self.after).sentences(self.after.pred[row_after : row_after + 1]))
-            if len(remaining.gt)
-            else "Kept."
-        )
+        return next(SentenceWriter(self.after).sentences(self.after.pred[row_after : row_after + 1]))
 
     def about_object(self, row: int) -> str:
         data, finder = self.before.data, int(self.before.gt.partner[row])

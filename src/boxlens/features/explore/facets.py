@@ -24,6 +24,7 @@ VERDICT_TITLES = {
     Verdict.IGNORED: "Ignored",
     Verdict.BELOW_CONF: "Below the confidence",
     Verdict.IGNORED_LABEL: "Ignored labels",
+    Verdict.UNJUDGED: "Without labels",
 }
 FIELD = "field:"
 """A field's facet has this and its name as its key."""

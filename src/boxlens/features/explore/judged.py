@@ -24,13 +24,14 @@ class Verdict(IntEnum):
     IGNORED = 3
     BELOW_CONF = 4
     IGNORED_LABEL = 5
+    UNJUDGED = 6
 
     @property
     def key(self) -> str:
         return self.name.lower()
 
 
-COUNTED = (Verdict.TP, Verdict.FP, Verdict.FN, Verdict.IGNORED)
+COUNTED = (Verdict.TP, Verdict.FP, Verdict.FN, Verdict.IGNORED, Verdict.UNJUDGED)
 _VERDICT_OF_REASON = np.array(
     [
         Verdict.IGNORED_LABEL
@@ -67,7 +68,7 @@ class JudgedBoxes:
     @property
     def has_both_sides(self) -> bool:
         """Without labels, or without predictions, nothing is called correct or wrong."""
-        return 0 < self.first_label < len(self)
+        return self.data.has_labels and self.first_label > 0
 
     @property
     def is_error(self) -> Flags:

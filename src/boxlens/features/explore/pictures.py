@@ -12,7 +12,7 @@ from boxlens.features.comparison.notes import sentence_on
 from boxlens.features.explore.facets import VERDICT_TITLES
 from boxlens.features.explore.judged import Verdict
 from boxlens.features.explore.selection import Selection
-from boxlens.render.drawing.marks import UNJUDGED, Mark, image_marks
+from boxlens.render.drawing.marks import Mark, class_style, image_marks
 from boxlens.render.drawing.pictures import Pictures, as_jpeg
 from boxlens.render.sentences import TITLES
 
@@ -39,7 +39,12 @@ class Tile:
 def _marks(selection: Selection, image: int) -> dict[str, Mark]:
     marks = image_marks(selection.evaluation.unsliced, image)
     if not selection.judged.has_both_sides:
-        marks = [replace(m, style=UNJUDGED, caption=m.caption.removeprefix(m.style.prefix or "")) for m in marks]
+        marks = [
+            replace(
+                mark, style=class_style(mark.class_index), caption=mark.caption.removeprefix(mark.style.prefix or "")
+            )
+            for mark in marks
+        ]
     return {mark.id: mark for mark in marks}
 
 

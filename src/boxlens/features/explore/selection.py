@@ -45,7 +45,7 @@ class Filters:
 def orders_for(evaluation: Evaluation) -> list[str]:
     """The keys of `ORDERS` that mean something for this data, the default first."""
     data = evaluation.data
-    lacking = ("errors", "iou") * (not (len(data.gt) and len(data.pred)))
+    lacking = ("errors", "iou") * (not (data.has_labels and len(data.pred)))
     lacking += ("score",) * (not (len(data.pred) and data.has_scores))
     orders = [order for order in ORDERS if order.removeprefix("low-") not in lacking]
     return orders if "errors" in orders else ["name", *orders[:-1]]

@@ -55,6 +55,7 @@ def assemble(paired: PairedImages, gt_source: AnnotationSource, pred_source: Ann
         paired.images,
         classes.classes,
         tuple(notices),
+        labels_given=gt_source.is_given,
         has_scores=paired.pred.has_scores or not len(pred),
         scores_were_percent="percent" in pred_source.fixes,
         from_ultralytics=_is_ultralytics_run(paired.gt, paired.pred),

@@ -70,16 +70,30 @@ _LABEL_RANK = 0.5
 _LONGEST_NAME = 30
 _MIX_UPS = {Reason.WRONG_CLASS: "labelled", Reason.MISS_WRONG_CLASS: "called"}
 HIDDEN_AT_FIRST = frozenset({"below", "suppressed"})
-UNJUDGED = replace(STYLES["found"], title="Prediction", help="No labels judge it", width=2.5, prefix="")
+UNJUDGED = Style("unjudged", "Prediction", "No labels judge it", STYLES["found"].colour, (), 2.5, "")
+# Light enough for dark captions. The first are furthest from each other, and from the verdicts' colours.
+_CLASS_COLOURS = (
+    *("#56B4E9", "#FFB000", "#B79CFF", "#FFFFFF", "#FF8FA3", "#B5E853", "#4DE8E0", "#D9A679", "#7C9CFF", "#FFE9A8"),
+    *("#E36BFF", "#7FD6A4", "#FF7A59", "#C4E4FF", "#C9C93A", "#FFC9F0", "#2FB5A8", "#D98CB3", "#9FB86B", "#FFCBA4"),
+)
+CLASS_STYLES = tuple(replace(UNJUDGED, key=f"class{n}", colour=colour) for n, colour in enumerate(_CLASS_COLOURS))
+"""Where no labels give verdicts, a box's colour says its class."""
+ALL_STYLES = (*STYLES.values(), UNJUDGED, *CLASS_STYLES)
 _STYLE_OF_VERDICT = {"fn": "missed", "below_conf": "below"}
 
 
 def style_of(reason: Reason) -> Style:
+    if reason == Reason.UNJUDGED:
+        return UNJUDGED
     special = {Reason.DUPLICATE: "duplicate", Reason.FOUND: "found"}
     return STYLES[special.get(reason) or _STYLE_OF_VERDICT.get(reason.verdict, reason.verdict)]
 
 
 STYLE_OF_CODE = tuple(map(style_of, REASONS))
+
+
+def class_style(class_index: int) -> Style:
+    return CLASS_STYLES[class_index % len(CLASS_STYLES)]
 
 
 @dataclass(frozen=True)
@@ -154,7 +168,8 @@ def _marks_of_one_role(data: Dataset, findings: Findings, of_objects: bool) -> I
     for row, number, class_index, score, box, code, partner, partner_class, rival in zip(
         *(column.tolist() for column in columns), strict=True
     ):
-        style, box_id = STYLE_OF_CODE[code], f"{letter}{number}"
+        style = class_style(class_index) if code == Reason.UNJUDGED else STYLE_OF_CODE[code]
+        box_id = f"{letter}{number}"
         related = (f"{other_letter}{partner}",) * (partner > 0) + (f"{letter}{rival}",) * (rival > 0)
         caption = (style.prefix or "") + _description(box_id, data.classes[class_index], score)
         mix_up = f", {_MIX_UPS[code]} {data.classes[partner_class][:_LONGEST_NAME]}" if code in _MIX_UPS else ""

@@ -172,7 +172,8 @@ def _offer_the_rest(request: Request, upload_set: UploadSet, labels: Sequence[Fi
                     replace(joined, gt=runs[0].given["gt"], preds=[second], shown_run=None),
                 )
         if request.preds:
-            offer("Open without labels", request, help="Enough to find duplicates.")
+            about = "Enough to look at the boxes, find duplicates and compare runs. Labels can be added later."
+            offer("Open without labels", request, help=about, type="secondary" if runs else "primary")
         elif labels:
             alone = replace(request, preds=[NO_PREDICTIONS])
             offer("Open without predictions", alone, help="Enough to mend labels by eye, and to convert them.")

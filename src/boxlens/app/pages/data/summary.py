@@ -58,11 +58,11 @@ def show_summary(view: View) -> None:
     photos = sum(image.photo is not None for image in data.images)
     facts = {
         source.noun.capitalize(): f"{number_of(len(boxes), 'box', 'boxes')}. {run.descriptions[source.role]}"
-        if source.arrays != []
+        if source.is_given
         else "none"
         for source, boxes in ((run.gt, data.gt), (run.pred, data.pred))
     } | {
-        "Images": f"{len(data.images):,}, {photos:,} with a photo. {data.images.coverage()}",
+        "Images": f"{len(data.images):,}, {photos:,} with a photo. {data.images.coverage() if data.has_labels else ''}",
         "Classes": f"{len(data.classes):,}: {listed(data.classes, 8)}",
     }
     st.markdown("  \n".join(f"**{name}:** {literal(fact)}" for name, fact in facts.items()))
@@ -71,19 +71,19 @@ def show_summary(view: View) -> None:
     with st.expander(
         "Read the files differently", expanded=any(source.fixes or source.box for source in run.given.values())
     ):
-        for column, source in zip(st.columns(2), run.given.values(), strict=True):
+        for column, source in zip(st.columns(2), (each for each in run.given.values() if each.is_given), strict=False):
             with column:
                 _options(view, source)
 
 
 def _picture(view: View) -> None:
     data, pictures = view.data, view.evaluation.evaluator.cached(Pictures)
-    has_boxes = np.isin(np.arange(len(data.images)), data.gt.image)
+    has_boxes = np.isin(np.arange(len(data.images)), (data.gt if len(data.gt) else data.pred).image)
     image = view.image if has_boxes[view.image] else int(has_boxes.argmax())
     picture = pictures.whole(image, visible(image_marks(view.evaluation, image)), _PICTURE_SIDE)
     width = max(1, min(picture.width, picture.width * _PICTURE_HEIGHT // picture.height))
     show_picture(as_jpeg(picture), "as-read", "The boxes as they were read", width)
-    settings = f" · {view.settings}" if view.workspace.runs[view.run].has_scores else ""
+    settings = f" · {view.evaluation.caption}" if view.workspace.runs[view.run].has_scores else ""
     st.caption(literal(data.images.name[image] + settings))
 
 

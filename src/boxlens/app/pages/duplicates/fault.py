@@ -29,7 +29,7 @@ def show_fault(view: View) -> None:
     caveat = " This is an example, and says nothing about your service." * (returned == _EXAMPLE)
     {"neither": st.success, "unknown": st.info}.get(fault.culprit, st.warning)(f"**{literal(fault.verdict)}**{caveat}")
     _show_evidence(view, fault, raw)
-    st.caption(literal(f"All judged classes · {candidates.settings}"))
+    st.caption(literal(f"All judged classes · {candidates.caption}"))
     if returned == _EXAMPLE:
         st.page_link(page_file("data"), label="Open your service's output", icon=":material/folder_open:")
 

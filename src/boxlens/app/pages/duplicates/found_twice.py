@@ -67,7 +67,7 @@ def show_found_twice(view: View) -> None:
         lambda index: _card(evaluation, clusters[bounds[index] : bounds[index + 1]]),
         partial(try_on, view),
         CardShape(300, lines=8 if evaluation.data.suppressed else 6),
-        note=f"{view.settings}. Worst first; click one to try suppression on it.",
+        note=f"{evaluation.caption}. Worst first; click one to try suppression on it.",
     )
     show_grid(gallery, "found-twice", above=230)
 

@@ -17,13 +17,14 @@ from boxlens.engine.metrics.counts import count
 from boxlens.engine.reasons import Reason
 from boxlens.engine.suppression.neighbours import Neighbours
 from boxlens.features.duplicates.clusters import ExtraBoxKind, find_clusters
+from boxlens.features.duplicates.pictures import UNJUDGED_EXTRAS
 from boxlens.features.duplicates.preview import SuppressionPreview
 from boxlens.render.drawing.marks import STYLES, UNJUDGED, Mark, for_stage, frame_of, marks, marks_on, style_of
 from boxlens.render.sentences import prediction_text
 
 LOWEST_STEP = 0.05
 _LISTED = 50
-_STYLES = (replace(UNJUDGED, key="unjudged"), *STYLES.values())
+_STYLES = (UNJUDGED, *STYLES.values(), *UNJUDGED_EXTRAS)
 _CODES = {style.key: code for code, style in enumerate(_STYLES)}
 _CODE_OF_REASON = np.array([_CODES[style_of(reason).key] for reason in Reason])
 STYLE_LIST = [asdict(style) for style in _STYLES]
@@ -111,18 +112,14 @@ def _text(mark: Mark) -> str:
 
 def _style_codes(evaluation: Evaluation) -> tuple[Ints, Ints]:
     """For predictions and for objects. Without labels, only extra boxes can be told from the rest."""
-    data = evaluation.data
-    if len(data.gt):
-        return _CODE_OF_REASON[evaluation.pred.reason], _CODE_OF_REASON[evaluation.gt.reason]
-    codes, clusters = (
-        np.where(evaluation.counted, _CODES["unjudged"], _CODES["below"]),
-        find_clusters(evaluation),
-    )
-    codes[clusters.extra] = np.where(clusters.kind == ExtraBoxKind.DUPLICATE, _CODES["duplicate"], _CODES["fp"])
-    return codes, np.empty(0, np.intp)
+    codes = _CODE_OF_REASON[evaluation.pred.reason]
+    if not evaluation.data.has_labels:
+        clusters = find_clusters(evaluation)
+        codes[clusters.extra] = np.where(clusters.kind == ExtraBoxKind.DUPLICATE, _CODES["twice"], _CODES["extra"])
+    return codes, _CODE_OF_REASON[evaluation.gt.reason]
 
 
 def _tally(evaluation: Evaluation, class_index: int | None) -> str:
     counts = count(evaluation, class_index)
     boxes = number_of(counts.tp + counts.fp + counts.ignored, "box", "boxes")
-    return f"{boxes} · TP {counts.tp:,} · FP {counts.fp:,} · FN {counts.fn:,}" if len(evaluation.data.gt) else boxes
+    return f"{boxes} · TP {counts.tp:,} · FP {counts.fp:,} · FN {counts.fn:,}" if evaluation.data.has_labels else boxes

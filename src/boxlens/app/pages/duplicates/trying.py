@@ -51,7 +51,7 @@ def _pair(view: View) -> None:
         "parameter": setting.method.parameter,
         "summary": setting.method.summary,
         "afterTitle": f"After {setting}",
-        "settings": str(view.before_nms.settings),
+        "settings": view.before_nms.caption,
         **scenes.after(*at, setting, view.box),
     }
     component(__file__, "pair")(key="pair", data=payload, on_message_change=lambda: _take_message(view))

@@ -20,7 +20,9 @@ from boxlens.render.drawing.marks import STYLES, UNJUDGED
 _KEY, _ACKNOWLEDGED = "filters", "filters-acknowledged"
 _VERDICTS = [
     {"title": title, "colour": STYLES[style].colour}
-    for title, style in zip(VERDICT_TITLES.values(), ("tp", "fp", "missed", "ignored", "below", "ignored"), strict=True)
+    for title, style in zip(
+        VERDICT_TITLES.values(), ("tp", "fp", "missed", "ignored", "below", "ignored", "found"), strict=True
+    )
 ]
 _NO_VERDICTS = [{"title": "", "colour": UNJUDGED.colour}] * len(Verdict)
 

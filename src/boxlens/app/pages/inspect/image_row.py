@@ -78,7 +78,7 @@ def show_image_row(view: View, order: list[int]) -> None:
             _image_list(view, order)
         st.selectbox(
             "Order",
-            list(dict.fromkeys(["name", "worst", present])),
+            list(dict.fromkeys(["name", *["worst"] * view.loaded.has_labels, present])),
             format_func=_ORDERS.__getitem__,
             label_visibility="collapsed",
             width=130,
@@ -138,7 +138,7 @@ def _downloads(view: View) -> None:
 
     def picture() -> bytes:
         marks = image_marks(view.evaluation, image)
-        return pictures.png(image, visible(marks, view.inspect.hidden, view.class_index), str(view.settings))
+        return pictures.png(image, visible(marks, view.inspect.hidden, view.class_index), view.evaluation.caption)
 
     def own_trace() -> bytes:
         return trace_csv(view.evaluation.on_image(image))

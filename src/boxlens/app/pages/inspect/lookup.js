@@ -3,15 +3,15 @@ import { thresholdText } from "../../web/dom.js";
 // One image's boxes. There is no matcher here: each box carries the states that Python's matcher gave it.
 export class Scene {
   constructor(json, vocabulary) {
-    const { frame, boxes, through, iou } = JSON.parse(json);
+    const { frame, boxes, through, iou, hasLabels } = JSON.parse(json);
     const styles = new Map(vocabulary.styles.map((style) => [style.key, style]));
-    Object.assign(this, { frame, boxes, through, ownIou: iou, vocabulary, placeholders: vocabulary.placeholders });
+    Object.assign(this, { frame, boxes, through, hasLabels, ownIou: iou, vocabulary, placeholders: vocabulary.placeholders });
     this.byId = new Map(boxes.map((box) => [box.id, box]));
     for (const box of boxes) {
       box.isObject = box.id.startsWith("G");
       box.states = box.states.map(([first, last, upTo, code, related, iou, caption, sentence]) => {
         const reason = vocabulary.reasons[code];
-        const style = styles.get(reason.style);
+        const style = styles.get(reason.verdict === "unjudged" ? box.classStyle : reason.style);
         return { first, last, upTo: upTo ?? Infinity, reason, style, related, iou, caption, sentence };
       });
     }
@@ -55,4 +55,12 @@ export function countStyles(boxes) {
   const counts = {};
   for (const { state } of boxes) counts[state.style.key] = (counts[state.style.key] ?? 0) + 1;
   return counts;
+}
+
+// Without labels: the predictions of each class that reach the confidence. The commonest class and the highest score come first.
+export function keptByClass(boxes) {
+  const kept = boxes.filter((box) => box.state.reason.verdict === "unjudged").sort((a, b) => b.rank - a.rank);
+  const groups = new Map(kept.map((box) => [box.label, []]));
+  for (const box of kept) groups.get(box.label).push(box);
+  return [...groups.values()].sort((a, b) => b.length - a.length);
 }

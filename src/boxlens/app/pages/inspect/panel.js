@@ -1,4 +1,5 @@
 import { element, setText, swatch } from "../../web/dom.js";
+import { keptByClass } from "./lookup.js";
 
 export class Legend {
   constructor(root, styles, onToggle) {
@@ -12,11 +13,11 @@ export class Legend {
     root.append(...this.entries.map((entry) => entry.button));
   }
 
-  show(counts, hidden) {
+  show(counts, hidden, hasLabels) {
     for (const { key, count, button } of this.entries) {
       setText(count, (counts[key] ?? 0).toLocaleString("en"));
       button.ariaPressed = !hidden.includes(key);
-      button.hidden = ["suppressed", "outside"].includes(key) && !counts[key];
+      button.hidden = !counts[key] && (["suppressed", "outside"].includes(key) || (!hasLabels && key !== "below"));
     }
   }
 }
@@ -32,13 +33,13 @@ export class Explanation {
 
   show(scene, boxes, box) {
     this.root.classList.toggle("has-box", Boolean(box));
-    if (!box) return this.showErrors(boxes);
+    if (!box) return scene.hasLabels ? this.showErrors(boxes) : this.showClasses(boxes);
     this.root.style.setProperty("--colour", box.state.style.colour);
     setText(this.subject, `${box.id} · ${box.isObject ? "label" : "prediction"} · ${box.name} ${box.score}`);
     setText(this.sentence, scene.sentence(box));
     const roles = [box.state.reason.key === "suppressed" ? "Suppressed by" : "Partner", box.isObject ? "Went to" : "Taken by"];
     const links = scene.related(box).map((other, i) => [`${roles[i]} ${other.id}`, other.state.style, other.id]);
-    const alike = boxes.filter((other) => other.state.reason === box.state.reason);
+    const alike = boxes.filter((other) => other.state.reason === box.state.reason && other.state.style === box.state.style);
     const next = alike[(alike.indexOf(box) + 1) % alike.length];
     if (alike.length > 1) links.push([`Next of ${alike.length} ›`, box.state.style, next.id]);
     this.setButtons(this.links, links);
@@ -56,6 +57,16 @@ export class Explanation {
     const entries = sorted.map(([{ title }, group]) => [`${title}: ${group.length.toLocaleString("en")}`, group[0].state.style, group[0].id]);
     this.setButtons(this.errors, entries);
     setText(this.hint, `${groups.size ? "" : "No errors here. "}Point at or tap a box to see why it is right or wrong.`);
+  }
+
+  showClasses(boxes) {
+    const entries = keptByClass(boxes).map((group) => {
+      const [best, last] = [group[0], group.at(-1)];
+      const scores = best.score === last.score ? `score ${best.score}` : `scores ${last.score} to ${best.score}`;
+      return [`${best.name}: ${group.length.toLocaleString("en")}, ${scores}`, best.state.style, best.id];
+    });
+    this.setButtons(this.errors, entries);
+    setText(this.hint, "This image has no labels, so colours show classes. To judge the boxes, add labels on the Data page, or draw them with Edit.");
   }
 
   // Buttons are reused, since a click needs its button to outlive the press.

@@ -16,9 +16,10 @@ from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.lookup import IOU_STEPS, OWN_STEP, Lookup, cross_lookup, full_lookup, step_of
 from boxlens.engine.reasons import Reason
 from boxlens.render.drawing.marks import (
+    ALL_STYLES,
     HIDDEN_AT_FIRST,
-    STYLES,
     Mark,
+    class_style,
     for_stage,
     frame_of,
     marks,
@@ -31,7 +32,7 @@ from boxlens.render.sentences import CHOICE_SEPARATOR, TITLES, SentenceWriter, s
 IOU_PLACEHOLDER, CONF_PLACEHOLDER = "\x01", "\x02"
 
 VOCABULARY = {
-    "styles": [asdict(style) for style in STYLES.values()],
+    "styles": [asdict(style) for style in ALL_STYLES],
     "reasons": [
         {
             "verdict": reason.verdict,
@@ -66,7 +67,8 @@ def scene_json(single: Dataset, settings: Settings) -> bytes:
     writer = SentenceWriter(evaluation, IOU_PLACEHOLDER, CONF_PLACEHOLDER)
     boxes = [*_boxes(single, lookups[0], writer, "P"), *_suppressed(single)]
     boxes = [*sorted(boxes, key=lambda box: int(box["id"][1:])), *_boxes(single, lookups[1], writer, "G")]
-    return msgspec.json.encode({"frame": frame_of(single, 0), "boxes": boxes, "through": at, "iou": settings.iou})
+    scene = {"frame": frame_of(single, 0), "boxes": boxes, "through": at, "iou": settings.iou}
+    return msgspec.json.encode(scene | {"hasLabels": single.has_labels})
 
 
 def _boxes(data: Dataset, lookup: Lookup, writer: SentenceWriter, letter: str) -> Iterator[dict[str, Any]]:
@@ -95,6 +97,7 @@ def _box(data: Dataset, mark: Mark, states: list[Any]) -> dict[str, Any]:
     return for_stage(mark) | {
         "label": mark.class_index,
         "name": data.classes[mark.class_index],
+        **({} if data.has_labels else {"classStyle": class_style(mark.class_index).key}),
         "score": score_text(mark.rank) if mark.id[0] == "P" else "",
         "states": states,
     }

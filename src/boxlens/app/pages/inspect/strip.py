@@ -13,7 +13,7 @@ from boxlens.core.settings import Settings
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.reasons import Reason
-from boxlens.render.drawing.marks import HIDDEN_AT_FIRST, STYLE_OF_CODE, STYLES, frame_of
+from boxlens.render.drawing.marks import ALL_STYLES, HIDDEN_AT_FIRST, STYLE_OF_CODE, class_style, frame_of
 from boxlens.render.drawing.outlines import rings_of
 
 _SHOWN = 13
@@ -22,10 +22,7 @@ _SMALLEST_SHAPE = 5
 """In pixels of a thumbnail. Anything smaller looks the same as its box."""
 _STRIPS_KEPT = 64
 _LAYER_OF_CODE = np.array(
-    [
-        -1 if style.key in {*HIDDEN_AT_FIRST, "found", "outside"} else list(STYLES).index(style.key)
-        for style in STYLE_OF_CODE
-    ]
+    [-1 if style.key in {*HIDDEN_AT_FIRST, "found", "outside"} else ALL_STYLES.index(style) for style in STYLE_OF_CODE]
 )
 
 
@@ -68,7 +65,9 @@ def _drawn(
         np.concatenate([getattr(strip.pred, c), getattr(strip.gt, c)])
         for c in ("judged_bounds", "image", "class_index")
     )
-    layer = _LAYER_OF_CODE[reason]
+    layer, unjudged = _LAYER_OF_CODE[reason], reason == Reason.UNJUDGED
+    present, which = np.unique(class_index[unjudged], return_inverse=True)
+    layer[unjudged] = np.array([ALL_STYLES.index(class_style(each)) for each in present.tolist()], np.intp)[which]
     frames = np.array([frame_of(strip, slot) for slot in range(len(images))])
     scale = THUMBNAIL_SIDE / frames.max(axis=1, keepdims=True)
     rows = np.flatnonzero((layer >= 0) & (wanted is None or class_index == wanted))

@@ -2,7 +2,7 @@ import { element, setText } from "../../web/dom.js";
 
 const ROW_HEIGHT = 28;
 const ROWS_KEPT = 30;
-const VERDICT_WORDS = { tp: "TP", fp: "FP", fn: "FN", ignored: "ignored", below_conf: "below conf.", suppressed: "suppressed", outside: "outside the slice" };
+const VERDICT_WORDS = { tp: "TP", fp: "FP", fn: "FN", ignored: "ignored", unjudged: "predicted", below_conf: "below conf.", suppressed: "suppressed", outside: "outside the slice" };
 
 // The trace of the shown image. Only the rows in sight exist, so a slider step costs the same at any size.
 export class TraceTable {

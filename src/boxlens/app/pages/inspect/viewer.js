@@ -2,7 +2,7 @@ import { showCounts } from "../../web/counts.js";
 import { fetchText, setSource, setText, whenGone } from "../../web/dom.js";
 import { Stage } from "../../web/stage/stage.js";
 import { onThresholds, thresholds } from "../../web/thresholds.js";
-import { countStyles, Scene } from "./lookup.js";
+import { countStyles, keptByClass, Scene } from "./lookup.js";
 import { pageState } from "./page-state.js";
 import { Explanation, Legend } from "./panel.js";
 import { Plots } from "./plots.js";
@@ -103,12 +103,16 @@ class Viewer {
     this.look = look;
     this.table.show(scene, boxes, selected, focus);
     showThumbnails(find(".thumbnails"), data, (position) => this.open(position));
-    this.legend.show(counts, state.hidden);
+    this.root.classList.toggle("unlabelled", !scene.hasLabels);
+    this.legend.show(counts, state.hidden, scene.hasLabels);
     this.explanation.show(scene, boxes, subject);
     const verdicts = [counts.tp ?? 0, (counts.fp ?? 0) + (counts.duplicate ?? 0), counts.missed ?? 0];
     showCounts(find(".counts"), verdicts, data.undefinedRates);
+    const classes = scene.hasLabels ? [] : keptByClass(boxes);
+    setText(find(".counts .kept"), classes.flat().length.toLocaleString("en"));
+    setText(find(".counts .classes"), classes.length.toLocaleString("en"));
     const isToleranceStale = state.box !== data.state.box;
-    this.plots.show({ ...data, scene, iou, conf, counts: covered ? verdicts : undefined, isToleranceStale });
+    if (scene.hasLabels) this.plots.show({ ...data, scene, iou, conf, counts: covered ? verdicts : undefined, isToleranceStale });
     const only = data.labelName === null ? "" : `, ${data.labelName} only`;
     setText(find(".counts-title"), `This image${only}`);
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 from string import Template
+from typing import Any
 
 import streamlit as st
 
@@ -41,7 +42,10 @@ def show_toolbar(
             # Filled last: if these settings cannot be evaluated, the controls that change them are there.
             sliders = st.container(key="sliders")
             _class_filter(view)
-            _run_and_protocol(view, with_run=not compared)
+            if view.as_read.data.has_labels:
+                _run_and_protocol(view, with_run=not compared)
+            elif not compared and len(view.workspace.runs) > 1:
+                _run_picker(view, label_visibility="collapsed", width=220)
             _warnings([each.data for each in runs.evaluations()] if compared else [view.loaded])
         show_chips(view, note)
     with sliders:
@@ -65,12 +69,16 @@ def _class_filter(view: View) -> None:
     )
 
 
+def _run_picker(view: View, **look: Any) -> None:
+    st.selectbox("Predictions", list(view.workspace.runs), **look, **bound("run", view.run, view.choose_run))
+
+
 def _run_and_protocol(view: View, with_run: bool) -> None:
     title = protocol_title(view)
     run = view.run if len(view.run) <= _LONGEST_RUN_NAME else f"…{view.run[1 - _LONGEST_RUN_NAME :]}"
     with st.popover(literal(f"{run} · {title}" if with_run else title), key="settings"):
         if with_run:
-            st.selectbox("Predictions", list(view.workspace.runs), **bound("run", view.run, view.choose_run))
+            _run_picker(view)
         show_protocol_controls(view)
         st.caption(
             "The **IoU threshold** is the overlap that a prediction needs with a labelled object to be correct: the "

@@ -16,6 +16,7 @@ import { TotalsGrid } from "./totals.js";
  * @property {string[]} undefinedRates Those that the slice does not allow.
  * @property {string[]} scope What the totals count, in two lines.
  * @property {boolean} hasLabels
+ * @property {boolean} formsClusters Then the IoU threshold has a use even without labels.
  * @property {boolean} dimsPage
  */
 /** @typedef {(name: string, value: unknown) => void} Send */
@@ -103,6 +104,9 @@ class Toolbar {
     this.root.hidden = false;
     this.root.classList.toggle("two", grids.length > 1);
     this.root.classList.toggle("unlabelled", !data.hasLabels);
+    this.root.classList.toggle("clusters", data.formsClusters);
+    const iou = /** @type {HTMLElement} */ (this.root.querySelector("[data-key=iou]"));
+    iou.title = iou.dataset[data.hasLabels ? "matching" : "clusters"] ?? "";
     for (const figure of this.figures) figure.disabled = grids.length > 1;
     for (const node of this.root.querySelectorAll(".of-two")) node.toggleAttribute("hidden", grids.length === 1);
     for (const [line, node] of this.root.querySelectorAll(".scope span").entries()) setText(node, data.scope[line]);

@@ -69,7 +69,8 @@ def _mount(view: View, runs: ShownRuns, is_live: bool, fragments: Sequence[str])
         "totals": totals_payloads(evaluations, class_index),
         "undefinedRates": undefined_rates(data),
         "scope": _scope(evaluations[0], class_index),
-        "hasLabels": bool(len(view.as_read.data.gt)),
+        "hasLabels": view.as_read.data.has_labels,
+        "formsClusters": view.navigation.page == "duplicates",
         "dimsPage": not is_live,
     }
     # As bytes, since Streamlit would search a dictionary for tables and then encode it twice.

@@ -18,7 +18,7 @@ from boxlens.core.dataset import Dataset
 from boxlens.core.settings import DEFAULTS, Settings
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
-from boxlens.engine.metrics.counts import count, counts_in
+from boxlens.engine.metrics.counts import count, counts_in, population
 from boxlens.engine.metrics.grid import count_grid
 from boxlens.io.parsing.numbers import number_in
 
@@ -73,16 +73,27 @@ def totals_payloads(evaluations: Sequence[Evaluation], class_index: int | None) 
             "url": under_prefix(f"/totals/{source.token}"),
             "byScore": evaluation.protocol.rule.by_score,
             "matchesAtOnce": source.matches_at_once,
-            "counts": [(counts := count(evaluation, class_index)).tp, counts.fp, counts.fn],
+            "counts": _present(evaluation, class_index),
         }
         for source, evaluation in zip(sources, evaluations, strict=True)
     ]
 
 
+def _present(evaluation: Evaluation, class_index: int | None) -> list[int]:
+    """TP, FP and FN; and without labels, where those are 0, the number of predictions that count."""
+    counts = count(evaluation, class_index)
+    return [counts.tp, counts.fp, counts.fn, *[counts.ignored] * (not evaluation.data.has_labels)]
+
+
 def _block(
     evaluator: Evaluator, settings: Settings, class_index: int | None, ious: tuple[float, ...], confs: tuple[float, ...]
 ) -> bytes:
-    return msgspec.json.encode(count_grid(Evaluation(evaluator, settings), ious, confs, class_index).tolist())
+    evaluation = Evaluation(evaluator, settings)
+    if not evaluator.data.has_labels:
+        scores, _ = evaluator.cached(population, class_index)
+        row = [[0, 0, 0, evaluation.at(conf=conf).confidence.total(scores, class_index)] for conf in confs]
+        return msgspec.json.encode([row] * len(ious))
+    return msgspec.json.encode(count_grid(evaluation, ious, confs, class_index).tolist())
 
 
 def _totals(request: Request) -> Response:
