@@ -1,4 +1,14 @@
-from boxlens.app.pages.metrics import by_field, confusion, curves, errors, overview, protocols, weak, working_point
+from boxlens.app.pages.metrics import (
+    by_field,
+    confusion,
+    curves,
+    errors,
+    overview,
+    predictions,
+    protocols,
+    weak,
+    working_point,
+)
 from boxlens.app.state.view import current_view
 from boxlens.app.widgets.controls import lazy_tabs, needing_both_errors
 from boxlens.app.widgets.toolbar.bar import show_toolbar
@@ -18,6 +28,9 @@ TABS = {
 
 view = current_view()
 show_toolbar(view)
-overview.headline(view)
-is_usable = {"By field": len(view.data.gt) > 0, "Weak slices": can_search(view.data)}
-lazy_tabs(view, {title: show for title, show in TABS.items() if is_usable.get(title, True)})
+if view.loaded.has_labels:
+    overview.headline(view)
+    is_usable = {"By field": len(view.data.gt) > 0, "Weak slices": can_search(view.data)}
+    lazy_tabs(view, {title: show for title, show in TABS.items() if is_usable.get(title, True)})
+else:
+    predictions.show_predictions(view)

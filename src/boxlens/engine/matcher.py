@@ -173,7 +173,7 @@ class Matcher:
         return [self._excusing(matches, preds).in_slice(self.data) for matches in found]
 
     def _excusing(self, matches: Matches, preds: Flags | None = None) -> Matches:
-        """With those of `preds`, by default all, that are left over and cannot be wrong: by LVIS's lists, or unlabelled."""
+        """With those of `preds`, by default all, that are left over, and unjudged or excused by LVIS's lists."""
         if not len(rows := self._never_wrong):
             return matches
         left = np.ones(len(self.data.pred), bool) if preds is None else preds.copy()

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from boxlens.features.comparison.changes import KINDS
+from boxlens.features.comparison.changes import ALL_KINDS
 from boxlens.io.parsing.numbers import number_in
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class CompareState:
     """The run that a suppression was chosen on."""
     conf_b: float | None = None
     change: str | None = None
-    """The kind of change whose gallery is open: a key of `KINDS`."""
+    """The kind of change whose gallery is open: a key of `ALL_KINDS`."""
     run_index: int = 0
     """The run that the selected box belongs to: 0 for A, 1 for B."""
     thorough: bool = False
@@ -60,7 +60,7 @@ class CompareState:
 
     def follow(self, query: Mapping[str, str], runs: Collection[str]) -> list[str]:
         """Sets the state from a link, given the names of the open runs. Returns the keys with invalid values."""
-        known = {"a": runs, "b": (*runs, AFTER_NMS), "change": KINDS, "side": ("a", "b")}
+        known = {"a": runs, "b": (*runs, AFTER_NMS), "change": ALL_KINDS, "side": ("a", "b")}
         refused = [key for key, names in known.items() if key in query and query[key] not in names]
         self.a, self.b, self.change, letter = (None if key in refused else query.get(key) for key in known)
         self.run_index, self.conf_b, self.tuned = int(letter == "b"), None, None

@@ -1,7 +1,7 @@
 // The toolbar's thresholds as they are on screen, for components that follow a drag. Python hears only of its end.
 
 /** @typedef {{ iou: number, conf: number, confB?: number }} Thresholds `confB` is run B's, on the Compare page. */
-/** @typedef {[tp: number, fp: number, fn: number]} Counts */
+/** @typedef {[tp: number, fp: number, fn: number, keptWithoutLabels?: number]} Counts */
 /**
  * @typedef {object} Toolbar
  * @property {Thresholds} values

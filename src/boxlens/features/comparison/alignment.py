@@ -44,7 +44,7 @@ def align_runs(a: Dataset, b: Dataset) -> AlignedRuns:
     left, right = (_rebased(data, images, classes, gt_rows) for data in (a, b))
     notes = {
         "images": [*_left_out(a, b, images, gt_rows), *_images_without_predictions(left, right)],
-        "classes": [*_unshared_classes(left, right)],
+        "classes": [*(_unshared_classes if a.has_labels else _unshared_without_labels)(left, right)],
     }
     differing = " and ".join(aspect for aspect, found in notes.items() if found)
     lead = [f"The runs cover different {differing}."] if differing else []
@@ -93,8 +93,8 @@ def _images_without_predictions(a: Dataset, b: Dataset) -> Iterator[str]:
         if len(empty := _only_in(other.pred.image, data.pred.image)):
             names = listed(data.images.name[index] for index in empty)
             yield (
-                f"{letter} has no prediction on {number_of(len(empty), 'image')} where {other_letter} has ({names}), "
-                "so it misses every object there."
+                f"{letter} has no prediction on {number_of(len(empty), 'image')} where {other_letter} has ({names})"
+                + (", so it misses every object there." if data.has_labels else ".")
             )
 
 
@@ -114,6 +114,12 @@ def _unshared_classes(a: Dataset, b: Dataset) -> Iterator[str]:
             )
     if unlabelled:
         yield f"Of the classes that are never labelled, and so always wrong, {'; '.join(unlabelled)}."
+
+
+def _unshared_without_labels(a: Dataset, b: Dataset) -> Iterator[str]:
+    for letter, data, other in (("A", a, b), ("B", b, a)):
+        if names := data.classes_of(data.pred) - other.class_facts.predicted:
+            yield f"Only {letter} predicts {listed(name for name in data.classes if name in names)}."
 
 
 def _only_in(indices: Ints, others: Ints) -> Ints:

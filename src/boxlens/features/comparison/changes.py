@@ -25,8 +25,8 @@ class ChangeKind:
     """The run that has the box, or that found the object: 0 for A, 1 for B."""
     of_objects: bool
     """Whether the changed boxes are labels, as opposed to predictions."""
-    good: bool
-    """Whether the change makes B better than A."""
+    good: bool | None
+    """Whether the change makes B better than A. None if only labels could tell."""
 
 
 _PAIRING = f"Boxes pair one to one, by class and from IoU {SAME_MISTAKE:g}; duplicates are among them"
@@ -45,6 +45,34 @@ KINDS = {
         ),
     )
 }
+_SAME_PLACE = f"from IoU {SAME_MISTAKE:g}, one to one"
+DISAGREEMENTS = {
+    kind.key: kind
+    for kind in (
+        ChangeKind("only_a", "Only in A", f"A's boxes that pair with none of B's, {_SAME_PLACE}", 0, False, None),
+        ChangeKind("only_b", "Only in B", f"B's boxes that pair with none of A's, {_SAME_PLACE}", 1, False, None),
+        ChangeKind("other_class", "Another class", "B's boxes where A has one of another class", 1, False, None),
+    )
+}
+"""What takes the place of `KINDS` without labels."""
+ALL_KINDS = KINDS | DISAGREEMENTS
+
+
+def find_disagreements(a: Evaluation, b: Evaluation) -> dict[str, Ints]:
+    """As `find_changes`, for the keys of `DISAGREEMENTS`. Boxes pair within their class first, and then across."""
+    preds, rows = (a.data.pred, b.data.pred), [np.flatnonzero(each.counted) for each in (a, b)]
+    lone = _without_counterpart(preds[0][rows[0]], preds[1][rows[1]])
+    of_a, of_b = rows[0][lone[0]], rows[1][lone[1]]
+    only_a, only_b = _without_counterpart(classless(preds[0][of_a]), classless(preds[1][of_b]))
+    found = {}
+    for kind, own in zip(DISAGREEMENTS.values(), (of_a[only_a], of_b[only_b], of_b[~only_b]), strict=True):
+        inside = own[preds[kind.run_index].inside[own]]
+        found[kind.key] = inside[argsort_desc(preds[kind.run_index].score[inside])]
+    return found
+
+
+def classless(boxes: Boxes) -> Boxes:
+    return replace(boxes, class_index=np.zeros_like(boxes.class_index))
 
 
 def find_changes(a: Evaluation, b: Evaluation) -> dict[str, Ints]:

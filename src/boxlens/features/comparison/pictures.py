@@ -1,12 +1,14 @@
 """One box in both runs: two crops of the same place, A on the left and B on the right."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PIL import Image
 
 from boxlens.core import geometry
+from boxlens.core.boxes import Boxes
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.reasons import NEAR
+from boxlens.features.comparison.changes import classless
 from boxlens.features.comparison.notes import counterparts, no_box_line, note_line, sentence_on
 from boxlens.features.comparison.runs import LETTERS, Comparison
 from boxlens.render.drawing.marks import Mark, image_marks
@@ -36,6 +38,19 @@ def _marks_by_id(evaluation: Evaluation, image: int) -> dict[str, Mark]:
     return {mark.id: mark for mark in image_marks(evaluation, image)}
 
 
+def _kept_counterpart(pred: Boxes, box_id: str, other: Evaluation) -> str | None:
+    """The other run's counted box on the same place: of the same class if there is one, or else of any."""
+    wanted, kept = (
+        pred.number == int(box_id[1:]),
+        replace(other.data.pred, numbering=other.data.pred.number)[other.counted],
+    )
+    found = (
+        counterparts(own, wanted, replace(other.data, pred=others, suppressed=None)).get(box_id)
+        for own, others in ((pred, kept), (classless(pred), classless(kept)))
+    )
+    return next(filter(None, found), None)
+
+
 def two_views(comparison: Comparison, run_index: int, is_object: bool, row: int) -> TwoViews:
     """Crops and sentences for one box in both runs.
 
@@ -55,6 +70,8 @@ def two_views(comparison: Comparison, run_index: int, is_object: bool, row: int)
         if is_object
         else counterparts(pred, pred.number == boxes.number[row], evaluations[1 - run_index].data).get(box_id)
     )
+    if not data.has_labels:
+        counterpart = _kept_counterpart(pred, box_id, evaluations[1 - run_index]) or counterpart
     for index, shown_id in enumerate((counterpart, box_id) if run_index else (box_id, counterpart)):
         by_id = _marks_by_id(comparison.evaluations[index], image)
         shown.append([by_id[each] for each in (shown_id, *by_id[shown_id].related)] if shown_id else [])

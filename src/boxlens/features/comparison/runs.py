@@ -15,7 +15,7 @@ from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.iou_types import chosen_iou_type
 from boxlens.engine.metrics.curves import curve, simplest_conf
 from boxlens.features.comparison.alignment import align_runs
-from boxlens.features.comparison.changes import KINDS, find_changes
+from boxlens.features.comparison.changes import DISAGREEMENTS, KINDS, ChangeKind, find_changes, find_disagreements
 
 LETTERS = ("A", "B")
 
@@ -52,7 +52,7 @@ class Comparison:
         shared = " · ".join([f"Protocol: {a.protocol.title}", *a.settings.captions("max_dets", "iou")])
         images = number_of(int(self.data.images_in_slice().sum()), "image")
         others = a.settings.captions("class_conf", "labels", "iou_type", *CLASS_SETTINGS, *FIELD_SETTINGS)
-        return " · ".join([shared, f"confidence ≥ {confs}", *others, images])
+        return " · ".join([shared if self.data.has_labels else "No labels", f"confidence ≥ {confs}", *others, images])
 
     @property
     def warnings(self) -> list[str]:
@@ -93,28 +93,37 @@ class Comparison:
         a, b = map(Evaluation.at_confidence, self.evaluations, self.best_confidences(class_index))
         return replace(self, evaluations=(a, b))
 
+    @property
+    def kinds(self) -> dict[str, ChangeKind]:
+        """The ways in which these runs can be told to differ."""
+        return KINDS if self.data.has_labels else DISAGREEMENTS
+
     @cached_property
     def _changes(self) -> dict[str, Ints]:
-        return find_changes(*self.evaluations)
+        return (find_changes if self.data.has_labels else find_disagreements)(*self.evaluations)
 
     def boxes_of(self, kind: str) -> Boxes:
         """The table that `changed` indexes."""
-        data = self.evaluations[KINDS[kind].run_index].data
-        return data.gt if KINDS[kind].of_objects else data.pred
+        data = self.evaluations[self.kinds[kind].run_index].data
+        return data.gt if self.kinds[kind].of_objects else data.pred
 
     def changed(self, kind: str, class_index: int | None = None) -> Ints:
-        """The rows of `boxes_of(kind)` with this change, where `kind` is a key of `KINDS`."""
+        """The rows of `boxes_of(kind)` with this change, where `kind` is a key of `kinds`."""
         rows = self._changes[kind]
         return rows if class_index is None else rows[self.boxes_of(kind).class_index[rows] == class_index]
 
     def changes_by_image(self, class_index: int | None = None) -> dict[str, Ints]:
-        """For each key of `KINDS`, the `(images,)` number of such changes."""
+        """For each key of `kinds`, the `(images,)` number of such changes."""
         images = len(self.data.images)
-        return {k: np.bincount(self.boxes_of(k).image[self.changed(k, class_index)], minlength=images) for k in KINDS}
+        return {
+            k: np.bincount(self.boxes_of(k).image[self.changed(k, class_index)], minlength=images) for k in self.kinds
+        }
 
     def most_changed_images(self, class_index: int | None = None) -> Ints:
         """All image indices, sorted by objects fixed and broken, then by false positives gone and new."""
         changes = self.changes_by_image(class_index)
+        if not self.data.has_labels:
+            return argsort_desc(np.sum(list(changes.values()), axis=0))
         order = argsort_desc(changes["fp_gone"] + changes["fp_new"])
         return order[argsort_desc((changes["fixed"] + changes["broken"])[order])]
 

@@ -12,6 +12,7 @@ from boxlens.core.dataset import Dataset
 from boxlens.core.wording import number_of, threshold_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.features.comparison.runs import LETTERS, Comparison
+from boxlens.features.predictions import NEEDS_LABELS
 from boxlens.features.report.one_run import run_sections
 from boxlens.features.report.provenance import command, summarise
 from boxlens.features.report.two_runs import comparison_sections
@@ -28,6 +29,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_FACTS_OF_LABELS = ("Coverage", "Objects", "Labels", "Protocol")
 
 
 def _quietly(share: float, step: str) -> None:
@@ -42,7 +44,7 @@ def run_report(run: Run, evaluation: Evaluation, progress: Progress = _quietly) 
         [""],
         progress,
         title=name,
-        settings=str(evaluation.settings),
+        settings=evaluation.caption,
         warnings=evaluation.data.warnings,
     )
 
@@ -73,7 +75,7 @@ def _render(
     for evaluation in judged:
         progress(len(sections) / len(judged), "Drawing")
         sections.append(run_sections(evaluation))
-    sources = [summarise("Labels", runs[0], runs[0].gt)] if runs[0].gt.arrays != [] else []
+    sources = [summarise("Labels", runs[0], runs[0].gt)] if runs[0].gt.is_given else []
     sources += [
         summarise(f"Predictions {letter}".strip(), run, run.pred) for letter, run in zip(letters, runs, strict=True)
     ]
@@ -81,6 +83,8 @@ def _render(
     page = _TEMPLATES.get_template("report.html").render(
         plotly=get_plotlyjs(),
         letters=letters,
+        has_labels=judged[0].data.has_labels,
+        needs_labels=NEEDS_LABELS,
         sections=sections,
         sources=sources,
         facts=_facts(judged, letters),
@@ -106,7 +110,7 @@ def _facts(judged: Sequence[Evaluation], letters: Sequence[str]) -> dict[str, st
     photos = sum(image.photo is not None for image in data.images)
     ignored = int(data.gt.crowd_or_difficult.sum())
     more = f", and {ignored:,} more ignored as a crowd or as difficult" * bool(ignored)
-    return {
+    facts = {
         "Images": f"{len(data.images):,}, with {number_of(photos, 'photo')}",
         "Coverage": each([str(evaluation.data.images.coverage()) for evaluation in judged]),
         "Objects": f"{len(data.gt) - ignored:,}{more}",
@@ -116,7 +120,8 @@ def _facts(judged: Sequence[Evaluation], letters: Sequence[str]) -> dict[str, st
         **({} if settings.max_dets is None else {"Cap": str(protocol.capped_at(settings.max_dets) or "none")}),
         "Overlap measured on": " ".join(settings.captions("iou_type")) or "upright boxes",
         "IoU threshold": threshold_text(judged[0].iou),
-        "Confidence threshold": each([threshold_text(run.conf) for run in judged]) + ". AP is over all scores",
+        "Confidence threshold": each([threshold_text(run.conf) for run in judged])
+        + ". AP is over all scores" * data.has_labels,
         **({"Confidence by class": class_conf_text(own, len(own))} if (own := settings.class_conf) else {}),
         **({"Class map": renames_text(settings.class_map, len(settings.class_map))} if settings.class_map else {}),
         **({"Judged classes": ", ".join(settings.classes)} if settings.classes else {}),
@@ -125,3 +130,4 @@ def _facts(judged: Sequence[Evaluation], letters: Sequence[str]) -> dict[str, st
         "Suppression": each([nms.title(len(nms.by_class)) if (nms := run.settings.nms) else "none" for run in judged]),
         "Version": f"boxlens {version('boxlens')}",
     }
+    return {name: text for name, text in facts.items() if data.has_labels or name not in _FACTS_OF_LABELS}

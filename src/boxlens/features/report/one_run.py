@@ -23,12 +23,13 @@ from boxlens.engine.metrics.official import official_figures
 from boxlens.engine.reasons import ERRORS, Findings
 from boxlens.features.duplicates.clusters import KIND_NOUNS, ExtraBoxKind, find_clusters
 from boxlens.features.duplicates.pictures import cluster_view
+from boxlens.features.predictions import COLUMNS, all_scores, busiest_images, predicted_classes
 from boxlens.features.report.parts import ReportPicture, ReportPlot, ReportTable, class_table
 from boxlens.features.slices.weak import weak_slices
 from boxlens.render.charts.errors import cost_bars, reason_bars
-from boxlens.render.charts.scores import ap_against_iou, score_histogram
+from boxlens.render.charts.scores import ap_against_iou, score_histogram, unjudged_scores
 from boxlens.render.charts.thresholds import against_confidence, precision_recall
-from boxlens.render.drawing.marks import marks, marks_on
+from boxlens.render.drawing.marks import image_marks, marks, marks_on
 from boxlens.render.drawing.pictures import Pictures, visible
 from boxlens.render.sentences import SentenceWriter
 
@@ -41,11 +42,11 @@ _CROP_SIZE = (400, 260)
 
 
 def run_sections(evaluation: Evaluation) -> dict[str, Any]:
-    """The template's context for one run. Without labels there are no verdicts, so only duplicates are reported."""
+    """The template's context for one run. Without labels there are no verdicts, only counts and scores."""
     return {
-        "settings": str(evaluation.settings),
+        "settings": evaluation.caption,
         **_duplicates(evaluation),
-        **(_judged(evaluation) if len(evaluation.data.gt) else {}),
+        **(_judged(evaluation) if evaluation.data.has_labels else _unjudged(evaluation)),
     }
 
 
@@ -97,6 +98,27 @@ def _official(evaluation: Evaluation) -> dict[str, Any]:
         "official": {official.titles[key]: ratio_text(value) for key, value in official.values.items()},
         "official_notes": [f"The second row holds {official.tool.heading}. {official.tool.about}", *official.notes],
         "official_classes": class_table((official.tool.title, *official.titles.values()), rows) if rows else None,
+    }
+
+
+def _unjudged(evaluation: Evaluation) -> dict[str, Any]:
+    data, classes, (order, amounts) = evaluation.data, predicted_classes(evaluation), busiest_images(evaluation)
+    totals = {"Predictions": int(amounts.sum()), "Classes": len(classes), "Images with any": int((amounts > 0).sum())}
+    histogram = unjudged_scores(all_scores(evaluation), evaluation.evaluator.score_range(), evaluation.conf)
+    pictures = evaluation.evaluator.cached(Pictures)
+    return {
+        "totals": {name: f"{number:,}" for name, number in totals.items()},
+        "classes": class_table(COLUMNS, [each.cells for each in classes]),
+        "scores": [ReportPlot("Scores, and the confidence threshold", histogram)] * data.has_scores,
+        "busiest": [
+            ReportPicture(
+                pictures.whole(image, visible(image_marks(evaluation, image)), _IMAGE_SIDE),
+                f"{data.images.name[image]} · {number_of(amounts.item(image), 'prediction')}",
+                [damage] if (damage := pictures.damage(image, _IMAGE_SIDE)) else [],
+            )
+            for image in order[:_WORST_IMAGES].tolist()
+            if amounts[image]
+        ],
     }
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from boxlens.core.wording import listed
-from boxlens.features.comparison.changes import KINDS
+from boxlens.features.comparison import disagreement
 from boxlens.features.comparison.charts import intervals, overlaid_aps, overlaid_curves
 from boxlens.features.comparison.difference import CLASS_COLUMNS, COLUMNS
 from boxlens.features.comparison.differences import METHOD, Differences
@@ -20,6 +20,11 @@ _PLOTTED_CLASSES = 8
 
 def comparison_sections(comparison: Comparison, progress: Callable[[float], None]) -> dict[str, Any]:
     """The template's context for a comparison. `progress` is called with the share of the bootstrap that is done."""
+    changes = [(kind, len(comparison.changed(k)), _examples(comparison, k)) for k, kind in comparison.kinds.items()]
+    if not comparison.data.has_labels:
+        classes = class_table(("Class", *disagreement.COLUMNS.values()), disagreement.class_cells(comparison))
+        texts = {"verdict": disagreement.summary(comparison), "method": disagreement.METHOD}
+        return {**texts, "changes": changes, "classes": classes, "worse": [], "tables": [], "plots": []}
     differences, (pr_figure, f1_figure) = Differences(comparison, progress), overlaid_curves(comparison)
     plots = [
         ReportPlot("Precision against recall", pr_figure),
@@ -34,7 +39,7 @@ def comparison_sections(comparison: Comparison, progress: Callable[[float], None
         "verdict": differences.verdict(),
         "method": METHOD,
         "worse": [each.sentence for each in differences.worse_slices],
-        "changes": [(kind, len(comparison.changed(key)), _examples(comparison, key)) for key, kind in KINDS.items()],
+        "changes": changes,
         "tables": [
             ReportTable((title, *COLUMNS), [(each.title, *each.cells) for each in rows.values()])
             for title, rows in differences.tables().items()
@@ -53,7 +58,7 @@ def comparison_sections(comparison: Comparison, progress: Callable[[float], None
 
 
 def _examples(comparison: Comparison, key: str) -> list[ReportPicture]:
-    kind, rows = KINDS[key], comparison.changed(key)
+    kind, rows = comparison.kinds[key], comparison.changed(key)
     if key.startswith("fp_"):
         # Duplicates come last, since they have a section of their own.
         rows = rows[np.argsort(np.isin(rows, comparison.changed(key.replace("fp", "duplicates"))), kind="stable")]

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from boxlens.core.arrays import Floats
 from boxlens.engine.metrics.calibration import BINS, ScoreBins
 from boxlens.render.charts.figure import GUIDE, SERIES, SHARE, Figure, figure, guide, line, markers_kept, ring, values
@@ -36,6 +38,21 @@ def score_histogram(bins: ScoreBins, conf: float) -> Figure:
     low, high = sorted(bins.histogram(preds).max() for preds in (bins.right, bins.wrong))
     y_axis = {"title": "Predictions", "type": "log" if high > 20 * max(low, 5) else "linear"}
     return figure(traces, {"title": "Score"}, y_axis, shapes=[guide("x", conf)], bargap=0.1, barmode="group")
+
+
+def unjudged_scores(scores: Floats, score_range: tuple[float, float], conf: float) -> Figure:
+    """All predictions by score. A bar's `customdata` is its lowest score."""
+    amounts, edges = np.histogram(scores, BINS, score_range)
+    bars = {
+        "type": "bar",
+        "x": values((edges[:-1] + edges[1:]) / 2),
+        "y": values(amounts),
+        "customdata": edges[:-1].round(6).tolist(),
+        "marker": {"color": SERIES[0]},
+        "hovertemplate": "%{y:,}<extra></extra>",
+    }
+    axes = {"title": "Score"}, {"title": "Predictions"}
+    return figure([bars], *axes, shapes=[guide("x", conf)], bargap=0.1, showlegend=False)
 
 
 def reliability_diagram(bins: ScoreBins) -> Figure:

@@ -13,7 +13,7 @@ from boxlens.app.widgets.gallery.grid import Card, CardShape, Gallery, show_grid
 from boxlens.core.arrays import Ints, argsort_desc
 from boxlens.core.conditions import parse_conditions, where_text
 from boxlens.core.wording import number_of
-from boxlens.features.comparison.changes import KINDS, duplicates_of
+from boxlens.features.comparison.changes import ALL_KINDS, KINDS, duplicates_of
 from boxlens.features.comparison.pictures import TWO_VIEWS_SIZE, two_views
 from boxlens.features.comparison.runs import LETTERS
 from boxlens.features.slices.by_field import narrowed
@@ -63,7 +63,7 @@ def _gallery(view: View, title: str, about: str, groups: Sequence[BoxGroup]) -> 
 
 def _changed(view: View, kinds: Sequence[str], class_index: int | None) -> list[BoxGroup]:
     return [
-        (KINDS[kind].run_index, KINDS[kind].of_objects, comparison_of(view).changed(kind, class_index))
+        (ALL_KINDS[kind].run_index, ALL_KINDS[kind].of_objects, comparison_of(view).changed(kind, class_index))
         for kind in kinds
     ]
 
@@ -82,8 +82,12 @@ def _scope(view: View, class_index: int | None) -> str:
     return "All classes" if class_index is None else comparison_of(view).data.classes[class_index]
 
 
+def _lower_first(title: str) -> str:
+    return title[0].lower() + title[1:]
+
+
 def _of_changes(view: View, kinds: Sequence[str], class_index: int | None) -> Gallery:
-    title = f"{_scope(view, class_index)}, {', then '.join(KINDS[kind].title.lower() for kind in kinds)}"
+    title = f"{_scope(view, class_index)}, {', then '.join(_lower_first(ALL_KINDS[kind].title) for kind in kinds)}"
     return _gallery(view, title, comparison_of(view).caption, _changed(view, kinds, class_index))
 
 
@@ -120,7 +124,7 @@ def show_tiles(view: View, chosen: str | None = None) -> None:
 
     st.html(f"<style>{_TILE_STYLE} .st-key-changes strong {{ margin-left: 0.3rem; font-size: 1.35rem; }}</style>")
     with st.container(horizontal=True, gap="xsmall", key="changes"):
-        for key, kind in KINDS.items():
+        for key, kind in comparison_of(view).kinds.items():
             st.button(
                 f"{kind.title} **{len(comparison_of(view).changed(key, class_index_of(view))):,}**",
                 key=f"change-{key}",
@@ -134,8 +138,10 @@ def show_tiles(view: View, chosen: str | None = None) -> None:
 def show_changes(view: View) -> None:
     comparison, class_index = comparison_of(view), class_index_of(view)
     # What broke is the first thing to look at.
-    kinds = [kind for kind in ("broken", *KINDS) if len(comparison.changed(kind, class_index))]
-    kind = view.compare.change or (kinds or ["broken"])[0]
+    kinds = sorted(
+        comparison.kinds, key=lambda kind: (not len(comparison.changed(kind, class_index)), kind != "broken")
+    )
+    kind = view.compare.change if view.compare.change in kinds else kinds[0]
     show_tiles(view, kind)
-    gallery = _gallery(view, KINDS[kind].title, KINDS[kind].help, _changed(view, [kind], class_index))
+    gallery = _gallery(view, ALL_KINDS[kind].title, ALL_KINDS[kind].help, _changed(view, [kind], class_index))
     show_grid(gallery, "changes", above=250)

@@ -34,17 +34,14 @@ body:has(.st-key-coverage) { --coverage: 48px; }
 
 def has_something_to_compare(view: View) -> bool:
     """If not, says what to do next."""
-    labelled = any(len(view.evaluator_of(run).data.gt) for run in view.workspace.runs)
-    if labelled and (len(view.workspace.runs) > 1 or view.compare.named[1] or view.settings.nms):
+    if len(view.workspace.runs) > 1 or view.compare.named[1] or view.settings.nms:
         return True
-    lack = "One run is open, and a comparison needs two." if labelled else "A comparison needs labelled objects."
     st.subheader("Is the new run better, and what did it break?", anchor=False)
-    step = "a second file of predictions, or start boxlens with `--pred A --pred B`" if labelled else "the labels"
-    st.info(f"{lack} On the Data page, add {step}.")
+    step = "add a second file of predictions, or start boxlens with `--pred A --pred B`"
+    st.info(f"One run is open, and a comparison needs two. On the Data page, {step}.")
     with st.container(horizontal=True, vertical_alignment="center"):
-        if labelled:
-            title = f"Compare it with itself after {view.duplicates.tried}"
-            st.button(title, type="primary", on_click=setattr, args=(view.compare, "b", AFTER_NMS))
+        title = literal(f"Compare it with itself after {view.duplicates.tried}")
+        st.button(title, type="primary", on_click=setattr, args=(view.compare, "b", AFTER_NMS))
         st.button("Open the samples", icon=":material/photo_library:", on_click=open_samples)
         st.page_link(page_file("data"), label="Go to the Data page", icon=":material/folder_open:")
     return False
@@ -56,7 +53,8 @@ def show_runs(view: View) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         _run_pickers(view)
         reason = "Two models' scores are not comparable, so give each the confidence at which its F1 peaks."
-        st.button("Best F1 for both", help=reason, on_click=_to_best_f1, args=(view,))
+        if comparison.data.has_labels:
+            st.button("Best F1 for both", help=reason, on_click=_to_best_f1, args=(view,))
         st.space("stretch")
         runs = [view.workspace.runs[compared_run.name] for compared_run in comparison.compared_runs]
         controls.report_button(lambda: comparison_report(runs, comparison), "both runs")

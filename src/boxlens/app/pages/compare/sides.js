@@ -63,7 +63,10 @@ class Sides {
     }
     const present = new Set(this.panes.flatMap(({ shown }) => shown.map((box) => box.style)));
     const entries = this.styles.filter(({ key }) => present.has(key)).toReversed();
-    const key = entries.map((style) => element("span", {}, swatch(style), style.title));
+    // Without labels, a style stands for a class.
+    const classesOf = ({ key }) => new Set(this.panes.flatMap(({ shown }) => shown.filter((box) => box.style === key).map((box) => box.about)));
+    const titleOf = (style) => (style.key.startsWith("class") ? [...classesOf(style)].join(", ") : style.title);
+    const key = entries.map((style) => element("span", {}, swatch(style), titleOf(style)));
     this.root.querySelector(".key").replaceChildren(...key, element("span", {}, this.data.settings));
   }
 

@@ -1,5 +1,6 @@
 """One image under A and under B, with one zoom."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -11,16 +12,17 @@ from boxlens.app.server.media import SCREEN_SIDE, photo_url
 from boxlens.app.state.view import View
 from boxlens.app.widgets.components import component, last_message
 from boxlens.app.widgets.controls import image_picker
+from boxlens.core.arrays import Ints
+from boxlens.core.wording import number_of
 from boxlens.engine.evaluation import Evaluation
-from boxlens.engine.metrics.counts import count
-from boxlens.features.comparison.changes import KINDS
+from boxlens.features.comparison.changes import ALL_KINDS
 from boxlens.features.comparison.notes import counterparts, no_box_line, note_line
 from boxlens.features.comparison.pictures import on_image
 from boxlens.features.comparison.runs import LETTERS, Comparison
-from boxlens.render.drawing.marks import STYLES, for_stage, frame_of, marks_on
+from boxlens.render.drawing.marks import ALL_STYLES, for_stage, frame_of, marks_on
 from boxlens.render.drawing.photo_cache import LARGEST_SIDE
 from boxlens.render.drawing.pictures import visible
-from boxlens.render.sentences import SentenceWriter, suppression_sentences
+from boxlens.render.sentences import SentenceWriter, suppression_sentences, tally
 
 _LISTED = 40
 
@@ -30,15 +32,15 @@ def show_sides(view: View) -> None:
     order, changes = comparison.most_changed_images(class_index).tolist(), comparison.changes_by_image(class_index)
     if (image := shown_image(view)) is None:
         show_image(view, image := order[0])
-    fixed, broken, images = changes["fixed"].tolist(), changes["broken"].tolist(), comparison.data.images
+    images = comparison.data.images
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        titles = {i: f"{images[i].name} ({fixed[i]} fixed, {broken[i]} broken)" for i in order}
+        titles = {i: f"{images.name[i]} ({_changes_on(i, changes)})" for i in order}
         image_picker(titles, image, lambda chosen: show_image(view, chosen), "Most changed first", width=340)
         st.caption("Most changed first. Zoom in on one picture, and the other follows.")
     runs = on_image(comparison, image)
     zoomed = last_message("sides").get("zoomedInto") == images[image].name
     payload = {
-        "styles": [asdict(style) for style in STYLES.values()],
+        "styles": [asdict(style) for style in ALL_STYLES],
         "name": images[image].name,
         "frame": np.max([frame_of(run.data, 0) for run in runs], axis=0).tolist(),
         "photo": photo_url(comparison.evaluations[0].evaluator, image, LARGEST_SIDE if zoomed else SCREEN_SIDE),
@@ -46,11 +48,17 @@ def show_sides(view: View) -> None:
             _pane(runs, run_index, compared_run.title, class_index)
             for run_index, compared_run in enumerate(comparison.compared_runs)
         ],
-        "lists": [_listed(comparison, image, kind, class_index) for kind in KINDS if changes[kind][image]],
+        "lists": [_listed(comparison, image, kind, class_index) for kind in changes if changes[kind][image]],
         "selected": {"side": view.compare.run_index, "box": view.box},
         "settings": comparison.caption,
     }
     component(__file__, "sides")(key="sides", data=payload, on_message_change=lambda: _take_message(view))
+
+
+def _changes_on(image: int, changes: Mapping[str, Ints]) -> str:
+    if "fixed" in changes:
+        return f"{changes['fixed'][image]} fixed, {changes['broken'][image]} broken"
+    return number_of(sum(column.item(image) for column in changes.values()), "difference")
 
 
 def _take_message(view: View) -> None:
@@ -63,7 +71,7 @@ def _pane(
 ) -> dict[str, Any]:
     evaluation = evaluations[run_index]
     data, writer = evaluation.data, SentenceWriter(evaluation)
-    marks, counts = marks_on(evaluation, 0), count(evaluation, class_index)
+    marks = marks_on(evaluation, 0)
     sentences = [
         *writer.sentences(evaluation.pred),
         *suppression_sentences(data, slice(None)),
@@ -73,7 +81,7 @@ def _pane(
     twins = counterparts(data.pred, evaluation.counted, evaluations[1 - run_index].data)
     return {
         "title": f"{LETTERS[run_index]}: {title}",
-        "tally": f"TP {counts.tp:,} · FP {counts.fp:,} · FN {counts.fn:,}",
+        "tally": tally(evaluation, class_index),
         "nothing": no_box_line(run_index),
         "idle": f"Point at or tap a box to read what {LETTERS[run_index]} made of it.",
         "boxes": [
@@ -87,7 +95,7 @@ def _pane(
 
 
 def _listed(comparison: Comparison, image: int, key: str, class_index: int | None) -> dict[str, Any]:
-    kind, boxes, rows = KINDS[key], comparison.boxes_of(key), comparison.changed(key, class_index)
+    kind, boxes, rows = ALL_KINDS[key], comparison.boxes_of(key), comparison.changed(key, class_index)
     numbers = boxes.number[rows[boxes.image[rows] == image]]
     ids = [f"{'G' if kind.of_objects else 'P'}{number}" for number in numbers[:_LISTED].tolist()]
     return {"title": kind.title, "total": len(numbers), "side": kind.run_index, "ids": ids}

@@ -79,9 +79,8 @@ def keep_controls(view: View) -> None:
         help=f"Evaluate all classes after {view.duplicates.tried}. The loaded data stays as it is.",
         on_click=apply,
     )
-    if len(view.loaded.gt):
-        about = "This run before and after the setting: what it fixes and what it breaks."
-        st.button("Open in Compare", key="to-compare", help=about, icon=":material/compare:", on_click=compare)
+    about = "This run before and after the setting, box by box."
+    st.button("Open in Compare", key="to-compare", help=about, icon=":material/compare:", on_click=compare)
     # Filled only once it is open, so that its files are never those of an earlier step of the slider.
     downloads = st.popover("Kept boxes", icon=":material/download:", key="kept", on_change="rerun")
     if downloads.open:

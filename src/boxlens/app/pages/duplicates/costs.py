@@ -83,7 +83,8 @@ def show_costs(view: View) -> None:
             _open_lost(view)
 
     if not len(view.loaded.gt):
-        st.info("Without labels, a lost object cannot be told from a removed duplicate. Add them on the Data page.")
+        if not view.loaded.has_labels:
+            st.info("Without labels, a lost object cannot be told from a removed duplicate. Add them on the Data page.")
         clickable.chart(
             boxes_removed(costs, view.duplicates.tried),
             "removed",
