@@ -80,15 +80,14 @@ def test_every_tab_of_compare_runs(name, settings, rival):
         assert len(toolbar_data(app)["totals"]) == 2
 
 
-def test_compare_says_what_to_do_with_one_run_and_without_labels():
+def test_compare_says_what_to_do_with_one_run():
     app = compare_page(view_of([BOX], [[*BOX, 0.9], [*BOX, 0.8]]))
     assert "a comparison needs two" in app.info[0].value
     app.button[0].click().run()
     assert "Duplicates gone **1**" in [button.label for button in app.button]
 
-    app = compare_page(view_of([], [[*BOX, 0.9]], [[*BOX, 0.8]]))
-    assert "needs labelled objects" in app.info[0].value
-    app.button[0].click().run()
+    app = compare_page(view_of([BOX], [[*BOX, 0.9]]))
+    app.button[1].click().run()
     assert [app.selectbox(key=f"run-{letter}").value for letter in "AB"] == ["detr-first-layer.csv", "detr-final.csv"]
 
 

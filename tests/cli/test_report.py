@@ -94,7 +94,7 @@ def test_a_file_that_changed_after_opening_gets_no_hash(tmp_path, change):
 def test_without_labels_it_holds_the_duplicates(report, files):
     text = report(*files()[2:])
     assert "1 extra box on 1 cluster" in text
-    assert "Precision" not in text
+    assert text.count("Precision") == text.count("Precision, recall and AP need them") == 1
 
 
 def test_without_predictions_it_holds_the_misses(report, files, tmp_path):

@@ -9,10 +9,12 @@ from boxlens.api.evaluation import result_of
 from boxlens.cli import gates, two_runs
 from boxlens.cli.options import DataOptions
 from boxlens.cli.output import printing, progress_bar
+from boxlens.core.errors import InputError
 from boxlens.writing.outputs import require_stdout_apart
 
 if TYPE_CHECKING:
     from boxlens.features.comparison.differences import Differences
+    from boxlens.features.comparison.runs import Comparison
 
 _LISTED_IMAGES = 10
 
@@ -29,11 +31,16 @@ def compare(
         list[str] | None, Option(metavar="NAME=VALUE", help="Exit with 1 if B is below this. Repeatable.")
     ] = None,
 ) -> None:
-    """Compare two runs object by object. The first --pred is A, the second B."""
+    """Compare two runs object by object. The first --pred is A, the second B. Labels are optional."""
     from boxlens.features.comparison.differences import Differences  # SciPy is slow to load.
 
     require_stdout_apart(pair.inputs(options))
+    if (fail_on_drop or fail_under) and not options.gt:
+        raise InputError("A gate needs the labels (--gt). Without them, neither run is better.")
     _, comparison = pair.open(options)
+    if not comparison.data.has_labels:
+        _print_disagreement(comparison, as_json)
+        return
     protocol = comparison.evaluations[0].protocol
     drops, floors = gates.allowed_drops(fail_on_drop, protocol), gates.floors(fail_under, protocol)
     thorough = any(most is None and name in gates.official_names(protocol) for name, most in drops)
@@ -56,6 +63,33 @@ def compare(
         raise Exit(gates.GATE_MISSED)
 
 
+def _print_disagreement(comparison: "Comparison", as_json: bool) -> None:
+    from boxlens.cli.tables import print_line, print_table  # Rich is slow to load.
+    from boxlens.features.comparison import disagreement
+
+    with printing():
+        if as_json:
+            two_runs.warn_of_coverage(comparison)
+            a, b = (result_of(each).to_dict() for each in comparison.evaluations)
+            shared = {"images": len(comparison.data.images), "coverage": comparison.coverage}
+            print(json.dumps({"a": a, "b": b, **shared, **disagreement.to_dict(comparison)}, allow_nan=False))
+        else:
+            _print_runs(comparison)
+            print_table(("Class", *disagreement.COLUMNS.values()), disagreement.class_cells(comparison))
+            print_line(f"{disagreement.METHOD}\n\n{disagreement.summary(comparison)}")
+
+
+def _print_runs(comparison: "Comparison") -> None:
+    from boxlens.cli.tables import print_line
+    from boxlens.features.comparison.runs import LETTERS
+
+    for letter, compared_run in zip(LETTERS, comparison.compared_runs, strict=True):
+        print_line(f"{letter}: {compared_run.title}")
+    for note in comparison.coverage:
+        print_line(note)
+    print_line(comparison.caption)
+
+
 def _print(differences: "Differences") -> None:
     from boxlens.cli.tables import (
         print_line,
@@ -64,14 +98,9 @@ def _print(differences: "Differences") -> None:
     from boxlens.features.comparison.changes import KINDS
     from boxlens.features.comparison.difference import CLASS_COLUMNS, COLUMNS
     from boxlens.features.comparison.differences import METHOD
-    from boxlens.features.comparison.runs import LETTERS
 
     comparison = differences.comparison
-    for letter, compared_run in zip(LETTERS, comparison.compared_runs, strict=True):
-        print_line(f"{letter}: {compared_run.title}")
-    for note in comparison.coverage:
-        print_line(note)
-    print_line(comparison.caption)
+    _print_runs(comparison)
     for title, rows in differences.tables().items():
         print_table((title, *COLUMNS), ((each.title, *each.cells) for each in rows.values()))
     print_table(

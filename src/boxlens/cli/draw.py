@@ -24,16 +24,16 @@ def draw(
     ] = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Draw each image with its correct, wrong, duplicate and missed boxes, as a PNG."""
+    """Draw each image as a PNG, with its boxes coloured by verdict or, without --gt, by class."""
     options.require_one_pred()
     outputs = Outputs(options.inputs(), overwrite)
     outputs.claim_folder(out, ".png")
-    run, evaluation = options.open_one()
+    run, evaluation = options.open_one(needs_labels=False)
     outputs.inputs = outputs.inputs.with_photos_in_use([image.photo for image in run.data.images if image.photo])
     names = list(file_names((image.name for image in run.data.images), ".png"))
     outputs.claim_all([out / name for name in names], PICTURE)
     removed = remove_earlier_pictures(outputs, out, names)
-    pictures, settings = Pictures(run.evaluator), str(evaluation.settings)
+    pictures, settings = Pictures(run.evaluator), evaluation.caption
     with outputs, progress_bar() as progress:
         for image, name in enumerate(names):
             progress(image / len(names), "Drawing")

@@ -140,7 +140,7 @@ def _print(report: dict[str, Any], after: Evaluation) -> None:
         value = "off" if threshold is None else f"{threshold:g}"
         return value, *(f"{number:,}" for number in numbers), ratio_text(f1), ratio_text(ap)
 
-    print_line(str(after.settings))
+    print_line(after.caption)
     print_line(f"{number_of(report['suppressed'], 'box', 'boxes')} suppressed and {len(after.data.pred):,} kept.")
     rows = [
         (

@@ -85,6 +85,8 @@ class DataOptions:
 
     def read_runs(self, needs_labels: bool = True) -> list[Run]:
         """As `open_runs`, for a caller that checks the settings and prints the warnings itself."""
+        if not self.pred and not needs_labels:
+            raise InputError("Name the predictions with --pred PATH. `boxlens predict` makes them from a model.")
         if not self.pred or (needs_labels and not self.gt):
             raise InputError("Name the labels with --gt PATH and the predictions with --pred PATH.")
         with progress_bar() as progress:

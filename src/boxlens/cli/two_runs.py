@@ -50,13 +50,15 @@ class TwoRuns:
             raise InputError("Name two runs: --pred A --pred B. Or one, with --nms-b to compare it with itself.")
         if self.best_f1 and ("conf" in options.given_settings or (self.conf_a, self.conf_b) != (None, None)):
             raise InputError("--best-f1 chooses both confidences, so leave out --conf, --conf-a and --conf-b.")
+        if self.best_f1 and not options.gt:
+            raise InputError("--best-f1 needs the labels (--gt).")
         own = ({"conf": self.conf_a}, {"conf": self.conf_b, "nms": self.nms_b})
         given = [{name: value for name, value in each.items() if value is not None} for each in own]
         for each in given:
             # A mistyped flag is refused before any file is read.
             options.settings.updated(**each)
         parts = [replace(options, pred=paths[:1]), self._options_of_b(options)] if self.read_b else [options]
-        runs = options.check_settings([run for part in parts for run in part.read_runs()])
+        runs = options.check_settings([run for part in parts for run in part.read_runs(needs_labels=False)])
         runs = shareable(runs) if for_sharing else runs
         settings = [options.settings.updated(**each) for each in given]
         names = list(named_runs(runs))

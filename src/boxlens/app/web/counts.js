@@ -25,8 +25,7 @@ export function ratesOf([tp, fp, fn], undefinedRates = []) {
  */
 export function showCounts(root, counts, undefinedRates) {
   const texts = Object.fromEntries([
-    ...["tp", "fp", "fn"].map((name, index) => [name, counts[index].toLocaleString("en")]),
-    ["kept", counts[3]?.toLocaleString("en") ?? ""],
+    ...["tp", "fp", "fn", "kept"].map((name, index) => [name, counts[index]?.toLocaleString("en") ?? ""]),
     ...Object.entries(ratesOf(counts, undefinedRates)).map(([name, rate]) => [name, rate?.toFixed(3) ?? "–"]),
   ]);
   for (const node of root.querySelectorAll("[data-count]")) setText(node, texts[node.getAttribute("data-count") ?? ""]);

@@ -50,7 +50,7 @@ export function imageCurve(boxes, step) {
   let counts = /** @type {Counts} */ ([0, 0, 0]);
   return levels
     .map(([conf, change], index) => {
-      counts = /** @type {Counts} */ (counts.map((count, which) => count + change[which]));
+      counts = /** @type {Counts} */ (counts.map((count = 0, which) => count + change[which]));
       return /** @type {Curve[0]} */ ([simplest(conf, levels[index + 1]?.[0] ?? -Infinity), counts]);
     })
     .slice(1);
