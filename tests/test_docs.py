@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+import boxlens
 from boxlens.io.fixes import FIXES
 from tests.support import ROOT
 
@@ -17,11 +18,19 @@ def test_links_lead_somewhere(page):
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 
-def test_the_python_example_runs():
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/reference.md").read_text("utf-8"), re.DOTALL)
+@pytest.mark.slow
+def test_the_python_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     names = {}
-    exec(example, names)
+    for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/reference.md").read_text("utf-8"), re.DOTALL):
+        exec(example, names)
     assert names["result"].precision == 0.5
+    assert {"kept.csv", "labels.csv", "report.html"} <= {path.name for path in tmp_path.iterdir()}
+
+
+def test_every_public_name_is_in_the_reference():
+    text = (ROOT / "docs/reference.md").read_text("utf-8")
+    assert [name for name in boxlens.__all__ if not re.search(rf"\| `{name}[`(]", text)] == []
 
 
 def test_every_fix_is_in_the_manual():

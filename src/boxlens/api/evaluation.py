@@ -1,226 +1,26 @@
-"""The public Python functions. docs/reference.md lists what must keep working."""
+"""Loading data, and evaluating it."""
 
-import html
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import asdict, dataclass
-from functools import cached_property
-from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakKeyDictionary
 
-from boxlens.core.class_settings import NO_CLASS, renames_of
+from boxlens.api.opened import Loaded, Opened, require_same_labels
+from boxlens.api.result import Result, result_of
+from boxlens.core.class_settings import NO_CLASS
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.geometry import Convention
-from boxlens.core.settings import CORRECTED, DEFAULTS, FIELD_SETTINGS, Settings
+from boxlens.core.settings import CLASS_SETTINGS, CORRECTED, DEFAULTS
 from boxlens.engine.classes import checked_settings, require_comparable_classes
-from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
-from boxlens.engine.iou_types import reduced_to_boxes
-from boxlens.engine.metrics.average_precision import class_aps, mean_of_known
-from boxlens.engine.metrics.breakdown import GROUP_COLUMNS, Group, by_image
-from boxlens.engine.metrics.counts import Counts, count
-from boxlens.engine.metrics.official import OfficialFigures, gate_name, official_figures
-from boxlens.engine.slices.checking import checked_field
-from boxlens.features.slices.by_field import by_field
-from boxlens.features.slices.weak import weak_slices
-from boxlens.io.loading import Names, PathLike, Run, open_run, photos_for, source_from, with_metadata_at
-from boxlens.render.drawing.marks import image_marks
-from boxlens.render.trace import COLUMNS, trace_rows
+from boxlens.io.loading import Names, PathLike, open_run, photos_for, source_from, with_metadata_at
+from boxlens.io.source import NO_LABELS
 
-if TYPE_CHECKING:
-    import pandas as pd
-    from PIL import Image
-
-_NOTEBOOK_SIDE = 1024
 _evaluators: WeakKeyDictionary[Dataset, Evaluator] = WeakKeyDictionary()
-_loaded: WeakKeyDictionary[Dataset, "_Loaded"] = WeakKeyDictionary()
-
-
-@dataclass(frozen=True)
-class _Loaded:
-    """What `load` knows beyond the data set."""
-
-    run: Run
-    settings: Settings
-    data_dir: Path | None
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Result:
-    """What `evaluate` returns. Everything but the counts is computed when first asked for."""
-
-    counts: Counts
-    _evaluation: Evaluation
-
-    def __repr__(self) -> str:
-        return f"<Result: {self.protocol}, IoU {self.iou:g}, confidence {self.conf:g}, {self.counts}>"
-
-    def _repr_html_(self) -> str:
-        """What a notebook shows."""
-        cells = Group(0, "", self.counts, self.map).cells[1:]
-        header = "".join(f"<th>{title}</th>" for title in (*GROUP_COLUMNS[:-1], "mAP"))
-        warnings = "".join(f"<p>Warning: {html.escape(text)}</p>" for text in self._evaluation.data.warnings)
-        # The class keeps MathJax from reading dollar signs in users' names as mathematics.
-        return (
-            f'<div class="tex2jax_ignore mathjax_ignore"><table><caption>{html.escape(str(self._evaluation.settings))}'
-            f"</caption><tr>{header}</tr><tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr></table>"
-            f"{warnings}</div>"
-        )
-
-    @property
-    def protocol(self) -> str:
-        return self._evaluation.protocol.name
-
-    @property
-    def iou_type(self) -> str:
-        return self._evaluation.data.iou_type
-
-    @property
-    def iou(self) -> float:
-        return self._evaluation.iou
-
-    @property
-    def conf(self) -> float:
-        return self._evaluation.conf
-
-    @property
-    def precision(self) -> float | None:
-        return self.counts.precision
-
-    @property
-    def recall(self) -> float | None:
-        return self.counts.recall
-
-    @property
-    def f1(self) -> float | None:
-        return self.counts.f1
-
-    @cached_property
-    def map(self) -> float | None:
-        """The mean AP over the classes that have objects, at `iou` and over all scores."""
-        return mean_of_known(class_aps(self._evaluation))
-
-    @property
-    def coco(self) -> dict[str, float | None] | None:
-        """COCO's twelve numbers, or None under another protocol."""
-        return self._figures_of("coco")
-
-    @property
-    def lvis(self) -> dict[str, float | None] | None:
-        """The figures of the LVIS API, or None under another protocol."""
-        return self._figures_of("lvis")
-
-    @property
-    def ultralytics(self) -> dict[str, float | None] | None:
-        """Ultralytics' `precision`, `recall`, `map50` and `map50_95`, or None under another protocol."""
-        return self._figures_of("ultralytics")
-
-    @property
-    def ultralytics_classes(self) -> dict[str, dict[str, float]] | None:
-        """The same four for each class that has objects, by its name."""
-        return self._official.by_class if self._official and self.ultralytics else None
-
-    @property
-    def official(self) -> dict[str, float | None]:
-        """Whichever of these the protocol has, by the names that gates take."""
-        values = self._official.values if self._official else {}
-        return {gate_name(self._evaluation.protocol, key): value for key, value in values.items()}
-
-    @cached_property
-    def _official(self) -> OfficialFigures | None:
-        return official_figures(self._evaluation)
-
-    def _figures_of(self, tool: str) -> dict[str, float | None] | None:
-        return dict(self._official.values) if self._official and self._official.key == tool else None
-
-    def _official_dict(self) -> dict[str, Any]:
-        if not (official := self._official):
-            return {}
-        parts = {"": dict(official.values), "_classes": official.by_class, "_notes": official.notes}
-        return {official.key + suffix: part for suffix, part in parts.items() if part}
-
-    def by(self, field: str) -> list[dict[str, Any]]:
-        """Counts, precision and recall for each value or range of a field: the `groups` of `boxlens slices --by`."""
-        name = checked_field(field, [self._evaluation.evaluator.fields])
-        return [group.to_dict() for group in by_field(self._evaluation, name).groups]
-
-    def weak_slices(self, measure_photos: bool = False) -> list[dict[str, Any]]:
-        """Where recall or precision is well below the rest, worst first: the `weak` of `boxlens slices`."""
-        if measure_photos:
-            self._evaluation.evaluator.fields.measure_photos(lambda share: None)
-        return [each.to_dict() for each in weak_slices(self._evaluation).slices]
-
-    def trace(self) -> "pd.DataFrame":
-        """One row for every prediction and every object, with its verdict, reason and sentence."""
-        import pandas as pd  # Slow to load, and the command line does without it.
-
-        return pd.DataFrame(trace_rows(self._evaluation), columns=list(COLUMNS))
-
-    def draw(self, image: str | int | None = None, size: int | None = None) -> "Image.Image":
-        """An image, by name or position, with its verdicts. By default, the one with the most errors.
-
-        `size` is the longer side in pixels; by default the photo's, up to 1,024.
-        """
-        from boxlens.render.drawing.photo_cache import LARGEST_SIDE  # Slow to load.
-        from boxlens.render.drawing.pictures import Pictures, visible
-
-        evaluation = self._evaluation
-        index, pictures = self._image_index(image), evaluation.evaluator.cached(Pictures)
-        if size is not None and not (isinstance(size, Integral) and 16 <= size <= LARGEST_SIDE):
-            raise InputError(f"The size must be a whole number from 16 to {LARGEST_SIDE}; found {size!r}.")
-        marks = visible(image_marks(evaluation, index))
-        longest = int(size or min(pictures.natural_size(index), _NOTEBOOK_SIDE))
-        return pictures.whole(index, marks, longest, footnote=str(evaluation.settings))
-
-    def _image_index(self, image: object) -> int:
-        data = self._evaluation.data
-        if image is None:
-            return int(by_image(self._evaluation)[0][0])
-        if isinstance(image, str):
-            return data.images.find(image)
-        if not isinstance(image, Integral) or not 0 <= int(image) < len(data.images):
-            raise InputError(f"Expected an image's name, or a position below {len(data.images)}; found {image!r}.")
-        return int(image)
-
-    def settings_dict(self) -> dict[str, Any]:
-        """The part of `to_dict` that says how the figures were made."""
-        settings = self._evaluation.settings
-        return {
-            "protocol": self.protocol,
-            "rule": self._evaluation.protocol.rule.name,
-            **({} if settings.max_dets is None else {"max_dets": settings.max_dets}),
-            "iou_type": self.iou_type,
-            **({"reduced_to_boxes": reduced} if (reduced := reduced_to_boxes(self._evaluation.data)) else {}),
-            **({"labels": settings.labels} if settings.labels else {}),
-            **({"class_map": renames_of(settings.class_map)} if settings.class_map else {}),
-            **({"judged_classes": list(settings.classes)} if settings.classes else {}),
-            **{name: list(map(str, given)) for name in FIELD_SETTINGS if (given := getattr(settings, name))},
-            **({"slice_note": note} if (note := self._evaluation.data.slice.note) else {}),
-            **({"suppression": stage} if (stage := self._evaluation.data.suppression) else {}),
-            "iou": self.iou,
-            "conf": self.conf,
-        }
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `boxlens eval --json` prints."""
-        return {
-            **self.settings_dict(),
-            "counts": asdict(self.counts),
-            "precision": self.precision,
-            "recall": self.recall,
-            "f1": self.f1,
-            "map": self.map,
-            **self._official_dict(),
-            "images": asdict(self._evaluation.data.images.coverage()),
-            "warnings": self._evaluation.data.warnings,
-        }
-
-
-def result_of(evaluation: Evaluation) -> Result:
-    return Result(count(evaluation), evaluation)
+_loaded: WeakKeyDictionary[Dataset, Loaded] = WeakKeyDictionary()
 
 
 def load(
@@ -242,16 +42,19 @@ def load(
     class_map: Mapping[Any, Any] | Iterable[str] | str = (),
     classes: Iterable[str | int] | str = (),
     data_dir: PathLike | None = None,
+    strict: bool = False,
 ) -> Dataset:
     """Reads labels and predictions, and pairs their images and classes.
 
     Args:
         gt, pred: A file, a folder or a zip; or boxes in memory, as `(N, 4)` corners with their classes and scores.
+            With `gt=None` there are no labels, and no box is right or wrong.
         images: A folder or a zip of photos.
         metadata: A CSV file with further fields of the images, as for `--metadata`.
         gt_format, gt_box, gt_names, gt_columns, gt_fix: As the `--gt-` flags; and likewise for `pred`.
         class_map, classes: As for `evaluate`, which then applies each unless it is given its own.
         data_dir: Where the app keeps its corrections, for `evaluate(labels="corrected")`.
+        strict: Raise `InputError` in place of any warning about the data.
 
     Returns:
         The data set. What looks wrong but can be read is in its `warnings`.
@@ -260,9 +63,10 @@ def load(
         InputError: A file or an option cannot be used.
     """
     settings = DEFAULTS.updated(class_map=class_map, classes=classes)
-    gt_source = source_from("gt", gt, gt_format, gt_box, gt_names, gt_columns, gt_fix)
+    labels = NO_LABELS if gt is None else source_from("gt", gt, gt_format, gt_box, gt_names, gt_columns, gt_fix)
+    gt_source = with_metadata_at(labels, metadata)
     pred_source = source_from("pred", pred, pred_format, pred_box, pred_names, pred_columns, pred_fix)
-    run = open_run(with_metadata_at(gt_source, metadata), pred_source, photos_for(gt, gt_source, images))
+    run = open_run(gt_source, pred_source, photos_for(gt, gt_source, images))
     if settings == DEFAULTS:
         # Boxes without a class are whole as they are, and may still get their class map in `evaluate`.
         if NO_CLASS not in run.data.classes:
@@ -271,8 +75,16 @@ def load(
         settings = checked_settings(settings, [run.data])
     # A copy that shares the arrays. If the entry held its own key, it would never be freed.
     data = copy(run.data if settings == DEFAULTS else run.evaluator.with_classes(settings).data)
-    _evaluators[data], _loaded[data] = run.evaluator, _Loaded(run, settings, Path(data_dir) if data_dir else None)
+    if strict and data.warnings:
+        raise InputError(f"strict allows no warning about the data. {' '.join(data.warnings)}")
+    named = {gt_source: _path(gt) or _path(metadata), pred_source: _path(pred)}
+    paths = {source: path for source, path in named.items() if path}
+    _evaluators[data], _loaded[data] = run.evaluator, Loaded(run, settings, _path(data_dir), paths, _path(images))
     return data
+
+
+def _path(given: object) -> Path | None:
+    return Path(given).absolute() if isinstance(given, str | os.PathLike) else None
 
 
 def evaluate(
@@ -301,18 +113,28 @@ def evaluate(
     Raises:
         InputError: A setting cannot be used.
     """
-    if not isinstance(data, Dataset):
-        raise InputError(f"Expected what boxlens.load returns; found {type(data).__name__}.")
-    loaded = _loaded.get(data)
-    chosen = (loaded.settings if loaded else DEFAULTS).updated(
-        iou=iou, conf=conf, protocol=protocol, rule=rule, **settings
-    )
-    if data not in _evaluators:
-        # It gets a copy that shares the arrays. Holding `data` itself would keep this entry alive for ever.
-        _evaluators[data] = Evaluator(copy(data))
-    evaluator = _evaluators[data]
-    if loaded and chosen.labels == CORRECTED:
+    opened = open_together([data], {"iou": iou, "conf": conf, "protocol": protocol, "rule": rule, **settings})
+    return result_of(opened.evaluators[0].evaluate(opened.settings), opened)
+
+
+def open_together(datasets: Sequence[Dataset], given: Mapping[str, object]) -> Opened:
+    """Checks the keywords that a person gave against the data sets, and applies corrections if those are asked for."""
+    for data in datasets:
+        if not isinstance(data, Dataset):
+            raise InputError(f"Expected what boxlens.load returns; found {type(data).__name__}.")
+        if data not in _evaluators:
+            # It gets a copy that shares the arrays. Holding `data` itself would keep this entry alive for ever.
+            _evaluators[data] = Evaluator(copy(data))
+    loaded, evaluators = [_loaded.get(data) for data in datasets], [_evaluators[data] for data in datasets]
+    for other in evaluators[1:]:
+        require_same_labels(evaluators[0].data, other.data)
+    first, *others = ((each.settings if each else DEFAULTS).updated(**given) for each in loaded)
+    for name in CLASS_SETTINGS:
+        if any(getattr(each, name) != getattr(first, name) for each in others):
+            raise InputError(f"The data sets were loaded with different {name}. Name here the one for all of them.")
+    opened = Opened(evaluators, first, loaded)
+    if first.labels == CORRECTED and all(loaded):
         from boxlens.features.review.corrections import stored_corrections  # Slow to load.
 
-        (evaluator,) = stored_corrections([loaded.run], chosen, loaded.data_dir)
-    return result_of(evaluator.evaluate(checked_settings(chosen, [evaluator.data])))
+        evaluators = stored_corrections(opened.runs, first, opened.loaded[0].data_dir)
+    return Opened(evaluators, checked_settings(first, [each.data for each in evaluators]), loaded)

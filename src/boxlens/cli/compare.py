@@ -3,13 +3,13 @@
 import json
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Exit, Option
+from typer import Option
 
-from boxlens.api.evaluation import result_of
-from boxlens.cli import gates, two_runs
-from boxlens.cli.options import DataOptions
-from boxlens.cli.output import printing, progress_bar
-from boxlens.core.errors import InputError
+from boxlens.api.comparison import comparison_dict, differences_for, disagreement_dict, missed_by_b
+from boxlens.cli import two_runs
+from boxlens.cli.options import DataOptions, FailOver, FailUnder
+from boxlens.cli.output import exit_if_missed, printing, progress_bar
+from boxlens.features.gates.parsing import read_gates
 from boxlens.writing.outputs import require_stdout_apart
 
 if TYPE_CHECKING:
@@ -25,42 +25,30 @@ def compare(
     as_json: Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")] = False,
     fail_on_drop: Annotated[
         list[str] | None,
-        Option(metavar="NAME[=VALUE]", help="Exit with 1 if B is below A: recall, map=0.01 or map=noise. Repeatable."),
+        Option(
+            metavar="NAME[=VALUE]", help="Exit with 1 if B is below A: map=0.01, map=noise, '*:recall'. Repeatable."
+        ),
     ] = None,
-    fail_under: Annotated[
-        list[str] | None, Option(metavar="NAME=VALUE", help="Exit with 1 if B is below this. Repeatable.")
-    ] = None,
+    fail_under: FailUnder = None,
+    fail_over: FailOver = None,
 ) -> None:
-    """Compare two runs object by object. The first --pred is A, the second B. Labels are optional."""
-    from boxlens.features.comparison.differences import Differences  # SciPy is slow to load.
-
+    """Compare two runs object by object. The first --pred is A; gates judge the second, B. Labels are optional."""
     require_stdout_apart(pair.inputs(options))
-    if (fail_on_drop or fail_under) and not options.gt:
-        raise InputError("A gate needs the labels (--gt). Without them, neither run is better.")
     _, comparison = pair.open(options)
+    gates = read_gates(comparison.evaluations, fail_under, fail_over, fail_on_drop)
     if not comparison.data.has_labels:
         _print_disagreement(comparison, as_json)
         return
-    protocol = comparison.evaluations[0].protocol
-    drops, floors = gates.allowed_drops(fail_on_drop, protocol), gates.floors(fail_under, protocol)
-    thorough = any(most is None and name in gates.official_names(protocol) for name, most in drops)
     if as_json:
         two_runs.warn_of_coverage(comparison)
     with progress_bar() as progress:
-        differences = Differences(comparison, lambda share: progress(share, "Resampling"), thorough)
-    a, b = map(result_of, comparison.evaluations)
+        differences = differences_for(comparison, gates, progress)
     with printing():
         if as_json:
-            shared = {"images": len(comparison.data.images), "coverage": comparison.coverage}
-            print(json.dumps({"a": a.to_dict(), "b": b.to_dict(), **shared, **differences.to_dict()}, allow_nan=False))
+            print(json.dumps(comparison_dict(differences), allow_nan=False))
         else:
             _print(differences)
-    if drops or floors:
-        gates.require_whole(*(each.data for each in comparison.evaluations))
-    by_name = differences.overall() | differences.official
-    passed = [gates.holds_up(by_name[name], name, most) for name, most in drops]
-    if not all(passed + [gates.reaches_floor(b, name, least) for name, least in floors]):
-        raise Exit(gates.GATE_MISSED)
+    exit_if_missed(missed_by_b(gates, comparison, differences))
 
 
 def _print_disagreement(comparison: "Comparison", as_json: bool) -> None:
@@ -70,9 +58,7 @@ def _print_disagreement(comparison: "Comparison", as_json: bool) -> None:
     with printing():
         if as_json:
             two_runs.warn_of_coverage(comparison)
-            a, b = (result_of(each).to_dict() for each in comparison.evaluations)
-            shared = {"images": len(comparison.data.images), "coverage": comparison.coverage}
-            print(json.dumps({"a": a, "b": b, **shared, **disagreement.to_dict(comparison)}, allow_nan=False))
+            print(json.dumps(disagreement_dict(comparison), allow_nan=False))
         else:
             _print_runs(comparison)
             print_table(("Class", *disagreement.COLUMNS.values()), disagreement.class_cells(comparison))

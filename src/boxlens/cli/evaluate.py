@@ -4,12 +4,13 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Option
 
-from boxlens.api.evaluation import result_of
-from boxlens.cli.gates import GATE_MISSED, floors, reaches_floor, require_whole
-from boxlens.cli.options import DataOptions, Overwrite
-from boxlens.cli.output import printing
+from boxlens.api.result import result_of
+from boxlens.cli.options import DataOptions, FailOver, FailUnder, Overwrite
+from boxlens.cli.output import exit_if_missed, printing
+from boxlens.features.gates.judging import missed_gates
+from boxlens.features.gates.parsing import read_gates
 from boxlens.render.trace import write_trace
 from boxlens.writing.outputs import TRACE, Outputs
 
@@ -19,9 +20,8 @@ def evaluate(
     as_json: Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")] = False,
     trace: Annotated[Path | None, Option(metavar="FILE.csv", help="Write a row for every box.")] = None,
     overwrite: Overwrite = False,
-    fail_under: Annotated[
-        list[str] | None, Option(metavar="NAME=VALUE", help="Exit with 1 below this, as in recall=0.9. Repeatable.")
-    ] = None,
+    fail_under: FailUnder = None,
+    fail_over: FailOver = None,
 ) -> None:
     """Print counts and metrics."""
     options.require_one_pred()
@@ -29,7 +29,7 @@ def evaluate(
     if trace:
         outputs.claim(trace, TRACE)
     _, evaluation = options.open_one()
-    gates = floors(fail_under, evaluation.protocol)
+    gates = read_gates([evaluation], fail_under, fail_over)
     result = result_of(evaluation)
     if trace:
         with outputs, outputs.open_text(trace) as stream:
@@ -41,7 +41,4 @@ def evaluate(
             from boxlens.cli.tables import print_tables  # Rich is slow to load.
 
             print_tables(result, evaluation)
-    if gates:
-        require_whole(evaluation.data)
-    if [name for name, least in gates if not reaches_floor(result, name, least)]:
-        raise Exit(GATE_MISSED)
+    exit_if_missed(missed_gates(gates, [evaluation]))

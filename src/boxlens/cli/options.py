@@ -1,7 +1,7 @@
 """The options that name the data, shared by all commands."""
 
 import inspect
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, is_dataclass, replace
 from functools import cached_property, wraps
 from pathlib import Path
@@ -15,6 +15,7 @@ from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.geometry import CONVENTIONS
 from boxlens.core.settings import CORRECTED, DEFAULTS
+from boxlens.core.wording import number_of
 from boxlens.engine.classes import checked_settings
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.slices.fields import Fields
@@ -25,6 +26,13 @@ from boxlens.io.source import NO_LABELS, NO_PREDICTIONS, AnnotationSource
 from boxlens.writing.inputs import Inputs
 
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that exist, but never an input.")]
+FailUnder = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=VALUE", help="Exit with 1 below this: recall=0.9, person:recall=0.9, '*:f1=0.5'. Repeatable."),
+]
+FailOver = Annotated[
+    list[str] | None, Option(metavar="NAME=VALUE", help="Exit with 1 above this, as in duplicates=10. Repeatable.")
+]
 _SETTINGS = "given_settings"
 _FORMATS = f"{', '.join(reader.name for reader in sorted_readers())}. Default: from the content."
 _Box = Annotated[str | None, Option(metavar="|".join(CONVENTIONS), help="How a box's four numbers are meant.")]
@@ -53,6 +61,7 @@ class DataOptions:
     data_dir: Annotated[
         Path | None, Option(metavar="DIR", help="Where corrections and decisions are kept. Default: your data folder.")
     ] = None
+    strict: Annotated[bool, Option("--strict", help="Exit with 2 on any warning about the data.")] = False
     given_settings: Mapping[str, object] = field(default_factory=dict)
     """Stands for the flags of `Settings`."""
 
@@ -132,9 +141,16 @@ class DataOptions:
 
     def _warned(self, runs: list[Run]) -> list[Run]:
         judged = (run.evaluator.with_classes(self.settings).data for run in runs)
-        for warning in dict.fromkeys(warning for data in judged for warning in data.warnings):
-            say(f"warning: {warning}")
+        self.warn([warning for data in judged for warning in data.warnings])
         return runs
+
+    def warn(self, warnings: Iterable[str]) -> None:
+        """About the data."""
+        distinct = list(dict.fromkeys(warnings))
+        for warning in distinct:
+            say(f"warning: {warning}")
+        if distinct and self.strict:
+            raise InputError(f"Stopped by {number_of(len(distinct), 'warning')} about the data, as --strict asks.")
 
 
 def measure_photos_if(fields: Fields, named: Collection[str]) -> None:

@@ -3,16 +3,37 @@
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from typer import Exit
+
+from boxlens.api.files import Written
 from boxlens.core.errors import InputError
 from boxlens.io.loading import Progress
+
+GATE_MISSED = 1
 
 
 def say(message: str) -> None:
     # Messages quote users' files, whose control characters would steer the terminal.
     print(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", message), file=sys.stderr)
+
+
+def say_written(written: Written) -> None:
+    for warning in written.warnings:
+        say(f"warning: {warning}")
+    say(written.summary)
+
+
+def exit_if_missed(gates: Iterable[str]) -> None:
+    """Each is said as it comes, since one that cannot be judged may follow."""
+    is_missed = False
+    for sentence in gates:
+        say(f"failed: {sentence}")
+        is_missed = True
+    if is_missed:
+        raise Exit(GATE_MISSED)
 
 
 @contextmanager

@@ -5,12 +5,13 @@ from typing import Annotated
 
 from typer import Option
 
+from boxlens.api.files import write_report
 from boxlens.cli import two_runs
 from boxlens.cli.options import DataOptions, Overwrite
-from boxlens.cli.output import progress_bar, say
+from boxlens.cli.output import progress_bar, say_written
 from boxlens.core.errors import InputError
 from boxlens.io.sharing import shareable
-from boxlens.writing.outputs import REPORT, Outputs
+from boxlens.writing.outputs import Outputs
 
 
 def report(
@@ -20,25 +21,21 @@ def report(
     overwrite: Overwrite = False,
 ) -> None:
     """Write one HTML file that opens offline. With a second --pred, it holds the comparison."""
-    from boxlens.features.report.document import (
-        comparison_report,
-        run_report,  # Jinja2 and Plotly are slow to load.
-    )
+    say_written(write_report(Outputs(pair.inputs(options), overwrite), out, lambda: _render(options, pair)))
 
-    outputs = Outputs(pair.inputs(options), overwrite)
-    outputs.claim(out, REPORT)
+
+def _render(options: DataOptions, pair: two_runs.TwoRuns) -> bytes:
+    from boxlens.features.report.document import comparison_report, run_report  # Jinja2 and Plotly are slow to load.
+
     if len(options.pred or ()) > 1 or pair.nms_b:
         runs, comparison = pair.open(options, for_sharing=True)
         two_runs.warn_of_coverage(comparison)
         with progress_bar() as progress:
-            content = comparison_report(runs, comparison, progress)
+            return comparison_report(runs, comparison, progress)
     else:
         if pair != two_runs.TwoRuns():
             raise InputError("--conf-a, --conf-b, --best-f1 and --read-b are for two runs. Add a second --pred.")
         (run,) = shareable([options.open_one(needs_labels=False)[0]])
         evaluation = run.evaluator.evaluate(options.settings)
         with progress_bar() as progress:
-            content = run_report(run, evaluation, progress)
-    with outputs:
-        outputs.write(out, content)
-    say(f"Wrote {out} ({len(content) / 1e6:.1f} MB).")
+            return run_report(run, evaluation, progress)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -11,11 +11,16 @@ from boxlens.cli.options import DataOptions
 from boxlens.cli.output import say
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
+from boxlens.core.settings import Settings
 from boxlens.engine.classes import checked_settings
 from boxlens.io.loading import photos_for, source_from
 from boxlens.io.sharing import shareable
 from boxlens.io.source import NO_LABELS
 from boxlens.io.workspace import Workspace, named_runs, samples
+
+if TYPE_CHECKING:
+    from boxlens.app.server.access import Access
+    from boxlens.app.server.listening import Listening
 
 
 def app(
@@ -37,7 +42,7 @@ def app(
 
     Other machines must give a passphrase: BOXLENS_PASSPHRASE if it is set, or else one that is made up and printed.
     """
-    from boxlens.app.server import access, launch, listening, startup
+    from boxlens.app.server import access, listening, startup
     from boxlens.features.review.store import Store
 
     where = listening.Listening(host, listening.free_port(host, port), public_url)
@@ -46,13 +51,21 @@ def app(
         raise InputError(f"{folder}: no such folder.")
     if data_dir := options.data_dir:
         Store(data_dir).check()
-    launch.current.workspace = _workspace(options)
-    launch.current.folder, launch.current.data_dir = folder or Path.cwd(), data_dir
-    launch.current.address_for_others = next(iter(where.addresses_for_others), None)
-    launch.current.listening, launch.current.access = where, secrets
+    hand_over(_workspace(options), where, secrets, folder, data_dir)
     for line in where.announcement(secrets):
         say(line)
     startup.run(where, None if no_browser else where.owner_address(str(secrets.one_time_token)))
+
+
+def hand_over(
+    workspace: Workspace, where: "Listening", secrets: "Access", folder: Path | None, data_dir: Path | None
+) -> None:
+    """To the server that is about to start."""
+    from boxlens.app.server import launch
+
+    launch.current.workspace, launch.current.folder, launch.current.data_dir = workspace, folder or Path.cwd(), data_dir
+    launch.current.address_for_others = next(iter(where.addresses_for_others), None)
+    launch.current.listening, launch.current.access = where, secrets
 
 
 def _photos(gt: Path | None, images: Path | None) -> list[File]:
@@ -69,8 +82,11 @@ def _workspace(options: DataOptions) -> Workspace:
         )
     else:
         workspace = samples()
-    settings = workspace.settings.updated(**options.given_settings)
-    for run in workspace.runs.values() if options.pred else ():
+    return ready_workspace(workspace, workspace.settings.updated(**options.given_settings))
+
+
+def ready_workspace(workspace: Workspace, settings: Settings) -> Workspace:
+    for run in () if workspace.is_samples else workspace.runs.values():
         # Data with too many overlaps is refused here, and not on every page.
         run.evaluator.overlap_index(settings.effective_protocol)
     return replace(workspace, settings=checked_settings(settings, [run.data for run in workspace.runs.values()]))

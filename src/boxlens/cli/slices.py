@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from boxlens.api.evaluation import result_of
+from boxlens.api.result import result_of
 from boxlens.cli.options import DataOptions, measure_photos_if
 from boxlens.cli.output import printing
 from boxlens.core.errors import InputError

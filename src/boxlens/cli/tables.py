@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from boxlens.api.evaluation import Result
+from boxlens.api.result import Result
 from boxlens.core.wording import number_of, ratio_text, threshold_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.metrics.breakdown import GROUP_COLUMNS, Group, by_class, by_size

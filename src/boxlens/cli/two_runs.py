@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from boxlens.api.comparison import OwnSettings
 from boxlens.cli.options import DataOptions
 from boxlens.cli.output import say
 from boxlens.core.errors import InputError
 from boxlens.io.loading import Run
 from boxlens.io.sharing import shareable
-from boxlens.io.workspace import named_runs
 from boxlens.writing.inputs import Inputs
 
 if TYPE_CHECKING:
@@ -40,36 +40,18 @@ class TwoRuns:
         return replace(options, pred=(options.pred or [])[-1:], **_reading(self.read_b or ()))
 
     def open(self, options: DataOptions, for_sharing: bool = False) -> tuple[tuple[Run, Run], "Comparison"]:
-        from boxlens.features.comparison.runs import (
-            ComparedRun,
-            compare_runs,  # The other commands start without it.
-        )
-
         paths = options.pred or []
         if len(paths) != 2 and not (len(paths) == 1 and self.nms_b):
             raise InputError("Name two runs: --pred A --pred B. Or one, with --nms-b to compare it with itself.")
-        if self.best_f1 and ("conf" in options.given_settings or (self.conf_a, self.conf_b) != (None, None)):
-            raise InputError("--best-f1 chooses both confidences, so leave out --conf, --conf-a and --conf-b.")
-        if self.best_f1 and not options.gt:
-            raise InputError("--best-f1 needs the labels (--gt).")
-        own = ({"conf": self.conf_a}, {"conf": self.conf_b, "nms": self.nms_b})
-        given = [{name: value for name, value in each.items() if value is not None} for each in own]
-        for each in given:
-            # A mistyped flag is refused before any file is read.
-            options.settings.updated(**each)
+        own = OwnSettings(self.conf_a, self.conf_b, self.best_f1, self.nms_b)
+        own.check(options.given_settings)
         parts = [replace(options, pred=paths[:1]), self._options_of_b(options)] if self.read_b else [options]
         runs = options.check_settings([run for part in parts for run in part.read_runs(needs_labels=False)])
         runs = shareable(runs) if for_sharing else runs
-        settings = [options.settings.updated(**each) for each in given]
-        names = list(named_runs(runs))
-
-        a, b = (ComparedRun(names[index], runs[index].evaluator, settings[index]) for index in (0, -1))
-        if self.best_f1:
-            best = zip((a, b), compare_runs(a, b).best_confidences(), strict=True)
-            a, b = (replace(run, settings=run.settings.at_confidence(conf)) for run, conf in best)
-        comparison = compare_runs(a, b)
-        for warning in comparison.warnings:
-            say(f"warning: {warning}")
+        comparison = own.compare_runs(runs, options.settings)
+        options.warn(comparison.warnings)
+        if options.strict and any(len(run.data.images) > len(comparison.data.images) for run in runs):
+            options.warn([" ".join(comparison.coverage)])
         return (runs[0], runs[-1]), comparison
 
 

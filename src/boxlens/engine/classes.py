@@ -112,6 +112,13 @@ def class_finder(class_map: ClassMap, runs: Sequence[Dataset], verb: str) -> Cal
     return find
 
 
+def judged_class(name: str, runs: Sequence[Dataset], verb: str) -> int:
+    """A class's index in runs that share their classes, after the class settings. Raises as `class_finder` does."""
+    if (found := class_finder((), runs, verb)(str(name))) not in runs[0].classes:
+        raise InputError(f"Cannot {verb} {quoted(found)}, since no box that is judged has that class.")
+    return runs[0].classes.index(found)
+
+
 def _with_checked_thresholds(settings: Settings, runs: Sequence[Dataset]) -> Settings:
     def checked(values: ClassValues, noun: str) -> ClassValues:
         find = class_finder(settings.class_map, runs, f"set the {noun} of")

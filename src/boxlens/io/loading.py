@@ -1,7 +1,7 @@
 """From paths, uploads or arrays to a checked data set."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -96,7 +96,8 @@ def source_from(
     if not isinstance(given, str | os.PathLike):
         if given is None:
             raise InputError(f"{name}: expected a path or arrays, found None.")
-        return replace(source, arrays=given)
+        # An iterator gives its boxes only once, and a repair reads them again.
+        return replace(source, arrays=list(given) if isinstance(given, Iterator) else given)
     lister = partial(_source_files, path := Path(given))
     return replace(source, shown=str(path), files=tuple(lister()), lister=lister)
 

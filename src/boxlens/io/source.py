@@ -59,6 +59,10 @@ class AnnotationSource:
         return "other labels" if self.as_labels else ROLE_NOUNS[self.role]
 
     @property
+    def holds_arrays(self) -> bool:
+        return self.arrays is not None and self.is_given
+
+    @property
     def is_as_written(self) -> bool:
         return AS_WRITTEN in self.fixes
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from boxlens.api.evaluation import result_of
+from boxlens.api.result import result_of
 from boxlens.core.nms_settings import METHODS, Suppression
 from boxlens.engine.metrics.counts import count
 from boxlens.engine.reasons import Reason

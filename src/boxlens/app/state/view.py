@@ -85,7 +85,7 @@ class View:
     def has_private_review(self) -> bool:
         """True of the samples and of typed boxes, which strangers have in common."""
         run = self.workspace.runs[self.run]
-        return self.workspace.is_samples or bool(run.gt.arrays) or not (run.gt.files or run.pred.files)
+        return self.workspace.is_samples or run.gt.holds_arrays or not (run.gt.files or run.pred.files)
 
     def decisions(self, run: str | None = None) -> LiveLog:
         """Those on the open labels. Raises `InputError` if they cannot be read."""

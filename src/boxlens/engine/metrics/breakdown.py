@@ -12,7 +12,10 @@ from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.metrics.average_precision import SIZES, class_aps, has_sizes, mean_of_known
 from boxlens.engine.metrics.counts import Counts, count_by, counts_in
+from boxlens.engine.reasons import ERRORS, REASONS
 
+ERROR_KEYS = tuple("missed_" * reason.of_object + reason.key for reason in ERRORS)
+"""What JSON and gates call each of `ERRORS`."""
 SIZE_TITLES = ("Small (< 32² px)", "Medium", "Large (≥ 96² px)")
 GROUP_COLUMNS = ("TP", "FP", "FN", "Ignored", "Precision", "Recall", "F1", "AP")
 
@@ -66,6 +69,14 @@ def by_class(evaluation: Evaluation) -> list[Group]:
         Group(class_index, name, counts_in(evaluation.data.slice, *counts[class_index]), mean_ap(aps, class_index))
         for class_index, name in enumerate(evaluation.data.classes)
     ]
+
+
+def errors_by_class(evaluation: Evaluation) -> Ints:
+    """`(classes, len(ERRORS))`: how many false positives and misses have each reason."""
+    data = evaluation.data
+    sides = ((data.pred, evaluation.pred), (data.gt, evaluation.gt))
+    cells = np.concatenate([boxes.class_index * len(REASONS) + found.reason for boxes, found in sides])
+    return np.bincount(cells, minlength=len(data.classes) * len(REASONS)).reshape(-1, len(REASONS))[:, list(ERRORS)]
 
 
 def by_image(evaluation: Evaluation) -> tuple[Ints, Ints]:

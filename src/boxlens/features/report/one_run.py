@@ -10,25 +10,19 @@ from boxlens.core.arrays import argsort_desc
 from boxlens.core.wording import number_of, ratio_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.metrics.average_precision import (
-    IOU_SWEEP,
-    aps_by_threshold,
     class_aps,
 )
 from boxlens.engine.metrics.breakdown import GROUP_COLUMNS, by_class, by_image, by_size, mean_ap
-from boxlens.engine.metrics.calibration import score_bins
 from boxlens.engine.metrics.counts import count
-from boxlens.engine.metrics.curves import curve
-from boxlens.engine.metrics.error_costs import error_costs
 from boxlens.engine.metrics.official import official_figures
 from boxlens.engine.reasons import ERRORS, Findings
 from boxlens.features.duplicates.clusters import KIND_NOUNS, ExtraBoxKind, find_clusters
 from boxlens.features.duplicates.pictures import cluster_view
+from boxlens.features.figures import run_figures
 from boxlens.features.predictions import COLUMNS, all_scores, busiest_images, predicted_classes
 from boxlens.features.report.parts import ReportPicture, ReportPlot, ReportTable, class_table
 from boxlens.features.slices.weak import weak_slices
-from boxlens.render.charts.errors import cost_bars, reason_bars
-from boxlens.render.charts.scores import ap_against_iou, score_histogram, unjudged_scores
-from boxlens.render.charts.thresholds import against_confidence, precision_recall
+from boxlens.render.charts.scores import unjudged_scores
 from boxlens.render.drawing.marks import image_marks, marks, marks_on
 from boxlens.render.drawing.pictures import Pictures, visible
 from boxlens.render.sentences import SentenceWriter
@@ -39,6 +33,12 @@ _CLUSTERS = 6
 _EXTRAS = 4
 _IMAGE_SIDE = 720
 _CROP_SIZE = (400, 260)
+_CURVES = {
+    "precision_recall": "Precision against recall",
+    "confidence": "Precision, recall and F1 against confidence",
+    "ap_by_iou": "AP against the IoU threshold",
+    "scores": "Scores of correct and wrong predictions",
+}
 
 
 def run_sections(evaluation: Evaluation) -> dict[str, Any]:
@@ -55,9 +55,7 @@ def _judged(evaluation: Evaluation) -> dict[str, Any]:
     numbers = {"Correct (TP)": counts.tp, "Wrong (FP)": counts.fp, "Missed (FN)": counts.fn, "Ignored": counts.ignored}
     ratios = {"Precision": counts.precision, "Recall": counts.recall, "F1": counts.f1, "mAP": ap}
     classes = sorted(by_class(evaluation), key=lambda group: -group.counts.tp - group.counts.fn)
-    reasons = np.concatenate([evaluation.pred.reason, evaluation.gt.reason])
-    points, bins = curve(evaluation), score_bins(evaluation)
-    aps = [mean_ap(row, None) for row in aps_by_threshold(evaluation)]
+    figures = run_figures(evaluation)
     chosen, weak = evaluation.data.slice, weak_slices(evaluation)
     lacking = ["Wrong (FP)", "Ignored"] * (not chosen.has_precision) + ["Missed (FN)"] * (not chosen.has_recall)
     return {
@@ -66,21 +64,12 @@ def _judged(evaluation: Evaluation) -> dict[str, Any]:
         "headline": {name: f"{number:,}" for name, number in numbers.items() if name not in lacking}
         | {name: ratio_text(value) for name, value in ratios.items()},
         **_official(evaluation),
-        "curves": [
-            ReportPlot("Precision against recall", precision_recall({"All classes": points}, counts)),
-            ReportPlot(
-                "Precision, recall and F1 against confidence", against_confidence(points, evaluation.conf, counts)
-            ),
-            ReportPlot("AP against the IoU threshold", ap_against_iou(IOU_SWEEP, aps, evaluation.iou, ap)),
-            ReportPlot("Scores of correct and wrong predictions", score_histogram(bins, evaluation.conf)),
-        ],
+        "curves": [ReportPlot(title, figures[name]()) for name, title in _CURVES.items()],
         "errors": [
-            ReportPlot(
-                "Errors by reason, at this confidence", reason_bars([int((reasons == r).sum()) for r in ERRORS])
-            ),
+            ReportPlot("Errors by reason, at this confidence", figures["errors"]()),
             *(
-                [ReportPlot("What fixing each kind alone would gain", cost_bars(costs))]
-                if (costs := error_costs(evaluation))
+                [ReportPlot("What fixing each kind alone would gain", figures["error_costs"]())]
+                if ap is not None
                 else []
             ),
         ],

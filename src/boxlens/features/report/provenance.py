@@ -55,7 +55,7 @@ def command(runs: Sequence[Run], judged: Sequence[Evaluation]) -> Command:
     """For one run, or for A and B."""
     first, last = runs[0], runs[-1]
     sources = [first.gt, first.pred, *([last.pred] if len(runs) > 1 else [])]
-    if any(source.arrays for source in sources) or first.pred.arrays is not None:
+    if any(source.holds_arrays for source in sources) or first.pred.arrays is not None:
         return Command("", ["The boxes came from no file, so no command reproduces this report."])
     words, remarks = ["boxlens", "report"], []
     settings = [run.settings for run in judged]

@@ -1,6 +1,6 @@
 """Boxes from Python: arrays, torchvision-style dicts, supervision's Detections, and what other models return."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -28,7 +28,7 @@ _DEEPEST = 8
 
 def read(source: AnnotationSource) -> RawAnnotations:
     """Reads `source.arrays`: one image's entry, a list of entries, or a mapping of image names to entries."""
-    value: Any = list(source.arrays) if isinstance(source.arrays, Iterator) else source.arrays
+    value: Any = source.arrays
     if _holds_records(value) and (layout := layout_of(content := _plain(value))):
         return Extraction(layout, source.shown, None).read(content, source.role, {})
     if _is_entry(value):

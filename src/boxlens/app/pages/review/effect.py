@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from boxlens.api.evaluation import result_of
+from boxlens.api.result import result_of
 from boxlens.app.pages.review.session import ReviewSession
 from boxlens.app.state.view import View
 from boxlens.app.widgets.text import literal

@@ -1,0 +1,146 @@
+"""Whatever a command does, a function does, with the same result."""
+
+import json
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import boxlens
+from tests.cli.support import DATA, snapshot, write_scene
+from tests.support import SAMPLES, random_sides
+
+LABELS, RAW = SAMPLES / "labels.json", SAMPLES / "detr-first-layer.csv"
+BOX = [0, 0, 10, 10]
+
+
+@pytest.fixture
+def on_disk(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_scene(tmp_path)
+    return boxlens.load(*DATA[1::2])
+
+
+def test_suppression(run):
+    flags = "--nms-iou", 0.6, "--class-nms", "person=0.3", "--conf", 0.3, "--sweep", "--served", RAW, "--json"
+    printed = json.loads(run("nms", "--gt", LABELS, "--pred", RAW, *flags).out)
+    data = boxlens.load(LABELS, RAW)
+    cleaned = boxlens.suppress(data, 0.6, class_nms={"person": 0.3}, conf=0.3)
+    assert printed == json.loads(json.dumps(cleaned.to_dict() | cleaned.sweep() | {"fault": cleaned.fault(data)}))
+    assert cleaned.after.counts == boxlens.evaluate(data, conf=0.3, nms="greedy_0.6,person=0.3").counts
+    by_class = boxlens.evaluate(data, conf=0.3, nms=printed["nms_by_class"]).classes
+    assert all(by_class[name]["f1"] == best["f1"] for name, best in printed["recommended_by_class"].items())
+
+
+@pytest.mark.parametrize(
+    ("out", "command", "function"),
+    [
+        ("kept.csv", ["nms"], lambda data, out: boxlens.suppress(data).save(out)),
+        ("drawn", ["draw"], lambda data, out: boxlens.evaluate(data).draw_all(out)),
+        ("one.html", ["report"], lambda data, out: boxlens.evaluate(data).report(out)),
+        (
+            "two.html",
+            ["report", "--nms-b", "greedy_0.5"],
+            lambda data, out: boxlens.compare(data, nms_b="greedy_0.5").report(out),
+        ),
+        (
+            "start.xml",
+            ["convert", "--to", "cvat", "--class-conf", "cat=0.85"],
+            lambda data, out: boxlens.convert(data, "cvat", out, predictions=True, class_conf={"cat": 0.85}),
+        ),
+    ],
+)
+def test_a_function_writes_the_commands_files_and_spares_the_inputs(run, on_disk, tmp_path, out, command, function):
+    assert run(*command, *DATA, "--out", f"command/{out}").status == 0
+    written = function(on_disk, f"function/{out}")
+    assert written.paths
+    for path in written.paths:
+        is_same = path.read_bytes() == (tmp_path / "command" / path.relative_to("function")).read_bytes()
+        assert is_same
+    before = snapshot()
+    with pytest.raises(boxlens.InputError, match="input files"):
+        function(on_disk, "gt.csv")
+    assert snapshot() == before
+
+
+def test_labels_are_converted_and_replace_nothing_unasked(on_disk):
+    assert "Wrote 2 boxes on 2 images" in repr(boxlens.convert(boxlens.load("gt.csv", [], "photos"), "coco", "a.json"))
+    assert boxlens.evaluate(boxlens.load("a.json", "pred.csv")).counts == boxlens.evaluate(on_disk).counts
+    with pytest.raises(boxlens.InputError, match="already exists"):
+        boxlens.convert(on_disk, "coco", "a.json")
+    assert boxlens.convert(on_disk, "coco", "a.json", overwrite=True).paths
+
+
+@pytest.mark.parametrize("wrap", [np.array, lambda boxes: iter([np.array(boxes)])])
+def test_boxes_in_memory_can_be_reported_and_saved(tmp_path, wrap):
+    data = boxlens.load(wrap([BOX, [20, 0, 30, 10]]), wrap([[*BOX, 0.9], [*BOX, 0.8]]))
+    boxlens.evaluate(data).report(tmp_path / "report.html")
+    assert "The boxes came from no file" in (tmp_path / "report.html").read_text("utf-8")
+    assert "Wrote 1 box" in boxlens.suppress(data).save(tmp_path / "kept.csv").summary
+
+
+def test_suppression_needs_no_labels():
+    cleaned = boxlens.suppress(boxlens.load([], [[*BOX, 0.9], [*BOX, 0.8]]))
+    assert (cleaned.suppressed, "Extra boxes" in cleaned._repr_html_()) == (1, True)
+
+
+def test_a_wrong_class_is_the_first_suspect():
+    gt = [{"boxes": [BOX], "labels": ["cat" if image % 2 else "dog"]} for image in range(40)]
+    pred = [entry | {"scores": [0.95]} for entry in gt]
+    gt[3] = gt[3] | {"labels": ["dog"]}
+    first = boxlens.suspects(boxlens.load(gt, pred)).iloc[0]
+    assert first.iloc[:6].tolist() == ["3", "wrong_class", "G1", "dog", tuple(BOX), "cat"]
+
+
+@pytest.mark.parametrize("class_name", [None, "2"])
+def test_every_figure_is_plotlys(class_name):
+    gt, pred = random_sides(1, images=8)
+    a, b = boxlens.load(gt, pred), boxlens.load(gt, random_sides(2, images=8)[1])
+    shared = ("precision_recall", "confidence", "ap_by_iou")
+    offers = {
+        boxlens.evaluate(a): (*shared, "scores", "reliability", "errors", "error_costs"),
+        boxlens.compare(a, b): shared,
+        boxlens.suppress(a): ("costs", "f1"),
+    }
+    for result, names in offers.items():
+        assert all(len(result.figure(name, class_name).data[0].x) for name in names)
+        with pytest.raises(boxlens.InputError, match=f"expected one of {', '.join(names)}"):
+            result.figure("pie")
+
+
+def test_names_stay_text_in_a_notebook():
+    gt = {"boxes": [BOX], "labels": ["<b>"]}
+    data, settings = boxlens.load(gt, gt | {"scores": [0.9]}), {"class_conf": {"<b>": 0.5}}
+    for result in (boxlens.suppress(data, **settings), boxlens.compare(data, nms_b="greedy_0.5", **settings)):
+        shown = result._repr_html_()
+        assert ("<table>" in shown, "&lt;b&gt;" in shown, "<b>" in shown) == (True, True, False)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda data: boxlens.compare(data), "Give two runs"),
+        (lambda data: boxlens.compare(data, boxlens.load([[5, 5, 9, 9]], [])), "different labels"),
+        (lambda data: boxlens.compare(data, data, best_f1=True, class_conf="object=0.5"), "--class-conf"),
+        (lambda data: boxlens.compare(data, nms_b="greedy_0.5,cow=0.1"), "no class of this data"),
+        (lambda data: boxlens.compare(data, boxlens.load([BOX], [BOX], class_map="*=a")), "different class_map"),
+        (lambda data: boxlens.suppress(data, "high"), "must be a number"),
+        (lambda data: boxlens.suppress(data, nms="greedy_0.5"), "nms_iou"),
+        (lambda data: boxlens.convert(data, "coco", "a.json", conf=0.5), "predictions=True"),
+        (lambda data: boxlens.evaluate(data).best_class_conf(0.9, 0.9), "either"),
+        (lambda data: boxlens.open_app(pickle.loads(pickle.dumps(data))), "in this process"),
+        (lambda data: boxlens.open_app("labels.json"), "boxlens.load"),
+        (lambda data: boxlens.load([BOX], [[*BOX, 0.9], [np.nan, 0, 5, 5, 0.9]], strict=True), "strict"),
+    ],
+)
+def test_bad_input(call, message):
+    with pytest.raises(boxlens.InputError, match=message):
+        call(boxlens.load([BOX], [[*BOX, 0.9]]))
+
+
+def test_importing_loads_nothing_slow():
+    slow = ("streamlit", "pandas", "plotly", "scipy", "jinja2", "typer", "rich", "uvicorn")
+    script = f"import sys, boxlens; print([name for name in {slow} if name in sys.modules])"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "[]\n"
