@@ -14,7 +14,8 @@ BOX = [10, 10, 90, 90]
 def test_a_result_shows_as_a_table_in_which_names_stay_text():
     predictions = {"boxes": [BOX, BOX], "labels": ["cat", "<img src=x>"], "scores": [0.9, 0.8]}
     shown = boxlens.evaluate(boxlens.load({"boxes": [BOX], "labels": ["cat"]}, predictions))._repr_html_()
-    cells = dict(zip(re.findall("<th>(.*?)</th>", shown), re.findall("<td>(.*?)</td>", shown), strict=True))
+    header, overall = (re.findall("<t[hd]>(.*?)</t", row) for row in shown.split("<tr>")[1:3])
+    cells = dict(zip(header, overall, strict=True))
     assert (cells["TP"], cells["FP"], cells["Precision"], cells["mAP"]) == ("1", "1", "0.500", "1.000")
     assert "&lt;img src=x&gt;" in shown
     assert "<img" not in shown
