@@ -69,9 +69,15 @@ def test_gates(run, runs, gate, status):
 
 
 def test_a_gate_on_an_undefined_figure_cannot_be_judged(run):
-    done = run("compare", *LABELS, *STRONG, *WEAK, "--fail-on-drop", "precision", "--conf-b", 2)
+    done = run("compare", *LABELS, *STRONG, *WEAK, "--fail-on-drop", "recall", "--where", "score>0.5")
     assert done.status == 2
-    assert "precision" in done.err
+    assert "recall is undefined" in done.err
+
+
+def test_a_run_that_predicts_nothing_has_lost_its_precision(run):
+    done = run("compare", *LABELS, *STRONG, *WEAK, "--fail-on-drop", "precision", "--conf-b", 2)
+    assert done.status == 1
+    assert "B: nothing predicted" in done.err
 
 
 def test_a_drop_on_too_few_images_is_not_excused_as_noise(run, files):

@@ -15,6 +15,9 @@ def test_json(run, files):
         *["ap", "ap50", "ap75", "ap_small", "ap_medium", "ap_large"],
         *["ar1", "ar10", "ar100", "ar_small", "ar_medium", "ar_large"],
     ]
+    overall = {key: report[key] for key in ("counts", "precision", "recall", "f1")}
+    assert report.pop("classes") == {"cat": {**overall, "ap": report["map"], "duplicates": 1}}
+    assert {reason: count for reason, count in report.pop("reasons").items() if count} == {"duplicate": 1}
     assert report == {
         "protocol": "coco",
         "rule": "best_free",
@@ -115,7 +118,7 @@ def test_gates(run, files, gates, status):
         (["--rule", "nms"], "best_free"),
         (["--gt-box", "xywh"], "xyxy, ltwh, cxcywh"),
         (["--fail-under", "recall=90"], "0 to 1"),
-        (["--fail-under", "ap50=0.5", "--protocol", "voc"], "precision, recall, f1, map."),
+        (["--fail-under", "ap50=0.5", "--protocol", "voc"], "precision, recall, f1, map;"),
         (["--pred", "second.csv"], "one --pred"),
         (["--trace", "."], "cannot be written"),
     ],
