@@ -32,6 +32,7 @@ def test_two_runs_open_with_their_settings_and_the_slider_spares_a_class_with_it
         expect_totals(page, boxlens.evaluate(a, conf=0.3, **own).counts)
         slider(page, "Confidence").press("Home")
         expect_totals(page, boxlens.evaluate(a, **own).counts)
+        settle(page)
         for name in ("Explore", "Metrics", "Duplicates", "Compare", "Review", "Data", "Inspect"):
             page.get_by_role("link", name=name).first.click()
             settle(page)
