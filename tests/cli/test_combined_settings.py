@@ -1,4 +1,4 @@
-"""Seeded draws of settings. The command line, Python, a link and the report's command give one answer, or all refuse."""
+"""Seeded draws of settings: the command line, Python, a link and the report's command agree, or all refuse."""
 
 import json
 import random
