@@ -37,9 +37,26 @@ def write_coco(folder, gt, pred, seed, scale=1.0):
     return folder / "gt.json", folder / "pred.json"
 
 
-def evaluated(gt_path, pred_path, iou_type="bbox"):
+def write_lvis(folder, gt, pred, seed):
+    """As `write_coco`, with LVIS's lists drawn at random and some labels marked `ignore`."""
+    rng, (gt_path, pred_path) = np.random.default_rng(seed), write_coco(folder, gt, pred, seed)
+    content = json.loads(gt_path.read_text())
+    for category, frequency in zip(content["categories"], "rcffc", strict=True):
+        category["frequency"] = frequency
+    for image in content["images"]:
+        held = {each["category_id"] for each in content["annotations"] if each["image_id"] == image["id"]}
+        image["neg_category_ids"] = [each for each in range(1, 6) if each not in held and rng.random() < 0.5]
+        image["not_exhaustive_category_ids"] = [each for each in sorted(held) if rng.random() < 0.3]
+    for annotation in content["annotations"]:
+        annotation["ignore"] = int(rng.random() < 0.1)
+    gt_path.write_text(json.dumps(content))
+    return gt_path, pred_path
+
+
+def evaluated(gt_path, pred_path, iou_type="bbox", cap=100):
     truth = COCO(str(gt_path))
     evaluation = COCOeval(truth, truth.loadRes(str(pred_path)), iou_type)
+    evaluation.params.maxDets = [1, 10, cap]
     evaluation.evaluate()
     evaluation.accumulate()
     evaluation.summarize()

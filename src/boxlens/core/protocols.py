@@ -120,7 +120,22 @@ _OLDER_ULTRALYTICS = {
     (8, 4, 175): replace(_ULTRALYTICS, name="ultralytics@8.4.175", rule=RULES["best_any"]),
     (8, 4, 36): replace(_ULTRALYTICS, name="ultralytics@8.4.36", rule=RULES["best_any"], slopes_to_zero=True),
 }
+ULTRALYTICS_VERSIONS = {
+    "ultralytics@8.4.36": (None, "8.4.36"),
+    "ultralytics@8.4.175": ("8.4.37", "8.4.175"),
+    "ultralytics": ("8.4.176", None),
+}
+"""From the oldest protocol on: the first and the last version that it stands for."""
 _ULTRALYTICS_VERSION = re.compile(r"ultralytics@([89]|[1-9][0-9])\.([0-9]{1,4})\.([0-9]{1,4})")
+
+
+def ultralytics_title(oldest: str, newest: str) -> str:
+    """For the versions from one of `ULTRALYTICS_VERSIONS` to another."""
+    first, last = ULTRALYTICS_VERSIONS[oldest][0], ULTRALYTICS_VERSIONS[newest][1]
+    if first and last:
+        return f"Ultralytics {first} to {last}"
+    return f"Ultralytics from {first}" if first else f"Ultralytics up to {last}" if last else "Ultralytics, any version"
+
 
 PROTOCOLS = {
     protocol.name: protocol
@@ -130,13 +145,17 @@ PROTOCOLS = {
         Protocol("voc07", "VOC 2007", RULES["best_any"], True, 11, ties_in_file_order=True),
         Protocol("lvis", "LVIS", RULES["best_free"], False, 101, federated=True, official="lvis", cap=Cap(300)),
         _ULTRALYTICS,
-        replace(_OLDER_ULTRALYTICS[8, 4, 175], title="Ultralytics 8.4.37 to 8.4.175"),
-        replace(_OLDER_ULTRALYTICS[8, 4, 36], title="Ultralytics up to 8.4.36"),
+        *(replace(each, title=ultralytics_title(each.name, each.name)) for each in _OLDER_ULTRALYTICS.values()),
     )
 }
 DEFAULT = PROTOCOLS["coco"]
 PROTOCOL_NAMES = ("coco", "voc", "voc07", "lvis", "ultralytics[@VERSION]")
 """As people may write them."""
+
+
+def protocols_for(has_class_lists: bool) -> list[Protocol]:
+    """Those worth offering. Without its lists, LVIS's differs from COCO's only in the cap."""
+    return [each for each in PROTOCOLS.values() if has_class_lists or not each.federated]
 
 
 def named(name: object) -> Protocol:

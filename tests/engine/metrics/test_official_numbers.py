@@ -53,3 +53,25 @@ def test_a_hundred_coco_images():
     ours = np.array(list(boxlens.evaluate(boxlens.load(*paths)).coco.values()))
     known = [0.503647, 0.696973, 0.571667, 0.593252, 0.557991, 0.489363, 0.386813, 0.593680, 0.595353]
     assert ours[:9] == pytest.approx(known, abs=5e-7)
+
+
+@pytest.mark.parametrize("max_dets", [20, 300, 0])
+def test_another_cap_equals_pycocotools_with_that_cap(max_dets, tmp_path):
+    paths = oracle.write_coco(tmp_path, *random_sides(1, images=3, predictions=500, classes=2, difficult=False), 1)
+    theirs = oracle.evaluated(*paths, cap=max_dets or 10**6).eval
+    precision, recall = theirs["precision"][..., 0, -1], theirs["recall"][..., 0, -1]
+    ours = boxlens.evaluate(boxlens.load(*paths), max_dets=max_dets).coco
+    assert (ours["ap"], ours["ar100"]) == pytest.approx((precision[precision >= 0].mean(), recall[recall >= 0].mean()))
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"max_dets": -1}, "whole number"),
+        ({"max_dets": 1.5}, "whole number"),
+        ({"max_dets": 5, "protocol": "voc"}, "VOC has no cap"),
+    ],
+)
+def test_a_cap_that_cannot_be(settings, words):
+    with pytest.raises(boxlens.InputError, match=words):
+        boxlens.evaluate(scene([[0, 0, 10, 10]], []), **settings)

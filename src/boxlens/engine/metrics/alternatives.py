@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from boxlens.core.arrays import Ints
-from boxlens.core.protocols import PROTOCOLS, RULES
+from boxlens.core.protocols import RULES, protocols_for
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.metrics.average_precision import class_aps
 from boxlens.engine.metrics.breakdown import mean_ap
@@ -26,7 +26,8 @@ def alternatives(present: Evaluation, class_index: int | None = None) -> list[Al
     """Each protocol, then each other rule under the present protocol's averaging."""
     data = present.data
     pred_now, gt_now = _verdicts(present)
-    others = [*(present.at(protocol=name, rule=None) for name in PROTOCOLS), *(present.at(rule=name) for name in RULES)]
+    others = [present.at(protocol=each.name, rule=None) for each in protocols_for(data.has_class_lists)]
+    others += [present.at(rule=name) for name in RULES]
     found = []
     for other in {other.protocol: other for other in others}.values():
         pred, gt = _verdicts(other)

@@ -169,11 +169,11 @@ def _ranking(evaluator: Evaluator, protocol: Protocol) -> Ranking:
 
 def wanted_objects(data: Dataset, size: str | None = None) -> Flags:
     """Those of one of `SIZES`, or all. Where `ignore` has made no crowd of a label, it is like one of another size."""
-    wanted = _of_size(data.gt, size) & (size is None or has_sizes(data))
+    wanted = of_size(data.gt, size) & (size is None or has_sizes(data))
     return wanted if data.gt.ignore is None else wanted & ~(data.gt.ignore & ~data.gt.crowd)
 
 
-def _of_size(boxes: Boxes, size: str | None) -> Flags:
+def of_size(boxes: Boxes, size: str | None) -> Flags:
     low, high = SIZES[size] if size else (0, np.inf)
     return (low <= boxes.size_area) & (boxes.size_area <= high)
 
@@ -190,7 +190,7 @@ def _in_range(evaluator: Evaluator, protocol: Protocol, size: str | None, cap: C
     objects = np.bincount(
         data.gt.class_index[wanted_objects(data, size) & ~data.gt.ignored], minlength=len(data.classes)
     )
-    preds = evaluator.recent(_CAPS_KEPT, _taking_part, protocol, cap) & _of_size(data.pred, size) & data.pred.inside
+    preds = evaluator.recent(_CAPS_KEPT, _taking_part, protocol, cap) & of_size(data.pred, size) & data.pred.inside
     return objects, ranking_of(evaluator, protocol).count_up(preds)
 
 

@@ -19,6 +19,8 @@ from boxlens.engine.metrics.error_costs import FIXES, MISSED
 from boxlens.engine.reasons import Reason
 from boxlens.engine.slices.checking import checked_conditions
 from boxlens.features.explore.judged import COUNTED, Verdict, in_slice, judged_boxes
+from boxlens.features.other_tools.figures import method_at
+from boxlens.features.other_tools.walk import boxes_of_step, steps
 from boxlens.features.slices.by_field import narrowed
 from boxlens.render.sentences import TITLES
 
@@ -105,6 +107,21 @@ def _of_protocol(evaluation: Evaluation, row: int) -> FigureBoxes:
     )
 
 
+def _of_step(evaluation: Evaluation, address: str, key: str, class_name: str | None) -> FigureBoxes:
+    """A step of the walk from another tool's figure."""
+    start = method_at(evaluation, address)
+    step = {each.key: each for each in steps(evaluation, start)}[key]
+    rows = boxes_of_step(evaluation, step, None if class_name is None else evaluation.data.classes.index(class_name))
+    ours = (
+        evaluation
+        if step.after.scores == "counted"
+        else evaluation.at_confidence(evaluation.evaluator.score_range()[0])
+    )
+    theirs = ours.at(protocol=start.protocol.name, rule=None) if step.before.protocol != step.after.protocol else None
+    changed = theirs if key != "slopes_to_zero" else None
+    return FigureBoxes(f"The boxes affected by {step.topic}", ours, judged_boxes(ours).flags(*rows), changed)
+
+
 _FIGURES: dict[str, Callable[..., FigureBoxes]] = {
     "class": _of_class,
     "size": _of_size,
@@ -113,6 +130,7 @@ _FIGURES: dict[str, Callable[..., FigureBoxes]] = {
     "scores": _of_bin,
     "cost": _of_cost,
     "protocol": _of_protocol,
+    "step": _of_step,
 }
 
 

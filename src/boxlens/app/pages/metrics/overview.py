@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from boxlens.app.pages.metrics.best_f1 import show_beside_best_f1
-from boxlens.app.pages.metrics.official import show_official
+from boxlens.app.pages.metrics.official import show_official, show_ultralytics
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable, controls
 from boxlens.app.widgets.navigation import explore_boxes
@@ -44,6 +44,7 @@ def headline(view: View) -> None:
         st.caption(literal(f"{group} · {view.settings}. Click any number, bar or cell to see its boxes."))
         if chosen.where:
             st.caption(literal(slice_sentence(view.data)))
+        show_ultralytics(view)
 
 
 def tables(view: View) -> None:

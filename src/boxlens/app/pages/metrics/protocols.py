@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from boxlens.app.pages.metrics.other_figure import show_other_figure
 from boxlens.app.state.view import View
 from boxlens.app.widgets import clickable
 from boxlens.app.widgets.navigation import explore_boxes
@@ -10,6 +11,7 @@ from boxlens.engine.metrics.alternatives import alternatives
 
 
 def show_protocols(view: View) -> None:
+    show_other_figure(view)
     st.markdown("Evaluators match and average differently. Click a row to see the boxes whose verdict would change.")
     with st.spinner("Matching under every protocol and rule"):
         found = alternatives(view.evaluation, view.class_index)

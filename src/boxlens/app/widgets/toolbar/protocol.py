@@ -4,7 +4,7 @@ import streamlit as st
 
 from boxlens.app.state.view import View
 from boxlens.app.widgets.controls import bound
-from boxlens.core.protocols import PROTOCOLS, RULES, named
+from boxlens.core.protocols import RULES, named, protocols_for
 
 _WIDTH = 480
 
@@ -18,7 +18,7 @@ def show_protocol_controls(view: View) -> None:
     preset, protocol = named(view.settings.protocol or view.loaded.default_protocol), view.settings.effective_protocol
     st.selectbox(
         "Protocol",
-        list({**PROTOCOLS, preset.name: preset}),
+        list(dict.fromkeys(each.name for each in (*protocols_for(view.loaded.has_class_lists), preset))),
         format_func=lambda name: named(name).title,
         help="Whose way of matching and averaging to follow. VOC counts one more pixel on each side.",
         **bound("protocol", preset.name, view.set_protocol),
