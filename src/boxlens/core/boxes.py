@@ -56,6 +56,8 @@ class Boxes(BoxTable):
     """Where a slice is chosen: the boxes that fail its conditions. They are matched like any other, and not counted."""
     ignored_by_setting: Flags | None = None
     """The labels that the setting `ignore` has made crowd regions. They are such under every protocol."""
+    ignored_crowd: Flags | None = None
+    """The labels marked both `iscrowd` and `ignore`, which `ignore` leaves out. LVIS heeds only the second mark."""
     unlisted: Flags | None = None
     """Against LVIS's labels: the predictions whose image is not listed as lacking their class."""
     not_exhaustive: Flags | None = None

@@ -51,6 +51,14 @@ def test_the_lists_hold_under_other_settings(files, settings, counts):
     assert (*tp_fp_fn(result), result.counts.ignored) == counts
 
 
+@pytest.mark.parametrize(("ignore", "ap"), [(0, 0.5), (1, None)])
+def test_a_crowd_is_an_object_unless_it_is_also_marked_ignore(files, ignore, ap):
+    labels = json.loads(files[0].read_text())
+    labels["annotations"][0] |= {"iscrowd": 1, "ignore": ignore}
+    files[0].write_text(json.dumps(labels))
+    assert boxlens.evaluate(boxlens.load(*files)).lvis["ap_frequent"] == ap
+
+
 def test_a_list_that_is_none_is_refused(files):
     files[0].write_text(files[0].read_text().replace('"neg_category_ids": [3]', '"neg_category_ids": "3"'))
     with pytest.raises(boxlens.InputError, match="list of category ids in neg_category_ids"):

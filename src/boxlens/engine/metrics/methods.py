@@ -138,6 +138,14 @@ def misread_labels(data: Dataset, marks: Marks | None) -> Flags:
     return regions if gt.ignored_by_setting is None else regions & ~gt.ignored_by_setting
 
 
+def marked_ignore(data: Dataset) -> Flags:
+    """Whether or not they are also marked `iscrowd`."""
+    found = np.zeros(len(data.gt), bool)
+    for marks in (data.gt.ignore, data.gt.ignored_crowd):
+        found |= False if marks is None else marks
+    return found
+
+
 def evaluator_for(evaluation: Evaluation, method: Method) -> Evaluator:
     return _reading(evaluation.evaluator, method.marks)
 
@@ -149,5 +157,5 @@ def _reading(evaluator: Evaluator, marks: Marks | None) -> Evaluator:
 def _with_marks_read(evaluator: Evaluator, marks: Marks) -> Evaluator:
     data = evaluator.data
     crowd = data.gt.crowd & ~misread_labels(data, marks)
-    gt = replace(data.gt, crowd=crowd, ignore=data.gt.ignore if marks == "lvis" else None)
+    gt = replace(data.gt, crowd=crowd, ignore=marked_ignore(data) if marks == "lvis" else None)
     return Evaluator(replace(data, gt=gt), None if evaluator.whole is evaluator else _reading(evaluator.whole, marks))

@@ -11,7 +11,7 @@ from boxlens.core.protocols import FREQUENCIES, Cap, Protocol
 from boxlens.core.wording import number_of
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.metrics.average_precision import SIZES, ranking_of
-from boxlens.engine.metrics.methods import TEN_THRESHOLDS, Method, class_figures, figure, misread_labels
+from boxlens.engine.metrics.methods import TEN_THRESHOLDS, Method, class_figures, figure, marked_ignore, misread_labels
 from boxlens.engine.overlaps import MANY_PAIRS
 
 Definitions = Mapping[str, tuple[str, Method]]
@@ -140,7 +140,7 @@ class OfficialFigures:
     def _label_notes(self) -> Iterator[str]:
         data, start = self.evaluation.data, f"As in {self.tool.program}, {self.tool.heading}"
         misread = misread_labels(data, self.headline.marks) & data.gt.inside
-        ignored = misread & (False if data.gt.ignore is None else data.gt.ignore)
+        ignored = misread & marked_ignore(data)
         if ignored.any():
             marked = f"{number_of(int(ignored.sum()), 'label that is', 'labels that are')} marked ignore"
             how = "count as objects the {}" if self.key == "coco" else "excuse only one prediction for each of the {}"

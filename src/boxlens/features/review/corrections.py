@@ -115,8 +115,9 @@ def _applied(
 def _reshape(boxes: Boxes, index: int, shape: Shape, image: ImageInfo) -> None:
     if boxes.crowd[index] != shape.crowd:
         boxes.crowd[index] = shape.crowd
-        if boxes.ignore is not None:
-            boxes.ignore[index] = False
+        for marks in (boxes.ignore, boxes.ignored_crowd):
+            if marks is not None:
+                marks[index] = False
     if _outline(boxes, index).lies_on(shape):
         return
     mask = mask_after(boxes, index, shape, image)

@@ -140,6 +140,7 @@ def _boxes(
         sizes_stated=raw.sizes_stated,
         track=raw.track,
         ignore=ignore,
+        ignored_crowd=None if ignore is None or raw.ignore is None else raw.ignore & crowd,
         fields=raw.fields,
     )
     if boxes.corners is not None:
