@@ -139,7 +139,7 @@ class _Outcome(IntEnum):
 
 def _classes_found(ours: Evaluation, gt_outcomes: Ints) -> Ints:
     """The curve of a class with no object found ends at precision 0, and so has no slope."""
-    return ours.data.gt.class_index[gt_outcomes == _Outcome.RIGHT]
+    return ours.data.gt.class_index[np.flatnonzero(gt_outcomes == _Outcome.RIGHT)]
 
 
 def _outcomes(ours: Evaluation, method: Method) -> Iterator[tuple[Ints, Ints]]:

@@ -47,7 +47,7 @@ def show_other_figure(view: View) -> None:
         chosen = _choose(view, found, typed)
         _show_walk(view, chosen)
         if chosen.method.protocol != view.evaluation.protocol:
-            st.button(f"Judge every page as {chosen.tool} does", on_click=view.set_protocol, args=(chosen.protocol,))
+            st.button("Use that protocol on every page", on_click=view.set_protocol, args=(chosen.protocol,))
     else:
         _show_no_match(view, figures, typed)
     st.divider()
@@ -57,7 +57,7 @@ def _choose(view: View, found: list[ToolFigure], typed: TypedFigure) -> ToolFigu
     by_address = {each.address: each for each in found}
     chosen = by_address[view.place.choice("tool", by_address, found[0].address)]
     is_clear = view.place.get("tool") == chosen.address or (len(found) == 1 and typed.decimals >= _FEWEST_SURE_DECIMALS)
-    st.success(f"{typed} {'is' if is_clear else 'can be'} the **{chosen.title}**, which is {chosen.value:.6f} here.")
+    st.success(f"{typed} {'is' if is_clear else 'can be'} the **{chosen.title}**.")
     if len(found) > 1:
         st.selectbox(
             f"{len(found)} figures round to {typed}. Which one did you type?",
