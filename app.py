@@ -6,7 +6,6 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from boxlens.app.entry import script
-from boxlens.app.pages.inspect.recount import RECOUNT
 from boxlens.app.server.gate import Gate
 from boxlens.app.server.lifespan import lifespan
 from boxlens.app.server.media import MEDIA_ROUTE
@@ -27,7 +26,6 @@ app = st.App(
     SCRIPT,
     lifespan=lifespan,
     routes=[
-        RECOUNT,
         TOTALS_ROUTE,
         MEDIA_ROUTE,
         ANSWER_ROUTE,

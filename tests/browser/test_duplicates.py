@@ -45,7 +45,7 @@ def test_the_slider_is_followed_while_it_is_held(page, samples):
     visit(page, samples + "/duplicates")
     page.locator(".card").nth(2).click()
     expect(explanation(page)).to_contain_text("Suppressed: it overlaps")
-    expect(page.get_by_role("slider")).to_have_count(1)
+    expect(page.get_by_role("slider")).to_have_count(3)  # The toolbar's two, and its own.
     settle(page)
     page.mouse.move(*thumb_at(page, "Suppression", 0.5))
     page.mouse.down()

@@ -163,7 +163,7 @@ def test_the_documented_nginx_recipe_serves_everything_under_a_path(new_page, tm
         assert status(f"127.0.0.1:{port}", page.locator(".photo").get_attribute("src")) == 401
         with pytest.raises(InvalidStatus, match="403"):
             connect(public.replace("http", "ws") + "/_stcore/stream", proxy=None)
-        with page.expect_response("**/recount/*") as recount:
+        with page.expect_response("**/answer/*") as recount:
             page.mouse.click(*thumb_at(page, "IoU", 0.8))
         assert recount.value.json()
         expect(page).not_to_have_url(re.compile("iou=0.5&"))

@@ -6,7 +6,7 @@ const MOST_GHOSTS = 12;
 const MOST_POINTERS = 600;
 const REST_MS = 250;
 
-// One image before and after suppression. Python does the suppressing, with one question on its way at a time.
+// One image before and after suppression. Python does the suppressing: by plain requests during a drag, one at a time.
 class Pair {
   constructor(root, styles) {
     Object.assign(this, { root, styles, hovered: null, waitingFor: null, range: root.querySelector("input") });
@@ -38,14 +38,34 @@ class Pair {
   async update(data, send) {
     Object.assign(this, { data, send });
     if (data.acknowledged === this.waitingFor) this.waitingFor = null;
-    if (!this.state || !(this.waitingFor || this.unsent || this.pressed || this.timer)) this.state = { ...data.state };
-    if (this.unsent) this.ask();
+    if (!this.state || !(this.waitingFor || this.pressed || this.timer)) this.state = { ...data.state };
     if (this.sceneUrl !== data.scene) {
       const scene = JSON.parse(await fetchText(data.scene));
       if (!scene || this.data !== data) return;
       this.load(scene);
     }
     for (const { stage } of this.panes) setSource(stage.photo, data.photo);
+    this.showAfter();
+    this.follow();
+  }
+
+  // Until the picture is that of the slider's place.
+  async follow() {
+    if (this.isFollowing) return;
+    this.isFollowing = true;
+    while (this.sceneUrl === this.data.scene && this.data.shows !== this.state.threshold) {
+      const { data } = this;
+      const text = await fetchText(`${data.url}?threshold=${this.state.threshold}`);
+      if (this.data !== data) continue;
+      if (!text) break;
+      this.data = { ...data, ...JSON.parse(text) };
+      this.showAfter();
+    }
+    this.isFollowing = false;
+  }
+
+  showAfter() {
+    const { data } = this;
     this.after.forEach((box, index) => this.dress(box, data.afterStyles[index], data.newTexts[box.id]));
     const notes = [...Object.values(data.lists).flatMap((list) => list.notes), ...data.selected];
     this.notes = new Map(notes.map(([index, name, text]) => [index, `${name}. ${text}`]));
@@ -54,7 +74,7 @@ class Pair {
     const selected = this.after.find(({ id }) => id === this.state.box);
     if (selected && this.revealed !== this.state.box) this.panes[0].stage.reveal(selected);
     this.revealed = this.state.box;
-    this.root.dataset.shows = data.state.threshold;
+    this.root.dataset.shows = data.shows;
   }
 
   load({ frame, boxes, styles, tally }) {
@@ -153,21 +173,20 @@ class Pair {
     this.change({ box: id });
   }
 
-  // While the slider moves, only this component is rerun. The rest of the page follows when it has rested.
+  // While the slider moves, only the picture follows. The rest of the page follows when it has rested.
   change(change, rest = 0) {
     Object.assign(this.state, change);
     clearTimeout(this.timer);
     this.timer = rest ? setTimeout(() => this.pressed || this.change({}), rest) : null;
-    this.ask();
+    if (rest) this.follow();
+    else this.tell();
     if ("box" in change) this.render();
     else setText(this.root.querySelector(".value"), `${this.data.parameter} ${thresholdText(this.state.threshold)}`);
   }
 
-  ask() {
-    this.unsent = Boolean(this.waitingFor) && Boolean(this.timer);
-    if (this.unsent) return;
+  tell() {
     this.waitingFor = Math.random().toString(36);
-    this.send("message", { ...this.state, zoomedInto: this.zoomedInto, held: Boolean(this.timer), serial: this.waitingFor });
+    this.send("message", { ...this.state, zoomedInto: this.zoomedInto, serial: this.waitingFor });
   }
 }
 

@@ -1,5 +1,6 @@
 """What the before-and-after component draws. Boxes are numbered as one list: predictions, then objects."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from functools import lru_cache
 from typing import Any
@@ -86,15 +87,14 @@ class PairScenes:
             return {"total": len(indices), "notes": [note(index) for index in indices[:_LISTED].tolist()]}
 
         removed = np.flatnonzero(preview.removed)
-        # Soft-NMS lowers scores, and any NMS can make or end a mix-up.
-        known, left = self._marks(image, settings), preview.after
-        texts = {mark.id: _text(mark) for found in (left.pred, left.gt) for mark in marks(left.data, found)}
         ids = {"P": range(len(pred)), "G": range(len(pred), len(pred) + len(gt))}.get((selected or " ")[0], range(0))
         number = int(selected[1:]) if selected and selected[1:].isdecimal() else 0
         return {
+            "shows": setting.threshold,
+            "afterTitle": f"After {setting}",
             "afterStyles": np.concatenate([styles, objects]).tolist(),
             "pointsTo": preview.points_to.tolist(),
-            "newTexts": {box_id: text for box_id, text in texts.items() if text != _text(known[box_id])},
+            "newTexts": _new_texts(preview, self._marks(image, settings)),
             "tally": _tally(preview.after, class_index),
             "lists": {
                 "lost": listed(preview.lost + len(pred)),
@@ -103,6 +103,16 @@ class PairScenes:
             },
             "selected": [note(index) for index in ids[number - 1 : number]],
         }
+
+
+def _new_texts(preview: SuppressionPreview, known: Mapping[str, Mark]) -> dict[str, str]:
+    """By id, the captions that differ afterwards: Soft-NMS lowers scores, and any NMS can make or end a mix-up."""
+    before, after, kept = preview.before, preview.after, preview.kept_rows
+    is_lowered = after.data.pred.score != before.data.pred.score[kept]
+    is_mixed_up = (after.pred.reason == Reason.WRONG_CLASS) | (before.pred.reason[kept] == Reason.WRONG_CLASS)
+    changed = after.pred[np.flatnonzero((is_lowered | is_mixed_up) & before.counted[kept])]
+    texts = {mark.id: _text(mark) for found in (changed, after.gt) for mark in marks(after.data, found)}
+    return {box_id: text for box_id, text in texts.items() if text != _text(known[box_id])}
 
 
 def _text(mark: Mark) -> str:

@@ -1,4 +1,8 @@
-"""One image before and after suppression, side by side. Each step of the slider is a rerun of one fragment."""
+"""One image before and after suppression, side by side."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -8,10 +12,11 @@ from boxlens.app.pages.duplicates.found_twice import clusters_of
 from boxlens.app.pages.duplicates.pair_scene import LOWEST_STEP, STYLE_LIST, PairScenes
 from boxlens.app.pages.duplicates.slider import catch_up
 from boxlens.app.server.media import SCREEN_SIDE, media_url, photo_url
-from boxlens.app.server.scheduler import scheduled
+from boxlens.app.state.answers import answer_url
 from boxlens.app.state.view import View
 from boxlens.app.widgets.components import component, last_message
 from boxlens.app.widgets.controls import image_picker
+from boxlens.io.parsing.numbers import number_in
 from boxlens.render.drawing.photo_cache import LARGEST_SIDE
 
 
@@ -34,13 +39,17 @@ def _image_picker(view: View) -> None:
     image_picker(titles, view.image, view.show, "Most extra boxes first", width=260)
 
 
-@st.fragment
-@scheduled()
 def _pair(view: View) -> None:
     scenes, setting = view.evaluator.cached(PairScenes), view.duplicates.tried
     at = (view.image, view.before_nms.settings, view.class_index)
     zoomed = last_message("pair").get("zoomedInto") == view.loaded.images.name[view.image]
+
+    def dragged(query: Mapping[str, str]) -> dict[str, Any]:
+        threshold = number_in(query.get("threshold", ""), LOWEST_STEP, 1)
+        return scenes.after(*at, replace(setting, threshold=threshold), view.box)
+
     payload = {
+        "url": answer_url("pair", dragged),
         "acknowledged": last_message("pair").get("serial"),
         "styles": STYLE_LIST,
         "name": view.loaded.images.name[view.image],
@@ -50,14 +59,7 @@ def _pair(view: View) -> None:
         "lowest": LOWEST_STEP,
         "parameter": setting.method.parameter,
         "summary": setting.method.summary,
-        "afterTitle": f"After {setting}",
         "settings": view.before_nms.caption,
         **scenes.after(*at, setting, view.box),
     }
-    component(__file__, "pair")(key="pair", data=payload, on_message_change=lambda: _take_message(view))
-
-
-def _take_message(view: View) -> None:
-    catch_up(view)
-    if not last_message("pair")["held"]:
-        st.rerun()
+    component(__file__, "pair")(key="pair", data=payload, on_message_change=lambda: catch_up(view))

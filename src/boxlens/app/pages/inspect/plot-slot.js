@@ -15,6 +15,21 @@ import { plot } from "../../web/plot/plot.js";
 export const COLOURS = ["#3B82F6", "#C2780A", "#8B6FE8"];
 export const GUIDE = "#8A8F98";
 
+/**
+ * Makes `shown` equal to `wanted`. What is equal already stays, so that a drag does not lay out the axes again.
+ * @param {Element} shown
+ * @param {Element} wanted
+ */
+function patch(shown, wanted) {
+  if (shown.isEqualNode(wanted)) return;
+  const [olds, news] = [[...shown.children], [...wanted.children]];
+  const isAlike = olds.length === shown.childNodes.length && olds.length === wanted.childNodes.length;
+  if (!isAlike || !shown.cloneNode().isEqualNode(wanted.cloneNode()) || olds.length !== news.length) {
+    return shown.replaceWith(wanted);
+  }
+  for (const [index, child] of olds.entries()) patch(child, news[index]);
+}
+
 /** A place for one small plot, with a choice of its x axis where there are several. */
 export class PlotSlot {
   /**
@@ -59,7 +74,8 @@ export class PlotSlot {
     const { title, xTitle, xRange, lines } = chart;
     const figure = plot({ x_title: xTitle, y_title: "", x_range: xRange, y_range: [0, 1], lines });
     figure.ariaLabel = title;
-    this.body.replaceChildren(figure);
+    if (this.body.firstElementChild) patch(this.body.firstElementChild, figure);
+    else this.body.append(figure);
   }
 
   /** @param {MouseEvent} event */

@@ -1,18 +1,21 @@
 """The thumbnails under the viewer. The browser draws their boxes, so that a slider step fetches no picture."""
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from boxlens.app.server.media import THUMBNAIL_SIDE, thumbnail_url
+from boxlens.app.state.answers import answer_url, dragged_thresholds
 from boxlens.app.state.view import View
 from boxlens.core.settings import Settings
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.reasons import Reason
+from boxlens.io.parsing.numbers import number_in
 from boxlens.render.drawing.marks import ALL_STYLES, HIDDEN_AT_FIRST, STYLE_OF_CODE, class_style, frame_of
 from boxlens.render.drawing.outlines import rings_of
 
@@ -112,3 +115,16 @@ def thumbnails(view: View, order: Sequence[int], position: int) -> list[dict[str
         {**each, "url": thumbnail_url(view.evaluator, order[each["position"]], f"thumbnail{slot}")}
         for slot, each in enumerate(drawings(view, order, position))
     ]
+
+
+def recount_url(view: View, order: Sequence[int]) -> str:
+    """Where a released slider gets its thumbnails, without the rerun that keeps a browser busy for several frames."""
+
+    def boxes(query: Mapping[str, str]) -> list[tuple[str, str]]:
+        moved, position = replace(view), int(number_in(query.get("position", ""), 0, len(order) - 1))
+        if thresholds := dragged_thresholds(query):
+            moved.set_iou(thresholds[0])
+            moved.set_conf(thresholds[1])
+        return [(each["name"], each["boxes"]) for each in drawings(moved, order, position)]
+
+    return answer_url("recount", boxes)

@@ -2,6 +2,7 @@ import { element, setText } from "../../web/dom.js";
 
 const ROW_HEIGHT = 28;
 const ROWS_KEPT = 30;
+const REST_MS = 100;
 const VERDICT_WORDS = { tp: "TP", fp: "FP", fn: "FN", ignored: "ignored", unjudged: "predicted", below_conf: "below conf.", suppressed: "suppressed", outside: "outside the slice" };
 
 // The trace of the shown image. Only the rows in sight exist, so a slider step costs the same at any size.
@@ -11,13 +12,17 @@ export class TraceTable {
     this.body = root.querySelector("tbody");
     this.table = root.querySelector("table");
     root.addEventListener("scroll", () => this.fill());
+    new IntersectionObserver((entries) => (this.isInSight = entries.at(-1).isIntersecting)).observe(root);
     this.body.addEventListener("pointerleave", () => onHover(null));
   }
 
-  show(scene, boxes, selected, focus) {
+  // Below the fold, it lets the picture have the frames of a drag.
+  show(scene, boxes, selected, focus, isDragged) {
     Object.assign(this, { scene, boxes, selected, focus });
     this.table.setAttribute("aria-rowcount", boxes.length + 1);
-    this.fill();
+    clearTimeout(this.timer);
+    if (isDragged && !this.isInSight) this.timer = setTimeout(() => this.fill(), REST_MS);
+    else this.fill();
   }
 
   reveal(box) {

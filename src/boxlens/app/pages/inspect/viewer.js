@@ -27,7 +27,7 @@ class Viewer {
     this.legend = new Legend(find(".legend"), data.vocabulary.styles, (key) => this.toggle(key));
     this.explanation = new Explanation(find(".explanation"), (id) => this.select(id));
     this.plots = new Plots(find(".plots"), () => this.render());
-    this.stopListening = onThresholds((released) => this.scene && (released ? this.recount() : this.render()));
+    this.stopListening = onThresholds((released) => this.scene && (released ? this.recount() : this.render(true)));
     const actions = {
       previous: () => this.turn(-1),
       next: () => this.turn(1),
@@ -87,7 +87,7 @@ class Viewer {
     if (otherImage || boxBefore !== this.state.box) this.revealSelected();
   }
 
-  render() {
+  render(isDragged = false) {
     const { scene, state, data, find } = this;
     const { iou, conf } = thresholds.toolbar?.values ?? data.thresholds;
     const covered = scene.judge(iou, conf);
@@ -101,7 +101,7 @@ class Viewer {
     const look = [scene, subject, iou, conf, String(state.hidden), data.label, data.picture];
     if (look.some((part, index) => part !== this.look?.[index])) this.stage.show(shown, focus, Boolean(data.picture));
     this.look = look;
-    this.table.show(scene, boxes, selected, focus);
+    this.table.show(scene, boxes, selected, focus, isDragged);
     showThumbnails(find(".thumbnails"), data, (position) => this.open(position));
     this.root.classList.toggle("unlabelled", !scene.hasLabels);
     this.legend.show(counts, state.hidden, scene.hasLabels);

@@ -8,9 +8,8 @@ from typing import Any
 
 import streamlit as st
 
-from boxlens.app.pages.inspect.recount import recount_url
 from boxlens.app.pages.inspect.scene import VOCABULARY, scene_json, scene_settings
-from boxlens.app.pages.inspect.strip import thumbnails
+from boxlens.app.pages.inspect.strip import recount_url, thumbnails
 from boxlens.app.pages.inspect.tolerance import tolerance
 from boxlens.app.server.media import IMAGES_KEPT, SCREEN_SIDE, media_url, photo_url
 from boxlens.app.server.scheduler import scheduled

@@ -25,7 +25,8 @@ def show_chips(view: View, note: str = "") -> None:
     """`note` says where the page departs from the settings, and shows only beside a chip of one."""
     overlaps = iou_types_of(view.as_read.data)
     offers_overlap = len(overlaps) > 1 and view.loaded.iou_type in overlaps
-    settings = list(_applied_settings(view, (*_WITH_A_CONTROL, *["iou_type"] * offers_overlap)))
+    needs_no_chip = offers_overlap or view.evaluation.settings.iou_type is None
+    settings = list(_applied_settings(view, (*_WITH_A_CONTROL, *["iou_type"] * needs_no_chip)))
     fixes, corrections = list(_applied_fixes(view)), fix_count(view)
     offers_labels = corrections or view.settings.labels == CORRECTED
     is_editing = view.inspect.is_editing and view.navigation.page == ""
