@@ -3,28 +3,37 @@
 import io
 import sys
 from contextlib import nullcontext
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from boxlens.cli import compare, convert, draw, evaluate, nms, predict, report, serve, slices
-from boxlens.cli.options import with_groups
 from boxlens.cli.output import say
 from boxlens.core.errors import OUT_OF_MEMORY, InputError
 from boxlens.writing.signals import Interrupted, interruptible
 
 BAD_INPUT = 2
+_MODULES = {
+    "app": "serve",
+    "predict": "predict",
+    "eval": "evaluate",
+    "slices": "slices",
+    "draw": "draw",
+    "nms": "nms",
+    "compare": "compare",
+    "report": "report",
+    "convert": "convert",
+}
+"""By command: the module that has its `COMMAND`."""
 
-commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-commands.command("app")(with_groups(serve.app))
-commands.command("predict")(predict.predict)
-commands.command("eval")(with_groups(evaluate.evaluate))
-commands.command("slices")(with_groups(slices.slices))
-commands.command("draw")(with_groups(draw.draw))
-commands.command("nms")(with_groups(nms.nms, without=["nms"]))
-commands.command("compare")(with_groups(compare.compare))
-commands.command("report")(with_groups(report.report))
-commands.command("convert")(with_groups(convert.convert, convert.OPTIONS, convert.OTHER_SETTINGS))
+
+def _commands(wanted: str) -> typer.Typer:
+    """Only the wanted one if it exists, since loading and checking them all takes a tenth of a second."""
+    commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    commands.callback()(_about)
+    for name in [wanted] if wanted in _MODULES else _MODULES:
+        commands.command(name)(import_module(f"boxlens.cli.{_MODULES[name]}").COMMAND)
+    return commands
 
 
 def _show_version(wanted: bool) -> None:
@@ -35,7 +44,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@commands.callback()
 def _about(
     version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
 ) -> None:
@@ -52,7 +60,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         # The app's server handles signals itself.
         with nullcontext() if arguments[0] == "app" else interruptible():
-            commands(arguments, prog_name="boxlens")
+            _commands(arguments[0])(arguments, prog_name="boxlens")
     except Interrupted as interrupt:
         say("error: Interrupted. No file is left half written.")
         sys.exit(interrupt.status)

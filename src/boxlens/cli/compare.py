@@ -7,7 +7,7 @@ from typer import Option
 
 from boxlens.api.comparison import comparison_dict, differences_for, disagreement_dict, missed_by_b
 from boxlens.cli import two_runs
-from boxlens.cli.options import DataOptions, FailOver, FailUnder
+from boxlens.cli.options import DataOptions, FailOver, FailUnder, with_groups
 from boxlens.cli.output import exit_if_missed, printing, progress_bar
 from boxlens.features.gates.parsing import read_gates
 from boxlens.writing.outputs import require_stdout_apart
@@ -110,3 +110,6 @@ def _print(differences: "Differences") -> None:
         print_line("".join(f"  {each.sentence}\n" for each in differences.worse_slices))
     # Last, where a terminal leaves it in sight.
     print_line(f"{METHOD}\n\n{differences.verdict()}")
+
+
+COMMAND = with_groups(compare)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from boxlens.api.conversion import predicted_labels, write_labels
-from boxlens.cli.options import DataOptions, Overwrite
+from boxlens.cli.options import DataOptions, Overwrite, with_groups
 from boxlens.cli.output import say_written
 from boxlens.core.errors import InputError
 from boxlens.core.settings import SETTINGS
@@ -47,3 +47,6 @@ def _read(options: DataOptions) -> Labels:
     options.require_one_pred()
     (run,) = options.open_runs(needs_labels=False)
     return predicted_labels(run, options.settings)
+
+
+COMMAND = with_groups(convert, OPTIONS, OTHER_SETTINGS)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from boxlens.api.files import write_pictures
-from boxlens.cli.options import DataOptions, Overwrite
+from boxlens.cli.options import DataOptions, Overwrite, with_groups
 from boxlens.cli.output import progress_bar, say_written
 from boxlens.render.drawing.photo_cache import LARGEST_SIDE
 from boxlens.writing.outputs import Outputs
@@ -28,3 +28,6 @@ def draw(
     with progress_bar() as progress:
         written = write_pictures(outputs, out, run, evaluation, size, progress)
     say_written(written)
+
+
+COMMAND = with_groups(draw)

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from boxlens.api.result import result_of
-from boxlens.cli.options import DataOptions, FailOver, FailUnder, Overwrite
+from boxlens.cli.options import DataOptions, FailOver, FailUnder, Overwrite, with_groups
 from boxlens.cli.output import exit_if_missed, printing
 from boxlens.features.gates.judging import missed_gates
 from boxlens.features.gates.parsing import read_gates
@@ -42,3 +42,6 @@ def evaluate(
 
             print_tables(result, evaluation)
     exit_if_missed(missed_gates(gates, [evaluation]))
+
+
+COMMAND = with_groups(evaluate)

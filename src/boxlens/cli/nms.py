@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from boxlens.api.suppression import BeforeAndAfter, claim_kept, suppression_of, sweep_dict
-from boxlens.cli.options import DataOptions, Overwrite
+from boxlens.cli.options import DataOptions, Overwrite, with_groups
 from boxlens.cli.output import printing, progress_bar, say, say_written
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import METHODS
@@ -102,3 +102,6 @@ def _print(report: dict[str, Any], stages: BeforeAndAfter) -> None:
         print_line(report["advice"])
     if fault := report.get("fault"):
         print_line("\n".join([fault["verdict"], *(f"- {line}" for line in fault["evidence"])]))
+
+
+COMMAND = with_groups(nms, without=["nms"])

@@ -65,3 +65,6 @@ def predict(
             writer.finish()
     how = f"at confidence {threshold_text(conf)} and {prediction.suppression_text(process)}"
     say(f"Wrote {number_of(boxes, 'box', 'boxes')} on {number_of(seen, 'photo')} to {out}, {how}.")
+
+
+COMMAND = predict

@@ -7,7 +7,7 @@ from typer import Option
 
 from boxlens.api.files import write_report
 from boxlens.cli import two_runs
-from boxlens.cli.options import DataOptions, Overwrite
+from boxlens.cli.options import DataOptions, Overwrite, with_groups
 from boxlens.cli.output import progress_bar, say_written
 from boxlens.core.errors import InputError
 from boxlens.io.sharing import shareable
@@ -39,3 +39,6 @@ def _render(options: DataOptions, pair: two_runs.TwoRuns) -> bytes:
         evaluation = run.evaluator.evaluate(options.settings)
         with progress_bar() as progress:
             return run_report(run, evaluation, progress)
+
+
+COMMAND = with_groups(report)

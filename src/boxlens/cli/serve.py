@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from boxlens.cli.options import DataOptions
+from boxlens.cli.options import DataOptions, with_groups
 from boxlens.cli.output import say
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
@@ -90,3 +90,6 @@ def ready_workspace(workspace: Workspace, settings: Settings) -> Workspace:
         # Data with too many overlaps is refused here, and not on every page.
         run.evaluator.overlap_index(settings.effective_protocol)
     return replace(workspace, settings=checked_settings(settings, [run.data for run in workspace.runs.values()]))
+
+
+COMMAND = with_groups(app)

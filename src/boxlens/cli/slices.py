@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from boxlens.api.result import result_of
-from boxlens.cli.options import DataOptions, measure_photos_if
+from boxlens.cli.options import DataOptions, measure_photos_if, with_groups
 from boxlens.cli.output import printing
 from boxlens.core.errors import InputError
 from boxlens.engine.evaluation import Evaluation
@@ -67,3 +67,6 @@ def _print(evaluation: Evaluation, found: Breakdown | WeakSlices) -> None:
     print_line(f"\nFields searched: {', '.join(found.fields) or 'none'}. For the figures by one, add --by FIELD.")
     if evaluation.evaluator.fields.needs_measuring:
         print_line("To search by brightness and blur too, add --measure-photos.")
+
+
+COMMAND = with_groups(slices)
