@@ -14,6 +14,12 @@ from tests.app.test_pages import TABS
 from tests.support import ROOT
 
 
+@pytest.fixture(autouse=True)
+def no_reviews(tmp_path, monkeypatch):
+    """The generated boxes come from no file, in which other tests' decisions could be looked for."""
+    monkeypatch.setenv("BOXLENS_DATA_DIR", str(tmp_path))
+
+
 @pytest.fixture(scope="module")
 def planted():
     """A sound run, one with a weakness, and the conditions of that."""
