@@ -31,7 +31,9 @@ def show_curves(view: View) -> None:
         st.markdown("**By class.** Click a point to set its confidence.")
         place = st.container()
         names = [data.classes[class_index] for class_index in commonest]
-        default = [view.class_name] if view.class_name else names[:_CLASSES_AT_FIRST]
+        predicted = data.classes_of(data.pred)
+        with_curves = [name for name in names if name in predicted]
+        default = [view.class_name] if view.class_name else with_curves[:_CLASSES_AT_FIRST]
         linked = view.place.get_all("curve")
         chosen = [name for name in dict.fromkeys(linked) if name in names][:_MOST_CLASSES] if linked else default
         st.multiselect(
