@@ -107,7 +107,7 @@ def test_a_selection_is_downloaded_and_sent_to_review(page, server):
     written = json.loads(downloaded(page, button))
     assert sorted(each["bbox"][0] for each in written["annotations"]) == sorted(wanted.x1)
     expect(page.get_by_role("radiogroup", name="Format").get_by_role("radio")).to_have_count(len(WRITERS))
-    page.get_by_role("radio", name="Pascal VOC").click()
+    page.get_by_role("radio", name="VOC").click()
     settle(page)
     archive = zipfile.ZipFile(io.BytesIO(downloaded(page, button)))
     assert sum(archive.read(name).count(b"<object>") for name in archive.namelist()) == len(wanted)

@@ -24,10 +24,9 @@ HORSES = DATA.on_image(DATA.images.find("horse"))
 
 
 def painted(page):
-    colours = {
-        colour
-        for _, colour in Image.open(io.BytesIO(page.locator(".stage").screenshot())).convert("RGB").getcolors(1 << 24)
-    }
+    # A pixel of the photo may happen to have one of the colours.
+    lines = page.locator(".stage").screenshot(style=".photo { visibility: hidden; }")
+    colours = {colour for _, colour in Image.open(io.BytesIO(lines)).convert("RGB").getcolors(1 << 24)}
     return {key for key, style in STYLES.items() if ImageColor.getrgb(style.colour) in colours}
 
 

@@ -55,6 +55,7 @@ $BESIDE_TABS_WRAPPER {
   .st-key-beside-tabs { min-height: 0; }
   [role="tablist"] { flex-wrap: wrap; row-gap: 0; }
 }
+$PRIMARY_BUTTON { color: light-dark(#fff, #111); }
 $PAGES_BUTTON { width: auto; min-height: 40px; padding-right: 0.5rem; }
 $PAGES_BUTTON::after { content: "Pages"; font-weight: 600; }
 /* Without a mouse a table's buttons always show, and would cover the tabs. */

@@ -27,3 +27,6 @@ export const PAGES_BUTTON = '[data-testid="stExpandSidebarButton"]';
 
 /** A table, whose buttons float above it. */
 export const TABLE = '[data-testid="stDataFrame"]';
+
+/** Streamlit writes on it in white, which is hard to read on the dark theme's lighter blue. */
+export const PRIMARY_BUTTON = '[data-testid="stBaseButton-primary"]:enabled';
