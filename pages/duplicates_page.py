@@ -12,5 +12,6 @@ parts = (
     trying.show_trying,
     *map(needing_both_errors, (costs.show_costs, fault.show_fault)),
 )
-lazy_tabs(view, dict(zip(TABS, parts, strict=True)))
+# A model's raw candidates, beside what its NMS leaves of them.
+lazy_tabs(view, dict(zip(TABS, parts, strict=True)), first=1 if view.workspace.runs[view.run].own_nms else 0)
 show_dialog()

@@ -13,6 +13,7 @@ from boxlens.app.state.links import sync_address, write_address
 from boxlens.app.state.view import View, current_view
 from boxlens.app.widgets.editor.channel import keep_in_step
 from boxlens.app.widgets.fragments import full_run
+from boxlens.app.widgets.model_job import wait_for_models
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.status.connection import watch_connection
 from boxlens.app.widgets.streamlit_page import SELECTORS
@@ -78,6 +79,8 @@ def show_app() -> None:
     page = st.navigation(pages, position="top")
     try:
         _resume_upload()
+        if wait_for_models(page.url_path):
+            return
         current_view().read_decisions()
         watch_connection(current_view())
         if page.url_path == "learn":

@@ -73,24 +73,24 @@ class DataOptions:
         return source_from(name, path, *options, fixes=fixes or ())  # type: ignore[misc]
 
     @cached_property
-    def _gt_source(self) -> AnnotationSource:
+    def gt_source(self) -> AnnotationSource:
         return with_metadata_at(self._source("gt", self.gt) if self.gt else NO_LABELS, self.metadata)
 
     @cached_property
-    def _pred_sources(self) -> list[AnnotationSource]:
+    def pred_sources(self) -> list[AnnotationSource]:
         return [self._source("pred", path) for path in self.pred or ()]
 
     @cached_property
-    def _photos(self) -> list[File]:
-        return photos_for(self.gt, self._gt_source, self.images)
+    def photos(self) -> list[File]:
+        return photos_for(self.gt, self.gt_source, self.images)
 
     def inputs(self, *others: "DataOptions") -> Inputs:
         """Lists the files without reading their boxes. `others` are further ways in which the command reads."""
         sources: dict[AnnotationSource, Path] = {}
         for each in (self, *others):
-            sources |= {each._gt_source: path} if (path := each.gt or each.metadata) else {}
-            sources |= zip(each._pred_sources, each.pred or (), strict=True)
-        return Inputs(sources, self._photos, self.images)
+            sources |= {each.gt_source: path} if (path := each.gt or each.metadata) else {}
+            sources |= zip(each.pred_sources, each.pred or (), strict=True)
+        return Inputs(sources, self.photos, self.images)
 
     def read_runs(self, needs_labels: bool = True) -> list[Run]:
         """As `open_runs`, for a caller that checks the settings and prints the warnings itself."""
@@ -99,7 +99,7 @@ class DataOptions:
         if not self.pred or (needs_labels and not self.gt):
             raise InputError("Name the labels with --gt PATH and the predictions with --pred PATH.")
         with progress_bar() as progress:
-            return [open_run(self._gt_source, pred, self._photos, progress) for pred in self._pred_sources]
+            return [open_run(self.gt_source, pred, self.photos, progress) for pred in self.pred_sources]
 
     def open_runs(self, needs_labels: bool = True) -> list[Run]:
         return self._warned(self.check_settings(self.read_runs(needs_labels)))
@@ -131,7 +131,7 @@ class DataOptions:
         if not self.gt:
             raise InputError("Name the labels with --gt PATH.")
         with progress_bar() as progress:
-            run = open_run(self._gt_source, NO_PREDICTIONS, self._photos, progress)
+            run = open_run(self.gt_source, NO_PREDICTIONS, self.photos, progress)
         return self._warned(self.check_settings([run]))[0]
 
     def open_beside(self, run: Run, path: Path, box: str | None = None) -> Run:

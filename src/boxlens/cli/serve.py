@@ -9,6 +9,7 @@ from typer import Option
 
 from boxlens.cli.options import DataOptions, with_groups
 from boxlens.cli.output import say
+from boxlens.cli.predict import MODEL_HELP
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.settings import Settings
@@ -25,6 +26,12 @@ if TYPE_CHECKING:
 
 def app(
     options: DataOptions,
+    model: Annotated[
+        list[str] | None, Option("--model", metavar="MODEL", help=f"{MODEL_HELP} It is run on --images. Repeatable.")
+    ] = None,
+    allow_visitor_models: Annotated[
+        bool, Option("--allow-visitor-models", help="Let everybody who gets in run models of their own.")
+    ] = False,
     port: Annotated[int | None, Option(min=1, max=65535, help="Default: 8501, or the next free one.")] = None,
     host: Annotated[str, Option(help="The address to listen on. 0.0.0.0 lets other machines in.")] = "127.0.0.1",
     public_url: Annotated[
@@ -42,7 +49,7 @@ def app(
 
     Other machines must give a passphrase: BOXLENS_PASSPHRASE if it is set, or else one that is made up and printed.
     """
-    from boxlens.app.server import access, listening, startup
+    from boxlens.app.server import access, launch, listening, startup
     from boxlens.features.review.store import Store
 
     where = listening.Listening(host, listening.free_port(host, port), public_url)
@@ -51,16 +58,21 @@ def app(
         raise InputError(f"{folder}: no such folder.")
     if data_dir := options.data_dir:
         Store(data_dir).check()
-    hand_over(_workspace(options), where, secrets, folder, data_dir)
+    hand_over(None if model else _workspace(options), where, secrets, folder, data_dir)
+    launch.current.visitors_may_run_models = allow_visitor_models
+    if model:
+        from boxlens.cli.serve_models import start_models
+
+        launch.current.job = start_models(model, options)
     for line in where.announcement(secrets):
         say(line)
     startup.run(where, None if no_browser else where.owner_address(str(secrets.one_time_token)))
 
 
 def hand_over(
-    workspace: Workspace, where: "Listening", secrets: "Access", folder: Path | None, data_dir: Path | None
+    workspace: Workspace | None, where: "Listening", secrets: "Access", folder: Path | None, data_dir: Path | None
 ) -> None:
-    """To the server that is about to start."""
+    """To the server that is about to start. Without a workspace, models will give it one."""
     from boxlens.app.server import launch
 
     launch.current.workspace, launch.current.folder, launch.current.data_dir = workspace, folder or Path.cwd(), data_dir
@@ -75,7 +87,9 @@ def _photos(gt: Path | None, images: Path | None) -> list[File]:
 def _workspace(options: DataOptions) -> Workspace:
     # The app holds the labels as they are in their files, and applies the corrections as they come.
     options.settings = replace(options.settings, labels=None)
-    if options.gt or options.pred or options.images:
+    if options.images and not (options.gt or options.pred):
+        raise InputError("Name what to show on these photos: --model MODEL, --pred PATH or --gt PATH.")
+    if options.gt or options.pred:
         runs = [options.open_labels()] if options.gt and not options.pred else options.open_runs(needs_labels=False)
         workspace = Workspace(
             named_runs(shareable(runs)), photo_listers=(partial(_photos, options.gt, options.images),)

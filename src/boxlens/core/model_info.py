@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from boxlens.core.nms_settings import Suppression
+
 USUAL_CONF = 0.25
 """The confidence that detectors' own tools use unless told otherwise."""
 
@@ -23,6 +25,10 @@ class ModelInfo:
 
     def __str__(self) -> str:
         return f"{self.kind}. Photos are {self.preprocessing}"
+
+    @property
+    def nms(self) -> Suppression | None:
+        return None if self.nms_iou is None else Suppression(threshold=self.nms_iou)
 
     def class_name(self, class_id: int) -> str:
         return self.classes[class_id] if class_id < len(self.classes) else str(class_id)

@@ -13,6 +13,8 @@ from boxlens.core.dataset import Dataset
 from boxlens.core.errors import AmbiguousInputError, InputError
 from boxlens.core.file import File
 from boxlens.core.geometry import CONVENTIONS, Convention
+from boxlens.core.nms_settings import Suppression
+from boxlens.core.notices import Notice
 from boxlens.engine.evaluator import Evaluator
 from boxlens.io.checks.interpretation import Interpretation
 from boxlens.io.checks.outcomes import checked
@@ -66,6 +68,11 @@ class Run:
     @property
     def class_ids(self) -> dict[str, str]:
         return {name: key for key, name in self.class_list.items()}
+
+    @property
+    def own_nms(self) -> Suppression | None:
+        """For a model's raw candidates: what its own tools would do with them."""
+        return self.pred.origin.model.nms if self.pred.origin else None
 
     @cached_property
     def has_scores(self) -> bool:
@@ -174,6 +181,7 @@ def open_run(
         as_given = Interpretation.of({"gt": gt, "pred": pred}, {"gt": gt_raw, "pred": pred_raw}, photos)
         progress(0.85, "Checking the boxes")
         reading, notices = checked(as_given)
+    notices = [*map(Notice, pred.origin.warnings if pred.origin else ()), *notices]
     data, sources = replace(reading.data, notices=tuple(notices), photo_meter=CachedPhotoMeter()), reading.sources
     if gt.metadata:
         with short_names_in_errors((*gt_raw.images, *pred_raw.images) if is_shared else ()):
@@ -218,6 +226,8 @@ def _require_equal_lists(
 
 
 def _describe(raw: RawAnnotations, source: AnnotationSource) -> str:
+    if source.origin:
+        return str(source.origin)
     unit = "fractions of the image" if in_fractions(raw, parse_fixes(source.fixes)) else "pixels"
     convention = source.box or raw.convention
     text = f"{CONVENTIONS[convention]} ({convention}) in {unit}"

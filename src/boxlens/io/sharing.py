@@ -21,7 +21,7 @@ def shareable(runs: Sequence[Run]) -> list[Run]:
     That folder is the working folder if it holds all the inputs, or else the nearest one that does. Inputs that lie
     far apart are named as if they had been put side by side.
     """
-    sources = {source for run in runs for source in (run.gt, run.pred) if source.arrays is None}
+    sources = {source for run in runs for source in (run.gt, run.pred) if _has_paths(source)}
     holders = {_holder(source.files, source.shown) for source in sources}
     holders |= {_absolute(file.shown) for run in runs for each in (run.gt, run.pred) for file in each.side_files}
     holders |= {_photos_holder(run.photos) for run in runs if run.photos}
@@ -29,6 +29,10 @@ def shareable(runs: Sequence[Run]) -> list[Run]:
     is_named = Path.cwd() in {_absolute(source.shown) for source in sources}
     renamer = _Renamer(_new_names(holders, [] if is_named else [Path.cwd()]))
     return [renamer.run(run) for run in runs]
+
+
+def _has_paths(source: AnnotationSource) -> bool:
+    return source.arrays is None and not source.origin
 
 
 def _absolute(path: str) -> Path:
@@ -88,10 +92,10 @@ class _Renamer:
         return replace(run, data=data, gt=gt, pred=pred, photos=photos, stamps=stamps, given=given)
 
     def _source(self, source: AnnotationSource) -> AnnotationSource:
-        if (source.arrays is None or source.metadata) and source not in self._sources:
+        if (_has_paths(source) or source.metadata) and source not in self._sources:
             self._sources[source] = replace(
                 source,
-                shown=self._path(source.shown) if source.arrays is None else source.shown,
+                shown=self._path(source.shown) if _has_paths(source) else source.shown,
                 files=tuple(map(self._file, source.files)),
                 names=self._file(source.names) if isinstance(source.names, File) else source.names,
                 metadata=source.metadata and self._file(source.metadata),

@@ -7,6 +7,7 @@ from typing import Any
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.geometry import CONVENTIONS, Convention
+from boxlens.core.model_info import ModelOrigin
 from boxlens.core.notices import AS_WRITTEN
 from boxlens.io.fixes import parse_fixes
 
@@ -38,6 +39,8 @@ class AnnotationSource:
     """The role is "pred", but the files are a second set of labels to compare with the first."""
     keeps_records: bool = False
     """For writing the files back: readers of shapes fill in `RawAnnotations.records`."""
+    origin: ModelOrigin | None = None
+    """Where boxlens ran the model itself. The files are then in memory, and `shown` names the model."""
     is_shared: bool = False
     """Others will see what is read from it, so image names that are absolute paths are shortened."""
     keypoints: tuple[int, int] | None = None

@@ -1,10 +1,11 @@
 """The runs that are open together, and the samples."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from pathlib import Path, PurePath
 
+from boxlens.core.model_info import USUAL_CONF
 from boxlens.core.settings import DEFAULTS, Settings
 from boxlens.io.file_changes import WatchedFiles
 from boxlens.io.loading import Run, open_run, photos_for, source_from
@@ -41,13 +42,22 @@ class Workspace:
 
 
 def named_runs(runs: Sequence[Run]) -> dict[str, Run]:
-    """By the shortest end of their paths that tells them apart."""
-    paths = [PurePath(run.pred.shown).parts for run in runs]
+    return dict(zip(distinct_names([run.pred.shown for run in runs]), runs, strict=True))
+
+
+def distinct_names(shown: Sequence[str]) -> list[str]:
+    """The shortest ends of these paths that tell them apart."""
+    paths = [PurePath(each).parts for each in shown]
     for depth in range(1, max(map(len, paths)) + 1):
         names = ["/".join(parts[-depth:]) for parts in paths]
-        if len(set(names)) == len(runs):
-            return dict(zip(names, runs, strict=True))
-    return {f"{run.pred.shown} ({number})": run for number, run in enumerate(runs, 1)}
+        if len(set(names)) == len(shown):
+            return names
+    return [f"{each} ({number})" for number, each in enumerate(shown, 1)]
+
+
+def settings_for_models(runs: Sequence[Run], settings: Settings) -> Settings:
+    """Raw candidates open as the model's own tools would show them, at the usual confidence and after its NMS."""
+    return replace(settings, conf=USUAL_CONF, nms=runs[0].own_nms) if runs[0].pred.origin else settings
 
 
 @cache

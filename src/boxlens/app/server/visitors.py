@@ -45,6 +45,8 @@ class Visitor:
     timer: asyncio.TimerHandle | None = None
     workspace: Workspace | None = None
     """What it opened last, for a reload or another tab."""
+    job: object = None
+    """The models that it has started, until their runs are opened."""
     media: MediaStore = field(default_factory=MediaStore)
     _resources: WeakSet[Closable] = field(default_factory=WeakSet)
     _page_state: WeakValueDictionary[int, Any] = field(default_factory=WeakValueDictionary)
@@ -69,7 +71,7 @@ class Visitor:
 
         No public call drops them, so the objects that they hold are emptied instead.
         """
-        self.has_gone, self.workspace = True, None
+        self.has_gone, self.workspace, self.job = True, None, None
         self.media.clear()
         with self._lock:
             for resource in list(self._resources):

@@ -148,6 +148,8 @@ def _keep_view(before: View, view: View, run_index: int) -> None:
     # A fix or another run may change what the scores are, and then the old confidence means nothing.
     if (before.as_read.score_range() == _SHARES) != (scores == _SHARES):
         query["conf"] = repr(scores[0])
+    if before.has_own_nms:
+        query["nms"] = nms.key if (nms := view.workspace.runs[run].own_nms) else ""
     view.navigation, view.inspect = before.navigation, before.inspect
     _follow(view, query)
     if set(before.workspace.runs) <= set(view.workspace.runs):

@@ -74,6 +74,9 @@ class View:
             view.duplicates.tried = workspace.settings.nms.uniform
         if workspace.image:
             view.image = view.loaded.images.find(workspace.image)
+        elif workspace.runs[view.run].pred.origin and (counted := view.evaluation.counted).any():
+            # A first picture without boxes would look like a model that does not work.
+            view.image = view.data.pred.image.item(counted.argmax())
         return view
 
     @property
@@ -241,8 +244,17 @@ class View:
     def apply_nms(self, setting: Suppression | None) -> None:
         self.change(nms=setting)
         self.duplicates.tried = setting.uniform if setting else self.duplicates.tried
-        self.compare.tune(self.run if setting else None)
+        self.compare.tune(self.run if setting and not self.has_own_nms else None)
         self.duplicates.keep_run()
+
+    @property
+    def has_own_nms(self) -> bool:
+        """Whether the suppression is the shown run's own, and not one that was chosen for all runs."""
+        return self.settings.nms == self.workspace.runs[self.run].own_nms
+
+    def nms_of(self, run: str) -> Suppression | None:
+        """A model's NMS is for its candidates alone. On another run it would hide that run's duplicates."""
+        return self.workspace.runs[run].own_nms if self.has_own_nms else self.settings.nms
 
     def show(self, image: int, box: str | None = None) -> None:
         """Goes to an image, and selects the box with this id, or none."""
@@ -272,6 +284,9 @@ class View:
     def set_run(self, run: str) -> None:
         """Switches runs, and stays on the same image and class where the new run has them."""
         image_name, class_name = self.loaded.images.name[self.image], self.class_name
+        if (nms := self.nms_of(run)) != self.settings.nms:
+            self.change(nms=nms)
+            self.duplicates.tried = nms or self.duplicates.tried
         self.run = run
         self.show(0)
         self.set_class(class_name)

@@ -18,10 +18,10 @@ def bound(key: str, value: T, apply: Callable[[T], object]) -> dict[str, Any]:
     return {"key": key, "on_change": lambda: apply(st.session_state[key])}
 
 
-def lazy_tabs(view: View, parts: Mapping[str, Callable[[View], None]]) -> None:
-    """Only the open tab is computed."""
+def lazy_tabs(view: View, parts: Mapping[str, Callable[[View], None]], first: int = 0) -> None:
+    """Only the open tab is computed. `first` is open until another is chosen."""
     page, titles = view.navigation.page, list(parts)
-    present = view.navigation.tabs[page] if view.navigation.tabs.get(page) in parts else titles[0]
+    present = view.navigation.tabs[page] if view.navigation.tabs.get(page) in parts else titles[first]
     tabs = st.tabs(titles, **bound(f"{page}-tab", present, lambda title: view.navigation.tabs.update({page: title})))
     for tab, show in zip(tabs, parts.values(), strict=True):
         if tab.open:

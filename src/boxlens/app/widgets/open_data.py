@@ -24,7 +24,7 @@ from boxlens.engine.metrics.counts import count
 from boxlens.io.loading import Run, open_run
 from boxlens.io.relisting import relisted, relisted_photos
 from boxlens.io.source import NO_LABELS, NO_PREDICTIONS, AnnotationSource, Lister
-from boxlens.io.workspace import SAMPLES, Workspace, named_runs
+from boxlens.io.workspace import SAMPLES, Workspace, named_runs, settings_for_models
 from boxlens.render.drawing.marks import STYLES, marks_on
 from boxlens.render.drawing.pictures import Pictures, as_jpeg, visible
 from boxlens.render.sentences import tally
@@ -151,6 +151,7 @@ def load(request: Request) -> Workspace | Failure:
         bar.empty()
     before = current_view()
     settings = replace(before.settings.of_stages(Stage.OVERLAP), class_map=request.class_map)
+    settings = settings_for_models(runs, settings)
     return Workspace(named_runs(runs), settings=settings, photo_listers=request.photo_listers, is_own=True)
 
 

@@ -48,7 +48,7 @@ def find_model(given: str | os.PathLike[str], say: Callable[[str], None] = lambd
         raise InputError(f"{given}: no such file or folder; {_EXPECTED}")
     require_extra(is_onnx=False)
     say(f"Getting {given} from the Hugging Face Hub. It is downloaded only once.")
-    return ModelFiles(path.name, False, _download(str(given)))
+    return ModelFiles(str(given), False, _download(str(given)))
 
 
 def _on_disk(path: Path) -> ModelFiles:

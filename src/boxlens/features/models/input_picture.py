@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from boxlens.core.model_info import USUAL_CONF, ModelInfo
-from boxlens.core.nms_settings import Suppression
 from boxlens.core.wording import score_text
 from boxlens.features.models.detections import Candidates, as_boxes, on_photo
 from boxlens.features.models.detector import Prepared
@@ -18,8 +17,7 @@ _MOST_BOXES = 100
 
 def input_picture(prepared: Prepared, candidates: Candidates, model: ModelInfo) -> bytes:
     size = prepared.placement.canvas
-    nms = None if model.nms_iou is None else Suppression(threshold=model.nms_iou)
-    found = on_photo(replace(candidates, mask_logits=None), Placement(size, size, size), nms)
+    found = on_photo(replace(candidates, mask_logits=None), Placement(size, size, size), model.nms)
     boxes = as_boxes(found.xyxy, found.score, found.class_index, found.corners)
     marks = []
     for row in range(min(_MOST_BOXES, int((found.score >= USUAL_CONF).sum()))):

@@ -24,8 +24,7 @@ class Options:
     """So many of the first photos get an `input_picture`."""
 
     def suppression(self, model: ModelInfo) -> Suppression | None:
-        threshold = model.nms_iou if self.nms_iou is None else self.nms_iou
-        return None if self.is_raw or threshold is None else Suppression(threshold=threshold)
+        return None if self.is_raw else model.nms if self.nms_iou is None else Suppression(threshold=self.nms_iou)
 
 
 @dataclass(frozen=True)

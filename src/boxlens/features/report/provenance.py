@@ -62,6 +62,12 @@ def command(runs: Sequence[Run], judged: Sequence[Evaluation]) -> Command:
     if first is last and settings[0].nms != settings[-1].nms:
         del sources[2]
     for source, folder in zip(sources, _FOLDERS, strict=False):
+        if origin := source.origin:
+            words += ["--pred", f"{folder}.json"]
+            flags = ["--images", _photos_path(first.photos), "--raw", "--conf", str(origin.lowest_score)]
+            making = shlex.join(["boxlens", "predict", "--model", source.shown, *flags, "--out", words[-1]])
+            remarks.append(f"First run the model: {making}")
+            continue
         if source.arrays is None:
             words += [f"--{source.role}", source.shown if _is_a_path(source) else folder]
         if source.arrays is None and not _is_a_path(source):
@@ -83,7 +89,8 @@ def command(runs: Sequence[Run], judged: Sequence[Evaluation]) -> Command:
         words += a.to_flags()
     else:
         words += [*a.to_flags(without=["conf"]), "--conf-a", str(a.conf), "--conf-b", str(b.conf)]
-        words += ["--nms-b", b.nms.key] if b.nms and b.nms != a.nms else []
+        # No overlap is above 1, so that threshold stands for none.
+        words += ["--nms-b", b.nms.key if b.nms else "greedy_1"] if b.nms != a.nms else []
     remarks.append(f"Run this in a folder that holds {listed(_top_entries(words, sources, first.photos), 6)}.")
     if a.labels == CORRECTED:
         remarks.append("It also needs the reviews.sqlite with the corrections: name its folder with --data-dir.")

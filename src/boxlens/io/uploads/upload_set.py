@@ -10,6 +10,7 @@ from functools import partial
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.io.files import unzipped
+from boxlens.io.model_files import PYTORCH_ADVICE, PYTORCH_SUFFIXES, models_among
 from boxlens.io.parsing.class_lists import may_be_class_list
 from boxlens.io.parsing.parquet import photos_inside
 from boxlens.io.photos import is_photo
@@ -21,6 +22,7 @@ from boxlens.io.uploads.probe import FileProbe, looks_like_metadata, probe_files
 LABELS, PREDICTIONS, BOTH, NEITHER = "Labels", "Predictions", "Labels and predictions", "Leave out"
 SECOND, METADATA = "Other labels", "Image fields"
 ROLES = (LABELS, PREDICTIONS, SECOND, BOTH, METADATA, NEITHER)
+_UNUSABLE = UNSUPPORTED_SUFFIXES | dict.fromkeys(PYTORCH_SUFFIXES, PYTORCH_ADVICE)
 _PREDICTION_WORDS = re.compile(r"pred|detect|result|output|(?<![a-z])dets?(?![a-z])", re.IGNORECASE)
 _LABEL_WORDS = re.compile(r"truth|annot|label|(?<![a-z])(gt|train|val|valid|test)(?![a-z])", re.IGNORECASE)
 
@@ -38,7 +40,7 @@ class FileGroup:
 
 
 class UploadSet:
-    """Uploaded files, unzipped and sorted into `photos` and `parts`: groups of files, each with a guessed role.
+    """Uploaded files, unzipped and sorted into `photos`, `models` and `parts`: groups of files with a guessed role.
 
     Files that were picked on disk come with a `lister`, which gives `dropped` again.
     """
@@ -47,8 +49,11 @@ class UploadSet:
         self._lister = lister
         self.files = [inner for file in dropped for inner in _under_own_name(file)]
         self.photos = [file for file in self.files if is_photo(file)] or photos_inside(self.files)
-        boxes = box_files([file for file in self.files if file.suffix not in UNSUPPORTED_SUFFIXES])
-        self._lists = [file for file in set(self.files) - set(boxes) if may_be_class_list(file)]
+        self.models = models_among(self.files)
+        of_models = {file for model in self.models for file in model.files}
+        others = [file for file in self.files if file not in of_models]
+        boxes = box_files([file for file in others if file.suffix not in _UNUSABLE])
+        self.class_lists = [file for file in set(self.files) - set(boxes) if may_be_class_list(file)]
         self._probes = probe_files(boxes)
         table = next((file for file in boxes if looks_like_metadata(file, self._probes[file])), None)
         boxes = [file for file in boxes if file is not table]
@@ -58,7 +63,7 @@ class UploadSet:
             parts = [FileGroup(file.name, folder, (file,)) for file in boxes]
         else:
             parts = list(self._parts_in(folder, boxes))
-        self.parts = [*_with_roles(parts, self._probes), *_unsupported_parts(self.files)]
+        self.parts = [*_with_roles(parts, self._probes), *_unsupported_parts(others, bool(boxes or self.models))]
         self.parts += [FileGroup(table.name, "", (table,), METADATA)] if table else []
 
     def source(self, role: str, parts: Sequence[FileGroup]) -> AnnotationSource:
@@ -71,7 +76,7 @@ class UploadSet:
         files = [file for part in parts for file in part.files]
         root = _common_folder(files)
         folders = {posixpath.dirname(file.name) for file in files}
-        near = [f for f in self._lists if any(_holds(posixpath.dirname(f.name), folder) for folder in folders)]
+        near = [f for f in self.class_lists if any(_holds(posixpath.dirname(f.name), folder) for folder in folders)]
         deepest = max((file.name.count("/") for file in near), default=0)
         lists = sorted((file for file in near if file.name.count("/") == deepest), key=lambda file: file.name)
         named = [replace(file, name=_inside(file.name, root)) for file in files]
@@ -170,9 +175,10 @@ def _holds(folder: str, inner: str) -> bool:
     return not folder or f"{inner}/".startswith(f"{folder}/")
 
 
-def _unsupported_parts(files: Sequence[File]) -> Iterator[FileGroup]:
+def _unsupported_parts(files: Sequence[File], has_others: bool) -> Iterator[FileGroup]:
     """Groups for files that cannot be opened, with advice, so that a spreadsheet is not silently skipped."""
-    for suffix, advice in UNSUPPORTED_SUFFIXES.items():
+    # Checkpoints lie about in most folders of results, and matter only if there is nothing else.
+    for suffix, advice in (UNSUPPORTED_SUFFIXES if has_others else _UNUSABLE).items():
         if unsupported := tuple(file for file in files if file.suffix == suffix):
             yield FileGroup(_first_and_more(unsupported), "", unsupported, NEITHER, f"{unsupported[0].shown}: {advice}")
 

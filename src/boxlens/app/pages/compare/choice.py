@@ -16,11 +16,13 @@ def run_names(view: View) -> tuple[str, str]:
 
 
 def compared_runs(view: View) -> tuple[ComparedRun, ComparedRun]:
-    """An applied suppression holds for both, unless suppression is the very thing that is compared."""
+    """A suppression that was chosen holds for both, unless suppression is the very thing that is compared."""
     (a, b), settings = run_names(view), view.settings
     of_b = settings if view.compare.conf_b is None else replace(settings, conf=view.compare.conf_b)
     if b == AFTER_NMS:
         b, settings, of_b = a, replace(settings, nms=None), replace(of_b, nms=view.nms_on_trial)
+    else:
+        settings, of_b = replace(settings, nms=view.nms_of(a)), replace(of_b, nms=view.nms_of(b))
     return ComparedRun(a, view.evaluator_of(a), settings), ComparedRun(b, view.evaluator_of(b), of_b)
 
 

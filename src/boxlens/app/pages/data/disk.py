@@ -13,7 +13,7 @@ from boxlens.io.readers.registry import box_suffixes
 
 _MOST_ENTRIES = 3000
 _MOST_FILES_A_FOLDER = 20
-_OFFERED = (*box_suffixes(), ".zip", ".yaml", ".names")
+_OFFERED = (*box_suffixes(), ".zip", ".yaml", ".names", ".onnx")
 _SKIPPED = ("node_modules", "site-packages", "__pycache__", "__MACOSX")
 
 

@@ -8,6 +8,7 @@ from weakref import ref
 
 import streamlit as st
 
+from boxlens.app.pages.data.models import offer_models
 from boxlens.app.state.view import current_view
 from boxlens.app.widgets.open_data import Request, as_opened, ask_to_open, forget_failure
 from boxlens.app.widgets.text import literal
@@ -108,8 +109,11 @@ def _open_upload_set(upload_set: UploadSet, roles: list[str]) -> None:
         for part in (*runs, *others)
     ]
     request = Request(gt, preds, upload_set.photos_beside(runs), photo_listers=upload_set.photo_listers(runs))
+    if upload_set.models:
+        offer_models(upload_set, request)
     if not labels or not preds:
-        _offer_the_rest(request, upload_set, labels)
+        if labels or preds or not upload_set.models:
+            _offer_the_rest(request, upload_set, labels)
     elif st.session_state["upload-roles"] != roles:
         ask_to_open(request)
     if preds:
@@ -145,7 +149,7 @@ def _offer_the_rest(request: Request, upload_set: UploadSet, labels: Sequence[Fi
         text = f"These are open. You can still add the {lacking}." if opened == given else "Added to the open data."
         st.success(text, icon=":material/check:")
         return
-    if given or not (request.gt.metadata and opened):
+    if not upload_set.models and (given or not (request.gt.metadata and opened)):
         st.info(
             f"Not open yet. Add the {lacking}" + (", or say above which files they are." if upload_set.parts else ".")
         )

@@ -7,6 +7,7 @@ import streamlit as st
 
 from boxlens.app.pages.data import disk
 from boxlens.app.pages.data.drop_zone import drop_zone
+from boxlens.app.pages.data.models import may_run_models
 from boxlens.app.pages.data.roles import sort_and_open
 from boxlens.app.server import launch
 from boxlens.app.server.gate import is_owner
@@ -51,6 +52,8 @@ def _upload() -> None:
     sort_and_open(tuple(entries), lambda: [file for files in entries.values() for file in files])
     if not entries:
         st.caption("One photo and two small files are enough. Only this browser sees what you upload.")
+        if may_run_models():
+            st.caption("No predictions yet? Drop your model, as an .onnx file, with the photos.")
         st.caption(
             f"COCO, YOLO, Pascal VOC, CSV or any other of {len(READERS)} formats, in any mix. "
             "Add classes.txt or data.yaml if you have one.",

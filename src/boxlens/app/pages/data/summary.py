@@ -7,6 +7,7 @@ import numpy as np
 import streamlit as st
 
 from boxlens.app.pages.data.class_editor import show_class_editor
+from boxlens.app.pages.data.models import show_model_inputs
 from boxlens.app.state.view import View
 from boxlens.app.widgets.controls import bound
 from boxlens.app.widgets.navigation import page_file
@@ -42,6 +43,8 @@ def show_summary(view: View) -> None:
             )
         if len(data.gt) and st.button("Review", icon=":material/fact_check:", help="Find and fix wrong labels"):
             st.switch_page(page_file("review"))
+        if run.pred.origin and st.button("Find duplicates", icon=":material/stack:"):
+            st.switch_page(page_file("duplicates"))
         if st.button("Inspect the boxes", type="primary", icon=":material/frame_inspect:"):
             st.switch_page(page_file("inspect"))
     if view.workspace.sample:
@@ -68,6 +71,7 @@ def show_summary(view: View) -> None:
     st.markdown("  \n".join(f"**{name}:** {literal(fact)}" for name, fact in facts.items()))
     show_class_editor(view)
     _picture(view)
+    show_model_inputs(view)
     with st.expander(
         "Read the files differently", expanded=any(source.fixes or source.box for source in run.given.values())
     ):
