@@ -11,7 +11,10 @@ import pytest
 
 import boxlens
 from boxlens.core import geometry
+from boxlens.core.file import File
+from boxlens.features.models.preprocessing import Preprocessing
 from boxlens.io.parsing.bitmaps import unpacked
+from boxlens.io.photos import decode
 from tests.support import SAMPLES
 
 pytestmark = pytest.mark.slow
@@ -163,6 +166,18 @@ def ultralytics(tmp_path_factory):
     return ultralytics
 
 
+@pytest.mark.parametrize("side", [160, 640, 1600])
+def test_a_letterbox_has_the_very_pixels_of_ultralytics(ultralytics, side):
+    import cv2
+    from ultralytics.data.augment import LetterBox
+
+    for path in SAMPLES.glob("photos/*"):
+        ours, _ = Preprocessing((side, side), "letterbox").apply(
+            decode(File.in_memory(path.name, path.read_bytes()), 9999)
+        )
+        np.testing.assert_array_equal(ours, LetterBox(side)(image=cv2.imread(path))[..., ::-1])
+
+
 HEADS = {
     "detect": ("yolov8n", {}),
     "dynamic": ("yolo11n", {"dynamic": True}),
@@ -184,7 +199,8 @@ def test_each_head_of_ultralytics_gives_its_own_boxes(ultralytics, head, tmp_pat
 
     monkeypatch.chdir(tmp_path)
     torch.manual_seed(0)
-    (name, flags), photo = HEADS[head], SAMPLES / "photos/horse.jpg"
+    # Where rounding scales x and y differently, Ultralytics scales a rotated box's sides as if it were upright.
+    (name, flags), photo = HEADS[head], SAMPLES / "photos" / ("brandenburg.jpg" if "rotated" in head else "horse.jpg")
     kind = ultralytics.RTDETR if name.startswith("rtdetr") else ultralytics.YOLO
     model = kind(f"{name}.yaml")
     adapt_to_photos(model.model, 160)
@@ -193,15 +209,16 @@ def test_each_head_of_ultralytics_gives_its_own_boxes(ultralytics, head, tmp_pat
     # An IoU of 1 leaves its NMS out.
     (result,) = exported.predict(photo, imgsz=160, conf=1e-6, iou=1.0, max_det=10, retina_masks=True, verbose=False)
     theirs = result.obb if result.boxes is None else result.boxes
-    ours = boxlens.predict(path, photo, conf=float(theirs.conf.min()) * 0.95, raw=True)["horse.jpg"]
+    ours = boxlens.predict(path, photo, conf=float(theirs.conf.min()) * 0.95, raw=True)[photo.name]
     visible = np.flatnonzero(geometry.area(theirs.xyxy.numpy()) > 0)
     assert len(visible) >= 3
     for row in visible:
         of_class = np.array(ours["labels"]) == result.names[int(theirs.cls[row])]
         overlaps = geometry.iou(ours["boxes"], theirs.xyxy[row].numpy()) * of_class
-        best = overlaps.argmax()
+        # Cut at the photo's edges, many of an untrained model's boxes are the same.
+        best = np.where(overlaps >= 0.98, np.abs(ours["scores"] - float(theirs.conf[row])), np.inf).argmin()
         assert overlaps[best] >= 0.98
-        assert ours["scores"][best] == pytest.approx(float(theirs.conf[row]), rel=0.02, abs=1e-6)
+        assert ours["scores"][best] == pytest.approx(float(theirs.conf[row]), rel=0.001, abs=1e-6)
         if result.obb is not None:
             distances = np.linalg.norm(ours["xyxyxyxy"][best][:, None] - theirs.xyxyxyxy[row].numpy(), axis=2)
             assert distances.min(axis=0).max() < 2

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from boxlens.core.arrays import Floats
+from boxlens.core.arrays import Floats, Ints
 from boxlens.core.errors import InputError
 
 MAX_INPUT_SIDE = 4096
@@ -17,6 +17,7 @@ Size = tuple[int, int]
 """Width and height."""
 Tensor = NDArray[np.float32]
 _PADDING = (114, 114, 114)
+_WEIGHT_SUM = 2048
 
 
 def check_input_size(*sides: int) -> None:
@@ -58,7 +59,7 @@ class Preprocessing:
     multiple: int | None = None
     """A letterbox is padded only up to a multiple of this, and "edges" are rounded down to one."""
     resample: Image.Resampling | None = None
-    """Pillow's filter, which averages when it shrinks. None is bilinear between four pixels, as in OpenCV."""
+    """Pillow's filter, which averages when it shrinks. None is OpenCV's, between four pixels."""
     scale: float = 1 / 255
     normalisation: tuple[tuple[float, ...], tuple[float, ...]] | None = None
     is_grey: bool = False
@@ -97,10 +98,10 @@ class Preprocessing:
 
     def apply(self, photo: Image.Image) -> tuple[Image.Image, Placement]:
         placement = self.placement(photo.size)
-        if self.resample is None:
-            resized = photo.transform(
-                placement.resized, Image.Transform.EXTENT, (0, 0, *photo.size), Image.Resampling.BILINEAR
-            )
+        if placement.resized == photo.size:
+            resized = photo
+        elif self.resample is None:
+            resized = _resized_as_by_opencv(photo, placement.resized)
         else:
             resized = photo.resize(placement.resized, self.resample)
         canvas = Image.new("RGB", placement.canvas, _PADDING)
@@ -116,3 +117,28 @@ class Preprocessing:
             values -= mean
             values /= deviation
         return values[None]
+
+
+def _resized_as_by_opencv(photo: Image.Image, size: Size) -> Image.Image:
+    """INTER_LINEAR, in OpenCV's own fixed-point steps. Pillow rounds down instead, and that alone moves scores."""
+    pixels, (width, height) = np.asarray(photo).reshape(photo.height, -1), size
+    (left, right, across), (top, bottom, down) = _neighbours(photo.width, width), _neighbours(photo.height, height)
+    left, right = ((3 * columns[:, None] + np.arange(3)).ravel() for columns in (left, right))
+    across, total = across.repeat(3), np.full((height, 3 * width), 2, np.int32)
+    for rows, weight in ((pixels[top], _WEIGHT_SUM - down), (pixels[bottom], down)):
+        blend = rows.take(left, axis=1) * (_WEIGHT_SUM - across)
+        blend += rows.take(right, axis=1) * across
+        blend >>= 4
+        blend *= weight[:, None]
+        blend >>= 16
+        total += blend
+    return Image.fromarray((total >> 2).astype(np.uint8).reshape(height, width, 3))
+
+
+def _neighbours(before: int, after: int) -> tuple[Ints, Ints, NDArray[np.int32]]:
+    """For each new pixel along one side: the two old ones round its centre, and the weight of the second."""
+    centres = ((np.arange(after) + 0.5) / (after / before) - 0.5).astype(np.float32)
+    first = np.floor(centres)
+    weight = np.rint((centres - first) * _WEIGHT_SUM).astype(np.int32)
+    lower, upper = (np.clip(first + step, 0, before - 1).astype(np.intp) for step in (0, 1))
+    return lower, upper, weight
