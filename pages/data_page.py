@@ -3,6 +3,7 @@ import streamlit as st
 from boxlens.app.pages.data.sources import show_sources
 from boxlens.app.pages.data.summary import show_summary
 from boxlens.app.state.view import current_view
+from boxlens.app.widgets.model_job import show_own_progress
 from boxlens.app.widgets.open_data import open_requested
 
 outcome = st.container()
@@ -13,4 +14,5 @@ with left:
 with outcome:
     open_requested()
 with right:
-    show_summary(current_view())
+    if not show_own_progress():
+        show_summary(current_view())

@@ -70,6 +70,7 @@ def test_two_models_at_launch_are_two_runs_with_live_confidence(new_page, files,
         expect(page.get_by_role("button", name="red thing: 1, score 0.90")).to_be_visible()
         slider(page, "Confidence").fill("0.05")
         expect(totals(page).locator("[data-count=kept]").first).to_have_text("4")
+        expect(page).to_have_url(re.compile("conf=0.05"))
         go(page, "Compare")
         expect(page.get_by_role("button", name="Another class")).to_contain_text("4")
         page.get_by_role("button", name="Another class").click()
@@ -98,7 +99,7 @@ def test_a_long_run_shows_its_first_pictures_and_only_the_owner_can_stop_it(new_
         owner.get_by_role("button", name="Stop, and open what is done").click()
         for page in (owner, visitor):
             expect(page.get_by_role("status", name="Counts")).to_contain_text("Predictions 1")
-        owner.get_by_role("button", name="2 warnings").click()
+        owner.get_by_role("link", name="2 warnings").click()
         expect(owner.get_by_text("The run was stopped after")).to_be_visible()
         assert not workers_of(server)
 
@@ -124,5 +125,6 @@ def test_an_allowed_visitors_model_that_is_refused_leaves_the_app_as_it_was(page
         expect(
             page.get_by_text(re.compile(r"Inputs: images, float \[1, 3, 320, 320\]. Outputs: answer"))
         ).to_be_visible()
+        expect(page.get_by_role("list", name="Uploaded files")).to_contain_text("a.png")
         go(page, "Inspect")
         expect_counts(page, (4, 2, 1))

@@ -87,7 +87,8 @@ class _Renamer:
         images = replace(data.images, photo=object_column([photo and self._file(photo) for photo in data.images.photo]))
         notices = tuple(replace(notice, text=renamed_in(notice.text, self._changed)) for notice in data.notices)
         data = with_short_image_names(replace(data, images=images, notices=notices), run.image_names)
-        stamps = {self._file(file): stamp for file, stamp in run.stamps.items()}
+        in_memory = run.pred.files if run.pred.origin else ()
+        stamps = {file if file in in_memory else self._file(file): stamp for file, stamp in run.stamps.items()}
         given = {role: self._source(source) for role, source in run.given.items()}
         return replace(run, data=data, gt=gt, pred=pred, photos=photos, stamps=stamps, given=given)
 

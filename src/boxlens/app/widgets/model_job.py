@@ -36,8 +36,8 @@ def wait_for_models(page: str) -> bool:
         return False
     if isinstance(own := visitor.job, OwnJob):
         if not own.job.is_finished:
-            _show_progress(own.job, may_stop=True)
-            return True
+            # The Data page shows it beside the drop zone, which would otherwise forget its files.
+            return page != "data" and show_own_progress()
         visitor.job = None
         _open(own)
         if page != "data":
@@ -51,6 +51,13 @@ def wait_for_models(page: str) -> bool:
         st.session_state["launch-job-seen"] = True
         current_view().refusal = launch.current.job_problem
     return False
+
+
+def show_own_progress() -> bool:
+    """Says whether this visitor has models running."""
+    if isinstance(own := current_visitor().job, OwnJob):
+        _show_progress(own.job, may_stop=True)
+    return own is not None
 
 
 def _open(own: OwnJob) -> None:

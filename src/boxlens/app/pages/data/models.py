@@ -64,7 +64,13 @@ def offer_models(upload_set: UploadSet, brought: Request) -> None:
         title = literal(f"Run {models[0].name if len(models) == 1 else number_of(len(models), 'model')} on {where}")
         have_run = {run.pred.shown for run in current_view().workspace.runs.values() if run.pred.origin}
         is_new = any(model.name not in have_run for model in models)
-        if st.button(title, type="primary" if is_new else "secondary", icon=":material/play_arrow:", key="run-models"):
+        if st.button(
+            title,
+            type="primary" if is_new else "secondary",
+            icon=":material/play_arrow:",
+            key="run-models",
+            disabled=current_visitor().job is not None,
+        ):
             _start(models, replace(beside, photos=photos), upload_set)
             st.rerun()
 
