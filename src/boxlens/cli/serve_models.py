@@ -8,10 +8,10 @@ from dataclasses import replace
 from boxlens.app.server import launch
 from boxlens.cli.options import DataOptions
 from boxlens.cli.output import say
+from boxlens.cli.serve import ready_workspace
 from boxlens.core.errors import InputError
 from boxlens.core.settings import DEFAULTS
 from boxlens.core.wording import number_of
-from boxlens.engine.classes import checked_settings
 from boxlens.features.models.finding import find_model
 from boxlens.features.models.job import LOWEST_SCORE, MOST_MODELS, ModelJob, raw_options
 from boxlens.features.models.prediction import class_names
@@ -73,7 +73,7 @@ def _workspace(
 ) -> Workspace:
     runs = shareable([open_run(gt, pred, job.photos) for pred in preds])
     settings = replace(settings_for_models(runs, DEFAULTS).updated(**given_settings), labels=None)
-    settings = checked_settings(settings, [run.data for run in runs])
+    workspace = ready_workspace(Workspace(named_runs(runs)), settings)
     for warning in dict.fromkeys(warning for run in runs for warning in run.data.warnings):
         say(f"warning: {warning}")
-    return Workspace(named_runs(runs), settings=settings)
+    return workspace
