@@ -113,6 +113,32 @@ def test_an_exercise_is_marked_and_its_answers_download(page, samples):
     assert sentence in download.value.path().read_text("utf-8")
 
 
+_NAMES_AND_LOOKS = """({ board: { stage } }) => stage.boxes.map(({ id, xyxy, state: { style } }) => {
+  const [c, [x1, y1, x2, y2]] = [stage.captions.find(({ box }) => box.id === id), stage.onScreen(xyxy)];
+  const isInSight = c && c.x1 >= 0 && c.y1 >= 0 && c.x2 <= stage.width && c.y2 <= stage.height;
+  const isCovered = c && stage.captions.some((d) => d !== c
+    && c.x1 < d.x2 && d.x1 < c.x2 && c.y1 < d.y2 && d.y1 < c.y2);
+  const isAtBox = c && c.x1 <= x2 + 1 && x1 <= c.x2 + 1 && c.y1 <= y2 + 1 && y1 <= c.y2 + 1;
+  return { id, isNamed: Boolean(isInSight && !isCovered && isAtBox), colour: style.colour, dash: String(style.dash) };
+})"""
+
+
+def test_every_box_of_an_exercise_is_named_and_looks_different_at_every_width(page, samples):
+    visit(page, samples + "/learn?lesson=mark&number=0")
+    page.emulate_media(reduced_motion="reduce")
+    for number in range(1, 41):
+        page.get_by_role("spinbutton", name="Exercise number").fill(str(number))
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("link", name="Sheet")).to_have_attribute("download", f"boxlens-{number}-sheet.html")
+        for width in (390, 320, 1366) if number % 5 == 0 else (390,):
+            page.set_viewport_size({"width": width, "height": 768})
+            page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+            boxes = page.locator(".board").evaluate(_NAMES_AND_LOOKS)
+            assert [box["id"] for box in boxes if not box["isNamed"]] == [], (number, width)
+            asked = [box for box in boxes if box["id"][0] == "P"]
+            assert len({box["colour"] for box in asked}) == len({box["dash"] for box in asked}) == 5
+
+
 def shared_link(page):
     press(page, "Share")
     return page.get_by_role("dialog", name="Share")

@@ -1,6 +1,6 @@
 """One plain sentence for each finding."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -156,6 +156,9 @@ class SentenceWriter:
         conf: The same for the confidence threshold.
     """
 
+    wordings_at_zero: Mapping[Reason, str] = _ALONE
+    """For a box whose IoU with every box of the other side is 0."""
+
     def __init__(self, evaluation: Evaluation, threshold: str | None = None, conf: str | None = None) -> None:
         self._evaluation = evaluation
         self._data = evaluation.data
@@ -246,7 +249,7 @@ class SentenceWriter:
             pred = finding.partner if of_object else finding.box
             words["score"], words["partner_id"] = precise_text(data.pred.score[pred]), f"P{data.pred.number.item(pred)}"
         if finding.partner < 0 or finding.reason == Reason.BELOW_CONF:
-            return _about(self._noun, _ALONE.get(finding.reason, body)).format_map(words)
+            return _about(self._noun, self.wordings_at_zero.get(finding.reason, body)).format_map(words)
         if finding.rival >= 0:
             words["rival"], words["rival_iou"] = self._object(finding.rival), precise_text(finding.rival_iou)
             body = _RIGHT_ELSEWHERE if finding.reason == Reason.MISS_NOTHING_NEAR else body

@@ -4,6 +4,7 @@ import pytest
 
 import boxlens
 from boxlens.core import geometry
+from boxlens.features.lessons.board import ASKED
 from boxlens.features.lessons.course import link_of
 from boxlens.features.lessons.puzzles import guessing, marking
 from boxlens.features.lessons.sheets import sheet
@@ -46,7 +47,8 @@ def test_a_guess_is_marked_once_and_gives_nothing_away_before():
 
 def test_marks_follow_the_matcher_and_stay_out_of_the_link():
     rows = trace(3)
-    assert {box.style for box in boxes(at("mark", number=3)).values()} == {"label", "prediction"}
+    styles = [box.style for box in boxes(at("mark", number=3)).values() if box.style != "label"]
+    assert sorted(styles) == [style.key for style in ASKED]
     answers = [(f"answer P{number}", "TP") for number in range(1, 6)]
     state = at("mark", ("answer misses", str((rows.verdict == "fn").sum())), *answers, number=3)
     marks = ["Right" if verdict == "tp" else "Wrong" for verdict in rows.verdict[:5]]

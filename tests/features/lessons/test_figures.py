@@ -162,7 +162,7 @@ def test_the_matrix_holds_the_object_that_the_sentence_names():
     for step in range(1, 20):
         state = at("matching", own=own, scene="own", image="2007_000027", step=step)
         matrix, key, story, *_ = map(text, board(state).working)
-        assert "The nearest 4 of 15 objects" in key
+        assert "4 of the 15 objects are listed" in key
         for name in re.findall(r"G\d+", story)[:1]:
             assert name in re.findall(r"G\d+", matrix.splitlines()[0])
 

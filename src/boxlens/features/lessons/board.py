@@ -1,23 +1,35 @@
 """What one screen of a lesson holds. It is sent to the browser, where a control sends back its `key` and a value."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
 from msgspec import Struct
 
-from boxlens.render.drawing.marks import STYLES, Box, Style
+from boxlens.render.drawing.marks import ALL_STYLES, STYLES, Box, Style
 
 LABEL = replace(STYLES["found"], key="label", title="Label", width=3, prefix="")
 PREDICTION = Style("prediction", "Prediction", "", "#FFFFFF", (), 2.5, "")
 GHOST = replace(STYLES["suppressed"], key="ghost", width=2, dash=(4, 1))
-BOARD_STYLES = (LABEL, GHOST, *(replace(style, width=max(style.width, 2)) for style in STYLES.values()), PREDICTION)
+ASKED = (
+    PREDICTION,
+    replace(PREDICTION, key="prediction2", colour="#C39BFF", dash=(10, 1)),
+    replace(PREDICTION, key="prediction3", colour="#FFCF8F", dash=(4, 1)),
+    replace(PREDICTION, key="prediction4", colour="#DFFF70", dash=(8, 1, 2, 1)),
+    replace(PREDICTION, key="prediction5", colour="#FF9FB0", dash=(2, 1)),
+)
+"""For predictions that wait for a verdict. They often share an object, so each has a look of its own."""
+BOARD_STYLES = (LABEL, GHOST, *(replace(style, width=max(style.width, 2)) for style in ALL_STYLES), *ASKED)
 Look = Literal["solid", "dashed", "dotted", "area", "dots", "ring"]
 LOOKS: tuple[Look, ...] = ("solid", "dashed", "solid", "dotted")
 
 
 def number_text(value: float, decimals: int = 2) -> str:
     """No more decimals than it needs, with thousands marked and a true minus sign."""
+    if decimals and 1e-13 < abs(value) < 0.1:
+        # Or a tiny box would seem to have no area.
+        decimals = max(decimals, 1 - math.floor(math.log10(abs(value))))
     text = f"{round(float(value), decimals) + 0.0:,.{decimals}f}"
     return (text.rstrip("0").removesuffix(".") if decimals else text).replace("-", "−")
 

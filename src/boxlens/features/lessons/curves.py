@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from boxlens.core.arrays import Floats
+from boxlens.core.wording import threshold_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.metrics.average_precision import RECALL_GRIDS, area_under, envelope
 from boxlens.engine.metrics.counts import count
@@ -14,6 +15,7 @@ from boxlens.features.lessons.board import Board, Line, Part, Plot, Row, Table, 
 from boxlens.features.lessons.lesson import STEPS, Choice, Lesson, Preset, Slider, State, stepper
 from boxlens.features.lessons.scene import Item, Scene
 from boxlens.render.charts.figure import SERIES
+from boxlens.render.drawing.marks import marks
 
 _IOU, _STRICT, _LENIENT = 0.5, 0.8, 0.25
 _POINTS = {"11": 11, "all": None, "101": 101}
@@ -67,7 +69,7 @@ def _counts_row(evaluation: Evaluation, conf: float) -> list[Part | str]:
         f"{counts.tp}/{counts.tp + other} = {share:.2f}" if share is not None else "–"
         for other, share in ((counts.fp, counts.precision), (counts.fn, counts.recall))
     )
-    return [f"{conf:.2f}", *map(str, (counts.tp + counts.fp, counts.tp, counts.fp, counts.fn)), *fractions]
+    return [threshold_text(conf), *map(str, (counts.tp + counts.fp, counts.tp, counts.fp, counts.fn)), *fractions]
 
 
 def _board(state: State) -> Board:
@@ -86,7 +88,8 @@ def _board(state: State) -> Board:
         f"The IoU matrix is {objects} × {len(scene.predictions)}. There are no true negatives: this picture has "
         f"{possible / 1e9:.0f} billion possible boxes, and leaving them undrawn earns nothing."
     )
-    newest = [f"P{row + 1}" for row in order[-1:]]
+    # The sentence is about the newest prediction, and names the boxes that decided its verdict.
+    newest = [name for mark in marks(evaluation.data, evaluation.pred[order[-1:]]) for name in (mark.id, *mark.related)]
     boxes = judged.drawn(evaluation, "resize")
     for box in boxes:
         box.caption = box.caption if box.id in newest or box.style == "missed" else ""
@@ -94,7 +97,9 @@ def _board(state: State) -> Board:
         Row(
             [
                 *stepper(
-                    f"{len(order)} of {len(scene.predictions)}", len(order) > 0, len(order) < len(scene.predictions)
+                    f"{len(order)} of {len(scene.predictions)}",
+                    len(order) > 0 and conf < 1,
+                    len(order) < len(scene.predictions),
                 ),
                 state.control("conf"),
             ]

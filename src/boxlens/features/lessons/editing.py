@@ -5,7 +5,7 @@ from dataclasses import replace
 from boxlens.core import geometry
 from boxlens.features.lessons.board import Button, Field, Part, Row, Text
 from boxlens.features.lessons.lesson import Choice, State
-from boxlens.features.lessons.scene import MOST_BOXES, Item, as_box, link_number
+from boxlens.features.lessons.scene import MOST_BOXES, Item, as_box, link_number, score_in
 from boxlens.io.parsing.numbers import number_in
 
 EDITED = Choice("Edited box", "P1", in_link=False)
@@ -44,7 +44,7 @@ def edit(state: State, key: str, value: str) -> State | None:
             replace(state, scene=scene.with_item(box_id, item)).with_values(box=box_id) if count < MOST_BOXES else state
         )
     if part == "score":
-        return replace(state, scene=scene.with_item(box_id, replace(scene.by_id[box_id], score=number_in(value, 0, 1))))
+        return replace(state, scene=scene.with_item(box_id, replace(scene.by_id[box_id], score=score_in(value))))
     if part in _EDGES:
         edges = dict(zip(_EDGES, scene.by_id[box_id].box, strict=True)) | {part: number_in(value, -1e4, 1e4)}
         return replace(state, scene=scene.with_box(box_id, as_box([*edges.values()])))

@@ -4,7 +4,7 @@ import json
 from random import randrange
 
 from boxlens.core import geometry
-from boxlens.core.wording import score_text, threshold_text
+from boxlens.core.wording import precise_text, score_text, threshold_text
 from boxlens.features.lessons import judged
 from boxlens.features.lessons.backdrops import grid
 from boxlens.features.lessons.board import Board, Button, Download, Drawn, Field, Part, Row, Table, Text
@@ -55,11 +55,16 @@ def _grade(right: bool) -> Text:
     return Text("Right" if right else "Wrong", "strong", STYLES["tp" if right else "fp"].colour)
 
 
+def _error_text(error: float) -> str:
+    """With more decimals where two would make it look like the limit."""
+    return precise_text(error, 2) if round(error, 2) == _CLOSE else f"{error:.2f}"
+
+
 def _guess_board(state: State) -> Board:
     puzzles, answers, turn = guessing(int(state.number("number"))), _answers(state), int(state.number("round"))
     pairs = [(puzzle.scene.objects[0].box, puzzle.scene.predictions[0].box) for puzzle in puzzles]
     errors = {
-        key: round(abs(float(guess) - float(geometry.iou(*pairs[int(key) - 1]))), 2) for key, guess in answers.items()
+        key: round(abs(float(guess) - float(geometry.iou(*pairs[int(key) - 1]))), 9) for key, guess in answers.items()
     }
     puzzle, (label, prediction) = puzzles[turn - 1], pairs[turn - 1]
     boxes = [Drawn("G1", label, "label", "Label"), Drawn("P1", prediction, "prediction", "Prediction")]
@@ -68,9 +73,8 @@ def _guess_board(state: State) -> Board:
         working += [state.control("guess"), Row([Button("Check", "check", pressed=True)])]
         picture = puzzle.backdrop.picture(boxes)
     else:
-        verdict = (
-            f"You said {float(answers[str(turn)]):.2f}: {'close' if error <= _CLOSE else 'not close'}, {error:.2f} off."
-        )
+        closeness = "close" if error <= _CLOSE else "not close"
+        verdict = f"You said {float(answers[str(turn)]):.2f}: {closeness}, {_error_text(error)} off."
         working += [
             Text(verdict, "result", STYLES["tp" if error <= _CLOSE else "fp"].colour),
             arithmetic(label, prediction)[0],
@@ -145,7 +149,7 @@ GUESS = Lesson(
 MARK = Lesson(
     "mark",
     "Mark the boxes",
-    f"At IoU {threshold_text(THRESHOLD)}, is each white box a TP or an FP? Then count the misses.",
+    f"At IoU {threshold_text(THRESHOLD)}, is each box from P1 to P5 a TP or an FP? Then count the misses.",
     "Go by score, not by number: the most confident box chooses first.",
     _PRESETS,
     {"number": _NUMBER, "answers": _ANSWERS, "shown": Choice("Explained", "", in_link=False)},

@@ -1,6 +1,7 @@
 """The evaluation of one image, as parts of a board."""
 
 from collections.abc import Sequence
+from types import MappingProxyType
 from typing import Literal
 
 import numpy as np
@@ -9,12 +10,23 @@ from boxlens.core.arrays import Ints, argsort_desc
 from boxlens.core.wording import precise_text, score_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.reasons import Reason
-from boxlens.features.lessons.board import Drawn, Part, Text
+from boxlens.features.lessons.board import ASKED, Drawn, Part, Text
 from boxlens.render.drawing.marks import STYLES, for_stage, marks_on, style_of
 from boxlens.render.sentences import SentenceWriter
 
 OTHER_CLASS = "–"
 VERDICTS = {"tp": "✓ TP", "fp": "✗ FP", "duplicate": "✗ duplicate", "ignored": "ignored"}
+
+
+class _Writer(SentenceWriter):
+    """On a grid, boxes often touch without overlapping, and a box of no area may lie inside another."""
+
+    wordings_at_zero = MappingProxyType(
+        {
+            Reason.BACKGROUND: "this {own} box shares no area with any labelled object (IoU 0).",
+            Reason.MISS_NOTHING_NEAR: "no kept box shares any area with this {own} (IoU 0).",
+        }
+    )
 
 
 def by_score(evaluation: Evaluation) -> Ints:
@@ -43,9 +55,9 @@ def drawn(
         if key in ("below", "suppressed"):
             continue
         if mark.id in unjudged:
-            key, caption = "prediction", f"{name} {scores[mark.id]}"
+            key, caption = ASKED[(int(mark.id[1:]) - 1) % len(ASKED)].key, f"{name} {scores[mark.id]}"
         elif mark.id in scores:
-            caption = f"{VERDICTS[key][:2] if key != 'ignored' else ''}{name} {scores[mark.id]}"
+            caption = f"{VERDICTS[key][:2] if key in ('tp', 'fp', 'duplicate') else ''}{name} {scores[mark.id]}"
         elif key == "found" and mark.related[0] not in unjudged:
             caption = f"{name} taken"
         elif key == "ignored" or (key == "missed" and done):
@@ -63,7 +75,7 @@ def verdict(evaluation: Evaluation, row: int) -> Text:
 
 
 def sentence(evaluation: Evaluation, row: int) -> Text:
-    text = next(SentenceWriter(evaluation).sentences(evaluation.pred[row : row + 1]))
+    text = next(_Writer(evaluation).sentences(evaluation.pred[row : row + 1]))
     colour = style_of(Reason(int(evaluation.pred.reason[row]))).colour
     return Text(f"P{evaluation.data.pred.number[row]}. {text}", "sentence", colour)
 
@@ -74,7 +86,7 @@ def missed_rows(evaluation: Evaluation) -> Ints:
 
 def misses(evaluation: Evaluation) -> list[Text]:
     rows = missed_rows(evaluation)
-    texts = zip(evaluation.data.gt.number[rows], SentenceWriter(evaluation).sentences(evaluation.gt[rows]), strict=True)
+    texts = zip(evaluation.data.gt.number[rows], _Writer(evaluation).sentences(evaluation.gt[rows]), strict=True)
     return [Text(f"G{number}. {text}", "sentence", STYLES["missed"].colour) for number, text in texts]
 
 

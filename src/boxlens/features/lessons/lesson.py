@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from boxlens.core.wording import threshold_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.features.lessons.backdrops import Backdrop
 from boxlens.features.lessons.board import Board, Button, Range, Row, Text, number_text
@@ -114,7 +115,9 @@ class State:
         if isinstance(option, Choice):
             return Row([option.title, *option.buttons(key, value)])
         text = (
-            f"{number_text(float(value), 0)}{option.unit}" if option.step == 1 else f"{float(value):.2f}{option.unit}"
+            f"{number_text(float(value), 0)}{option.unit}"
+            if option.step == 1
+            else threshold_text(float(value)) + option.unit
         )
         return Range(option.title, key, float(value), option.low, option.high, option.step, text)
 

@@ -16,12 +16,13 @@ from boxlens.render.drawing.marks import Box, frame_of
 
 OWN = "own"
 _ROWS, _COLUMNS, _LISTED_IMAGES = 6, 4, 500
+_NO_LABELS = "This image has no labels to match its boxes to. Add some on the Data page, or choose another scene."
 
 
 def _evaluation(state: State) -> Evaluation:
     if state.preset.key != OWN or not state.own:
         return state.scene.judged(state.number("iou"))
-    single = state.own.on_image(state.own.data.images.find(state.values["image"]))
+    single = state.own.unsliced.on_image(state.own.data.images.find(state.values["image"]))
     # Only a rule that goes by score has steps to show.
     if not single.protocol.rule.by_score:
         single = single.at(rule=None)
@@ -66,7 +67,7 @@ def _matrix(state: State, evaluation: Evaluation, order: Ints, step: int) -> Tab
 
 def _legend(evaluation: Evaluation, matrix: Table) -> list[Text]:
     objects, has_dash = len(evaluation.data.gt), any(judged.OTHER_CLASS in row for row in matrix.rows)
-    notes = [f"The nearest {_COLUMNS} of {objects} objects."] * (objects > _COLUMNS)
+    notes = [f"{_COLUMNS} of the {objects} objects are listed."] * (objects > _COLUMNS)
     notes += [f"{judged.OTHER_CLASS} is another class, which a box cannot take."] * has_dash
     return [Text(" ".join(notes), "faint")] if notes else []
 
@@ -88,11 +89,21 @@ def _totals(evaluation: Evaluation, seen: Ints, done: bool) -> list[Part]:
     return [Table("Sums", sums), Table("Counts", lines, ["", "TP", "FP", "Precision", "Recall"])]
 
 
+def _rule_in_words(evaluation: Evaluation, order: Ints) -> str:
+    if not len(order):
+        return "There is no prediction, so no object can be taken."
+    scores = evaluation.data.pred.score[order]
+    turns = "by score" if len(set(scores.tolist())) == len(scores) else "by score, and equal scores by number"
+    if evaluation.protocol.rule.second_choice:
+        choice = "the free object of its class that it fits best, if their IoU reaches the threshold"
+    else:
+        choice = "the object of its class that it fits best, if that is free and their IoU reaches the threshold"
+    return f"Predictions choose {turns}. Each takes {choice}."
+
+
 def _explanation(evaluation: Evaluation, order: Ints, step: int) -> Text:
     if step == 0:
-        return Text(
-            "Predictions choose by score. Each takes the free object of its class that it fits best.", "sentence"
-        )
+        return Text(_rule_in_words(evaluation, order), "sentence")
     if step <= len(order):
         return judged.sentence(evaluation, int(order[step - 1]))
     missed = judged.misses(evaluation)
@@ -114,6 +125,9 @@ def _own_controls(state: State, evaluation: Evaluation) -> Row:
 def _board(state: State) -> Board:
     evaluation, is_own = _evaluation(state), state.preset.key == OWN
     data, order = evaluation.data, judged.by_score(evaluation)
+    if not data.has_labels:
+        picture = Picture(data.images.name[0], frame_of(data, 0), None, judged.drawn(evaluation))
+        return Board(picture, [_own_controls(state, evaluation)], [Text(_NO_LABELS, "sentence")])
     step = min(int(state.number("step")), len(order) + 1)
     done = step > len(order)
     boxes = judged.drawn(evaluation, "" if is_own else "resize", order[step:].tolist(), done)

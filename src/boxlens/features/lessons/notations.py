@@ -48,12 +48,16 @@ def _fields(box: Box, notation: str) -> list[Field]:
 
 def _outcome(box: Box, misread: Box) -> str:
     iou = f"IoU with the true box: {measure_text(float(geometry.iou(box, misread)))}."
-    if not geometry.area(misread):
+    if np.allclose(box, misread, rtol=0, atol=1e-3):
+        return f"By luck, this box stays as it is. {iou}"
+    if misread[2] < misread[0] or misread[3] < misread[1]:
         return f"The box turns inside out. {iou}"
-    if not np.allclose(geometry.sides(box), geometry.sides(misread), atol=1e-3):
+    if not np.allclose(geometry.sides(box), geometry.sides(misread), rtol=0, atol=1e-3):
         return f"The box becomes {' × '.join(map(number_text, geometry.sides(misread)))} px. {iou}"
-    across, down = (number_text(abs(new - old)) for old, new in zip(box[:2], misread[:2], strict=True))
-    return f"The box slides by half its size: {across} px across and {down} px up or down. {iou}"
+    shift = np.abs(np.subtract(misread[:2], box[:2]))
+    across, down = map(number_text, shift)
+    how_far = " by half its size" * np.allclose(shift, geometry.sides(box) / 2, rtol=0, atol=1e-3)
+    return f"The box slides{how_far}: {across} px across and {down} px up or down. {iou}"
 
 
 def _board(state: State) -> Board:

@@ -13,7 +13,7 @@ OBJECT = (488, 119, 772, 294)
 PASTURE = pasture(OBJECT)
 _BUGS = {"none": "None", "no-clip": "No clipping", "no-subtraction": "Counted twice", "plus-one": "+1 pixel"}
 _CAUSES = {
-    "no-clip": ("The sides are not clipped at zero, and two negative sides make a positive area.", "Apart"),
+    "no-clip": ("The sides are not clipped at zero, so boxes that are apart seem to share an area.", "Apart"),
     "no-subtraction": ("The intersection is not taken off, so the union counts it twice.", "Identical"),
     "plus-one": ("The intersection counts pixels inclusively, but the areas do not.", "Tiny"),
 }
@@ -31,7 +31,8 @@ def arithmetic(label: Box, prediction: Box, bug: str = "none") -> tuple[Table, f
     common, areas = sides.prod(), geometry.area([label, prediction])
     union = areas.sum() - common * (bug != "no-subtraction")
     iou = float(geometry.iou(label, prediction)) if bug == "none" else common / (union or np.inf)
-    total = " + ".join(map(number_text, areas)) + f" − {number_text(common)}" * (bug != "no-subtraction")
+    taken_off = f"({number_text(common)})" if common < 0 else number_text(common)
+    total = " + ".join(map(number_text, areas)) + f" − {taken_off}" * (bug != "no-subtraction")
     division = f"{number_text(common)} / {number_text(union)} =" if union else "nothing to divide by, so"
     rows: list[list[Part | str]] = [
         [Text("Label", colour=LABEL.colour), _product(geometry.sides(label))],

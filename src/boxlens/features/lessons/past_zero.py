@@ -29,18 +29,20 @@ def _plot(label: Box, box: Box) -> Plot:
 
 
 def _workings(label: Box, box: Box) -> list[str]:
-    def whole(area: np.ndarray) -> str:
-        return number_text(float(area), 0)
-
-    union, around = geometry.union_area(label, box), geometry.area(geometry.enclosure(label, box))
-    apart, diagonal = (whole(np.sqrt(squared)) for squared in geometry.squared_distances(label, box))
+    union, around = float(geometry.union_area(label, box)), float(geometry.area(geometry.enclosure(label, box)))
+    apart, diagonal = (float(np.sqrt(squared)) for squared in geometry.squared_distances(label, box))
     weight, shape = (measure_text(float(part)) for part in geometry.aspect_penalty(label, box))
+    common = float(geometry.intersection_area(label, box))
     return [
-        f"{whole(geometry.intersection_area(label, box))} / {whole(union)}",
-        f"IoU − empty {whole(around - union)} / C {whole(around)}",
-        f"IoU − ρ² / c² = IoU − {apart}² / {diagonal}²",
+        f"{_short(common)} / {_short(union)}" if union else "no area, so 0",
+        f"IoU − empty {_short(around - union)} / C {_short(around)}" if around else "IoU, as C has no area",
+        f"IoU − ρ² / c² = IoU − {_short(apart)}² / {_short(diagonal)}²" if diagonal else "IoU, as c is 0",
         f"DIoU − α v = DIoU − {weight} × {shape}",
     ]
+
+
+def _short(value: float) -> str:
+    return number_text(value, 0 if value >= 30 else 2)
 
 
 def _board(state: State) -> Board:
@@ -73,7 +75,7 @@ def _preset(name: str, box: Box, twin: Box, note: str) -> Preset:
 LESSON = Lesson(
     "past-zero",
     "Past zero",
-    "Two boxes both miss. Which is nearer?",
+    "Which box is nearer to the label, A or B?",
     "Training losses add a penalty to tell a near miss from a far one; thresholds and reports use plain IoU.",
     [
         _preset("IoU", (230, 200, 450, 350), (20, 400, 240, 550), "Once a box is apart, IoU cannot tell how far."),

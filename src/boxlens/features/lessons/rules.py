@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from boxlens.core.protocols import RULES
-from boxlens.core.wording import ratio_text
+from boxlens.core.wording import ratio_text, threshold_text
 from boxlens.engine.metrics.average_precision import averages, mean_of_known
 from boxlens.engine.metrics.counts import count
 from boxlens.features.lessons import judged
@@ -36,6 +36,7 @@ def _board(state: State) -> Board:
         ap = ratio_text(mean_of_known(averages(evaluation.evaluator, all_point, np.array([iou])).ap))
         button = Button(_TITLES[name], "rule", name, name == chosen)
         rows.append([button, pairs or "none", f"{counts.tp}/{counts.fp}/{counts.fn}", ap])
+    agree = all(row[1] == rows[0][1] for row in rows)
     shown, objects = outcomes[chosen], np.arange(len(state.scene.objects))
     matrix = [
         [
@@ -47,11 +48,13 @@ def _board(state: State) -> Board:
         for row in range(len(state.scene.predictions))
     ]
     working = [
-        Table("Rules", rows, ["Rule", "Pairs", "TP/FP/FN", "AP"]),
-        Text(f"{RULES[chosen].summary}.", "sentence"),
+        Table("Rules", rows, [f"Rule, at IoU {threshold_text(iou)}", "Pairs", "TP/FP/FN", "AP"]),
+        Text(f"{RULES[chosen].summary}." + " Here, all the rules give the same pairs." * agree, "sentence"),
         Table("IoU matrix", matrix, ["", "Score", *(f"G{gt + 1}" for gt in objects), _TITLES[chosen]]),
     ]
-    return Board(state.preset.backdrop.picture(judged.drawn(shown, "resize")), [editor(state), *state.note], working)
+    # A link can set another threshold than the one that the notes were written for.
+    note = state.note if iou == MATCHING_IOU.start else []
+    return Board(state.preset.backdrop.picture(judged.drawn(shown, "resize")), [editor(state), *note], working)
 
 
 def _preset(key: str, title: str, objects: list[int], predictions: dict[int, float], note: str) -> Preset:
@@ -64,7 +67,7 @@ def _preset(key: str, title: str, objects: list[int], predictions: dict[int, flo
 LESSON = Lesson(
     "rules",
     "Rules",
-    "Same boxes, same threshold. Why do two tools disagree?",
+    "Same boxes, same threshold. Why can two tools disagree?",
     "A result means little without its rule, and none of these rules is NMS: matching removes no box.",
     [
         _preset(

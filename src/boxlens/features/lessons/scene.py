@@ -34,6 +34,11 @@ def box_in(text: str) -> Box:
     return as_box([number_in(part, -_FARTHEST, _FARTHEST) for part in text.split("_")])
 
 
+def score_in(text: str) -> float:
+    """With no more decimals than a link keeps."""
+    return round(number_in(text, 0, 1), 6)
+
+
 @dataclass(frozen=True)
 class Item:
     box: Box
@@ -56,7 +61,7 @@ def items_in(text: str) -> tuple[Item, ...]:
     entries = [] if text == "none" else [entry.rsplit("_", 2) for entry in text.split("~")]
     if len(entries) > MOST_BOXES:
         raise ValueError("too many boxes")
-    return tuple(Item(box_in(box), number_in(score, 0, 1), class_name) for box, score, class_name in entries)
+    return tuple(Item(box_in(box), score_in(score), class_name) for box, score, class_name in entries)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from boxlens.core import geometry
 from boxlens.core.wording import score_text, threshold_text
 from boxlens.features.lessons import judged
 from boxlens.features.lessons.backdrops import sample_photo, sample_run
-from boxlens.features.lessons.board import LABEL, PREDICTION, measure_text, number_text
+from boxlens.features.lessons.board import ASKED, LABEL, PREDICTION, measure_text, number_text
 from boxlens.features.lessons.puzzles import THRESHOLD, Puzzle, guessing, marking
 from boxlens.render.drawing.marks import Mark
 from boxlens.render.drawing.painter import Painter
@@ -25,6 +25,8 @@ def _marks(puzzle: Puzzle) -> list[Mark]:
     marks = []
     for box_id, item in puzzle.scene.by_id.items():
         style, caption = (LABEL, box_id) if box_id[0] == "G" else (_PREDICTION, f"{box_id} {score_text(item.score)}")
+        if len(puzzle.scene.predictions) > 1 and box_id[0] == "P":
+            style = ASKED[int(box_id[1:]) - 1]
         marks.append(Mark(box_id, item.box, 0, style, caption, ()))
     return marks
 

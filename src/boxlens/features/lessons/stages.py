@@ -18,6 +18,10 @@ from boxlens.render.drawing.marks import suppressed_marks
 _PHOTO = "horse.jpg"
 
 
+def _boxes(number: int) -> str:
+    return number_of(number, "box", "boxes")
+
+
 def _board(state: State) -> Board:
     conf, iou = state.number("conf"), state.number("iou")
     run = sample_run()
@@ -30,12 +34,12 @@ def _board(state: State) -> Board:
     stages = {
         "conf": (
             "A box against a number. Its score is a rank, not a probability.",
-            f"{len(raw.pred)} boxes → {confident}",
+            f"{_boxes(len(raw.pred))} → {confident}",
         ),
-        "nms": ("A box against a more confident box. No label is looked at.", f"{confident} boxes → {kept}"),
+        "nms": ("A box against a more confident box. No label is looked at.", f"{_boxes(confident)} → {kept}"),
         "iou": (
             "A box against a label. It judges every box, and removes none.",
-            f"{kept} boxes → TP {counts.tp} + FP {counts.fp} ({number_of(duplicates, 'duplicate')}); FN {counts.fn}",
+            f"{_boxes(kept)} → TP {counts.tp} + FP {counts.fp} ({number_of(duplicates, 'duplicate')}); FN {counts.fn}",
         ),
     }
     working: list[Part] = [
@@ -47,7 +51,8 @@ def _board(state: State) -> Board:
     boxes = judged.drawn(evaluation)
     for box in boxes:
         box.caption = "" if box.style == "found" else box.caption
-    key = Text("Thin violet boxes were removed by NMS. An honest report names every filter before the match.", "faint")
+    removed = "Thin violet boxes were removed by NMS." if ghosts else "NMS has removed no box here."
+    key = Text(f"{removed} An honest report names every filter before the match.", "faint")
     return Board(whole_photo(_PHOTO).picture([*boxes, *ghosts]), [key], working)
 
 

@@ -29,7 +29,9 @@ def _moved(box: Box, move: str, amount: Floats | float) -> Floats:
 
 
 def _allowed(box: Box, move: str, threshold: float) -> float:
-    """The shift, or the growth, at which the IoU falls to `threshold`."""
+    """The shift, or the growth, at which the IoU falls to `threshold`. NaN for a box of no area, whose IoU is 0."""
+    if not geometry.area(box):
+        return np.nan
     if move == "scale":
         return float(threshold**-0.5) if threshold else np.inf
     farthest = geometry.sides(box)[np.array(_DIRECTIONS[move]) > 0].min()
@@ -52,13 +54,17 @@ def _ladder(box: Box, move: str) -> list[Drawn]:
 
 
 def _amount_text(amount: float, move: str) -> str:
+    if np.isnan(amount):
+        return "–"
     if amount == np.inf:
         return "never"
     return f"{number_text(amount)}×" if move == "scale" else f"{number_text(amount, 1)} px"
 
 
 def _formula(box: Box, move: str, amount: float, iou: float) -> str:
-    (width, height), d = (number_text(side) for side in geometry.sides(box)), number_text(amount)
+    (width, height), d = (number_text(side) for side in geometry.sides(box)), number_text(amount, 6)
+    if not geometry.area(box):
+        return f"no area, so {precise_text(iou)}"
     if move == "scale":
         working = f"1 / {d}²" if amount >= 1 else f"{d}²"
     elif not iou or move == "diagonal":
@@ -70,10 +76,17 @@ def _formula(box: Box, move: str, amount: float, iou: float) -> str:
     return f"{working} = {precise_text(iou)}"
 
 
+def _names(objects: list[Box]) -> list[str]:
+    if len(objects) == 1:
+        return ["IoU"]
+    first, second = geometry.area(objects)
+    return ["First", "Second"] if first == second else ["Large", "Small"][:: 1 if first > second else -1]
+
+
 def _board(state: State) -> Board:
     move, threshold, objects = state.values["move"], state.number("iou"), [item.box for item in state.scene.objects]
     key, slider = ("scale", _SCALE) if move == "scale" else ("shift", _SHIFT)
-    amount, names = state.number(key), ["IoU"] if len(objects) == 1 else ["Large", "Small"]
+    amount, names = state.number(key), _names(objects)
     boxes, sums, rings = list[Drawn](), list[list[Part | str]](), []
     for number, (name, box) in enumerate(zip(names, objects, strict=False), 1):
         moved = as_box(_moved(box, move, amount))

@@ -3,6 +3,7 @@ import { DENSE_ABOVE } from "../../web/stage/stage.js";
 
 const GLIDE_MS = 350;
 const APART_PX = 6;
+const SEARCH_STEP_PX = 6;
 const UNION = "#3B5BDB80";
 const INTERSECTION = "#F0E44280";
 
@@ -10,11 +11,10 @@ const INTERSECTION = "#F0E44280";
 export class LessonStage extends EditingStage {
   // `mine` tells the boxes whose place here is newer than Python's.
   present(picture, mine, glide) {
-    const size = parseFloat(getComputedStyle(this.root).fontSize) / 13;
-    if (size !== this.size) this.widths.clear();
+    this.followFont();
     const same = picture.name === this.photo.alt;
     const before = new Map(same ? this.boxes.map((box) => [box.id, box]) : []);
-    Object.assign(this, { size, margin: picture.margin, snap: picture.snap, overlays: picture.overlays });
+    Object.assign(this, { margin: picture.margin, snap: picture.snap, overlays: picture.overlays });
     this.setImage(picture.name, picture.frame, picture.photo, picture.remark);
     this.root.classList.toggle("grid", picture.margin > 0);
     this.root.style.setProperty("--cell", picture.frame.map((side) => `${100 / side}%`).join(" "));
@@ -34,6 +34,13 @@ export class LessonStage extends EditingStage {
     };
     cancelAnimationFrame(this.gliding);
     step();
+  }
+
+  // Captions and lines grow with the font, which changes when a phone is turned or a window goes full screen.
+  followFont() {
+    const size = parseFloat(getComputedStyle(this.root).fontSize) / 13 || this.size;
+    if (size !== this.size) this.widths.clear();
+    this.size = size;
   }
 
   // On the grid, boxes often share edges exactly, and the later one would hide the earlier.
@@ -87,12 +94,36 @@ export class LessonStage extends EditingStage {
     pen.stroke(new Path2D(`M${points.join("L")}`));
   }
 
+  // The free place that is nearest to the box's outline, with a line to it if they are apart.
+  captionElsewhere(box, caption, width, height) {
+    const [x1, y1, x2, y2] = this.onScreen(box.xyxy);
+    const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+    let best = null;
+    for (let top = 0; top + height <= this.height; top += SEARCH_STEP_PX) {
+      for (let left = 0; left + width <= this.width; left += SEARCH_STEP_PX) {
+        const from = [left + width / 2, top + height / 2];
+        const [x, y] = [clamp(from[0], x1, x2), clamp(from[1], y1, y2)];
+        for (const to of [[x, y1], [x, y2], [x1, y], [x2, y]]) {
+          const gap = Math.hypot(Math.max(0, Math.abs(to[0] - from[0]) - width / 2), Math.max(0, Math.abs(to[1] - from[1]) - height / 2));
+          // Of the places that touch the outline, one that hides little of it.
+          const cost = 100 * gap - Math.hypot((to[0] - from[0]) / width, (to[1] - from[1]) / height);
+          if (!(best?.cost <= cost) && this.isFree(left, top, width, height)) best = { cost, gap, left, top, from, to };
+        }
+      }
+    }
+    if (!best) return;
+    if (best.gap) this.trace(this.pen, [best.from, best.to], box.state.style.colour, []);
+    return this.writeCaption(box, caption, best.left, best.top, width, height);
+  }
+
   paint() {
+    this.followFont();
     super.paint();
     const rest = this.boxes.filter((box) => !this.focus.includes(box) && this.sees(box));
     const few = rest.filter((box) => box.state.caption).length <= DENSE_ABOVE;
     // On a crowded photo, whole captions would bury the boxes.
     if (few) for (const box of rest) this.caption(box, box.state.caption, true);
+    else if (this.margin) for (const box of rest) this.caption(box, box.id, true);
     else if (!this.focus.length) for (const box of rest) if (box.state.caption && !this.isSmall(box)) this.caption(box, box.id, false);
   }
 }

@@ -284,14 +284,20 @@ export class Stage {
     // The corner of the box round a slanted shape may be nearer to its neighbour than to itself.
     const lefts = box.rings ? tips(this.ringsOf(box)).map((x) => x / devicePixelRatio - width / 2) : [x1 - 1, x1 - 1];
     const leftAt = (top) => Math.max(0, Math.min(lefts[Number(top > (y1 + y2) / 2)], this.width - width));
-    const tops = [y1 - height, ...(wanted ? [y2, y1 - 2 * height] : []), Math.max(y1, 0), y2, ...(wanted ? [y2 + height] : []), y2 - height];
-    const isFree = (top, left) =>
-      top >= 0 &&
-      top + height <= this.height &&
-      !this.captions.some((c) => left < c.x2 && c.x1 < left + width && top < c.y2 && c.y1 < top + height);
-    const top = tops.find((each) => isFree(each, leftAt(each)));
-    if (top === undefined) return;
-    const left = leftAt(top);
+    // A stage that can search for a place has no use for those that do not touch the box.
+    const apart = (top) => (wanted && !this.captionElsewhere ? [top] : []);
+    const tops = [y1 - height, ...(wanted ? [y2] : []), ...apart(y1 - 2 * height), Math.max(y1, 0), y2, ...apart(y2 + height), y2 - height];
+    const top = tops.find((each) => this.isFree(leftAt(each), each, width, height));
+    if (top !== undefined) return this.writeCaption(box, caption, leftAt(top), top, width, height);
+    if (wanted) return this.captionElsewhere?.(box, caption, width, height);
+  }
+
+  isFree(left, top, width, height) {
+    const covers = (c) => left < c.x2 && c.x1 < left + width && top < c.y2 && c.y1 < top + height;
+    return top >= 0 && top + height <= this.height && !this.captions.some(covers);
+  }
+
+  writeCaption(box, caption, left, top, width, height) {
     this.captions.push({ box, x1: left, y1: top, x2: left + width, y2: top + height });
     this.pen.fillStyle = box.state.style.colour;
     this.pen.fillRect(left, top, width, height);
