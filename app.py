@@ -6,6 +6,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from boxlens.app.entry import script
+from boxlens.app.pages.learn.classroom.middleware import serving_classrooms
 from boxlens.app.server.gate import Gate
 from boxlens.app.server.lifespan import lifespan
 from boxlens.app.server.media import MEDIA_ROUTE
@@ -35,6 +36,7 @@ app = st.App(
         *MODULE_ROUTES,
     ],
     middleware=[
+        Middleware(serving_classrooms),
         Middleware(Gate),
         Middleware(tracking_visitors),
         Middleware(hiding_script_path, SCRIPT),

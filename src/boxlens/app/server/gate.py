@@ -1,6 +1,11 @@
-"""Who gets in. The gate stands before everything that the server answers: pages, photos, uploads and WebSockets."""
+"""Who gets in. The gate stands before the whole app: pages, photos, uploads and WebSockets.
+
+Only a live class is answered in front of it, by routes that cannot reach the app (pages/learn/classroom).
+"""
 
 import asyncio
+from collections.abc import Mapping
+from html import escape
 from pathlib import Path
 from urllib.parse import parse_qs, quote, urlsplit
 
@@ -10,7 +15,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from boxlens.app.server import launch
+from boxlens.app.server import classrooms, launch
 from boxlens.app.server.access import OWNER_KEY, is_same_secret
 from boxlens.app.server.listening import is_loopback
 
@@ -22,7 +27,11 @@ _POLICY_VIOLATION = 1008
 
 def is_owner() -> bool:
     """Whether the running script serves the person who started boxlens."""
-    cookie = st.context.cookies.get(_cookie_name("owner"))
+    return has_owners_cookie(st.context.cookies)
+
+
+def has_owners_cookie(cookies: Mapping[str, str]) -> bool:
+    cookie = cookies.get(_cookie_name("owner"))
     return isinstance(cookie, str) and is_same_secret(cookie, launch.current.access.owner_token)
 
 
@@ -41,13 +50,13 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer = self._app
         if scope["type"] == "websocket":
-            if not _may_enter(connection := HTTPConnection(scope)) or _is_from_another_site(connection):
+            if not may_enter(connection := HTTPConnection(scope)) or is_from_another_site(connection):
                 answer = WebSocketClose(_POLICY_VIOLATION)
         elif scope["type"] == "http":
             request = Request(scope, receive)
             if OWNER_KEY in request.query_params:
                 answer = _redeem_token(request)
-            elif not _may_enter(request):
+            elif not may_enter(request):
                 answer = await self._ask_for_passphrase(request)
         await answer(scope, receive, send)
 
@@ -72,7 +81,7 @@ class Gate:
         return _with_cookie(_back_to_page(request), "pass", access.passphrase_cookie)
 
 
-def _may_enter(connection: HTTPConnection) -> bool:
+def may_enter(connection: HTTPConnection) -> bool:
     access = launch.current.access
     for kind, secret in (("owner", access.owner_token), ("pass", access.passphrase_cookie)):
         if is_same_secret(connection.cookies.get(_cookie_name(kind), ""), secret):
@@ -82,7 +91,7 @@ def _may_enter(connection: HTTPConnection) -> bool:
     return not access.passphrase and (access.is_open_to_all or is_loopback(local_address))
 
 
-def _is_from_another_site(connection: HTTPConnection) -> bool:
+def is_from_another_site(connection: HTTPConnection) -> bool:
     """Streamlit would trust every port of localhost, and look up this machine's outside address for other sites."""
     origin = connection.headers.get("origin")
     if origin is None or origin in st.get_option("server.corsAllowedOrigins"):
@@ -112,4 +121,6 @@ def _with_cookie(response: Response, kind: str, secret: str) -> Response:
 
 def _form(problem: str) -> Response:
     page = Path(__file__).with_name("passphrase.html").read_text("utf-8")
+    if classrooms.ROOMS.by_code:
+        page = page.replace("<!-- class -->", f'<a href="{escape(classrooms.url())}">Join a class with its code</a>')
     return HTMLResponse(page.replace("<!-- problem -->", problem), 401, _HEADERS)

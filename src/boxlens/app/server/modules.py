@@ -71,7 +71,7 @@ def _modules_of_page(path: str) -> list[str]:
     )
 
 
-async def _module(request: Request) -> Response:
+async def serve_module(request: Request) -> Response:
     source = _SOURCES.get(request.path_params["name"])
     if source is None or request.path_params["version"] != VERSION:
         return PlainTextResponse("No such module. Reload the page.", 404, {"Cache-Control": "no-store"})
@@ -80,4 +80,4 @@ async def _module(request: Request) -> Response:
     return Response(source, headers=headers, media_type="text/javascript")
 
 
-MODULE_ROUTES: list[BaseRoute] = [Route("/{prefix:path}boxlens-modules/{version}/{name:path}", _module)]
+MODULE_ROUTES: list[BaseRoute] = [Route("/{prefix:path}boxlens-modules/{version}/{name:path}", serve_module)]

@@ -54,7 +54,7 @@ class Visitor:
 
     def owns(self, connection: HTTPConnection) -> bool:
         """Whether a request may be this browser's. Without cookies, knowing the random address has to do."""
-        return not self.has_cookie or secrets.compare_digest(_cookie_of(connection) or "", self.name)
+        return not self.has_cookie or secrets.compare_digest(cookie_of(connection) or "", self.name)
 
     def close_when_gone(self, resource: Closable) -> None:
         """Calls `resource.close()` then, unless the resource has been collected before."""
@@ -87,7 +87,7 @@ def visitor_by_key(key: str) -> Visitor | None:
     return next((visitor for visitor in _present.values() if visitor.key == key), None)
 
 
-def _cookie_of(connection: HTTPConnection) -> str | None:
+def cookie_of(connection: HTTPConnection) -> str | None:
     token = connection.cookies.get(_COOKIE, "")
     return token if re.fullmatch("[0-9a-f]{32}", token) else None
 
@@ -124,13 +124,13 @@ def tracking_visitors(app: ASGIApp) -> ASGIApp:
     async def respond(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_cookie(message: Message) -> None:
             if message["type"] == "http.response.start":
-                name = _cookie_of(HTTPConnection(scope)) or secrets.token_hex(16)
+                name = cookie_of(HTTPConnection(scope)) or secrets.token_hex(16)
                 cookie = f"{_COOKIE}={name}; Max-Age={_A_YEAR}; Path=/; HttpOnly; SameSite=Lax"
                 MutableHeaders(scope=message).append("set-cookie", cookie)
             await send(message)
 
         if scope["type"] == "websocket":
-            with connected(_cookie_of(HTTPConnection(scope))) as visitor:
+            with connected(cookie_of(HTTPConnection(scope))) as visitor:
                 MutableHeaders(scope=scope)[_CONNECTION_HEADER] = visitor.name
                 await app(scope, receive, send)
         else:

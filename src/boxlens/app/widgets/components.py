@@ -38,14 +38,18 @@ def _definition(beside: str, stem: str) -> dict[str, Any]:
     modules = with_imports(f"{path.as_posix()}.js")
     return {
         "name": "_".join(("boxlens", *path.parts)),
-        "html": _text_beside(modules[-1], ".html"),
+        "html": text_beside(modules[-1], ".html"),
         # Sent with the markup, which so never shows unstyled.
-        "css": "".join(_text_beside(module, ".css") for module in dict.fromkeys(["web/dom.js", *modules])),
+        "css": style_sheet(modules),
         "js": _LOADER.format(urls=json.dumps([module_url(module) for module in modules])),
     }
 
 
-def _text_beside(module: str, suffix: str) -> str:
+def style_sheet(modules: list[str]) -> str:
+    return "".join(text_beside(module, ".css") for module in dict.fromkeys(["web/dom.js", *modules]))
+
+
+def text_beside(module: str, suffix: str) -> str:
     path = (APP_FOLDER / module).with_suffix(suffix)
     return path.read_text("utf-8") if path.is_file() else ""
 

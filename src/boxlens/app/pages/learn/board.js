@@ -101,6 +101,8 @@ class LessonBoard {
     for (const [selector, text] of [["h1", data.question], [".takeaway", data.board.prompt || data.takeaway], [".notice", data.notice ?? ""]]) {
       setText(this.root.querySelector(selector), text);
     }
+    this.root.querySelector("header form").action = data.classUrl;
+    setText(this.root.querySelector("header form button"), data.leadsClass ? "Back to the class" : "Start a class");
     if (data.chosen && !pending.has("box")) this.stage.chosenId = data.chosen;
     this.stage.present(data.board.picture, (id) => id === this.stage.held?.id || pending.has(id), this.glide);
   }

@@ -6,8 +6,9 @@ import msgspec
 import streamlit as st
 
 from boxlens.app.pages.learn.place import current_place
-from boxlens.app.server import launch
+from boxlens.app.server import classrooms, launch
 from boxlens.app.server.media import media_url, photo_url
+from boxlens.app.server.visitors import visitor
 from boxlens.app.state.view import current_view
 from boxlens.app.widgets.components import component, last_message
 from boxlens.features.lessons.board import BOARD_STYLES, Board, Download, Row
@@ -52,6 +53,8 @@ def show_board() -> None:
         "takeaway": lesson.takeaway,
         "notice": place.notice,
         "forOthers": launch.current.address_for_others,
+        "classUrl": classrooms.url("start"),
+        "leadsClass": bool(classrooms.ROOMS.led_by(visitor())),
         "chosen": state.values.get("box"),
         "board": msgspec.to_builtins(_with_addresses(lesson.board(state), state)),
     }
