@@ -20,6 +20,7 @@ ALL = (
     "label_errors",
     "checks",
     "classroom",
+    "live_class",
     "predict",
 )
 
