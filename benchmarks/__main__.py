@@ -17,6 +17,7 @@ ALL = (
     "shapes",
     "fault",
     "comparison",
+    "classes",
     "label_errors",
     "checks",
     "classroom",

@@ -6,10 +6,10 @@ import numpy as np
 from PIL import Image
 
 
-def write_data(folder, images, objects, predictions, classes, size=(640, 480), seed=0):
-    """`objects` an image on average and exactly `predictions`; uneven classes, 1% crowds and tied scores."""
+def write_data(folder, images, objects, predictions, classes, size=(640, 480), seed=0, skew=1):
+    """`objects` an image on average and exactly `predictions`; 1% crowds, tied scores. `skew=0` evens the classes."""
     rng = np.random.default_rng(seed)
-    weights = 1 / np.arange(1, classes + 1)
+    weights = 1 / np.arange(1, classes + 1) ** skew
     longest = max(size) / max(3, np.sqrt(objects) / 1.5)
 
     def scatter(count):
