@@ -15,7 +15,8 @@ from boxlens.cli import commands
 from boxlens.engine.metrics.average_precision import COCO_THRESHOLDS
 from boxlens.engine.metrics.methods import Method
 from boxlens.engine.metrics.official import official_figures
-from boxlens.features.comparison.bootstrap import resampled_aps, resampled_counts, times_drawn
+from boxlens.features.comparison.bootstrap import times_drawn
+from boxlens.features.comparison.intervals import ap_intervals, rate_intervals
 from tests.support import evaluated
 
 ROUNDS = 3
@@ -40,10 +41,11 @@ def seconds(work, *arguments):
 
 def bootstrap(runs, thresholds):
     times_drawn.cache_clear()
-    for run in runs:
-        resampled_counts(run)
-        method = official_figures(run).headline if len(thresholds) > 1 else Method(run.protocol, "ap", (*thresholds,))
-        resampled_aps(run, method, lambda share: None)
+    a, b = runs
+    rate_intervals(a, b, None)
+    rate_intervals(a, b, np.arange(len(a.data.classes)))
+    method = official_figures(a).headline if len(thresholds) > 1 else Method(a.protocol, "ap", (*thresholds,))
+    ap_intervals(a, b, method, lambda share: None)
 
 
 def bootstrap_ratios(gt, *preds):

@@ -129,7 +129,8 @@ def test_the_most_classes(tmp_path):
     index = np.arange(20_000)
     boxes, image = np.tile(grid(20), (1000, 1)), index // 20 + 1
     sides = records(boxes, image, index + 1), records(boxes, image, index // 2 * 2 + 1, scores(20_000))
-    assert "class 2 → class 1" in output_of("eval", *write_coco(tmp_path, *sides, 1000, 20_000))
+    assert "class 2 → class 1" in output_of("eval", *(flags := write_coco(tmp_path, *sides, 1000, 20_000)))
+    assert "class 20000" in output_of("compare", *flags, "--nms-b", "greedy_0.5")
     assert "limit of 20,000 classes" in refusal_of("eval", *write_coco(tmp_path, *sides, 1000, 20_001))
 
 

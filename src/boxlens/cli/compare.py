@@ -93,8 +93,9 @@ def _print(differences: "Differences") -> None:
         ("From A to B", "Boxes"), ((kind.title, f"{len(comparison.changed(k)):,}") for k, kind in KINDS.items())
     )
     # Two tables, since one would not fit a terminal.
+    by_class = [CLASS_COLUMNS, *(each.cells for each in differences.classes)]
     for columns in (range(7), (0, *range(7, len(CLASS_COLUMNS)))):
-        header, *body = ([row[i] for i in columns] for row in (CLASS_COLUMNS, *(c.cells for c in differences.classes)))
+        header, *body = ([row[i] for i in columns] for row in by_class)
         print_table(header, body)
     changes = [comparison.changes_by_image()[kind] for kind in ("fixed", "broken", "fp_gone", "fp_new")]
     images = [i for i in comparison.most_changed_images()[:_LISTED_IMAGES] if any(column[i] for column in changes)]

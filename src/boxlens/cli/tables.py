@@ -1,12 +1,12 @@
 """Tables for the terminal, and the readable output of `boxlens eval`."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
+from operator import add
 
 import numpy as np
-from rich import box
+from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from boxlens.api.result import Result
 from boxlens.core.wording import number_of, ratio_text, threshold_text
@@ -29,18 +29,23 @@ class _Console(Console):
         raise BrokenPipeError
 
 
-def print_line(text: str | Table) -> None:
-    _Console(markup=False, highlight=False, emoji=False).print(text, soft_wrap=isinstance(text, str))
+def print_line(text: str) -> None:
+    _Console(markup=False, highlight=False, emoji=False).print(text, soft_wrap=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
-    for column, title in enumerate(header):
-        table.add_column(title, justify="right" if column else "left", overflow="fold", no_wrap=column > 0)
-    for row in rows:
-        table.add_row(*map(Text, row))
-    if table.rows:
-        print_line(table)
+    """Names on the left and figures on the right. Rich's own tables take a second for each thousand classes."""
+    if len(table := [header, *rows]) == 1:
+        return
+    columns = list[list[str]]()
+    for cells in zip_longest(*table, fillvalue=""):
+        widths = [*map(cell_len, cells)]
+        widest = max(widths)
+        padding = (" " * (widest - width) for width in widths)
+        columns.append([*(map(add, padding, cells) if columns else map(add, cells, padding))])
+    titles, *lines = (" " + "  ".join(cells) for cells in zip(*columns, strict=True))
+    rule = " " + ("-" if _Console().options.ascii_only else "─") * (cell_len(titles) - 1)
+    print_line("\n".join(["", titles, rule, *lines, ""]))
 
 
 def _print_official(official: OfficialFigures) -> None:

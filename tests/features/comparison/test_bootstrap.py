@@ -5,8 +5,9 @@ import pytest
 
 import boxlens
 from boxlens.core.protocols import PROTOCOLS
-from boxlens.engine.metrics.methods import Method
+from boxlens.engine.metrics.methods import Method, evaluator_for
 from boxlens.engine.metrics.official import official_figures
+from boxlens.features.comparison import bootstrap
 from boxlens.features.comparison.bootstrap import RESAMPLES, resampled_aps, resampled_counts, times_drawn
 from boxlens.features.comparison.differences import Differences
 from tests.features.comparison.support import compared, two_random_runs
@@ -26,6 +27,10 @@ def resample(gt, pred, number):
     return boxlens.load([gt[image] for image in images], [pred[image] for image in images])
 
 
+def aps_of(run, method):
+    return np.vstack([*resampled_aps(evaluator_for(run, method), method)])
+
+
 def class_mean(aps):
     return np.nanmean(aps) if not np.isnan(aps).all() else None
 
@@ -37,8 +42,8 @@ def test_each_resample_equals_its_evaluation(seed, protocol, rule):
     pred = with_distinct_scores(pred, seed)
     run = evaluated(boxlens.load(gt, pred), iou=0.4, conf=0.3, protocol=protocol, rule=rule)
     counts, aps = (
-        resampled_counts(run).sum(axis=1),
-        resampled_aps(run, Method(run.protocol, "ap", (0.4,)), lambda share: None),
+        next(resampled_counts(run))[:, 0],
+        aps_of(run, Method(run.protocol, "ap", (0.4,))),
     )
     for number in CHECKED:
         naive = boxlens.evaluate(resample(gt, pred, number), 0.4, 0.3, protocol=protocol, rule=rule)
@@ -51,7 +56,7 @@ def test_the_official_ap_too_with_its_cap(protocol, key):
     gt, pred = random_sides(5, images=6, predictions=400, classes=2)
     pred = with_distinct_scores(pred, 5)
     run = evaluated(boxlens.load(gt, pred), protocol=protocol)
-    aps = resampled_aps(run, official_figures(run).headline, lambda share: None)
+    aps = aps_of(run, official_figures(run).headline)
     for number in CHECKED:
         assert class_mean(aps[:, number]) == pytest.approx(
             boxlens.evaluate(resample(gt, pred, number), protocol=protocol).official[key], abs=1e-12
@@ -67,7 +72,7 @@ def test_recalls_that_just_miss_a_sampled_point():
         for dy in (0, 50)
     ]
     run = evaluated(data := boxlens.load(boxes, guesses))
-    aps = resampled_aps(run, Method(run.protocol, "ap", (0.5,)), lambda share: None)
+    aps = aps_of(run, Method(run.protocol, "ap", (0.5,)))
     assert aps[0, 0] == pytest.approx(boxlens.evaluate(data).map, abs=1e-12)
 
 
@@ -90,6 +95,19 @@ def test_the_interval_is_the_middle_of_the_paired_differences():
     recall = Differences(comparison).overall()["recall"]
     assert recall.interval == pytest.approx(np.percentile(found[1] - found[0], [2.5, 97.5]))
     assert recall.reading == "B worse"
+
+
+def test_a_class_has_the_intervals_that_it_would_have_alone_in_whichever_block(monkeypatch):
+    sides = two_random_runs(0, images=30)
+    whole = Differences(compared(*sides))
+    monkeypatch.setattr(bootstrap, "_CLASSES_A_BLOCK", 2)
+    in_blocks = Differences(comparison := compared(*two_random_runs(0, images=30)))
+    assert in_blocks.to_dict() == whole.to_dict()
+    assert len(comparison.data.classes) > 2
+    for index, name in enumerate(comparison.data.classes):
+        alone = Differences(comparison.on_classes((name,))).rates(None)
+        for key, difference in in_blocks.rates(index).items():
+            assert difference.interval == pytest.approx(alone[key].interval)
 
 
 def runs_that_miss(images, by_a, by_b):

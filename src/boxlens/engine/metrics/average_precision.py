@@ -135,8 +135,9 @@ class Ranking:
         fp = wrong_before(places) - np.repeat(wrong_before(self.class_starts[:-1]), hits_by_class)
         protocol, precision = self._protocol, tp / (tp + fp)
         area = _trapezoid_area if protocol.trapezoids else partial(area_under, recall_points=protocol.recall_points)
-        curves = zip(bounds, bounds[1:], objects, strict=False)
-        aps: Floats = np.array([area(precision[start:stop], total) for start, stop, total in curves])
+        aps, found = np.where(objects > 0, 0.0, np.nan), np.flatnonzero(hits_by_class)
+        curves = zip(bounds[found].tolist(), bounds[found + 1].tolist(), objects[found].tolist(), strict=True)
+        aps[found] = [area(precision[start:stop], total) for start, stop, total in curves]
         if protocol.slopes_to_zero:
             judged = hits_by_class + np.diff(wrong_before(self.class_starts))
             aps += slope_area(ratio(hits_by_class, judged), ratio(hits_by_class, objects))

@@ -1,6 +1,7 @@
 """Counts and AP by class, by image and by object size."""
 
 from dataclasses import dataclass
+from math import isnan
 
 import numpy as np
 
@@ -65,8 +66,9 @@ def mean_ap(aps: Floats, class_index: int | None = None) -> float | None:
 
 def by_class(evaluation: Evaluation) -> list[Group]:
     counts, aps = _by_class_and_size(evaluation).sum(axis=1).tolist(), class_aps(evaluation)
+    known = [None if isnan(ap) else ap for ap in aps.tolist()]
     return [
-        Group(class_index, name, counts_in(evaluation.data.slice, *counts[class_index]), mean_ap(aps, class_index))
+        Group(class_index, name, counts_in(evaluation.data.slice, *counts[class_index]), known[class_index])
         for class_index, name in enumerate(evaluation.data.classes)
     ]
 

@@ -1,21 +1,22 @@
 """Each metric of A and of B, their difference, and how far the choice of images alone could move it."""
 
 from collections.abc import Callable
-from dataclasses import astuple, replace
+from dataclasses import replace
 from functools import cached_property
+from math import isnan
 
 import numpy as np
 
 from boxlens.core.arrays import Floats, Ints
-from boxlens.core.geometry import ratio
 from boxlens.core.wording import ap_name
 from boxlens.engine.metrics.breakdown import Group, by_class
-from boxlens.engine.metrics.counts import Counts, counts_in, rates
+from boxlens.engine.metrics.counts import Counts, counts_in
 from boxlens.engine.metrics.methods import Method
 from boxlens.engine.metrics.official import OfficialFigures, gate_name, official_figures
-from boxlens.features.comparison.bootstrap import RESAMPLES, SEED, resampled_aps, resampled_counts
+from boxlens.features.comparison.bootstrap import RESAMPLES, SEED
 from boxlens.features.comparison.changes import KINDS, duplicates_of
 from boxlens.features.comparison.difference import FEWEST_IMAGES, LEVEL, ClassDifference, Difference
+from boxlens.features.comparison.intervals import ap_intervals, rate_intervals
 from boxlens.features.comparison.runs import Comparison
 from boxlens.features.comparison.verdict import SecondLook, verdict
 from boxlens.features.slices.worse import WorseSlice, worse_slices
@@ -49,23 +50,17 @@ class Differences:
     ) -> None:
         self.comparison = comparison
         self._groups = [by_class(evaluation) for evaluation in comparison.evaluations]
-        self._counts = [resampled_counts(evaluation) for evaluation in comparison.evaluations]
         self.resamples_official = thorough or len(comparison.data.gt) <= QUICK_UP_TO
-        a, _ = comparison.evaluations
+        a, b = comparison.evaluations
         official = [each for each in map(official_figures, comparison.evaluations) if each and with_official]
         first = 0.1 if official and self.resamples_official else 1
-        self._aps = self._resampled_aps(Method(a.protocol, "ap", (a.iou,)), lambda share: progress(first * share))
+        self._aps = ap_intervals(a, b, Method(a.protocol, "ap", (a.iou,)), lambda share: progress(first * share))
         self.tool = official[0].tool if official else None
         self.official = (
             self._official(official, lambda share: progress(first + (1 - first) * share)) if official else {}
         )
         """The figures of that tool, by the names that gates take."""
         self._at_best: dict[int | None, SecondLook] = {}
-
-    def _resampled_aps(self, method: Method, progress: Callable[[float], None]) -> list[Floats]:
-        a, b = self.comparison.evaluations
-        first = resampled_aps(a, method, lambda share: progress(share / 2))
-        return [first, resampled_aps(b, method, lambda share: progress((1 + share) / 2))]
 
     def tables(self) -> dict[str, dict[str, Difference]]:
         """By title: the overall figures, and the official ones if there are any."""
@@ -81,31 +76,33 @@ class Differences:
         gt = self.comparison.data.gt
         return len(np.unique(gt.image[~gt.ignored])) if class_index is None else int(self._images_of_class[class_index])
 
-    def _with_interval(self, difference: Difference, a: Floats, b: Floats, class_index: int | None) -> Difference:
-        if difference.change is None:
-            return difference
-        changes = (b - a)[~np.isnan(b - a)]
-        if self._images(class_index) < FEWEST_IMAGES or not len(changes):
-            return replace(difference, too_few_images=True)
-        # Rounded, so that the last bit of a sum cannot decide on which side of zero an end lies.
-        low, high = (np.quantile(changes, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).round(12) + 0.0).tolist()
-        return replace(difference, interval=(low, high))
+    @cached_property
+    def _overall_rates(self) -> Floats:
+        return rate_intervals(*self.comparison.evaluations, None)[:, 0]
+
+    @cached_property
+    def _class_rates(self) -> Floats:
+        """`(3, classes, 2)`. Classes on too few images get no interval, so they are not resampled."""
+        classes = np.flatnonzero(self._images_of_class >= FEWEST_IMAGES)
+        found = np.full((len(_RATES), len(self._images_of_class), 2), np.nan)
+        found[:, classes] = rate_intervals(*self.comparison.evaluations, classes)
+        return found
 
     def rates(self, class_index: int | None) -> dict[str, Difference]:
         """Precision, recall, F1 and mAP, over all classes or for one."""
-        chosen = slice(None) if class_index is None else slice(class_index, class_index + 1)
-        totals = [_total(self.comparison, groups[chosen]) for groups in self._groups]
-        resampled = [rates(*counts[:, chosen].sum(axis=1)) for counts in self._counts]
+        if class_index is None:
+            a, b = (_total(self.comparison, groups) for groups in self._groups)
+            ap_a, ap_b = map(_mean_ap, self._groups)
+            of_rates, of_ap = self._overall_rates, self._aps.mean
+        else:
+            (a, ap_a), (b, ap_b) = ((groups[class_index].counts, groups[class_index].ap) for groups in self._groups)
+            of_rates, of_ap = self._class_rates[:, class_index], self._aps.by_class[class_index]
+        images = self._images(class_index)
         found = {
-            key: self._with_interval(
-                Difference(title, getattr(totals[0], key), getattr(totals[1], key)), a, b, class_index
-            )
-            for (key, title), a, b in zip(_RATES.items(), *resampled, strict=True)
+            key: _with_interval(title, getattr(a, key), getattr(b, key), ends, images)
+            for (key, title), ends in zip(_RATES.items(), of_rates, strict=True)
         }
-        ap_a, ap_b = (_mean_ap(groups[chosen]) for groups in self._groups)
-        a, b = (_class_mean(aps[chosen]) for aps in self._aps)
-        ap = Difference(ap_name(class_index), ap_a, ap_b)
-        return found | {"map": self._with_interval(ap, a, b, class_index)}
+        return found | {"map": _with_interval(ap_name(class_index), ap_a, ap_b, of_ap, images)}
 
     def overall(self, class_index: int | None = None) -> dict[str, Difference]:
         """The rates and counts over all classes or for one, under the keys of `eval --json`."""
@@ -124,19 +121,20 @@ class Differences:
         a, b = runs
         found = {key: Difference(title, a.values[key], b.values[key]) for key, title in a.titles.items()}
         if self.resamples_official:
-            first, second = map(_class_mean, self._resampled_aps(a.headline, progress))
-            found[a.tool.headline] = self._with_interval(found[a.tool.headline], first, second, None)
+            ends, key = ap_intervals(a.evaluation, b.evaluation, a.headline, progress).mean, a.tool.headline
+            found[key] = _with_interval(a.titles[key], a.values[key], b.values[key], ends, self._images(None))
         return {gate_name(a.evaluation.protocol, key): each for key, each in found.items()}
 
     @cached_property
     def classes(self) -> list[ClassDifference]:
         """Each class that has a box: AP losses first, largest first; then gains, largest first; then the rest."""
-        found = []
-        for group, other in zip(*self._groups, strict=True):
-            if not any(astuple(group.counts) + astuple(other.counts)):
+        found, data = [], self.comparison.data
+        changed = (data.gt.class_index[self.comparison.changed(kind)] for kind in ("fixed", "broken"))
+        amounts = (np.bincount(each, minlength=len(data.classes)).tolist() for each in changed)
+        for group, other, fixed, broken in zip(*self._groups, *amounts, strict=True):
+            if not any(each.tp or each.fp or each.fn or each.ignored for each in (group.counts, other.counts)):
                 continue
             metrics, objects = self.rates(group.index), group.counts.tp + group.counts.fn
-            fixed, broken = (len(self.comparison.changed(kind, group.index)) for kind in ("fixed", "broken"))
             found.append(
                 ClassDifference(group.index, group.name, objects, fixed, broken, metrics["f1"], metrics["map"])
             )
@@ -200,6 +198,15 @@ class Differences:
         }
 
 
+def _with_interval(title: str, a: float | None, b: float | None, ends: Floats, images: int) -> Difference:
+    low, high = ends.tolist()
+    if a is None or b is None:
+        return Difference(title, a, b)
+    if images < FEWEST_IMAGES or isnan(low):
+        return Difference(title, a, b, too_few_images=True)
+    return Difference(title, a, b, (low, high))
+
+
 def _second_look(comparison: Comparison, at_best: bool, class_index: int | None = None) -> SecondLook:
     comparison = comparison.at_best_confidences(class_index) if at_best else comparison
     a, b = comparison.evaluations
@@ -218,8 +225,3 @@ def _total(comparison: Comparison, groups: list[Group]) -> Counts:
 def _mean_ap(groups: list[Group]) -> float | None:
     known = [group.ap for group in groups if group.ap is not None]
     return float(np.mean(known)) if known else None
-
-
-def _class_mean(aps: Floats) -> Floats:
-    """From `(classes, resamples)` to `(resamples,)`: the mean AP of the classes with objects in each resample."""
-    return ratio(np.nansum(aps, axis=0), (~np.isnan(aps)).sum(axis=0), np.nan)
