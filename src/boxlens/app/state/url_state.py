@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
+from boxlens.app.state.long_values import packed, unpacked
 from boxlens.core.settings import Query
 
 _RETURN_KEY = "_returned"
@@ -25,9 +26,10 @@ class UrlState:
             return {}
         if _RETURN_KEY in query:
             self.known.append(query)
-        return {key: value for key, value in query.items() if key != _RETURN_KEY}
+        return unpacked({key: value for key, value in query.items() if key != _RETURN_KEY})
 
     def write(self, query: Query) -> None:
+        query = packed(query)
         if is_new := not self.known or self.known[-1] != query:
             self.known.append(query)
         if is_new or _current_query() != query:

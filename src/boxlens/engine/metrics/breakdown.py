@@ -61,14 +61,16 @@ def _by_class_and_size(evaluation: Evaluation) -> Ints:
 
 def mean_ap(aps: Floats, class_index: int | None = None) -> float | None:
     """Over all classes, or of one. The classes are the last axis."""
+    if class_index is not None and aps.ndim == 1:
+        # A table asks this for each of thousands of classes.
+        return None if isnan(ap := aps.item(class_index)) else ap
     return mean_of_known(aps if class_index is None else aps[..., class_index : class_index + 1])
 
 
 def by_class(evaluation: Evaluation) -> list[Group]:
     counts, aps = _by_class_and_size(evaluation).sum(axis=1).tolist(), class_aps(evaluation)
-    known = [None if isnan(ap) else ap for ap in aps.tolist()]
     return [
-        Group(class_index, name, counts_in(evaluation.data.slice, *counts[class_index]), known[class_index])
+        Group(class_index, name, counts_in(evaluation.data.slice, *counts[class_index]), mean_ap(aps, class_index))
         for class_index, name in enumerate(evaluation.data.classes)
     ]
 

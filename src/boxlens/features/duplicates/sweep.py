@@ -69,6 +69,7 @@ class Sweep:
         self.settings = [replace(setting, threshold=value) for value in sorted({*values, setting.threshold})]
         fitting = by_prediction(matcher.ranked[reaches(matcher.ranked.iou, evaluation.iou)])
         self._fitting, self._fits = fitting, np.bincount(fitting.pred, minlength=len(pred)) > 0
+        self._objects = np.bincount(self.data.gt.class_index[~self.data.gt.ignored], minlength=len(self.data.classes))
         self._before = self._tally(SuppressionOutcome(np.ones(len(pred), bool), pred.score, np.full(len(pred), -1)))
         self._after = []
         found = outcomes(pred, self.settings, lambda share: progress(share / 2))
@@ -91,40 +92,33 @@ class Sweep:
         counted &= data.pred.inside
         counted[matches.hits.pred], counted[matches.hits_outside.pred] = True, False
         found[matches.hits.gt] = True
-        objects, boxes, tp, fp, duplicates = (
-            np.bincount(class_indices, minlength=len(data.classes))
-            for class_indices in (
-                data.gt.class_index[~data.gt.ignored],
-                *(data.pred.class_index[rows] for rows in (counted, matches.hits.pred, wrong, wrong & self._fits)),
-            )
+        boxes, tp, fp, duplicates = (
+            np.bincount(data.pred.class_index[rows], minlength=len(data.classes))
+            for rows in (counted, matches.hits.pred, wrong, wrong & self._fits)
         )
-        ap = ranking.class_aps(for_ap.hits.pred, for_ap.excused, ranking.count_up(ranked & data.pred.inside), objects)
+        judged = ranking.count_up(ranked & data.pred.inside)
+        ap = ranking.class_aps(for_ap.hits.pred, for_ap.excused, judged, self._objects)
         were_found = evaluation.matches.hits.gt
         return _Tally(boxes, tp, fp, duplicates, ap, were_found[~found[were_found]])
 
     def costs(self, class_index: int | None = None) -> list[SweepPoint]:
         """No suppression first, then each setting from the gentlest to the harshest."""
-        gt, before = self._evaluation.data.gt, self._before
-        chosen = slice(None) if class_index is None else slice(class_index, class_index + 1)
-        wanted = ~gt.ignored if class_index is None else ~gt.ignored & (gt.class_index == class_index)
+        data, before = self.data, self._before
+
+        def total(by_class: Ints) -> int:
+            return int(by_class.sum() if class_index is None else by_class[class_index])
 
         def point(setting: Suppression | None, after: _Tally) -> SweepPoint:
-            tp, fp = int(after.tp[chosen].sum()), int(after.fp[chosen].sum())
+            boxes, tp, fp = map(total, (after.boxes, after.tp, after.fp))
             return SweepPoint(
                 setting,
-                counts_in(
-                    self._evaluation.data.slice,
-                    tp,
-                    fp,
-                    int(wanted.sum()) - tp,
-                    int(after.boxes[chosen].sum()) - tp - fp,
-                ),
+                counts_in(data.slice, tp, fp, total(self._objects) - tp, boxes - tp - fp),
                 mean_ap(after.ap, class_index),
                 ap_name(class_index),
-                boxes_removed=int((before.boxes - after.boxes)[chosen].sum()),
-                fp_removed=int((before.fp - after.fp)[chosen].sum()),
-                duplicates_removed=int((before.duplicates - after.duplicates)[chosen].sum()),
-                lost=after.lost[wanted[after.lost]],
+                boxes_removed=total(before.boxes) - boxes,
+                fp_removed=total(before.fp) - fp,
+                duplicates_removed=total(before.duplicates) - total(after.duplicates),
+                lost=after.lost if class_index is None else after.lost[data.gt.class_index[after.lost] == class_index],
             )
 
         return [point(None, before), *map(point, self.settings[::-1], self._after[::-1])]
