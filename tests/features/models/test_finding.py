@@ -6,6 +6,7 @@ import tomllib
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import boxlens
 from boxlens.core.file import File
@@ -81,3 +82,12 @@ def test_masks_that_touch_the_edges_keep_their_pixels():
         expected = np.zeros((6, 8), bool)
         expected[top:bottom, left:right] = logits[top:bottom, left:right] > 0
         assert (unpacked(mask) == expected).all()
+
+
+def test_a_detrs_mask_may_reach_beyond_its_box():
+    logits = np.pad(np.ones((2, 3), np.float32), ((1, 3), (4, 1)), constant_values=-1)
+    box = np.array([[9.0, 3, 12, 5]])
+    candidates = Candidates(box, np.ones(1), np.zeros(1, int), mask_logits=lambda row: logits, crops_masks=False)
+    (mask,) = on_photo(candidates, Placement((80, 60), (16, 12), (16, 12)), None).masks
+    whole = Image.fromarray(logits).resize((80, 60), Image.Resampling.BILINEAR)
+    assert (unpacked(mask) == (np.asarray(whole) > 0)).all()

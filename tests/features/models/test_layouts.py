@@ -136,6 +136,12 @@ def test_one_class_of_yolov5_is_not_taken_for_a_list_of_boxes(tmp_path):
     assert_red(found_by(write_model(tmp_path / "m.onnx", outputs, YOLOV5 | {"names": ["red thing"]})))
 
 
+def test_one_class_of_yolov7_is_scored_by_objectness_alone(tmp_path):
+    model = write_model(tmp_path / "m.onnx", lambda box: {"output": table([[*centred(box), 0.9, 0.5]], 3 * CELLS)}, {})
+    with pytest.warns(UserWarning, match="taken for YOLOv5 or YOLOv7"):
+        assert_red(found_by(model, names=["red thing"]))
+
+
 def test_confidence_and_nms(tmp_path):
     model = write_model(tmp_path / "m.onnx")
     options = ({"raw": True}, {"raw": True, "conf": 0.05}, {"nms_iou": 0.85}, {"conf": 0.95})
@@ -187,6 +193,7 @@ def transposed(model):
 
 UNKNOWN = {
     "a classifier": ({"outputs": lambda box: {"probs": np.zeros((1, 1000))}, "metadata": {}}, "probs, float [1, 1000]"),
+    "seven classes": ({"outputs": lambda box: {"probs": np.full((1, 7), 1 / 7)}, "metadata": {}}, "float [1, 7]"),
     "YOLOX": (
         {"outputs": lambda box: {"output": np.zeros((1, CELLS, 8))}, "metadata": {"names": NAMES}},
         f"output, float [1, {CELLS}, 8]",

@@ -29,6 +29,8 @@ class Candidates:
     """How far each box is turned about its centre, clockwise on screen."""
     mask_logits: Callable[[int], Tensor] | None = None
     """For a row: a map over the whole input, at any resolution, that is above 0 on the object."""
+    crops_masks: bool = True
+    """YOLO's maps mean nothing outside their boxes. A DETR's mask may reach beyond its box."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +64,9 @@ def on_photo(found: Candidates, placement: Placement, nms: Suppression | None) -
     score = found.score.round(6)
     if nms:
         rows = rows[kept_by(nms, xyxy[rows], score[rows], found.class_index[rows], _rows_of(corners, rows))]
-    logits = found.mask_logits
-    masks = None if logits is None else [_mask(logits(row), xyxy[row], placement) for row in rows.tolist()]
+    masks = None
+    if logits := found.mask_logits:
+        masks = [_mask(logits(row), xyxy[row] if found.crops_masks else None, placement) for row in rows.tolist()]
     return Detections(placement.photo, xyxy[rows], score[rows], found.class_index[rows], _rows_of(corners, rows), masks)
 
 
@@ -80,8 +83,18 @@ def kept_by(nms: Suppression, xyxy: Floats, score: Floats, class_index: Ints, co
     return np.flatnonzero(outcomes(as_boxes(xyxy, score, class_index, corners), [nms])[0].kept)
 
 
-def _mask(logits: Tensor, box: Floats, placement: Placement) -> RLE:
+def _extent(logits: Tensor, placement: Placement) -> Floats:
+    """A box on the photo round all that is above 0, with a cell to spare for the interpolation."""
+    y, x = np.nonzero(logits > 0)
+    if not len(x):
+        return np.zeros(4)
+    cells = np.array([[x.min() - 1, y.min() - 1], [x.max() + 2, y.max() + 2]])
+    return np.clip(placement.to_photo(cells / logits.shape[::-1] * placement.canvas), 0, placement.photo).ravel()
+
+
+def _mask(logits: Tensor, box: Floats | None, placement: Placement) -> RLE:
     """Only the pixels inside the box are computed, since a raw run has hundreds of masks on a photo of any size."""
+    box = _extent(logits, placement) if box is None else box
     (left, top, right, bottom), (width, height) = map(math.ceil, box.tolist()), placement.photo
     edges = np.zeros(0, np.intp)
     if right > left and bottom > top:

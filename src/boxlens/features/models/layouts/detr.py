@@ -45,8 +45,10 @@ class _Queries:
             best = best[np.argsort(-scores.flat[best], kind="stable")[: len(logits)]]
             (rows, classes), score = np.divmod(best, scores.shape[1]), scores.flat[best]
         xyxy = geometry.to_xyxy(outputs[self.boxes][0][rows], "cxcywh") * (size * 2)
-        masks = outputs[self.masks][0] if self.masks else None
-        return Candidates(xyxy, score, classes, mask_logits=None if masks is None else lambda row: masks[rows[row]])
+        if not self.masks:
+            return Candidates(xyxy, score, classes)
+        masks = outputs[self.masks][0]
+        return Candidates(xyxy, score, classes, mask_logits=lambda row: masks[rows[row]], crops_masks=False)
 
     def fits(self, outputs: Outputs) -> bool:
         logits, boxes = outputs[self.logits], outputs[self.boxes]
@@ -77,8 +79,10 @@ def _of_rf_detr(graph: Graph) -> Layout | None:
     preprocessing = Preprocessing(graph.size, "stretch", normalisation=IMAGENET)
     outputs = graph.probe(preprocessing)
     masks = "masks" if "masks" in outputs else None
-    queries = _Queries("labels", "dets", False, outputs["labels"].shape[-1] != _COCO_SLOTS, masks)
-    names = graph.given_names or graph.own_names() or _rf_detr_names(graph.metadata)
+    own_names, slots = graph.own_names() or _rf_detr_names(graph.metadata), outputs["labels"].shape[-1]
+    # Fine-tuning leaves the last slot for no object, unless the metadata names it.
+    queries = _Queries("labels", "dets", False, slots != _COCO_SLOTS and len(own_names) < slots, masks)
+    names = graph.given_names or own_names
     info = ModelInfo("RF-DETR" + " with masks" * bool(masks), str(preprocessing), names, has_masks=bool(masks))
     return Layout(info, preprocessing, queries.decode) if queries.fits(outputs) else None
 

@@ -29,7 +29,7 @@ class _Head:
     """A box is four numbers, then its scores or its score and class, then `extras` for a mask, an angle or a pose."""
 
     title: str
-    scores: Literal["by class", "objectness", "listed", "listed after batch"]
+    scores: Literal["by class", "objectness", "objectness alone", "listed", "listed after batch"]
     nms_iou: float | None = None
     has_nms: bool = False
     is_transposed: bool = False
@@ -50,7 +50,8 @@ class _Head:
         if is_listed:
             rows, score, classes = listed_boxes(xyxy, table[:, 4], table[:, 5], conf)
         else:
-            scores = table[:, 5:end] * table[:, 4:5] if self.scores == "objectness" else table[:, 4:end]
+            scores = table[:, 4 : 5 if self.scores == "objectness alone" else end]
+            scores = scores[:, 1:] * scores[:, :1] if self.scores == "objectness" else scores
             rows, score, classes = best_classes(scores, conf)
         xyxy, extras = xyxy[rows] * (size * 2 if self.in_fractions else 1), table[rows, end:]
         if len(rows) and not self.in_fractions and np.abs(xyxy).max() <= 2:
@@ -96,7 +97,9 @@ def recognise(graph: Graph) -> Layout | None:
     else:
         extras = 1 if task == "obb" else int(np.prod(graph.stated("kpt_shape"))) if task == "pose" else 0
     if ranks == [2]:
-        head = _Head("YOLOv7 with NMS built in", "listed after batch", has_nms=True) if table.shape[1] == 7 else None
+        # The place in the batch and the class are whole numbers, which a classifier's seven scores are not.
+        is_yolov7 = table.shape[1] == 7 and not (table[:, [0, 5]] % 1).any()
+        head = _Head("YOLOv7 with NMS built in", "listed after batch", has_nms=True) if is_yolov7 else None
     else:
         head = _head(graph, table, extras, len(graph.own_names() or names), preprocessing.placement((1, 1)).canvas)
     if not head:
@@ -141,5 +144,8 @@ def _head(graph: Graph, table: Tensor, extras: int, classes: int, size: Size) ->
     if not is_ultralytics and (has_three_anchors or (classes and rows not in cells)):
         fits = columns == 5 + classes + extras if classes else columns > 5 + extras
         if fits and (has_three_anchors or "stride" in graph.metadata or not is_listed):
-            return _Head("YOLOv5", "objectness", 0.45)
+            if "stride" in graph.metadata:
+                return _Head("YOLOv5", "objectness", 0.45)
+            # With one class, YOLOv7 leaves the class's score untrained at 0.5, and YOLOv5 at 1.
+            return _Head("YOLOv5 or YOLOv7", "objectness alone" if columns == 6 + extras else "objectness", 0.45)
     return _Head("NMS-free YOLO", "listed") if is_listed and rows <= _MOST_FINAL_BOXES else None
