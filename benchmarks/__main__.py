@@ -13,6 +13,8 @@ ALL = (
     "slider",
     "photos",
     "totals",
+    "edits",
+    "slices",
     "suppression",
     "shapes",
     "fault",

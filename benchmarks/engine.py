@@ -1,4 +1,4 @@
-"""Matching and the command line at full size, beside hotcoco."""
+"""Matching and the command line at full size, beside hotcoco and ultrafast-pycocotools."""
 
 import contextlib
 import io
@@ -16,11 +16,16 @@ import numpy as np
 import boxlens
 from benchmarks.data import write_coco_sized, write_data, write_shelf
 
-HOTCOCO = """import sys, json, hotcoco
-truth = hotcoco.COCO(sys.argv[1])
-run = hotcoco.COCOeval(truth, truth.load_res(sys.argv[2]), sys.argv[3])
+_PEER = """import sys, json
+from {} import COCO, COCOeval
+truth = COCO(sys.argv[1])
+run = COCOeval(truth, truth.{}(sys.argv[2]), sys.argv[3])
 run.evaluate(); run.accumulate(); run.summarize()
 print(json.dumps(list(run.stats)))"""
+PEERS = {
+    "hotcoco": _PEER.format("hotcoco", "load_res"),
+    "ultrafast-pycocotools": _PEER.format("ultrafast_pycocotools", "loadRes"),
+}
 # A child starts with its parent's peak memory, so a small process stands between.
 MEASURE = """import resource, subprocess, sys, time
 start = time.perf_counter()
@@ -69,13 +74,16 @@ def rematch(flags, iou_type="bbox"):
 
 
 def command_line(flags, iou_type="bbox", rounds=5):
-    peer = ("-c", HOTCOCO, *flags[1::2], iou_type)
-    ours, theirs = processes(eval_command([*flags, "--iou-type", iou_type]), peer, rounds=rounds)
+    # Only hotcoco judges rotated boxes.
+    names = ["hotcoco"] if iou_type == "obb" else list(PEERS)
+    commands = (("-c", PEERS[name], *flags[1::2], iou_type) for name in names)
+    ours, *peers = processes(eval_command([*flags, "--iou-type", iou_type]), *commands, rounds=rounds)
     twelve = [-1 if value is None else value for value in json.loads(ours[2])["coco"].values()]
-    print(
-        f"  eval --json: {ours[0]:.2f} s and {ours[1]:.0f} MB, {ours[0] / theirs[0]:.1f} and {ours[1] / theirs[1]:.1f} "
-        f"times hotcoco's; the twelve numbers differ by {np.abs(np.subtract(twelve, json.loads(theirs[2]))).max():.0e}"
-    )
+    print(f"  eval --json: {ours[0]:.2f} s and {ours[1]:.0f} MB")
+    for name, theirs in zip(names, peers, strict=True):
+        gap = np.abs(np.subtract(twelve, json.loads(theirs[2]))).max()
+        ratios = f"{ours[0] / theirs[0]:.1f} and {ours[1] / theirs[1]:.1f} times those of {name}"
+        print(f"    {ratios}; the twelve numbers differ by {gap:.0e}")
 
 
 def write_chain(folder, links=10_000):

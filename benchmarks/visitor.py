@@ -10,6 +10,8 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
 
+_MEDIA = r'"(/visitor/\w+/media/[^"]+)"'
+
 
 def _payload(component):
     return component.json or component.bytes.decode()
@@ -89,7 +91,7 @@ class Visitor:
         for element in elements:
             if element.HasField("exception") or (element.HasField("alert") and element.alert.format == 1):
                 self.errors.append(element.exception.message or element.alert.body)
-            for path in set(re.findall(r'"(/visitor/[^"]+)"', _payload(element.bidi_component))) - self._fetched:
+            for path in set(re.findall(_MEDIA, _payload(element.bidi_component))) - self._fetched:
                 await self._fetch(path)
         return time.perf_counter() - start
 
