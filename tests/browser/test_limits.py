@@ -36,7 +36,9 @@ def test_too_many_pairs_are_refused_for_one_visitor_alone(new_page, address, tmp
 
 def test_an_image_that_is_too_crowded_to_inspect_still_has_its_metrics(page, address, tmp_path):
     bring(page, address, write_pile(tmp_path, 1001, 1000)[1::2])
-    page.get_by_role("button", name="Inspect the boxes").click(timeout=120_000)
+    expect(page.get_by_role("heading", name="Open now")).to_be_visible(timeout=120_000)
+    settle(page)
+    page.get_by_role("button", name="Inspect the boxes").click()
     expect(page.get_by_role("alert")).to_contain_text("limit of 1,000,000 overlapping pairs", timeout=120_000)
     page.get_by_role("link", name="Metrics").click()
     settle(page)
@@ -50,5 +52,5 @@ def test_the_most_sets_in_one_upload(page, address, tmp_path, sets):
     for run in runs:
         run.write_bytes(pred.read_bytes())
     bring(page, address, [gt, *runs])
-    shown = page.get_by_role("button", name="Inspect the boxes") if sets == 40 else page.get_by_text("the limit is 40")
+    shown = page.get_by_role("heading", name="Open now") if sets == 40 else page.get_by_text("the limit is 40")
     expect(shown).to_be_visible(timeout=120_000)
