@@ -38,5 +38,11 @@ def test_every_fix_is_in_the_manual():
     assert [fix for fix in FIXES if f"`{fix}`" not in text] == []
 
 
+def test_every_page_of_the_app_has_its_picture_in_the_manual():
+    shown = set(re.findall(r"pictures/(\w+)\.jpg", "".join(page.read_text("utf-8") for page in PAGES)))
+    assert shown == {path.stem for path in (ROOT / "docs/pictures").iterdir()}
+    assert shown >= {path.stem.removesuffix("_page") for path in (ROOT / "pages").glob("*_page.py")}
+
+
 def test_ci_runs_the_readmes_test_command():
     assert (ROOT / ".ci/run").read_text("utf-8").splitlines()[-1] in (ROOT / "README.md").read_text("utf-8")
