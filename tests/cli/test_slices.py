@@ -49,6 +49,8 @@ def test_kaists_weak_slices_start_with_its_small_people_and_each_is_well_below_t
         b"path, light\n/data/val/a.png, day\n/data/val/b.png, night \n\n/data/val/c.png, night\n",
         b",image,light\n0,a.jpg,day\n1,b.jpg,night\n2,c.jpg,night\n3,c.jpg,night\n",
         "image\tlight\na.png\tday\nb.png\tnight\nc.png\tnight\n".encode("utf-16"),
+        b"Scenes,\n,\nimage,light\na.png,day\nb.png,night\nc.png,night\n",
+        b"sep=;\r\nimage;light\r\na.png;day\r\nb.png;night\r\nc.png;night\r\n",
     ],
 )
 def test_a_table_as_people_save_it_gives_its_fields(run, scene, table):
@@ -57,6 +59,14 @@ def test_a_table_as_people_save_it_gives_its_fields(run, scene, table):
     data = boxlens.load("gt.csv", "pred.csv", metadata="meta.csv")
     assert boxlens.evaluate(data, where="light=night").counts.tp == 2
     assert not [each for each in data.warnings if "meta.csv" in each]
+
+
+@pytest.mark.parametrize("typed", ["Night", "night.", "ｎｉｇｈｔ"])
+def test_a_value_typed_in_two_ways_is_one(scene, typed):
+    (scene / "meta.csv").write_text(f"image,light\na.png,day\nb.png,night\nc.png,{typed}\n", "utf-8")
+    data = boxlens.load("gt.csv", "pred.csv", metadata="meta.csv")
+    assert boxlens.evaluate(data, where="light=night").counts.tp == 2
+    assert f'Counted "{typed}" as "night".' in " ".join(data.warnings)
 
 
 def test_rows_and_images_that_do_not_fit_are_counted_and_missing_is_a_value(run, scene):

@@ -1,5 +1,7 @@
 """A table of further fields for the images: a column that names the image, and any others."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -109,9 +111,13 @@ def with_metadata(data: Dataset, file: File) -> Dataset:
     first_row = np.unique(join.key_of_row, return_index=True)[1]
     row_of_image = np.append(first_row, -1)[join.key_of_image]
     is_used = np.isin(join.key_of_row, join.key_of_image)
-    fields = {}
+    fields, notices = {}, []
     for index, (name, cells) in enumerate(zip(table.names, table.columns, strict=True)):
         if name and index != join.column:
+            if usual := _usual_spellings(cells):
+                cells = [usual.get(cell.strip(), cell) for cell in cells]
+                pairs = listed(f"{quoted(other)} as {quoted(spelling)}" for other, spelling in usual.items())
+                notices.append(Notice(f"{table.shown} spells values of {name} in several ways. Counted {pairs}."))
             written = object_column([cell.strip() for cell in cells])
             if len(differing := np.flatnonzero(is_used & (written != written[first_row[join.key_of_row]]))):
                 row, key = differing[0], join.key_of_row[differing[0]]
@@ -122,7 +128,18 @@ def with_metadata(data: Dataset, file: File) -> Dataset:
             fields[name] = field_column([*cells, ""])[row_of_image]
     metadata = np.column_stack([column.astype(object) for column in fields.values()])
     images = replace(data.images, metadata=metadata, metadata_names=tuple(fields))
-    return replace(data, images=images, notices=(*data.notices, *_notices(table, join, images)))
+    return replace(data, images=images, notices=(*data.notices, *notices, *_notices(table, join, images)))
+
+
+def _usual_spellings(cells: Sequence[str]) -> dict[str, str]:
+    """For each word that is a commoner one but for capitals, width or a full stop: that commoner one."""
+    by_letters: dict[str, str] = {}
+    usual = {
+        text: by_letters.setdefault(unicodedata.normalize("NFKC", text).casefold().rstrip("."), text)
+        for text, _ in Counter(map(str.strip, cells)).most_common()
+        if any(map(str.isalpha, text))
+    }
+    return {text: spelling for text, spelling in usual.items() if text != spelling}
 
 
 def _notices(table: _Table, join: _Join, images: Images) -> Iterator[Notice]:

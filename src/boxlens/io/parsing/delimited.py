@@ -2,11 +2,12 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import Any
 
 import numpy as np
@@ -64,10 +65,17 @@ def head_of(document: Document) -> Head:
 
 
 def first_row_as_head(document: Document) -> Head:
-    """For a table that holds no boxes. Its delimiter is the one that splits the first row into most cells."""
+    """For a table that holds no boxes. Its header is the first row with several cells; a title has only one."""
     document.check_line_count()
-    starts = {each: list(islice(_rows(document.text, each), _ROWS_SAMPLED)) for each in _DELIMITERS.strip(" ")}
-    delimiter = max(starts, key=lambda each: len(starts[each][0].cells) if starts[each] else 0)
+
+    def from_header(delimiter: str) -> list[_Row]:
+        rows = islice(_rows(document.text, delimiter), _ROWS_SAMPLED)
+        return list(dropwhile(lambda row: sum(map(bool, row.cells)) < 2, rows))
+
+    starts = {each: from_header(each) for each in _DELIMITERS.strip(" ")}
+    delimiter = max(
+        starts, key=lambda each: (-starts[each][0].line, len(starts[each][0].cells)) if starts[each] else (-math.inf, 0)
+    )
     first, *rows = starts[delimiter] or [_Row(0, [], 0)]
     return Head(first.cells, False, [row.cells for row in rows], delimiter, first.end)
 
