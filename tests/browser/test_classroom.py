@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import free_port, owner_address, served, settle
+from tests.browser.driver import free_port, owner_address, served
 from tests.browser.proxy import Proxy
 from tests.browser.reading import visit
 from tests.browser.test_data import PHOTO
@@ -211,7 +211,9 @@ def test_questions_from_the_open_data_and_an_own_photo_are_saved_and_opened_agai
     visit(teacher, samples + "/?image=cow.jpg")
     press(teacher, "Everybody labels this object")
     expect(phone.get_by_role("heading")).to_have_text("Draw a box round the cow at the dot.")
-    settle(teacher)
+    expect(teacher.get_by_text("Asked.")).to_be_visible()
+    expect(teacher.get_by_role("button", name="Next image")).to_be_in_viewport()
+    assert teacher.locator(".picture .stage").bounding_box()["height"] > 300
     teacher.get_by_role("link", name="Back to the class").click()
     press(teacher, "Steps")
     teacher.get_by_label("A question on your own photo").first.set_input_files(PHOTO)
