@@ -70,6 +70,12 @@ def test_the_confidence_to_ship_follows_the_costs(costs, answer, mistake):
     assert step.result.mistake.what == f"2 of 3 chose too {mistake}"
 
 
+@pytest.mark.parametrize("kind", ["mark", "confidence"])
+def test_an_iou_that_no_eye_could_tell_from_the_threshold_is_given(kind):
+    assert "Hard to see" not in QuestionStep(question(kind)).prompt.hint
+    assert QuestionStep(question(kind, iou=0.62)).prompt.hint.endswith("Hard to see: P1 has IoU 0.60 with G1.")
+
+
 def test_everybodys_boxes_are_measured_against_each_other():
     step = revealed(question("label"), (0, 0, 40, 40), (0, 0, 50, 40), (0, 0, 80, 40))
     assert bars(step) == {10: 1, 12: 1, 16: 1}

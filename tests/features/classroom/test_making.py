@@ -13,9 +13,10 @@ from boxlens.core import geometry
 from boxlens.core.errors import InputError
 from boxlens.core.settings import Settings
 from boxlens.features.classroom.kinds.registry import KINDS
-from boxlens.features.classroom.making import make_question, source_of, source_of_photo
+from boxlens.features.classroom.making import make_question
 from boxlens.features.classroom.plan import prepared_steps
 from boxlens.features.classroom.question import Question
+from boxlens.features.classroom.sources import source_of, source_of_photo
 from boxlens.features.classroom.steps import QuestionStep, step_of
 from boxlens.io.workspace import SAMPLES
 from boxlens.render.drawing.pictures import as_jpeg
@@ -66,6 +67,19 @@ def test_with_nothing_selected_the_vote_is_on_a_duplicate():
     assert revealed(question).result.answer == "P2 takes nothing"
 
 
+@pytest.mark.parametrize("kind", ["step", "mark"])
+def test_a_question_leaves_out_the_objects_that_bear_on_no_verdict(kind):
+    shelf = [((0, 0, 200, 200), "shelf"), ((35, 35, 70, 70), "mug")]
+    question = make_question(kind, source_of(evaluated(scene([*shelf, LABELS[0]], PREDICTIONS[:2])), 0))
+    assert ([item.class_name for item in question.objects], len(question.predictions)) == (["cat"], 2)
+
+
+def test_a_choice_of_confidence_has_right_and_wrong_boxes_even_in_a_pile():
+    pile = [((shift, 0, 40 + shift, 40), 0.7 - shift / 100) for shift in range(9)]
+    question = make_question("confidence", source_of(evaluated(scene(LABELS, [*pile, PREDICTIONS[3]])), 0))
+    assert (len(question.objects), len(question.predictions)) == (2, 5)
+
+
 def test_only_the_choice_of_a_confidence_takes_boxes_below_the_slider():
     evaluation = evaluated(scene(LABELS, PREDICTIONS), conf=0.7)
     assert len(source_of(evaluation, 0).predictions) == 2
@@ -103,4 +117,4 @@ def test_the_prepared_questions_teach_what_the_plan_says(seed):
     assert float(low) < 0.5 < float(high)
     assert step == "P2: Takes nothing"
     assert all(verdict in mark for verdict in ("TP", "FP", "Duplicate"))
-    assert (few_misses, few_alarms) == ("0.00 to 0.28", "0.56 to 0.74")
+    assert (few_misses, few_alarms) == ("0.13 to 0.28", "0.56 to 0.74")

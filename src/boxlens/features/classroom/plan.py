@@ -5,8 +5,9 @@ from msgspec.structs import replace
 
 from boxlens.core.settings import Settings
 from boxlens.features.classroom.inventing import FITTING, LOOSE, prediction_on
-from boxlens.features.classroom.making import Source, cut_question, source_of
+from boxlens.features.classroom.making import cut_question
 from boxlens.features.classroom.question import Item, KindKey, Question
+from boxlens.features.classroom.sources import Source, source_of
 from boxlens.features.classroom.steps import LessonLink, Planned
 from boxlens.features.lessons.backdrops import sample_run
 from boxlens.features.lessons.puzzles import THRESHOLD, marking
@@ -39,7 +40,7 @@ def prepared_steps(rng: np.random.Generator) -> list[Planned]:
         for items in (puzzle.scene.objects, puzzle.scene.predictions)
     )
     fitting = [(label, FITTING, score) for label, score in enumerate((0.92, 0.74, 0.28))]
-    shipping = ask("confidence", "chicken.jpg", [0, 1, 3], *fitting, (0, LOOSE, 0.55), (2, LOOSE, 0.43))
+    shipping = ask("confidence", "chicken.jpg", [0, 1, 3], *fitting, (0, LOOSE, 0.55), (1, LOOSE, 0.12))
     return [
         ask("label", "horse.jpg", [0]),
         lesson("iou"),

@@ -45,7 +45,7 @@ def _clean_name(name: str) -> str:
 class Room:
     def __init__(self, code: str, teacher: str, steps: Sequence[Step]) -> None:
         self.code, self.teacher, self.steps = code, Member(teacher), list(steps)
-        self.key = secrets.token_urlsafe(9)
+        self.key = secrets.token_hex(8)
         """In the link and the QR code. It is too long to guess, so it works while typed codes are refused."""
         self.students: dict[str, Student] = {}
         self.step: Step | None = None

@@ -47,7 +47,8 @@ class ShipConfidence(QuestionKind):
         return Prompt(
             f"A miss costs {question.miss_cost} and a false positive {question.false_positive_cost}. "
             "Which confidence would you ship?",
-            f"Boxes that score below it are dropped. A box needs IoU {threshold_text(question.iou)} with a blue label.",
+            f"Boxes that score below it are dropped. A box needs IoU {threshold_text(question.iou)} with a blue label."
+            + self.close_calls(),
             self.unjudged(),
             Slide("Confidence threshold", low, high, (high - low) / _STEPS, low, scores),
         )

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from boxlens.core import geometry
 from boxlens.core.errors import InputError
-from boxlens.core.wording import score_text
+from boxlens.core.wording import precise_text, score_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.features.classroom.question import Question, evaluate
 from boxlens.features.classroom.screen import Answer, Grade, Mistake, Prompt, Result
@@ -16,6 +16,7 @@ from boxlens.features.lessons.board import ASKED, Drawn
 
 CLOSE = 0.1
 """An IoU that is off by no more than this counts as right."""
+_HARD_TO_SEE = 0.07
 
 
 def is_close(iou: float, wanted: float) -> bool:
@@ -63,6 +64,16 @@ class QuestionKind(ABC):
         for mistake, count in Counter(each for grade in grades for each in grade.mistakes).most_common(1):
             result.mistake = Mistake(f"{count} of {len(grades)} {mistake.what}", mistake.why)
         return result
+
+    def close_calls(self) -> str:
+        """The IoUs that are too near to the threshold to be judged by eye, to follow a hint."""
+        question, calls = self.question, []
+        for number, item in enumerate(question.predictions, 1):
+            for row, label in enumerate(question.objects):
+                iou = float(geometry.iou(item.xyxy, label.xyxy))
+                if label.class_name == item.class_name and abs(iou - question.iou) < _HARD_TO_SEE:
+                    calls.append(f"P{number} has IoU {precise_text(iou, 2)} with G{row + 1}")
+        return f" Hard to see: {', '.join(calls)}." if calls else ""
 
     def unjudged(self) -> list[Drawn]:
         """The labels, then the predictions, with no sign of any verdict."""

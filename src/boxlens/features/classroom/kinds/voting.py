@@ -69,7 +69,8 @@ class MarkBoxes(_Voting):
     def prompt(self) -> Prompt:
         return Prompt(
             f"At IoU {threshold_text(self.question.iou)}, is each prediction a TP, an FP or a duplicate?",
-            "G boxes are labels. A duplicate fits an object that another box has taken. FP is any other wrong box.",
+            "G boxes are labels. A duplicate fits an object that another box has taken. FP is any other wrong box."
+            + self.close_calls(),
             self.unjudged(),
             self._choose,
         )

@@ -13,9 +13,10 @@ from starlette.responses import Response
 from boxlens.app.pages.learn.classroom.members import NO_STORE, body_of, member_of
 from boxlens.app.server import classrooms
 from boxlens.core.errors import InputError
-from boxlens.features.classroom.making import make_question, source_of_photo
+from boxlens.features.classroom.making import make_question
 from boxlens.features.classroom.question import MOST_OBJECTS, ClassName, KindKey, Number
 from boxlens.features.classroom.room import Member, Room, Student
+from boxlens.features.classroom.sources import source_of_photo
 from boxlens.features.classroom.steps import LessonLink, LessonStep, QuestionStep, step_of
 from boxlens.features.classroom.views import view_of
 

@@ -8,7 +8,7 @@ from starlette.responses import Response
 from boxlens.app.pages.learn.classroom.members import NO_STORE, body_of, member_of
 from boxlens.features.classroom import question_file
 from boxlens.features.classroom.answer_sheet import answer_sheet
-from boxlens.features.classroom.making import SOURCE_SIDE
+from boxlens.features.classroom.sources import SOURCE_SIDE
 from boxlens.render.drawing.pictures import for_browsers
 
 MAX_PHOTO_BYTES = 48 * 1024**2
