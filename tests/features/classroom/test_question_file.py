@@ -56,6 +56,7 @@ REFUSED = {
     "empty": (b"", "not a file of questions"),
     "labels": (b'{"images": [], "annotations": []}', "not a file of questions"),
     "cut off": (VERSION_1[:500], "damaged"),
+    "trailing comma": (VERSION_1.replace(b"]", b",]", 1), "damaged.*trailing comma"),
     "later": (with_steps({"type": "poll"}, version=2), "version 2.*Upgrade"),
     "no steps": (with_steps(), "no steps"),
     "too many": (with_steps(*[{"type": "lesson", "link": {}}] * 61), "61 steps"),

@@ -45,6 +45,10 @@ def _check_photo(content: bytes) -> None:
     photos.decode(file, PHOTO_SIDE)
 
 
+def _damaged(error: Exception) -> InputError:
+    return InputError(f"This file is damaged: {str(error)[:200]}")
+
+
 def read_steps(content: bytes) -> list[Step]:
     """All steps, or none.
 
@@ -54,10 +58,12 @@ def read_steps(content: bytes) -> list[Step]:
     try:
         content = File.in_memory("questions.json", content).utf8().removeprefix(codecs.BOM_UTF8)
         heading = msgspec.json.decode(content, type=_Heading)
-    except (InputError, ValueError, RecursionError):
+    except (ValueError, RecursionError) as error:
+        if FORMAT.encode() in content:
+            raise _damaged(error) from None
         heading = None
     if not heading or heading.format != FORMAT:
-        raise InputError("This is not a file of questions that boxlens has saved, or it is damaged.")
+        raise InputError("This is not a file of questions that boxlens has saved.")
     if heading.version != VERSION:
         raise InputError(f"This file has version {heading.version}, and this boxlens reads {VERSION}. Upgrade boxlens.")
     if content.count(b",") > _MOST_VALUES:
@@ -65,7 +71,7 @@ def read_steps(content: bytes) -> list[Step]:
     try:
         planned = msgspec.json.decode(content, type=_Contents).steps
     except ValueError as error:
-        raise InputError(f"This file is damaged: {str(error)[:200]}") from None
+        raise _damaged(error) from None
     if not planned:
         raise InputError("This file has no steps.")
     if len(planned) > MOST_STEPS:
