@@ -1,0 +1,78 @@
+"""Models in the background, as the app runs them."""
+
+import time
+
+import psutil
+import pytest
+
+from boxlens.core.settings import Settings
+from boxlens.engine.metrics.counts import count
+from boxlens.features.models.finding import find_model
+from boxlens.features.models.job import ModelJob, raw_options
+from boxlens.features.models.process import ModelProcess
+from boxlens.io.loading import open_run, photos_for, source_from
+from boxlens.io.source import NO_LABELS
+from tests.features.models.graphs import RED, ULTRALYTICS, write_model, write_photo, yolov8
+
+pytestmark = pytest.mark.slow
+
+
+def started(folder, **model):
+    process = ModelProcess(find_model(write_model(folder / "m.onnx", **model)), raw_options())
+    return ModelJob([process], photos_for(None, NO_LABELS, folder / "photos"))
+
+
+def wait_until(condition):
+    for _ in range(3000):
+        if condition():
+            return
+        time.sleep(0.02)
+    pytest.fail("it never came about")
+
+
+def finished(job):
+    wait_until(lambda: job.is_finished)
+    return job
+
+
+@pytest.fixture(autouse=True)
+def photo(tmp_path):
+    return write_photo(tmp_path / "photos/a.png")
+
+
+def test_the_objects_on_a_skipped_photo_are_no_misses(tmp_path):
+    (tmp_path / "photos/b.png").write_bytes(b"broken")
+    rows = "".join(f"{name}.png,red thing,{','.join(map(str, RED))}\n" for name in "ab")
+    (tmp_path / "labels.csv").write_text(f"image,label,x1,y1,x2,y2\n{rows}")
+    job = finished(started(tmp_path))
+    run = open_run(job.labels_for(source_from("gt", tmp_path / "labels.csv")), job.sources[0], job.photos)
+    counts = count(run.evaluator.evaluate(Settings(conf=0.25, nms=run.own_nms)))
+    assert (counts.tp, counts.fp, counts.fn) == (1, 0, 0)
+    assert "Skipped b.png" in run.data.warnings[0]
+
+
+def test_a_crash_keeps_the_photos_that_were_done(tmp_path, photo):
+    for number in range(3000):
+        photo.with_name(f"{number}.png").hardlink_to(photo)
+    others = psutil.Process().children()
+    job = started(tmp_path)
+    wait_until(lambda: job.done > 1)
+    (worker,) = set(psutil.Process().children()) - set(others)
+    worker.kill()
+    data = open_run(NO_LABELS, finished(job).sources[0], job.photos).data
+    assert 1 < len(data.images) == job.done < 3000
+    assert "the model crashed" in data.warnings[0]
+
+
+def test_a_model_that_finds_nothing_says_so(tmp_path):
+    job = finished(started(tmp_path, outputs=lambda box: {"output0": yolov8(box)["output0"] * 0}))
+    data = open_run(NO_LABELS, job.sources[0], job.photos).data
+    assert (len(data.images), len(data.pred)) == (1, 0)
+    assert "found nothing that scores 0.05" in data.warnings[0]
+
+
+def test_rotated_candidates_are_judged_and_suppressed_as_rotated(tmp_path):
+    job = finished(started(tmp_path, outputs=lambda box: yolov8(box, [0.5]), metadata=ULTRALYTICS | {"task": "obb"}))
+    run = open_run(NO_LABELS, job.sources[0], job.photos)
+    kept = run.evaluator.evaluate(Settings(conf=0.25, nms=run.own_nms))
+    assert (kept.data.iou_type, kept.counted.sum()) == ("obb", 1)
