@@ -55,7 +55,7 @@ def _open(job: ModelJob, options: DataOptions) -> None:
     if job.sources:
         try:
             preds = [*job.sources, *options.pred_sources]
-            launch.current.workspace = _workspace(job, job.labels_for(options.gt_source), preds, options.given_settings)
+            launch.current.workspace = _workspace(job, options.gt_source, preds, options.given_settings)
         except InputError as error:
             # The run may have taken an hour, and must not be lost.
             say(f"error: {error}")

@@ -82,7 +82,8 @@ class Run:
     @cached_property
     def labels(self) -> Labels:
         """All of them, even those on images that were left out for having no predictions."""
-        if not self.gt.all_images and any(fix.partition("=")[0] in IMAGE_FIXES for fix in self.gt.fixes):
+        is_cut = self.pred.origin or any(fix.partition("=")[0] in IMAGE_FIXES for fix in self.gt.fixes)
+        if is_cut and self.gt.is_given and not self.gt.all_images:
             return open_run(replace(self.gt, all_images=True), self.pred, self.photos).labels
         return Labels(self.data.gt, tuple(self.data.images), self.data.classes, self.class_list, self.gt, self.gt_raw)
 

@@ -67,7 +67,7 @@ def _open(own: OwnJob) -> None:
         return
     names = {source.shown for source in job.sources}
     kept = [source for source in beside.preds if source.shown not in names]
-    ask_to_open(replace(beside, gt=job.labels_for(beside.gt), preds=[*kept, *job.sources], shown_run=len(kept)))
+    ask_to_open(replace(beside, preds=[*kept, *job.sources], shown_run=len(kept)))
 
 
 @st.fragment(run_every=_REFRESH_SECONDS)

@@ -110,11 +110,6 @@ class ModelJob:
         """Each model, with its first inputs so far."""
         return [(run.process, list(run.pictures)) for run in self._runs]
 
-    def labels_for(self, gt: AnnotationSource) -> AnnotationSource:
-        """The objects on photos that the models never saw are not their misses."""
-        has_run_all = self.done == len(self.photos) and not self.skipped
-        return gt if has_run_all or not gt.files else gt.with_options({"fix": "drop-unpaired"})
-
     def close(self) -> None:
         """Stops it at once. What has been found is kept."""
         self._is_stopped = True

@@ -78,7 +78,7 @@ def command(runs: Sequence[Run], judged: Sequence[Evaluation]) -> Command:
         words += ["--metadata", first.gt.metadata.shown]
 
     # Without the repairs, which the command makes and reports again.
-    reading_a, reading_b = (dict([*_reading(run.given["gt"]), *_reading(run.given["pred"])]) for run in (first, last))
+    reading_a, reading_b = map(_reading_of_run, (first, last))
     for option, values in reading_a.items():
         words += [word for value in values for word in (f"--{option}", value)]
     for option in (option for option, values in reading_b.items() if values != reading_a[option]):
@@ -127,6 +127,14 @@ def _class_list(source: AnnotationSource) -> File | None:
     # The app takes a class list from anywhere in an upload, and such a file has no other path than its name.
     uploaded = (f for f in source.files if _is_a_path(source) and not _within(source, f) and f.shown == f.name)
     return source.names if isinstance(source.names, File) else next(uploaded, None)
+
+
+def _reading_of_run(run: Run) -> dict[str, list[str]]:
+    gt = run.given["gt"]
+    if run.pred.origin and gt.is_given:
+        # A file does not say that it holds every photo which the model saw.
+        gt = gt.with_options({"fix": "drop-unpaired"})
+    return dict([*_reading(gt), *_reading(run.given["pred"])])
 
 
 def _reading(source: AnnotationSource) -> Iterator[tuple[str, list[str]]]:

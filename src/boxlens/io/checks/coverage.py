@@ -79,6 +79,8 @@ def coverage_notices(reading: Interpretation) -> Iterator[Notice]:
         yield Notice(text, Fix("Judge them as images with no objects", ("gt",), AS_WRITTEN))
     if pred.as_labels:
         return
+    if pred.origin and not gt.all_images and (unseen := images.labelled & ~images.predicted).any():
+        yield Notice(f"The model was not run on {_some(reading, unseen)}, so their labels are left out.")
     if images.labelled.any():
         yield from filter(None, [_unlabelled_images(reading.data)])
     if len(paired.pred):
@@ -106,9 +108,9 @@ def _some_of(data: Dataset, flags: Flags) -> str:
 
 
 def _has_chosen_images(reading: Interpretation) -> bool:
-    gt = reading.sources["gt"]
+    gt, pred = reading.sources["gt"], reading.sources["pred"]
     is_chosen = any(fix.partition("=")[0] in IMAGE_FIXES and fix != "only-label-files" for fix in gt.fixes)
-    return is_chosen or gt.all_images or reading.sources["pred"].as_labels
+    return is_chosen or gt.all_images or pred.as_labels or bool(pred.origin)
 
 
 def _chance(predicted: Flags, inside: Flags) -> float:

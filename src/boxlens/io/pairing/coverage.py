@@ -24,7 +24,8 @@ def judged_images(paired: PairedImages, gt: AnnotationSource, pred: AnnotationSo
     if "only-label-files" in gt.fixes:
         judged &= images.origin >= 0
     if not gt.all_images:
-        if "drop-unpaired" in gt.fixes:
+        # Where boxlens ran the model, it knows which photos that saw.
+        if "drop-unpaired" in gt.fixes or pred.origin:
             judged &= images.predicted
         if "drop-unreached" in gt.fixes:
             judged &= ~unreached(images)

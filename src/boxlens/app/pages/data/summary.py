@@ -43,7 +43,7 @@ def show_summary(view: View) -> None:
             )
         if len(data.gt) and st.button("Review", icon=":material/fact_check:", help="Find and fix wrong labels"):
             st.switch_page(page_file("review"))
-        if run.pred.origin and st.button("Find duplicates", icon=":material/stack:"):
+        if not data.has_labels and st.button("Find duplicates", icon=":material/stack:"):
             st.switch_page(page_file("duplicates"))
         if st.button("Inspect the boxes", type="primary", icon=":material/frame_inspect:"):
             st.switch_page(page_file("inspect"))
