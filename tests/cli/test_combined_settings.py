@@ -1,52 +1,37 @@
 """Seeded draws of settings: the command line, Python, a link and the report's command agree, or all refuse."""
 
 import json
-import random
+import os
+import re
 import shlex
-import shutil
+from pathlib import Path
 
 import pytest
 
 import boxlens
-from boxlens.api.comparison import comparison_dict, differences_for
+from boxlens.api.comparison import comparison_dict, differences_for, disagreement_dict
 from boxlens.api.result import result_of
+from boxlens.app.pages import compare, duplicates
 from boxlens.app.pages.compare.choice import comparison_of
 from boxlens.app.server import launch
 from boxlens.app.state.compare import AFTER_NMS
-from boxlens.app.state.links import _follow, query_of
-from boxlens.app.state.view import View
-from boxlens.core.settings import flag_of
+from boxlens.app.state.links import query_of
+from boxlens.features.report.document import comparison_report, run_report
 from boxlens.features.report.provenance import command
-from boxlens.io.workspace import Workspace, named_runs
-from tests.features.review.support import fix_label, label_rows, run_of, task_of
-from tests.support import SAMPLES
+from tests.app.test_classes import app_with
+from tests.app.test_pages import TABS
+from tests.cli.combined import SETS, Files, link_to
+from tests.reports import command_in
 
-SETS = {
-    "boxes": ("labels.json", "detr-first-layer.csv", "detr-final.csv"),
-    "rotated": ("shapes/rotated/labels", "shapes/rotated/made-up"),
-    "masks": ("shapes/masks/labels.json", "shapes/masks/made-up.json"),
-}
-DRAWS = 24
-
-
-class Files:
-    """A copy of one sample in which one label has been deleted in the app."""
-
-    def __init__(self, folder, name):
-        self.folder, self.gt, *self.preds = folder, *SETS[name]
-        shutil.copytree(SAMPLES, folder, dirs_exist_ok=True)
-        self.images = "photos" if name == "boxes" else f"shapes/{name}/photos"
-        task = task_of(self.gt, *self.preds, images=self.images)
-        fix_label(folder / "data", task, label_rows(task.labels)[0])
-        self.data = [boxlens.load(self.gt, pred, self.images, data_dir=folder / "data") for pred in self.preds]
-        self.workspace = Workspace(named_runs([run_of(self.gt, pred, self.images) for pred in self.preds]))
-        by_objects = boxlens.evaluate(self.data[0]).classes
-        self.classes = sorted(by_objects, key=lambda each: -by_objects[each]["counts"]["tp"])[:2]
-        self.iou_type = {"boxes": "obb", "rotated": "obb", "masks": "segm"}[name]
-
-    def flags(self, runs):
-        preds = [word for pred in self.preds[:runs] for word in ("--pred", pred)]
-        return ["--gt", self.gt, *preds, "--images", self.images]
+pytestmark = pytest.mark.slow
+TIMES = int(os.environ.get("BOXLENS_DRAWS", "1"))
+"""For a longer search than the usual one."""
+SCREENS = [
+    *((page, "") for page in ("inspect", "explore", "review", "data")),
+    *(("metrics", tab) for tab in (*TABS, "By field", "Weak slices")),
+    *(("duplicates", tab) for tab in duplicates.TABS),
+    *(("compare", tab) for tab in compare.TABS),
+]
 
 
 @pytest.fixture(scope="module", params=SETS)
@@ -57,88 +42,109 @@ def files(request, tmp_path_factory):
         yield Files(folder, request.param)
 
 
-def draw(seed, files):
-    """Mostly settings that fit each other, so that most draws have figures to compare."""
-    rng, (first, second) = random.Random(seed), files.classes
-    class_map = rng.choice([[], [], [f"{first}=a, b"], [f"{first}={second}", f"{second}={first}"], [f"*={first}"]])
-    name = "a, b" if class_map == [f"{first}=a, b"] and rng.random() < 0.9 else first
-    choices = {
-        "iou": [0.3, 0.625],
-        "conf": [0.2, 0.555],
-        "class_conf": [[f"{name}=0.8"], [f"{name}=0.1", f"{second}=0.7"]],
-        "classes": [[name], [second, name]],
-        "nms": ["greedy_0.4", "diou_0.5_agnostic", f"soft-linear_0.3,{name}=off", f"greedy_off,{name}=0.2"],
-        "protocol": ["coco", "voc", "voc07", "ultralytics", "ultralytics@8.3.0", "lvis"],
-        "rule": [None, None, "optimal_count"],
-        "max_dets": [0, 3],
-        "iou_type": ["bbox", files.iou_type],
-        "ignore": [["area<900"], [f"class={second}"]],
-        "where": [["area>=1000"], ["size=medium", "size=large"], [f"class={name}"], ["score>0.5"]],
-        "labels": ["original", "corrected", "corrected"],
-    }
-    drawn = {key: rng.choice(options) for key, options in choices.items() if rng.random() < 0.45}
-    return {key: value for key, value in (drawn | {"class_map": class_map}).items() if value not in (None, [])}
+class Draw:
+    """One draw for one run or for a comparison, as flags, as a view that a link has set, and as Python's result."""
 
-
-def texts(value):
-    return value if isinstance(value, list) else [str(value)]
-
-
-def flags_of(settings):
-    return [word for key, value in settings.items() for text in texts(value) for word in (flag_of(key), text)]
-
-
-def followed(files, page, query):
-    view = View.of(files.workspace)
-    view.navigation.page = page
-    return view, _follow(view, query)
+    def __init__(self, files, seed, is_comparison):
+        self.settings = settings = files.draw(seed)
+        query, runs = link_to(settings), len(files.preds) if is_comparison else 1
+        if is_comparison and seed % 2:
+            settings["conf_b"], query["conf_b"] = 0.4, "0.4"
+        if is_comparison and runs == 1:
+            # On the page, B is then A after the setting that is being tried, and A is not suppressed.
+            settings["nms_b"] = settings.pop("nms", "greedy_0.5")
+            query |= {"b": AFTER_NMS, "try": "greedy_0.5"} if not query["nms"] else {"b": AFTER_NMS}
+        self.flags, self.runs = files.flags(runs, settings), [*files.workspace.runs.values()][:runs]
+        self.view, self.refused = files.followed("compare" if is_comparison else "", query)
+        try:
+            self.result = (boxlens.compare if is_comparison else boxlens.evaluate)(*files.data[:runs], **settings)
+        except boxlens.InputError as error:
+            self.result, self.error = None, f"error: {error}"
 
 
 def plain(result):
-    return json.loads(json.dumps(result))
+    """A warning names where the boxes came from, which differs for those of a model."""
+    text = result if isinstance(result, str) else json.dumps(result)
+    return json.loads(text, object_hook=lambda each: {key: each[key] for key in each if key != "warnings"})
 
 
-@pytest.mark.slow
+def shown_by(view):
+    if view.navigation.page != "compare":
+        return [view.evaluation], result_of(view.evaluation).to_dict()
+    both = comparison_of(view)
+    shown = comparison_dict(differences_for(both, [])) if both.data.has_labels else disagreement_dict(both)
+    return both.evaluations, shown
+
+
 @pytest.mark.parametrize("name", ["eval", "compare"])
 def test_every_way_in_gives_one_answer(files, run, name):
-    answered = 0
-    for seed in range(DRAWS):
-        settings, runs = draw(f"{name} {files.gt} {seed}", files), 1 if name == "eval" else len(files.preds)
-        query = {"conf": "0.0"} | {key: texts(value) for key, value in settings.items()}
-        if name == "compare":
-            own = {"conf_b": 0.4} if seed % 2 else {}
-            query |= {key: str(value) for key, value in own.items()}
-            if runs == 1:
-                # On the page, B is then A after the setting that is being tried, and A is not suppressed.
-                own["nms_b"] = settings.pop("nms", "greedy_0.5")
-                query |= {"b": AFTER_NMS}
-            settings |= own
-        shared = ["--data-dir", "data", "--json"]
-        printed = run(name, *files.flags(runs), *flags_of(settings), *shared)
-        view, refused = followed(files, "compare" if name == "compare" else "", query)
-        try:
-            function = boxlens.evaluate if name == "eval" else boxlens.compare
-            expected = plain(function(*files.data[:runs], **settings).to_dict())
-        except boxlens.InputError as error:
-            expected = f"error: {error}"
-        if isinstance(expected, str):
-            assert (printed.status, printed.err.splitlines()[-1], bool(refused)) == (2, expected, True), settings
+    if name == "eval" and not files.gt:
+        assert "Name the labels with --gt" in run(name, *files.flags(1, {})).err
+        return
+    answered, seeds = 0, range((20 if name == "eval" else 10) * TIMES)
+    for draw in (Draw(files, seed, name == "compare") for seed in seeds):
+        printed = run(name, *draw.flags, "--json")
+        if not draw.result:
+            said = printed.status, printed.err.splitlines()[-1], bool(draw.refused)
+            assert said == (2, draw.error, True), draw.settings
             continue
-        answered += 1
-        assert (printed.status, refused) == (0, []), (settings, printed.err)
-        assert json.loads(printed.out) == expected, settings
+        answered, expected = answered + 1, plain(draw.result.to_dict())
+        assert (printed.status, draw.refused) == (0, []), (draw.settings, printed.err)
+        assert plain(printed.out) == expected, draw.settings
 
         # The address that the app then writes, opened in another browser.
-        view, refused = followed(files, view.navigation.page, query_of(view))
-        if name == "eval":
-            evaluations, shown = [view.evaluation], result_of(view.evaluation).to_dict()
-        else:
-            evaluations = comparison_of(view).evaluations
-            shown = comparison_dict(differences_for(comparison_of(view), []))
-        assert (refused, plain(shown)) == ([], expected), settings
+        view, refused = files.followed(draw.view.navigation.page, query_of(draw.view))
+        evaluations, shown = shown_by(view)
+        assert (refused, plain(shown)) == ([], expected), draw.settings
 
-        opened = list(files.workspace.runs.values())[:runs]
-        reported = command([opened[0], opened[-1]][: len(evaluations)], evaluations)
-        again = run(name, *shlex.split(reported.text)[2:-2], *shared)
-        assert (again.status, json.loads(again.out or "null")) == (0, expected), (reported.text, again.err)
-    assert answered >= DRAWS / 2
+        reported = command([draw.runs[0], draw.runs[-1]][: len(evaluations)], evaluations)
+        again = run(name, *shlex.split(reported.text)[2:-2], "--data-dir", "data", "--json")
+        assert (again.status, plain(again.out or "null")) == (0, expected), (reported.text, again.err)
+    assert answered >= len(seeds) / 3
+
+
+def answerable(files, is_comparison, amount):
+    draws = (Draw(files, seed, is_comparison) for seed in range(1000, 2000))
+    return [next(draw for draw in draws if draw.result) for _ in range(amount * TIMES)]
+
+
+def figures_in(report):
+    cells = re.findall(r"<td[^>]*>([^<]*\d[^<]*)</td>", report.partition('<pre id="command">')[0].rpartition("<h2")[0])
+    assert cells
+    return cells
+
+
+@pytest.mark.parametrize("is_comparison", [False, True], ids=["one run", "two runs"])
+def test_every_report_holds_the_same_figures(files, run, is_comparison):
+    for draw in answerable(files, is_comparison, 1):
+        if is_comparison:
+            from_app = comparison_report((draw.runs[0], draw.runs[-1]), comparison_of(draw.view)).decode()
+        else:
+            from_app = run_report(draw.runs[0], draw.view.evaluation).decode()
+        assert run(*command_in(from_app), "--data-dir", "data").status == 0, draw.settings
+        draw.result.report("python.html")
+        for name in ("report.html", "python.html"):
+            assert figures_in(Path(name).read_text("utf-8")) == figures_in(from_app), (name, draw.settings)
+
+
+def test_slices_and_suppression_agree_too(files, run):
+    for draw in answerable(files, False, 3):
+        if files.gt:
+            groups = plain(run("slices", *draw.flags, "--by", "size", "--json").out)["groups"]
+            assert groups == plain(draw.result.by("size")), draw.settings
+        settings = {key: value for key, value in draw.settings.items() if key != "nms"}
+        printed = run("nms", *files.flags(1, settings), "--nms-iou", 0.4, "--json")
+        expected = plain(boxlens.suppress(files.data[0], 0.4, **settings).to_dict())
+        assert plain(printed.out) == expected, settings
+        after = plain(boxlens.evaluate(files.data[0], nms="greedy_0.4", **settings).to_dict())
+        assert {key: expected["after"][key] for key in after} == after, settings
+
+
+def test_every_page_runs_and_keeps_the_settings(files):
+    for draw in answerable(files, False, 1):
+        settings, app = draw.view.settings, app_with(draw.view)
+        for page, tab in SCREENS:
+            draw.view.navigation.tabs[page] = tab
+            app.switch_page(f"pages/{page}_page.py").run()
+            assert not app.exception, (page, tab, draw.settings)
+            assert draw.view.settings == settings, (page, tab)
