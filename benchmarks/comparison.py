@@ -11,7 +11,7 @@ import numpy as np
 import boxlens
 from benchmarks.data import write_coco_sized, write_photos
 from benchmarks.engine import processes
-from boxlens.cli import commands
+from boxlens import cli
 from boxlens.engine.metrics.average_precision import COCO_THRESHOLDS
 from boxlens.engine.metrics.methods import Method
 from boxlens.engine.metrics.official import official_figures
@@ -65,9 +65,17 @@ def bootstrap_ratios(gt, *preds):
         print(f"{name}: {took:.2f} s, {ratios}")
 
 
+def run_command(arguments):
+    try:
+        cli.main(arguments)
+    except SystemExit as ended:
+        if ended.code:
+            raise
+
+
 def report_size(folder, flags):
     arguments = ["report", *flags, *write_photos(folder), "--out", folder / "report.html"]
-    took = seconds(lambda: commands([*map(str, arguments)], standalone_mode=False))
+    took = seconds(run_command, [*map(str, arguments)])
     megabytes = (folder / "report.html").stat().st_size / 1e6
     print(f"The report of both runs, with photos: {megabytes:.1f} MB in {took:.1f} s")
 

@@ -95,7 +95,7 @@ class Files:
             "iou_type": ["bbox", self.iou_type],
             "ignore": [["area<900"], [f"class={second}"]],
             "where": [["area>=1000"], ["size=medium", "size=large"], [f"class={name}"], ["score>0.5"]],
-            "labels": ["original", "corrected", "corrected"],
+            "labels": ["original", "corrected", "corrected"] if self.gt else [None],
         }
         drawn = {key: rng.choice(options) for key, options in choices.items() if rng.random() < 0.45}
         return {key: value for key, value in (drawn | {"class_map": class_map}).items() if value not in (None, [])}

@@ -109,7 +109,9 @@ def answerable(files, is_comparison, amount):
 
 
 def figures_in(report):
-    cells = re.findall(r"<td[^>]*>([^<]*\d[^<]*)</td>", report.partition('<pre id="command">')[0].rpartition("<h2")[0])
+    """Those of its tables and tiles, without the list of files."""
+    rest = re.sub(r'(?s)<table class="facts">.*?</table>|<script.*?</script>', "", report)
+    cells = re.findall(r"<(?:td|dd)[^>]*>([^<]*\d[^<]*)</", rest)
     assert cells
     return cells
 
@@ -127,11 +129,14 @@ def test_every_report_holds_the_same_figures(files, run, is_comparison):
             assert figures_in(Path(name).read_text("utf-8")) == figures_in(from_app), (name, draw.settings)
 
 
-def test_slices_and_suppression_agree_too(files, run):
+def test_slices_gates_and_suppression_agree_too(files, run):
     for draw in answerable(files, False, 3):
         if files.gt:
             groups = plain(run("slices", *draw.flags, "--by", "size", "--json").out)["groups"]
             assert groups == plain(draw.result.by("size")), draw.settings
+            missed = re.findall("^failed: (.*)", run("eval", *draw.flags, "--fail-over", "*:tp=0").err, re.MULTILINE)
+            assert missed == draw.result.missed_gates(fail_over="*:tp=0"), draw.settings
+            assert len(missed) == sum(each["counts"]["tp"] > 0 for each in draw.result.classes.values())
         settings = {key: value for key, value in draw.settings.items() if key != "nms"}
         printed = run("nms", *files.flags(1, settings), "--nms-iou", 0.4, "--json")
         expected = plain(boxlens.suppress(files.data[0], 0.4, **settings).to_dict())
@@ -142,6 +147,8 @@ def test_slices_and_suppression_agree_too(files, run):
 
 def test_every_page_runs_and_keeps_the_settings(files):
     for draw in answerable(files, False, 1):
+        # Where there are corrections, a page states which labels it shows.
+        draw.view.change(labels=draw.view.settings.labels or ("original" if files.gt else None))
         settings, app = draw.view.settings, app_with(draw.view)
         for page, tab in SCREENS:
             draw.view.navigation.tabs[page] = tab
