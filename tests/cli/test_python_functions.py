@@ -131,6 +131,8 @@ def test_names_stay_text_in_a_notebook():
         (lambda data: boxlens.convert(data, "coco", "a.json", conf=0.5), "predictions=True"),
         (lambda data: boxlens.evaluate(data).best_class_conf(0.9, 0.9), "either"),
         (lambda data: boxlens.open_app(pickle.loads(pickle.dumps(data))), "in this process"),
+        (lambda data: boxlens.evaluate(data, where="score>0.5").figure("error_costs"), "both kinds of error"),
+        (lambda data: boxlens.evaluate(boxlens.load([BOX], [BOX])).figure("error_costs"), "with scores"),
         (lambda data: boxlens.open_app("labels.json"), "boxlens.load"),
         (lambda data: boxlens.load([BOX], [[*BOX, 0.9], [np.nan, 0, 5, 5, 0.9]], strict=True), "strict"),
     ],
@@ -138,6 +140,30 @@ def test_names_stay_text_in_a_notebook():
 def test_bad_input(call, message):
     with pytest.raises(boxlens.InputError, match=message):
         call(boxlens.load([BOX], [[*BOX, 0.9]]))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda data: boxlens.evaluate(data).figure(),
+        lambda data: boxlens.evaluate(data).best_class_conf(),
+        lambda data: boxlens.evaluate(data).by("size"),
+        lambda data: boxlens.evaluate(data).weak_slices(),
+        lambda data: boxlens.evaluate(data).missed_gates(fail_over="fp=0"),
+        lambda data: boxlens.compare(data, data).figure(),
+        lambda data: boxlens.convert(data, "coco", "a.json"),
+        boxlens.suspects,
+    ],
+)
+def test_what_needs_labels_says_so(call):
+    with pytest.raises(boxlens.InputError, match="needs the labels"):
+        call(boxlens.load(None, [[*BOX, 0.9]]))
+
+
+def test_a_notebook_gives_no_verdict_without_labels():
+    data = boxlens.load(None, [[*BOX, 0.9]])
+    for result, column in ((boxlens.evaluate(data), "Median score"), (boxlens.compare(data, data), "In both")):
+        assert (column in result._repr_html_(), "Precision" in result._repr_html_()) == (True, False)
 
 
 def test_importing_loads_nothing_slow():

@@ -10,7 +10,7 @@ from boxlens.api.evaluation import open_together
 from boxlens.api.files import Written, write_report
 from boxlens.api.opened import Opened
 from boxlens.api.result import Result, class_index_in, result_of
-from boxlens.api.showing import NOTEBOOK_CLASSES, html_page, html_table, plotly_figure
+from boxlens.api.showing import NOTEBOOK_CLASSES, html_page, html_table, plotly_figure, require_plottable
 from boxlens.core.conditions import Conditions
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
@@ -128,6 +128,7 @@ class CompareResult:
         """Both runs in one Plotly figure: "precision_recall", "confidence" or "ap_by_iou"."""
         from boxlens.features.comparison.charts import overlaid_aps, overlaid_curves
 
+        require_plottable(self._comparison.data, name)
         of = self._comparison, class_index_in(self._comparison.data, class_name)
         figures = {
             "precision_recall": lambda: overlaid_curves(*of)[0],

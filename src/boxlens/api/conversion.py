@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from boxlens.api.evaluation import open_together
 from boxlens.api.files import Written
+from boxlens.api.opened import require_labels
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.settings import Settings
@@ -46,6 +47,8 @@ def convert(
         raise InputError(f"{min(settings)} chooses among predictions, so it needs predictions=True.")
     opened = open_together([data], settings)
     (run,) = opened.runs
+    if not predictions:
+        require_labels(run.data, "Without predictions=True, converting")
     if not predictions and (opened.settings.class_map or opened.settings.classes):
         raise InputError("Labels are written as their files have them. Load them without class_map and classes.")
     chosen = predicted_labels(run, opened.settings) if predictions else run.labels

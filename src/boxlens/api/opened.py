@@ -61,6 +61,11 @@ class Opened:
         return Outputs(Inputs(paths, photos, self.loaded[0].images), overwrite)
 
 
+def require_labels(data: Dataset, what: str) -> None:
+    if not data.has_labels:
+        raise InputError(f"{what} needs the labels. Pass them to boxlens.load as gt.")
+
+
 def require_same_labels(a: Dataset, b: Dataset) -> None:
     """Either may lack some images, but a label that both have must be the same one."""
     shared, in_a, in_b = np.intersect1d(a.gt.row, b.gt.row, return_indices=True)

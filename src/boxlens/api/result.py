@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from boxlens.api.files import Written, checked_size, quietly, write_pictures, write_report
-from boxlens.api.opened import Opened
-from boxlens.api.showing import NOTEBOOK_CLASSES, html_page, html_table, plotly_figure
+from boxlens.api.opened import Opened, require_labels
+from boxlens.api.showing import NOTEBOOK_CLASSES, html_page, html_table, plotly_figure, require_plottable
 from boxlens.core.class_settings import renames_of
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
@@ -51,11 +51,17 @@ class Result:
 
     def _repr_html_(self) -> str:
         """What a notebook shows."""
-        classes = sorted(self._classes, key=lambda group: -group.counts.tp - group.counts.fn)
-        shown, left = classes[:NOTEBOOK_CLASSES] * (len(classes) > 1), len(classes) - NOTEBOOK_CLASSES
-        rows = (group.cells for group in (Group(0, "All", self.counts, self.map), *shown))
-        remarks = [f"And {left:,} more in .classes."] * (left > 0)
-        table = html_table(("Class", *GROUP_COLUMNS[:-1], "mAP"), rows)
+        from boxlens.features import predictions
+
+        if self._evaluation.data.has_labels:
+            groups = sorted(self._classes, key=lambda group: -group.counts.tp - group.counts.fn)
+            header, overall = ("Class", *GROUP_COLUMNS[:-1], "mAP"), [Group(0, "All", self.counts, self.map).cells]
+            rows = [group.cells for group in groups] * (len(groups) > 1)
+        else:
+            header, overall = predictions.COLUMNS, []
+            rows = [each.cells for each in predictions.predicted_classes(self._evaluation)]
+        remarks = [f"And {left:,} more in .classes."] if (left := len(rows) - NOTEBOOK_CLASSES) > 0 else []
+        table = html_table(header, overall + rows[:NOTEBOOK_CLASSES])
         return html_page(self._evaluation.caption, table, remarks, self._evaluation.data.warnings)
 
     @property
@@ -160,6 +166,7 @@ class Result:
 
         A class that cannot reach the goal is left out.
         """
+        require_labels(self._evaluation.data, "Choosing a confidence")
         if note := self._evaluation.data.slice.note:
             raise InputError(f"Choosing a confidence needs a slice with both kinds of error. {note}")
         return dict(class_conf_of(class_points(self._evaluation, Goal(min_precision, min_recall))))
@@ -170,11 +177,13 @@ class Result:
 
     def by(self, field: str) -> list[dict[str, Any]]:
         """Counts, precision and recall for each value or range of a field: the `groups` of `boxlens slices --by`."""
+        require_labels(self._evaluation.data, "Judging by a field")
         name = checked_field(field, [self._evaluation.evaluator.fields])
         return [group.to_dict() for group in by_field(self._evaluation, name).groups]
 
     def weak_slices(self, measure_photos: bool = False) -> list[dict[str, Any]]:
         """Where recall or precision is well below the rest, worst first: the `weak` of `boxlens slices`."""
+        require_labels(self._evaluation.data, "Finding weak slices")
         if measure_photos:
             self._evaluation.evaluator.fields.measure_photos(lambda share: None)
         return [each.to_dict() for each in weak_slices(self._evaluation).slices]
@@ -208,6 +217,7 @@ class Result:
         """A Plotly figure, of one class or all. docs/reference.md lists the names."""
         from boxlens.features.figures import run_figures
 
+        require_plottable(self._evaluation.data, name)
         return plotly_figure(run_figures(self._evaluation, class_index_in(self._evaluation.data, class_name)), name)
 
     def report(self, out: PathLike, overwrite: bool = False) -> Written:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from boxlens.api.evaluation import open_together
+from boxlens.api.opened import require_labels
 from boxlens.core.dataset import Dataset
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ def suspects(data: Dataset, *others: Dataset, iou: float = 0.5) -> "pd.DataFrame
     from boxlens.io.workspace import named_runs
 
     opened = open_together([data, *others], {"iou": iou})
+    require_labels(data, "Finding suspects")
     runs = named_runs(opened.runs)
     task = task_for(runs, next(iter(runs)), opened.settings)
     boxes, rows = task.labels.boxes, list[dict[str, Any]]()

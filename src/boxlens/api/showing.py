@@ -4,6 +4,8 @@ import html
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from boxlens.api.opened import require_labels
+from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.render.charts.figure import Figure
 
@@ -28,6 +30,15 @@ def html_page(caption: str, content: str, remarks: Iterable[str] = (), warnings:
     )
     # The class keeps MathJax from reading dollar signs in users' names as mathematics.
     return f'<div class="tex2jax_ignore mathjax_ignore">{first}{content}{"".join(rest)}</div>'
+
+
+def require_plottable(data: Dataset, name: str) -> None:
+    """A figure that the data cannot give would be empty, and look like a detector that finds nothing."""
+    require_labels(data, "A figure")
+    if name != "errors" and data.slice.note:
+        raise InputError(f"The figure {name} needs a slice with both kinds of error. {data.slice.note}")
+    if name in ("ap_by_iou", "error_costs") and not data.has_ap:
+        raise InputError(f"The figure {name} needs predictions with scores.")
 
 
 def plotly_figure(figures: Mapping[str, Callable[[], Figure]], name: str) -> "go.Figure":
