@@ -17,6 +17,7 @@ def test_a_result_shows_as_a_table_in_which_names_stay_text():
     header, overall = (re.findall("<t[hd]>(.*?)</t", row) for row in shown.split("<tr>")[1:3])
     cells = dict(zip(header, overall, strict=True))
     assert (cells["TP"], cells["FP"], cells["Precision"], cells["mAP"]) == ("1", "1", "0.500", "1.000")
+    assert "twelve numbers: AP 1.000 · AP50 1.000" in shown
     assert "&lt;img src=x&gt;" in shown
     assert "<img" not in shown
 

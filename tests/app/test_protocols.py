@@ -41,6 +41,10 @@ def test_from_ultralytics_figures_to_ours_and_to_the_boxes(yolo_run):
     assert (yolo_run.navigation.page, yolo_run.place.get("figure"), list(app.exception)) == ("explore", "step", [])
     assert not app.toast
 
+    # Under that tool's own protocol, the step is gone.
+    app.selectbox(key="protocol").set_value("ultralytics@8.4.36").run()
+    assert not app.exception
+
 
 def test_lvis_is_the_default_for_its_labels_and_the_link_keeps_another_choice(lvis):
     app = app_with(lvis, "metrics")

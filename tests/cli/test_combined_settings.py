@@ -150,6 +150,7 @@ def test_every_page_runs_and_keeps_the_settings(files):
         # Where there are corrections, a page states which labels it shows.
         draw.view.change(labels=draw.view.settings.labels or ("original" if files.gt else None))
         settings, app = draw.view.settings, app_with(draw.view)
+        draw.view.navigation.places["metrics"].set(printed="0.42")
         for page, tab in SCREENS:
             draw.view.navigation.tabs[page] = tab
             app.switch_page(f"pages/{page}_page.py").run()

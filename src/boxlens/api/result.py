@@ -13,6 +13,7 @@ from boxlens.core.class_settings import renames_of
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
 from boxlens.core.settings import FIELD_SETTINGS
+from boxlens.core.wording import ratio_text
 from boxlens.engine.classes import judged_class
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.iou_types import reduced_to_boxes
@@ -53,14 +54,18 @@ class Result:
         """What a notebook shows."""
         from boxlens.features import predictions
 
+        header: tuple[str, ...]
         if self._evaluation.data.has_labels:
             groups = sorted(self._classes, key=lambda group: -group.counts.tp - group.counts.fn)
             header, overall = ("Class", *GROUP_COLUMNS[:-1], "mAP"), [Group(0, "All", self.counts, self.map).cells]
             rows = [group.cells for group in groups] * (len(groups) > 1)
         else:
             header, overall = predictions.COLUMNS, []
-            rows = [each.cells for each in predictions.predicted_classes(self._evaluation)]
+            rows = [list(each.cells) for each in predictions.predicted_classes(self._evaluation)]
         remarks = [f"And {left:,} more in .classes."] if (left := len(rows) - NOTEBOOK_CLASSES) > 0 else []
+        if overall and (official := self._official):
+            figures = (f"{official.titles[key]} {ratio_text(value)}" for key, value in official.values.items())
+            remarks += [f"{official.tool.heading}: {' · '.join(figures)}", *official.notes]
         table = html_table(header, overall + rows[:NOTEBOOK_CLASSES])
         return html_page(self._evaluation.caption, table, remarks, self._evaluation.data.warnings)
 
