@@ -28,7 +28,9 @@ from pathlib import Path
 import numpy as np, onnxruntime
 from PIL import Image, ImageOps
 
-session = onnxruntime.InferenceSession(sys.argv[1], providers=["CPUExecutionProvider"])
+options = onnxruntime.SessionOptions()
+options.add_session_config_entry("session.intra_op.allow_spinning", sys.argv[4])
+session = onnxruntime.InferenceSession(sys.argv[1], options, providers=["CPUExecutionProvider"])
 (feed,), tensor = session.get_inputs(), None
 for path in sorted(Path(sys.argv[2]).iterdir()):
     if tensor is None or sys.argv[3] == "decode":
@@ -97,17 +99,18 @@ def measure(*arguments):
     return time.perf_counter() - start, peak / 2**20
 
 
-def main(count=360, model=None):
+def main(count=240, model=None):
     with tempfile.TemporaryDirectory() as name:
         folder, count = Path(name), int(count)
         model, photos = model or write_model(folder / "model.onnx"), link_photos(folder / "photos", count)
         predict = ("-m", "boxlens", "predict", "--model", model, "--out", folder / "out.csv", "--overwrite", "--images")
         commands = {
-            "boxlens predict": (*predict, photos),
-            "ONNX Runtime, decoding each photo": ("-c", BARE, model, photos, "decode"),
-            "ONNX Runtime, on one ready tensor": ("-c", BARE, model, photos, "reuse"),
+            "boxlens predict": [(*predict, photos)],
+            # Spinning threads are faster on an idle machine, and much slower on a busy one. The better way counts.
+            "ONNX Runtime, decoding each photo": [("-c", BARE, model, photos, "decode", spins) for spins in "01"],
+            "ONNX Runtime, on one ready tensor": [("-c", BARE, model, photos, "reuse", spins) for spins in "01"],
         }
-        rounds = [[measure(*command) for command in commands.values()] for _ in range(ROUNDS)]
+        rounds = [[min(measure(*way) for way in ways) for ways in commands.values()] for _ in range(ROUNDS)]
         times = [median(seconds for seconds, _ in runs) for runs in zip(*rounds, strict=True)]
         print(f"{count} photos, median of {ROUNDS} rounds")
         for title, seconds in zip(commands, times, strict=True):
