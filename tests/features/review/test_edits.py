@@ -8,6 +8,7 @@ from uuid import uuid4
 import numpy as np
 import pytest
 
+import boxlens
 from boxlens.core.settings import Settings
 from boxlens.features.review.changes import change_list, changes, in_words
 from boxlens.features.review.corrections import corrected_data, corrected_labels
@@ -209,3 +210,14 @@ def test_the_queue_follows_the_class_map_and_its_fixes_have_the_names_of_the_lab
     for class_map in ({"kitten": "cat"}, {"cat": "kitten"}, {"cat": "feline", "kitten": "feline"}):
         assert queue(task_for(runs, "run", Settings().updated(class_map=class_map))) == queue(task_of())
     assert queue(task_for(runs, "run", Settings())) != queue(task_of())
+
+
+def test_with_no_labels_only_the_images_that_were_drawn_on_are_judged(tmp_path):
+    browser = Browser(tmp_path, unlabelled())
+    browser.put("missing.jpg", "a", MISSING)
+    data = corrected_data(browser.log, browser.task.first_run.data)
+    result = boxlens.evaluate(data)
+    drawn_on = (data.pred.image == data.images.find("missing.jpg")).sum()
+    assert result.counts == boxlens.Counts(tp=1, fp=drawn_on - 1, fn=0, ignored=len(data.pred) - drawn_on)
+    trace = result.trace()
+    assert set(trace[trace["image"] != "missing.jpg"]["verdict"]) == {"unjudged"}
