@@ -72,7 +72,6 @@ def test_arrays_meet_files_by_name_with_a_convention_and_names(folder_of):
 @pytest.mark.parametrize(
     ("gt", "words"),
     [
-        (None, "expected a path or arrays"),
         (7, "found int"),
         (np.ones((2, 3)), "image 0: expected boxes of shape (N, 4), found (2, 3)"),
         ([{"bbox": [BOX]}], 'expected the key "boxes"'),
@@ -87,3 +86,9 @@ def test_arrays_meet_files_by_name_with_a_convention_and_names(folder_of):
 def test_bad_arrays_say_what_was_expected(gt, words):
     with refused(words):
         boxlens.load(gt, [[[*BOX, 0.5]]])
+
+
+def test_only_the_labels_may_be_none():
+    assert boxlens.evaluate(boxlens.load(None, [[*BOX, 0.5]])).precision is None
+    with refused("pred: expected a path or arrays"):
+        boxlens.load([BOX], None)
