@@ -25,6 +25,9 @@ _ENVIRONMENT = {
     "ORT_DISABLE_TELEMETRY": "1",
     # Otherwise a model could choose its own session options, among them files to write.
     "ORT_LOAD_CONFIG_FROM_MODEL": "0",
+    # glibc would give each photo's memory back and fault it in again, which took a quarter of a small model's time.
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20),
 }
 _UNNAMED = "it has no class names, so classes go by number, unless the labels or a class list name them."
 
