@@ -40,7 +40,8 @@ def show_found_twice(view: View) -> None:
     clusters, evaluation = clusters_of(view.evaluation, view.class_index), view.evaluation
     noun = "object" if len(view.data.gt) else "cluster"
     if not len(clusters):
-        st.success(f"No {noun} has more than one box at these thresholds. A lower confidence may show some.")
+        hint = "" if evaluation.counted.all() else " A lower confidence may show some."
+        st.success(f"No {noun} has more than one box at these thresholds.{hint}")
         return
     amounts = {kind.name.lower(): int((clusters.kind == kind).sum()) for kind in ExtraBoxKind}
     kinds = [_ALL, *(kind for kind, amount in amounts.items() if amount)]

@@ -41,7 +41,7 @@ def headline(view: View) -> None:
             st.space("stretch")
             never_predicted_menu(view)
             _report_button(view)
-        st.caption(literal(f"{group} · {view.settings}. Click any number, bar or cell to see its boxes."))
+        st.caption(literal(f"{group} · {view.evaluation.caption}. Click any number, bar or cell to see its boxes."))
         if chosen.where:
             st.caption(literal(slice_sentence(view.data)))
         show_ultralytics(view)

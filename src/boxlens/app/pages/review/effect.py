@@ -26,22 +26,22 @@ def show_effect(session: ReviewSession, view: View) -> None:
     else:
         st.warning(f"{CAUTION} Errors that it shares with the labels were never asked about.")
     for name, evaluator in task.evaluators.items():
+        settings = replace(view.before_nms.settings, labels=None, nms=view.nms_of(name))
         before, after = (
-            _figures(view, each, bool(task.second_set)) for each in (evaluator, session.live.corrected(evaluator))
+            _figures(each, settings, bool(task.second_set)) for each in (evaluator, session.live.corrected(evaluator))
         )
         st.text(task.second_set or name)
         rows = [{"Labels": "Before", **before}, {"Labels": "After", **after}]
         st.dataframe(rows, hide_index=True, alt="The figures before and after the fixes")
-    settings = replace(view.before_nms.settings, labels=None)
-    st.caption(f"IoU ≥ {threshold_text(view.settings.iou)}" if task.second_set else literal(str(settings)))
+        st.caption(f"IoU ≥ {threshold_text(settings.iou)}" if task.second_set else literal(str(settings)))
 
 
-def _figures(view: View, evaluator: Evaluator, of_two_sets: bool) -> dict[str, Any]:
-    settings = replace(view.before_nms.settings, labels=None)
+def _figures(evaluator: Evaluator, settings: Settings, of_two_sets: bool) -> dict[str, Any]:
     if of_two_sets:
-        total = Agreement(evaluator.evaluate(Settings(class_map=settings.class_map)).data, view.settings.iou).overall()
+        total = Agreement(evaluator.evaluate(Settings(class_map=settings.class_map)).data, settings.iou).overall()
         return {"Agreement": ratio_text(total.agreement), "Pairs": total.agreed, "Mean IoU": ratio_text(total.mean_iou)}
     result = result_of(evaluator.evaluate(settings))
-    ratios = {"Precision": result.precision, "Recall": result.recall, "F1": result.f1, "mAP": result.map}
+    ratios = {"Precision": result.precision, "Recall": result.recall, "F1": result.f1}
+    ratios[f"mAP at IoU {threshold_text(settings.iou)}"] = result.map
     counts = {"TP": result.counts.tp, "FP": result.counts.fp, "FN": result.counts.fn}
     return counts | {name: ratio_text(value) for name, value in ratios.items()}
