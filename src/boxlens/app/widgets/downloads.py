@@ -34,7 +34,7 @@ def choose_format(labels: Labels, title: str, edited_in_place: str | None) -> tu
         return WRITERS[name].title + " (as opened)" * (name == edited_in_place)
 
     choices = formats_for(labels)
-    name = st.pills(title, choices, default=choices[0], format_func=shown, required=True) or choices[0]
+    name = st.pills(title, choices, default=choices[0], format_func=shown, required=True, wrap=True) or choices[0]
     holds_shapes = labels.has_shapes and (WRITERS[name].rotated or WRITERS[name].masks)
     return name, holds_shapes and st.checkbox(
         "Only upright boxes, without masks or rotation", key=f"boxes-only-{title}"
