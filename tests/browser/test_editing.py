@@ -139,6 +139,7 @@ def test_labels_are_made_from_a_models_boxes_while_a_colleague_looks_on(new_page
         page.get_by_label("Class of the label").select_option("dog")
         page.keyboard.type("m")
         expect_counts(colleague, (2, 0, 1))
+        expect(page.get_by_role("status", name="Totals")).to_contain_text("Labelled 1 image")
         # A correct prediction takes the place of its label, and makes no second one.
         click(page, 50, 50)
         drag(page, (50, 50), (54, 50))
@@ -147,6 +148,8 @@ def test_labels_are_made_from_a_models_boxes_while_a_colleague_looks_on(new_page
         page.keyboard.type("1nmz")
         expect(last_action(page)).to_contain_text("Undone: added “dog”")
         visit(page, address + "/review?tab=Download")
+        expect(page.get_by_text("Open Images")).to_be_in_viewport(ratio=1)
+        expect(page.get_by_text("no labels", exact=True)).to_have_count(0)
         after = json.loads(download(page))
     assert sorted(each["bbox"] for each in after["annotations"]) == [
         [22, 20, 60, 60],

@@ -212,6 +212,10 @@ def test_the_queue_follows_the_class_map_and_its_fixes_have_the_names_of_the_lab
     assert queue(task_for(runs, "run", Settings())) != queue(task_of())
 
 
+def test_with_no_labels_the_queue_does_not_list_every_class_and_image_as_unlabelled():
+    assert unlabelled().notices == []
+
+
 def test_with_no_labels_only_the_images_that_were_drawn_on_are_judged(tmp_path):
     browser = Browser(tmp_path, unlabelled())
     browser.put("missing.jpg", "a", MISSING)

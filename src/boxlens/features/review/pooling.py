@@ -91,6 +91,8 @@ def notices(runs: Mapping[str, Evaluator]) -> Iterator[str]:
     boxes: dict[str, int] = defaultdict(int)
     images: dict[str, None] = {}
     for evaluator in runs.values():
+        if not evaluator.data.labels_given:
+            continue
         data, calibration = evaluator.data, evaluator.cached(ScoreCalibration)
         predicted = np.bincount(data.pred.class_index, minlength=len(data.classes)) * calibration.never_labelled
         for class_index in argsort_desc(predicted)[: np.count_nonzero(predicted)]:

@@ -35,7 +35,8 @@ def show_download(session: ReviewSession, view: View) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("Corrected labels", anchor=False)
-        st.text(session.task.name)
+        if session.task.first_run.gt.is_given:
+            st.text(session.task.name)
         download = session.source.download(session.log)
         _summary(session, view, download)
         _labels(session, download)

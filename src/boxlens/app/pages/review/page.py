@@ -38,7 +38,7 @@ def show_review() -> None:
         st.info("There are no labels to review. Open some on the Data page, or make them with **Edit** on Inspect.")
         st.button("Open the samples", on_click=open_samples)
         return
-    show_toolbar(view, note="Of these, the queue follows only the classes and the slice.")
+    show_toolbar(view, note="The queue follows only the class settings and the slice.")
     with st.container(key="beside-tabs", horizontal=True, vertical_alignment="center", width="content"):
         with st.spinner("Looking for doubtful labels"):
             session = _session_unless_locked(view)
@@ -99,7 +99,7 @@ def _sides(session: ReviewSession, view: View) -> None:
     runs = view.workspace.runs
     if view.workspace.is_samples:
         st.page_link(page_file("data"), label="These are samples. Open your own", icon=":material/folder_open:")
-    else:
+    elif runs[view.run].gt.is_given:
         st.markdown(f"Correcting **{literal(session.task.name[-40:])}**", width="content")
     if changed := unplaced_by(session.log, Obstacle.CHANGED):
         st.button(

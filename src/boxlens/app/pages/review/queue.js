@@ -290,7 +290,9 @@ class Queue extends Editor {
     this.find("[data-leave=Download]").hidden = isBehind;
     this.find("[data-leave=Download]").classList.toggle("primary", !openInAll);
     const done =
-      total > 1 ? `All ${counted(total, offersEvery ? "suspect" : "label")} here are decided` : "Nothing is open here";
+      total > 1
+        ? `All ${counted(total, offersEvery ? "suspect" : "label")} here are decided`
+        : "Nothing to decide here";
     setText(this.find(".done h3"), isBehind ? "Waiting for the server" : done);
     setText(this.find(".done p"), isBehind ? "" : `${fixes} so far. Any other label can be edited on Inspect.`);
   }

@@ -84,6 +84,10 @@ def _mount(view: View, runs: ShownRuns, is_live: bool, fragments: Sequence[str])
 def _scope(evaluation: Evaluation, class_index: int | None) -> list[str]:
     data = evaluation.data
     whole, images = ("Slice", int(data.images_in_slice().sum())) if data.slice.where else ("All", len(data.images))
+    if data.has_labels and not data.labels_given:
+        # Of labels that are being drawn from nothing, only the images that have some are judged.
+        judged = data.images.labelled & data.images_in_slice() if data.slice.where else data.images.labelled
+        whole, images = "Slice" if data.slice.where else "Labelled", int(judged.sum())
     return [whole if class_index is None else data.classes[class_index], number_of(images, "image")]
 
 
