@@ -58,6 +58,7 @@ def test_dropped_dota_files_sort_themselves():
     for files in labels | results, under("labelTxt", labels) | under("results", results):
         (run,) = open_upload_set(upload_set_of(files))
         assert (counts(run.data), run.descriptions["gt"]) == ((2, 0, 0), "DOTA; rotated boxes in pixels")
+    assert {part.name for part in upload_set_of(files).parts} == {"labelTxt", "results"}
 
 
 @pytest.mark.parametrize(

@@ -117,8 +117,9 @@ class UploadSet:
                 here[probe].append(file)
             else:
                 yield FileGroup(file.name, folder, (file,), problem=self._probes[file].problem)
-        for group in here.values():
-            yield FileGroup(_first_and_more(group), folder, tuple(group))
+        for probe, group in here.items():
+            is_whole_folder = bool(folder) and len(group) == len(files) > 1 and not probe.one_image
+            yield FileGroup(folder if is_whole_folder else _first_and_more(group), folder, tuple(group))
         for child, group in below.items():
             yield from (
                 [FileGroup(child, child, tuple(group))] if self._is_one_set(group) else self._parts_in(child, group)
