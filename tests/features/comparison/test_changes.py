@@ -87,7 +87,7 @@ def test_only_the_images_that_both_cover_are_compared():
     b = boxlens.load(gt, {"b": entry(OTHER), "c": entry(BOX)}, gt_fix="drop-unpaired")
     comparison = compared(a, b)
     assert comparison.coverage[0] == "The runs cover different images."
-    assert "Only A covers 2 images (a, extra)" in comparison.coverage[1]
+    assert "2 images are covered by A alone (a, extra)" in comparison.coverage[1]
     assert [tp_fp_fn(boxlens.evaluate(run.data)) for run in comparison.evaluations] == [(1, 0, 1), (1, 0, 1)]
     assert two_views(comparison, 1, True, comparison.changed("fixed")[0]).title == "b · G2 cat"
 

@@ -80,7 +80,7 @@ def _left_out(a: Dataset, b: Dataset, images: list[str], gt_rows: Ints) -> Itera
         if not shared.all():
             names = [data.images.name[index] for index in np.flatnonzero(~shared)]
             yield (
-                f"Only {letter} covers {number_of(len(names), 'image')} ({listed(names)}). "
+                f"{number_of(len(names), 'image is', 'images are')} covered by {letter} alone ({listed(names)}). "
                 f"Every figure is for the {number_of(len(images), 'image')} that both cover."
             )
         if alone := int((shared[data.gt.image] & ~np.isin(data.gt.row, gt_rows)).sum()):
