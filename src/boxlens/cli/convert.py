@@ -35,7 +35,7 @@ def convert(
     ] = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write labels in another format, or predictions as pre-annotations, and say what the format cannot hold."""
+    """Write labels or pre-annotations in another format. Says what the format cannot hold."""
     if options.given_settings and not options.pred:
         raise InputError("A confidence chooses among predictions, so it needs --pred PATH.")
     say_written(write_labels(Outputs(options.inputs(), overwrite), out, lambda: _read(options), to, boxes_only))

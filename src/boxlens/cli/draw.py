@@ -16,11 +16,12 @@ def draw(
     options: DataOptions,
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the pictures.")],
     size: Annotated[
-        int | None, Option(min=16, max=LARGEST_SIDE, help="The longer side in pixels. Default: the photo's.")
+        int | None,
+        Option(metavar="PIXELS", min=16, max=LARGEST_SIDE, help="The longer side in pixels. Default: the photo's."),
     ] = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Draw each image as a PNG, with its boxes coloured by verdict or, without --gt, by class."""
+    """Draw each image as a PNG. Boxes are coloured by verdict or, without --gt, by class."""
     options.require_one_pred()
     outputs = Outputs(options.inputs(), overwrite)
     outputs.claim_folder(out, ".png")

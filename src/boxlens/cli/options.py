@@ -42,9 +42,15 @@ _Columns = Annotated[str | None, Option(metavar="LIST", help="A header for a tab
 
 @dataclass
 class DataOptions:
-    gt: Annotated[Path | None, Option(help="Labels: a file, a folder or a zip.")] = None
-    pred: Annotated[list[Path] | None, Option(help="Predictions: a file, a folder or a zip.")] = None
-    images: Annotated[Path | None, Option(help="Photos: a folder or a zip.")] = None
+    gt: Annotated[Path | None, Option(metavar="PATH", help="Labels: a file, a folder or a zip.")] = None
+    pred: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="PATH",
+            help="Predictions: a file, a folder or a zip. Repeat it for more runs in app, compare and report.",
+        ),
+    ] = None
+    images: Annotated[Path | None, Option(metavar="PATH", help="Photos: a folder or a zip.")] = None
     metadata: Annotated[
         Path | None, Option(metavar="FILE", help="Fields of the images: a CSV with a column that names the image.")
     ] = None

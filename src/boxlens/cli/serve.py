@@ -32,8 +32,12 @@ def app(
     allow_visitor_models: Annotated[
         bool, Option("--allow-visitor-models", help="Let everybody who gets in run models of their own.")
     ] = False,
-    port: Annotated[int | None, Option(min=1, max=65535, help="Default: 8501, or the next free one.")] = None,
-    host: Annotated[str, Option(help="The address to listen on. 0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    port: Annotated[
+        int | None, Option(metavar="N", min=1, max=65535, help="Default: 8501, or the next free one.")
+    ] = None,
+    host: Annotated[
+        str, Option(metavar="ADDRESS", help="The address to listen on. 0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
     public_url: Annotated[
         str | None, Option(metavar="URL", help="The address of a reverse proxy in front, with its path.")
     ] = None,

@@ -25,7 +25,7 @@ def slices(
     ] = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")] = False,
 ) -> None:
-    """Find where recall or precision is well below the rest, or give them by a field."""
+    """Find where the model is weak, or give figures by a field."""
     _, evaluation = options.open_one()
     fields = evaluation.evaluator.fields
     if measure_photos and not fields.of_photos:
