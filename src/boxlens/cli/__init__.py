@@ -1,5 +1,7 @@
 """The `boxlens` command."""
 
+import atexit
+import gc
 import io
 import sys
 from contextlib import nullcontext
@@ -11,6 +13,9 @@ import typer
 from boxlens.cli.output import say
 from boxlens.core.errors import OUT_OF_MEMORY, InputError
 from boxlens.writing.signals import Interrupted, interruptible
+
+# Python's last search for garbage would add a twentieth to a run, and free only what the system is about to.
+atexit.register(gc.freeze)
 
 BAD_INPUT = 2
 _MODULES = {
