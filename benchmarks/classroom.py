@@ -1,4 +1,4 @@
-"""A class on one COCO-sized set, each acting every two seconds. Give minutes and visitors; by default 10 and 30."""
+"""A class on one COCO-sized set, each acting every two seconds. Give minutes and visitors; by default 2 and 60."""
 
 import asyncio
 import random
@@ -87,7 +87,7 @@ async def measure(address, process, minutes, visitors):
     print(f"Memory with one visitor: {memory[0]} MB. With all, minute by minute: {', '.join(map(str, memory[1:]))}")
 
 
-def main(minutes=10.0, visitors=30):
+def main(minutes=2.0, visitors=60):
     with tempfile.TemporaryDirectory() as name:
         flags = write_coco_sized(Path(name)) + write_photos(Path(name))
         with served(*flags) as (address, process):

@@ -219,6 +219,16 @@ def test_the_thumbnails_follow_a_released_slider_without_waiting_for_the_rerun(n
     assert before != thumbnail_pictures(page) == thumbnail_pictures(linked)
 
 
+def test_slow_thumbnails_take_one_connection_and_do_not_hold_up_the_photo(page, samples):
+    held, thumbnails = [], re.compile(r"/media/\w+-\d+\.jpg")
+    page.route(thumbnails, lambda route: held.append(route))
+    visit(page, samples)
+    expect(page.locator(".photo")).not_to_have_js_property("naturalWidth", 0)
+    assert len(held) == 1
+    page.unroute(thumbnails)
+    expect(page.locator(".thumbnails canvas[style*=url]")).to_have_count(len(DATA.images))
+
+
 def test_a_recount_is_refused_without_its_page_or_its_numbers(page, samples):
     visit(page, samples)
     url = samples + page.locator(".viewer").evaluate("({ viewer }) => viewer.data.recount")

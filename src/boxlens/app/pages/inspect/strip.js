@@ -1,6 +1,22 @@
 import { element } from "../../web/dom.js";
 import { pathOf } from "../../web/stage/rings.js";
 
+const loaded = new Set();
+let queue = Promise.resolve();
+
+// One at a time. A huge photo takes the server seconds, and several would hold all of the browser's connections.
+function showPhoto(canvas, url) {
+  const show = () => (canvas.style.backgroundImage = loaded.has(canvas.url) ? `url(${JSON.stringify(canvas.url)})` : "");
+  canvas.url = url;
+  show();
+  if (!url || loaded.has(url)) return;
+  queue = queue.then(async () => {
+    if (canvas.url !== url || !canvas.isConnected) return;
+    await Object.assign(new Image(), { src: url }).decode().then(() => loaded.add(url), () => {});
+    show();
+  });
+}
+
 export function showThumbnails(strip, { thumbnails, position: shown, vocabulary }, open) {
   while (strip.children.length > thumbnails.length) strip.lastChild.remove();
   thumbnails.forEach(({ position, name, url, size, boxes }, index) => {
@@ -9,7 +25,7 @@ export function showThumbnails(strip, { thumbnails, position: shown, vocabulary 
     if (button.look === (button.look = look)) return;
     Object.assign(button, { title: name, ariaLabel: name, ariaCurrent: position === shown, onclick: () => open(position) });
     const canvas = Object.assign(button.firstChild, { width: size[0], height: size[1] });
-    canvas.style.backgroundImage = url ? `url(${JSON.stringify(url)})` : "";
+    showPhoto(canvas, url);
     const pen = Object.assign(canvas.getContext("2d"), { lineWidth: 2, lineJoin: "round" });
     const bytes = Uint8Array.from(atob(boxes), (letter) => letter.charCodeAt(0));
     for (let at = 0; at < bytes.length; at += 2 + 2 * bytes[at + 1]) {
