@@ -86,6 +86,8 @@ def drag(page, *corners):
         session.send(
             "Input.dispatchTouchEvent", {"type": "touchMove" if step else "touchStart", "touchPoints": [point]}
         )
+    # A finger that leaves while it moves is a fling, and Chromium takes the next tap as stopping that.
+    page.wait_for_timeout(200)
     session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
 

@@ -48,7 +48,10 @@ def show_summary(view: View) -> None:
     comparison, class_index, differences = comparison_of(view), class_index_of(view), _differences(view)
     scope = "" if class_index is None else f"For {literal(comparison.data.classes[class_index])} alone: "
     lead, stop, grounds = differences.verdict(class_index).partition(". ")
-    st.markdown(f"{scope}**{lead}{stop.strip()}** {grounds}")
+    objects, stop_again, figures = grounds.partition(". ")
+    st.markdown(f"{scope}**{lead}{stop.strip()}** {objects}{stop_again}")
+    if figures:
+        st.caption(figures)
     show_tiles(view)
     overall = differences.overall(class_index)
     left, right = st.columns([3, 2], gap="medium")

@@ -108,7 +108,11 @@ class NextStep(_Voting):
     def _overlaps(self) -> str:
         box = self.question.predictions[self._row].xyxy
         ious = enumerate(geometry.iou(box, [item.xyxy for item in self.question.objects]).tolist(), 1)
-        overlaps = [f"{precise_text(iou, 2)} with G{number}" for number, iou in ious if iou >= 0.005]
+
+        def text(iou: float) -> str:
+            return precise_text(iou) if abs(iou - self.question.iou) < 0.001 else f"{iou:.3f}"
+
+        overlaps = [f"{text(iou)} with G{number}" for number, iou in ious if iou >= 0.005]
         return f"Its IoU is {', '.join(overlaps)}." if overlaps else "It hardly touches any object."
 
     @cached_property
