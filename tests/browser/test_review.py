@@ -266,6 +266,20 @@ def test_under_a_lock_an_answer_is_not_saved_and_then_saved_once_by_itself(page,
         assert database.execute("SELECT count(*) FROM decisions").fetchone() == (1,)
 
 
+def test_a_suspect_with_an_unsaved_answer_is_not_asked_again(page, flags, tmp_path):
+    with serving(*flags) as address:
+        review(page, address, "first")
+        expect(page).to_have_url(re.compile("suspect="))
+        at_first = page.url
+        with locked(tmp_path / "data", "IMMEDIATE"):
+            page.keyboard.press("1")
+            expect(last_action(page)).to_contain_text("Not saved")
+            page.on("dialog", lambda dialog: dialog.accept())
+            page.goto(at_first + "&reopened")
+            expect(suspect(page)).to_contain_text("2 / 5")
+        expect_progress(page, "1 of 5 decided")
+
+
 def test_a_review_that_is_opened_under_a_lock_says_so_and_opens_by_itself(page, flags, tmp_path):
     with serving(*flags) as address:
         with locked(tmp_path / "data"):

@@ -113,11 +113,15 @@ class Queue extends Editor {
    * @param {Send} leave
    */
   update(data, send, leave) {
+    const isFirstRender = data === this.data;
     const [{ filter, images }, { ref, screen }] = [this.data, this.position];
     if (screen) data.images[screen.image] ??= images[screen.image];
     [this.data, this.leave] = [data, leave];
     outbox.connect(data.link);
     this.position.update(data, send);
+    // Python may not have heard of the move after an answer that is still unsaved, if the page was left at once.
+    const first = isFirstRender ? this.position.screen : null;
+    if (first?.isOpen && !this.isOpen(first)) this.position.step("open");
     if (ref !== this.position.ref) this.cancel();
     this.fetchAhead(data.screens);
     // The filters would keep the keys for themselves.
