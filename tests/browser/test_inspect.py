@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from PIL import Image, ImageColor
+from PIL import Image, ImageColor, ImageStat
 from playwright.sync_api import expect
 
 import boxlens
@@ -226,7 +226,10 @@ def test_slow_thumbnails_take_one_connection_and_do_not_hold_up_the_photo(page, 
     expect(page.locator(".photo")).not_to_have_js_property("naturalWidth", 0)
     assert len(held) == 1
     page.unroute(thumbnails)
-    expect(page.locator(".thumbnails canvas[style*=url]")).to_have_count(len(DATA.images))
+    expect(page.locator(".thumbnails button[style*=url]")).to_have_count(len(DATA.images))
+    settle(page)
+    lemons = Image.open(io.BytesIO(page.locator(".thumbnails button").nth(2).screenshot())).convert("L")
+    assert ImageStat.Stat(lemons).mean[0] > 130
 
 
 def test_a_recount_is_refused_without_its_page_or_its_numbers(page, samples):

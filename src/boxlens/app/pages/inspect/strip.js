@@ -5,14 +5,14 @@ const loaded = new Set();
 let queue = Promise.resolve();
 
 // One at a time. A huge photo takes the server seconds, and several would hold all of the browser's connections.
-function showPhoto(canvas, url) {
-  const show = () => (canvas.style.backgroundImage = loaded.has(canvas.url) ? `url(${JSON.stringify(canvas.url)})` : "");
-  canvas.url = url;
+function showPhoto(button, url) {
+  const show = () => (button.style.backgroundImage = loaded.has(button.url) ? `url(${JSON.stringify(button.url)})` : "");
+  button.url = url;
   show();
   if (!url || loaded.has(url)) return;
   queue = queue.then(async () => {
-    if (canvas.url !== url || !canvas.isConnected) return;
-    await Object.assign(new Image(), { src: url }).decode().then(() => loaded.add(url), () => {});
+    if (button.url !== url || !button.isConnected) return;
+    await new Promise((done) => Object.assign(new Image(), { src: url, onload: () => done(loaded.add(url)), onerror: done }));
     show();
   });
 }
@@ -25,7 +25,7 @@ export function showThumbnails(strip, { thumbnails, position: shown, vocabulary 
     if (button.look === (button.look = look)) return;
     Object.assign(button, { title: name, ariaLabel: name, ariaCurrent: position === shown, onclick: () => open(position) });
     const canvas = Object.assign(button.firstChild, { width: size[0], height: size[1] });
-    showPhoto(canvas, url);
+    showPhoto(button, url);
     const pen = Object.assign(canvas.getContext("2d"), { lineWidth: 2, lineJoin: "round" });
     const bytes = Uint8Array.from(atob(boxes), (letter) => letter.charCodeAt(0));
     for (let at = 0; at < bytes.length; at += 2 + 2 * bytes[at + 1]) {
