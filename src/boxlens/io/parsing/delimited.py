@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -72,11 +71,12 @@ def first_row_as_head(document: Document) -> Head:
         rows = islice(_rows(document.text, delimiter), _ROWS_SAMPLED)
         return list(dropwhile(lambda row: sum(map(bool, row.cells)) < 2, rows))
 
-    starts = {each: from_header(each) for each in _DELIMITERS.strip(" ")}
-    delimiter = max(
-        starts, key=lambda each: (-starts[each][0].line, len(starts[each][0].cells)) if starts[each] else (-math.inf, 0)
-    )
-    first, *rows = starts[delimiter] or [_Row(0, [], 0)]
+    starts = {each: rows for each in _DELIMITERS.strip(" ") if (rows := from_header(each))}
+    if not starts:
+        return Head([], False)
+    # The earliest header, and of those the widest.
+    delimiter = min(starts, key=lambda each: (starts[each][0].line, -len(starts[each][0].cells)))
+    first, *rows = starts[delimiter]
     return Head(first.cells, False, [row.cells for row in rows], delimiter, first.end)
 
 
