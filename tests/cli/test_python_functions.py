@@ -167,6 +167,6 @@ def test_a_notebook_gives_no_verdict_without_labels():
 
 
 def test_importing_loads_nothing_slow():
-    slow = ("streamlit", "pandas", "plotly", "scipy", "jinja2", "typer", "rich", "uvicorn")
+    slow = ("streamlit", "pandas", "plotly", "scipy", "jinja2", "click", "rich", "uvicorn")
     script = f"import sys, boxlens; print([name for name in {slow} if name in sys.modules])"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "[]\n"

@@ -3,12 +3,12 @@
 import atexit
 import gc
 import io
+import signal
 import sys
 from contextlib import nullcontext
 from importlib import import_module
-from typing import Annotated
 
-import typer
+import click
 
 from boxlens.cli.output import say
 from boxlens.core.errors import OUT_OF_MEMORY, InputError
@@ -32,27 +32,27 @@ _MODULES = {
 """By command: the module that has its `COMMAND`."""
 
 
-def _commands(wanted: str) -> typer.Typer:
-    """Only the wanted one if it exists, since loading and checking them all takes a tenth of a second."""
-    commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-    commands.callback()(_about)
-    for name in [wanted] if wanted in _MODULES else _MODULES:
-        commands.command(name)(import_module(f"boxlens.cli.{_MODULES[name]}").COMMAND)
-    return commands
+def _commands(wanted: str) -> click.Command:
+    """Only the wanted one if it exists, since the others are slow to load."""
+    names = [wanted] if wanted in _MODULES else _MODULES
+    commands = _Commands(
+        commands={name: import_module(f"boxlens.cli.{_MODULES[name]}").COMMAND for name in names},
+        help="See why each box of an object detector is right or wrong. With no command, opens the app.",
+    )
+    return click.version_option(package_name="boxlens", message="%(prog)s %(version)s")(commands)
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order of use, and not of the alphabet."""
+        return list(self.commands)
 
-        print(f"boxlens {version('boxlens')}")
-        raise typer.Exit
-
-
-def _about(
-    version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
-) -> None:
-    """See why each box of an object detector is right or wrong. With no command, opens the app."""
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            super().invoke(ctx)
+        except KeyboardInterrupt:
+            # Ctrl+C is how the app is ended. Click would exit with 1, which here means a missed gate.
+            sys.exit(128 + signal.SIGINT)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -3,11 +3,10 @@
 import json
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
 from boxlens.api.comparison import comparison_dict, differences_for, disagreement_dict, missed_by_b
 from boxlens.cli import two_runs
-from boxlens.cli.options import DataOptions, FailOver, FailUnder, with_groups
+from boxlens.cli.flags import Option, command_of
+from boxlens.cli.options import DataOptions, FailOver, FailUnder
 from boxlens.cli.output import exit_if_missed, printing, progress_bar
 from boxlens.features.gates.parsing import read_gates
 from boxlens.writing.outputs import require_stdout_apart
@@ -77,10 +76,7 @@ def _print_runs(comparison: "Comparison") -> None:
 
 
 def _print(differences: "Differences") -> None:
-    from boxlens.cli.tables import (
-        print_line,
-        print_table,  # Rich is slow to load.
-    )
+    from boxlens.cli.tables import print_line, print_table  # Rich is slow to load.
     from boxlens.features.comparison.changes import KINDS
     from boxlens.features.comparison.difference import CLASS_COLUMNS, COLUMNS
     from boxlens.features.comparison.differences import METHOD
@@ -113,4 +109,4 @@ def _print(differences: "Differences") -> None:
     print_line(f"{METHOD}\n\n{differences.verdict()}")
 
 
-COMMAND = with_groups(compare)
+COMMAND = command_of(compare)

@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from boxlens.api.conversion import predicted_labels, write_labels
-from boxlens.cli.options import DataOptions, Overwrite, with_groups
+from boxlens.cli.flags import Option, command_of
+from boxlens.cli.options import DataOptions, Overwrite
 from boxlens.cli.output import say_written
 from boxlens.core.errors import InputError
 from boxlens.core.settings import SETTINGS
@@ -49,4 +48,4 @@ def _read(options: DataOptions) -> Labels:
     return predicted_labels(run, options.settings)
 
 
-COMMAND = with_groups(convert, OPTIONS, OTHER_SETTINGS)
+COMMAND = command_of(convert, OPTIONS, OTHER_SETTINGS)

@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from boxlens.api.files import write_pictures
-from boxlens.cli.options import DataOptions, Overwrite, with_groups
+from boxlens.cli.flags import Option, command_of
+from boxlens.cli.options import DataOptions, Overwrite
 from boxlens.cli.output import progress_bar, say_written
 from boxlens.render.drawing.photo_cache import LARGEST_SIDE
 from boxlens.writing.outputs import Outputs
@@ -17,7 +16,7 @@ def draw(
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the pictures.")],
     size: Annotated[
         int | None,
-        Option(metavar="PIXELS", min=16, max=LARGEST_SIDE, help="The longer side in pixels. Default: the photo's."),
+        Option(metavar="PIXELS", within=(16, LARGEST_SIDE), help="The longer side in pixels. Default: the photo's."),
     ] = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -31,4 +30,4 @@ def draw(
     say_written(written)
 
 
-COMMAND = with_groups(draw)
+COMMAND = command_of(draw)

@@ -4,10 +4,9 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from boxlens.api.result import result_of
-from boxlens.cli.options import DataOptions, FailOver, FailUnder, Overwrite, with_groups
+from boxlens.cli.flags import Option, command_of
+from boxlens.cli.options import DataOptions, FailOver, FailUnder, Overwrite
 from boxlens.cli.output import exit_if_missed, printing
 from boxlens.features.gates.judging import missed_gates
 from boxlens.features.gates.parsing import read_gates
@@ -44,4 +43,4 @@ def evaluate(
     exit_if_missed(missed_gates(gates, [evaluation]))
 
 
-COMMAND = with_groups(evaluate)
+COMMAND = command_of(evaluate)

@@ -7,10 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
-
 from boxlens.api.suppression import BeforeAndAfter, claim_kept, suppression_of, sweep_dict
-from boxlens.cli.options import DataOptions, Overwrite, with_groups
+from boxlens.cli.flags import Option, command_of
+from boxlens.cli.options import DataOptions, Overwrite
 from boxlens.cli.output import printing, progress_bar, say, say_written
 from boxlens.core.errors import InputError
 from boxlens.core.nms_settings import METHODS
@@ -78,10 +77,7 @@ def nms(
 
 
 def _print(report: dict[str, Any], stages: BeforeAndAfter) -> None:
-    from boxlens.cli.tables import (
-        print_line,
-        print_table,  # Rich is slow to load.
-    )
+    from boxlens.cli.tables import print_line, print_table  # Rich is slow to load.
 
     def cost_cells(figures: dict[str, Any]) -> Iterable[str]:
         threshold, *numbers, f1, ap = figures.values()
@@ -104,4 +100,4 @@ def _print(report: dict[str, Any], stages: BeforeAndAfter) -> None:
         print_line("\n".join([fault["verdict"], *(f"- {line}" for line in fault["evidence"])]))
 
 
-COMMAND = with_groups(nms, without=["nms"])
+COMMAND = command_of(nms, without=["nms"])

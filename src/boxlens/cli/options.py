@@ -1,16 +1,13 @@
 """The options that name the data, shared by all commands."""
 
-import inspect
-from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field, is_dataclass, replace
-from functools import cached_property, wraps
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from typer import Option
-
+from boxlens.cli.flags import Option
 from boxlens.cli.output import progress_bar, say
-from boxlens.cli.settings_flags import settings_parameters, take_settings
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.geometry import CONVENTIONS
@@ -33,7 +30,6 @@ FailUnder = Annotated[
 FailOver = Annotated[
     list[str] | None, Option(metavar="NAME=VALUE", help="Exit with 1 above this, as in duplicates=10. Repeatable.")
 ]
-_SETTINGS = "given_settings"
 _FORMATS = f"{', '.join(reader.name for reader in sorted_readers())}. Default: from the content."
 _Box = Annotated[str | None, Option(metavar="|".join(CONVENTIONS), help="How a box's four numbers are meant.")]
 _Names = Annotated[Path | None, Option(metavar="FILE", help="Class names: data.yaml, id2label.json, or one a line.")]
@@ -164,39 +160,3 @@ def measure_photos_if(fields: Fields, named: Collection[str]) -> None:
     if any(name in named for name in fields.of_photos):
         with progress_bar() as progress:
             fields.measure_photos(lambda share: progress(share, "Measuring the photos"))
-
-
-def with_groups(
-    command: Callable[..., None], only: Collection[str] = (), without: Collection[str] = ()
-) -> Callable[..., None]:
-    """Shows Typer the fields of each parameter that is a dataclass in that parameter's place.
-
-    Args:
-        command: The function of a command.
-        only: If given, the only fields to show.
-        without: The settings that make no sense for this command.
-    """
-    declared = inspect.signature(command).parameters.values()
-    groups = {p.name: p.annotation for p in declared if is_dataclass(p.annotation) and isinstance(p.annotation, type)}
-    fields = {
-        name: [each for each in inspect.signature(group).parameters.values() if not only or each.name in only]
-        for name, group in groups.items()
-    }
-
-    @wraps(command)
-    def run(**given: Any) -> None:
-        if settings := take_settings(given):
-            given[_SETTINGS] = settings
-        filled = {
-            name: groups[name](**{each.name: given.pop(each.name) for each in own if each.name in given})
-            for name, own in fields.items()
-        }
-        command(**filled, **given)
-
-    shown = [p for p in declared if p.name not in groups]
-    for each in (each for own in reversed(fields.values()) for each in own):
-        shown += settings_parameters(without) if each.name == _SETTINGS else [each]
-    parameters = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in shown]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run

@@ -6,8 +6,6 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from typer import Exit
-
 from boxlens.api.files import Written
 from boxlens.core.errors import InputError
 from boxlens.io.loading import Progress
@@ -33,7 +31,7 @@ def exit_if_missed(gates: Iterable[str]) -> None:
         say(f"failed: {sentence}")
         is_missed = True
     if is_missed:
-        raise Exit(GATE_MISSED)
+        sys.exit(GATE_MISSED)
 
 
 @contextmanager

@@ -4,8 +4,7 @@ import os
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
+from boxlens.cli.flags import Option, command_of
 from boxlens.cli.options import Overwrite
 from boxlens.cli.output import progress_bar, say
 from boxlens.core.errors import InputError
@@ -67,4 +66,4 @@ def predict(
     say(f"Wrote {number_of(boxes, 'box', 'boxes')} on {number_of(seen, 'photo')} to {out}, {how}.")
 
 
-COMMAND = predict
+COMMAND = command_of(predict)

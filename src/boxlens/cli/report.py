@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from boxlens.api.files import write_report
 from boxlens.cli import two_runs
-from boxlens.cli.options import DataOptions, Overwrite, with_groups
+from boxlens.cli.flags import Option, command_of
+from boxlens.cli.options import DataOptions, Overwrite
 from boxlens.cli.output import progress_bar, say_written
 from boxlens.core.errors import InputError
 from boxlens.io.sharing import shareable
@@ -41,4 +40,4 @@ def _render(options: DataOptions, pair: two_runs.TwoRuns) -> bytes:
             return run_report(run, evaluation, progress)
 
 
-COMMAND = with_groups(report)
+COMMAND = command_of(report)

@@ -5,9 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
-from boxlens.cli.options import DataOptions, with_groups
+from boxlens.cli.flags import Option, command_of
+from boxlens.cli.options import DataOptions
 from boxlens.cli.output import say
 from boxlens.cli.predict import MODEL_HELP
 from boxlens.core.errors import InputError
@@ -33,7 +32,7 @@ def app(
         bool, Option("--allow-visitor-models", help="Let everybody who gets in run models of their own.")
     ] = False,
     port: Annotated[
-        int | None, Option(metavar="N", min=1, max=65535, help="Default: 8501, or the next free one.")
+        int | None, Option(metavar="N", within=(1, 65535), help="Default: 8501, or the next free one.")
     ] = None,
     host: Annotated[
         str, Option(metavar="ADDRESS", help="The address to listen on. 0.0.0.0 lets other machines in.")
@@ -110,4 +109,4 @@ def ready_workspace(workspace: Workspace, settings: Settings) -> Workspace:
     return replace(workspace, settings=checked_settings(settings, [run.data for run in workspace.runs.values()]))
 
 
-COMMAND = with_groups(app)
+COMMAND = command_of(app)

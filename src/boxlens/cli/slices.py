@@ -4,10 +4,9 @@ import json
 import shlex
 from typing import Annotated, Any
 
-from typer import Option
-
 from boxlens.api.result import result_of
-from boxlens.cli.options import DataOptions, measure_photos_if, with_groups
+from boxlens.cli.flags import Option, command_of
+from boxlens.cli.options import DataOptions, measure_photos_if
 from boxlens.cli.output import printing
 from boxlens.core.errors import InputError
 from boxlens.engine.evaluation import Evaluation
@@ -69,4 +68,4 @@ def _print(evaluation: Evaluation, found: Breakdown | WeakSlices) -> None:
         print_line("To search by brightness and blur too, add --measure-photos.")
 
 
-COMMAND = with_groups(slices)
+COMMAND = command_of(slices)

@@ -5,9 +5,8 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
-
 from boxlens.api.comparison import OwnSettings
+from boxlens.cli.flags import Option
 from boxlens.cli.options import DataOptions
 from boxlens.cli.output import say
 from boxlens.core.errors import InputError
