@@ -1,33 +1,6 @@
-"""See why each box of an object detector is right or wrong. Only the names below are public."""
+"""See why each box of an object detector is right or wrong. Only the names in `__all__` are public."""
 
-from boxlens.api.comparison import CompareResult, compare
-from boxlens.api.conversion import convert
-from boxlens.api.evaluation import evaluate, load
-from boxlens.api.files import Written
-from boxlens.api.launching import App, open_app
-from boxlens.api.prediction import predict
-from boxlens.api.result import Result
-from boxlens.api.review import suspects
-from boxlens.api.suppression import NmsResult, suppress
-from boxlens.core.dataset import Dataset
-from boxlens.core.errors import InputError
-from boxlens.engine.metrics.counts import Counts
+import lazy_loader
 
-__all__ = [
-    "App",
-    "CompareResult",
-    "Counts",
-    "Dataset",
-    "InputError",
-    "NmsResult",
-    "Result",
-    "Written",
-    "compare",
-    "convert",
-    "evaluate",
-    "load",
-    "open_app",
-    "predict",
-    "suppress",
-    "suspects",
-]
+# __init__.pyi lists the names. Each is imported when first used, so that a command loads only its own part.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

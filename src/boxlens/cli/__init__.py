@@ -12,6 +12,7 @@ import click
 
 from boxlens.cli.output import say
 from boxlens.core.errors import OUT_OF_MEMORY, InputError
+from boxlens.core.garbage import rare_collections
 from boxlens.writing.signals import Interrupted, interruptible
 
 # Python's last search for garbage would add a twentieth to a run, and free only what the system is about to.
@@ -64,7 +65,7 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="replace")
     try:
         # The app's server handles signals itself.
-        with nullcontext() if arguments[0] == "app" else interruptible():
+        with rare_collections(), nullcontext() if arguments[0] == "app" else interruptible():
             _commands(arguments[0])(arguments, prog_name="boxlens")
     except Interrupted as interrupt:
         say("error: Interrupted. No file is left half written.")

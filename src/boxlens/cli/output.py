@@ -5,10 +5,13 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from boxlens.api.files import Written
 from boxlens.core.errors import InputError
-from boxlens.io.loading import Progress
+
+if TYPE_CHECKING:
+    from boxlens.api.files import Written
+    from boxlens.io.loading import Progress
 
 GATE_MISSED = 1
 
@@ -18,7 +21,7 @@ def say(message: str) -> None:
     print(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", message), file=sys.stderr)
 
 
-def say_written(written: Written) -> None:
+def say_written(written: "Written") -> None:
     for warning in written.warnings:
         say(f"warning: {warning}")
     say(written.summary)
@@ -35,7 +38,7 @@ def exit_if_missed(gates: Iterable[str]) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_bar() -> Iterator["Progress"]:
     if not sys.stderr.isatty():
         yield lambda share, step: None
         return

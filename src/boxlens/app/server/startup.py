@@ -1,6 +1,5 @@
 """Starting the server for `boxlens app`. Streamlit is imported late, once its options are in place."""
 
-import gc
 import json
 import os
 import socket
@@ -19,6 +18,7 @@ from urllib.parse import urlsplit
 import uvicorn
 
 from boxlens.app.server.listening import Listening
+from boxlens.core.garbage import settle_collections
 from boxlens.io.workspace import SITE
 
 RECONNECT_SECONDS = 100
@@ -87,8 +87,7 @@ def _warm_up() -> None:
     try:
         for module in _WARM_MODULES:
             import_module(module)
-        # What exists by now stays, so a collection, which stops every visitor, need not go through it.
-        gc.freeze()
+        settle_collections()
     finally:
         warming_up.release()
 
