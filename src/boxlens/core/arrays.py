@@ -1,8 +1,10 @@
 """Array types, and vectorised operations on groups of adjacent rows with equal keys."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice, pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,17 +19,24 @@ _CHUNK = 100_000
 _MAX_THREADS = 4
 
 
-def in_parallel(work: Callable[[Item], Answer], items: Sequence[Item], heavy: bool = False) -> Iterator[Answer]:
+def in_parallel(work: Callable[[Item], Answer], items: Iterable[Item], heavy: bool = False) -> Iterator[Answer]:
     """`map`, on a few threads: NumPy releases the GIL while it works on large arrays.
 
-    `heavy` items need so much memory that they are taken one at a time.
+    It runs only a few items ahead of its reader. `heavy` items need so much memory that they are taken one at a time.
     """
-    if heavy or len(items) < 2:
-        yield from map(work, items)
+    items, threads = iter(items), min(_MAX_THREADS, os.cpu_count() or 1)
+    first = [] if heavy else list(islice(items, 2))
+    if len(first) < 2:
+        yield from map(work, chain(first, items))
         return
-    pool = ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1))
+    pool, started = ThreadPoolExecutor(threads), deque[Future[Answer]]()
     try:
-        yield from pool.map(work, items)
+        for item in chain(first, items):
+            started.append(pool.submit(work, item))
+            if len(started) > 2 * threads:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -65,10 +74,13 @@ def expand_ranges(first: Ints, count: Ints) -> Iterator[tuple[Ints, Ints]]:
         The rows and the integers, as two arrays of one length.
     """
     count = np.maximum(count, 0)
-    for rows in np.split(np.arange(len(first)), np.flatnonzero(np.diff(np.cumsum(count) // _CHUNK)) + 1):
-        counts = count[rows]
-        start = first[rows] - (np.cumsum(counts) - counts)
-        yield np.repeat(rows, counts), np.repeat(start, counts) + np.arange(counts.sum())
+    ends = np.cumsum(count)
+    cuts = np.searchsorted(ends, np.arange(_CHUNK, ends[-1] if len(ends) else 0, _CHUNK))
+    for start, stop in pairwise([0, *sorted({*cuts.tolist()} - {0}), len(count)]):
+        rows = np.repeat(np.arange(start, stop), count[start:stop])
+        before = ends[start - 1] if start else 0
+        shift = first[start:stop] + count[start:stop] - ends[start:stop]
+        yield rows, shift.take(rows - start) + np.arange(before, before + len(rows))
 
 
 def argsort_desc(values: NDArray[Any]) -> Ints:

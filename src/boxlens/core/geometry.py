@@ -46,12 +46,14 @@ def ratio(top: ArrayLike, bottom: ArrayLike, empty: float = 0.0) -> Floats:
 
 
 def to_xyxy(boxes: ArrayLike, convention: Convention) -> Floats:
-    first, second = _halves(boxes)
-    if convention == "ltwh":
-        return _joined(first, first + second)
-    if convention == "cxcywh":
-        return _joined(first - second / 2, first + second / 2)
-    return _joined(first, second)
+    xyxy = np.array(boxes, dtype=np.float64, order="C")
+    # An axis at a time, since NumPy is slow along rows of two.
+    for first, second in ((xyxy[..., 0], xyxy[..., 2]), (xyxy[..., 1], xyxy[..., 3])):
+        if convention == "ltwh":
+            second += first
+        elif convention == "cxcywh":
+            first[...], second[...] = first - second / 2, first + second / 2
+    return xyxy
 
 
 def from_xyxy(boxes: ArrayLike, convention: Convention) -> Floats:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from cachetools import LRUCache, cachedmethod
 
-from boxlens.core.arrays import Flags, Floats, Ints, argsort_desc, expand_ranges, group_starts
+from boxlens.core.arrays import Flags, Floats, Ints, argsort_desc, expand_ranges, group_starts, in_parallel
 from boxlens.core.dataset import Dataset
 from boxlens.core.protocols import Protocol
 from boxlens.engine.assignment import greedy, optimal
@@ -41,7 +41,9 @@ def _in_turn(pairs: Pairs, score: Floats | None) -> Pairs:
     if (keys[:-1] >= keys[1:]).all():
         return pairs
     order, lengths = argsort_desc(keys), np.diff(starts, append=len(pairs))
-    return Pairs.filled(len(pairs), (pairs[rows] for _, rows in expand_ranges(starts[order], lengths[order])))
+    return Pairs.filled(
+        len(pairs), in_parallel(pairs.__getitem__, (rows for _, rows in expand_ranges(starts[order], lengths[order])))
+    )
 
 
 def best_first(pairs: Pairs, last_on_ties: bool = False) -> Pairs:
@@ -57,7 +59,7 @@ def best_first(pairs: Pairs, last_on_ties: bool = False) -> Pairs:
         order[tied] = rows[np.lexsort((block.gt[rows] * (-1 if last_on_ties else 1), -block.iou[rows], key[rows]))]
         return block[order]
 
-    return Pairs.filled(len(pairs), map(ordered, pairs.blocks()))
+    return Pairs.filled(len(pairs), in_parallel(ordered, pairs.blocks()))
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from boxlens.core import geometry, masks, shapes
-from boxlens.core.arrays import Flags, Floats, Ints, expand_ranges
+from boxlens.core.arrays import Flags, Floats, Ints, expand_ranges, in_parallel
 from boxlens.core.boxes import Boxes
 from boxlens.core.errors import InputError
 from boxlens.core.geometry import Measure
@@ -16,7 +16,8 @@ MAX_PAIRS = 20_000_000
 """In one list. Those of one class and those of different classes are two lists."""
 MANY_PAIRS = 4_000_000
 """A longer list is counted before it is held, and is held in 32-bit rows, which are smaller but slower to index by."""
-_BLOCK = 500_000
+_BLOCK = 200_000
+_SEARCHED_TOGETHER = 30_000
 _MEASURES = {"iou": geometry.iou, "ioa": geometry.ioa, "containment": geometry.containment, "diou": geometry.diou}
 
 
@@ -159,27 +160,53 @@ def _collected(search: Callable[[], Iterator[Pairs]]) -> Pairs:
 
 def _search(pred: Boxes, gt: Boxes, same_class: bool, plus_one: bool, least_iou: float) -> Iterator[Pairs]:
     if not len(gt) or not len(pred):
-        return
+        return iter(())
     gt_box, pred_box = gt.judged_bounds, pred.judged_bounds
     if plus_one:
         gt_box, pred_box = geometry.one_pixel_larger(gt_box), geometry.one_pixel_larger(pred_box)
-    classes = max(gt.class_index.max(), pred.class_index.max()) + 1
-    gt_group, pred_group = (
-        boxes.image * classes + boxes.class_index if same_class else boxes.image for boxes in (gt, pred)
+    if same_class:
+        classes = max(gt.class_index.max(), pred.class_index.max()) + 1
+        gt_group, pred_group = (boxes.image * classes + boxes.class_index for boxes in (gt, pred))
+        rows = _perhaps_among(pred_group, gt_group)
+    else:
+        gt_group, pred_group, rows = gt.image, pred.image, _beside_other_classes(pred, gt)
+    order, first, count = _candidates(pred_box, pred_group, rows, gt_box, gt_group)
+    pred_top, pred_bottom, gt_top, gt_bottom = (
+        box[:, edge].take(own) for box, own in ((pred_box, rows), (gt_box, order)) for edge in (1, 3)
     )
-    pred_top, pred_bottom, gt_top, gt_bottom = (box[:, edge].copy() for box in (pred_box, gt_box) for edge in (1, 3))
-    for p, g in _candidates(pred_box, pred_group, gt_box, gt_group):
+
+    def measured(places: tuple[Ints, Ints]) -> Pairs:
+        p, g = places
+        near = np.flatnonzero((pred_top.take(p) < gt_bottom.take(g)) & (gt_top.take(g) < pred_bottom.take(p)))
+        p, g = rows.take(p.take(near)), order.take(g.take(near))
         if not same_class:
-            differ = np.flatnonzero(pred.class_index[p] != gt.class_index[g])
-            p, g = p[differ], g[differ]
-        near = np.flatnonzero((pred_top[p] < gt_bottom[g]) & (gt_top[g] < pred_bottom[p]))
-        p, g = p[near], g[near]
+            differ = np.flatnonzero(pred.class_index.take(p) != gt.class_index.take(g))
+            p, g = p.take(differ), g.take(differ)
         found = Pairs(p, g, overlap(pred, p, gt, g, "match", plus_one))
-        yield found[found.iou >= least_iou if least_iou > 0 else found.iou > 0]
+        return found[found.iou >= least_iou if least_iou > 0 else found.iou > 0]
+
+    return in_parallel(measured, expand_ranges(first, count))
 
 
-def _candidates(a: Floats, a_group: Ints, b: Floats, b_group: Ints) -> Iterator[tuple[Ints, Ints]]:
-    """In bounded chunks, the index pairs of one group whose x ranges may meet."""
+def _perhaps_among(keys: Ints, others: Ints) -> Ints:
+    """The rows whose key is among the others, and a few more. A table of their last bits is faster than a search."""
+    last_bits = (8 << len(others).bit_length()) - 1
+    is_there = np.zeros(last_bits + 1, bool)
+    is_there[others & last_bits] = True
+    return np.flatnonzero(is_there.take(keys & last_bits))
+
+
+def _beside_other_classes(pred: Boxes, gt: Boxes) -> Ints:
+    """The rows of the predictions whose image has an object of another class than theirs."""
+    images = max(gt.image.max(), pred.image.max()) + 1
+    lowest, highest = np.full(images, np.iinfo(np.intp).max), np.full(images, -1)
+    np.minimum.at(lowest, gt.image, gt.class_index)
+    np.maximum.at(highest, gt.image, gt.class_index)
+    return np.flatnonzero((lowest.take(pred.image) < pred.class_index) | (highest.take(pred.image) > pred.class_index))
+
+
+def _candidates(a: Floats, a_group: Ints, rows: Ints, b: Floats, b_group: Ints) -> tuple[Ints, Ints, Ints]:
+    """An order of `b`; and for these `rows` of `a`, the start and length of the part of it that may meet them in x."""
     low, high = float(b[:, ::2].min()), float(b[:, ::2].max())
 
     def on_one_axis(x: Floats, group: Ints) -> Floats:
@@ -188,7 +215,13 @@ def _candidates(a: Floats, a_group: Ints, b: Floats, b_group: Ints) -> Iterator[
 
     lefts = on_one_axis(b[:, 0], b_group)
     order = np.argsort(lefts)
-    reach = np.maximum.accumulate(on_one_axis(b[:, 2], b_group)[order])
-    first = np.searchsorted(reach, on_one_axis(a[:, 0], a_group), "left")
-    stop = np.searchsorted(lefts[order], on_one_axis(a[:, 2], a_group), "right")
-    return ((rows, order[places]) for rows, places in expand_ranges(first, stop - first))
+    lefts, reach = lefts[order], np.maximum.accumulate(on_one_axis(b[:, 2], b_group)[order])
+
+    def stretches(own: Ints) -> tuple[Ints, Ints]:
+        box, group = a.take(own, axis=0), a_group.take(own)
+        first = np.searchsorted(reach, on_one_axis(box[:, 0], group), "left")
+        return first, np.searchsorted(lefts, on_one_axis(box[:, 2], group), "right") - first
+
+    found = in_parallel(stretches, np.array_split(rows, len(rows) // _SEARCHED_TOGETHER + 1))
+    first, count = map(np.concatenate, zip(*found, strict=True))
+    return order, first, count

@@ -37,11 +37,22 @@ def area_under(precision: Floats, objects: int, recall_points: int | None) -> fl
     """One class's AP, from the precision at its first, second, ... true positive. NaN without objects."""
     if not objects:
         return np.nan
-    best = envelope(precision)
     if recall_points is None:
-        return float(best.sum() / objects)
-    reached = np.searchsorted(np.arange(1, len(best) + 1) / objects, RECALL_GRIDS[recall_points])
-    return float(best[reached[reached < len(best)]].sum() / recall_points)
+        return float(envelope(precision).sum() / objects)
+    return _sampled_areas(precision, np.array([len(precision)]), np.array([objects]), recall_points).item()
+
+
+def _sampled_areas(precision: Floats, hits: Ints, objects: Ints, recall_points: int) -> Floats:
+    """`area_under` for `(C,)` classes whose curves lie end to end, `hits` long."""
+    grid, total = RECALL_GRIDS[recall_points], np.maximum(objects, 1)[:, None]
+    # The true positives that each recall needs. The division decides, as in the official evaluators.
+    needed = np.rint(grid * total)
+    needed = np.maximum(needed + (needed / total < grid), 1).astype(np.intp)
+    places = (np.cumsum(hits) - hits)[:, None] + np.minimum(needed - 1, hits[:, None])
+    between = np.maximum.reduceat(np.append(precision, 0), places.ravel()).reshape(places.shape)
+    best = np.maximum.accumulate(np.where(needed <= hits[:, None], between, 0)[:, ::-1], axis=1)
+    areas: Floats = np.where(objects > 0, best.sum(axis=1) / recall_points, np.nan)
+    return areas
 
 
 def trapezoid_width(recall: Floats) -> Floats:
@@ -122,24 +133,28 @@ class Ranking:
         """
         if not self._has_ap:
             return np.full(len(objects), np.nan)
-        places = np.sort(self.place[hits])
-        matched = np.sort(np.concatenate([places, self.place[on_ignored]]))
-        matched = matched[counted[matched + 1] > counted[matched]]
+        # One sort brings both kinds into the order of the ranking, with the kind in the last bit.
+        matched = np.sort(np.concatenate([self.place.take(hits) * 2 + 1, self.place.take(on_ignored) * 2]))
+        places, hit_rows = matched >> 1, np.flatnonzero((matched & 1).astype(bool))
+        counted_before = counted.take(places)
+        spared = np.concatenate([[0], np.cumsum(counted[1:].take(places) - counted_before)])
+        class_rows = np.searchsorted(places, self.class_starts)
+        wrong_before_class = counted[self.class_starts] - spared[class_rows]
 
-        def wrong_before(place: Ints) -> Ints:
-            return counted[place] - np.searchsorted(matched, place)
-
-        bounds = np.searchsorted(places, self.class_starts)
+        bounds = np.searchsorted(hit_rows, class_rows)
         hits_by_class = np.diff(bounds)
-        tp = np.arange(1, len(places) + 1) - np.repeat(bounds[:-1], hits_by_class)
-        fp = wrong_before(places) - np.repeat(wrong_before(self.class_starts[:-1]), hits_by_class)
+        tp = np.arange(1, len(hit_rows) + 1) - np.repeat(bounds[:-1], hits_by_class)
+        fp = (counted_before - spared[:-1]).take(hit_rows) - np.repeat(wrong_before_class[:-1], hits_by_class)
         protocol, precision = self._protocol, tp / (tp + fp)
-        area = _trapezoid_area if protocol.trapezoids else partial(area_under, recall_points=protocol.recall_points)
         aps, found = np.where(objects > 0, 0.0, np.nan), np.flatnonzero(hits_by_class)
-        curves = zip(bounds[found].tolist(), bounds[found + 1].tolist(), objects[found].tolist(), strict=True)
-        aps[found] = [area(precision[start:stop], total) for start, stop, total in curves]
+        if protocol.recall_points and not protocol.trapezoids:
+            aps[found] = _sampled_areas(precision, hits_by_class[found], objects[found], protocol.recall_points)
+        else:
+            area = _trapezoid_area if protocol.trapezoids else partial(area_under, recall_points=None)
+            curves = zip(bounds[found].tolist(), bounds[found + 1].tolist(), objects[found].tolist(), strict=True)
+            aps[found] = [area(precision[start:stop], total) for start, stop, total in curves]
         if protocol.slopes_to_zero:
-            judged = hits_by_class + np.diff(wrong_before(self.class_starts))
+            judged = hits_by_class + np.diff(wrong_before_class)
             aps += slope_area(ratio(hits_by_class, judged), ratio(hits_by_class, objects))
         return aps
 

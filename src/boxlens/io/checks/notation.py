@@ -23,6 +23,7 @@ _MANY = 1 / 4
 # In nats: one reading must make the boxes about 150 times as likely as another.
 _DECISIVE = 5.0
 _GAIN = 1.5
+_AREAS_CHECKED = 5000
 
 
 def inverted_and_outside(reading: Interpretation, role: str, share_inside: float | None = None) -> tuple[Flags, Flags]:
@@ -87,9 +88,10 @@ def check_shapes(reading: Interpretation) -> Iterator[Repair | Question]:
 def check_stated_areas(reading: Interpretation) -> Iterator[Question]:
     """COCO's `area` can show that `bbox` holds corners, even where both sources share the mistake and so match."""
     raw = reading.raw["gt"]
-    stated = (raw.size_area > 0) & (raw.size_area < MAX_COORDINATE**2)
-    stated[stated] = np.abs(raw.numbers[stated]).max(axis=1) < MAX_COORDINATE
-    if reading.notation("gt") != "ltwh" or raw.masks_only or not stated.any():
+    stated = np.flatnonzero((raw.size_area > 0) & (raw.size_area < MAX_COORDINATE**2))
+    stated = stated[:: len(stated) // _AREAS_CHECKED + 1]
+    stated = stated[np.abs(raw.numbers[stated]).max(axis=1) < MAX_COORDINATE]
+    if reading.notation("gt") != "ltwh" or raw.masks_only or not len(stated):
         return
     as_corners, as_sizes = geometry.area(raw.numbers[stated]), raw.numbers[stated, 2:].prod(axis=1)
     fits = [np.isclose(area, raw.size_area[stated], rtol=0.01).mean() for area in (as_corners, as_sizes)]

@@ -56,8 +56,7 @@ def pixel_boxes(raw: RawAnnotations, convention: Convention, images: Images, fix
     if "clip" in fixes:
         xyxy = np.fmin(np.maximum(xyxy, 0), np.tile(images.size, 2)[raw.image])
     if convention == "ltwh" and not (moves or "sort-corners" in fixes or "clip" in fixes):
-        width, height = np.maximum(raw.numbers[:, 2:], 0).T
-        return xyxy, width * height
+        return xyxy, np.maximum(raw.numbers[:, 2], 0) * np.maximum(raw.numbers[:, 3], 0)
     return xyxy, area(xyxy)
 
 

@@ -13,7 +13,7 @@ from boxlens.io.readers.registry import format_of
 def repeats(boxes: Boxes) -> Flags:
     """Boxes that equal an earlier one in image, class, shape and score."""
     # One cheap sort of a digest spares the full sort for all but the few boxes that share theirs.
-    digest = boxes.image * np.pi + boxes.score + boxes.xyxy @ np.sqrt([2, 3, 5, 7])
+    digest = boxes.image * np.pi + boxes.score + np.einsum("ij,j", boxes.xyxy, np.sqrt([2, 3, 5, 7]))
     digest = np.round(digest, 6)
     ordered = np.sort(digest)
     rows = np.flatnonzero(np.isin(digest, ordered[~group_starts(ordered)]))

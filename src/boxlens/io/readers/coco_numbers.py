@@ -6,7 +6,8 @@ is left to `coco_columns`, which also words the errors.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -20,7 +21,8 @@ _TYPES: dict[str, Any] = {
     "bbox": tuple[float, float, float, float],
     "segmentation": tuple[()],
 }
-_FLOAT_MARKER = 0xCB
+_SHORTEST_RECORD = len('{"image_id":1,"category_id":1,"bbox":[0,0,1,1]}')
+_FLOAT_MARKER, _FLOAT_BYTES = 0xCB, 9
 _EXACT_BELOW = 2.0**53
 # Little enough to stay in the processor's cache.
 _BATCH_BYTES, _BATCH_RECORDS = 60_000, 600
@@ -40,31 +42,33 @@ def columns_of_list(text: memoryview) -> NumberColumns | None:
             start, opening = end.end(), b"["
         yield b"".join((opening, text[start:]))
 
-    return _columns(batches())
+    return _columns(batches(), most=len(text) // _SHORTEST_RECORD)
 
 
 def columns_of_records(records: list[msgspec.Raw]) -> NumberColumns | None:
     starts = range(0, len(records), _BATCH_RECORDS)
-    return _columns(b"[%b]" % b",".join(records[start : start + _BATCH_RECORDS]) for start in starts)
+    batches = (b"[%b]" % b",".join(records[start : start + _BATCH_RECORDS]) for start in starts)
+    return _columns(batches, most=len(records))
 
 
-def _columns(batches: Iterable[bytes]) -> NumberColumns | None:
-    layout, parts = None, []
+def _columns(batches: Iterator[bytes], most: int) -> NumberColumns | None:
+    """Room for the `most` records that there can be costs nothing until it is written to, and spares a copy."""
     try:
-        for batch in batches:
-            if not (layout := layout or _Layout.of(batch)):
-                return None
-            parts.append(layout.table(batch))
+        if not (first := next(batches, None)) or not (layout := _Layout.of(first)):
+            return None
+        columns, size = {key: np.empty((most, *shape)) for key, (_, shape) in layout.places.items()}, 0
+        for batch in chain([first], batches):
+            size = layout.fill(columns, size, batch)
     except (msgspec.DecodeError, RecursionError):
         return None
-    if not layout:
-        return None
-    columns = {key: np.concatenate([part[rows].T for part in parts]) for key, rows in layout.rows.items()}
-    columns["bbox"] = np.ascontiguousarray(columns["bbox"])
-    for key in columns.keys() & _WHOLE_NUMBERS:
-        if ((columns[key] != np.floor(columns[key])) | (np.abs(columns[key]) >= _EXACT_BELOW)).any():
-            return None
-        columns[key] = columns[key].astype(np.int64)
+    for key, column in columns.items():
+        column.resize((size, *column.shape[1:]), refcheck=False)
+        if key in _WHOLE_NUMBERS:
+            if max(-column.min(), column.max()) >= _EXACT_BELOW:
+                return None
+            columns[key] = column.astype(np.int64)
+            if (columns[key] != column).any():
+                return None
     return columns
 
 
@@ -75,9 +79,11 @@ class _Layout:
         self._decode = msgspec.json.Decoder(list[shape]).decode  # type: ignore[valid-type]
         zeros = msgspec.msgpack.encode(shape(*({"bbox": (0.0,) * 4, "segmentation": ()}.get(key, 0.0) for key in keys)))
         self._length = len(zeros)
-        self._offsets = [place + 1 for place, byte in enumerate(zeros) if byte == _FLOAT_MARKER]
-        single = [key for key in keys[1:] if key != "segmentation"]
-        self.rows: dict[str, int | slice] = {"bbox": slice(4)} | {key: row for row, key in enumerate(single, 4)}
+        offsets = [place + 1 for place, byte in enumerate(zeros) if byte == _FLOAT_MARKER]
+        single = zip((key for key in keys[1:] if key != "segmentation"), offsets[4:], strict=True)
+        self.places: dict[str, tuple[int, tuple[int, ...]]] = {"bbox": (offsets[0], (4,))}
+        """By key: where its first number is in a record, and its shape."""
+        self.places |= {key: (offset, ()) for key, offset in single if key != "id"}
 
     @classmethod
     def of(cls, batch: bytes) -> "_Layout | None":
@@ -86,10 +92,11 @@ class _Layout:
         keys = msgspec.json.decode(records[0], type=dict[str, msgspec.Raw]).keys() if records else set[str]()
         return cls(["bbox", *sorted(keys - {"bbox"})]) if _NEEDED <= keys <= _TYPES.keys() else None
 
-    def table(self, batch: bytes) -> NDArray[np.float64]:
-        """`(numbers, records)`."""
+    def fill(self, columns: NumberColumns, start: int, batch: bytes) -> int:
+        """Writes the batch from the row `start` on, and returns the row after it."""
         packed = msgspec.msgpack.encode(records := self._decode(batch))
-        first = len(packed) - self._length * len(records)
-        return np.array(
-            [np.ndarray(len(records), ">f8", packed, first + offset, self._length) for offset in self._offsets], float
-        )
+        first, stop = len(packed) - self._length * len(records), start + len(records)
+        for key, (offset, shape) in self.places.items():
+            strides = (self._length, *[_FLOAT_BYTES] * len(shape))
+            columns[key][start:stop] = np.ndarray((len(records), *shape), ">f8", packed, first + offset, strides)
+        return stop
