@@ -61,12 +61,21 @@ def test_a_table_as_people_save_it_gives_its_fields(run, scene, table):
     assert not [each for each in data.warnings if "meta.csv" in each]
 
 
-@pytest.mark.parametrize("typed", ["Night", "night.", "ｎｉｇｈｔ"])
+@pytest.mark.parametrize("typed", ["Night", "NIGHT", "NIght", "night.", "ｎｉｇｈｔ"])
 def test_a_value_typed_in_two_ways_is_one(scene, typed):
     (scene / "meta.csv").write_text(f"image,light\na.png,day\nb.png,night\nc.png,{typed}\n", "utf-8")
     data = boxlens.load("gt.csv", "pred.csv", metadata="meta.csv")
     assert boxlens.evaluate(data, where="light=night").counts.tp == 2
     assert f'Counted "{typed}" as "night".' in " ".join(data.warnings)
+
+
+@pytest.mark.parametrize("ids", [("aB3x", "Ab3X", "ab3x"), ("xK9_pQ", "zT4-Lm", "zt4-lm")])
+def test_ids_that_differ_only_in_capitals_stay_apart(run, scene, ids):
+    (scene / "meta.csv").write_text("image,source\na.png,{}\nb.png,{}\nc.png,{}\n".format(*ids))
+    assert objects_by(run, "source", "--metadata", "meta.csv") == dict.fromkeys(ids, 1)
+    data = boxlens.load("gt.csv", "pred.csv", metadata="meta.csv")
+    assert boxlens.evaluate(data, where={"source": ids[2]}).counts.tp == 1
+    assert not [each for each in data.warnings if "meta.csv" in each]
 
 
 def test_rows_and_images_that_do_not_fit_are_counted_and_missing_is_a_value(run, scene):

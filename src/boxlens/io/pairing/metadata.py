@@ -1,5 +1,6 @@
 """A table of further fields for the images: a column that names the image, and any others."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -22,6 +23,8 @@ from boxlens.io.parsing.document import Document
 from boxlens.io.parsing.fields import field_column
 from boxlens.io.parsing.frames import images_in_videos
 from boxlens.io.raw_annotations import ImageRef, clean_name, indexed
+
+_CAPITAL_INSIDE = re.compile(r"[a-z0-9][A-Z]")
 
 
 class _Table:
@@ -133,11 +136,13 @@ def with_metadata(data: Dataset, file: File) -> Dataset:
 
 def _usual_spellings(cells: Sequence[str]) -> dict[str, str]:
     """For each word that is a commoner one but for capitals, width or a full stop: that commoner one."""
+    words = [text for text, _ in Counter(map(str.strip, cells)).most_common() if any(map(str.isalpha, text))]
+    # Capitals tell ids such as aB3x apart. Among typed words, few look like that.
+    if 3 * sum(bool(_CAPITAL_INSIDE.search(text)) for text in words) > len(words):
+        return {}
     by_letters: dict[str, str] = {}
     usual = {
-        text: by_letters.setdefault(unicodedata.normalize("NFKC", text).casefold().rstrip("."), text)
-        for text, _ in Counter(map(str.strip, cells)).most_common()
-        if any(map(str.isalpha, text))
+        text: by_letters.setdefault(unicodedata.normalize("NFKC", text).casefold().rstrip("."), text) for text in words
     }
     return {text: spelling for text, spelling in usual.items() if text != spelling}
 
