@@ -4,6 +4,7 @@ import json
 import pickle
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -63,6 +64,33 @@ def test_a_function_writes_the_commands_files_and_spares_the_inputs(run, on_disk
     with pytest.raises(boxlens.InputError, match="input files"):
         function(on_disk, "gt.csv")
     assert snapshot() == before
+
+
+def test_pre_annotations_are_those_of_the_slice(on_disk):
+    def written(where):
+        return boxlens.convert(on_disk, "cvat", "a.xml", predictions=True, overwrite=True, where=where).summary
+
+    assert written("score>0.85").startswith("Wrote 2 boxes on 2 images")
+    assert written("image=b.png").startswith("Wrote 2 boxes on 1 image")
+    assert [image.get("name") for image in ElementTree.parse("a.xml").iter("image")] == ["b.png"]
+
+
+def test_pre_annotations_cannot_be_chosen_by_a_field_of_the_labels(on_disk, tmp_path):
+    (tmp_path / "posed.csv").write_text("image,label,x1,y1,x2,y2,pose\na.png,cat,0,0,1,10,up\nb.png,cat,0,0,1,10,up\n")
+    with pytest.raises(boxlens.InputError, match="Only labels have pose"):
+        boxlens.convert(
+            boxlens.load("posed.csv", "pred.csv", "photos"), "cvat", "a.xml", predictions=True, where="pose=up"
+        )
+
+
+@pytest.mark.parametrize("setting", ["where", "ignore"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_runs_are_not_compared_on_different_slices(on_disk, tmp_path, setting, order):
+    (tmp_path / "meta.csv").write_text("image,light\na.png,day\nb.png,night\n")
+    described = boxlens.load(*DATA[1::2], metadata="meta.csv")
+    with pytest.raises(boxlens.InputError, match="light = night does not choose the same"):
+        boxlens.compare(*[described, on_disk][::order], **{setting: "light=night"})
+    assert boxlens.compare(described, described, **{setting: "light=night"}).b.counts.tp == 1
 
 
 def test_labels_are_converted_and_replace_nothing_unasked(on_disk):
@@ -133,6 +161,8 @@ def test_names_stay_text_in_a_notebook():
         (lambda data: boxlens.open_app(pickle.loads(pickle.dumps(data))), "in this process"),
         (lambda data: boxlens.evaluate(data, where="score>0.5").figure("error_costs"), "both kinds of error"),
         (lambda data: boxlens.evaluate(boxlens.load([BOX], [BOX])).figure("error_costs"), "with scores"),
+        (lambda data: boxlens.evaluate(data).missed_gates(fail_under=0.9), "expected NAME=VALUE"),
+        (lambda data: boxlens.evaluate(data).missed_gates(fail_over=0), "expected NAME=VALUE"),
         (lambda data: boxlens.open_app("labels.json"), "boxlens.load"),
         (lambda data: boxlens.load([BOX], [[*BOX, 0.9], [np.nan, 0, 5, 5, 0.9]], strict=True), "strict"),
     ],

@@ -50,6 +50,7 @@ def test_kaists_weak_slices_start_with_its_small_people_and_each_is_well_below_t
         b",image,light\n0,a.jpg,day\n1,b.jpg,night\n2,c.jpg,night\n3,c.jpg,night\n",
         "image\tlight\na.png\tday\nb.png\tnight\nc.png\tnight\n".encode("utf-16"),
         b"Scenes,\n,\nimage,light\na.png,day\nb.png,night\nc.png,night\n",
+        b",light\na.png,day\nb.png,night\nc.png,night\n",
         b"sep=;\r\nimage;light\r\na.png;day\r\nb.png;night\r\nc.png;night\r\n",
     ],
 )

@@ -7,7 +7,9 @@ import numpy as np
 
 from boxlens.core.arrays import Ints, argsort_desc
 from boxlens.core.boxes import Boxes
+from boxlens.core.conditions import where_text
 from boxlens.core.dataset import Dataset
+from boxlens.core.errors import InputError
 from boxlens.core.settings import CLASS_SETTINGS, FIELD_SETTINGS, Settings
 from boxlens.core.wording import number_of, threshold_text
 from boxlens.engine.evaluation import Evaluation
@@ -147,7 +149,21 @@ def _compare(first: Evaluator, a: ComparedRun, b: ComparedRun) -> Comparison:
     own = {chosen_iou_type(run.evaluator.data, run.settings.iou_type) for run in (a, b)}
     of_a, of_b = (replace(run.settings, iou_type=min(own) if len(own) == 1 else "bbox") for run in (a, b))
     left, right, notes = first.with_classes(of_a).cached(_aligned, b.evaluator.with_classes(of_b))
-    return Comparison((a, b), (left.evaluate(of_a), right.evaluate(of_b)), notes)
+    evaluations = left.evaluate(of_a), right.evaluate(of_b)
+    _require_one_slice(*evaluations)
+    return Comparison((a, b), evaluations, notes)
+
+
+def _require_one_slice(a: Evaluation, b: Evaluation) -> None:
+    """A run that lacks a field, such as one of the photos, would seem to find nothing."""
+    if not (conditions := (*a.settings.where, *a.settings.ignore)):
+        return
+    of_a, of_b = ((each.data.gt.ignored, each.data.images.outside) for each in (a, b))
+    if not all(map(np.array_equal, of_a, of_b)):
+        raise InputError(
+            f"{where_text(conditions)} does not choose the same labels and images in both runs. "
+            "Open both with the same photos and the same table of fields."
+        )
 
 
 def _aligned(a: Evaluator, b: Evaluator) -> tuple[Evaluator, Evaluator, tuple[str, ...]]:

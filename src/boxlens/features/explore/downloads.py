@@ -1,7 +1,5 @@
 """A selection as files: the names of its images, or its labels."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from boxlens.features.explore.selection import Selection
@@ -24,11 +22,9 @@ def selected_labels(selection: Selection, labels: Labels, only_chosen: bool) -> 
     judged, boxes = selection.judged, labels.boxes
     rows = {judged.data.images.name[row]: row for row in np.flatnonzero(selection.chosen_images).tolist()}
     row_of_image = np.array([rows.get(image.name, -1) for image in labels.images], np.intp)
-    is_kept = row_of_image >= 0
-    wanted = is_kept[boxes.image]
+    wanted = np.ones(len(boxes), bool)
     if only_chosen:
         chosen = judged.counted_as[selection.chosen] - judged.first_label
         ids = (judged.data.gt.image << 32 | judged.data.gt.number)[chosen[chosen >= 0]]
-        wanted &= np.isin(row_of_image[boxes.image] << 32 | boxes.number, ids)
-    kept = replace(boxes[wanted], image=(np.cumsum(is_kept) - 1)[boxes.image[wanted]])
-    return replace(labels, boxes=kept, images=tuple(labels.images[index] for index in np.flatnonzero(is_kept)))
+        wanted = np.isin(row_of_image[boxes.image] << 32 | boxes.number, ids)
+    return labels.part(wanted, row_of_image >= 0)

@@ -73,8 +73,10 @@ def _entries(given: Given, protocol: Protocol) -> Iterator[str]:
     """A comma divides gates, unless it is in a scope."""
     if isinstance(given, Mapping):
         given = [f"{name}={value}" for name, value in given.items()]
+    elif given is not None and (isinstance(given, str) or not isinstance(given, Iterable)):
+        given = [given]
     names = {*RATES, *COUNTS, *_official_names(protocol), "ap"}
-    for option in [given] if isinstance(given, str) else given or ():
+    for option in given or ():
         start: list[str] = []
         for piece in str(option).split(","):
             start.append(piece)

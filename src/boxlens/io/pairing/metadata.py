@@ -32,7 +32,7 @@ class _Table:
         document = Document(file)
         self.shown, head = file.shown, first_row_as_head(document)
         self.names, self.header = [clean_name(name) for name in head.names], Header(head.names)
-        if sum(map(bool, self.names)) < 2 or not head.sample:
+        if not any(self.names[1:]) or not head.sample:
             raise InputError(f"{self.shown}: expected a header such as image,light and then a row for each image.")
         if repeated := [name for name in self.names if name and self.names.count(name) > 1]:
             raise InputError(f"{self.shown}: two columns are called {quoted(repeated[0])}.")

@@ -67,9 +67,13 @@ def first_row_as_head(document: Document) -> Head:
     """For a table that holds no boxes. Its header is the first row with several cells; a title has only one."""
     document.check_line_count()
 
+    def is_title(row: _Row) -> bool:
+        # pandas gives its index no heading, so a series starts with ",light".
+        return sum(map(bool, row.cells)) < 2 and not (len(row.cells) == 2 and row.cells[1])
+
     def from_header(delimiter: str) -> list[_Row]:
         rows = islice(_rows(document.text, delimiter), _ROWS_SAMPLED)
-        return list(dropwhile(lambda row: sum(map(bool, row.cells)) < 2, rows))
+        return list(dropwhile(is_title, rows))
 
     starts = {each: rows for each in _DELIMITERS.strip(" ") if (rows := from_header(each))}
     if not starts:

@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -96,6 +97,12 @@ class Labels:
     @property
     def has_shapes(self) -> bool:
         return bool(self.rotated.any() or self.masked.any())
+
+    def part(self, boxes: Flags, images: Flags) -> "Labels":
+        """Only these images, with those of their boxes that are flagged."""
+        kept = self.boxes[boxes & images[self.boxes.image]]
+        kept = replace(kept, image=(np.cumsum(images) - 1)[kept.image])
+        return replace(self, boxes=kept, images=tuple(compress(self.images, images)))
 
     def without_shapes(self) -> "Labels":
         return replace(self, boxes=replace(self.boxes, corners=None, mask=None))
