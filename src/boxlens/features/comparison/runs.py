@@ -158,8 +158,9 @@ def _require_one_slice(a: Evaluation, b: Evaluation) -> None:
     """A run that lacks a field, such as one of the photos, would seem to find nothing."""
     if not (conditions := (*a.settings.where, *a.settings.ignore)):
         return
-    of_a, of_b = ((each.data.gt.ignored, each.data.images.outside) for each in (a, b))
-    if not all(map(np.array_equal, of_a, of_b)):
+    of_a, of_b = a.data.images.outside, b.data.images.outside
+    images_differ = of_a is not None and of_b is not None and (of_a != of_b).any()
+    if images_differ or (a.data.gt.ignored != b.data.gt.ignored).any():
         raise InputError(
             f"{where_text(conditions)} does not choose the same labels and images in both runs. "
             "Open both with the same photos and the same table of fields."

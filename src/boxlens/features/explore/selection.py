@@ -156,10 +156,6 @@ class Selection:
         """These images in the order of their first chosen boxes. Any without one come last."""
         return images[np.argsort(self._first_places[images], kind="stable")]
 
-    def first_box_on(self, image: int) -> int | None:
-        place = self._first_places[image]
-        return int(self.boxes[place]) if place < len(self.boxes) else None
-
     @cached_property
     def _first_places(self) -> Ints:
         places = np.full(len(self.chosen_images), len(self.boxes))
