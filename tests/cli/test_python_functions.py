@@ -93,6 +93,16 @@ def test_runs_are_not_compared_on_different_slices(on_disk, tmp_path, setting, o
     assert boxlens.compare(described, described, **{setting: "light=night"}).b.counts.tp == 1
 
 
+def test_a_report_says_that_its_command_needs_names_that_came_from_no_file(on_disk, tmp_path):
+    (tmp_path / "ids.csv").write_text((tmp_path / "pred.csv").read_text().replace("cat", "0"))
+    boxlens.evaluate(boxlens.load("gt.csv", "ids.csv", pred_names=["cat"])).report("named.html")
+    boxlens.evaluate(on_disk).report("plain.html")
+    assert ["--pred-names FILE" in (tmp_path / name).read_text() for name in ("named.html", "plain.html")] == [
+        True,
+        False,
+    ]
+
+
 def test_labels_are_converted_and_replace_nothing_unasked(on_disk):
     assert "Wrote 2 boxes on 2 images" in repr(boxlens.convert(boxlens.load("gt.csv", [], "photos"), "coco", "a.json"))
     assert boxlens.evaluate(boxlens.load("a.json", "pred.csv")).counts == boxlens.evaluate(on_disk).counts

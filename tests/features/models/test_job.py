@@ -72,6 +72,15 @@ def test_a_reports_commands_give_the_same_counts(tmp_path, monkeypatch, capsys):
     assert json.loads(capsys.readouterr().out)["counts"] == {"tp": 1, "fp": 0, "fn": 0, "ignored": 0}
 
 
+def test_a_report_says_that_its_command_needs_the_names_that_the_model_was_given(tmp_path):
+    model = find_model(write_model(tmp_path / "m.onnx"))
+    process = ModelProcess(model, raw_options(names=("a", "b", "c")))
+    job = finished(ModelJob([process], photos_for(None, NO_LABELS, tmp_path / "photos")))
+    run = open_run(NO_LABELS, job.sources[0], job.photos)
+    assert (run.data.classes, run.data.warnings) == (("a", "c"), [])
+    assert "--pred-names" in " ".join(command([run], [run.evaluator.evaluate()]).remarks)
+
+
 def test_a_crash_keeps_the_photos_that_were_done(tmp_path, photo):
     for number in range(3000):
         photo.with_name(f"{number}.png").hardlink_to(photo)

@@ -62,7 +62,8 @@ class _Run:
             File.in_memory("candidates.json", self.content.getvalue()),
             *(() if process.info.classes else class_lists),
         )
-        return AnnotationSource("pred", process.name, files, format="coco", is_shared=True, origin=origin)
+        names = {str(number): name for number, name in enumerate(process.options.names)} or None
+        return AnnotationSource("pred", process.name, files, format="coco", names=names, is_shared=True, origin=origin)
 
 
 class ModelJob:

@@ -3,7 +3,7 @@
 import hashlib
 import posixpath
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -92,6 +92,8 @@ def command(runs: Sequence[Run], judged: Sequence[Evaluation]) -> Command:
         # No overlap is above 1, so that threshold stands for none.
         words += ["--nms-b", b.nms.key if b.nms else "greedy_1"] if b.nms != a.nms else []
     remarks.append(f"Run this in a folder that holds {listed(_top_entries(words, sources, first.photos), 6)}.")
+    for role in dict.fromkeys(source.role for source in sources if _has_names_without_a_path(source)):
+        remarks.append(f"It also needs the class names that were given: add --{role}-names FILE.")
     if a.labels == CORRECTED:
         remarks.append("It also needs the reviews.sqlite with the corrections: name its folder with --data-dir.")
     return Command(shlex.join([*words, "--out", "report.html"]), remarks)
@@ -127,6 +129,11 @@ def _class_list(source: AnnotationSource) -> File | None:
     # The app takes a class list from anywhere in an upload, and such a file has no other path than its name.
     uploaded = (f for f in source.files if _is_a_path(source) and not _within(source, f) and f.shown == f.name)
     return source.names if isinstance(source.names, File) else next(uploaded, None)
+
+
+def _has_names_without_a_path(source: AnnotationSource) -> bool:
+    """Those that were given in Python, or to a model. A model's files are its candidates, then any class lists."""
+    return isinstance(source.names, Mapping) or bool(source.origin and source.files[1:])
 
 
 def _reading_of_run(run: Run) -> dict[str, list[str]]:
