@@ -13,6 +13,7 @@ import numpy as np
 from PIL import ExifTags, Image
 from PIL.PngImagePlugin import PngImageFile
 
+from boxlens.core.arrays import in_parallel
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 
@@ -141,12 +142,19 @@ def _as_rgb(photo: Image.Image, size: tuple[int, int]) -> Image.Image:
     """On a new canvas. Pillow's copies and conversions carry comments and profiles along, and its writers save them."""
     picture, step = Image.new("RGB", size), photo.height / size[1]
     grey_range = _finite_range(photo) if photo.mode.startswith(("I", "F")) else None
-    for top, bottom in _strips(size[1], round(photo.width * step)):
+
+    def scaled(rows: tuple[int, int]) -> tuple[Image.Image, tuple[int, int]]:
+        top, bottom = rows
         # The filter reaches two rows of the picture beyond a strip.
         first, last = max(0, int((top - 2) * step)), min(photo.height, math.ceil((bottom + 2) * step))
         strip = _flattened(photo.crop((0, first, photo.width, last)), grey_range)
         part = (0, top * step - first, photo.width, min(bottom * step, last) - first)
-        picture.paste(strip.resize((size[0], bottom - top), box=part, reducing_gap=2), (0, top))
+        return strip.resize((size[0], bottom - top), box=part, reducing_gap=2), (0, top)
+
+    strips = _strips(size[1], round(photo.width * step))
+    # Where little is scaled away, threads would gain no time, and each would keep the memory of its strips.
+    for strip, place in in_parallel(scaled, strips, heavy=step < 2):
+        picture.paste(strip, place)
     return picture
 
 
