@@ -94,9 +94,8 @@ def _workspace(options: DataOptions) -> Workspace:
         raise InputError("Name what to show on these photos: --model MODEL, --pred PATH or --gt PATH.")
     if options.gt or options.pred:
         runs = [options.open_labels()] if options.gt and not options.pred else options.open_runs(needs_labels=False)
-        workspace = Workspace(
-            named_runs(shareable(runs)), photo_listers=(partial(_photos, options.gt, options.images),)
-        )
+        lister = partial(_photos, *(path and path.absolute() for path in (options.gt, options.images)))
+        workspace = Workspace(named_runs(shareable(runs)), photo_listers=(lister,))
     else:
         workspace = samples()
     return ready_workspace(workspace, workspace.settings.updated(**options.given_settings))

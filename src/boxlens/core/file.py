@@ -40,6 +40,7 @@ class File:
     """How messages name it."""
     opener: Callable[[], IO[bytes]]
     path: Path | None = None
+    """Absolute, since a notebook may change its working folder between loading and writing."""
     listed_in: tuple[Path, str] | None = None
     """The folder or zip on disk that it was found in, and its name there."""
 
@@ -49,7 +50,7 @@ class File:
 
     @classmethod
     def on_disk(cls, path: Path, name: str | None = None) -> "File":
-        return cls(name or path.name, str(path), partial(_open_binary, path), path)
+        return cls(name or path.name, str(path), partial(_open_binary, absolute := path.absolute()), absolute)
 
     @property
     def basename(self) -> str:

@@ -67,7 +67,7 @@ def is_clutter(name: str) -> bool:
 
 
 def _walk(root: Path) -> Iterator[File]:
-    count, seen = 0, set()
+    count, seen, absolute = 0, set(), root.absolute()
     # Data sets often link to their photos, so links are followed, but each folder only once.
     for folder, subfolders, names in os.walk(root, followlinks=True):
         real, inside = os.path.realpath(folder), Path(folder).relative_to(root)
@@ -81,7 +81,7 @@ def _walk(root: Path) -> Iterator[File]:
         for name in names:
             if not is_clutter(name):
                 file = File.on_disk(Path(folder, name), (inside / name).as_posix())
-                yield replace(file, listed_in=(root, file.name))
+                yield replace(file, listed_in=(absolute, file.name))
 
 
 def _check_extent(shown: str, count: int, depth: int) -> None:

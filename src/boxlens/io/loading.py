@@ -106,8 +106,8 @@ def source_from(
             raise InputError(f"{name}: expected a path or arrays, found None.")
         # An iterator gives its boxes only once, and a repair reads them again.
         return replace(source, arrays=list(given) if isinstance(given, Iterator) else given)
-    lister = partial(_source_files, path := Path(given))
-    return replace(source, shown=str(path), files=tuple(lister()), lister=lister)
+    files = tuple(_source_files(path := Path(given)))
+    return replace(source, shown=str(path), files=files, lister=partial(_source_files, path.absolute()))
 
 
 def with_metadata_at(gt: AnnotationSource, path: PathLike | None) -> AnnotationSource:
