@@ -66,6 +66,48 @@ def test_a_function_writes_the_commands_files_and_spares_the_inputs(run, on_disk
     assert snapshot() == before
 
 
+def test_the_inputs_are_still_found_and_spared_after_a_change_of_folder(on_disk, tmp_path, monkeypatch):
+    (tmp_path / "fields.csv").write_text(fields := "image,light\na.png,day\nb.png,night\n")
+    data = boxlens.load(*DATA[1::2], metadata="fields.csv")
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    assert not boxlens.evaluate(data).draw_all("drawn").warnings
+    with pytest.raises(boxlens.InputError, match="input files"):
+        boxlens.convert(data, "csv", "../fields.csv", overwrite=True)
+    assert (tmp_path / "fields.csv").read_text() == fields
+
+
+@pytest.mark.parametrize(
+    ("images", "classes", "is_same"),
+    [
+        ("ab", ["Cat", "dog"], True),
+        ("ab", ["chat", "chien"], True),
+        ("ab", ["cat", "cat"], False),
+        ("ab", ["dog", "cat"], False),
+        ("ba", ["cat", "dog"], False),
+        ("aa", ["cat", "dog"], False),
+    ],
+)
+def test_runs_are_compared_only_on_labels_of_the_same_images_and_classes(tmp_path, images, classes, is_same):
+    def loaded(name, images, classes):
+        rows = (f"{image}.jpg,{label},0,0,10,10" for image, label in zip(images, classes, strict=True))
+        (path := tmp_path / name).write_text("\n".join(["image,label,x1,y1,x2,y2", *rows]))
+        return boxlens.load(path, path)
+
+    a, b = loaded("a.csv", "ab", ["cat", "dog"]), loaded("b.csv", images, classes)
+    if is_same:
+        assert boxlens.compare(a, b).b.counts.tp == 2
+    else:
+        with pytest.raises(boxlens.InputError, match="different labels"):
+            boxlens.compare(a, b)
+
+
+def test_numpys_numbers_are_numbers(on_disk):
+    assert boxlens.suppress(on_disk, np.float32(0.5)).to_dict() == boxlens.suppress(on_disk, 0.5).to_dict()
+    result = boxlens.evaluate(on_disk)
+    assert result.best_class_conf(min_recall=np.float32(0.5)) == result.best_class_conf(min_recall=0.5)
+
+
 def test_pre_annotations_are_those_of_the_slice(on_disk):
     def written(where):
         return boxlens.convert(on_disk, "cvat", "a.xml", predictions=True, overwrite=True, where=where).summary
@@ -165,6 +207,7 @@ def test_names_stay_text_in_a_notebook():
         (lambda data: boxlens.compare(data, nms_b="greedy_0.5,cow=0.1"), "no class of this data"),
         (lambda data: boxlens.compare(data, boxlens.load([BOX], [BOX], class_map="*=a")), "different class_map"),
         (lambda data: boxlens.suppress(data, "high"), "must be a number"),
+        (lambda data: boxlens.suppress(data, 0.3, method="soft-gaussian"), "Give sigma"),
         (lambda data: boxlens.suppress(data, nms="greedy_0.5"), "nms_iou"),
         (lambda data: boxlens.convert(data, "coco", "a.json", conf=0.5), "predictions=True"),
         (lambda data: boxlens.evaluate(data).best_class_conf(0.9, 0.9), "either"),

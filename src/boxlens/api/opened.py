@@ -8,6 +8,7 @@ import numpy as np
 
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError
+from boxlens.core.names import folded
 from boxlens.core.settings import Settings
 from boxlens.engine.evaluator import Evaluator
 from boxlens.io.loading import Run
@@ -70,10 +71,15 @@ def require_same_labels(a: Dataset, b: Dataset) -> None:
     """Either may lack some images, but a label that both have must be the same one."""
     shared, in_a, in_b = np.intersect1d(a.gt.row, b.gt.row, return_indices=True)
     is_same = np.allclose(a.gt.xyxy[in_a], b.gt.xyxy[in_b], atol=0.01) and bool(len(shared) or len(a.gt) == len(b.gt))
-    names_a, names_b = (
-        np.array(data.classes, object)[data.gt.class_index[rows]] for data, rows in ((a, in_a), (b, in_b))
-    )
-    # Loading may spell a class as a run's predictions do, so it is enough that the names correspond.
-    pairs = set(zip(names_a.tolist(), names_b.tolist(), strict=True))
-    if not is_same or len(pairs) > max(len(set(names_a.tolist())), len(set(names_b.tolist()))):
+    sides = (a, in_a), (b, in_b)
+    classes = (np.array(data.classes, object)[data.gt.class_index[rows]].tolist() for data, rows in sides)
+    images = (data.images.name[data.gt.image[rows]].tolist() for data, rows in sides)
+    if not (is_same and _correspond(*classes) and _correspond(*images)):
         raise InputError("These data sets have different labels. Load each run with the same ones, in the same order.")
+
+
+def _correspond(first: list[str], second: list[str]) -> bool:
+    """Loading may name a class as a run's predictions do, so a name may stand for one that only the other side has."""
+    pairs = {(folded(a), folded(b)) for a, b in set(zip(first, second, strict=True))}
+    own, other = {a for a, _ in pairs}, {b for _, b in pairs}
+    return len(pairs) == len(own) == len(other) and all(a == b or (a not in other and b not in own) for a, b in pairs)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,7 +36,7 @@ def suppression_of(method: str, nms_iou: float | None, agnostic: bool, sigma: fl
     chosen, by_class = method_named(method), parse_class_thresholds(class_nms)
     usual = OFF if by_class else chosen.usual
     threshold = sigma if chosen.decay == "gaussian" else usual if nms_iou is None else nms_iou
-    if not isinstance(threshold, int | float):
+    if not isinstance(threshold, Real):
         raise InputError(f"The NMS threshold must be a number; found {threshold!r}.")
     return Suppression(chosen, float(threshold), agnostic, by_class)
 
@@ -224,5 +225,7 @@ def suppress(
     if "nms" in settings:
         raise InputError("Name the suppression with nms_iou, method and agnostic, in place of nms.")
     setting, opened = suppression_of(method, nms_iou, agnostic, sigma, class_nms), open_together([data], settings)
+    if setting.method.decay == "gaussian" and nms_iou is not None:
+        raise InputError(f"{method} has no threshold. Give sigma in place of nms_iou.")
     (evaluator,) = opened.evaluators
     return NmsResult(BeforeAndAfter.of(evaluator, evaluator.evaluate(opened.settings), setting), opened)

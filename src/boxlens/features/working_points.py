@@ -1,6 +1,7 @@
 """The confidence that meets a goal, for each class at once."""
 
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
@@ -23,7 +24,7 @@ class Goal:
 
     def __post_init__(self) -> None:
         required = [least for least in (self.min_precision, self.min_recall) if least is not None]
-        if len(required) > 1 or not all(isinstance(least, int | float) and 0 <= least <= 1 for least in required):
+        if len(required) > 1 or not all(isinstance(least, Real) and 0 <= float(least) <= 1 for least in required):
             raise InputError("Require either a precision or a recall, from 0 to 1.")
 
 
