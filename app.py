@@ -19,7 +19,6 @@ from boxlens.app.server.visitors import tracking_visitors
 from boxlens.app.shell import show_app
 from boxlens.app.state.answers import ANSWER_ROUTE
 from boxlens.app.widgets.editor.channel import EDITOR_ROUTES
-from boxlens.app.widgets.toolbar.totals import TOTALS_ROUTE
 
 SCRIPT = Path(script.__file__)
 
@@ -27,7 +26,6 @@ app = st.App(
     SCRIPT,
     lifespan=lifespan,
     routes=[
-        TOTALS_ROUTE,
         MEDIA_ROUTE,
         ANSWER_ROUTE,
         STATUS_ROUTE,

@@ -208,7 +208,7 @@ def test_the_thumbnails_follow_a_released_slider_without_waiting_for_the_rerun(n
     before = thumbnail_pictures(page)
     passing.clear()
     for name, value in (("IoU", 0.9), ("Confidence", 0.2)):
-        with page.expect_response("**/answer/*"):
+        with page.expect_response("**/answer/recount/*"):
             page.mouse.click(*thumb_at(page, name, value))
         expect(page.locator(".thumbnails")).not_to_have_class(re.compile("stale"))
     iou, conf = (float(slider(page, name).input_value()) for name in ("IoU", "Confidence"))

@@ -60,7 +60,7 @@ def test_the_passphrase_guards_pages_photos_uploads_and_the_stream(new_page):
         (cookie,) = (each["name"] for each in page.context.cookies() if each["name"].startswith("boxlens_pass"))
         recount = page.locator(".viewer").evaluate("({ viewer }) => viewer.data.recount")
         pages = ("/", "/metrics", "/duplicates", "/compare", "/review", "/learn", "/data")
-        for path in (*pages, photo, recount, "/totals/0"):
+        for path in (*pages, photo, recount):
             assert (status(address, path), status(address, path, Cookie=f"{cookie}=0")) == (401, 401)
         assert status(address, "/uploads/a/b", "PUT") == 401
         assert status(address, "/_stcore/upload_file/a/b", "PUT") == 401
@@ -163,7 +163,7 @@ def test_the_documented_nginx_recipe_serves_everything_under_a_path(new_page, tm
         assert status(f"127.0.0.1:{port}", page.locator(".photo").get_attribute("src")) == 401
         with pytest.raises(InvalidStatus, match="403"):
             connect(public.replace("http", "ws") + "/_stcore/stream", proxy=None)
-        with page.expect_response("**/answer/*") as recount:
+        with page.expect_response("**/answer/recount/*") as recount:
             page.mouse.click(*thumb_at(page, "IoU", 0.8))
         assert recount.value.json()
         expect(page).not_to_have_url(re.compile("iou=0.5&"))

@@ -28,16 +28,23 @@ class _Offer:
 
 
 # Each is held by its browser's state, and goes with it.
-_offers: WeakValueDictionary[tuple[str, str], _Offer] = WeakValueDictionary()
+_offers: WeakValueDictionary[tuple[str, str, str], _Offer] = WeakValueDictionary()
 
 
 def answer_url(slot: str, answer: Answer) -> str:
-    """A new address, which answers this browser alone until the tab fills the `slot` again."""
-    key, offer = current_visitor().key, _Offer(answer)
+    """An address that answers this browser alone, until the tab fills the `slot` with an answer that is not equal."""
+    key, last = current_visitor().key, st.session_state.get(f"answer-{slot}")
+    offer = last if last and last.answer == answer else _Offer(answer)
     # The last address serves until the page has the new one.
-    st.session_state[f"last-answer-{slot}"] = st.session_state.get(f"answer-{slot}")
-    st.session_state[f"answer-{slot}"] = _offers[key, offer.token] = offer
-    return under_prefix(f"/visitor/{key}/answer/{offer.token}")
+    st.session_state[f"last-answer-{slot}"] = last
+    st.session_state[f"answer-{slot}"] = _offers[key, slot, offer.token] = offer
+    return under_prefix(f"/visitor/{key}/answer/{slot}/{offer.token}")
+
+
+def withdraw_answer(slot: str) -> None:
+    """Lets go of the data that it holds."""
+    for name in (f"answer-{slot}", f"last-answer-{slot}"):
+        st.session_state.pop(name, None)
 
 
 def dragged_thresholds(query: Mapping[str, str]) -> tuple[float, float] | None:
@@ -48,8 +55,8 @@ def dragged_thresholds(query: Mapping[str, str]) -> tuple[float, float] | None:
 
 
 def _respond(request: Request) -> Response:
-    key = request.path_params["key"]
-    visitor, offer = visitor_by_key(key), _offers.get((key, request.path_params["token"]))
+    key, slot, token = (request.path_params[name] for name in ("key", "slot", "token"))
+    visitor, offer = visitor_by_key(key), _offers.get((key, slot, token))
     if not (visitor and visitor.owns(request) and offer):
         return PlainTextResponse("This page is no longer open.", 404)
     try:
@@ -62,4 +69,4 @@ def _respond(request: Request) -> Response:
     return Response(content, headers={"Cache-Control": "no-store"}, media_type="application/json")
 
 
-ANSWER_ROUTE = Route("/{prefix:path}visitor/{key}/answer/{token}", _respond)
+ANSWER_ROUTE = Route("/{prefix:path}visitor/{key}/answer/{slot}/{token}", _respond)
