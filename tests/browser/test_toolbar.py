@@ -131,3 +131,18 @@ def test_a_total_opens_its_boxes_and_back_returns(page, samples):
     settle(page)
     page.go_back()
     expect_counts(page, (4, 2, 1))
+
+
+@pytest.mark.parametrize(("start", "title"), [("", "Metrics"), ("metrics", "Inspect")])
+def test_a_step_is_kept_when_the_page_changes_before_it_is_sent(page, samples, start, title):
+    visit(page, f"{samples}/{start}?iou=0.5&conf=0.5&run=detr-first-layer.csv")
+    slider(page, "Confidence").evaluate(
+        """(range, link) => {
+          range.stepUp();
+          for (const type of ["input", "change"]) range.dispatchEvent(new Event(type));
+          link.click();
+        }""",
+        page.get_by_role("link", name=title).first.element_handle(),
+    )
+    expect(page).to_have_url(re.compile(rf"/{title.lower().replace('inspect', '')}\?.*conf=0.51"))
+    expect_true_totals(page)

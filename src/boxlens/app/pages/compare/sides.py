@@ -62,8 +62,8 @@ def _changes_on(image: int, changes: Mapping[str, Ints]) -> str:
 
 
 def _take_message(view: View) -> None:
-    message = last_message("sides")
-    view.box, view.compare.run_index = message["box"], int(bool(message["side"]))
+    if message := last_message("sides"):
+        view.box, view.compare.run_index = message["box"], int(bool(message["side"]))
 
 
 def _pane(

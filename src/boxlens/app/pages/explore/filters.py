@@ -53,7 +53,7 @@ def _figure_title(view: View, selection: Selection) -> str:
 
 
 def _take(view: View) -> None:
-    for choice in last_message(_KEY)["choices"]:
+    for choice in last_message(_KEY).get("choices", ()):
         if choice["serial"] > st.session_state.get(_ACKNOWLEDGED, 0):
             st.session_state[_ACKNOWLEDGED] = choice["serial"]
             _choose(view, choice["key"], choice["chosen"])

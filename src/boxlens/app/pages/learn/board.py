@@ -32,7 +32,7 @@ def _with_addresses(board: Board, state: State) -> Board:
 
 
 def _take_message() -> None:
-    for key, value in last_message("board")["events"]:
+    for key, value in last_message("board").get("events", ()):
         current_place().take(key, str(value), current_view())
 
 

@@ -35,6 +35,8 @@ const sleep = (/** @type {number} */ delay) => new Promise((done) => setTimeout(
 
 /** @type {TotalsGrid[]} They outlive the page, since the next one mostly has the same totals. */
 let grids = [];
+/** @type {Toolbar | null} Each page has its own, which takes over from the last. */
+let lastToolbar = null;
 
 /** Shows each step of a drag at once, and tells Python when the person lets go. */
 class Toolbar {
@@ -79,6 +81,18 @@ class Toolbar {
     if (!this.isOpen) return;
     thresholds.toolbar = null;
     document.body.removeAttribute("data-thresholds-moved");
+  }
+
+  /**
+   * A change of page drops a step that is waiting or on its way, so this sends it again.
+   * @param {Toolbar} last
+   */
+  takeOver(last) {
+    const keys = /** @type {Key[]} */ (Object.keys(last.moved));
+    const lost = keys.filter((key) => this.data.values[key] === last.data.values[key]);
+    if (!lost.length) return;
+    this.step(Object.fromEntries(lost.map((key) => [key, last.moved[key]])));
+    this.release("key");
   }
 
   /**
@@ -204,5 +218,7 @@ export default function ({ parentElement, data: bytes, setStateValue, setTrigger
   mounted.set(root, toolbar);
   for (const figure of toolbar.figures) figure.onclick = () => setTriggerValue("figure", figure.value);
   toolbar.update(data, setStateValue);
+  if (lastToolbar && lastToolbar !== toolbar) toolbar.takeOver(lastToolbar);
+  lastToolbar = toolbar;
   return whenGone(root, () => toolbar.close());
 }

@@ -49,7 +49,8 @@ def _mount_alone(view: View, runs: ShownRuns, is_live: bool, fragments: Sequence
 
 def _mount(view: View, runs: ShownRuns, is_live: bool, fragments: Sequence[str]) -> None:
     def take_message() -> None:
-        moved = last_message(_KEY)["moved"]
+        # A change of page can take the last message away, which also counts as a change.
+        moved = last_message(_KEY).get("moved", {})
         if "iou" in moved:
             view.set_iou(float(moved["iou"]))
         for index, key in enumerate(_CONFIDENCES):
