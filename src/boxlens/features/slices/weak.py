@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from boxlens.core.arrays import Ints, position_in_group
-from boxlens.core.conditions import Conditions, where_text
+from boxlens.core.conditions import Conditions
 from boxlens.core.dataset import Dataset
 from boxlens.core.settings import Settings
 from boxlens.core.wording import number_of
@@ -15,7 +15,9 @@ from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.slices.field import Field
 from boxlens.engine.slices.marking import meeting
 from boxlens.features.slices.search import Found, Search, is_well_below
+from boxlens.features.slices.stand_ins import stands_in
 from boxlens.features.slices.trials import METRICS, Metric, Trials, trials_of
+from boxlens.features.slices.wording import where_in_words
 
 _EXAMPLES = 4
 _FEWEST_IMAGES = 16
@@ -26,6 +28,7 @@ _NOT_SEARCHED = {"recall": {"track", "frame"}, "precision": {"track", "frame", "
 @dataclass(frozen=True, eq=False)
 class WeakSlice:
     where: Conditions
+    in_words: str
     metric: Metric
     value: float
     rest: float
@@ -43,7 +46,7 @@ class WeakSlice:
 
     @property
     def sentence(self) -> str:
-        share = f"Where {where_text(self.where)}: {self.value:.0%} of"
+        share = f"Where {self.in_words}: {self.value:.0%} of"
         if self.metric == "recall":
             figures, lost = (
                 f"{number_of(self.boxes, 'object')} are found",
@@ -112,7 +115,8 @@ def _weak_slices(evaluator: Evaluator, settings: Settings, without_photos: bool)
         fields = [each for each in searched_fields(evaluator, metric) if trials.can_group_by(each)]
         search = Search(trials, fields)
         tried, names = tried + search.tried, names | dict.fromkeys(each.name for each in fields)
-        found += [_described(evaluation, trials, each) for each in search.found]
+        own = (each for each in search.found if not stands_in(each, trials, evaluator.fields))
+        found += [_described(evaluation, trials, each) for each in own]
     by_where: dict[Conditions, WeakSlice] = {}
     for each in sorted(found, key=lambda each: -each.lost):
         # A later finding was weighed without the earlier ones, and must also stand out in the figures that are shown.
@@ -130,7 +134,8 @@ def _described(evaluation: Evaluation, trials: Trials, found: Found) -> WeakSlic
         objects = int((meeting(data, evaluation.evaluator.fields, found.where, "gt") & ~data.gt.ignored).sum())
     value, rest = float(is_right[inside].mean()), float(is_right[~inside].mean())
     examples = spread_examples(trials, trials.errors[inside[len(trials.hit_gt) :]])
-    return WeakSlice(found.where, trials.metric, value, rest, int(inside.sum()), objects, examples)
+    in_words = where_in_words(found.where, evaluation.evaluator.fields)
+    return WeakSlice(found.where, in_words, trials.metric, value, rest, int(inside.sum()), objects, examples)
 
 
 def spread_examples(trials: Trials, rows: Ints) -> Ints:

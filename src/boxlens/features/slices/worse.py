@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 
 from boxlens.core.arrays import Floats, Ints
-from boxlens.core.conditions import Conditions, where_text
+from boxlens.core.conditions import Conditions
 from boxlens.core.wording import number_of
 from boxlens.features.comparison.runs import Comparison
 from boxlens.features.slices.by_field import narrowed
 from boxlens.features.slices.search import Search
+from boxlens.features.slices.stand_ins import stands_in
 from boxlens.features.slices.trials import METRICS, Metric, Trials, trials_among, trials_of
 from boxlens.features.slices.weak import can_search, searched_fields, spread_examples
+from boxlens.features.slices.wording import where_in_words
 
 CHANGE_OF_METRIC = {"recall": "broken", "precision": "fp_new"}
 _LEAST_DROP = 0.03
@@ -22,6 +24,7 @@ _LEAST_Z = 3.0
 @dataclass(frozen=True, eq=False)
 class WorseSlice:
     where: Conditions
+    in_words: str
     metric: Metric
     a: float
     b: float
@@ -42,7 +45,7 @@ class WorseSlice:
         before, after = f"{self.rest_a:.0%}", f"{self.rest_b:.0%}"
         rest = f"stays at {before}" if before == after else f"goes from {before} to {after}"
         return (
-            f"Where {where_text(self.where)}: {self.metric} falls from {self.a:.0%} to {self.b:.0%}, over {boxes}. "
+            f"Where {self.in_words}: {self.metric} falls from {self.a:.0%} to {self.b:.0%}, over {boxes}. "
             f"On the rest it {rest}."
         )
 
@@ -71,11 +74,15 @@ def worse_slices(comparison: Comparison) -> list[WorseSlice]:
         # A field of predictions need not mean the same in both runs.
         fields = [each for each in searched_fields(b.evaluator, metric) if each.describes("gt")]
         for found in Search(trials, fields).found:
+            if stands_in(found, trials, b.evaluator.fields):
+                continue
             where = narrowed(b.settings.where, found.where)
             inside = trials_of(a.within(where), metric), trials_of(b.within(where), metric)
             if figures := _sure_drop(inside, whole):
                 examples = spread_examples(trials, new_errors[found.inside[len(trials.hit_gt) :]])
-                by_where.setdefault(found.where, WorseSlice(found.where, metric, *figures, len(inside[1]), examples))
+                in_words = where_in_words(found.where, b.evaluator.fields)
+                worse = WorseSlice(found.where, in_words, metric, *figures, len(inside[1]), examples)
+                by_where.setdefault(found.where, worse)
     return sorted(by_where.values(), key=lambda each: -each.lost)
 
 
