@@ -6,9 +6,12 @@ from streamlit.testing.v1 import AppTest
 
 from boxlens.app.state.view import View
 from boxlens.core.settings import Settings
+from boxlens.engine.metrics.counts import Counts, count
 from boxlens.io.loading import open_run, source_from
 from boxlens.io.source import NO_LABELS
 from boxlens.io.workspace import Workspace
+from tests.app.test_classes import app_with
+from tests.app.test_pages import toolbar_data
 from tests.support import ROOT, real
 
 LABELS = [[x, 0, x + 50, 50] for x in (0, 100, 200)]
@@ -64,3 +67,46 @@ def test_the_toolbar_says_so_until_the_person_or_a_link_chooses(link):
         assert notes() == ["Opened at confidence 0.45, which leaves out 20 predictions with low scores."]
         next(button for button in app.button if button.label == "Count them all").click()
     assert (notes(), view.settings.conf) == ([], float(link.get("conf", 0)))
+
+
+def view_of_runs(**predictions):
+    runs = {
+        name: open_run(source_from("gt", LABELS), source_from("pred", each), []) for name, each in predictions.items()
+    }
+    return View.of(Workspace(runs))
+
+
+def rescored(predictions, change):
+    return [[*box, change(score)] for *box, score in predictions]
+
+
+RAW = FOUND + TAIL
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "confs"),
+    [
+        pytest.param(FOUND, RAW, (0, 0.45), id="raw output after a finished run"),
+        pytest.param(RAW, rescored(FOUND, lambda score: score / 3), (0.45, 0), id="lower scores"),
+        pytest.param(FOUND, rescored(FOUND, lambda score: round(score - 2, 2)), (0, -1.38), id="margins"),
+        pytest.param(RAW, rescored(RAW, lambda score: score * 0.9), (0.45, 0.45), id="alike runs share one"),
+    ],
+)
+def test_each_run_opens_at_a_confidence_that_suits_it(first, second, confs):
+    view = view_of_runs(a=first, b=second)
+    for run, conf in zip("bab", (confs[1], *confs), strict=True):
+        view.choose_run(run)
+        assert (view.settings.conf, count(view.evaluation)) == (conf, Counts(3, 0, 0))
+    shown = toolbar_data(app_with(view, "compare"))
+    assert (shown["values"]["conf"], shown["values"]["confB"]) == confs
+
+
+def test_a_confidence_that_was_chosen_holds_for_every_run():
+    view = view_of_runs(a=FOUND, b=RAW)
+    view.set_conf(0.3)
+    view.choose_run("b")
+    assert view.settings.conf == 0.3
+    app = app_with(view_of_runs(a=FOUND, b=RAW), "compare")
+    app.query_params = {"conf": "0.0"}
+    linked = toolbar_data(app.run())["values"]
+    assert (linked["conf"], linked["confB"]) == (0, 0)

@@ -6,6 +6,7 @@ import streamlit as st
 
 from boxlens.app.state.compare import CompareState
 from boxlens.app.state.inspect import InspectState
+from boxlens.app.state.raw_tail import opening_conf
 from boxlens.app.state.url_state import last_values
 from boxlens.app.state.view import View, current_view, first_workspace
 from boxlens.core.errors import InputError
@@ -148,6 +149,8 @@ def _keep_view(before: View, view: View, run_index: int) -> None:
     # A fix or another run may change what the scores are, and then the old confidence means nothing.
     if (before.as_read.score_range() == _SHARES) != (scores == _SHARES):
         query["conf"] = repr(scores[0])
+    if before.is_at_opening_conf and (opening := opening_conf(view.workspace, run)) is not None:
+        query["conf"] = repr(opening)
     if before.has_own_nms:
         query["nms"] = nms.key if (nms := view.workspace.runs[run].own_nms) else ""
     view.navigation, view.inspect = before.navigation, before.inspect
@@ -168,5 +171,7 @@ def sync_address(view: View, page: str) -> str | None:
         shared = _VIEW_KEYS - {"tab"}
         view.lost_link, refused = {key: value for key, value in query.items() if key in shared}, []
     view.show_raw_samples(page == "duplicates")
+    if page == "compare":
+        view.open_comparison()
     write_address(view)
     return f"This link names what the open data does not have: {', '.join(refused)}." if refused else None

@@ -1,9 +1,13 @@
-"""Where to put the confidence slider for a model's raw output, most of which is boxes that it hardly believes."""
+"""Where the confidence slider starts. Most of a model's raw output is boxes that it hardly believes."""
+
+from dataclasses import replace
 
 import numpy as np
 
+from boxlens.core.errors import InputError
 from boxlens.core.settings import ALL_SCORES, Settings
 from boxlens.engine.evaluator import Evaluator
+from boxlens.engine.metrics.counts import count
 from boxlens.engine.reasons import Reason
 from boxlens.io.workspace import Workspace
 
@@ -12,16 +16,40 @@ _FAINT = 0.25
 _LEAST_FAINT_SHARE = 1 / 3
 _LEAST_PER_IMAGE = 8
 _STEPS = np.arange(5, 96, 5) / 100
+_LEAST_SHARE_OF_F1 = 0.9
 
 
-def opening_conf(workspace: Workspace) -> float | None:
-    """A round confidence near the best F1, if none was given and faint predictions would bury the rest."""
+def opening_conf(workspace: Workspace, run: str) -> float | None:
+    """None if one was given. It counts every score, unless faint predictions would bury the rest.
+
+    Runs are best compared at one confidence, so the others take that of the first wherever it suits them.
+    """
     if workspace.settings.conf != ALL_SCORES:
         return None
-    return next(iter(workspace.runs.values())).evaluator.cached(_useful_conf, workspace.settings)
+    first, own = next(iter(workspace.runs.values())).evaluator, workspace.runs[run].evaluator
+    try:
+        shared = first.cached(_useful_conf, workspace.settings)
+        if shared and (own is first or own.cached(_suits, workspace.settings, shared)):
+            return shared
+        return own.cached(_own_conf, workspace.settings)
+    except InputError:
+        # The page says why, once it shows this run.
+        return None
+
+
+def _own_conf(evaluator: Evaluator, settings: Settings) -> float:
+    return evaluator.cached(_useful_conf, settings) or evaluator.evaluate(settings).conf
+
+
+def _suits(evaluator: Evaluator, settings: Settings, conf: float) -> bool:
+    """Whether the run does nearly as well at `conf` as at its own."""
+    own = evaluator.cached(_own_conf, settings)
+    there, at_own = (count(evaluator.evaluate(replace(settings, conf=each))).f1 for each in (conf, own))
+    return (there or 0) >= _LEAST_SHARE_OF_F1 * at_own if at_own else conf == own
 
 
 def _useful_conf(evaluator: Evaluator, settings: Settings) -> float | None:
+    """A round confidence near the best F1, for raw output."""
     evaluation = evaluator.evaluate(settings)
     pred, labels = evaluation.data.pred, np.count_nonzero(~evaluation.data.gt.ignored)
     if not len(pred) or pred.score.min() < 0 or not _FAINT < pred.score.max() <= 1:

@@ -12,7 +12,7 @@ from boxlens.app.widgets.controls import bound
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.streamlit_page import SELECTORS
 from boxlens.app.widgets.text import literal
-from boxlens.app.widgets.toolbar.chips import is_at_opening_conf, show_chips
+from boxlens.app.widgets.toolbar.chips import opened_above_low_scores, show_chips
 from boxlens.app.widgets.toolbar.protocol import protocol_title, show_protocol_controls
 from boxlens.app.widgets.toolbar.sliders import ShownRuns, show_sliders
 from boxlens.core.dataset import Dataset
@@ -50,7 +50,7 @@ def show_toolbar(
         show_chips(view, note)
     with sliders:
         # The note on the opening confidence must go when that changes, and only a whole run takes it away.
-        show_sliders(view, runs, is_live, () if is_at_opening_conf(view) else fragments)
+        show_sliders(view, runs, is_live, () if opened_above_low_scores(view) else fragments)
 
 
 def _class_filter(view: View) -> None:

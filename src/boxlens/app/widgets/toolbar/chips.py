@@ -5,7 +5,6 @@ from functools import partial
 
 import streamlit as st
 
-from boxlens.app.state.raw_tail import opening_conf
 from boxlens.app.state.view import View
 from boxlens.app.widgets.controls import bound
 from boxlens.app.widgets.navigation import page_file
@@ -30,7 +29,7 @@ def show_chips(view: View, note: str = "") -> None:
     fixes, corrections = list(_applied_fixes(view)), fix_count(view)
     offers_labels = corrections or view.settings.labels == CORRECTED
     is_editing = view.inspect.is_editing and view.navigation.page == ""
-    if not (offers_labels or is_editing or offers_overlap or settings or fixes or is_at_opening_conf(view)):
+    if not (offers_labels or is_editing or offers_overlap or settings or fixes or opened_above_low_scores(view)):
         return
     with st.container(key="chips", horizontal=True, vertical_alignment="center", gap="xsmall"):
         if offers_labels:
@@ -49,13 +48,13 @@ def show_chips(view: View, note: str = "") -> None:
             st.caption(note, width="content")
         if view.settings.class_conf:
             st.caption(literal(_what_the_slider_sets(view)), width="content")
-        elif is_at_opening_conf(view):
+        elif opened_above_low_scores(view):
             _explain_opening_conf(view)
 
 
-def is_at_opening_conf(view: View) -> bool:
-    """Whether the confidence is still one that the app chose, which the toolbar then says."""
-    return view.settings.conf == opening_conf(view.workspace)
+def opened_above_low_scores(view: View) -> bool:
+    """Whether the confidence is still one that the app chose to leave some out, which the toolbar then says."""
+    return view.is_at_opening_conf and view.settings.conf > view.as_read.score_range()[0]
 
 
 def _what_the_slider_sets(view: View) -> str:
