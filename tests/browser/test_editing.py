@@ -70,6 +70,7 @@ def test_each_kind_of_edit_outlives_a_cut_connection_and_a_killed_server(page, t
         with serving(*flags) as address:
             edit(page, proxy.point_at(address).address)
             page.get_by_label("Your name").fill("first")
+            expect(page.get_by_label("Class of the label").locator(":checked")).to_have_text("Change the class")
             click(page, 340, 240)
             page.keyboard.press("1")
             expect(last_action(page)).to_contain_text("Saved: added “dog”")

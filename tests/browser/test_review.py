@@ -326,3 +326,12 @@ def test_a_source_that_is_edited_keeps_its_edits_and_the_fixes_and_a_changed_lab
         expect_progress(page, "4 fixes")
         page.get_by_role("button", name="1 decision not applied").click()
         expect(page.get_by_role("tabpanel", name="Decisions")).to_contain_text("twice.jpg: deleted “cat”")
+
+
+def test_the_overview_is_large_and_shows_only_while_the_photo_is_zoomed(page, indoor):
+    review(page, indoor)
+    overview = page.get_by_role("img", name="Where in the photo this is")
+    expect(overview).to_be_in_viewport(ratio=1)
+    assert overview.bounding_box()["width"] >= 200
+    page.keyboard.press("0")
+    expect(overview).to_be_hidden()

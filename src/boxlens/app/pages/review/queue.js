@@ -47,6 +47,7 @@ import { counted, showDecisions, showKey, titleOf } from "../../web/editor/tools
 
 // A key that comes this soon after the screen has changed by itself was meant for the one before.
 const REACTION_MS = 300;
+const OVERVIEW_FROM_ZOOM = 1.2;
 
 /**
  * @param {Screen} screen
@@ -90,6 +91,7 @@ class Queue extends Editor {
       this.hovered = box?.id;
       this.paint();
     };
+    this.stage.onZoom = () => this.showOverview();
     this.stage.startsDrawing = (_, isOnBox) => Boolean(this.adding) && !(isOnBox && this.edited);
     this.stage.onDraw = (box) => {
       this.edit({ box, corners: null });
@@ -288,6 +290,7 @@ class Queue extends Editor {
     const { total, openInAll, offersEvery } = this.data;
     const isBehind = this.position.isWaiting || this.recent.length > 0;
     this.framed = "";
+    this.showOverview();
     setText(this.find("[data-leave=all]"), `Go on with ${counted(openInAll, "open suspect")}`);
     this.find("[data-leave=all]").hidden = isBehind || !openInAll;
     this.find("[data-leave=every]").hidden = isBehind || !offersEvery || openInAll > 0;
@@ -329,7 +332,6 @@ class Queue extends Editor {
       "[data-key=c] span": `Take the ${whose} class`,
     };
     for (const [selector, text] of Object.entries(texts)) setText(this.find(selector), text);
-    this.find(".image").title = screen.image;
     this.find("[data-leave=inspect]").hidden = !screen.canInspect;
     this.find(".about-iou").hidden = !screen.evidence.includes("IoU");
     showDecisions(this.find(".decisions"), subject.decisions ?? [], Boolean(subject.inConflict), ({ verdict, fix }) => {
@@ -338,30 +340,34 @@ class Queue extends Editor {
     });
     const frame = images[screen.image]?.frame ?? this.stage.frame;
     this.stage.open(screen.image, frame, screen.photo);
+    // First, since the key under the stage may take more lines and so change its size.
+    this.paint();
     if (this.framed !== screen.ref) {
       this.framed = screen.ref;
       this.stage.resize();
       this.stage.frameAround([label, offered].flatMap((shape) => (shape ? [shape.box] : [])));
       this.stage.canvas.blur();
     }
-    this.showOverview(screen.photo, frame);
-    this.paint();
   }
 
-  /**
-   * @param {string | null} photo
-   * @param {number[]} frame
-   */
-  showOverview(photo, frame) {
-    const [x1, y1, x2, y2] = this.inHand?.box ?? [];
+  /** The whole photo in a corner, while the stage shows only a part and the box in question is clear of it. */
+  showOverview() {
+    const [{ stage, inHand }, photo, overview] = [this, this.screen?.photo, this.find(".overview")];
+    const isWanted = photo && inHand && stage.zoom > OVERVIEW_FROM_ZOOM && !this.isPeeking;
+    overview.toggleAttribute("hidden", !isWanted);
+    if (!isWanted) return;
+    const [[x1, y1, x2, y2], [width, height]] = [inHand.box, stage.frame];
     /** @type {(selector: string, values: object) => void} */
     const set = (selector, values) => {
       for (const [name, value] of Object.entries(values)) this.find(selector).setAttribute(name, value);
     };
-    this.find(".overview").toggleAttribute("hidden", !photo);
-    set(".overview", { viewBox: `0 0 ${frame[0]} ${frame[1]}` });
+    set(".overview", { viewBox: `0 0 ${width} ${height}` });
+    overview.style.setProperty("--aspect", String(width / height));
     set(".overview rect", { x: x1, y: y1, width: Math.max(x2 - x1, 0), height: Math.max(y2 - y1, 0) });
-    if (photo && this.find(".overview image").getAttribute("href") !== photo) set(".overview image", { href: photo });
+    if (this.find(".overview image").getAttribute("href") !== photo) set(".overview image", { href: photo });
+    const [[left, , , bottom], own] = [stage.onScreen(inHand.box), overview.getBoundingClientRect()];
+    const corner = stage.canvas.getBoundingClientRect();
+    overview.toggleAttribute("hidden", corner.left + left < own.right && corner.top + bottom > own.top);
   }
 
   paint() {
@@ -392,6 +398,7 @@ class Queue extends Editor {
       return { ...mask, id: `mask of ${mask.id}`, state: { style, caption: "" } };
     });
     this.stage.show(this.isPeeking ? [] : [...masks, ...boxes], []);
+    this.showOverview();
     const keys = [
       label && styles.label,
       offered && { ...look, title: screen.offeredBy },

@@ -1,5 +1,5 @@
 // The controls that every editor of labels has: the reviewer's name, the class, the buttons of the keys, and who said what.
-import { element, swatch } from "../dom.js";
+import { element, setText, swatch } from "../dom.js";
 import { withStorage } from "./outbox.js";
 
 /** @import { Shape } from "./shapes.js" */
@@ -49,6 +49,8 @@ export class ClassPicker {
     this.onChoose = onChoose;
     /** @type {HTMLSelectElement} */
     this.list = element("select", { "aria-label": "Class of the label" });
+    /** @type {HTMLOptionElement} Stands in the list while there is no class to show. */
+    this.prompt = element("option", { value: "", disabled: "", hidden: "" });
     /** @type {HTMLInputElement} */
     this.field = element("input", {
       "aria-label": "Class name",
@@ -104,12 +106,13 @@ export class ClassPicker {
   show(names, chosen) {
     if (JSON.stringify(names) !== JSON.stringify(this.names) || !this.list.length) {
       const options = names.map((name) => element("option", { value: name }, name));
-      this.list.replaceChildren(...options, element("option", { value: "" }, "New class…"));
+      this.list.replaceChildren(this.prompt, ...options, element("option", { value: "" }, "New class…"));
     }
     this.names = names;
     this.list.disabled = chosen === undefined;
-    if (!chosen) this.list.selectedIndex = -1;
-    else this.list.value = chosen;
+    setText(this.prompt, chosen === undefined ? "Change the class" : "Choose a class");
+    if (chosen) this.list.value = chosen;
+    else this.prompt.selected = true;
   }
 }
 
