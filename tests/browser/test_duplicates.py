@@ -179,3 +179,11 @@ def test_a_link_keeps_the_tab_and_zooming_brings_the_full_photo(new_page, tmp_pa
         expect(other.locator(".photo").last).to_have_js_property("naturalWidth", 2048)
         other.get_by_role("button", name="Zoom in").first.dblclick()
         expect(other.locator(".photo").last).to_have_js_property("naturalWidth", 3000)
+
+
+def test_the_lists_are_in_sight_beside_the_pictures(page, samples):
+    visit(page, samples + "/duplicates?tab=Try+suppression")
+    listed = page.get_by_role("group", name="Suppressed")
+    expect(listed).to_be_in_viewport(ratio=1)
+    expect(listed.get_by_role("button").nth(2)).to_be_in_viewport()
+    expect(explanation(page)).to_be_in_viewport(ratio=1)
