@@ -123,3 +123,13 @@ def test_a_point_of_a_long_curve_takes_a_click_though_it_has_no_dot(page, sample
     click_in_chart(page, "Precision against recall by IoU", trace["x"][10], trace["y"][10])
     expect(page).to_have_url(re.compile(r"conf=0\.9"))
     assert trace["customdata"][11] < float(re.search(r"conf=([\d.]+)", page.url)[1]) <= trace["customdata"][10]
+
+
+def test_the_buttons_of_a_fields_row_slice_and_ignore_also_after_sorting(page, indoor):
+    for column, text in ((660, "Where size = large"), (740, "size = large")):
+        visit(page, indoor + "/metrics?tab=By+field")
+        click_cell(page, -1, 40)
+        settle(page)
+        click_cell(page, 0, column)
+        expect(chip(page, text)).to_be_visible()
+    expect(page).to_have_url(re.compile(r"/metrics\?.*ignore=size%3Dlarge"))

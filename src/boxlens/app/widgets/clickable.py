@@ -80,5 +80,10 @@ def table(
     )
 
 
+def button_column(key: str, about: str, on_click: Callable[[int], None]) -> Any:
+    """For a table's `config`: each cell's text becomes a button. `on_click` gets the row, as given to the table."""
+    return st.column_config.ButtonColumn(help=about, key=key, on_click=lambda: on_click(st.session_state[key].row))
+
+
 def confidence_setter(view: View) -> Callable[[dict[str, Any]], None]:
     return lambda point: view.use_conf(simplest_conf(view.evaluation, point["customdata"]))

@@ -16,11 +16,8 @@ from boxlens.render.charts.by_field import rates_by_group
 
 _PLOTTED = 24
 _VALUE, _ONLY, _IGNORE = "Value", "Slice", "Labels"
-_CONFIG = {
-    **{title: st.column_config.TextColumn() for title in ("Precision", "Recall")},
-    _ONLY: st.column_config.Column(help="Every page then counts only these boxes."),
-    _IGNORE: st.column_config.Column(help="These labels are then never missed, and boxes on them are not counted."),
-}
+_ABOUT_ONLY = "Every page then counts only these boxes."
+_ABOUT_IGNORE = "These labels are then never missed, and boxes on them are not counted."
 
 
 def show_by_field(view: View) -> None:
@@ -49,23 +46,26 @@ def _show_breakdown(view: View, field: Field, breakdown: Breakdown) -> None:
         return field.describes("gt") and len(where) == 1
 
     def clicked(row: int, column: str) -> None:
-        where = groups[row].group.where
-        if column == _ONLY:
-            apply_slice(view, where)
-        elif column == _IGNORE and can_ignore(where):
-            view.set_conditions(ignore=(*view.settings.ignore, *where))
-        else:
-            explore_boxes(view, column, "slice", list(map(str, where)))
+        if column not in (_ONLY, _IGNORE):
+            explore_boxes(view, column, "slice", list(map(str, groups[row].group.where)))
 
+    def ignore(row: int) -> None:
+        view.set_conditions(ignore=(*view.settings.ignore, *groups[row].group.where))
+
+    config = {
+        **{title: st.column_config.TextColumn() for title in ("Precision", "Recall")},
+        _ONLY: clickable.button_column("only", _ABOUT_ONLY, lambda row: apply_slice(view, groups[row].group.where)),
+        _IGNORE: clickable.button_column("ignore", _ABOUT_IGNORE, ignore),
+    }
     rows = [
         {_VALUE: each.group.title, **{title: _cell(each, title) for title in breakdown.columns}}
-        | {_ONLY: "Only this", _IGNORE: "Ignore" if can_ignore(each.group.where) else ""}
+        | {_ONLY: "Only this", _IGNORE: "Ignore" if can_ignore(each.group.where) else None}
         for each in groups
     ]
     left, right = st.columns([3, 2], gap="medium")
     with left:
         columns = [_VALUE, *breakdown.columns, _ONLY, *[_IGNORE] * field.describes("gt")]
-        clickable.table(rows, "by-field", "Metrics by field", clicked, columns, _CONFIG)
+        clickable.table(rows, "by-field", "Metrics by field", clicked, columns, config)
         note = breakdown.slice.note if breakdown.slice.note != view.data.slice.note else None
         st.caption(literal(f"{field.description} {INTERVALS} {note or ''}"))
     with right:
