@@ -82,3 +82,14 @@ def test_a_typed_condition_is_applied_or_refused_with_the_near_names(planted):
 def test_too_few_images_are_offered_no_search():
     titles = [tab.label for tab in opened(View.of(samples()), "metrics").tabs]
     assert ("By field" in titles, "Weak slices" in titles) == (True, False)
+
+
+@pytest.mark.parametrize(("where", "lacking", "kept"), [("occlusion=2", "FP", "FN"), ("score>0.8", "FN", "FP")])
+def test_errors_that_cannot_be_in_a_slice_are_not_shown_as_none_at_all(planted, where, lacking, kept):
+    view = View.of(planted[0])
+    view.set_conditions(where=where)
+    app = opened(view, "metrics", "Classes and sizes")
+    by_class = app.dataframe[0].value
+    assert (by_class[lacking].isna().all(), by_class[kept].sum() > 0) == (True, True)
+    rows = " ".join(shown(app, view, "compare", "Summary").dataframe[0].value["Metric"])
+    assert (f"({lacking})" in rows, f"({kept})" in rows) == (False, True)

@@ -146,3 +146,21 @@ def test_a_step_is_kept_when_the_page_changes_before_it_is_sent(page, samples, s
     )
     expect(page).to_have_url(re.compile(rf"/{title.lower().replace('inspect', '')}\?.*conf=0.51"))
     expect_true_totals(page)
+
+
+def test_a_slice_of_labels_shows_no_count_of_false_positives(page, samples):
+    visit(page, samples + "/?where=crowding<0.5")
+    wrong = page.get_by_role("status", name="Totals").get_by_role("button", name="Wrong (FP) –")
+    expect(wrong).to_be_disabled()
+    expect(wrong).to_have_attribute("title", re.compile("only labels have crowding"))
+    expect(page.get_by_role("status", name="Counts")).to_contain_text("Wrong (FP) –")
+    expect(page.get_by_role("group", name="Legend").get_by_role("button", name="(FP)")).to_have_count(0)
+
+
+def test_on_a_phone_the_chips_take_one_line_and_each_can_be_reached(new_page, samples):
+    page = new_page(viewport={"width": 390, "height": 844}, has_touch=True)
+    visit(page, samples + "/?where=area>10&nms=greedy_0.5&class_conf=horse=0.4&rule=optimal_count")
+    toolbar = page.locator(".st-key-toolbar").bounding_box()
+    assert toolbar["y"] + toolbar["height"] < 0.3 * 844
+    page.get_by_role("button", name="Where area").click()
+    expect(page).not_to_have_url(re.compile("where"))

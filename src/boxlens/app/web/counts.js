@@ -18,6 +18,14 @@ export function ratesOf([tp, fp, fn], undefinedRates = []) {
 }
 
 /**
+ * The errors that cannot be in the slice. Their count is no 0, which would read as a perfect score.
+ * @param {string[]} undefinedRates
+ */
+export function undefinedCounts(undefinedRates) {
+  return undefinedRates.flatMap((rate) => ({ precision: "fp", recall: "fn" })[rate] ?? []);
+}
+
+/**
  * Counts with their precision, recall and F1, in whichever [data-count] elements `root` has.
  * @param {Element} root
  * @param {Counts} counts
@@ -27,6 +35,7 @@ export function showCounts(root, counts, undefinedRates) {
   const texts = Object.fromEntries([
     ...["tp", "fp", "fn", "kept"].map((name, index) => [name, counts[index]?.toLocaleString("en") ?? ""]),
     ...Object.entries(ratesOf(counts, undefinedRates)).map(([name, rate]) => [name, rate?.toFixed(3) ?? "–"]),
+    ...undefinedCounts(undefinedRates).map((name) => [name, "–"]),
   ]);
   for (const node of root.querySelectorAll("[data-count]")) setText(node, texts[node.getAttribute("data-count") ?? ""]);
 }

@@ -1,6 +1,6 @@
 """Widgets that show and change the view."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -53,9 +53,10 @@ def progress_in(place: Any) -> Progress:
     return progress
 
 
-def image_picker(titles: Mapping[int, str], shown: int, show: Callable[[int], None], order: str, width: int) -> None:
-    """The images come in the order of `titles`, which `order` puts in words."""
-    images = list(titles)
+def image_picker(
+    images: list[int], titles: Sequence[str], shown: int, show: Callable[[int], None], order: str, width: int
+) -> None:
+    """`order` puts that of `images` in words. `titles` is by image."""
     st.selectbox(
         "Image",
         images,

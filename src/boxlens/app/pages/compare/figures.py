@@ -53,7 +53,9 @@ def show_summary(view: View) -> None:
     if figures:
         st.caption(figures)
     show_tiles(view)
-    overall = differences.overall(class_index)
+    chosen = comparison.data.slice
+    lacking = ("fp", "duplicates") * (not chosen.has_precision) + ("fn",) * (not chosen.has_recall)
+    overall = {key: each for key, each in differences.overall(class_index).items() if key not in lacking}
     left, right = st.columns([3, 2], gap="medium")
     with left:
         _table(view, "Metric", overall, class_index)

@@ -125,6 +125,8 @@ def show_tiles(view: View, chosen: str | None = None) -> None:
     st.html(f"<style>{_TILE_STYLE} .st-key-changes strong {{ margin-left: 0.3rem; font-size: 1.35rem; }}</style>")
     with st.container(horizontal=True, gap="xsmall", key="changes"):
         for key, kind in comparison_of(view).kinds.items():
+            if not (kind.of_objects or comparison_of(view).data.slice.has_precision):
+                continue
             st.button(
                 f"{kind.title} **{len(comparison_of(view).changed(key, class_index_of(view))):,}**",
                 key=f"change-{key}",

@@ -16,6 +16,7 @@ from boxlens.app.state.answers import answer_url
 from boxlens.app.state.view import View
 from boxlens.app.widgets.components import component, last_message
 from boxlens.app.widgets.controls import image_picker
+from boxlens.app.widgets.image_titles import image_titles
 from boxlens.io.parsing.numbers import number_in
 from boxlens.render.drawing.photo_cache import LARGEST_SIDE
 
@@ -35,8 +36,8 @@ def _image_picker(view: View) -> None:
         data.pred.image[clusters_of(view.before_nms, view.class_index).extra], minlength=len(data.images)
     ).tolist()
     order = sorted(range(len(extras)), key=lambda image: -extras[image])
-    titles = {image: f"{data.images.name[image]} ({extras[image]:,} extra)" for image in order}
-    image_picker(titles, view.image, view.show, "Most extra boxes first", width=260)
+    titles = image_titles(view.evaluator, [f"{extra:,} extra" for extra in extras])
+    image_picker(order, titles, view.image, view.show, "Most extra boxes first", width=260)
 
 
 def _pair(view: View) -> None:

@@ -9,6 +9,7 @@ import streamlit as st
 from boxlens.app.state.explore import PHOTOS, SELECTION_KEYS, current_selection, is_in_selection, shown_as
 from boxlens.app.state.view import View
 from boxlens.app.widgets.controls import bound
+from boxlens.app.widgets.image_titles import image_titles
 from boxlens.app.widgets.never_predicted import never_predicted_menu
 from boxlens.core.arrays import argsort_desc
 from boxlens.engine.evaluation import Evaluation
@@ -117,9 +118,9 @@ def _image_list(view: View, order: list[int]) -> None:
         view.show(image)
         st.rerun()
 
-    names = view.loaded.images.name.tolist()
+    titles = view.evaluator.cached(image_titles)
     st.selectbox(
-        "Image", order, format_func=names.__getitem__, label_visibility="collapsed", **bound("image", view.image, show)
+        "Image", order, format_func=titles.__getitem__, label_visibility="collapsed", **bound("image", view.image, show)
     )
 
 

@@ -13,11 +13,12 @@ export class Legend {
     root.append(...this.entries.map((entry) => entry.button));
   }
 
-  show(counts, hidden, hasLabels) {
+  show(counts, hidden, hasLabels, lacking) {
+    const unused = ["suppressed", "outside", ...lacking.flatMap((name) => (name === "fp" ? ["fp", "duplicate"] : "missed"))];
     for (const { key, count, button } of this.entries) {
       setText(count, (counts[key] ?? 0).toLocaleString("en"));
       button.ariaPressed = !hidden.includes(key);
-      button.hidden = !counts[key] && (["suppressed", "outside"].includes(key) || (!hasLabels && key !== "below"));
+      button.hidden = !counts[key] && (unused.includes(key) || (!hasLabels && key !== "below"));
     }
   }
 }

@@ -1,4 +1,4 @@
-import { showCounts } from "../../web/counts.js";
+import { showCounts, undefinedCounts } from "../../web/counts.js";
 import { fetchText, setSource, setText, whenGone } from "../../web/dom.js";
 import { Stage } from "../../web/stage/stage.js";
 import { onThresholds, thresholds } from "../../web/thresholds.js";
@@ -104,7 +104,7 @@ class Viewer {
     this.table.show(scene, boxes, selected, focus, isDragged);
     showThumbnails(find(".thumbnails"), data, (position) => this.open(position));
     this.root.classList.toggle("unlabelled", !scene.hasLabels);
-    this.legend.show(counts, state.hidden, scene.hasLabels);
+    this.legend.show(counts, state.hidden, scene.hasLabels, undefinedCounts(data.undefinedRates));
     this.explanation.show(scene, boxes, subject);
     const verdicts = [counts.tp ?? 0, (counts.fp ?? 0) + (counts.duplicate ?? 0), counts.missed ?? 0];
     showCounts(find(".counts"), verdicts, data.undefinedRates);

@@ -18,6 +18,7 @@ from boxlens.engine.metrics.average_precision import class_aps
 from boxlens.engine.metrics.breakdown import SIZE_TITLES, Group, by_class, by_size, mean_ap
 from boxlens.engine.metrics.counts import count
 from boxlens.features.report.document import run_report
+from boxlens.features.slices.counts import defined_counts
 from boxlens.render.sentences import slice_sentence
 
 
@@ -59,13 +60,12 @@ def tables(view: View) -> None:
 
 
 def _table(view: View, title: str, groups: list[Group], columns: Sequence[str] | None = None) -> None:
+    chosen = view.data.slice
     rows: list[dict[str, Any]] = [
         {
             title: group.name,
-            "Objects": group.counts.tp + group.counts.fn,
-            "TP": group.counts.tp,
-            "FP": group.counts.fp,
-            "FN": group.counts.fn,
+            "Objects": group.counts.tp + group.counts.fn if chosen.has_recall else None,
+            **defined_counts(group.counts, chosen),
             "Precision": group.counts.precision,
             "Recall": group.counts.recall,
             "F1": group.counts.f1,

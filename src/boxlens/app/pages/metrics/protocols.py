@@ -8,6 +8,7 @@ from boxlens.app.widgets import clickable
 from boxlens.app.widgets.navigation import explore_boxes
 from boxlens.core.wording import ap_name
 from boxlens.engine.metrics.alternatives import alternatives
+from boxlens.features.slices.counts import defined_counts
 
 
 def show_protocols(view: View) -> None:
@@ -22,9 +23,7 @@ def show_protocols(view: View) -> None:
             "Rule": other.evaluation.protocol.rule.name,
             "Matching": other.evaluation.protocol.rule.summary,
             "Averaging": other.evaluation.protocol.averaging,
-            "TP": other.counts.tp,
-            "FP": other.counts.fp,
-            "FN": other.counts.fn,
+            **defined_counts(other.counts, view.data.slice),
             ap_name(view.class_index): other.map,
             "Boxes that change": len(other.changed_pred) + len(other.changed_gt),
         }

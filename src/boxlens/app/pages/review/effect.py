@@ -14,6 +14,7 @@ from boxlens.core.wording import ratio_text, threshold_text
 from boxlens.engine.evaluator import Evaluator
 from boxlens.features.review.agreement import Agreement
 from boxlens.features.review.corrections import CAUTION
+from boxlens.features.slices.counts import defined_counts
 
 
 def show_effect(session: ReviewSession, view: View) -> None:
@@ -32,7 +33,7 @@ def show_effect(session: ReviewSession, view: View) -> None:
         )
         st.text(task.second_set or name)
         rows = [{"Labels": "Before", **before}, {"Labels": "After", **after}]
-        st.dataframe(rows, hide_index=True, alt="The figures before and after the fixes")
+        st.dataframe(rows, hide_index=True, placeholder="–", alt="The figures before and after the fixes")
         st.caption(f"IoU ≥ {threshold_text(settings.iou)}" if task.second_set else literal(str(settings)))
 
 
@@ -40,8 +41,9 @@ def _figures(evaluator: Evaluator, settings: Settings, of_two_sets: bool) -> dic
     if of_two_sets:
         total = Agreement(evaluator.evaluate(Settings(class_map=settings.class_map)).data, settings.iou).overall()
         return {"Agreement": ratio_text(total.agreement), "Pairs": total.agreed, "Mean IoU": ratio_text(total.mean_iou)}
-    result = result_of(evaluator.evaluate(settings))
+    evaluation = evaluator.evaluate(settings)
+    result = result_of(evaluation)
     ratios = {"Precision": result.precision, "Recall": result.recall, "F1": result.f1}
     ratios[f"mAP at IoU {threshold_text(settings.iou)}"] = result.map
-    counts = {"TP": result.counts.tp, "FP": result.counts.fp, "FN": result.counts.fn}
+    counts = defined_counts(result.counts, evaluation.data.slice)
     return counts | {name: ratio_text(value) for name, value in ratios.items()}

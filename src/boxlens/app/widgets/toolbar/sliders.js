@@ -1,4 +1,4 @@
-import { showCounts } from "../../web/counts.js";
+import { showCounts, undefinedCounts } from "../../web/counts.js";
 import { setText, whenGone } from "../../web/dom.js";
 import { IDLE_APP } from "../../web/streamlit-page.js";
 import { announceThresholds, thresholds } from "../../web/thresholds.js";
@@ -14,6 +14,7 @@ import { TotalsGrid } from "./totals.js";
  * @property {Record<Key, import("./slider.js").Scale>} scales
  * @property {import("./totals.js").TotalsPayload[]} totals One for each run.
  * @property {string[]} undefinedRates Those that the slice does not allow.
+ * @property {string | null} sliceNote Why not.
  * @property {string[]} scope What the totals count, in two lines.
  * @property {boolean} hasLabels
  * @property {boolean} formsClusters Then the IoU threshold has a use even without labels.
@@ -121,7 +122,13 @@ class Toolbar {
     this.root.classList.toggle("clusters", data.formsClusters);
     const iou = /** @type {HTMLElement} */ (this.root.querySelector("[data-key=iou]"));
     iou.title = iou.dataset[data.hasLabels ? "matching" : "clusters"] ?? "";
-    for (const figure of this.figures) figure.disabled = grids.length > 1;
+    const lacking = [...data.undefinedRates, ...undefinedCounts(data.undefinedRates)];
+    for (const figure of this.figures) {
+      const isLacking = lacking.includes(figure.value.toLowerCase());
+      figure.disabled = grids.length > 1 || isLacking;
+      figure.dataset.about ??= figure.title;
+      figure.title = (isLacking && data.sliceNote) || figure.dataset.about;
+    }
     for (const node of this.root.querySelectorAll(".of-two")) node.toggleAttribute("hidden", grids.length === 1);
     for (const [line, node] of this.root.querySelectorAll(".scope span").entries()) setText(node, data.scope[line]);
     const largest = Math.max(...data.totals.map(({ counts: [tp, fp, fn] }) => tp + Math.max(fp, fn)));

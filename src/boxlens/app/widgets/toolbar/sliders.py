@@ -69,6 +69,7 @@ def _mount(view: View, runs: ShownRuns, is_live: bool, fragments: Sequence[str])
         | {key: _confidence_scale(each) for key, each in by_key.items()},
         "totals": totals_payloads(evaluations, class_index),
         "undefinedRates": undefined_rates(data),
+        "sliceNote": data.slice.note,
         "scope": _scope(evaluations[0], class_index),
         "hasLabels": view.as_read.data.has_labels,
         "formsClusters": view.navigation.page == "duplicates",

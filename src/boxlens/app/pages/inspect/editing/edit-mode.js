@@ -27,6 +27,7 @@ import { showThumbnails } from "../strip.js";
  * @property {number[][]} missed The boxes of the labels that no prediction took.
  * @property {Prediction[]} predictions
  * @property {[number, number, number]} counts
+ * @property {string[]} undefinedRates
  *
  * @typedef {{ thumbnails: { name: string, position: number }[], vocabulary: object }} Strip
  * @typedef {EditorData & Window<Screen> & { box: string | null, className: string | null, strip: Strip }} Data
@@ -358,7 +359,7 @@ class EditMode extends Editor {
       this.find(".position"),
       `${(screen.position + 1).toLocaleString("en")} / ${data.total.toLocaleString("en")}`,
     );
-    showCounts(this.find(".counts"), screen.counts, []);
+    showCounts(this.find(".counts"), screen.counts, screen.undefinedRates);
     this.find(".counts").classList.toggle("stale", this.recent.length > 0 || Boolean(outbox.problem));
     const isSharp = this.zoomedInto === screen.ref && screen.photo && screen.sharpPhoto;
     this.stage.open(screen.image, screen.frame, isSharp ? screen.sharpPhoto : screen.photo);

@@ -19,6 +19,7 @@ from boxlens.app.widgets.editor.payload import editor_payload, labels_on
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.toolbar.bar import show_toolbar
 from boxlens.app.widgets.toolbar.corrections import fix_count
+from boxlens.app.widgets.toolbar.totals import undefined_rates
 from boxlens.core.settings import CORRECTED
 from boxlens.engine.metrics.counts import count
 from boxlens.render.drawing.marks import HIDDEN_AT_FIRST, STYLES, Style, frame_of, image_marks
@@ -119,4 +120,5 @@ def _screen(view: View, live: LiveLog, index: int) -> dict[str, Any]:
             and view.class_index in (None, mark.class_index)
         ],
         "counts": (counts.tp, counts.fp, counts.fn),
+        "undefinedRates": undefined_rates(view.data),
     }
