@@ -133,3 +133,15 @@ def test_the_buttons_of_a_fields_row_slice_and_ignore_also_after_sorting(page, i
         click_cell(page, 0, column)
         expect(chip(page, text)).to_be_visible()
     expect(page).to_have_url(re.compile(r"/metrics\?.*ignore=size%3Dlarge"))
+
+
+def test_the_tab_key_goes_through_the_tables_without_leaving_the_page(page, samples):
+    visit(page, samples + "/metrics")
+    page.get_by_role("tab").first.focus()
+    focused = []
+    for _ in range(12):
+        page.keyboard.press("Tab")
+        focused.append(page.evaluate("document.activeElement.tagName"))
+        settle(page)
+    assert focused.count("CANVAS") == 2
+    expect(page).to_have_url(re.compile("/metrics"))

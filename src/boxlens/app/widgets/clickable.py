@@ -66,6 +66,8 @@ def table(
     formats = {
         name: st.column_config.NumberColumn(format="%.3f") for name in ("Precision", "Recall", "F1", "AP", "mAP")
     }
+    # Without a type, a column of dashes would be set left.
+    formats |= {name: st.column_config.NumberColumn() for name in ("Objects", "FP", "FN")}
     st.dataframe(
         # Streamlit would go by way of pandas, which takes three times as long.
         pa.table({name: pa.array([row.get(name) for row in rows], from_pandas=True) for name in names}),
