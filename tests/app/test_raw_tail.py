@@ -10,8 +10,6 @@ from boxlens.engine.metrics.counts import Counts, count
 from boxlens.io.loading import open_run, source_from
 from boxlens.io.source import NO_LABELS
 from boxlens.io.workspace import Workspace
-from tests.app.test_classes import app_with
-from tests.app.test_pages import toolbar_data
 from tests.support import ROOT, real
 
 LABELS = [[x, 0, x + 50, 50] for x in (0, 100, 200)]
@@ -97,8 +95,6 @@ def test_each_run_opens_at_a_confidence_that_suits_it(first, second, confs):
     for run, conf in zip("bab", (confs[1], *confs), strict=True):
         view.choose_run(run)
         assert (view.settings.conf, count(view.evaluation)) == (conf, Counts(3, 0, 0))
-    shown = toolbar_data(app_with(view, "compare"))
-    assert (shown["values"]["conf"], shown["values"]["confB"]) == confs
 
 
 def test_a_confidence_that_was_chosen_holds_for_every_run():
@@ -106,7 +102,21 @@ def test_a_confidence_that_was_chosen_holds_for_every_run():
     view.set_conf(0.3)
     view.choose_run("b")
     assert view.settings.conf == 0.3
-    app = app_with(view_of_runs(a=FOUND, b=RAW), "compare")
-    app.query_params = {"conf": "0.0"}
-    linked = toolbar_data(app.run())["values"]
-    assert (linked["conf"], linked["confB"]) == (0, 0)
+
+
+@pytest.mark.parametrize(("chosen", "conf"), [(None, 0.45), (0.3, 0.3)])
+def test_a_run_that_is_added_opens_at_its_own_confidence_unless_one_was_chosen(chosen, conf):
+    def add_run():
+        import streamlit as st
+
+        from boxlens.app.state.links import open_workspace
+
+        open_workspace(st.session_state["both"], keep_view=True, shown_run=1)
+
+    app = AppTest.from_function(add_run)
+    app.session_state["view"] = view = view_of_runs(a=FOUND)
+    app.session_state["both"] = view_of_runs(a=FOUND, b=RAW).workspace
+    if chosen:
+        view.set_conf(chosen)
+    view = app.run().session_state["view"]
+    assert (view.run, view.settings.conf) == ("b", conf)

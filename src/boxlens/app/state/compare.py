@@ -1,6 +1,6 @@
 """The Compare page's own state, and its part of the URL."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -28,8 +28,6 @@ class CompareState:
     tuned: str | None = None
     """The run that a suppression was chosen on."""
     conf_b: float | None = None
-    has_chosen_conf: bool = False
-    """Whether the person or a link has set a confidence here."""
     change: str | None = None
     """The kind of change whose gallery is open: a key of `ALL_KINDS`."""
     run_index: int = 0
@@ -43,12 +41,6 @@ class CompareState:
     def named(self) -> tuple[str | None, str | None]:
         """The names of A and B, with None for one that defaults to the first or the second run."""
         return (self.tuned, AFTER_NMS) if self.tuned and not (self.a or self.b) else (self.a, self.b)
-
-    def run_names(self, runs: Sequence[str]) -> tuple[str, str]:
-        """Those of A and B, given those of the open runs."""
-        a, b = self.named
-        a = a or runs[0]
-        return a, b or next((name for name in runs if name != a), AFTER_NMS)
 
     def tune(self, run: str | None) -> None:
         """Records the run that a suppression was applied to. If that changes A or B, their choices are reset."""
@@ -72,7 +64,6 @@ class CompareState:
         refused = [key for key, names in known.items() if key in query and query[key] not in names]
         self.a, self.b, self.change, letter = (None if key in refused else query.get(key) for key in known)
         self.run_index, self.conf_b, self.tuned = int(letter == "b"), None, None
-        self.has_chosen_conf = "conf" in query or "conf_b" in query
         try:
             self.conf_b = number_in(query["conf_b"], -1e9, 1e9) if "conf_b" in query else None
         except ValueError:

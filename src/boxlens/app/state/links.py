@@ -171,7 +171,5 @@ def sync_address(view: View, page: str) -> str | None:
         shared = _VIEW_KEYS - {"tab"}
         view.lost_link, refused = {key: value for key, value in query.items() if key in shared}, []
     view.show_raw_samples(page == "duplicates")
-    if page == "compare":
-        view.open_comparison()
     write_address(view)
     return f"This link names what the open data does not have: {', '.join(refused)}." if refused else None

@@ -10,7 +10,7 @@ import numpy as np
 import streamlit as st
 
 from boxlens.app.server import launch
-from boxlens.app.state.compare import AFTER_NMS, CompareState
+from boxlens.app.state.compare import CompareState
 from boxlens.app.state.duplicates import DuplicatesState, PreviousRun
 from boxlens.app.state.inspect import InspectState
 from boxlens.app.state.place import Place
@@ -262,31 +262,20 @@ class View:
         self.image, self.box = image, box
 
     def choose_run(self, run: str) -> None:
-        """Switches to the run that the user chose, which no page may then undo."""
+        """Switches to the run that the user chose, which no page may then undo.
+
+        Its scores may mean something else, so only a confidence that the user chose holds for it.
+        """
         self.show_raw_samples(False)
         self.duplicates.keep_run()
-        self.set_conf(self.conf_for(run))
+        if self.is_at_opening_conf and (opening := opening_conf(self.workspace, run)) is not None:
+            self.set_conf(opening)
         self.set_run(run)
 
     @property
     def is_at_opening_conf(self) -> bool:
         """Whether the confidence is still the one that the app chose for the shown run."""
         return self.settings.conf == opening_conf(self.workspace, self.run)
-
-    def conf_for(self, run: str) -> float:
-        """Another run's scores may mean something else, so only a confidence that the person chose holds for it."""
-        opening = opening_conf(self.workspace, run) if self.is_at_opening_conf else None
-        return self.settings.conf if opening is None else opening
-
-    def open_comparison(self) -> None:
-        """Gives A and B the confidences that they open at, until the person or a link chooses one."""
-        if self.compare.has_chosen_conf or not self.is_at_opening_conf:
-            return
-        a, b = self.compare.run_names(list(self.workspace.runs))
-        conf_a, conf_b = self.conf_for(a), self.conf_for(a if b == AFTER_NMS else b)
-        if conf_a != self.settings.conf:
-            self.choose_run(a)
-        self.compare.conf_b = None if conf_b == conf_a else conf_b
 
     def show_raw_samples(self, wanted: bool) -> None:
         """Switches to the samples' raw candidates for the Duplicates page, or back to the run that was shown."""

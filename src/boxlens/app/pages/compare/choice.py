@@ -10,7 +10,9 @@ from boxlens.features.comparison.runs import ComparedRun, Comparison, compare_ru
 
 
 def run_names(view: View) -> tuple[str, str]:
-    return view.compare.run_names(list(view.workspace.runs))
+    runs, (a, b) = list(view.workspace.runs), view.compare.named
+    a = a or runs[0]
+    return a, b or next((name for name in runs if name != a), AFTER_NMS)
 
 
 def compared_runs(view: View) -> tuple[ComparedRun, ComparedRun]:
@@ -35,7 +37,6 @@ def class_index_of(view: View) -> int | None:
 
 
 def set_confidence(view: View, run_index: int, conf: float) -> None:
-    view.compare.has_chosen_conf = True
     view.compare.conf_b = conf if run_index else compared_runs(view)[1].settings.conf
     if not run_index:
         view.set_conf(conf)
