@@ -55,7 +55,10 @@ def show_image(view: View, image: int, run_index: int = 0, box: str | None = Non
     try:
         view.loaded.images.find(name)
     except InputError:
+        # The comparison must stay at its confidence.
+        conf = view.settings.conf
         view.choose_run(run_names(view)[0])
+        view.set_conf(conf)
     view.show(view.loaded.images.find(name), box)
     view.compare.run_index = run_index
 
