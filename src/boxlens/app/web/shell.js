@@ -1,6 +1,4 @@
 // Runs once in each tab, whichever page is shown. The server adds it to Streamlit's HTML.
 import { keepHistory } from "./history.js";
-import { keepTablesFromSelectingOnFocus } from "./tables.js";
 
 keepHistory();
-keepTablesFromSelectingOnFocus();

@@ -1,6 +1,7 @@
 import { showCounts, undefinedCounts } from "../../web/counts.js";
 import { setText, whenGone } from "../../web/dom.js";
 import { IDLE_APP } from "../../web/streamlit-page.js";
+import { keepTablesFromSelectingOnFocus } from "../../web/tables.js";
 import { announceThresholds, thresholds } from "../../web/thresholds.js";
 import { positionsOf, Slider } from "./slider.js";
 import { TotalsGrid } from "./totals.js";
@@ -213,6 +214,9 @@ class Toolbar {
     this.isFetching = false;
   }
 }
+
+// Every page with a table that can be clicked has the toolbar.
+keepTablesFromSelectingOnFocus();
 
 /** @type {WeakMap<Element, Toolbar>} */
 const mounted = new WeakMap();
