@@ -65,11 +65,11 @@ def _in_rounds(pred: Ints, gt: Ints, pred_used: Flags, gt_used: Flags) -> Ints:
         if slow:
             won = np.array(_one_by_one(pred, gt), np.intp)
         else:
-            first_row[gt] = len(accepted)
-            np.minimum.at(first_row, gt, rows)
-            won = np.flatnonzero(group_starts(pred) & (first_row[gt] == rows))
-        accepted[rows[won]] = pred_used[pred[won]] = gt_used[gt[won]] = True
-        left = np.flatnonzero(~(pred_used[pred] | gt_used[gt]))
+            # Where an index repeats, NumPy assigns the last value.
+            first_row[gt[::-1]] = rows[::-1]
+            won = np.flatnonzero(group_starts(pred) & (first_row.take(gt) == rows))
+        accepted[rows.take(won)] = pred_used[pred.take(won)] = gt_used[gt.take(won)] = True
+        left = np.flatnonzero(~(pred_used.take(pred) | gt_used.take(gt)))
         slow = len(left) > (1 - _SLOW_ROUND) * len(rows)
         rows, pred, gt = rows[left], pred[left], gt[left]
     return np.flatnonzero(accepted)

@@ -216,6 +216,8 @@ def averages(
     """AP over all scores at each of the `(T,)` IoU thresholds, for the objects of one of `SIZES` or for all."""
     ranking, preds = ranking_of(evaluator, protocol), evaluator.recent(_CAPS_KEPT, _taking_part, protocol, cap)
     objects, counted = evaluator.recent(_CAPS_KEPT, _in_range, protocol, size, cap)
+    # Without objects there is no AP, and so nothing to match.
+    preds = preds & objects.any()
     matches = evaluator.matcher(protocol).match_within(thresholds, preds, wanted_objects(evaluator.data, size))
     ap = [ranking.class_aps(found.hits.pred, found.excused, counted, objects) for found in matches]
     return Averages(np.array(ap), matches, objects)
