@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 from starlette.middleware import Middleware
 
-from boxlens.app.entry import script
+from boxlens.app import entry
 from boxlens.app.pages.learn.classroom.middleware import serving_classrooms
 from boxlens.app.server.gate import Gate
 from boxlens.app.server.lifespan import lifespan
@@ -16,11 +16,10 @@ from boxlens.app.server.shell_script import adding_shell_script
 from boxlens.app.server.status import STATUS_ROUTE
 from boxlens.app.server.uploads import UPLOAD_ROUTES
 from boxlens.app.server.visitors import tracking_visitors
-from boxlens.app.shell import show_app
 from boxlens.app.state.answers import ANSWER_ROUTE
 from boxlens.app.widgets.editor.channel import EDITOR_ROUTES
 
-SCRIPT = Path(script.__file__)
+SCRIPT = Path(entry.__file__).with_name("script.py")
 
 app = st.App(
     SCRIPT,
@@ -45,4 +44,6 @@ app = st.App(
 
 # AppTest runs this file as a plain script.
 if __name__ == "__main__":
+    from boxlens.app.shell import show_app
+
     show_app()

@@ -42,6 +42,13 @@ NOTHING_IS_DIMMED = (
 )
 IS_IDLE = "app.dataset.testScriptState === 'notRunning'"
 ALL_IS_DRAWN = ("window.ran", IS_IDLE)
+IS_SHOWN = """(selector) => {
+  const hosts = [...document.querySelectorAll('[data-testid=stBidiComponentIsolated]')];
+  const roots = [document, ...hosts.map((host) => host.shadowRoot)];
+  const node = roots.map((root) => root?.querySelector(selector)).find(Boolean);
+  return node && node.naturalWidth !== 0;
+}"""
+PHOTO = ".photo[src]"
 
 
 def time_of(page, event, watched, act):
@@ -77,23 +84,30 @@ def toolbar_release(page):
     return lambda: drag_and_release(page, *thumb_at(page, "IoU", next(starts)))
 
 
+def wait_until_shown(page, selector):
+    """Looks in every frame. Playwright's own waits look only twice a second after the first few times."""
+    page.wait_for_function(IS_SHOWN, arg=selector, timeout=300_000)
+
+
 def first_picture(browser, selector, *flags, **options):
     start = time.perf_counter()
     with serving(*flags, **options) as address, browser.new_page(viewport=SCREEN) as page:
         page.goto(address, wait_until="commit")
-        if page.wait_for_selector(selector).evaluate("node => node.tagName") == "IMG":
-            page.locator(selector).evaluate("photo => photo.decode()")
+        wait_until_shown(page, selector)
         return time.perf_counter() - start
 
 
 def start_up(browser, indoor):
     flags = ("--gt", indoor / "ground-truth", "--pred", indoor / "detection-results", "--images", indoor / "images")
+    parts = ("[data-testid=stText]", "[data-testid=stSlider]")
     times = [
-        (first_picture(browser, ".photo[src]", *flags), first_picture(browser, "[data-testid=stText]", command=EMPTY))
-        for _ in range(5)
+        (first_picture(browser, PHOTO, *flags), *(first_picture(browser, part, command=EMPTY) for part in parts))
+        for _ in range(9)
     ]
-    ours, empty = np.median(times, axis=0)
-    print(f"Command to first picture: {ours:.1f} s, {ours / empty:.1f} times an empty app's {empty:.1f} s")
+    ours, *empty = np.median(times, axis=0)
+    print(f"Command to first picture: {ours:.1f} s")
+    for name, took in zip(("text", "slider"), empty, strict=True):
+        print(f"  {ours / took:.2f} times the {took:.1f} s until an empty app shows its {name}")
 
 
 def actions(browser, flags, empty_page):

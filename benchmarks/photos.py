@@ -11,6 +11,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from benchmarks.data import write_data
+from benchmarks.pages import PHOTO, wait_until_shown
 from tests.browser.driver import SCREEN, launch, served
 
 SIZE, PHOTOS = (11_548, 8_660), 12
@@ -35,7 +36,7 @@ def first_picture(browser, flags):
     with served(*flags) as (address, _), browser.new_page(viewport=SCREEN) as page:
         start = time.perf_counter()
         page.goto(address, wait_until="commit")
-        page.locator(".photo[src]").evaluate("photo => photo.decode()", timeout=300_000)
+        wait_until_shown(page, PHOTO)
         return time.perf_counter() - start
 
 

@@ -32,6 +32,9 @@ _PAGES = (
     ("learn", "Learn", ":material/school:"),
     ("data", "Data", ":material/folder_open:"),
 )
+# A label, and a prediction that has found it. For an emoji, Streamlit would first load its list of them all.
+_ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16" fill="none" stroke-width="2">
+<path d="M1 1h10v10H1z" stroke="#2563EB"/><path d="M5 5h10v10H5z" stroke="#00C08B"/></svg>"""
 # Streamlit's margins would push the picture below the fold of a laptop or a projector.
 _STYLE = Template("""<style>
 $MAIN_BLOCK { padding: 3.9rem 1.25rem 3rem; }
@@ -70,7 +73,7 @@ $PAGES_BUTTON::after { content: "Pages"; font-weight: 600; }
 @full_run()
 def show_app() -> None:
     with warming_up:
-        st.set_page_config("boxlens", "🔍", layout="wide")
+        st.set_page_config("boxlens", _ICON, layout="wide")
     st.html(f"{_STYLE}<style>{TOOLBAR_STYLE}</style>")
     pages = [
         st.Page(page_file(name), title=title, icon=icon, url_path=name, default=name == "inspect")

@@ -33,8 +33,9 @@ def adding_shell_script(app: ASGIApp) -> ASGIApp:
 
         await app({**scope, "headers": [each for each in scope["headers"] if each[0] not in _UNWANTED]}, receive, keep)
         start, *parts = messages
-        script = f'<script type="module" src="{escape(module_url("web/shell.js"))}"></script></head>'
-        body = b"".join(part.get("body", b"") for part in parts).replace(b"</head>", script.encode(), 1)
+        script = f'<script type="module" src="{escape(module_url("web/shell.js"))}"></script><script'
+        # Scripts run in this order, and ours must hear of Back before Streamlit's does.
+        body = b"".join(part.get("body", b"") for part in parts).replace(b"<script", script.encode(), 1)
         MutableHeaders(scope=start)["content-length"] = str(len(body))
         await send(start)
         await send({"type": "http.response.body", "body": body})

@@ -1,5 +1,6 @@
 """Starting the server for `boxlens app`. Streamlit is imported late, once its options are in place."""
 
+import inspect
 import json
 import os
 import socket
@@ -26,6 +27,7 @@ RECONNECT_SECONDS = 100
 _WARM_MODULES = (
     "pandas",
     "boxlens.app.shell",
+    "boxlens.app.pages.inspect.editing.edit_mode",
     "boxlens.app.pages.inspect.image_row",
     "boxlens.app.pages.inspect.viewer",
 )
@@ -83,10 +85,12 @@ def _replace_environment(variables: Mapping[str, str]) -> None:
 
 
 def _warm_up() -> None:
-    """While the server starts and the browser loads its scripts. Streamlit's widgets import pandas when first used."""
+    """While the browser loads its scripts. Streamlit's widgets import pandas when first used."""
     try:
         for module in _WARM_MODULES:
             import_module(module)
+        # Streamlit calls this for its first element, and the first call looks up the file of every module.
+        inspect.stack()
         settle_collections()
     finally:
         warming_up.release()
@@ -99,6 +103,8 @@ class _Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
+        # Any sooner, it would hold up the start. From now on the browser has work of its own.
+        threading.Thread(target=_warm_up, daemon=True).start()
         if self.started and self._address_to_open:
             # Some browsers do not return until they are closed.
             threading.Thread(target=webbrowser.open, args=(self._address_to_open,), daemon=True).start()
@@ -121,7 +127,6 @@ def run(listening: Listening, address_to_open: str | None) -> None:
         timeout_graceful_shutdown=3,
     )
     warming_up.acquire()
-    threading.Thread(target=_warm_up, daemon=True).start()
     with suppress(KeyboardInterrupt):
         _Server(config, address_to_open).run()
 
