@@ -77,10 +77,10 @@ def expand_ranges(first: Ints, count: Ints) -> Iterator[tuple[Ints, Ints]]:
     ends = np.cumsum(count)
     cuts = np.searchsorted(ends, np.arange(_CHUNK, ends[-1] if len(ends) else 0, _CHUNK))
     for start, stop in pairwise([0, *sorted({*cuts.tolist()} - {0}), len(count)]):
-        rows = np.repeat(np.arange(start, stop), count[start:stop])
-        before = ends[start - 1] if start else 0
-        shift = first[start:stop] + count[start:stop] - ends[start:stop]
-        yield rows, shift.take(rows - start) + np.arange(before, before + len(rows))
+        counts, before = count[start:stop], ends[start - 1] if start else 0
+        integers = np.repeat(first[start:stop] + counts - ends[start:stop], counts)
+        integers += np.arange(before, before + len(integers))
+        yield np.repeat(np.arange(start, stop), counts), integers
 
 
 def argsort_desc(values: NDArray[Any]) -> Ints:

@@ -15,7 +15,7 @@ from boxlens.engine.confidence import ConfidenceFilter
 from boxlens.engine.federated import unchecked
 from boxlens.engine.matcher import Matcher, Matches, reaches
 from boxlens.engine.overlap_index import OverlapIndex
-from boxlens.engine.overlaps import Pairs
+from boxlens.engine.overlaps import MANY_PAIRS, Pairs
 from boxlens.engine.reasons import NEAR, Findings, Reason
 
 if TYPE_CHECKING:
@@ -86,6 +86,11 @@ class Evaluation:
     @property
     def matcher(self) -> Matcher:
         return self.evaluator.matcher(self.protocol)
+
+    @property
+    def is_heavy(self) -> bool:
+        """Whether work on it takes so much memory that two parts must not be done side by side."""
+        return len(self.data.pred) + len(self.matcher.ranked) > MANY_PAIRS
 
     @property
     def overlap_index(self) -> OverlapIndex:

@@ -12,7 +12,6 @@ from boxlens.core.wording import number_of
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.metrics.average_precision import SIZES, ranking_of
 from boxlens.engine.metrics.methods import TEN_THRESHOLDS, Method, class_figures, figure, marked_ignore, misread_labels
-from boxlens.engine.overlaps import MANY_PAIRS
 
 Definitions = Mapping[str, tuple[str, Method]]
 """By its key in JSON: a figure's title, and how it is computed."""
@@ -103,8 +102,7 @@ class OfficialFigures:
         """None for an undefined figure, which pycocotools prints as -1."""
         # Each size is a match of its own, and they can be made side by side.
         by_size = {method.size: method for _, method in self.definitions.values()}
-        is_heavy = len(self.evaluation.matcher.ranked) > MANY_PAIRS
-        list(in_parallel(partial(figure, self.evaluation), [*by_size.values()], is_heavy))
+        list(in_parallel(partial(figure, self.evaluation), [*by_size.values()], self.evaluation.is_heavy))
         return self.of_class(None)
 
     def of_class(self, class_index: int | None) -> dict[str, float | None]:

@@ -15,7 +15,6 @@ from boxlens.engine.matcher import Matcher, by_prediction, reaches
 from boxlens.engine.metrics.average_precision import Ranking, ranking_of
 from boxlens.engine.metrics.breakdown import mean_ap
 from boxlens.engine.metrics.counts import Counts, counts_in
-from boxlens.engine.overlaps import MANY_PAIRS
 from boxlens.engine.suppression.neighbours import NeighbourPairs, all_neighbour_pairs
 from boxlens.engine.suppression.passes import SuppressionOutcome
 from boxlens.engine.suppression.stage import outcomes
@@ -73,7 +72,7 @@ class Sweep:
         self._before = self._tally(SuppressionOutcome(np.ones(len(pred), bool), pred.score, np.full(len(pred), -1)))
         self._after = []
         found = outcomes(pred, self.settings, lambda share: progress(share / 2))
-        for tally in in_parallel(self._tally, found, heavy=len(pred) + len(matcher.ranked) > MANY_PAIRS):
+        for tally in in_parallel(self._tally, found, evaluation.is_heavy):
             self._after.append(tally)
             progress((1 + len(self._after) / len(self.settings)) / 2)
 
