@@ -1,4 +1,4 @@
-"""One run under one set of settings."""
+"""One run under one set of settings. Each method imports its own feature, since every command loads this module."""
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -24,11 +24,7 @@ from boxlens.engine.metrics.official import OfficialFigures, gate_name, official
 from boxlens.engine.slices.checking import checked_field
 from boxlens.features.gates.judging import missed_gates
 from boxlens.features.gates.parsing import Given, read_gates
-from boxlens.features.slices.by_field import by_field
-from boxlens.features.slices.weak import weak_slices
-from boxlens.features.working_points import Goal, class_conf_of, class_points
 from boxlens.io.loading import PathLike
-from boxlens.render.drawing.marks import image_marks
 from boxlens.render.trace import COLUMNS, trace_rows
 
 if TYPE_CHECKING:
@@ -171,6 +167,8 @@ class Result:
 
         A class that cannot reach the goal is left out.
         """
+        from boxlens.features.working_points import Goal, class_conf_of, class_points
+
         require_labels(self._evaluation.data, "Choosing a confidence")
         if note := self._evaluation.data.slice.note:
             raise InputError(f"Choosing a confidence needs a slice with both kinds of error. {note}")
@@ -182,12 +180,16 @@ class Result:
 
     def by(self, field: str) -> list[dict[str, Any]]:
         """Counts, precision and recall for each value or range of a field: the `groups` of `boxlens slices --by`."""
+        from boxlens.features.slices.by_field import by_field
+
         require_labels(self._evaluation.data, "Judging by a field")
         name = checked_field(field, [self._evaluation.evaluator.fields])
         return [group.to_dict() for group in by_field(self._evaluation, name).groups]
 
     def weak_slices(self, measure_photos: bool = False) -> list[dict[str, Any]]:
         """Where recall or precision is well below the rest, worst first: the `weak` of `boxlens slices`."""
+        from boxlens.features.slices.weak import weak_slices
+
         require_labels(self._evaluation.data, "Finding weak slices")
         if measure_photos:
             self._evaluation.evaluator.fields.measure_photos(lambda share: None)
@@ -204,7 +206,8 @@ class Result:
 
         `size` is the longer side in pixels; by default the photo's, up to 1,024.
         """
-        from boxlens.render.drawing.pictures import Pictures, visible  # Slow to load.
+        from boxlens.render.drawing.marks import image_marks
+        from boxlens.render.drawing.pictures import Pictures, visible
 
         evaluation = self._evaluation
         index, pictures = self._image_index(image), evaluation.evaluator.cached(Pictures)
@@ -227,7 +230,7 @@ class Result:
 
     def report(self, out: PathLike, overwrite: bool = False) -> Written:
         """Writes one HTML file that opens offline."""
-        from boxlens.features.report.document import run_report  # Slow to load.
+        from boxlens.features.report.document import run_report
 
         (run,) = self._files.shareable_runs()
         evaluation = run.evaluator.evaluate(self._evaluation.settings)

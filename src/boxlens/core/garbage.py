@@ -10,7 +10,7 @@ _USUAL = gc.get_threshold()
 @contextmanager
 def rare_collections() -> Iterator[None]:
     """For a command. It saves a twentieth of `eval`'s time."""
-    gc.set_threshold(100_000)
+    gc.set_threshold(250_000)
     try:
         yield
     finally:

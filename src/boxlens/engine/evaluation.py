@@ -189,7 +189,8 @@ class Evaluation:
     def _miss_causes_among(self, pairs: Pairs) -> Findings:
         data, missed = self.data, ~self.data.gt.ignored
         missed[self.matches.hits.gt] = False
-        pairs = pairs[missed[pairs.gt] & self.counted[pairs.pred]]
+        pairs = pairs[missed[pairs.gt]]
+        pairs = pairs[self.counted[pairs.pred]]
         same_class, fits = data.pred.class_index[pairs.pred] == data.gt.class_index[pairs.gt], self.fits(pairs)
         # A true positive of another object is not a wrong class for this one.
         wrong_class = fits & (self._pred_before_slice.reason[pairs.pred] != Reason.MATCHED)

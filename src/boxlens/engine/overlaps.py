@@ -35,9 +35,10 @@ class Pairs:
 
     def __getitem__(self, rows: slice | Ints | Flags) -> "Pairs":
         if isinstance(rows, np.ndarray) and rows.dtype == bool:
-            if rows.all():
+            if (chosen := np.count_nonzero(rows)) == len(rows):
                 return self
-            rows = np.flatnonzero(rows)
+            # A mask is copied run by run, which is faster only where the runs are long.
+            rows = rows if chosen > 0.95 * len(rows) else np.flatnonzero(rows)
         return Pairs(self.pred[rows], self.gt[rows], self.iou[rows])
 
     def blocks(self) -> Iterator["Pairs"]:
@@ -172,7 +173,7 @@ def _search(pred: Boxes, gt: Boxes, same_class: bool, plus_one: bool, least_iou:
         gt_group, pred_group, rows = gt.image, pred.image, _beside_other_classes(pred, gt)
     order, first, count = _candidates(pred_box, pred_group, rows, gt_box, gt_group)
     pred_top, pred_bottom, gt_top, gt_bottom = (
-        box[:, edge].take(own) for box, own in ((pred_box, rows), (gt_box, order)) for edge in (1, 3)
+        box[:, edge][own] for box, own in ((pred_box, rows), (gt_box, order)) for edge in (1, 3)
     )
 
     def measured(places: tuple[Ints, Ints]) -> Pairs:

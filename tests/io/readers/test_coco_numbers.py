@@ -9,13 +9,12 @@ import pytest
 from boxlens.io.raw_annotations import indexed
 from boxlens.io.readers import coco_numbers
 from boxlens.io.readers.coco_columns import Columns
-from boxlens.io.readers.coco_numbers import columns_of_list, columns_of_records
+from boxlens.io.readers.coco_numbers import columns_of_list
 
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
     monkeypatch.setattr(coco_numbers, "_BATCH_BYTES", 300)
-    monkeypatch.setattr(coco_numbers, "_BATCH_RECORDS", 7)
 
 
 def records(seed, count=60, **further):
@@ -27,20 +26,21 @@ def records(seed, count=60, **further):
     ]
 
 
-def both_ways(text):
-    return columns_of_list(memoryview(text)), columns_of_records(msgspec.json.decode(text, type=list[msgspec.Raw]))
-
-
 @pytest.mark.parametrize("style", [{}, {"indent": 2}, {"separators": (",", ":")}])
 @pytest.mark.parametrize("further", [{}, {"id": 7, "area": 2.5, "iscrowd": 1, "segmentation": []}])
 @pytest.mark.parametrize("count", [1, 60])
 def test_the_columns_are_those_of_the_general_reader(style, further, count):
     text = f" {json.dumps(records(count, count, **further), **style)}\r\n".encode()
     general = Columns(msgspec.json.decode(text, type=list[msgspec.Raw]))
-    for fast in map(Columns.of_numbers, both_ways(text)):
-        for name in ("bbox", "score", "area", "mask_area", "image_ids", "category_ids"):
-            np.testing.assert_array_equal(getattr(fast, name), getattr(general, name))
-        assert list(fast.further.get("iscrowd", ())) == general.further.get("iscrowd", [])
+    fast = Columns.of_numbers(columns_of_list(memoryview(text)))
+    for name in ("bbox", "score", "area", "mask_area", "image_ids", "category_ids"):
+        np.testing.assert_array_equal(getattr(fast, name), getattr(general, name))
+    assert list(fast.further.get("iscrowd", ())) == general.further.get("iscrowd", [])
+
+
+def test_there_is_room_for_a_list_of_the_shortest_records():
+    text = json.dumps([{"image_id": 1, "category_id": 1, "bbox": [0, 0, 1, 1]}] * 500, separators=(",", ":"))
+    assert columns_of_list(memoryview(text.encode()))["bbox"].tolist() == [[0, 0, 1, 1]] * 500
 
 
 @pytest.mark.parametrize("row", [0, 31, 59])
@@ -60,7 +60,7 @@ def test_the_columns_are_those_of_the_general_reader(style, further, count):
 def test_one_other_record_leaves_the_file_to_the_general_reader(row, odd):
     content = records(0)
     content[row] |= odd
-    assert both_ways(json.dumps(content).encode()) == (None, None)
+    assert columns_of_list(memoryview(json.dumps(content).encode())) is None
 
 
 @pytest.mark.parametrize("ending", ["", ",]", "] []", ", 5]"])

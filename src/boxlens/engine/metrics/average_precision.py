@@ -88,7 +88,8 @@ class Ranking:
         """`order` is what `by_score` gives, where that is known already."""
         pred = data.pred
         self.order = sorted_by(by_score(pred, protocol) if order is None else order, pred.class_index)
-        self.place = np.empty_like(self.order)
+        # Narrow, since they are sorted again for each threshold.
+        self.place = np.empty(len(pred), np.int32)
         self.place[self.order] = np.arange(len(pred))
         self.class_starts = np.searchsorted(pred.class_index[self.order], np.arange(len(data.classes) + 1))
         self._pred, self._protocol = pred, protocol
@@ -135,7 +136,7 @@ class Ranking:
             return np.full(len(objects), np.nan)
         # One sort brings both kinds into the order of the ranking, with the kind in the last bit.
         matched = np.sort(np.concatenate([self.place.take(hits) * 2 + 1, self.place.take(on_ignored) * 2]))
-        places, hit_rows = matched >> 1, np.flatnonzero((matched & 1).astype(bool))
+        places, hit_rows = (matched >> 1).astype(np.intp), np.flatnonzero((matched & 1).astype(bool))
         counted_before = counted.take(places)
         spared = np.concatenate([[0], np.cumsum(counted[1:].take(places) - counted_before)])
         class_rows = np.searchsorted(places, self.class_starts)

@@ -79,8 +79,9 @@ def errors_by_class(evaluation: Evaluation) -> Ints:
     """`(classes, len(ERRORS))`: how many false positives and misses have each reason."""
     data = evaluation.data
     sides = ((data.pred, evaluation.pred), (data.gt, evaluation.gt))
-    cells = np.concatenate([boxes.class_index * len(REASONS) + found.reason for boxes, found in sides])
-    return np.bincount(cells, minlength=len(data.classes) * len(REASONS)).reshape(-1, len(REASONS))[:, list(ERRORS)]
+    cells = len(data.classes) * len(REASONS)
+    pred, gt = (np.bincount(boxes.class_index * len(REASONS) + found.reason, minlength=cells) for boxes, found in sides)
+    return (pred + gt).reshape(-1, len(REASONS))[:, list(ERRORS)]
 
 
 def by_image(evaluation: Evaluation) -> tuple[Ints, Ints]:

@@ -4,6 +4,7 @@ import codecs
 import io
 import json
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeVar
@@ -88,10 +89,11 @@ class Document:
     def json_text(self) -> memoryview:
         return _unmarked(self._quoted or self.utf8)
 
-    def json(self, shape: type[T]) -> T:
-        """The content, decoded as the type `shape`. Quoted numbers count as numbers."""
+    def json(self, shape: type[T], only: Collection[str] = ()) -> T:
+        """The content, or `only` these keys of an object, as the type `shape`. Quoted numbers count as numbers."""
+        part = msgspec.json.encode({key: self.members[key] for key in only if key in self.members})
         try:
-            return msgspec.json.decode(self.json_text, type=shape, strict=False)
+            return msgspec.json.decode(part if only else self.json_text, type=shape, strict=False)
         except msgspec.ValidationError as error:
             problem, _, path = str(error).replace("`", "").partition(" - at $")
             raise InputError(f"{self.shown}{_record(path)}: {problem}.") from None
@@ -168,11 +170,15 @@ class Document:
         return self.keys
 
     @cached_property
+    def members(self) -> dict[str, msgspec.Raw]:
+        """Of a JSON object. The values are skipped, not built."""
+        return self.json(dict[str, msgspec.Raw])
+
+    @cached_property
     def keys(self) -> list[str]:
         """The keys of a JSON object, or of the first record of a JSON list."""
         if self.is_json_object:
-            # The values are skipped, not built.
-            return list(self.json(dict[str, msgspec.Raw]))
+            return list(self.members)
         records = self.json(list[msgspec.Raw]) if self.is_json_list else self.json(object)
         if isinstance(records, list) and records and bytes(records[0]).startswith(b"{"):
             return list(msgspec.json.decode(records[0], type=dict[str, msgspec.Raw]))

@@ -28,7 +28,7 @@ from boxlens.io.raw_annotations import (
     stated_size,
 )
 from boxlens.io.readers.coco_columns import Columns, Id, RecordError
-from boxlens.io.readers.coco_numbers import columns_of_list, columns_of_records
+from boxlens.io.readers.coco_numbers import columns_of_list
 from boxlens.io.readers.coco_rotation import drop_rotation, with_rotation, with_stated_corners
 from boxlens.io.readers.lvis import with_lvis_lists
 from boxlens.io.readers.reader import FileReader
@@ -54,21 +54,24 @@ class _Category(Struct):
     frequency: Any = None
 
 
-class _DataSet(Struct):
-    annotations: list[Raw]
+class _Listing(Struct):
     images: list[Any] = []
     categories: list[_Category] = []
 
 
-def _content(document: Document, source: AnnotationSource) -> tuple[_DataSet, Columns]:
+class _DataSet(_Listing, kw_only=True):
+    annotations: list[Raw]
+
+
+def _content(document: Document, source: AnnotationSource) -> tuple[_Listing, Columns]:
     is_list, shown = document.is_json_list, document.shown
-    numbers = columns_of_list(document.json_text) if is_list else None
-    content = _DataSet([] if numbers else document.json(list[Raw])) if is_list else document.json(_DataSet)
-    check_box_count(shown, len(numbers["bbox"] if numbers else content.annotations), source.role)
-    check_count(shown, len(content.images), MAX_IMAGES, "images")
-    if numbers := numbers if is_list else columns_of_records(content.annotations):
-        content.annotations.clear()
-        return content, Columns.of_numbers(numbers)
+    records = document.members.get("annotations", b"") if document.is_json_object else document.json_text
+    if numbers := columns_of_list(memoryview(records)):
+        check_box_count(shown, len(numbers["bbox"]), source.role)
+        listing = _Listing() if is_list else document.json(_Listing, only=_Listing.__struct_fields__)
+        return listing, Columns.of_numbers(numbers)
+    content = _DataSet(annotations=document.json(list[Raw])) if is_list else document.json(_DataSet)
+    check_box_count(shown, len(content.annotations), source.role)
     try:
         return content, Columns(content.annotations)
     except RecordError as error:
@@ -78,6 +81,7 @@ def _content(document: Document, source: AnnotationSource) -> tuple[_DataSet, Co
 def read(document: Document, source: AnnotationSource) -> RawAnnotations:
     _require_no_twin(document, source)
     (content, columns), shown = _content(document, source), document.shown
+    check_count(shown, len(content.images), MAX_IMAGES, "images")
     listing = _by_id(shown, "image", _image_refs(content.images, shown))
     class_names = _by_id(
         shown, "category", ((c.id, clean_name(c.name)) for c in content.categories if c.name is not None)

@@ -25,7 +25,7 @@ _SHORTEST_RECORD = len('{"image_id":1,"category_id":1,"bbox":[0,0,1,1]}')
 _FLOAT_MARKER, _FLOAT_BYTES = 0xCB, 9
 _EXACT_BELOW = 2.0**53
 # Little enough to stay in the processor's cache.
-_BATCH_BYTES, _BATCH_RECORDS = 60_000, 600
+_BATCH_BYTES = 60_000
 _RECORD_END = re.compile(rb"\}\s*,(?=\s*\{)")
 
 NumberColumns = dict[str, NDArray[Any]]
@@ -34,27 +34,10 @@ NumberColumns = dict[str, NDArray[Any]]
 
 def columns_of_list(text: memoryview) -> NumberColumns | None:
     """From a whole JSON list. A cut that is not between two of its records leaves no valid JSON, and so gives None."""
-
-    def batches() -> Iterator[bytes]:
-        start, opening = 0, b""
-        while end := _RECORD_END.search(text, start + _BATCH_BYTES):
-            yield b"".join((opening, text[start : end.start() + 1], b"]"))
-            start, opening = end.end(), b"["
-        yield b"".join((opening, text[start:]))
-
-    return _columns(batches(), most=len(text) // _SHORTEST_RECORD)
-
-
-def columns_of_records(records: list[msgspec.Raw]) -> NumberColumns | None:
-    starts = range(0, len(records), _BATCH_RECORDS)
-    batches = (b"[%b]" % b",".join(records[start : start + _BATCH_RECORDS]) for start in starts)
-    return _columns(batches, most=len(records))
-
-
-def _columns(batches: Iterator[bytes], most: int) -> NumberColumns | None:
-    """Room for the `most` records that there can be costs nothing until it is written to, and spares a copy."""
+    # Room for the most records that there can be costs nothing until it is written to, and spares a copy.
+    batches, most = _batches(text), len(text) // _SHORTEST_RECORD
     try:
-        if not (first := next(batches, None)) or not (layout := _Layout.of(first)):
+        if not (layout := _Layout.of(first := next(batches))):
             return None
         columns, size = {key: np.empty((most, *shape)) for key, (_, shape) in layout.places.items()}, 0
         for batch in chain([first], batches):
@@ -70,6 +53,14 @@ def _columns(batches: Iterator[bytes], most: int) -> NumberColumns | None:
             if (columns[key] != column).any():
                 return None
     return columns
+
+
+def _batches(text: memoryview) -> Iterator[bytes]:
+    start, opening = 0, b""
+    while end := _RECORD_END.search(text, start + _BATCH_BYTES):
+        yield b"".join((opening, text[start : end.start() + 1], b"]"))
+        start, opening = end.end(), b"["
+    yield b"".join((opening, text[start:]))
 
 
 class _Layout:
