@@ -52,7 +52,7 @@ def test_missing_label_files_are_background_unless_there_are_many(load):
     gt = examples.txt(labels("abcdefg"))
     assert counts(load(gt, examples.csv(predictions("abcdefgxy")))) == (7, 2, 0)
     pred = examples.csv(predictions("abcdefguvwxy"))
-    with refused("does not mention 5 of 12 images", "--gt-fix only-label-files", "--gt-fix as-written"):
+    with refused("does not mention 5 of 12 images", "--gt-fix only-label-files", "--pred-fix keep-unpaired"):
         load(gt, pred)
     assert [counts(load(gt, pred, gt_fix=fix)) for fix in ("only-label-files", "as-written")] == [(7, 0, 0), (7, 5, 0)]
 
@@ -86,10 +86,23 @@ def test_a_split_that_is_not_there(load):
 
 def test_a_run_that_was_cut_short(load):
     sources = examples.coco(labels(numbered(0, 40))), examples.csv(predictions(numbered(0, 9) + numbered(10, 20)))
-    with refused("stop after 20 of 40 images", "--gt-fix drop-unreached", "--pred-fix as-written"):
+    with refused("stop after 20 of 40 images", "--gt-fix drop-unreached", "keep-unreached", "--pred-fix as-written"):
         load(*sources)
     assert counts(load(*sources, gt_fix="drop-unreached")) == (19, 0, 1)
     assert counts(load(*sources, pred_fix="as-written")) == (19, 0, 21)
+
+
+@pytest.mark.parametrize(
+    ("writer", "predicted", "fix", "expected"),
+    [
+        (examples.coco, numbered(0, 20), "keep-unreached", (20, 0, 20)),
+        (examples.txt, numbered(0, 70), "keep-unpaired", (40, 30, 0)),
+        (examples.coco, numbered(0, 70), "keep-unpaired", (40, 30, 0)),
+    ],
+)
+def test_judging_all_images_leaves_the_other_repairs_on(load, writer, predicted, fix, expected):
+    sources = writer(labels(numbered(0, 40), "Cat")), examples.csv(predictions(predicted))
+    assert counts(load(*sources, pred_fix=fix)) == expected
 
 
 def test_a_model_of_one_class_is_not_cut_short_where_the_other_class_comes_last(load):

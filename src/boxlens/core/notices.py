@@ -71,7 +71,7 @@ class Question:
     roles: tuple[str, ...]
     """The sources in doubt. Taking one of them as written answers the question too."""
     fixes: tuple[Fix, ...] = ()
-    as_written: str = "Go on with the files as they are"
+    as_written: str = "Go on with the files as they are, and repair nothing"
     """What taking them as written means here."""
 
     @property

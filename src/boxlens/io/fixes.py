@@ -27,6 +27,8 @@ FIXES = {
     "drop-appended": "",
     "drop-unpaired": "",
     "drop-unreached": "",
+    "keep-unpaired": "",
+    "keep-unreached": "",
     "only-label-files": "",
     "split=NAME": "=.+",
     "model=NAME": "=.+",

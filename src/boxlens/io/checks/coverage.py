@@ -6,7 +6,7 @@ import numpy as np
 
 from boxlens.core.arrays import Flags
 from boxlens.core.dataset import Dataset
-from boxlens.core.notices import AS_WRITTEN, Fix, Notice, Question, Repair
+from boxlens.core.notices import Fix, Notice, Question, Repair
 from boxlens.core.wording import listed, number_of
 from boxlens.io.checks.interpretation import Interpretation
 from boxlens.io.pairing.coverage import IMAGE_FIXES, judged_images, unreached
@@ -43,15 +43,17 @@ def check_label_files(reading: Interpretation) -> Iterator[Question]:
         len(reading.raw["gt"].images)
         and lacking.sum() >= max(3, _MANY * judged.sum())
         and not sources["pred"].as_labels
+        and not _is_asked(reading, "keep-unpaired")
     ):
         evidence = f"{sources['gt'].shown}: does not mention {_some(reading, lacking, judged)} that have predictions."
-        fix = Fix("If nobody has labelled them, leave them out", ("gt",), "only-label-files")
-        yield Question(evidence, ("pred", "gt"), (fix,), "If they hold no objects, judge them as background")
+        drop = Fix("If nobody has labelled them, leave them out", ("gt",), "only-label-files")
+        keep = Fix("If they hold no objects, judge them as background", ("pred",), "keep-unpaired")
+        yield Question(evidence, ("pred", "gt"), (drop, keep))
 
 
 def check_cut_short(reading: Interpretation) -> Iterator[Question]:
     data = reading.data
-    if _has_chosen_images(reading) or not len(data.pred):
+    if _has_chosen_images(reading) or _is_asked(reading, "keep-unreached") or not len(data.pred):
         return
     # A model of one class rightly finds nothing on the images of the others, which may well come last.
     expected = np.zeros(len(data.images), bool)
@@ -67,8 +69,9 @@ def check_cut_short(reading: Interpretation) -> Iterator[Question]:
             f"{number_of(len(tail), 'image')}, as those of a run that was cut short would. "
             f"There are none on the rest ({names})."
         )
-        fix = Fix("Judge only the images that it reached", ("gt",), "drop-unreached")
-        yield Question(evidence, ("gt", "pred"), (fix,), "If it saw them all, count their objects as missed")
+        drop = Fix("Judge only the images that it reached", ("gt",), "drop-unreached")
+        keep = Fix("If it saw them all, count their objects as missed", ("pred",), "keep-unreached")
+        yield Question(evidence, ("gt", "pred"), (drop, keep))
 
 
 def coverage_notices(reading: Interpretation) -> Iterator[Notice]:
@@ -76,7 +79,7 @@ def coverage_notices(reading: Interpretation) -> Iterator[Notice]:
     images, judged = paired.images, judged_images(paired, gt, pred)
     if (unknown := paired.unknown & ~judged).any() and "drop-unpaired" not in pred.fixes:
         text = f"Nobody has labelled {_some(reading, unknown)}, so they are left out."
-        yield Notice(text, Fix("Judge them as images with no objects", ("gt",), AS_WRITTEN))
+        yield Notice(text, Fix("Judge them as images with no objects", ("pred",), "keep-unpaired"))
     if pred.as_labels:
         return
     if pred.origin and not gt.all_images and (unseen := images.labelled & ~images.predicted).any():
@@ -105,6 +108,10 @@ def _silent_images(data: Dataset) -> Notice | None:
 
 def _some_of(data: Dataset, flags: Flags) -> str:
     return f"{flags.sum():,} of {number_of(len(flags), 'image')} ({listed(data.images.name[flags])})"
+
+
+def _is_asked(reading: Interpretation, fix: str) -> bool:
+    return any(fix in source.fixes for source in reading.sources.values())
 
 
 def _has_chosen_images(reading: Interpretation) -> bool:

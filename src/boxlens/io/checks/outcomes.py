@@ -23,6 +23,8 @@ class _Check:
     """Runs next, if this one has repaired anything."""
 
 
+_EXPLAIN_NOTHING = (AS_WRITTEN, "keep-unpaired")
+"""Any other fix that a warning offers may be why nothing matches."""
 _MATCHES = _Check(misreadings.check_matches, explains_misses=True)
 # Each sees what those before it have repaired.
 _CHECKS = (
@@ -65,7 +67,7 @@ def checked(reading: Interpretation) -> tuple[Interpretation, list[Notice]]:
                 if check.after_repair and check.after_repair not in pending:
                     pending.insert(0, check.after_repair)
     notices += [*reading.data.notices, *coverage.coverage_notices(reading), *oddities(reading)]
-    if not is_explained and not any(notice.fix and notice.fix.value != AS_WRITTEN for notice in notices):
+    if not is_explained and not any(notice.fix and notice.fix.value not in _EXPLAIN_NOTHING for notice in notices):
         notices += nothing_matches(reading)
     as_written = [source.noun for source in reading.sources.values() if source.is_as_written]
     if as_written:

@@ -17,7 +17,7 @@ def judged_images(paired: PairedImages, gt: AnnotationSource, pred: AnnotationSo
     """Raises `InputError` if there are none."""
     images = paired.images
     judged = np.ones(len(images), bool)
-    if not (gt.is_as_written or pred.as_labels):
+    if not (gt.is_as_written or pred.as_labels or "keep-unpaired" in (*gt.fixes, *pred.fixes)):
         judged &= ~paired.unknown
     if "drop-unpaired" in pred.fixes:
         judged &= images.labelled
