@@ -14,7 +14,7 @@ from boxlens.core.nms_settings import LOWEST_SCORE
 from boxlens.core.wording import number_of, precise_text, score_text, threshold_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.matcher import reaches
-from boxlens.engine.metrics.counts import count
+from boxlens.engine.metrics.counts import count, defined_counts
 from boxlens.engine.overlaps import overlap
 from boxlens.engine.reasons import NEAR, REASONS, Findings, Reason
 from boxlens.engine.suppression.neighbours import nms_overlap
@@ -106,7 +106,7 @@ def tally(evaluation: Evaluation, class_index: int | None = None) -> str:
     counts = count(evaluation, class_index)
     if not evaluation.data.has_labels:
         return number_of(counts.ignored, "prediction")
-    return f"TP {counts.tp:,} · FP {counts.fp:,} · FN {counts.fn:,}"
+    return " · ".join(f"{title} {number:,}" for title, number in defined_counts(counts).items() if number is not None)
 
 
 def slice_sentence(data: Dataset) -> str:

@@ -46,7 +46,7 @@ def test_it_says_so_when_none_is_free():
     far = [[100, 0, 110, 10], [103, 0, 113, 10]]
     costs = costs_of([LEFT, RIGHT, far[0]], zip([LEFT, RIGHT, *far], (0.9, 0.8, 0.7, 0.6), strict=True))
     assert advice(costs).startswith("Leave suppression off")
-    assert "No threshold is free: the cheapest, 0.50, removes 1 false positive" in advice(costs)
+    assert "also loses an object. The safest, 0.50, removes 1 false positive" in advice(costs)
 
 
 def test_a_higher_f1_that_costs_ap_is_named():

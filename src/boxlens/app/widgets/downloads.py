@@ -42,7 +42,7 @@ def choose_format(labels: Labels, title: str, edited_in_place: str | None) -> tu
 
 
 def repair_notes(labels: Labels) -> list[str]:
-    repairs = [fix for fix in dict.fromkeys(labels.source.fixes) if fix != "drop-unpaired"]
+    repairs = [fix for fix in dict.fromkeys(labels.source.fixes) if not fix.endswith(("-unpaired", "-unreached"))]
     return [f"The labels are written as they were read, with {', '.join(repairs)}."] if repairs else []
 
 

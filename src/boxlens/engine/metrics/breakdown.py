@@ -12,7 +12,7 @@ from boxlens.core.wording import ratio_text
 from boxlens.engine.evaluation import Evaluation
 from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.metrics.average_precision import SIZES, class_aps, has_sizes, mean_of_known
-from boxlens.engine.metrics.counts import Counts, count_by, counts_in
+from boxlens.engine.metrics.counts import Counts, count_by, counts_in, defined_counts
 from boxlens.engine.reasons import ERRORS, REASONS
 
 ERROR_KEYS = tuple("missed_" * reason.of_object + reason.key for reason in ERRORS)
@@ -32,7 +32,7 @@ class Group:
     def cells(self) -> list[str]:
         """Its name, then `GROUP_COLUMNS`."""
         counts = self.counts
-        numbers = (f"{number:,}" for number in (counts.tp, counts.fp, counts.fn, counts.ignored))
+        numbers = ("–" if each is None else f"{each:,}" for each in (*defined_counts(counts).values(), counts.ignored))
         return [self.name, *numbers, *map(ratio_text, (counts.precision, counts.recall, counts.f1, self.ap))]
 
 

@@ -53,6 +53,15 @@ def counts_in(chosen: Slice, tp: int, fp: int, fn: int, ignored: int = 0) -> Cou
     return kind(tp, fp, fn * chosen.has_recall, ignored)
 
 
+def defined_counts(counts: Counts) -> dict[str, int | None]:
+    """By title. None for the errors that cannot be in their slice, since 0 would read as a perfect score."""
+    fp, fn = (
+        None if isinstance(counts, kind) else number
+        for kind, number in ((_LabelCounts, counts.fp), (_PredictionCounts, counts.fn))
+    )
+    return {"TP": counts.tp, "FP": fp, "FN": fn}
+
+
 def rates(tp: Ints, fp: Ints, fn: Ints) -> tuple[Floats, Floats, Floats]:
     """Precision, recall and F1 for arrays of counts; NaN where there is nothing to divide by."""
     return ratio(tp, tp + fp, np.nan), ratio(tp, tp + fn, np.nan), ratio(2 * tp, 2 * tp + fp + fn, np.nan)

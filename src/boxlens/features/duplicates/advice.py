@@ -58,11 +58,10 @@ def advice(points: Sequence[SweepPoint]) -> str:
     if free is best or not useful:
         return text
     if free:
-        return f"{text} The best free threshold, {_value(free)}, {effect(free)}."
+        return f"{text} To lose no object, use {_value(free)}: it {effect(free)}."
     cheapest = min(useful, key=lambda point: (len(point.lost), -point.fp_removed))
-    if cheapest is best:
-        return f"{text} No threshold is free."
-    return f"{text} No threshold is free: the cheapest, {_value(cheapest)}, {effect(cheapest)}."
+    text += " Every threshold that helps also loses an object."
+    return text if cheapest is best else f"{text} The safest, {_value(cheapest)}, {effect(cheapest)}."
 
 
 def advice_for(sweep: Sweep, class_index: int | None, class_name: str | None) -> str:

@@ -80,7 +80,7 @@ LESSON = Lesson(
         ),
         Preset("empty", "Empty", grid(8, 5), scene_of([(4, 2, 4, 2)], ((4, 2, 4, 2), 1)), "The answer is never NaN."),
     ],
-    {"bug": Choice("Bug", "none", _BUGS)},
+    {"bug": Choice("A common bug in IoU code", "none", _BUGS)},
     _board,
     lasting=["bug"],
 )

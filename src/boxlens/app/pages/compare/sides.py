@@ -16,12 +16,10 @@ from boxlens.app.widgets.image_titles import image_titles
 from boxlens.core.arrays import Ints
 from boxlens.core.wording import number_of
 from boxlens.engine.evaluation import Evaluation
-from boxlens.engine.metrics.counts import count
 from boxlens.features.comparison.changes import ALL_KINDS
 from boxlens.features.comparison.notes import counterparts, no_box_line, note_line
 from boxlens.features.comparison.pictures import on_image
 from boxlens.features.comparison.runs import LETTERS, Comparison
-from boxlens.features.slices.counts import counts_text
 from boxlens.render.drawing.marks import ALL_STYLES, for_stage, frame_of, marks_on
 from boxlens.render.drawing.photo_cache import LARGEST_SIDE
 from boxlens.render.drawing.pictures import visible
@@ -65,13 +63,6 @@ def _changes_on(image: int, changes: Mapping[str, Ints]) -> str:
     return number_of(sum(column.item(image) for column in changes.values()), "difference")
 
 
-def _tally(evaluation: Evaluation, class_index: int | None) -> str:
-    data = evaluation.data
-    return (
-        counts_text(count(evaluation, class_index), data.slice) if data.has_labels else tally(evaluation, class_index)
-    )
-
-
 def _take_message(view: View) -> None:
     if message := last_message("sides"):
         view.box, view.compare.run_index = message["box"], int(bool(message["side"]))
@@ -92,7 +83,7 @@ def _pane(
     twins = counterparts(data.pred, evaluation.counted, evaluations[1 - run_index].data)
     return {
         "title": f"{LETTERS[run_index]}: {title}",
-        "tally": _tally(evaluation, class_index),
+        "tally": tally(evaluation, class_index),
         "nothing": no_box_line(run_index),
         "idle": f"Point at or tap a box to read what {LETTERS[run_index]} made of it.",
         "boxes": [

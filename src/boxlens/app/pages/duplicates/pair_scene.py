@@ -20,9 +20,8 @@ from boxlens.engine.suppression.neighbours import Neighbours
 from boxlens.features.duplicates.clusters import ExtraBoxKind, find_clusters
 from boxlens.features.duplicates.pictures import UNJUDGED_EXTRAS
 from boxlens.features.duplicates.preview import SuppressionPreview
-from boxlens.features.slices.counts import counts_text
 from boxlens.render.drawing.marks import STYLES, UNJUDGED, Mark, for_stage, frame_of, marks, marks_on, style_of
-from boxlens.render.sentences import prediction_text
+from boxlens.render.sentences import prediction_text, tally
 
 LOWEST_STEP = 0.05
 _LISTED = 50
@@ -133,4 +132,4 @@ def _style_codes(evaluation: Evaluation) -> tuple[Ints, Ints]:
 def _tally(evaluation: Evaluation, class_index: int | None) -> str:
     counts = count(evaluation, class_index)
     boxes = number_of(counts.tp + counts.fp + counts.ignored, "box", "boxes")
-    return f"{boxes} · {counts_text(counts, evaluation.data.slice)}" if evaluation.data.has_labels else boxes
+    return f"{boxes} · {tally(evaluation, class_index)}" if evaluation.data.has_labels else boxes

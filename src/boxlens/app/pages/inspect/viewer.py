@@ -96,7 +96,8 @@ def _send_neighbours(view: View, order: Sequence[int]) -> None:
 
 
 def _take_message(view: View, order: Sequence[int]) -> None:
-    message = last_message("viewer")
+    if not (message := last_message("viewer")):
+        return
     view.inspect.hidden, view.box = frozenset(message["hidden"]) & frozenset(STYLES), message["box"]
     if message["goTo"] is not None:
         view.show(order[int(message["goTo"]) % len(order)], view.box)

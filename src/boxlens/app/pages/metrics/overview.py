@@ -16,9 +16,8 @@ from boxlens.app.widgets.tiles import show_tiles
 from boxlens.core.wording import ap_name, ratio_text, threshold_text
 from boxlens.engine.metrics.average_precision import class_aps
 from boxlens.engine.metrics.breakdown import SIZE_TITLES, Group, by_class, by_size, mean_ap
-from boxlens.engine.metrics.counts import count
+from boxlens.engine.metrics.counts import count, defined_counts
 from boxlens.features.report.document import run_report
-from boxlens.features.slices.counts import defined_counts
 from boxlens.render.sentences import slice_sentence
 
 
@@ -65,7 +64,7 @@ def _table(view: View, title: str, groups: list[Group], columns: Sequence[str] |
         {
             title: group.name,
             "Objects": group.counts.tp + group.counts.fn if chosen.has_recall else None,
-            **defined_counts(group.counts, chosen),
+            **defined_counts(group.counts),
             "Precision": group.counts.precision,
             "Recall": group.counts.recall,
             "F1": group.counts.f1,

@@ -8,7 +8,7 @@ from boxlens.app.widgets import clickable
 from boxlens.app.widgets.navigation import explore_boxes
 from boxlens.core.wording import ap_name
 from boxlens.engine.metrics.alternatives import alternatives
-from boxlens.features.slices.counts import defined_counts
+from boxlens.engine.metrics.counts import defined_counts
 
 
 def show_protocols(view: View) -> None:
@@ -23,7 +23,7 @@ def show_protocols(view: View) -> None:
             "Rule": other.evaluation.protocol.rule.name,
             "Matching": other.evaluation.protocol.rule.summary,
             "Averaging": other.evaluation.protocol.averaging,
-            **defined_counts(other.counts, view.data.slice),
+            **defined_counts(other.counts),
             ap_name(view.class_index): other.map,
             "Boxes that change": len(other.changed_pred) + len(other.changed_gt),
         }

@@ -12,9 +12,9 @@ from boxlens.app.widgets.text import literal
 from boxlens.core.settings import Settings
 from boxlens.core.wording import ratio_text, threshold_text
 from boxlens.engine.evaluator import Evaluator
+from boxlens.engine.metrics.counts import defined_counts
 from boxlens.features.review.agreement import Agreement
 from boxlens.features.review.corrections import CAUTION
-from boxlens.features.slices.counts import defined_counts
 
 
 def show_effect(session: ReviewSession, view: View) -> None:
@@ -41,9 +41,8 @@ def _figures(evaluator: Evaluator, settings: Settings, of_two_sets: bool) -> dic
     if of_two_sets:
         total = Agreement(evaluator.evaluate(Settings(class_map=settings.class_map)).data, settings.iou).overall()
         return {"Agreement": ratio_text(total.agreement), "Pairs": total.agreed, "Mean IoU": ratio_text(total.mean_iou)}
-    evaluation = evaluator.evaluate(settings)
-    result = result_of(evaluation)
+    result = result_of(evaluator.evaluate(settings))
     ratios = {"Precision": result.precision, "Recall": result.recall, "F1": result.f1}
     ratios[f"mAP at IoU {threshold_text(settings.iou)}"] = result.map
-    counts = defined_counts(result.counts, evaluation.data.slice)
+    counts = defined_counts(result.counts)
     return counts | {name: ratio_text(value) for name, value in ratios.items()}
