@@ -20,4 +20,5 @@ def rare_collections() -> Iterator[None]:
 def settle_collections() -> None:
     """For a server that has started. A collection stops every visitor, so it leaves out what exists by now."""
     gc.freeze()
-    gc.set_threshold(*_USUAL)
+    # More than a page's run makes, so that most of its objects are gone before any search meets them.
+    gc.set_threshold(10_000)

@@ -23,6 +23,11 @@ export function whenGone(node, close) {
   return () => node.isConnected || close();
 }
 
+/** @param {Uint8Array} bytes A component's data, from `as_bytes` in components.py. */
+export function fromBytes(bytes) {
+  return JSON.parse(new TextDecoder().decode(bytes));
+}
+
 export function thresholdText(value) {
   return Number(value.toFixed(2)) === value ? value.toFixed(2) : String(value);
 }

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import streamlit as st
 
 from boxlens.app.server.modules import APP_FOLDER, module_url, with_imports
@@ -30,6 +31,11 @@ def component(beside: str, stem: str) -> Any:
     """
     # Registered on every run: the registry belongs to the running server, not to this module.
     return st.components.v2.component(**_definition(beside, stem))
+
+
+def as_bytes(payload: dict[str, Any]) -> bytes:
+    """For `fromBytes` in web/dom.js. Streamlit would search a dictionary for tables, and then encode it twice."""
+    return msgspec.json.encode(payload, enc_hook=float)
 
 
 @cache

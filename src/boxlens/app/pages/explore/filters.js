@@ -1,5 +1,5 @@
 // The filters beside the grid. A click shows at once, and the counts follow a drag of the sliders.
-import { fetchText, setText, whenGone } from "../../web/dom.js";
+import { fetchText, fromBytes, setText, whenGone } from "../../web/dom.js";
 import { urlAtThresholds } from "../../web/following.js";
 import { onThresholds } from "../../web/thresholds.js";
 import { FacetView, setChildren } from "./facet.js";
@@ -112,7 +112,7 @@ const mounted = new WeakMap();
 /** @param {{ parentElement: ParentNode, data: Uint8Array, setStateValue: Send }} component */
 export default function ({ parentElement, data: bytes, setStateValue }) {
   const root = /** @type {HTMLElement} */ (parentElement.querySelector(".filters"));
-  const data = JSON.parse(new TextDecoder().decode(bytes));
+  const data = fromBytes(bytes);
   const filters = mounted.get(root) ?? new Filters(root, data, setStateValue);
   mounted.set(root, filters);
   filters.update(data, setStateValue);

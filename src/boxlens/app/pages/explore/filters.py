@@ -3,13 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import msgspec
 import streamlit as st
 
 from boxlens.app.state.answers import answer_url, dragged_thresholds
 from boxlens.app.state.explore import FILTER_KEYS
 from boxlens.app.state.view import View
-from boxlens.app.widgets.components import component, last_message
+from boxlens.app.widgets.components import as_bytes, component, last_message
 from boxlens.core.wording import threshold_text
 from boxlens.engine.reasons import Reason
 from boxlens.features.explore.facets import FIELD, VERDICT_TITLES, facets_of, field_groups, score_edges, with_groups
@@ -42,7 +41,7 @@ def show_filters(view: View, selection: Selection, at: Callable[[float, float], 
         "figure": _figure_title(view, selection),
         "isFiltered": bool(selection.filters != Filters() or selection.where or selection.figure),
     }
-    component(__file__, "filters")(key=_KEY, data=msgspec.json.encode(payload), on_message_change=lambda: _take(view))
+    component(__file__, "filters")(key=_KEY, data=as_bytes(payload), on_message_change=lambda: _take(view))
 
 
 def _figure_title(view: View, selection: Selection) -> str:

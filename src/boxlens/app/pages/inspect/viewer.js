@@ -1,5 +1,5 @@
 import { showCounts, undefinedCounts } from "../../web/counts.js";
-import { fetchText, setSource, setText, whenGone } from "../../web/dom.js";
+import { fetchText, fromBytes, setSource, setText, whenGone } from "../../web/dom.js";
 import { Stage } from "../../web/stage/stage.js";
 import { onThresholds, thresholds } from "../../web/thresholds.js";
 import { countStyles, keptByClass, Scene } from "./lookup.js";
@@ -229,7 +229,7 @@ class Viewer {
 
 // Streamlit calls this again whenever the data changes, and the returned function when the page goes.
 export default function ({ parentElement, data: bytes, setStateValue, setTriggerValue }) {
-  const [root, data] = [parentElement.querySelector(".viewer"), JSON.parse(new TextDecoder().decode(bytes))];
+  const [root, data] = [parentElement.querySelector(".viewer"), fromBytes(bytes)];
   root.viewer ??= new Viewer(root, data);
   root.viewer.trigger = setTriggerValue;
   root.viewer.update(data, setStateValue);

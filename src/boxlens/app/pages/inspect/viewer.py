@@ -1,6 +1,5 @@
 """Mount the viewer, feed it, and take over what the person does in it."""
 
-import json
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
@@ -16,7 +15,7 @@ from boxlens.app.server.scheduler import scheduled
 from boxlens.app.server.workers import run_in_worker
 from boxlens.app.state.links import write_address
 from boxlens.app.state.view import View
-from boxlens.app.widgets.components import component, last_message
+from boxlens.app.widgets.components import as_bytes, component, last_message
 from boxlens.app.widgets.fragments import is_fragment_run, rerun_only
 from boxlens.app.widgets.navigation import page_file
 from boxlens.app.widgets.text import literal
@@ -72,10 +71,9 @@ def _show_viewer(view: View, order: Sequence[int]) -> None:
         **image,
         **_drawn_by_pillow(view),
     }
-    # As bytes, since Streamlit would search a dictionary for tables and then encode it twice.
     mounted = component(__file__, "viewer")(
         key="viewer",
-        data=json.dumps(payload).encode(),
+        data=as_bytes(payload),
         on_message_change=lambda: _take_message(view, order),
         on_review_change=lambda: None,
     )
@@ -92,7 +90,7 @@ def _send_neighbours(view: View, order: Sequence[int]) -> None:
     can_guess = view.settings.effective_protocol.rule.by_score and not view.inspect.as_picture
     wanted = [each for each in near if can_guess and _is_light(view.data, order[each])]
     ahead = [_image(view, order, each, f"ahead{slot}") for slot, each in enumerate(wanted)]
-    component(__file__, "neighbours")(key="neighbours", data={"ahead": ahead})
+    component(__file__, "neighbours")(key="neighbours", data=as_bytes({"ahead": ahead}))
 
 
 def _take_message(view: View, order: Sequence[int]) -> None:

@@ -1,5 +1,5 @@
 // One suspect a screen. Python sends the screens round the shown one, so the keys wait for nothing.
-import { setText, whenGone } from "../../web/dom.js";
+import { fromBytes, setText, whenGone } from "../../web/dom.js";
 import { Editor, isCalled } from "../../web/editor/editor.js";
 import { stageBox } from "../../web/editor/label-stage.js";
 import { outbox } from "../../web/editor/outbox.js";
@@ -420,7 +420,7 @@ const queues = new WeakMap();
 /** @param {{ parentElement: ShadowRoot, data: Uint8Array, setStateValue: Send, setTriggerValue: Send }} component */
 export default function ({ parentElement, data: bytes, setStateValue, setTriggerValue }) {
   const root = /** @type {HTMLElement} */ (parentElement.querySelector(".queue"));
-  const data = JSON.parse(new TextDecoder().decode(bytes));
+  const data = fromBytes(bytes);
   const queue = queues.get(root) ?? new Queue(root, data);
   queues.set(root, queue);
   Object.assign(root, { queue });

@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import msgspec
 import streamlit as st
 
 from boxlens.app.pages.review.screen import window
 from boxlens.app.pages.review.session import ALL, CONFLICTS, EVERY_LABEL, UNSURE, ReviewSession, filter_of
 from boxlens.app.state.review import SELECTION
 from boxlens.app.state.view import View
-from boxlens.app.widgets.components import component, last_message
+from boxlens.app.widgets.components import as_bytes, component, last_message
 from boxlens.app.widgets.controls import bound
 from boxlens.app.widgets.editor.payload import editor_payload
 from boxlens.app.widgets.navigation import page_file
@@ -47,7 +46,7 @@ def show_queue(session: ReviewSession, view: View) -> None:
     }
     mounted = component(__file__, "queue")(
         key="queue",
-        data=msgspec.json.encode(payload, enc_hook=float),
+        data=as_bytes(payload),
         on_message_change=lambda: None,
         on_leave_change=lambda: None,
     )

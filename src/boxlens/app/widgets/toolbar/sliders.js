@@ -1,5 +1,5 @@
 import { showCounts, undefinedCounts } from "../../web/counts.js";
-import { setText, whenGone } from "../../web/dom.js";
+import { fromBytes, setText, whenGone } from "../../web/dom.js";
 import { IDLE_APP } from "../../web/streamlit-page.js";
 import { keepTablesFromSelectingOnFocus } from "../../web/tables.js";
 import { announceThresholds, thresholds } from "../../web/thresholds.js";
@@ -224,7 +224,7 @@ const mounted = new WeakMap();
 /** @param {{ parentElement: ParentNode, data: Uint8Array, setStateValue: Send, setTriggerValue: Send }} component */
 export default function ({ parentElement, data: bytes, setStateValue, setTriggerValue }) {
   const root = /** @type {HTMLElement} */ (parentElement.querySelector(".sliders"));
-  const data = JSON.parse(new TextDecoder().decode(bytes));
+  const data = fromBytes(bytes);
   const toolbar = mounted.get(root) ?? new Toolbar(root, data, setStateValue);
   mounted.set(root, toolbar);
   for (const figure of toolbar.figures) figure.onclick = () => setTriggerValue("figure", figure.value);

@@ -1,6 +1,5 @@
 """Mount the sliders and the totals, and take over a threshold that the person has let go of."""
 
-import json
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ import streamlit as st
 
 from boxlens.app.server.scheduler import scheduled
 from boxlens.app.state.view import View
-from boxlens.app.widgets.components import component, last_message
+from boxlens.app.widgets.components import as_bytes, component, last_message
 from boxlens.app.widgets.fragments import rerun_only
 from boxlens.app.widgets.navigation import explore_boxes
 from boxlens.app.widgets.text import literal
@@ -75,9 +74,8 @@ def _mount(view: View, runs: ShownRuns, is_live: bool, fragments: Sequence[str])
         "formsClusters": view.navigation.page == "duplicates",
         "dimsPage": not is_live,
     }
-    # As bytes, since Streamlit would search a dictionary for tables and then encode it twice.
     mounted = component(__file__, "sliders")(
-        key=_KEY, data=json.dumps(payload).encode(), on_message_change=take_message, on_figure_change=lambda: None
+        key=_KEY, data=as_bytes(payload), on_message_change=take_message, on_figure_change=lambda: None
     )
     if mounted.figure:
         explore_boxes(view, str(mounted.figure))

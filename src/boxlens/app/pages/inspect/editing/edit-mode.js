@@ -1,6 +1,6 @@
 // All labels of one image, each of which can be edited. An edit is saved as soon as it is made.
 import { showCounts } from "../../../web/counts.js";
-import { setText, whenGone } from "../../../web/dom.js";
+import { fromBytes, setText, whenGone } from "../../../web/dom.js";
 import { Editor, isCalled } from "../../../web/editor/editor.js";
 import { stageBox } from "../../../web/editor/label-stage.js";
 import { outbox } from "../../../web/editor/outbox.js";
@@ -440,7 +440,7 @@ const editors = new WeakMap();
 /** @param {{ parentElement: ShadowRoot, data: Uint8Array, setStateValue: Send, setTriggerValue: Send }} component */
 export default function ({ parentElement, data: bytes, setStateValue, setTriggerValue }) {
   const root = /** @type {HTMLElement} */ (parentElement.querySelector(".edit-mode"));
-  const data = JSON.parse(new TextDecoder().decode(bytes));
+  const data = fromBytes(bytes);
   const editor = editors.get(root) ?? new EditMode(root, data);
   editors.set(root, editor);
   Object.assign(root, { editor });

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import msgspec
 import streamlit as st
 
 from boxlens.app.pages.inspect.image_row import image_order, show_image_row
@@ -13,7 +12,7 @@ from boxlens.app.pages.inspect.strip import thumbnails
 from boxlens.app.server.media import SCREEN_SIDE
 from boxlens.app.state.review import LiveLog
 from boxlens.app.state.view import View
-from boxlens.app.widgets.components import component, last_message
+from boxlens.app.widgets.components import as_bytes, component, last_message
 from boxlens.app.widgets.editor.channel import lazy_photo_url
 from boxlens.app.widgets.editor.payload import editor_payload, labels_on
 from boxlens.app.widgets.navigation import page_file
@@ -60,7 +59,7 @@ def show_edit_mode(view: View) -> None:
     }
     mounted = component(__file__, "edit-mode")(
         key=_KEY,
-        data=msgspec.json.encode(payload, enc_hook=float),
+        data=as_bytes(payload),
         on_message_change=lambda: None,
         on_download_change=lambda: None,
     )
