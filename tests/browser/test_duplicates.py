@@ -56,8 +56,11 @@ def test_the_slider_is_followed_while_it_is_held(page, samples):
         seen.add(expect_after(page, COINS, threshold))
     assert len(seen) == 3
     assert "try=" not in page.url
+    listed = page.get_by_role("group", name="Extra boxes that survive").get_by_role("button")
+    expect(listed).to_have_count(10)
     page.mouse.up()
     expect(page).to_have_url(re.compile(f"try=greedy_{threshold}"))
+    expect(listed).to_have_count(50)
     expect(explanation(page)).to_contain_text("Survives: it overlaps the winner")
 
 
@@ -184,7 +187,7 @@ def test_a_link_keeps_the_tab_and_zooming_brings_the_full_photo(new_page, tmp_pa
 def test_the_lists_are_in_sight_beside_the_pictures(page, samples):
     visit(page, samples + "/duplicates")
     open_tab(page, "Try suppression")
-    listed = page.get_by_role("group", name="Suppressed")
+    listed = page.get_by_role("group", name="Extra boxes that survive")
     expect(listed).to_be_in_viewport(ratio=1)
     expect(listed.get_by_role("button").nth(2)).to_be_in_viewport()
     expect(explanation(page)).to_be_in_viewport(ratio=1)

@@ -25,6 +25,8 @@ from boxlens.render.sentences import prediction_text, tally
 
 LOWEST_STEP = 0.05
 _LISTED = 50
+LISTED_IN_SIGHT = 10
+"""Enough during a drag, when nobody scrolls. Writing and laying out the rest would take a frame."""
 _STYLES = (UNJUDGED, *STYLES.values(), *UNJUDGED_EXTRAS)
 _CODES = {style.key: code for code, style in enumerate(_STYLES)}
 _CODE_OF_REASON = np.array([_CODES[style_of(reason).key] for reason in Reason])
@@ -69,6 +71,7 @@ class PairScenes:
         class_index: int | None,
         setting: Suppression,
         selected: str | None,
+        most_listed: int = _LISTED,
     ) -> dict[str, Any]:
         before, harshest = self._evaluation(image, settings), min(LOWEST_STEP, setting.threshold)
         preview = SuppressionPreview(before, setting, self._neighbours(image, replace(setting, threshold=harshest)))
@@ -84,7 +87,7 @@ class PairScenes:
         def listed(indices: Ints) -> dict[str, Any]:
             if class_index is not None:
                 indices = indices[np.concatenate([pred.class_index, gt.class_index])[indices] == class_index]
-            return {"total": len(indices), "notes": [note(index) for index in indices[:_LISTED].tolist()]}
+            return {"total": len(indices), "notes": [note(index) for index in indices[:most_listed].tolist()]}
 
         removed = np.flatnonzero(preview.removed)
         ids = {"P": range(len(pred)), "G": range(len(pred), len(pred) + len(gt))}.get((selected or " ")[0], range(0))

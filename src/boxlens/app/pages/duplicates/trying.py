@@ -9,7 +9,7 @@ import streamlit as st
 
 from boxlens.app.pages.duplicates.controls import keep_controls, method_controls
 from boxlens.app.pages.duplicates.found_twice import clusters_of
-from boxlens.app.pages.duplicates.pair_scene import LOWEST_STEP, STYLE_LIST, PairScenes
+from boxlens.app.pages.duplicates.pair_scene import LISTED_IN_SIGHT, LOWEST_STEP, STYLE_LIST, PairScenes
 from boxlens.app.pages.duplicates.slider import catch_up
 from boxlens.app.server.media import SCREEN_SIDE, media_url, photo_url
 from boxlens.app.state.answers import answer_url
@@ -47,7 +47,7 @@ def _pair(view: View) -> None:
 
     def dragged(query: Mapping[str, str]) -> dict[str, Any]:
         threshold = number_in(query.get("threshold", ""), LOWEST_STEP, 1)
-        return scenes.after(*at, replace(setting, threshold=threshold), view.box)
+        return scenes.after(*at, replace(setting, threshold=threshold), view.box, LISTED_IN_SIGHT)
 
     payload = {
         "url": answer_url("pair", dragged),
