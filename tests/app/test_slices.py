@@ -79,6 +79,15 @@ def test_a_typed_condition_is_applied_or_refused_with_the_near_names(planted):
     assert "only labels have occlusion" in texts(app)
 
 
+def test_a_link_without_an_image_opens_inside_its_slice(planted):
+    view, app = View.of(planted[0]), AppTest.from_file(ROOT / "app.py", default_timeout=60)
+    app.session_state["view"] = view
+    app.query_params["where"] = "light=night"
+    assert not app.run().exception
+    assert view.image > 0
+    assert view.data.images_in_slice()[view.image]
+
+
 def test_too_few_images_are_offered_no_search():
     titles = [tab.label for tab in opened(View.of(samples()), "metrics").tabs]
     assert ("By field" in titles, "Weak slices" in titles) == (True, False)

@@ -66,6 +66,12 @@ def test_the_count_beside_a_value_is_what_choosing_it_shows(where, verdicts):
             assert verdicts_of(chosen) == value.counts[:3], (facet.key, value.title)
 
 
+@pytest.mark.parametrize(("where", "errors"), [("occlusion=1", {"Missed"}), ("score>0.8", {"Wrong"})])
+def test_errors_that_a_slice_cannot_hold_are_not_offered(where, errors):
+    (verdicts,) = (facet for facet in facets_of(Selection(sliced(where))) if facet.key == "verdict")
+    assert {value.title for value in verdicts.values} & {"Wrong", "Missed"} == errors
+
+
 @pytest.mark.parametrize("order", ["score", "low-score", "iou", "low-iou", "size", "low-size"])
 def test_boxes_come_in_the_chosen_order_and_images_as_their_first_boxes(order):
     selection = Selection(sliced(()), Filters((Verdict.TP, Verdict.FP)), order)

@@ -82,6 +82,8 @@ def _follow(view: View, query: Query) -> list[str]:
     refused += [key for key in unfit if key in given and key not in refused]
     view.duplicates.tried = Suppression()
     view.apply_nms(view.settings.nms)
+    if view.settings.where:
+        view.enter_slice()
     view.navigation.tabs[view.navigation.page] = given.get("tab", "")
     view.set_class(given.get("class"))
     if "class" in given and view.class_index is None:

@@ -230,9 +230,13 @@ class View:
         except InputError as error:
             self.refusal = str(error)
         else:
-            inside = self.data.images_in_slice()
-            if inside.any() and not inside[self.image]:
-                self.show(int(inside.argmax()))
+            self.enter_slice()
+
+    def enter_slice(self) -> None:
+        """If the shown image is outside the slice, goes to one inside."""
+        inside = self.data.images_in_slice()
+        if inside.any() and not inside[self.image]:
+            self.show(int(inside.argmax()))
 
     def _set_class_settings(self, settings: Settings, class_name: str | None) -> None:
         try:

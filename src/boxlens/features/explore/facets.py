@@ -12,7 +12,7 @@ from boxlens.engine.evaluator import Evaluator
 from boxlens.engine.reasons import ERRORS, Reason
 from boxlens.engine.slices.grouping import Grouping, grouping
 from boxlens.engine.slices.marking import slice_of
-from boxlens.features.explore.judged import COUNTED, Verdict, in_slice
+from boxlens.features.explore.judged import Verdict, in_slice
 from boxlens.features.explore.selection import Selection
 from boxlens.features.slices.clustering import IDS
 from boxlens.render.sentences import TITLES
@@ -98,10 +98,13 @@ def _of_verdicts(selection: Selection) -> Iterator[Facet]:
     judged, filters = selection.judged, selection.filters
     if judged.has_both_sides or filters.verdicts:
         counts = _counts_by(selection, "verdict", judged.verdict, len(Verdict))
+        # A 0 for errors that the slice cannot hold would read as a perfect score.
+        chosen = selection.evaluation.data.slice
+        always = [Verdict.TP, *[Verdict.FP] * chosen.has_precision, *[Verdict.FN] * chosen.has_recall]
         shown = {
             int(verdict): title
             for verdict, title in VERDICT_TITLES.items()
-            if verdict in (*COUNTED[:3], *filters.verdicts) or counts[verdict].any()
+            if verdict in (*always, *filters.verdicts) or counts[verdict].any()
         }
         about = "With none chosen, the boxes that the totals count are shown."
         yield Facet("verdict", "Verdict", about, _values(shown, counts, filters.verdicts), is_main=True)
