@@ -1,6 +1,7 @@
 """Scenes, seeded random data and the public data sets."""
 
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from boxlens.engine.evaluator import Evaluator
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_images"
+needs_any_bytes_in_names = pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
 SCENES = json.loads((ROOT / "tests/scenes.json").read_text())
 REAL = ROOT.parent / "shared/real"
 

@@ -2,7 +2,6 @@ import csv
 import io
 import os
 import re
-import sys
 
 import numpy as np
 import pytest
@@ -16,7 +15,7 @@ from boxlens.io.workspace import samples
 from boxlens.render.drawing.marks import STYLES
 from tests.browser.driver import SCREEN, serving, settle, slider, thumb_at
 from tests.browser.reading import choose, expect_counts, expect_totals, explanation, visit
-from tests.support import evaluated, indoor_flags
+from tests.support import evaluated, indoor_flags, needs_any_bytes_in_names
 
 DATA = next(iter(samples().runs.values())).data
 FINAL = samples().runs["detr-final.csv"].data
@@ -163,7 +162,7 @@ def test_an_open_download_menu_follows_the_image(page, samples):
     assert download.value.suggested_filename == "ireland-boxes.png"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+@needs_any_bytes_in_names
 def test_a_damaged_photo_is_named_even_in_a_folder_whose_name_is_not_utf_8(page, tmp_path):
     (photos := tmp_path / os.fsdecode(b"B\xe4ren")).mkdir()
     (photos / "a.jpg").write_bytes(HORSES.images[0].photo.read()[:9000])

@@ -17,6 +17,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from boxlens.core.errors import InputError
+from boxlens.core.wording import legible
 
 MAX_FILE_BYTES = 2 * 1024**3
 _PIECE = 1024**2
@@ -37,7 +38,7 @@ class File:
     name: str
     """The path inside its folder, zip or upload, with forward slashes."""
     shown: str
-    """How messages name it."""
+    """How messages name it. Neither name need lead to the file; `path` does."""
     opener: Callable[[], IO[bytes]]
     path: Path | None = None
     """Absolute, since a notebook may change its working folder between loading and writing."""
@@ -50,7 +51,8 @@ class File:
 
     @classmethod
     def on_disk(cls, path: Path, name: str | None = None) -> "File":
-        return cls(name or path.name, str(path), partial(_open_binary, absolute := path.absolute()), absolute)
+        absolute = path.absolute()
+        return cls(legible(name or path.name), legible(str(path)), partial(_open_binary, absolute), absolute)
 
     @property
     def basename(self) -> str:

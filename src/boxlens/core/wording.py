@@ -1,6 +1,13 @@
-"""Numbers and lists as they are written in sentences."""
+"""Numbers, lists and paths as they are written in sentences."""
 
 from collections.abc import Iterable
+
+_STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp437") for byte in range(128, 256)}
+
+
+def legible(text: str) -> str:
+    """A path's bytes that are not UTF-8, which no page or file can hold, become the characters that a zip has."""
+    return text if text.isascii() else text.translate(_STRAY_BYTES)
 
 
 def number_of(number: int, noun: str, plural: str | None = None) -> str:

@@ -13,6 +13,7 @@ from typing import IO
 
 from boxlens.core.errors import InputError
 from boxlens.core.file import MAX_FILE_BYTES, File, check_size, reading
+from boxlens.core.wording import legible
 
 MAX_FILES = 500_000
 MAX_UNZIPPED_BYTES = 50 * 1024**3
@@ -47,7 +48,7 @@ def _piped(path: Path) -> File:
         while content.tell() <= MAX_FILE_BYTES and (piece := stream.read(2**20)):
             content.write(piece)
     check_size(str(path), content.tell())
-    return replace(File.in_memory(path.name, content.getvalue()), shown=str(path))
+    return replace(File.in_memory(legible(path.name), content.getvalue()), shown=legible(str(path)))
 
 
 def unzipped(files: Iterable[File]) -> list[File]:

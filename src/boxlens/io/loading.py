@@ -15,6 +15,7 @@ from boxlens.core.file import File
 from boxlens.core.geometry import CONVENTIONS, Convention
 from boxlens.core.nms_settings import Suppression
 from boxlens.core.notices import Notice
+from boxlens.core.wording import legible
 from boxlens.engine.evaluator import Evaluator
 from boxlens.io.checks.interpretation import Interpretation
 from boxlens.io.checks.outcomes import checked
@@ -107,7 +108,7 @@ def source_from(
         # An iterator gives its boxes only once, and a repair reads them again.
         return replace(source, arrays=list(given) if isinstance(given, Iterator) else given)
     files = tuple(_source_files(path := Path(given)))
-    return replace(source, shown=str(path), files=files, lister=partial(_source_files, path.absolute()))
+    return replace(source, shown=legible(str(path)), files=files, lister=partial(_source_files, path.absolute()))
 
 
 def with_metadata_at(gt: AnnotationSource, path: PathLike | None) -> AnnotationSource:

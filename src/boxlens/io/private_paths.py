@@ -12,6 +12,7 @@ from pathlib import Path
 from boxlens.core.dataset import Dataset
 from boxlens.core.errors import InputError, QuestionError
 from boxlens.core.table import object_column
+from boxlens.core.wording import legible
 from boxlens.io.raw_annotations import ImageRef
 
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:[/\\]|file:")
@@ -29,7 +30,7 @@ def _user_name() -> re.Pattern[str]:
     # A container may run under a number that has no name.
     with suppress(KeyError, OSError):
         names.add(getpass.getuser())
-    choices = "|".join(re.escape(name) for name in names if name) or "(?!)"
+    choices = "|".join(re.escape(legible(name)) for name in names if name) or "(?!)"
     return re.compile(rf"(?<![a-z0-9])({choices})(?![a-z0-9])", re.IGNORECASE)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
+from boxlens.core.wording import legible
 from boxlens.io.parsing.parquet import photos_inside
 from boxlens.io.source import AnnotationSource, Lister
 
@@ -50,7 +51,7 @@ def _listed(lister: Lister, before: Sequence[File]) -> list[File]:
     try:
         return [file if file.shown == (name := shown(file)) else replace(file, shown=name) for file in lister()]
     except InputError as error:
-        text = str(error)
+        text = legible(str(error))
         for path, name in sorted((names | singles).items(), key=lambda pair: -len(str(pair[0]))):
-            text = text.replace(str(path), name.rstrip("/\\") or ".") if len(path.parts) > 1 else text
+            text = text.replace(legible(str(path)), name.rstrip("/\\") or ".") if len(path.parts) > 1 else text
         raise InputError(text) from None

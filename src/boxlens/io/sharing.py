@@ -10,6 +10,7 @@ from pathlib import Path
 
 from boxlens.core.file import File
 from boxlens.core.table import object_column
+from boxlens.core.wording import legible
 from boxlens.io.loading import Run
 from boxlens.io.private_paths import names_the_user, renamed_in, with_short_image_names
 from boxlens.io.source import AnnotationSource
@@ -26,8 +27,8 @@ def shareable(runs: Sequence[Run]) -> list[Run]:
     holders |= {_absolute(file.shown) for run in runs for each in (run.gt, run.pred) for file in each.side_files}
     holders |= {_photos_holder(run.photos) for run in runs if run.photos}
     # A run named "." would say nothing.
-    is_named = Path.cwd() in {_absolute(source.shown) for source in sources}
-    renamer = _Renamer(_new_names(holders, [] if is_named else [Path.cwd()]))
+    is_named = (here := _absolute(".")) in {_absolute(source.shown) for source in sources}
+    renamer = _Renamer(_new_names(holders, [] if is_named else [here]))
     return [renamer.run(run) for run in runs]
 
 
@@ -35,8 +36,8 @@ def _has_paths(source: AnnotationSource) -> bool:
     return source.arrays is None and not source.origin
 
 
-def _absolute(path: str) -> Path:
-    return Path(os.path.abspath(path))  # noqa: PTH100 (resolve would follow links, to names that nobody typed)
+def _absolute(path: str | Path) -> Path:
+    return Path(legible(os.path.abspath(path)))  # noqa: PTH100 (resolve would follow links, to names that nobody typed)
 
 
 def _holder(files: Iterable[File], named: str) -> Path:
@@ -53,7 +54,7 @@ def _new_names(holders: Collection[Path], preferred_bases: Sequence[Path]) -> di
     """A relative path for each holder that does not lie in another."""
     outermost = sorted(path for path in holders if not any(parent in holders for parent in path.parents))
     # The name of a home folder is left out, even if that is the input.
-    parents = [path if path == Path.home() else path.parent for path in outermost]
+    parents = [path if path == _absolute(Path.home()) else path.parent for path in outermost]
     nearest = [Path(os.path.commonpath(parents))] if len({path.anchor for path in parents}) == 1 else []
     for base in (*preferred_bases, *nearest):
         if base != base.parent and all(_may_be_named_from(base, path) for path in outermost):
@@ -66,7 +67,8 @@ def _new_names(holders: Collection[Path], preferred_bases: Sequence[Path]) -> di
 
 
 def _may_be_named_from(base: Path, path: Path) -> bool:
-    if not path.is_relative_to(base) or (base in Path.home().parents and path.is_relative_to(Path.home())):
+    home = _absolute(Path.home())
+    if not path.is_relative_to(base) or (base in home.parents and path.is_relative_to(home)):
         return False
     return not names_the_user(str(path.relative_to(base).parent))
 

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -5,9 +6,10 @@ from streamlit.testing.v1 import AppTest
 
 from boxlens.features.review.changes import changes
 from boxlens.features.review.corrections import corrected_labels
-from tests.features.review.released_lines_inputs import INPUTS
+from tests.features.review.released_lines_inputs import BOXES, INPUTS
 from tests.features.review.support import FIXTURE, alone, log_of
 from tests.io.support import write
+from tests.support import needs_any_bytes_in_names
 
 BOX = (140, 30, 190, 90)
 AS_TABLE = {"format_name": "csv", "columns": "image,label,x1,y1,x2,y2"}
@@ -37,6 +39,16 @@ def test_decisions_on_files_that_now_read_differently_are_shown(tmp_path, name, 
     assert (drawn.decision.suspect.image.name, drawn.decision.fix.box) == (drawn_on, (1, 2, 3, 4))
     assert drawn.status == ("applied" if drawn_on == image else "label changed")
     assert corrected_labels(log).images == task.labels.images
+
+
+@needs_any_bytes_in_names
+def test_decisions_on_files_whose_names_are_not_utf_8_are_shown(tmp_path):
+    """Version 0.1.0 made the fixture on these files, and called the first image "K se"."""
+    shutil.copyfile(FIXTURE.with_name("schema-1-names") / "reviews.sqlite", tmp_path / "reviews.sqlite")
+    names = map(os.fsdecode, (b"K\x84se.txt", b"Kuchen.txt", b"\x99l1.txt"))
+    folder = write(tmp_path / "files", {name: f"cat {box}" for name, box in zip(names, BOXES, strict=True)})
+    found = [(each.decision.suspect.image.name, each.status) for each in changes(log_of(tmp_path, alone(folder)))]
+    assert found == [("Käse", "applied")] * 2
 
 
 def show_what_is_not_applied():

@@ -44,7 +44,7 @@ def summarise(role: str, run: Run, source: AnnotationSource) -> SourceSummary:
     if len(files) > _LISTED_FILES:
         # The lines that sha256sum prints, so that anyone can check it.
         listing = "".join(f"{digest}  {name}\n" for name, digest in sorted(hashes))
-        digest = hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
+        digest = hashlib.sha256(listing.encode()).hexdigest()
         hashes = [(f"the listing of {number_of(len(files), 'file')}", digest)]
     for file in filter(None, (_class_list(source), source.metadata)):
         hashes = list(dict.fromkeys([*hashes, (file.basename, file.sha256())]))

@@ -1,4 +1,4 @@
-"""Tables, text files and zip entries as schema 1 read them, where they are read differently today."""
+"""Tables, text files and file names as schema 1 read them, where they are read differently today."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from boxlens.core.arrays import Ints
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
 from boxlens.core.notices import AS_WRITTEN
+from boxlens.core.wording import legible
 from boxlens.features.review.identity import Identity, released_identity
 from boxlens.io.files import is_clutter, unflagged_entry
 from boxlens.io.parsing.columns import are_photo_names
@@ -69,7 +70,11 @@ def _earlier(labels: Labels) -> tuple[Identity, RawAnnotations, Ints] | None:
 
 
 def _under_released_name(file: File) -> File | None:
-    """Bytes that were not UTF-8 became %84 and the like. None for an entry that then passed for a hidden file."""
+    """Bytes that were not UTF-8 became spaces, or in a zip %84 and the like. None if that made it a hidden file."""
+    if file.path and not file.name.isascii():
+        # Cleaning an image's name turns them into those spaces.
+        on_disk = "/".join(file.path.parts[-len(file.name.split("/")) :])
+        return replace(file, name=on_disk) if on_disk != file.name == legible(on_disk) else file
     if not (entry := unflagged_entry(file)) or entry.filename.isascii():
         return file
     name = entry.filename.encode("cp437", "replace").decode("utf-8", "backslashreplace").replace("\\x", "%")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from boxlens.core.errors import InputError
 from boxlens.core.file import File
+from boxlens.core.wording import legible
 from boxlens.io.files import files_at
 from boxlens.io.readers.registry import box_suffixes
 
@@ -37,8 +38,7 @@ def picked_files(root: Path, picks: Sequence[str]) -> list[File]:
     for pick in picks:
         path = _within(root, root / pick)
         for file in files_at(path) if path.is_dir() else [File.on_disk(path)]:
-            _within(root, Path(file.shown))
-            name = Path(file.shown).relative_to(root).as_posix()
+            name = legible(_within(root, file.path or path).relative_to(root).as_posix())
             files[name] = replace(file, name=name, shown=name)
     return list(files.values())
 

@@ -13,6 +13,7 @@ from boxlens.app.server import launch
 from boxlens.app.server.gate import is_owner
 from boxlens.app.widgets.open_data import Request, ask_to_open, forget_failure, open_samples
 from boxlens.app.widgets.text import literal
+from boxlens.core.wording import legible
 from boxlens.io.readers.registry import READERS, sorted_readers
 from boxlens.io.source import AnnotationSource
 from boxlens.io.workspace import SAMPLES
@@ -66,6 +67,7 @@ def _pick() -> None:
     picks = st.multiselect(
         literal(f"Folders and files under {root}"),
         disk.entries(root),
+        format_func=legible,
         placeholder="Choose one folder, or several parts",
         wrap=True,
     )
