@@ -187,7 +187,7 @@ def test_a_link_keeps_the_tab_and_zooming_brings_the_full_photo(new_page, tmp_pa
 def test_the_lists_are_in_sight_beside_the_pictures(page, samples):
     visit(page, samples + "/duplicates")
     open_tab(page, "Try suppression")
-    listed = page.get_by_role("group", name="Extra boxes that survive")
+    listed = page.get_by_role("group", name="Suppressed")
     expect(listed).to_be_in_viewport(ratio=1)
     expect(listed.get_by_role("button").nth(2)).to_be_in_viewport()
     expect(explanation(page)).to_be_in_viewport(ratio=1)

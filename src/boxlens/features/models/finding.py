@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from boxlens.core.errors import InputError
+from boxlens.core.wording import legible
 from boxlens.io.model_files import PYTORCH_ADVICE, PYTORCH_SUFFIXES, TRANSFORMERS_FILES, ModelFiles
 
 EXTRAS = {
@@ -58,7 +59,7 @@ def _on_disk(path: Path) -> ModelFiles:
     if path.is_dir():
         _require_transformers_files(path, str(path))
     require_extra(path.is_file())
-    return ModelFiles(name, path.is_file(), path)
+    return ModelFiles(legible(name), path.is_file(), path)
 
 
 def _require_transformers_files(folder: Path, shown: str) -> None:
