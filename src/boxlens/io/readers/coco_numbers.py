@@ -21,7 +21,6 @@ _TYPES: dict[str, Any] = {
     "bbox": tuple[float, float, float, float],
     "segmentation": tuple[()],
 }
-_SHORTEST_RECORD = len('{"image_id":1,"category_id":1,"bbox":[0,0,1,1]}')
 _FLOAT_MARKER, _FLOAT_BYTES = 0xCB, 9
 _EXACT_BELOW = 2.0**53
 # Little enough to stay in the processor's cache.
@@ -34,12 +33,11 @@ NumberColumns = dict[str, NDArray[Any]]
 
 def columns_of_list(text: memoryview) -> NumberColumns | None:
     """From a whole JSON list. A cut that is not between two of its records leaves no valid JSON, and so gives None."""
-    # Room for the most records that there can be costs nothing until it is written to, and spares a copy.
-    batches, most = _batches(text), len(text) // _SHORTEST_RECORD
+    batches = _batches(text)
     try:
         if not (layout := _Layout.of(first := next(batches))):
             return None
-        columns, size = {key: np.empty((most, *shape)) for key, (_, shape) in layout.places.items()}, 0
+        columns, size = {key: np.empty((0, *shape)) for key, (_, shape) in layout.places.items()}, 0
         for batch in chain([first], batches):
             size = layout.fill(columns, size, batch)
     except (msgspec.DecodeError, RecursionError):
@@ -88,6 +86,9 @@ class _Layout:
         packed = msgspec.msgpack.encode(records := self._decode(batch))
         first, stop = len(packed) - self._length * len(records), start + len(records)
         for key, (offset, shape) in self.places.items():
+            if stop > len(columns[key]):
+                # Growing in place spares the copy that joining the batches would take.
+                columns[key].resize((stop + stop // 4, *shape), refcheck=False)
             strides = (self._length, *[_FLOAT_BYTES] * len(shape))
             columns[key][start:stop] = np.ndarray((len(records), *shape), ">f8", packed, first + offset, strides)
         return stop
