@@ -194,20 +194,25 @@ def test_an_upload_is_freed_when_its_browser_has_gone(page, tmp_path, last_page)
         assert any(time.sleep(0.5) or megabytes() < before + 100 for _ in range(80))
 
 
-# Prints each second how many data sets of 777 labels the server holds.
+# Prints each second how many data sets of 777 labels the server holds. It keeps only weak references, since a list of
+# all objects would save them from a collection that came just then.
 COUNT_BOXES = """
-import gc, threading, time
+import threading, time, weakref
 from boxlens.core.dataset import Dataset
+found, make = weakref.WeakSet(), Dataset.__init__
+def make_and_note(self, *args, **options):
+    make(self, *args, **options)
+    if len(self.gt) == 777:
+        found.add(self)
+Dataset.__init__ = make_and_note
 def count():
     while not time.sleep(1):
-        found = [each for each in gc.get_objects() if type(each) is Dataset and len(getattr(each, "gt", ())) == 777]
         print(f"{time.time():.0f}: {len(found)} data sets", flush=True)
-        del found
 threading.Thread(target=count, daemon=True).start()
 """
 
 
-@pytest.mark.parametrize("last_page", ["Metrics", "Review"])
+@pytest.mark.parametrize("last_page", ["Inspect", "Explore", "Metrics", "Duplicates", "Compare", "Review"])
 def test_the_boxes_read_from_an_upload_are_freed_too(page, last_page):
     def data_sets():
         return int(server.printed(r"(?s).*: (\d+) data sets")[1])

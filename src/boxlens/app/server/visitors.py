@@ -5,7 +5,7 @@ import gc
 import re
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -164,6 +164,17 @@ def current_visitor() -> Visitor:
 
 def visitor() -> str:
     return current_visitor().name
+
+
+class DeferredDownload:
+    """For `st.download_button`, which would keep a plain function, and the data in it, after the visitor has gone."""
+
+    def __init__(self, make: Callable[[], Any]) -> None:
+        self._make = make
+        current_visitor().empty_when_gone(self)
+
+    def __call__(self) -> Any:
+        return self._make()
 
 
 def free_page_state_when_gone() -> None:

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from boxlens.app.server.visitors import DeferredDownload
 from boxlens.app.state.view import View
 from boxlens.app.widgets.text import literal
 from boxlens.io.loading import Progress
@@ -74,5 +75,11 @@ def report_button(make: Callable[[], bytes], about: str) -> None:
     """`make` runs on a click, and on another thread."""
     text = f"One HTML file about {about}, for all classes at these thresholds. It opens offline and prints."
     st.download_button(
-        "Report", make, "boxlens-report.html", "text/html", help=text, icon=":material/download:", on_click="ignore"
+        "Report",
+        DeferredDownload(make),
+        "boxlens-report.html",
+        "text/html",
+        help=text,
+        icon=":material/download:",
+        on_click="ignore",
     )

@@ -7,6 +7,7 @@ import streamlit as st
 
 from boxlens.app.server import launch
 from boxlens.app.server.gate import is_owner
+from boxlens.app.server.visitors import DeferredDownload
 from boxlens.app.widgets.text import literal
 from boxlens.core.errors import InputError
 from boxlens.io.private_paths import renamed_in, short_image_names
@@ -77,4 +78,4 @@ def export_button(
         return Export(files, []).zipped() if is_zip else next(iter(files.values()))
 
     name = f"{format_name}.zip" if is_zip else next(iter(written.files)).rpartition("/")[2]
-    st.download_button(text, content, f"{prefix}-{name}", type=kind, icon=":material/download:")
+    st.download_button(text, DeferredDownload(content), f"{prefix}-{name}", type=kind, icon=":material/download:")

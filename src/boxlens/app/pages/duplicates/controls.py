@@ -7,6 +7,7 @@ import streamlit as st
 
 from boxlens.app.pages.duplicates import TABS
 from boxlens.app.pages.duplicates.slider import catch_up
+from boxlens.app.server.visitors import DeferredDownload
 from boxlens.app.state.view import View
 from boxlens.app.widgets.controls import bound
 from boxlens.app.widgets.downloads import download_filter
@@ -124,6 +125,7 @@ def _downloads(view: View) -> None:
             st.caption(f"No {label}. {problem}")
             continue
         name = f"kept-{f'{setting.method.name}-by-class' if setting.by_class else setting.key}.{suffix}"
-        st.download_button(label, partial(kept, format_name, name), name, mime, on_click="ignore", width="stretch")
+        content = DeferredDownload(partial(kept, format_name, name))
+        st.download_button(label, content, name, mime, on_click="ignore", width="stretch")
         for note in writer.notes(format_name, setting):
             st.caption(literal(note))

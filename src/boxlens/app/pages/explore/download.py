@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from boxlens.app.server.visitors import DeferredDownload
 from boxlens.app.state.view import View
 from boxlens.app.widgets.downloads import checked_export, choose_format, export_button, repair_notes
 from boxlens.core.settings import CORRECTED
@@ -26,7 +27,12 @@ def show_download(view: View, selection: Selection) -> None:
         title = f"The list of {number_of(images, 'image')}"
         about = "A text file with one name a line"
         st.download_button(
-            title, lambda: image_list(selection), "images.txt", "text/plain", help=about, on_click="ignore"
+            title,
+            DeferredDownload(lambda: image_list(selection)),
+            "images.txt",
+            "text/plain",
+            help=about,
+            on_click="ignore",
         )
         if len(view.as_read.data.gt):
             _labels(view, selection)

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 import numpy as np
 import streamlit as st
 
+from boxlens.app.server.visitors import DeferredDownload
 from boxlens.app.state.explore import PHOTOS, SELECTION_KEYS, current_selection, is_in_selection, shown_as
 from boxlens.app.state.view import View
 from boxlens.app.widgets.controls import bound
@@ -152,4 +153,4 @@ def _downloads(view: View) -> None:
     # Filled only while it is open, so that a closed one need not follow the image.
     menu = st.popover("Download", icon=":material/download:", key="download-menu", on_change="rerun")
     for label, make, name, mime in offers if menu.open else ():
-        menu.download_button(label, make, name, mime, key=label, on_click="ignore", width="stretch")
+        menu.download_button(label, DeferredDownload(make), name, mime, key=label, on_click="ignore", width="stretch")

@@ -9,6 +9,7 @@ from boxlens.app.pages.review.session import CONFLICTS, ReviewSession
 from boxlens.app.pages.review.unplaced import explain_unplaced
 from boxlens.app.server import launch
 from boxlens.app.server.gate import is_owner
+from boxlens.app.server.visitors import DeferredDownload
 from boxlens.app.state.view import View
 from boxlens.app.widgets.downloads import checked_export, choose_format, export_button, repair_notes
 from boxlens.app.widgets.text import literal
@@ -89,7 +90,11 @@ def _labels(session: ReviewSession, download: Download) -> None:
 
             export_button("Download the labels", "corrected", written, latest, format_name, labels.source, "primary")
         st.download_button(
-            "Change list (CSV)", lambda: change_list(at_click().log), "changes.csv", "text/csv", on_click="ignore"
+            "Change list (CSV)",
+            DeferredDownload(lambda: change_list(at_click().log)),
+            "changes.csv",
+            "text/csv",
+            on_click="ignore",
         )
 
 
